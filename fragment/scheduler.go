@@ -1,0 +1,91 @@
+package fragment
+
+import (
+	"runtime"
+	"sync"
+
+	"github.com/stagecut/stagecut/internal/memory"
+)
+
+// Config sets a scheduler up.
+type Config struct {
+	// Threads is the number of slots. The default is GOMAXPROCS.
+	Threads int
+	// Memory is the parent of every job's account. The default has no limit.
+	Memory *memory.Account
+	// Faults, if set, is asked before each task whether to make it fail. It is for tests.
+	Faults func(stage *Stage, partition, attempt int) Fault
+}
+
+// Scheduler shares a fixed number of slots among jobs. It has no goroutine of
+// its own: whoever frees a slot or adds work hands the slots out.
+type Scheduler struct {
+	config Config
+
+	mu     sync.Mutex // guards the scheduler, its jobs and their stages
+	free   []int      // slots that no task holds
+	jobs   []*Job     // open jobs
+	grants int64      // slots handed out so far: the clock by which jobs take turns
+}
+
+// NewScheduler returns an idle scheduler. It needs no closing.
+func NewScheduler(config Config) *Scheduler {
+	if config.Threads <= 0 {
+		config.Threads = runtime.GOMAXPROCS(0)
+	}
+	if config.Memory == nil {
+		config.Memory = memory.NewAccount(0)
+	}
+	s := &Scheduler{config: config}
+	for slot := config.Threads - 1; slot >= 0; slot-- {
+		s.free = append(s.free, slot)
+	}
+	return s
+}
+
+// Threads returns the number of slots.
+func (s *Scheduler) Threads() int { return s.config.Threads }
+
+// Memory returns the account that all jobs count in.
+func (s *Scheduler) Memory() *memory.Account { return s.config.Memory }
+
+// dispatch hands out free slots, then tells running tasks whether another job still waits.
+func (s *Scheduler) dispatch() {
+	for len(s.free) > 0 {
+		job := s.neediest()
+		if job == nil {
+			break
+		}
+		slot := s.free[len(s.free)-1]
+		s.free = s.free[:len(s.free)-1]
+		s.grants++
+		job.lastGrant = s.grants
+		job.slots++
+		job.use(slot)
+	}
+
+	waiting := 0
+	var only *Job
+	for _, job := range s.jobs {
+		if job.wantsSlot() {
+			waiting++
+			only = job
+		}
+	}
+	for _, job := range s.jobs {
+		job.contended.Store(waiting > 1 || (waiting == 1 && job != only))
+	}
+}
+
+// neediest returns the waiting job that holds the fewest slots, and among
+// equals the one that was served longest ago.
+func (s *Scheduler) neediest() *Job {
+	var best *Job
+	for _, job := range s.jobs {
+		if job.wantsSlot() && (best == nil || job.slots < best.slots ||
+			(job.slots == best.slots && job.lastGrant < best.lastGrant)) {
+			best = job
+		}
+	}
+	return best
+}

@@ -1,0 +1,131 @@
+package fragment
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/rdd/lineage"
+)
+
+const (
+	// maxFailures is how often one task may fail for a passing reason before its job does.
+	maxFailures = 4
+	// maxLosses is how often one task may find its input lost. It is not the
+	// task's fault, and one loss stops many readers, so the bound is generous.
+	maxLosses = 32
+	// startedPerSlot bounds a stage's started tasks, since a blocked one frees its slot for another.
+	startedPerSlot = 2
+)
+
+// stageRun is the progress of a stage within one job.
+type stageRun struct {
+	*Stage
+	run    func(*lineage.Task) error
+	memory *memory.Account
+
+	partitions []partitionRun
+	pending    []int       // partitions to start, ascending
+	started    int         // tasks that have begun and not ended
+	waitsFor   []*stageRun // writers of the shuffles that pending tasks will read
+	ended      []TaskMetrics
+}
+
+type partitionRun struct {
+	scheduled                  bool // pending or started
+	attempts, failures, losses int
+}
+
+func (r *stageRun) idle() bool { return len(r.pending) == 0 && r.started == 0 }
+
+func (r *stageRun) canStart(limit int) bool {
+	return len(r.pending) > 0 && r.started < limit &&
+		!slices.ContainsFunc(r.waitsFor, func(parent *stageRun) bool { return !parent.idle() })
+}
+
+// add makes a stage and its ancestors known to the job, numbered as [Cut] numbers them.
+func (j *Job) add(final *lineage.Node, output *lineage.Shuffle, run func(*lineage.Task) error) *stageRun {
+	stage := &Stage{Final: final, Output: output}
+	for _, shuffle := range inputs(final, func(*lineage.Node) bool { return true }) {
+		stage.Parents = append(stage.Parents, j.writer(shuffle).Stage)
+	}
+	stage.ID = len(j.stages)
+	added := &stageRun{Stage: stage, run: run, memory: j.memory.Child(), partitions: make([]partitionRun, final.Partitions)}
+	j.stages = append(j.stages, added)
+	return added
+}
+
+// writer returns the job's one stage for a shuffle.
+func (j *Job) writer(shuffle *lineage.Shuffle) *stageRun {
+	if j.writers[shuffle] == nil {
+		j.writers[shuffle] = j.add(shuffle.Of, shuffle, shuffle.Write)
+	}
+	return j.writers[shuffle]
+}
+
+// require schedules the map tasks of a shuffle whose output is not held.
+func (j *Job) require(shuffle *lineage.Shuffle) *stageRun {
+	stage := j.writer(shuffle)
+	j.schedule(stage, shuffle.Missing())
+	return stage
+}
+
+// schedule queues a stage's tasks, and before them whatever they need and is not held.
+func (j *Job) schedule(stage *stageRun, partitions []int) {
+	if j.err != nil {
+		return
+	}
+	before := len(stage.pending)
+	for _, p := range partitions {
+		if !stage.partitions[p].scheduled {
+			stage.partitions[p].scheduled = true
+			stage.pending = append(stage.pending, p)
+		}
+	}
+	if len(stage.pending) == before {
+		return
+	}
+	slices.Sort(stage.pending)
+	uncached := func(node *lineage.Node) bool { return node.Cache == nil || len(node.Cache.Missing()) > 0 }
+	for _, shuffle := range inputs(stage.Final, uncached) {
+		stage.waitFor(j.require(shuffle))
+	}
+}
+
+func (r *stageRun) waitFor(parent *stageRun) {
+	if !slices.Contains(r.waitsFor, parent) {
+		r.waitsFor = append(r.waitsFor, parent)
+	}
+}
+
+// retryable reports whether a task that ended with err could succeed if run again.
+func retryable(err error) bool {
+	if _, lost := errors.AsType[*lineage.LostError](err); lost {
+		return true
+	}
+	_, transient := errors.AsType[*lineage.TransientError](err)
+	_, sql := errors.AsType[*sqlerr.Error](err)
+	return transient && !sql
+}
+
+// retry queues a failed task again, or fails the job.
+func (j *Job) retry(stage *stageRun, partition int, err error) {
+	if j.err != nil || !retryable(err) {
+		j.fail(err)
+		return
+	}
+	state := &stage.partitions[partition]
+	if lost, ok := errors.AsType[*lineage.LostError](err); ok {
+		state.losses++
+		stage.waitFor(j.require(lost.Shuffle))
+	} else {
+		state.failures++
+	}
+	if state.failures == maxFailures || state.losses == maxLosses {
+		j.fail(fmt.Errorf("stage %d, partition %d, failed %d times: %w", stage.ID, partition, state.failures+state.losses, err))
+		return
+	}
+	j.schedule(stage, []int{partition})
+}

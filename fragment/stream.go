@@ -1,0 +1,212 @@
+package fragment
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/stagecut/stagecut/exchange"
+	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/rdd/lineage"
+)
+
+var errDiverged = errors.New("a retried task did not repeat the rows that it had already delivered")
+
+// Buffer says how a [Stream] holds values that its consumer has not taken yet.
+type Buffer[T any] struct {
+	// Keep returns a lasting copy of a value, and its size.
+	Keep func(T) (T, exchange.Size)
+	// Tasks wait once this many values, or this many bytes, are held. Zero is no bound.
+	Values int
+	Bytes  int64
+}
+
+// Stream delivers an RDD's values in partition order while later partitions are
+// computed ahead, as far as its buffer allows. An error takes its place in that
+// order too, so a consumer that stops early never sees one from beyond where it
+// stopped. One goroutine uses a stream at a time.
+type Stream[T any] struct {
+	job     *Job
+	stage   *stageRun
+	buffer  Buffer[T]
+	unwatch func() bool
+
+	mu       sync.Mutex
+	arrived  sync.Cond // the head queue has news
+	drained  sync.Cond // a task may have room
+	queues   []queue[T]
+	head     int // the partition being consumed
+	values   int
+	reserved *memory.Reservation
+	closed   bool
+}
+
+// queue is one partition's values on their way to the consumer.
+type queue[T any] struct {
+	held []held[T]
+	// taken and takenRows count what the consumer has had, which a retry must pass over.
+	taken, takenRows int64
+	end              error // io.EOF, or the partition's failure
+}
+
+type held[T any] struct {
+	value T
+	size  exchange.Size
+}
+
+// NewStream starts a ResultStage over all of final. The caller must close the stream.
+func NewStream[T any](job *Job, final *lineage.RDD[T], buffer Buffer[T]) *Stream[T] {
+	s := &Stream[T]{
+		job: job, buffer: buffer,
+		queues: make([]queue[T], final.Partitions), reserved: job.memory.Reserve("the result buffer"),
+	}
+	s.arrived.L, s.drained.L = &s.mu, &s.mu
+	s.unwatch = context.AfterFunc(job.ctx, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.arrived.Broadcast()
+		s.drained.Broadcast()
+	})
+	s.stage = job.start(final.Node, nil, func(task *lineage.Task) error { return s.produce(task, final) })
+	return s
+}
+
+// Next returns the next value, which the caller owns, or [io.EOF] after the last.
+func (s *Stream[T]) Next() (T, error) {
+	value, err := s.take()
+	switch {
+	case err == nil:
+	case s.head == len(s.queues):
+		_ = s.job.wait(s.stage) // every row is out; this only completes the metrics
+	default:
+		err = s.job.stop(err)
+	}
+	return value, err
+}
+
+// Close releases the stream. Before the end of the values it also stops the job
+// and waits for its tasks; after it the job can take more work.
+func (s *Stream[T]) Close() {
+	if s.closed {
+		return
+	}
+	s.closed = true
+	if s.head < len(s.queues) {
+		s.job.stopAndWait(ErrStopped)
+	}
+	s.unwatch()
+	clear(s.queues)
+	s.reserved.Release()
+}
+
+func (s *Stream[T]) take() (value T, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.head < len(s.queues) {
+		q := &s.queues[s.head]
+		switch {
+		case s.job.ctx.Err() != nil:
+			return value, s.job.ctx.Err()
+		case len(q.held) > 0:
+			first := q.held[0]
+			q.held[0] = held[T]{}
+			q.held = q.held[1:]
+			q.taken++
+			q.takenRows += first.size.Rows
+			s.forget(first)
+			return first.value, nil
+		case q.end == nil:
+			s.arrived.Wait()
+		case q.end == io.EOF: //nolint:errorlint // a task's error may wrap io.EOF, and is no end
+			s.head++
+			s.drained.Broadcast()
+		default:
+			return value, q.end
+		}
+	}
+	return value, io.EOF
+}
+
+func (s *Stream[T]) forget(h held[T]) {
+	s.values--
+	_ = s.reserved.Grow(-h.size.Bytes) // shrinking cannot fail
+	s.drained.Broadcast()
+}
+
+// produce is the stream's task.
+func (s *Stream[T]) produce(task *lineage.Task, final *lineage.RDD[T]) error {
+	q := &s.queues[task.Partition]
+	s.mu.Lock()
+	for _, stale := range q.held {
+		s.forget(stale)
+	}
+	q.held = nil
+	skip, skipRows := q.taken, q.takenRows
+	s.mu.Unlock()
+
+	err := final.Compute(task, task.Partition, func(value T) error {
+		kept, size := s.buffer.Keep(value)
+		task.Counters.Rows += size.Rows
+		if skip == 0 {
+			return s.put(task, held[T]{kept, size})
+		}
+		if skip--; skip == 0 && task.Counters.Rows != skipRows {
+			return errDiverged
+		}
+		return task.Checkpoint()
+	})
+	switch {
+	case retryable(err):
+		return err
+	case err == io.EOF: //nolint:errorlint // only io.EOF itself would pass for the end
+		err = io.ErrUnexpectedEOF
+	case err == nil && skip > 0:
+		err = errDiverged
+	case err == nil:
+		err = io.EOF
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	q.end = err
+	s.arrived.Signal()
+	return task.Context().Err()
+}
+
+// put queues a value, and then waits without a slot until there is room for another.
+func (s *Stream[T]) put(task *lineage.Task, h held[T]) error {
+	s.mu.Lock()
+	if err := s.reserved.Grow(h.size.Bytes); err != nil {
+		s.mu.Unlock()
+		return err
+	}
+	s.values++
+	q := &s.queues[task.Partition]
+	q.held = append(q.held, h)
+	if task.Partition == s.head {
+		s.arrived.Signal()
+	}
+	full := s.full(task.Partition)
+	s.mu.Unlock()
+	if !full {
+		return task.Checkpoint()
+	}
+	return task.Block(func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for s.full(task.Partition) && s.job.ctx.Err() == nil {
+			s.drained.Wait()
+		}
+	})
+}
+
+// full reports whether a partition's task must wait. The head may always run a
+// little ahead of the consumer, or later partitions could fill the buffer and starve it.
+func (s *Stream[T]) full(partition int) bool {
+	const headroom = 2
+	if partition == s.head && len(s.queues[partition].held) < headroom {
+		return false
+	}
+	return (s.buffer.Values > 0 && s.values >= s.buffer.Values) ||
+		(s.buffer.Bytes > 0 && s.reserved.Bytes() >= s.buffer.Bytes)
+}

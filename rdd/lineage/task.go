@@ -1,0 +1,97 @@
+package lineage
+
+import (
+	"context"
+
+	"github.com/stagecut/stagecut/exchange"
+	"github.com/stagecut/stagecut/internal/memory"
+)
+
+// Host is the scheduler as one task sees it.
+type Host interface {
+	// Checkpoint lets a waiting job use the task's slot, and returns an error if the task must stop.
+	Checkpoint() error
+	// Block gives the task's slot up while wait runs.
+	Block(wait func())
+	// StageMemory returns the account of the task's stage.
+	StageMemory() *memory.Account
+	// ReleaseWithJob releases a reservation when the task's job is closed.
+	ReleaseWithJob(*memory.Reservation)
+}
+
+// Counters is what one task did.
+type Counters struct {
+	// Rows counts what the task gave to its shuffle or its result.
+	Rows int64
+	// ReadBytes counts shuffle blocks read, and BroadcastBytes those of them that were broadcast.
+	ReadBytes, BroadcastBytes int64
+	WrittenBytes, SpillBytes  int64
+	// Recomputed is set if the task rebuilt lost shuffle output or a lost cached partition.
+	Recomputed bool
+}
+
+// Task is one attempt at one partition of a stage. Only its own goroutine may use it.
+type Task struct {
+	// Partition is of the stage's last RDD. A parent's, under a union or a coalesce, can differ.
+	Partition int
+	// Attempt counts earlier runs of this partition in this job.
+	Attempt  int
+	Counters Counters
+
+	ctx          context.Context
+	host         Host
+	memory       *memory.Account
+	reservations []*memory.Reservation
+}
+
+// NewTask starts a task. The scheduler calls End when it is over.
+func NewTask(ctx context.Context, host Host, partition, attempt int) *Task {
+	return &Task{Partition: partition, Attempt: attempt, ctx: ctx, host: host, memory: host.StageMemory().Child()}
+}
+
+// End releases what was reserved by [Task.Reserve].
+func (t *Task) End() {
+	for _, reservation := range t.reservations {
+		reservation.Release()
+	}
+}
+
+// Context is cancelled when the task's job fails or is stopped.
+func (t *Task) Context() context.Context { return t.ctx }
+
+// Checkpoint returns an error if the task must stop, and takes turns with other
+// jobs that wait for a slot. It costs a few nanoseconds: call it once per batch.
+func (t *Task) Checkpoint() error { return t.host.Checkpoint() }
+
+// Block gives the task's slot up while wait runs, and then is a checkpoint.
+// wait must return once the task's context is cancelled.
+func (t *Task) Block(wait func()) error {
+	t.host.Block(wait)
+	return t.Checkpoint()
+}
+
+// Memory returns the task's account, a child of its stage's.
+func (t *Task) Memory() *memory.Account { return t.memory }
+
+// Reserve starts a reservation that lasts no longer than the task.
+func (t *Task) Reserve(holder string) *memory.Reservation {
+	reservation := t.memory.Reserve(holder)
+	t.reservations = append(t.reservations, reservation)
+	return reservation
+}
+
+// ReserveForJob starts a reservation that lasts no longer than the job, for a
+// [Shared] value. It counts in the task's stage.
+func (t *Task) ReserveForJob(holder string) *memory.Reservation {
+	reservation := t.host.StageMemory().Reserve(holder)
+	t.host.ReleaseWithJob(reservation)
+	return reservation
+}
+
+// CountRead records bytes taken from a shuffle, for a reader that uses part of what it peeks at.
+func (t *Task) CountRead(kind exchange.Kind, bytes int64) {
+	t.Counters.ReadBytes += bytes
+	if kind == exchange.Broadcast {
+		t.Counters.BroadcastBytes += bytes
+	}
+}
