@@ -1,0 +1,120 @@
+package function
+
+import (
+	"time"
+
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+)
+
+// Env is what a function may know beside its arguments.
+type Env struct {
+	// Zone is the TimeZone setting.
+	Zone *time.Location
+	// Now is when the transaction began.
+	Now time.Time
+	// Partition is the partition that the running task computes.
+	Partition int
+	// Seed differs from statement to statement. Random values derive from it and
+	// from Partition, so that a recomputed partition gets the same ones.
+	Seed uint64
+	// Setting looks up a setting's text by name.
+	Setting func(name string) (value string, found bool)
+}
+
+// Kernel computes a scalar function for a batch. The arguments are flat, without
+// dictionaries, and out has been Reset to their length. The kernel sets every
+// row of out, to a value or to NULL, and changes no argument.
+type Kernel func(out *vector.Vector, args []*vector.Vector) error
+
+// Nulls says how a kernel wants NULL arguments handled.
+type Nulls uint8
+
+const (
+	// NullsRemoved kernels see only the rows in which no argument is NULL. The other rows give NULL.
+	NullsRemoved Nulls = iota
+	// NullsIgnored kernels give the same results, but are cheap enough to run over whatever
+	// NULL rows hold. If one fails, it is run again without those rows.
+	NullsIgnored
+	// NullsSeen kernels look at NULLs themselves.
+	NullsSeen
+)
+
+// Notation says how a call is written.
+type Notation uint8
+
+// The notations.
+const (
+	CallNotation     Notation = iota // name(a, b)
+	OperatorNotation                 // a name b, or name a
+	CastNotation                     // a::type
+)
+
+// Scalar is a function, operator or cast, resolved for exact argument types.
+// Two with the same Name, Args and Result compute the same.
+type Scalar struct {
+	Name     string
+	Notation Notation
+	Args     []types.Type
+	Result   types.Type
+	Nulls    Nulls
+	// Volatile functions can differ between calls with equal arguments, and are never folded.
+	Volatile bool
+	// Infallible functions raise no error, so they may be run on rows that a filter would remove.
+	Infallible bool
+	// New makes a kernel for one task. It may keep state, such as a compiled pattern.
+	New func(env *Env) Kernel
+}
+
+// Aggregate is an aggregate function, resolved for exact argument types.
+type Aggregate struct {
+	Name   string
+	Args   []types.Type
+	Result types.Type
+	// State lists the columns of a partial result. It is nil if partial results cannot be
+	// merged: then one accumulator gets all of a group's rows.
+	State []types.Type
+	// New makes an accumulator for one task.
+	New func(env *Env) Accumulator
+}
+
+// Accumulator keeps one aggregate's state for groups numbered from 0. The
+// vectors given to it are flat and may have NULLs; row i belongs to groups[i].
+type Accumulator interface {
+	// Grow adds empty groups until there are n.
+	Grow(n int)
+	// Update adds rows of arguments, in order.
+	Update(groups []int32, args []*vector.Vector) error
+	// Merge adds rows of partial results.
+	Merge(groups []int32, state []*vector.Vector) error
+	// State writes partial results, from group first on, to vectors that have been Reset.
+	State(out []*vector.Vector, first int)
+	// Final writes results, from group first on, to a vector that has been Reset. The
+	// groups can still be updated afterwards.
+	Final(out *vector.Vector, first int) error
+	// Reset forgets all groups and keeps the memory.
+	Reset()
+	// Size returns the bytes held, in constant time.
+	Size() int64
+}
+
+// Generator is a set-returning function, resolved for exact argument types.
+type Generator struct {
+	Name string
+	Args []types.Type
+	// Columns are the names of the results, and Results their types.
+	Columns []string
+	Results []types.Type
+	// New makes a cursor for one task.
+	New func(env *Env) Cursor
+}
+
+// Cursor yields the rows of one call of a Generator after another.
+type Cursor interface {
+	// Start begins the call whose arguments are in one row of flat vectors, which stay
+	// valid until the next Start. It returns how many rows the call gives.
+	Start(args []*vector.Vector, row int) (rows int64, err error)
+	// Append adds n of the call's rows to out, from row first on. Calls ask for ascending
+	// ranges, and may skip rows that another partition yields.
+	Append(out []*vector.Vector, first int64, n int) error
+}

@@ -1,0 +1,161 @@
+// Package types defines the SQL types, their values and their text forms.
+//
+// Many types share a few physical [Layout]s, so that kernels, hash tables and
+// sorts are written once per layout and not once per type.
+package types
+
+import "fmt"
+
+// Kind is a SQL type without its modifiers.
+type Kind uint8
+
+// The kinds, each with how a value of it is held.
+const (
+	Unknown     Kind = iota // bytes: a string literal or NULL that has no type yet
+	Bool                    // bool
+	Int2                    // int64, kept in range by every kernel
+	Int4                    // int64, likewise
+	Int8                    // int64
+	Float4                  // float64, rounded to float32 by every kernel
+	Float8                  // float64
+	Numeric                 // the value times 10^Scale, as int64 or Int128
+	Text                    // bytes, valid UTF-8
+	Varchar                 // bytes, valid UTF-8
+	Char                    // bytes without trailing blanks; padded on output
+	Bytea                   // bytes
+	UUID                    // 16 bytes
+	JSON                    // bytes: the text as it was given
+	JSONB                   // bytes: the text in canonical form
+	Date                    // int64 days since 1970-01-01
+	Time                    // int64 microseconds since midnight
+	Timestamp               // int64 microseconds since 1970-01-01 00:00
+	TimestampTZ             // int64 microseconds since 1970-01-01 00:00 UTC
+	Interval                // Span
+	Array                   // bytes that compare as the arrays do
+)
+
+// Limits of numeric.
+const (
+	MaxPrecision = 38
+	// NarrowPrecision is the most digits that always fit an int64.
+	NarrowPrecision = 18
+	// DivisionScale is the least scale of a quotient, and the scale of a bare numeric.
+	DivisionScale = 16
+)
+
+// Type is a SQL type. Types compare with ==.
+type Type struct {
+	Kind Kind
+	// Elem is the kind of an Array's elements, which the fields below then describe.
+	Elem Kind
+	// Precision is a numeric's declared digits, or 0 if only MaxPrecision bounds it.
+	Precision uint8
+	// Scale is a numeric's digits after the point.
+	Scale uint8
+	// Trimmed marks a numeric that prints without trailing zeros.
+	Trimmed bool
+	// Length is the n of varchar(n) or char(n), or 0.
+	Length int32
+}
+
+// Of returns the type of a kind with no modifiers.
+func Of(kind Kind) Type { return Type{Kind: kind} }
+
+// Decimal returns numeric(precision, scale). A precision of 0 declares none.
+func Decimal(precision, scale int) Type {
+	return Type{Kind: Numeric, Precision: uint8(precision), Scale: uint8(scale)}
+}
+
+// BareNumeric returns the type of a numeric whose scale nothing determines.
+func BareNumeric() Type { return Type{Kind: Numeric, Scale: DivisionScale, Trimmed: true} }
+
+// ArrayOf returns the type of one-dimensional arrays of element.
+func ArrayOf(element Type) Type {
+	element.Kind, element.Elem = Array, element.Kind
+	return element
+}
+
+// Element returns the type of an array's elements.
+func (t Type) Element() Type {
+	t.Kind, t.Elem = t.Elem, Unknown
+	return t
+}
+
+// IsInteger reports whether t is smallint, integer or bigint.
+func (t Type) IsInteger() bool { return t.Kind >= Int2 && t.Kind <= Int8 }
+
+// IsFloat reports whether t is real or double precision.
+func (t Type) IsFloat() bool { return t.Kind == Float4 || t.Kind == Float8 }
+
+// IsNumber reports whether t is an integer, a float or a numeric.
+func (t Type) IsNumber() bool { return t.Kind >= Int2 && t.Kind <= Numeric }
+
+// IsString reports whether t is text, varchar or char.
+func (t Type) IsString() bool { return t.Kind >= Text && t.Kind <= Char }
+
+// MayBeWide reports whether a value of t can need 128 bits.
+func (t Type) MayBeWide() bool {
+	return t.Kind == Numeric && (t.Precision == 0 || t.Precision > NarrowPrecision)
+}
+
+var kindNames = [...]string{
+	Unknown: "unknown", Bool: "boolean", Int2: "smallint", Int4: "integer", Int8: "bigint",
+	Float4: "real", Float8: "double precision", Numeric: "numeric",
+	Text: "text", Varchar: "character varying", Char: "character",
+	Bytea: "bytea", UUID: "uuid", JSON: "json", JSONB: "jsonb",
+	Date: "date", Time: "time without time zone", Timestamp: "timestamp without time zone",
+	TimestampTZ: "timestamp with time zone", Interval: "interval", Array: "anyarray",
+}
+
+func (k Kind) String() string { return kindNames[k] }
+
+// Name returns PostgreSQL's name for t without modifiers, as error messages give it.
+func (t Type) Name() string {
+	if t.Kind == Array {
+		return t.Elem.String() + "[]"
+	}
+	return t.Kind.String()
+}
+
+// String returns PostgreSQL's name for t with its modifiers.
+func (t Type) String() string {
+	switch {
+	case t.Kind == Array:
+		return t.Element().String() + "[]"
+	case t.Precision > 0:
+		return fmt.Sprintf("%s(%d,%d)", t.Kind, t.Precision, t.Scale)
+	case t.Length > 0:
+		return fmt.Sprintf("%s(%d)", t.Kind, t.Length)
+	}
+	return t.Kind.String()
+}
+
+// Layout is how values lie in memory.
+type Layout uint8
+
+// The layouts.
+const (
+	Bools  Layout = iota // bool
+	Ints                 // int64
+	Floats               // float64
+	Wides                // Int128: a numeric vector in which some value needs it
+	Spans                // Span
+	Bytes                // a 16-byte view of a byte string
+)
+
+// Layout returns the layout of t's values. For numeric it is Ints, the layout
+// that a vector starts with.
+func (t Type) Layout() Layout {
+	switch t.Kind {
+	case Bool:
+		return Bools
+	case Int2, Int4, Int8, Numeric, Date, Time, Timestamp, TimestampTZ:
+		return Ints
+	case Float4, Float8:
+		return Floats
+	case Interval:
+		return Spans
+	default:
+		return Bytes
+	}
+}

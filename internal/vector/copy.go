@@ -1,0 +1,193 @@
+package vector
+
+import (
+	"unsafe"
+
+	"github.com/stagecut/stagecut/internal/types"
+)
+
+// pair stands for any 16-byte value, so that one loop moves them all.
+type pair struct{ _, _ uint64 }
+
+// raw returns the memory of a flat vector's values.
+func (v *Vector) raw() []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(v.data))), v.Len*layoutWidths[v.layout])
+}
+
+func gather[T any](dst, src []T, rows []int32) {
+	dst = dst[:len(rows)]
+	for i, row := range rows {
+		dst[i] = src[row]
+	}
+}
+
+// gatherValues copies rows of src to v from row at on. Both are flat and have one layout.
+func (v *Vector) gatherValues(at int, src *Vector, rows []int32) {
+	switch layoutWidths[v.layout] {
+	case 1:
+		gather(v.Bools()[at:], src.Bools(), rows)
+	case 8:
+		gather(v.Ints()[at:], src.Ints(), rows)
+	default:
+		gather(Values[pair](v)[at:], Values[pair](src), rows)
+	}
+}
+
+// gatherNulls makes NULL those rows of v, from row at on, whose source row is NULL.
+func (v *Vector) gatherNulls(at int, src *Vector, rows []int32) {
+	if src.Valid == nil {
+		return
+	}
+	for len(rows) > 0 {
+		shift := uint(at) & 63
+		run := rows[:min(len(rows), 64-int(shift))]
+		var nulls uint64
+		for i, row := range run {
+			nulls |= uint64(src.Valid.Bit(int(row))^1) << (uint(i) & 63)
+		}
+		if nulls != 0 {
+			v.MakeNullable()[at>>6] &^= nulls << shift
+		}
+		at, rows = at+len(run), rows[len(run):]
+	}
+}
+
+// Gather makes v the given rows of src. A dictionary vector stays encoded.
+func (v *Vector) Gather(src *Vector, rows []int32) {
+	if src.Dict != nil {
+		gather(v.ResetCodes(src.Dict, len(rows)), src.Codes(), rows)
+	} else {
+		v.reset(src.layout, len(rows))
+		v.heap.share(&src.heap)
+		v.gatherValues(0, src, rows)
+	}
+	v.gatherNulls(0, src, rows)
+	v.Const = src.Const
+}
+
+// Encode is Gather for a flat string vector that outlives many batches: v gets
+// src as its dictionary, so no string moves until somebody needs it.
+func (v *Vector) Encode(src *Vector, rows []int32) {
+	copy(v.ResetCodes(src, len(rows)), rows)
+	v.gatherNulls(0, src, rows)
+}
+
+// Flat returns v itself or, if it has a dictionary, its strings decoded into scratch.
+func (v *Vector) Flat(scratch *Vector) *Vector {
+	if v.Dict == nil {
+		return v
+	}
+	scratch.Type = v.Type
+	scratch.Reset(v.Len)
+	scratch.heap.share(&v.Dict.heap)
+	scratch.gatherValues(0, v.Dict, v.Codes())
+	scratch.AddNulls(v)
+	return scratch
+}
+
+// Append copies rows of src, or all of them if rows is nil, to the end of a flat vector.
+func (v *Vector) Append(src *Vector, rows []int32) {
+	whole := rows == nil
+	if whole {
+		rows = Sequence(src.Len)
+	}
+	if src.layout == types.Wides {
+		v.Widen()
+	}
+	at := v.Len
+	v.Extend(len(rows))
+	switch {
+	case v.layout == types.Bytes:
+		v.copyStrings(v.Views()[at:], src, rows)
+	case v.layout != src.layout:
+		wide, narrow := v.Wides()[at:], src.Ints()
+		for i, row := range rows {
+			wide[i] = types.Widen(narrow[row])
+		}
+	case whole:
+		copy(v.raw()[at*layoutWidths[v.layout]:], src.raw())
+	default:
+		v.gatherValues(at, src, rows)
+	}
+	v.gatherNulls(at, src, rows)
+}
+
+// copyStrings fills views, which are v's, with copies of rows of src.
+func (v *Vector) copyStrings(views []View, src *Vector, rows []int32) {
+	if src.Dict == nil {
+		gather(views, src.Views(), rows)
+	} else {
+		entries, codes := src.Dict.Views(), src.Codes()
+		for i, row := range rows {
+			views[i] = entries[codes[row]]
+		}
+		src = src.Dict
+	}
+	if len(src.heap.buffers) == 0 {
+		return
+	}
+	for i := range rows {
+		if w := &views[i]; w.Len() > InlineBytes {
+			*w = v.heap.store(src.Deref(w))
+		}
+	}
+}
+
+// AppendShared adds all of a flat src to v without copying string bytes, so src
+// must stay as it is for as long as v is used.
+func (v *Vector) AppendShared(src *Vector) {
+	if v.layout != types.Bytes || len(src.heap.buffers) == 0 {
+		v.Append(src, nil)
+		return
+	}
+	at, first := v.Len, uint64(len(v.heap.buffers))
+	for _, buffer := range src.heap.buffers {
+		v.heap.add(buffer)
+	}
+	v.Extend(src.Len)
+	views := v.Views()[at:]
+	for i, w := range src.Views() {
+		if w.Len() > InlineBytes {
+			w.Tail += first
+		}
+		views[i] = w
+	}
+	v.gatherNulls(at, src, Sequence(src.Len))
+}
+
+func scatter[T any](dst, src []T, rows []int32) {
+	src = src[:len(rows)]
+	for i, row := range rows {
+		dst[row] = src[i]
+	}
+}
+
+// Scatter copies row i of src to row rows[i] of a flat vector, where no NULL has been set.
+func (v *Vector) Scatter(src *Vector, rows []int32) {
+	if src.layout == types.Wides {
+		v.Widen()
+	}
+	switch {
+	case v.layout == types.Bytes:
+		for i, row := range rows {
+			flat, entry := src.Entry(i)
+			v.SetBytes(int(row), flat.Bytes(entry))
+		}
+	case v.layout != src.layout:
+		for i, row := range rows {
+			v.Wides()[row] = src.Numeric(i)
+		}
+	case v.layout == types.Bools:
+		scatter(v.Bools(), src.Bools(), rows)
+	case layoutWidths[v.layout] == 8:
+		scatter(v.Ints(), src.Ints(), rows)
+	default:
+		scatter(Values[pair](v), Values[pair](src), rows)
+	}
+	if src.Valid != nil {
+		valid := v.MakeNullable()
+		for i, row := range rows {
+			valid[row>>6] &^= uint64(src.Valid.Bit(i)^1) << (uint(row) & 63)
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package logical
+
+import (
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/expr"
+)
+
+// JoinKind says what a join gives for rows with and without a match. A right
+// join is a left join with its inputs exchanged.
+type JoinKind uint8
+
+// The kinds of join.
+const (
+	InnerJoin  JoinKind = iota // each matching pair
+	LeftJoin                   // and left rows without a match, padded with NULL
+	FullJoin                   // and right rows without a match too
+	SemiJoin                   // left rows with a match
+	AntiJoin                   // left rows without one
+	MarkJoin                   // every left row, and whether it has a match
+	SingleJoin                 // a left join that fails with 21000 on a second match
+)
+
+func (k JoinKind) String() string {
+	return [...]string{"inner", "left", "full", "semi", "anti", "mark", "single"}[k]
+}
+
+// GivesRight reports whether the join's rows have the right input's columns.
+func (k JoinKind) GivesRight() bool { return k != SemiJoin && k != AntiJoin && k != MarkJoin }
+
+// Join pairs rows for which every condition in On is true. Conditions of the form
+// l = r and l IS NOT DISTINCT FROM r, with one input on each side, become hash keys.
+type Join struct {
+	Kind        JoinKind
+	Left, Right Node
+	On          []expr.Expr
+	// Lateral lets Right read Left's columns. The optimizer removes it.
+	Lateral bool
+
+	// Mark is the boolean column that a MarkJoin adds.
+	Mark *expr.Column
+	// Test, if not nil, gives a MarkJoin the logic of IN and ANY. Mark is then true if Test
+	// is true for some match, else NULL if it is NULL for some match, else false.
+	Test expr.Expr
+}
+
+// Columns implements Node.
+func (j *Join) Columns() []*expr.Column {
+	switch {
+	case j.Kind.GivesRight():
+		return slices.Concat(j.Left.Columns(), j.Right.Columns())
+	case j.Kind == MarkJoin:
+		return append(slices.Clone(j.Left.Columns()), j.Mark)
+	}
+	return j.Left.Columns()
+}
+
+// JoinStrategy is a way to bring the matching rows of a join together.
+type JoinStrategy uint8
+
+// The strategies that a hint can ask for.
+const (
+	AnyStrategy JoinStrategy = iota
+	Broadcast
+	ShuffleHash
+)
+
+// JoinHint asks that its input be the build side of the nearest join above it.
+type JoinHint struct {
+	Input    Node
+	Strategy JoinStrategy
+}
+
+// Columns implements Node.
+func (h *JoinHint) Columns() []*expr.Column { return h.Input.Columns() }

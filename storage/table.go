@@ -1,0 +1,113 @@
+// Package storage says what the engine needs of a table: its columns, its
+// statistics, and a scan that is split into partitions. Its sub-packages hold
+// the file formats and the catalog. It is an engine part, not supported API.
+package storage
+
+import (
+	"context"
+
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+)
+
+// Table is one state of a table. Every scan of it gives the same rows.
+type Table interface {
+	Name() string
+	Columns() []Column
+	Statistics() Statistics
+	// Scan plans a scan. It reads no rows.
+	Scan(request ScanRequest) (Scan, error)
+}
+
+// Bucketed is a table that may be stored hash-partitioned.
+type Bucketed interface {
+	// Bucketing returns the key columns and the number of buckets, which is 0 if there are none.
+	// Row r is in the bucket that vector.Partition gives it.
+	Bucketing() (columns []int, buckets int)
+}
+
+// Column describes a column of a table.
+type Column struct {
+	Name    string
+	Type    types.Type
+	NotNull bool
+	// Default is the SQL text of the default value, or empty.
+	Default string
+}
+
+// Statistics are estimates for the optimizer. No result may depend on them.
+type Statistics struct {
+	Rows float64
+	// Columns has an entry for each column, or none.
+	Columns []ColumnStatistics
+}
+
+// ColumnStatistics are estimates about one column.
+type ColumnStatistics struct {
+	// Distinct is the number of distinct values, or 0 if it is unknown.
+	Distinct     float64
+	NullFraction float64
+	// HasRange says whether Min and Max are known.
+	HasRange bool
+	Min, Max types.Value
+}
+
+// ScanColumn gives a table's column, by its index, an identity in a plan.
+type ScanColumn struct {
+	Index  int
+	Column *expr.Column
+}
+
+// ScanRequest says what a scan must give.
+type ScanRequest struct {
+	// Columns are all that Output and Filters use.
+	Columns []ScanColumn
+	// Output are the columns of the batches, in order. There may be none.
+	Output []*expr.Column
+	// Filters hold for every row given. One that expr.CanFail sees only rows that pass those before it.
+	Filters []expr.Expr
+	// Env is the statement's environment, for filters that are decided while planning.
+	Env *function.Env
+	// Partitions is how many partitions a large table should be split into. A small one gives
+	// fewer, and at least one.
+	Partitions int
+	// ByBucket asks a Bucketed table for exactly one partition per bucket instead.
+	ByBucket bool
+	// BatchRows is the most rows in a batch.
+	BatchRows int
+}
+
+// Scan is a planned scan. Its partitions may be read at once, and more than once.
+type Scan interface {
+	Partitions() int
+	// Read emits one partition's rows in the table's order, in batches that are not empty.
+	Read(read Read, emit vector.Emit) error
+}
+
+// Read is one task's reading of one partition.
+type Read struct {
+	Context   context.Context
+	Partition int
+	Env       *function.Env
+	Memory    *memory.Account
+	// KeyFilters may be applied, or dropped when they remove too little.
+	KeyFilters []KeyFilter
+}
+
+// KeyFilter tells a scan, once the query is running, which values of a column
+// can still reach the result. NULL never can.
+type KeyFilter struct {
+	Column *expr.Column
+	Keys   KeySet
+}
+
+// KeySet is a set of values that may err towards containing more. It is safe for concurrent use.
+type KeySet interface {
+	// Range returns bounds on the values, if it has any.
+	Range() (low, high types.Value, known bool)
+	// Select writes to out, which has room for v.Len rows, the rows of a flat vector that are in the set.
+	Select(out []int32, v *vector.Vector) []int32
+}
