@@ -1,0 +1,105 @@
+// Bench times Stagecut beside DuckDB on the same Parquet files, and checks
+// Stagecut's rows against DuckDB's. It drives the built binary as a client would.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+type options struct {
+	suite    string
+	scale    float64
+	data     string
+	queries  []int
+	stagecut string
+	via      string
+	settings []string // SET statements
+	threads  int
+	runs     int
+	timeout  time.Duration
+	check    bool
+	scaling  bool
+	generate bool
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	o, err := parseFlags()
+	if err == nil {
+		err = run(ctx, o)
+	}
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func parseFlags() (options, error) {
+	var o options
+	flag.StringVar(&o.suite, "suite", "tpch", "the suite: "+suiteNames())
+	flag.Float64Var(&o.scale, "sf", 1, "the scale factor")
+	flag.StringVar(&o.data, "data", "data", "the `folder` that keeps generated files")
+	flag.Func("queries", "run only these `numbers`, such as 1,6,9", o.addQueries)
+	flag.StringVar(&o.stagecut, "stagecut", "../bin/stagecut", "the `path` of the binary to measure")
+	flag.StringVar(&o.via, "via", "wire", "how to reach Stagecut: wire, or run or psql, which imply -check")
+	flag.Func("set", "a Stagecut setting as `name=value`; may be repeated", o.addSetting)
+	flag.IntVar(&o.threads, "threads", runtime.GOMAXPROCS(0), "threads for each engine")
+	flag.IntVar(&o.runs, "runs", 5, "timed runs after the warm-up; the best is reported")
+	flag.DurationVar(&o.timeout, "timeout", 5*time.Minute, "fail a query that takes Stagecut longer")
+	flag.BoolVar(&o.check, "check", false, "check answers and time nothing")
+	flag.BoolVar(&o.scaling, "scaling", false, "time Stagecut at -threads against itself at one thread")
+	flag.BoolVar(&o.generate, "generate", false, "generate the suite's files and stop")
+	flag.Parse()
+
+	o.check = o.check || o.via != "wire"
+	_, known := suites[o.suite]
+	switch {
+	case flag.NArg() > 0:
+		return o, fmt.Errorf("unexpected argument %q", flag.Arg(0))
+	case !known:
+		return o, fmt.Errorf("-suite is one of %s, not %q", suiteNames(), o.suite)
+	case o.via != "wire" && o.via != "run" && o.via != "psql":
+		return o, fmt.Errorf("-via is wire, run or psql, not %q", o.via)
+	case o.scale <= 0 || o.threads <= 0 || o.runs <= 0 || o.timeout <= 0:
+		return o, errors.New("-sf, -threads, -runs and -timeout must be positive")
+	case o.scaling && o.check:
+		return o, errors.New("-scaling measures time, so it goes with neither -check nor -via")
+	}
+	return o, nil
+}
+
+func (o *options) addQueries(list string) error {
+	for item := range strings.SplitSeq(list, ",") {
+		number, err := strconv.Atoi(strings.TrimSpace(item))
+		if err != nil {
+			return fmt.Errorf("%q is not a number", item)
+		}
+		o.queries = append(o.queries, number)
+	}
+	return nil
+}
+
+func (o *options) addSetting(setting string) error {
+	name, value, ok := strings.Cut(setting, "=")
+	if !ok {
+		return errors.New("want name=value")
+	}
+	o.settings = append(o.settings, fmt.Sprintf("SET %s = %s", name, quote(value)))
+	return nil
+}
+
+// quote makes a SQL string literal.
+func quote(text string) string {
+	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+}

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/stagecut/stagecut/bench/answer"
+)
+
+// contest sets Stagecut against DuckDB, or with -scaling against itself at one thread.
+type contest struct {
+	options options
+	duck    *duckDB
+	ours    client
+	server  *server // behind ours; never started with -via run
+	single  *server // started only with -scaling
+}
+
+// timing holds a query's best time on each side.
+type timing struct {
+	ours, rival time.Duration
+}
+
+func run(ctx context.Context, o options) error {
+	if err := ensureFiles(ctx, o); err != nil || o.generate {
+		return err
+	}
+	duck, err := openDuckDB(ctx, o.threads)
+	if err != nil {
+		return err
+	}
+	defer duck.close()
+	if err := duck.attach(ctx, o.files()); err != nil {
+		return err
+	}
+	queries, err := chooseQueries(ctx, o, duck)
+	if err != nil {
+		return err
+	}
+	c := newContest(o, duck)
+	defer c.stop()
+	if err := c.start(ctx); err != nil {
+		return err
+	}
+
+	report := newReport(os.Stdout, o, len(queries))
+	for _, q := range queries {
+		if err := c.start(ctx); err != nil {
+			return err
+		}
+		report.begin(q.name)
+		best, err := c.measure(ctx, q.text)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		report.add(q.name, best, err)
+	}
+	c.stop()
+	if o.scaling {
+		return report.finish(c.server.peak, c.single.peak)
+	}
+	return report.finish(c.server.peak, peakMemory(os.Getpid()))
+}
+
+func newContest(o options, duck *duckDB) *contest {
+	c := &contest{
+		options: o,
+		duck:    duck,
+		server:  &server{options: o, threads: o.threads},
+		// Without GOMAXPROCS the collector would borrow the idle cores.
+		single: &server{options: o, threads: 1, env: []string{"GOMAXPROCS=1"}},
+	}
+	switch o.via {
+	case "run":
+		c.ours = script{o}
+	case "psql":
+		c.ours = psql{c.server}
+	default:
+		c.ours = c.server
+	}
+	return c
+}
+
+func (c *contest) start(ctx context.Context) error {
+	if err := c.ours.start(ctx); err != nil || !c.options.scaling {
+		return err
+	}
+	return c.single.start(ctx)
+}
+
+func (c *contest) stop() {
+	c.server.stop()
+	c.single.stop()
+}
+
+// measure warms both sides up and then runs them turn by turn, so that a busy
+// moment on the machine falls on both.
+func (c *contest) measure(ctx context.Context, text string) (timing, error) {
+	reference, err := c.duck.reference(ctx, text)
+	if err != nil {
+		return timing{}, fmt.Errorf("in DuckDB: %w", err)
+	}
+	if _, err := c.ask(ctx, c.ours, text, reference); err != nil || c.options.check {
+		return timing{}, err
+	}
+	timeRival := func() (time.Duration, error) { return c.duck.time(ctx, text) }
+	if c.options.scaling {
+		timeRival = func() (time.Duration, error) { return c.ask(ctx, c.single, text, reference) }
+		if _, err := timeRival(); err != nil {
+			return timing{}, fmt.Errorf("at one thread: %w", err)
+		}
+	}
+	ours, rival := make([]time.Duration, c.options.runs), make([]time.Duration, c.options.runs)
+	for i := range c.options.runs {
+		var rivalErr error
+		rival[i], rivalErr = timeRival()
+		ours[i], err = c.ask(ctx, c.ours, text, reference)
+		if err := errors.Join(rivalErr, err); err != nil {
+			return timing{}, fmt.Errorf("in run %d: %w", i+1, err)
+		}
+	}
+	return timing{slices.Min(ours), slices.Min(rival)}, nil
+}
+
+// ask times one query and then checks its rows. Every run is checked, since a
+// race need not show in the first.
+func (c *contest) ask(ctx context.Context, to client, text string, reference *answer.Reference) (time.Duration, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.options.timeout)
+	defer cancel()
+	start := time.Now()
+	got, err := to.query(ctx, text)
+	elapsed := time.Since(start)
+	if ctx.Err() != nil {
+		return 0, fmt.Errorf("no answer within %v", c.options.timeout)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return elapsed, reference.Check(got)
+}

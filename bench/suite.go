@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A suite is a data set and its queries. A new one is a file and a line in suites.
+type suite interface {
+	// generate writes one TABLE.parquet per table into the empty folder dir.
+	generate(ctx context.Context, duck *duckDB, scale float64, dir string) error
+	// queries returns the texts in order; the first is number 1.
+	queries(ctx context.Context, duck *duckDB) ([]string, error)
+}
+
+var suites = map[string]suite{
+	"tpch":  tpc{generator: "dbgen", texts: "tpch_queries"},
+	"tpcds": tpc{generator: "dsdgen", texts: "tpcds_queries"},
+}
+
+func suiteNames() string {
+	return strings.Join(slices.Sorted(maps.Keys(suites)), ", ")
+}
+
+type query struct {
+	name, text string
+}
+
+// chooseQueries returns the queries that -queries names, or all.
+func chooseQueries(ctx context.Context, o options, duck *duckDB) ([]query, error) {
+	texts, err := suites[o.suite].queries(ctx, duck)
+	if err != nil {
+		return nil, err
+	}
+	for _, number := range o.queries {
+		if number < 1 || number > len(texts) {
+			return nil, fmt.Errorf("%s has queries 1 to %d, not %d", o.suite, len(texts), number)
+		}
+	}
+	var chosen []query
+	for i, text := range texts {
+		if o.queries == nil || slices.Contains(o.queries, i+1) {
+			chosen = append(chosen, query{fmt.Sprintf("Q%d", i+1), text})
+		}
+	}
+	return chosen, nil
+}
+
+// files is the folder of the suite's tables.
+func (o options) files() string {
+	return filepath.Join(o.data, fmt.Sprintf("%s-sf%g", o.suite, o.scale))
+}
+
+// ensureFiles generates the suite's files unless they exist. A child process
+// does the work, so that it does not count towards DuckDB's peak memory.
+func ensureFiles(ctx context.Context, o options) error {
+	if _, err := os.Stat(o.files()); !os.IsNotExist(err) {
+		return err
+	}
+	if o.generate {
+		return generateFiles(ctx, o)
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	child := exec.CommandContext(ctx, self, append(slices.Clone(os.Args[1:]), "-generate")...)
+	child.Stderr = os.Stderr
+	child.Cancel = func() error { return child.Process.Signal(os.Interrupt) }
+	if err := child.Run(); err != nil {
+		return fmt.Errorf("generating %s: %w", o.files(), err)
+	}
+	return nil
+}
+
+// generateFiles renames the folder into place last, so one that exists is whole.
+func generateFiles(ctx context.Context, o options) error {
+	fmt.Fprintln(os.Stderr, "Generating", o.files())
+	if err := os.MkdirAll(o.data, 0o755); err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(o.data, ".generating-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	tables := filepath.Join(scratch, "tables")
+	if err := os.Mkdir(tables, 0o755); err != nil {
+		return err
+	}
+	duck, err := openDuckDB(ctx, o.threads)
+	if err != nil {
+		return err
+	}
+	defer duck.close()
+	if err := duck.exec(ctx, "SET temp_directory = "+quote(filepath.Join(scratch, "spill"))); err != nil {
+		return err
+	}
+	if err := suites[o.suite].generate(ctx, duck, o.scale, tables); err != nil {
+		return err
+	}
+	return os.Rename(tables, o.files())
+}
