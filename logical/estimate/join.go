@@ -1,0 +1,157 @@
+package estimate
+
+import (
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/logical"
+)
+
+// leastUnmatched is the fraction of rows that an anti join is always expected to keep.
+const leastUnmatched = 0.1
+
+// KeySelectivity estimates the fraction of pairs of rows that agree on every key.
+// Left and right describe the keys on each side.
+func KeySelectivity(left, right []Profile) float64 {
+	if len(left) == 1 {
+		return (1 - left[0].nulls) * (1 - right[0].nulls) / keyValues(left[0], right[0])
+	}
+	// Keys are rarely independent: each side has no more combinations than its tables have rows.
+	var sides [2][]Profile
+	largest := 1.0
+	for i := range left {
+		values := keyValues(left[i], right[i])
+		largest = max(largest, values)
+		for side, p := range [2]Profile{left[i], right[i]} {
+			p.domain = values
+			sides[side] = append(sides[side], p)
+		}
+	}
+	measure := func(p Profile) (float64, float64) { return p.domain, p.sourceRows }
+	l, r := combinations(sides[0], measure), combinations(sides[1], measure)
+	if oneSource(left) && oneSource(right) {
+		// The larger table is taken to refer to the smaller by a composite key.
+		return 1 / max(largest, min(l, r))
+	}
+	return 1 / max(largest, l, r)
+}
+
+// keyValues is the number of values that two equated columns draw on. The smaller domain is
+// taken to lie within the larger, and each side's rows to be a random choice from it.
+func keyValues(l, r Profile) float64 {
+	values := min(l.domain, r.domain)
+	for _, p := range [2]Profile{l, r} {
+		if !p.guessed {
+			values = max(values, p.Distinct)
+		}
+	}
+	return values
+}
+
+func oneSource(keys []Profile) bool {
+	return !slices.ContainsFunc(keys, func(p Profile) bool { return p.source == nil || p.source != keys[0].source })
+}
+
+// Meet describes a column once it has been equated with another.
+func (p Profile) Meet(other Profile) Profile {
+	p.Distinct, p.domain = min(p.Distinct, other.Distinct), min(p.domain, other.domain)
+	p.guessed, p.nulls = p.guessed && other.guessed, 0
+	return p
+}
+
+// joinKeys splits a join's conditions into the two sides of its equalities, and the rest.
+func (e *Estimator) joinKeys(n *logical.Join) (left, right, rest []expr.Expr) {
+	within := func(value expr.Expr, side logical.Node) bool {
+		columns := expr.Columns(value)
+		return len(columns) > 0 && !slices.ContainsFunc(columns, func(c *expr.Column) bool { return e.column(side, c) == nil })
+	}
+	conditions := n.On
+	if n.Test != nil {
+		conditions = slices.Concat(conditions, expr.Conjuncts(n.Test))
+	}
+	for _, condition := range conditions {
+		c, ok := condition.(*expr.Compare)
+		ok = ok && (c.Op == expr.Eq || c.Op == expr.NotDistinct)
+		switch {
+		case ok && within(c.Left, n.Left) && within(c.Right, n.Right):
+			left, right = append(left, c.Left), append(right, c.Right)
+		case ok && within(c.Right, n.Left) && within(c.Left, n.Right):
+			left, right = append(left, c.Right), append(right, c.Left)
+		default:
+			rest = append(rest, condition)
+		}
+	}
+	return left, right, rest
+}
+
+// matches estimates the matching pairs of a join, and the fraction of left rows that are in one.
+func (e *Estimator) matches(n *logical.Join) (pairs, matched float64) {
+	leftKeys, rightKeys, rest := e.joinKeys(n)
+	left, right := make([]Profile, len(leftKeys)), make([]Profile, len(leftKeys))
+	for i := range left {
+		left[i], right[i] = e.Profile(n.Left, leftKeys[i]), e.Profile(n.Right, rightKeys[i])
+	}
+	keys, others := KeySelectivity(left, right), e.Selectivity(rest, n.Left, n.Right)
+	rows, groups := e.Rows(n.Right), e.Groups(n.Right, rightKeys)
+	return e.Rows(n.Left) * rows * keys * others, min(1, survivors(groups, rows, others)*keys)
+}
+
+func (e *Estimator) joinRows(n *logical.Join) float64 {
+	left := e.Rows(n.Left)
+	if n.Kind == logical.MarkJoin || n.Kind == logical.SingleJoin {
+		return left
+	}
+	pairs, matched := e.matches(n)
+	switch n.Kind {
+	case logical.SemiJoin:
+		return left * matched
+	case logical.AntiJoin:
+		return left * max(1-matched, leastUnmatched)
+	case logical.LeftJoin:
+		return max(left, pairs)
+	case logical.FullJoin:
+		return max(left, pairs) + max(e.Rows(n.Right)-pairs, 0)
+	}
+	return pairs
+}
+
+func (e *Estimator) joinColumn(n *logical.Join, column *expr.Column) (Profile, bool) {
+	if column == n.Mark {
+		return Profile{Distinct: 2, domain: 2}, true
+	}
+	side, other := n.Left, n.Right
+	if e.column(side, column) == nil && n.Kind.GivesRight() {
+		side, other = other, side
+	}
+	found := e.column(side, column)
+	if found == nil {
+		return Profile{}, false
+	}
+	p, rows := *found, e.Rows(side)
+	p.Distinct = survivors(p.Distinct, rows, e.Rows(n)/rows)
+	switch {
+	case n.Kind == logical.InnerJoin || n.Kind == logical.SemiJoin:
+		for _, condition := range n.On {
+			if partner := equated(condition, column); partner != nil && e.column(other, partner) != nil {
+				p = p.Meet(*e.column(other, partner))
+			}
+		}
+	case side == n.Right || n.Kind == logical.FullJoin:
+		p.nulls = max(p.nulls, leastUnmatched)
+	}
+	return p, true
+}
+
+// equated returns the column that a condition says is equal to the given one, or nil.
+func equated(condition expr.Expr, column *expr.Column) *expr.Column {
+	var partner *expr.Column
+	if c, ok := condition.(*expr.Compare); ok && c.Op == expr.Eq {
+		switch expr.Expr(column) {
+		case c.Left:
+			partner, _ = c.Right.(*expr.Column)
+		case c.Right:
+			partner, _ = c.Left.(*expr.Column)
+		}
+	}
+	return partner
+}
