@@ -1,0 +1,16 @@
+// Package builtin is the one registry of SQL functions. It is an engine part, not supported API.
+package builtin
+
+import (
+	"sync"
+
+	"github.com/stagecut/stagecut/internal/function"
+)
+
+// families lists every function, in the manual's order.
+func families() []function.Family {
+	return []function.Family{}
+}
+
+// Registry returns the registry, which is built at first use.
+var Registry = sync.OnceValue(func() *function.Registry { return function.NewRegistry(families()) })

@@ -1,0 +1,195 @@
+package function
+
+import (
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+)
+
+// Context is where a conversion happens. Each allows all that the ones before it do.
+type Context uint8
+
+// The contexts.
+const (
+	Implicit   Context = iota // an argument, or a branch of CASE or UNION
+	Assignment                // a value stored in a column
+	Explicit                  // CAST
+)
+
+// coercions lists the conversions that do not follow from the rules in CanCoerce.
+var coercions = map[[2]types.Kind]Context{
+	{types.Bool, types.Int4}:             Explicit,
+	{types.Int4, types.Bool}:             Explicit,
+	{types.Date, types.Timestamp}:        Implicit,
+	{types.Date, types.TimestampTZ}:      Implicit,
+	{types.Timestamp, types.TimestampTZ}: Implicit,
+	{types.Time, types.Interval}:         Implicit,
+	{types.Timestamp, types.Date}:        Assignment,
+	{types.Timestamp, types.Time}:        Assignment,
+	{types.TimestampTZ, types.Date}:      Assignment,
+	{types.TimestampTZ, types.Time}:      Assignment,
+	{types.TimestampTZ, types.Timestamp}: Assignment,
+	{types.Interval, types.Time}:         Assignment,
+	{types.JSON, types.JSONB}:            Assignment,
+	{types.JSONB, types.JSON}:            Assignment,
+	{types.JSONB, types.Bool}:            Explicit,
+}
+
+// numberRanks orders the numbers: each converts implicitly to those of higher rank.
+var numberRanks = [...]int{types.Int2: 1, types.Int4: 2, types.Int8: 3, types.Numeric: 4, types.Float4: 5, types.Float8: 6}
+
+// CanCoerce reports whether PostgreSQL converts one type to another in a context.
+func CanCoerce(from, to types.Type, context Context) bool {
+	switch {
+	case from.Kind == types.Array && to.Kind == types.Array:
+		return CanCoerce(from.Element(), to.Element(), context)
+	case from.Kind == to.Kind, from.Kind == types.Unknown, from.IsString() && to.IsString():
+		return true
+	case from.IsNumber() && to.IsNumber():
+		return context >= Assignment || numberRanks[from.Kind] < numberRanks[to.Kind]
+	case to.IsString():
+		return context >= Assignment
+	case from.IsString(), from.Kind == types.JSONB && to.IsNumber():
+		return context == Explicit
+	}
+	least, listed := coercions[[2]types.Kind{from.Kind, to.Kind}]
+	return listed && context >= least
+}
+
+// category is one of PostgreSQL's groups of types, named by its preferred member if it has one.
+type category types.Kind
+
+const stringCategory = category(types.Text)
+
+func categoryOf(t types.Type) category {
+	switch {
+	case t.IsNumber():
+		return category(types.Float8)
+	case t.IsString():
+		return stringCategory
+	case t.Kind >= types.Date && t.Kind <= types.TimestampTZ:
+		return category(types.TimestampTZ)
+	case t.Kind >= types.Bytea && t.Kind <= types.JSONB:
+		return category(types.Bytea)
+	}
+	return category(t.Kind)
+}
+
+func isPreferred(t types.Type) bool {
+	switch t.Kind {
+	case types.Bool, types.Float8, types.Text, types.TimestampTZ, types.Interval:
+		return true
+	}
+	return false
+}
+
+// HeldAlike reports whether values of two types compare, hash and sort together without a cast.
+func HeldAlike(a, b types.Type) bool {
+	if a.Kind == types.Array && b.Kind == types.Array {
+		return HeldAlike(a.Element(), b.Element())
+	}
+	return a.Kind == b.Kind && a.Scale == b.Scale || a.IsInteger() && b.IsInteger() || a.IsString() && b.IsString()
+}
+
+// CommonType returns the one type that the branches of a construct, such as "CASE" or "UNION",
+// are cast to. It holds each of them without rounding.
+func CommonType(construct string, args ...Arg) (types.Type, error) {
+	t, clash := unify(args)
+	if clash < 0 {
+		return t, nil
+	}
+	other := args[clash].Type
+	if categoryOf(t) == categoryOf(other) {
+		return t, sqlerr.New(sqlerr.CannotCoerce, "%s could not convert type %s to %s", construct, other.Name(), t.Name())
+	}
+	return t, sqlerr.New(sqlerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, t.Name(), other.Name())
+}
+
+// ComparisonType returns the type in which an operator, such as "=", compares two values.
+// An operand that is [HeldAlike] with it needs no cast.
+func ComparisonType(operator string, left, right Arg) (types.Type, error) {
+	l, r := left.Type, right.Type
+	t, clash := unify([]Arg{left, right})
+	switch {
+	case l.Kind == types.Time && r.Kind == types.Interval, l.Kind == types.Interval && r.Kind == types.Time:
+		return types.Of(types.Interval), nil
+	case clash >= 0, t.Kind == types.JSON, t.Elem == types.JSON:
+		return t, undefined(operator, []Arg{left, right})
+	case t.Kind == types.Float4 && l.IsNumber() && r.IsNumber() && l.Kind != r.Kind:
+		return types.Of(types.Float8), nil
+	case l.IsString() && r.IsString() && (l.Kind == types.Text || r.Kind == types.Text):
+		return types.Of(types.Text), nil
+	case l.Kind == types.Varchar && r.Kind == types.Char:
+		return types.Of(types.Char), nil
+	}
+	return t, nil
+}
+
+// unify returns the common type and -1, or the type so far and the argument that clashes with it.
+func unify(args []Arg) (t types.Type, clash int) {
+	for i, arg := range args {
+		next := arg.Type
+		switch {
+		case next.Kind == types.Unknown:
+		case t.Kind == types.Unknown:
+			t = next
+		case categoryOf(t) != categoryOf(next):
+			return t, i
+		case CanCoerce(next, t, Implicit):
+		case CanCoerce(t, next, Implicit):
+			t = next
+		default:
+			return t, i
+		}
+	}
+	if t.Kind == types.Unknown {
+		return types.Of(types.Text), -1
+	}
+	for _, arg := range args {
+		t = widen(t, arg)
+	}
+	return t, -1
+}
+
+// widen loosens the modifiers of t until it holds arg.
+func widen(t types.Type, arg Arg) types.Type {
+	switch {
+	case arg.Type == t, arg.Type.Kind == types.Unknown && arg.Constant != nil && arg.Constant.Null:
+		return t
+	case t.Kind == types.Array:
+		return types.ArrayOf(widen(t.Element(), Arg{Type: arg.Type.Element()}))
+	case t.Kind != types.Numeric:
+		return types.Of(t.Kind)
+	}
+	other := asNumeric(arg)
+	scale := int(max(t.Scale, other.Scale))
+	precision := scale + max(int(t.Precision)-int(t.Scale), int(other.Precision)-int(other.Scale))
+	if t.Precision == 0 || other.Precision == 0 || precision > types.MaxPrecision {
+		precision = 0
+	}
+	wide := types.Decimal(precision, scale)
+	wide.Trimmed = t.Trimmed || other.Trimmed
+	return wide
+}
+
+// asNumeric returns the numeric type that holds an argument exactly.
+func asNumeric(arg Arg) types.Type {
+	switch arg.Type.Kind {
+	case types.Numeric:
+		return arg.Type
+	case types.Int2:
+		return types.Decimal(5, 0)
+	case types.Int4:
+		return types.Decimal(10, 0)
+	case types.Int8:
+		return types.Decimal(19, 0)
+	}
+	if arg.Constant != nil {
+		_, fraction, _ := strings.Cut(strings.TrimSpace(arg.Constant.Bytes), ".")
+		if !strings.ContainsAny(arg.Constant.Bytes, "eE") && len(fraction) <= types.MaxPrecision {
+			return types.Decimal(0, len(fraction))
+		}
+	}
+	return types.BareNumeric()
+}

@@ -1,0 +1,162 @@
+package function
+
+import (
+	"errors"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+)
+
+// The helpers below turn a Go function of one row into a kernel, at the price of an indirect
+// call per row. Operators on which whole queries wait write their own loops instead.
+//
+//	MapN    func(a, ...) R
+//	TryN    func(a, ...) (R, error)
+//	BuildN  func(dst []byte, a, ...) ([]byte, error), which appends its result to dst
+
+// Datum is a Go type in which a helper passes a value. An Int128 is a numeric of either width.
+// A string is anything in the Bytes layout, and is valid only during the batch.
+type Datum interface {
+	bool | int64 | float64 | types.Int128 | types.Span | string
+}
+
+// ErrNull is the error by which a function of one row gives NULL.
+var ErrNull = errors.New("the result is NULL")
+
+// MaxValueBytes is the size of the largest string, array or JSON value.
+const MaxValueBytes = 1<<30 - 1
+
+// CheckSize refuses a value of more than [MaxValueBytes].
+func CheckSize(bytes int64) error {
+	if bytes > MaxValueBytes {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large").
+			WithDetail("A value holds at most 1 GB.")
+	}
+	return nil
+}
+
+// Stateless returns the Maker of a kernel that all tasks can share.
+func Stateless(kernel Kernel) Maker { return func(*Env) Kernel { return kernel } }
+
+// PerTask returns a Maker that calls setUp for each task, so that what it returns can use the
+// environment and keep state.
+func PerTask(setUp func(env *Env) Maker) Maker {
+	return func(env *Env) Kernel { return setUp(env)(env) }
+}
+
+// Reader shows a flat vector as a slice, and reuses its memory.
+type Reader[T Datum] struct{ scratch []T }
+
+// Read returns v's values, which are valid until the next Read.
+func (r *Reader[T]) Read(v *vector.Vector) []T {
+	switch scratch := any(&r.scratch).(type) {
+	case *[]string:
+		texts := vector.Resize(*scratch, v.Len)
+		for row := range texts {
+			texts[row] = v.Text(row)
+		}
+		*scratch = texts
+		return r.scratch
+	case *[]types.Int128:
+		if v.Layout() != types.Wides {
+			*scratch = vector.Resize(*scratch, v.Len)
+			for row, x := range v.Ints() {
+				(*scratch)[row] = types.Widen(x)
+			}
+			return r.scratch
+		}
+	}
+	return vector.Values[T](v)
+}
+
+// writer is the converse of Reader: the slice from open goes into the vector at close.
+type writer[T Datum] struct{ scratch []T }
+
+func (w *writer[T]) open(out *vector.Vector) []T {
+	switch any(&w.scratch).(type) {
+	case *[]string, *[]types.Int128:
+		w.scratch = vector.Resize(w.scratch, out.Len)
+		return w.scratch
+	}
+	return vector.Values[T](out)
+}
+
+func (w *writer[T]) close(out *vector.Vector) {
+	switch scratch := any(&w.scratch).(type) {
+	case *[]string:
+		for row, s := range *scratch {
+			out.SetText(row, s)
+		}
+	case *[]types.Int128:
+		for row, x := range *scratch {
+			out.SetNumeric(row, x)
+		}
+	}
+}
+
+// settle makes a row NULL for ErrNull, and returns any other error.
+func settle(out *vector.Vector, row int, err error) error {
+	if !errors.Is(err, ErrNull) {
+		return err
+	}
+	out.SetNull(row)
+	return nil
+}
+
+// fill sets each row of out to what compute gives for it.
+func (w *writer[T]) fill(out *vector.Vector, compute func(row int) (T, error)) error {
+	results := w.open(out)
+	for row := range results {
+		var err error
+		if results[row], err = compute(row); err != nil {
+			var zero T
+			results[row] = zero
+			if err = settle(out, row, err); err != nil {
+				return err
+			}
+		}
+	}
+	w.close(out)
+	return nil
+}
+
+// Builder fills string vectors through one reused buffer.
+type Builder struct{ buffer []byte }
+
+// Fill sets each row of out to what build appends for it. Build may return [ErrNull].
+func (b *Builder) Fill(out *vector.Vector, build func(dst []byte, row int) ([]byte, error)) error {
+	for row := range out.Len {
+		built, err := build(b.buffer[:0], row)
+		if err == nil {
+			err = CheckSize(int64(len(built)))
+		}
+		if err == nil {
+			out.SetBytes(row, built)
+			b.buffer = built
+		} else if err = settle(out, row, err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// TryRows makes a kernel of a function that reads its row from the vectors.
+func TryRows[R Datum](f func(args []*vector.Vector, row int) (R, error)) Maker {
+	return func(*Env) Kernel {
+		var w writer[R]
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			return w.fill(out, func(row int) (R, error) { return f(args, row) })
+		}
+	}
+}
+
+// BuildRows is [TryRows] for a function that appends its result to dst.
+func BuildRows(f func(dst []byte, args []*vector.Vector, row int) ([]byte, error)) Maker {
+	return func(*Env) Kernel {
+		var b Builder
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			return b.Fill(out, func(dst []byte, row int) ([]byte, error) { return f(dst, args, row) })
+		}
+	}
+}
