@@ -1,0 +1,85 @@
+package rdd
+
+import (
+	"github.com/stagecut/stagecut/rdd/lineage"
+)
+
+// ReduceByKey merges the values of each key with merge, which must be
+// associative. It merges within each partition first, so only one value per key
+// and partition is shuffled.
+func ReduceByKey[K comparable, V any](r *RDD[Pair[K, V]], merge func(V, V) V, options ...Option) *RDD[Pair[K, V]] {
+	return combineByKey(r, "ReduceByKey", identity, merge, merge, options)
+}
+
+// AggregateByKey folds the values of each key into an accumulator. In each
+// partition it starts from zero() and calls add; the accumulators are then
+// shuffled and joined by merge. add and merge may change their first argument.
+func AggregateByKey[K comparable, V, A any](r *RDD[Pair[K, V]], zero func() A, add func(A, V) A, merge func(A, A) A, options ...Option) *RDD[Pair[K, A]] {
+	return combineByKey(r, "AggregateByKey", func(value V) A { return add(zero(), value) }, add, merge, options)
+}
+
+// Distinct returns each element once. It needs no shuffle if r has a partitioner,
+// unless another number of partitions is asked for.
+func Distinct[T comparable](r *RDD[T], options ...Option) *RDD[T] {
+	type none = struct{}
+	first := func(none, none) none { return none{} }
+	// The pairs are no step of the user's, so they borrow r's node.
+	node := r.lineage.Node
+	pairs := &RDD[Pair[T, none]]{context: r.context, err: r.err, lineage: &lineage.RDD[Pair[T, none]]{
+		Node: node,
+		Compute: func(task *lineage.Task, partition int, emit func(Pair[T, none]) error) error {
+			return r.lineage.Compute(task, partition, func(value T) error { return emit(Pair[T, none]{Key: value}) })
+		},
+	}}
+	if s, err := resolve(options); err == nil && s.partitions == node.Partitions {
+		options = nil
+	}
+	// Equal elements have equal keys, so any partitioner of r's brings them together.
+	distinct := combineByKey(pairs, "Distinct", identity, first, first, options)
+	result := *distinct.lineage.Node
+	if result.Partitioner != node.Partitioner {
+		result.Partitioner = unpartitioned // it hashed whole elements, not their keys
+	}
+	return &RDD[T]{context: r.context, err: distinct.err, lineage: lineage.New(result, func(task *lineage.Task, partition int, emit func(T) error) error {
+		return distinct.lineage.Compute(task, partition, func(p Pair[T, none]) error { return emit(p.Key) })
+	})}
+}
+
+func identity[T any](value T) T { return value }
+
+func combineByKey[K comparable, V, A any](r *RDD[Pair[K, V]], name string, start func(V) A, add func(A, V) A, merge func(A, A) A, options []Option) *RDD[Pair[K, A]] {
+	target, err := choosePartitioner(options, r.lineage.Node)
+	if err != nil || r.err != nil {
+		return invalid[Pair[K, A]](r.context, name, err, r.err)
+	}
+	partial := combine(name, r.lineage.Compute, start, add)
+	if r.lineage.Partitioner == target {
+		return keyed(r.context, name, target, partial, lineage.OneToOne{Of: r.lineage.Node})
+	}
+	in, err := hashShuffle(r.context, &lineage.RDD[Pair[K, A]]{Node: r.lineage.Node, Compute: partial}, target.Partitions)
+	if err != nil {
+		return invalid[Pair[K, A]](r.context, name, err)
+	}
+	return keyed(r.context, name, target, combine(name, in.compute, identity, merge), in.dependency)
+}
+
+// combine folds the values of each key within a partition.
+func combine[K comparable, V, A any](name string, source lineage.Compute[Pair[K, V]], start func(V) A, add func(A, V) A) lineage.Compute[Pair[K, A]] {
+	return func(task *lineage.Task, partition int, emit func(Pair[K, A]) error) error {
+		t := newTable[K, A](task, name)
+		defer t.release()
+		err := source(task, partition, func(p Pair[K, V]) error {
+			index, hash := t.find(p.Key)
+			if index < 0 {
+				return t.insert(p.Key, hash, start(p.Value))
+			}
+			accumulator := &t.entries[index].Value
+			*accumulator = add(*accumulator, p.Value)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		return emitAll(task, t.entries, emit)
+	}
+}

@@ -1,0 +1,156 @@
+package rdd
+
+import (
+	"github.com/stagecut/stagecut/rdd/lineage"
+)
+
+// GroupByKey gathers the values of each key. It shuffles every pair, so prefer
+// [ReduceByKey] or [AggregateByKey] where one will do.
+func GroupByKey[K comparable, V any](r *RDD[Pair[K, V]], options ...Option) *RDD[Pair[K, []V]] {
+	const name = "GroupByKey"
+	target, err := choosePartitioner(options, r.lineage.Node)
+	if err != nil || r.err != nil {
+		return invalid[Pair[K, []V]](r.context, name, err, r.err)
+	}
+	in, err := align(r, target)
+	if err != nil {
+		return invalid[Pair[K, []V]](r.context, name, err)
+	}
+	return keyed(r.context, name, target, func(task *lineage.Task, partition int, emit func(Pair[K, []V]) error) error {
+		keys := newTable[K, struct{}](task, name)
+		defer keys.release()
+		values, err := group(task, name, keys, in, partition)
+		defer values.release()
+		emit = paced(task, emit)
+		for i := 0; err == nil && i < len(keys.entries); i++ {
+			err = emit(Pair[K, []V]{keys.entries[i].Key, values.of(i)})
+		}
+		return err
+	}, in.dependency)
+}
+
+// Cogroup gathers the values of each key that is in either RDD.
+func Cogroup[K comparable, L, R any](left *RDD[Pair[K, L]], right *RDD[Pair[K, R]], options ...Option) *RDD[Pair[K, Joined[[]L, []R]]] {
+	const name = "Cogroup"
+	type row = Pair[K, Joined[[]L, []R]]
+	return binary(name, left, right, options, func(l input[Pair[K, L]], r input[Pair[K, R]]) lineage.Compute[row] {
+		return func(task *lineage.Task, partition int, emit func(row) error) error {
+			keys := newTable[K, struct{}](task, name)
+			defer keys.release()
+			lefts, err := group(task, name, keys, l, partition)
+			defer lefts.release()
+			if err != nil {
+				return err
+			}
+			rights, err := group(task, name, keys, r, partition)
+			defer rights.release()
+			emit = paced(task, emit)
+			for i := 0; err == nil && i < len(keys.entries); i++ {
+				err = emit(row{keys.entries[i].Key, Joined[[]L, []R]{lefts.of(i), rights.of(i)}})
+			}
+			return err
+		}
+	})
+}
+
+// binary aligns two RDDs on one partitioner and returns what operation makes of them.
+func binary[K comparable, L, R, O any](name string, left *RDD[Pair[K, L]], right *RDD[Pair[K, R]], options []Option,
+	operation func(input[Pair[K, L]], input[Pair[K, R]]) lineage.Compute[O],
+) *RDD[O] {
+	c := left.context
+	target, err := choosePartitioner(options, left.lineage.Node, right.lineage.Node)
+	if right.context != c {
+		err = errMixedContexts
+	}
+	if err != nil || left.err != nil || right.err != nil {
+		return invalid[O](c, name, err, left.err, right.err)
+	}
+	l, err := align(left, target)
+	if err != nil {
+		return invalid[O](c, name, err)
+	}
+	r, err := align(right, target)
+	if err != nil {
+		return invalid[O](c, name, err)
+	}
+	return keyed(c, name, target, operation(l, r), l.dependency, r.dependency)
+}
+
+// groups is a partition's values in one array, ordered by the index of their key in a table.
+type groups[V any] struct {
+	list[V]
+	// ends says where each key's values end. It is nil if value i is simply key i's only one.
+	ends []int
+}
+
+// group reads a partition, adding its keys to a table.
+func group[K comparable, V any](task *lineage.Task, name string, keys *table[K, struct{}], in input[Pair[K, V]], partition int) (*groups[V], error) {
+	g := &groups[V]{list: list[V]{reserved: task.Reserve(name)}}
+	owners := list[uint32]{reserved: task.Reserve(name)}
+	defer owners.reserved.Release()
+	rows, _ := in.rows(partition)
+	if err := g.grow(int(rows)); err != nil {
+		return g, err
+	}
+	inOrder := true
+	err := in.compute(task, partition, func(p Pair[K, V]) error {
+		index, hash := keys.find(p.Key)
+		if index < 0 {
+			index = len(keys.entries)
+			if err := keys.insert(p.Key, hash, struct{}{}); err != nil {
+				return err
+			}
+		}
+		inOrder = inOrder && index == len(g.values)
+		if err := owners.add(uint32(index)); err != nil {
+			return err
+		}
+		return g.add(p.Value)
+	})
+	if err != nil || inOrder {
+		return g, err
+	}
+	return g, g.sort(owners.values, len(keys.entries))
+}
+
+// sort is a counting sort of the values by the key that owns each.
+func (g *groups[V]) sort(owners []uint32, keys int) error {
+	g.ends = make([]int, keys)
+	if err := g.reserved.Grow(bytesOf(g.values) + bytesOf(g.ends)); err != nil {
+		return err
+	}
+	for _, owner := range owners {
+		g.ends[owner]++
+	}
+	start := 0
+	for key, count := range g.ends {
+		g.ends[key] = start
+		start += count
+	}
+	sorted := make([]V, len(g.values))
+	for i, owner := range owners {
+		sorted[g.ends[owner]] = g.values[i]
+		g.ends[owner]++
+	}
+	g.values = sorted
+	return g.reserved.Resize(bytesOf(g.values) + bytesOf(g.ends))
+}
+
+// of returns the values of a key, or nil. Appending to them leaves other keys' alone.
+func (g *groups[V]) of(key int) []V {
+	from, to := 0, 0
+	switch {
+	case g.ends == nil && key < len(g.values):
+		from, to = key, key+1
+	case key < len(g.ends):
+		if to = g.ends[key]; key > 0 {
+			from = g.ends[key-1]
+		}
+	}
+	if from == to {
+		return nil
+	}
+	return g.values[from:to:to]
+}
+
+func (g *groups[V]) release() { g.reserved.Release() }

@@ -1,0 +1,129 @@
+package rdd
+
+import (
+	"fmt"
+
+	"github.com/stagecut/stagecut/rdd/lineage"
+)
+
+// Joined is what the two sides of a join or a [Cogroup] have for one key.
+type Joined[L, R any] struct {
+	Left  L
+	Right R
+}
+
+// String formats the sides as (left,right).
+func (j Joined[L, R]) String() string { return fmt.Sprintf("(%v,%v)", j.Left, j.Right) }
+
+// Optional is a side of an outer join, which is not Valid where it had no match.
+type Optional[T any] struct {
+	Value T
+	Valid bool
+}
+
+// String formats the value, or gives "-" if there is none.
+func (o Optional[T]) String() string {
+	if !o.Valid {
+		return "-"
+	}
+	return fmt.Sprint(o.Value)
+}
+
+// Join pairs each value of left with each value of right that has the same key.
+// A side that is already partitioned as the result will be is not shuffled.
+func Join[K comparable, L, R any](left *RDD[Pair[K, L]], right *RDD[Pair[K, R]], options ...Option) *RDD[Pair[K, Joined[L, R]]] {
+	return join("Join", left, right, options, false, false, func(l Optional[L], r Optional[R]) Joined[L, R] {
+		return Joined[L, R]{l.Value, r.Value}
+	})
+}
+
+// LeftOuterJoin is [Join] with the pairs of left that have no match.
+func LeftOuterJoin[K comparable, L, R any](left *RDD[Pair[K, L]], right *RDD[Pair[K, R]], options ...Option) *RDD[Pair[K, Joined[L, Optional[R]]]] {
+	return join("LeftOuterJoin", left, right, options, true, false, func(l Optional[L], r Optional[R]) Joined[L, Optional[R]] {
+		return Joined[L, Optional[R]]{l.Value, r}
+	})
+}
+
+// RightOuterJoin is [Join] with the pairs of right that have no match.
+func RightOuterJoin[K comparable, L, R any](left *RDD[Pair[K, L]], right *RDD[Pair[K, R]], options ...Option) *RDD[Pair[K, Joined[Optional[L], R]]] {
+	return join("RightOuterJoin", left, right, options, false, true, func(l Optional[L], r Optional[R]) Joined[Optional[L], R] {
+		return Joined[Optional[L], R]{l, r.Value}
+	})
+}
+
+// FullOuterJoin is [Join] with the pairs of either side that have no match.
+func FullOuterJoin[K comparable, L, R any](left *RDD[Pair[K, L]], right *RDD[Pair[K, R]], options ...Option) *RDD[Pair[K, Joined[Optional[L], Optional[R]]]] {
+	return join("FullOuterJoin", left, right, options, true, true, func(l Optional[L], r Optional[R]) Joined[Optional[L], Optional[R]] {
+		return Joined[Optional[L], Optional[R]]{l, r}
+	})
+}
+
+func join[K comparable, L, R, O any](name string, left *RDD[Pair[K, L]], right *RDD[Pair[K, R]], options []Option,
+	outerLeft, outerRight bool, pair func(Optional[L], Optional[R]) O,
+) *RDD[Pair[K, O]] {
+	return binary(name, left, right, options, func(l input[Pair[K, L]], r input[Pair[K, R]]) lineage.Compute[Pair[K, O]] {
+		buildRight := hashJoin[K, L, R, O]{name, l, r, outerLeft, outerRight, pair}
+		buildLeft := hashJoin[K, R, L, O]{name, r, l, outerRight, outerLeft, func(r Optional[R], l Optional[L]) O { return pair(l, r) }}
+		return func(task *lineage.Task, partition int, emit func(Pair[K, O]) error) error {
+			// Build the smaller side or, if only one's size is known, that one.
+			lefts, leftKnown := l.rows(partition)
+			rights, rightKnown := r.rows(partition)
+			if leftKnown && (!rightKnown || lefts < rights) {
+				return buildLeft.run(task, partition, emit)
+			}
+			return buildRight.run(task, partition, emit)
+		}
+	})
+}
+
+// hashJoin holds one side of a partition in a table and streams the other past it.
+type hashJoin[K comparable, P, B, O any] struct {
+	name                   string
+	probe                  input[Pair[K, P]]
+	build                  input[Pair[K, B]]
+	outerProbe, outerBuild bool
+	pair                   func(Optional[P], Optional[B]) O
+}
+
+func (j hashJoin[K, P, B, O]) run(task *lineage.Task, partition int, emit func(Pair[K, O]) error) error {
+	keys := newTable[K, struct{}](task, j.name)
+	defer keys.release()
+	built, err := group(task, j.name, keys, j.build, partition)
+	defer built.release()
+	if err != nil {
+		return err
+	}
+	emit = paced(task, emit)
+	emitMatches := func(key K, probed Optional[P], index int) error {
+		for _, value := range built.of(index) {
+			if err := emit(Pair[K, O]{key, j.pair(probed, Optional[B]{value, true})}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+
+	var matched []bool
+	if j.outerBuild {
+		matched = make([]bool, len(keys.entries))
+	}
+	err = j.probe.compute(task, partition, func(p Pair[K, P]) error {
+		probed := Optional[P]{p.Value, true}
+		index, _ := keys.find(p.Key)
+		switch {
+		case index < 0 && j.outerProbe:
+			return emit(Pair[K, O]{p.Key, j.pair(probed, Optional[B]{})})
+		case index < 0:
+			return nil
+		case j.outerBuild:
+			matched[index] = true
+		}
+		return emitMatches(p.Key, probed, index)
+	})
+	for index := 0; err == nil && index < len(matched); index++ {
+		if !matched[index] {
+			err = emitMatches(keys.entries[index].Key, Optional[P]{}, index)
+		}
+	}
+	return err
+}

@@ -1,0 +1,135 @@
+package rdd
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/stagecut/stagecut/exchange"
+	"github.com/stagecut/stagecut/rdd/internal/codec"
+	"github.com/stagecut/stagecut/rdd/lineage"
+)
+
+// PartitionBy hashes pairs by key into n partitions, unless they are there already.
+// Strings and integers go where Spark puts them.
+func PartitionBy[K comparable, V any](r *RDD[Pair[K, V]], n int) *RDD[Pair[K, V]] {
+	if err := checkPartitions(n); err != nil || r.err != nil {
+		return invalid[Pair[K, V]](r.context, "PartitionBy", err, r.err)
+	}
+	if r.lineage.Partitioner == hashed(n) {
+		return r
+	}
+	in, err := align(r, hashed(n))
+	if err != nil {
+		return invalid[Pair[K, V]](r.context, "PartitionBy", err)
+	}
+	return keyed(r.context, "PartitionBy", hashed(n), in.compute, in.dependency)
+}
+
+// Repartition deals the elements evenly into n partitions, by a shuffle.
+func (r *RDD[T]) Repartition(n int) *RDD[T] { return r.roundRobin("Repartition", n) }
+
+func (r *RDD[T]) roundRobin(name string, n int) *RDD[T] {
+	if err := checkPartitions(n); err != nil || r.err != nil {
+		return invalid[T](r.context, name, err, r.err)
+	}
+	in, err := shuffle(r.context, r.lineage, exchange.RoundRobin, n, func(partition int) func(*T) int {
+		// Where a partition starts depends on it alone, so a rerun deals the same hands.
+		dealt := partition * n / r.lineage.Partitions
+		return func(*T) int {
+			dealt++
+			return (dealt - 1) % n
+		}
+	})
+	if err != nil {
+		return invalid[T](r.context, name, err)
+	}
+	node := lineage.Node{Name: name, Partitions: n, Dependencies: []lineage.Dependency{in.dependency}}
+	return &RDD[T]{context: r.context, lineage: lineage.New(node, in.compute)}
+}
+
+// input is one parent of an operation, as that operation's partitions see it.
+type input[T any] struct {
+	dependency lineage.Dependency
+	compute    lineage.Compute[T]
+}
+
+// rows returns the length of a partition, which is known only after a shuffle.
+func (in input[T]) rows(partition int) (rows int64, known bool) {
+	wide, known := in.dependency.(lineage.Wide)
+	if !known {
+		return 0, false
+	}
+	return wide.Boundary().Size(wide.Boundary().Bucket(partition)).Rows, true
+}
+
+// shuffle moves parent's values to the buckets chosen by placer's result for each map partition.
+func shuffle[T any](c *Context, parent *lineage.RDD[T], kind exchange.Kind, buckets int, placer func(partition int) func(*T) int) (input[T], error) {
+	coder, err := codecFor[T](c)
+	if err != nil {
+		return input[T]{}, err
+	}
+	s := lineage.NewShuffle(parent.Node, kind, buckets, func(task *lineage.Task, partition int, out *exchange.Output[block]) error {
+		return shuffleWriter(coder, buckets, out).copy(task, parent.Compute, partition, placer(partition))
+	})
+	return input[T]{s, func(task *lineage.Task, partition int, emit func(T) error) error {
+		return s.Read(task, s.Bucket(partition), blockReader(task, coder, emit))
+	}}, nil
+}
+
+func hashShuffle[K comparable, V any](c *Context, parent *lineage.RDD[Pair[K, V]], buckets int) (input[Pair[K, V]], error) {
+	hash, err := codec.Hasher[K](c.codecs)
+	if err != nil {
+		return input[Pair[K, V]]{}, fmt.Errorf("cannot use %v as a key: %w", reflect.TypeFor[K](), err)
+	}
+	place := func(p *Pair[K, V]) int {
+		bucket := hash(&p.Key) % int32(buckets)
+		if bucket < 0 {
+			bucket += int32(buckets)
+		}
+		return int(bucket)
+	}
+	return shuffle(c, parent, exchange.Hash, buckets, func(int) func(*Pair[K, V]) int { return place })
+}
+
+// align brings r's pairs to where target wants them: by a narrow dependency if
+// they are there already, and otherwise by a shuffle.
+func align[K comparable, V any](r *RDD[Pair[K, V]], target exchange.Partitioner) (input[Pair[K, V]], error) {
+	if r.lineage.Partitioner == target {
+		return input[Pair[K, V]]{lineage.OneToOne{Of: r.lineage.Node}, r.lineage.Compute}, nil
+	}
+	return hashShuffle(r.context, r.lineage, target.Partitions)
+}
+
+func hashed(partitions int) exchange.Partitioner {
+	return exchange.Partitioner{Kind: exchange.Hash, Partitions: partitions}
+}
+
+// choosePartitioner applies the rule stated at [Partitions].
+func choosePartitioner(options []Option, inputs ...*lineage.Node) (exchange.Partitioner, error) {
+	s, err := resolve(options)
+	if err != nil || s.partitions > 0 {
+		return hashed(s.partitions), err
+	}
+	widest, largest, same := 1, unpartitioned, true
+	for _, input := range inputs {
+		widest = max(widest, input.Partitions)
+		same = same && input.Partitioner == inputs[0].Partitioner
+		if input.Partitioner.Partitions > largest.Partitions {
+			largest = input.Partitioner
+		}
+	}
+	switch {
+	case largest.Partitions*10 <= widest:
+		return hashed(widest), nil
+	case same:
+		return largest, nil
+	}
+	// A sort's bounds exist only once it has run, so nothing else can be moved to match them.
+	return hashed(largest.Partitions), nil
+}
+
+// keyed returns the result of a keyed operation.
+func keyed[T any](c *Context, name string, partitioner exchange.Partitioner, compute lineage.Compute[T], dependencies ...lineage.Dependency) *RDD[T] {
+	node := lineage.Node{Name: name, Partitions: partitioner.Partitions, Partitioner: partitioner, Dependencies: dependencies}
+	return &RDD[T]{context: c, lineage: lineage.New(node, compute)}
+}
