@@ -191,3 +191,6 @@ func (v *Vector) Scatter(src *Vector, rows []int32) {
 		}
 	}
 }
+
+// Zero sets every value of a flat vector to zero, or to the empty string.
+func (v *Vector) Zero() { clear(v.raw()) }
