@@ -1,7 +1,6 @@
 package syntax
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -257,7 +256,6 @@ func (b *bridge) sortKeys(m *mark) (keys []ast.SortKey) {
 		key.NullsFirst = b.accept("nulls", "first") || !b.accept("nulls", "last") && key.Descending
 		keys = append(keys, key)
 	})
-	m.slots = slices.Grow(m.slots, len(keys))
 	for i := range keys {
 		m.slot(&keys[i].Expr)
 	}

@@ -42,8 +42,11 @@ func (b *bridge) operand() (subscriptable bool) {
 		b.emitNode(b.typedLiteral())
 	case b.seesCall():
 		b.call()
-	default:
+	case t.Allows(lex.AsName):
 		return b.column()
+	default: // a word such as LEFT, which can only name a function
+		b.refuse("COLLATION FOR")
+		b.syntaxError(b.ahead(1))
 	}
 	return false
 }

@@ -54,7 +54,8 @@ const (
 	anyExpr exprContext = iota
 	// plainExpr leaves AND, IN, NOT and the like to its surroundings, as in BETWEEN's lower bound.
 	plainExpr
-	// labelledExpr may be followed by a bare label that is spelled like an operator.
+	// labelledExpr, if it is a lone operand, may be followed by a bare label
+	// that is spelled like an operator.
 	labelledExpr
 	// substringExpr may be followed by SIMILAR and ESCAPE.
 	substringExpr
@@ -68,8 +69,11 @@ func (b *bridge) exprIn(context exprContext) {
 		longest := 0
 		for {
 			longest = max(longest, b.operatorRun(context))
-			if context == plainExpr || b.seesLabel(context) {
+			if context == plainExpr || longest == 0 && b.seesLabel(context) {
 				break
+			}
+			if context == labelledExpr {
+				context = anyExpr
 			}
 			if b.accept("and") {
 				b.emit(carriers[rankAnd])
@@ -99,7 +103,7 @@ func (b *bridge) operatorRun(context exprContext) (count int) {
 			}
 			needOperand = false
 		}
-		if b.seesLabel(context) {
+		if count == 0 && b.seesLabel(context) {
 			return count
 		}
 		if b.cast(context) {
