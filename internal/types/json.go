@@ -1,0 +1,127 @@
+package types
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+)
+
+func checkJSON(text string) error {
+	if !json.Valid(bytesOf(text)) {
+		return sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type json")
+	}
+	return CheckText(text)
+}
+
+// AppendJSONB appends the canonical form of a JSON text: numbers without exponents, and
+// each object's keys once, shorter ones first.
+func AppendJSONB(dst []byte, text string) ([]byte, error) {
+	if err := checkJSON(text); err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	var tree any
+	if err := decoder.Decode(&tree); err != nil {
+		return nil, err
+	}
+	w := jsonbWriter{text: dst}
+	w.write(tree)
+	return w.text, w.err
+}
+
+type jsonbWriter struct {
+	text []byte
+	err  error
+}
+
+func (w *jsonbWriter) put(s string) { w.text = append(w.text, s...) }
+
+func (w *jsonbWriter) write(node any) {
+	switch node := node.(type) {
+	case map[string]any:
+		w.put("{")
+		for i, key := range slices.SortedFunc(maps.Keys(node), CompareJSONKeys) {
+			if i > 0 {
+				w.put(", ")
+			}
+			w.write(key)
+			w.put(": ")
+			w.write(node[key])
+		}
+		w.put("}")
+	case []any:
+		w.put("[")
+		for i, element := range node {
+			if i > 0 {
+				w.put(", ")
+			}
+			w.write(element)
+		}
+		w.put("]")
+	case string:
+		if strings.IndexByte(node, 0) >= 0 {
+			w.err = sqlerr.New(sqlerr.UntranslatableCharacter, "unsupported Unicode escape sequence")
+		}
+		w.text = AppendJSONString(w.text, node)
+	case json.Number:
+		w.number(string(node))
+	case bool:
+		if node {
+			w.put("true")
+		} else {
+			w.put("false")
+		}
+	default:
+		w.put("null")
+	}
+}
+
+// maxJSONExponent keeps a short text from growing into a huge one, and admits every float.
+const maxJSONExponent = 1000
+
+func (w *jsonbWriter) number(text string) {
+	d, _ := scanDecimal(text)
+	if max(d.exponent, -d.exponent) > maxJSONExponent {
+		w.err = sqlerr.New(sqlerr.NumericValueOutOfRange, "value overflows numeric format")
+		return
+	}
+	if d.negative && !d.isZero() {
+		w.put("-")
+	}
+	digits, point := d.whole+d.fraction, len(d.whole)+d.exponent
+	digits = strings.Repeat("0", max(1-point, 0)) + digits + strings.Repeat("0", max(point-len(digits), 0))
+	point = max(point, 1)
+	w.put(strings.TrimLeft(digits[:point-1], "0"))
+	w.put(digits[point-1 : point])
+	if point < len(digits) {
+		w.put(".")
+		w.put(digits[point:])
+	}
+}
+
+// CompareJSONKeys orders the keys of a jsonb object.
+func CompareJSONKeys(a, b string) int {
+	if len(a) != len(b) {
+		return len(a) - len(b)
+	}
+	return strings.Compare(a, b)
+}
+
+// AppendJSONString appends s in quotes, escaped as PostgreSQL does it.
+func AppendJSONString(dst []byte, s string) []byte {
+	dst = append(dst, '"')
+	for _, c := range bytesOf(s) {
+		if c >= ' ' && c != '"' && c != '\\' {
+			dst = append(dst, c)
+		} else if i := strings.IndexByte("\"\\\b\f\n\r\t", c); i >= 0 {
+			dst = append(dst, '\\', `"\bfnrt`[i])
+		} else {
+			dst = append(dst, '\\', 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
+		}
+	}
+	return append(dst, '"')
+}

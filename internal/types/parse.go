@@ -1,0 +1,189 @@
+package types
+
+import (
+	"encoding/hex"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+)
+
+// Parse reads PostgreSQL's input form of a value of type t. A string that is too long for
+// t is an error, as in an assignment. The result's Bytes may be part of text. A nil zone is UTC.
+func Parse(t Type, text string, zone *time.Location) (v Value, err error) {
+	switch t.Kind {
+	case Bool:
+		v.Bool, err = ParseBool(text)
+	case Int2, Int4, Int8:
+		v.Int, err = ParseInt(text, t.Kind)
+	case Float4, Float8:
+		v.Float, err = ParseFloat(text, t.Kind)
+	case Numeric:
+		v.Numeric, err = ParseNumeric(text, t)
+	case Date:
+		v.Int, err = ParseDate(text)
+	case Time:
+		v.Int, err = ParseTime(text)
+	case Timestamp:
+		v.Int, err = ParseTimestamp(text)
+	case TimestampTZ:
+		v.Int, err = ParseTimestampTZ(text, zone)
+	case Interval:
+		v.Span, err = ParseInterval(text)
+	case Unknown, Text, Varchar, Char:
+		if err = CheckText(text); err == nil {
+			v.Bytes, err = FitString(t, text, false)
+		}
+	default:
+		var parsed []byte
+		parsed, err = ParseBytes(nil, t, text, zone)
+		v.Bytes = Borrow(parsed)
+	}
+	return v, err
+}
+
+// ParseBytes is Parse for the Bytes layout. It appends the value to dst.
+func ParseBytes(dst []byte, t Type, text string, zone *time.Location) ([]byte, error) {
+	switch t.Kind {
+	case Bytea:
+		return parseBytea(dst, text)
+	case UUID:
+		return parseUUID(dst, text)
+	case JSON:
+		return append(dst, text...), checkJSON(text)
+	case JSONB:
+		return AppendJSONB(dst, text)
+	case Array:
+		return parseArray(dst, t.Element(), text, zone)
+	default:
+		v, err := Parse(t, text, zone)
+		return append(dst, v.Bytes...), err
+	}
+}
+
+// CheckText fails unless text is UTF-8 without a zero byte.
+func CheckText(text string) error {
+	if utf8.ValidString(text) && strings.IndexByte(text, 0) < 0 {
+		return nil
+	}
+	for {
+		r, size := utf8.DecodeRuneInString(text)
+		if r == 0 || r == utf8.RuneError && size == 1 {
+			return sqlerr.New(sqlerr.CharacterNotInRepertoire, "invalid byte sequence for encoding \"UTF8\": 0x%02x", text[0])
+		}
+		text = text[size:]
+	}
+}
+
+// FitString returns the start of s that a string type holds. Cutting off more than
+// blanks is an error, unless truncate is set as it is in an explicit cast.
+func FitString(t Type, s string, truncate bool) (string, error) {
+	if room := int(t.Length); room > 0 && len(s) > room {
+		for at := range s {
+			if room--; room >= 0 {
+				continue
+			}
+			if !truncate && strings.TrimLeft(s[at:], " ") != "" {
+				return "", sqlerr.New(sqlerr.StringDataRightTruncation, "value too long for type %s", t)
+			}
+			s = s[:at]
+			break
+		}
+	}
+	if t.Kind == Char {
+		s = strings.TrimRight(s, " ")
+	}
+	return s, nil
+}
+
+const blanks = " \t\n\v\f\r"
+
+func isBlank(c byte) bool { return c == ' ' || c-'\t' <= '\r'-'\t' }
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
+
+func trimBlanks(s string) string {
+	for s != "" && isBlank(s[0]) {
+		s = s[1:]
+	}
+	for s != "" && isBlank(s[len(s)-1]) {
+		s = s[:len(s)-1]
+	}
+	return s
+}
+
+func invalidInput(kind Kind, text string) error {
+	code, name := sqlerr.InvalidTextRepresentation, kind.briefName()
+	if kind >= Date && kind <= Interval {
+		code = sqlerr.InvalidDatetimeFormat
+	}
+	if kind == TimestampTZ {
+		name = kind.String()
+	}
+	return sqlerr.New(code, "invalid input syntax for type %s: \"%s\"", name, text)
+}
+
+// ParseBool reads true, yes, on, 1, their opposites, or a clear abbreviation of one.
+func ParseBool(text string) (bool, error) {
+	s := trimBlanks(text)
+	for i, word := range [...]string{"true", "false", "1", "0", "yes", "no", "on", "off"} {
+		if s != "" && len(s) <= len(word) && strings.EqualFold(s, word[:len(s)]) && (len(s) > 1 || word[0] != 'o') {
+			return i%2 == 0, nil
+		}
+	}
+	return false, invalidInput(Bool, text)
+}
+
+func parseBytea(dst []byte, text string) ([]byte, error) {
+	if digits, isHex := strings.CutPrefix(text, `\x`); isHex {
+		for _, run := range strings.Fields(digits) {
+			var err error
+			if dst, err = hex.AppendDecode(dst, bytesOf(run)); err != nil {
+				return nil, invalidHex(run)
+			}
+		}
+		return dst, nil
+	}
+	for text != "" {
+		switch {
+		case text[0] != '\\':
+			dst, text = append(dst, text[0]), text[1:]
+		case strings.HasPrefix(text, `\\`):
+			dst, text = append(dst, '\\'), text[2:]
+		case len(text) >= 4 && text[1]-'0' < 4 && text[2]-'0' < 8 && text[3]-'0' < 8:
+			dst, text = append(dst, text[1]&7<<6|text[2]&7<<3|text[3]&7), text[4:]
+		default:
+			return nil, sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type bytea")
+		}
+	}
+	return dst, nil
+}
+
+func invalidHex(run string) error {
+	for _, r := range strings.TrimLeft(run, "0123456789abcdefABCDEF") {
+		return sqlerr.New(sqlerr.InvalidParameterValue, "invalid hexadecimal digit: \"%c\"", r)
+	}
+	return sqlerr.New(sqlerr.InvalidParameterValue, "invalid hexadecimal data: odd number of digits")
+}
+
+// parseUUID reads 8 groups of 4 digits, with optional hyphens between and braces around them.
+func parseUUID(dst []byte, text string) ([]byte, error) {
+	s := text
+	if len(s) > 2 && s[0] == '{' && s[len(s)-1] == '}' {
+		s = s[1 : len(s)-1]
+	}
+	for group := 0; len(s) >= 4; group++ {
+		var err error
+		if dst, err = hex.AppendDecode(dst, bytesOf(s[:4])); err != nil {
+			break
+		}
+		if group == 7 && len(s) == 4 {
+			return dst, nil
+		}
+		s = strings.TrimPrefix(s[4:], "-")
+	}
+	return nil, invalidInput(UUID, text)
+}

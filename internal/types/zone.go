@@ -1,0 +1,135 @@
+package types
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // The binary must work on a machine without zone files.
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+)
+
+// ZoneOffset returns how many microseconds a zone is ahead of UTC at an instant. A nil zone is UTC.
+func ZoneOffset(instant int64, zone *time.Location) int64 {
+	if zone == nil || zone == time.UTC {
+		return 0
+	}
+	_, seconds := time.UnixMicro(instant).In(zone).Zone()
+	return int64(seconds) * MicrosPerSecond
+}
+
+// ToLocal returns what a zone's clocks show at an instant. Infinities carry over.
+func ToLocal(instant int64, zone *time.Location) int64 {
+	if !IsFiniteTimestamp(instant) {
+		return instant
+	}
+	return instant + ZoneOffset(instant, zone)
+}
+
+// FromLocal returns the instant at which a zone's clocks show a timestamp. As in PostgreSQL,
+// a repeated time is the later one, and a skipped one has the offset from before the change.
+func FromLocal(local int64, zone *time.Location) int64 {
+	if local == InfiniteTimestamp || local == -InfiniteTimestamp {
+		return local
+	}
+	before, after := ZoneOffset(local-MicrosPerDay, zone), ZoneOffset(local+MicrosPerDay, zone)
+	if before == after || ZoneOffset(local-after, zone) == after {
+		return local - after
+	}
+	return local - before
+}
+
+// abbreviations are fixed offsets, in minutes east of Greenwich.
+var abbreviations = map[string]int{
+	"utc": 0, "ut": 0, "uct": 0, "gmt": 0, "z": 0, "zulu": 0, "wet": 0,
+	"bst": 60, "cet": 60, "met": 60, "mez": 60, "wat": 60, "cest": 120, "mest": 120, "mesz": 120,
+	"eet": 120, "sast": 120, "ist": 120, "eest": 180, "msk": 180, "eat": 180, "idt": 180,
+	"pkt": 300, "npt": 345, "ict": 420, "hkt": 480, "sgt": 480, "pht": 480, "myt": 480, "awst": 480,
+	"jst": 540, "kst": 540, "acst": 570, "aest": 600, "acdt": 630, "aedt": 660, "nzst": 720, "nzdt": 780,
+	"brst": -120, "ndt": -150, "brt": -180, "art": -180, "adt": -180, "nst": -210, "ast": -240,
+	"edt": -240, "est": -300, "cdt": -300, "cst": -360, "mdt": -360, "mst": -420, "pdt": -420,
+	"pst": -480, "akdt": -480, "akst": -540, "hst": -600,
+}
+
+var (
+	// loadedZones holds the zone database's entries by lower-case name.
+	loadedZones sync.Map
+	posixZone   = regexp.MustCompile(`^([a-z]+|<[^>]*>)?([+-]?)(\d{1,3})(?::([0-5]?\d))?(?::([0-5]?\d))?$`)
+	zoneWord    = regexp.MustCompile(`[a-z]+`)
+	// oddZoneWords are the words of zone names that are not simply capitalized.
+	oddZoneWords = map[string]string{
+		"us": "US", "gb": "GB", "nz": "NZ", "gmt": "GMT", "utc": "UTC", "uct": "UCT", "act": "ACT", "nsw": "NSW",
+		"of": "of", "es": "es", "au": "au", "mcmurdo": "McMurdo", "dumontdurville": "DumontDUrville",
+	}
+)
+
+// LoadZone finds a zone as AT TIME ZONE does: by abbreviation, by name in any case, or as
+// a POSIX offset such as UTC+3, which counts hours to the west.
+func LoadZone(name string) (*time.Location, error) {
+	lower := strings.ToLower(name)
+	if minutes, found := abbreviations[lower]; found && lower != "utc" {
+		return time.FixedZone(strings.ToUpper(name), minutes*60), nil
+	}
+	if zone := namedZone(lower); zone != nil {
+		return zone, nil
+	}
+	if parts := posixZone.FindStringSubmatch(lower); parts != nil {
+		seconds := 0
+		for _, part := range parts[3:] {
+			n, _ := strconv.Atoi(part)
+			seconds = seconds*60 + n
+		}
+		if seconds < maxZoneSeconds {
+			if parts[2] != "-" {
+				seconds = -seconds
+			}
+			return time.FixedZone(strings.ToUpper(name), seconds), nil
+		}
+	}
+	return nil, sqlerr.New(sqlerr.InvalidParameterValue, "time zone \"%s\" not recognized", name)
+}
+
+const maxZoneSeconds = 168 * 3600
+
+// ZoneSetting finds the zone for a value of the TimeZone setting. There a name comes
+// before an abbreviation, and a plain number counts hours to the east.
+func ZoneSetting(value string) (*time.Location, error) {
+	if hours, err := strconv.ParseFloat(value, 64); err == nil && math.Abs(hours*3600) < maxZoneSeconds {
+		east := int64(hours*3600) * MicrosPerSecond
+		name := "<" + string(AppendOffset(nil, east)) + ">" + string(AppendOffset(nil, -east))
+		return time.FixedZone(name, int(east/MicrosPerSecond)), nil
+	}
+	if zone := namedZone(strings.ToLower(value)); zone != nil {
+		return zone, nil
+	}
+	if zone, err := LoadZone(value); err == nil {
+		return zone, nil
+	}
+	return nil, sqlerr.New(sqlerr.InvalidParameterValue, "invalid value for parameter \"TimeZone\": \"%s\"", value)
+}
+
+func namedZone(lower string) *time.Location {
+	if zone, found := loadedZones.Load(lower); found {
+		return zone.(*time.Location)
+	}
+	// Package time takes these two for UTC and for the machine's own zone.
+	if lower == "" || lower == "local" {
+		return nil
+	}
+	capitalized := zoneWord.ReplaceAllStringFunc(lower, func(word string) string {
+		if odd, found := oddZoneWords[word]; found {
+			return odd
+		}
+		return strings.ToUpper(word[:1]) + word[1:]
+	})
+	for _, spelling := range []string{capitalized, strings.ToUpper(lower)} {
+		if zone, err := time.LoadLocation(spelling); err == nil {
+			loadedZones.Store(strings.Clone(lower), zone)
+			return zone
+		}
+	}
+	return nil
+}
