@@ -113,3 +113,20 @@ func (f Form) Infallible() Form {
 	f.infallible = true
 	return f
 }
+
+// Each declares scalar forms that share a kernel.
+func Each(maker Maker, signatures ...string) []Form {
+	forms := make([]Form, len(signatures))
+	for i, signature := range signatures {
+		forms[i] = Of(signature, maker)
+	}
+	return forms
+}
+
+// SeeingNulls returns scalar forms marked as [NullsSeen].
+func SeeingNulls(forms ...Form) []Form {
+	for i := range forms {
+		forms[i].nulls = NullsSeen
+	}
+	return forms
+}

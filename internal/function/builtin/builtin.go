@@ -5,11 +5,18 @@ import (
 	"sync"
 
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/function/aggregate"
+	"github.com/stagecut/stagecut/internal/function/text"
 )
 
 // families lists every function, in the manual's order.
 func families() []function.Family {
-	return []function.Family{}
+	return []function.Family{
+		text.Strings(),
+		text.Patterns(),
+		text.Binary(),
+		aggregate.General(),
+	}
 }
 
 // Registry returns the registry, which is built at first use.

@@ -1,0 +1,130 @@
+package text
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/stagecut/stagecut/internal/types"
+)
+
+// A word of eight bytes, with the lowest or the highest bit of each set.
+const (
+	lowBits  = 0x0101010101010101
+	highBits = 0x8080808080808080
+)
+
+// bytesOf shares the memory of s, which must not be changed.
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
+
+func wordAt(s string, i int) uint64 { return binary.LittleEndian.Uint64(bytesOf(s)[i:]) }
+
+// countChars counts the bytes that do not continue a character, eight at a time.
+func countChars(s string) int64 {
+	n := len(s)
+	for ; len(s) >= 8; s = s[8:] {
+		word := wordAt(s, 0)
+		n -= bits.OnesCount64(word &^ (word << 1) & highBits)
+	}
+	for i := range len(s) {
+		if !utf8.RuneStart(s[i]) {
+			n--
+		}
+	}
+	return int64(n)
+}
+
+// skipChars returns the offset of the character after the first n, or len(s).
+func skipChars(s string, n int64) int {
+	if n >= int64(len(s)) {
+		return len(s)
+	}
+	i := 0
+	for ; n >= 8 && i+8 <= len(s) && wordAt(s, i)&highBits == 0; n -= 8 {
+		i += 8
+	}
+	for ; n > 0 && i < len(s); n-- {
+		for i++; i < len(s) && !utf8.RuneStart(s[i]); {
+			i++
+		}
+	}
+	return i
+}
+
+// longHaystack is the length past which strings.Index repays its start-up.
+const longHaystack = 256
+
+// index is strings.Index, faster on the short strings that tables hold: it looks for the
+// needle's first and last bytes at eight places at once.
+func index(s, needle string) int {
+	last := len(needle) - 1
+	end := len(s) - last - 8
+	if last < 1 || end < 0 || len(s) > longHaystack {
+		return strings.Index(s, needle)
+	}
+	firsts, lasts := uint64(needle[0])*lowBits, uint64(needle[last])*lowBits
+	for i := 0; ; i = min(i+8, end) {
+		differ := (wordAt(s, i) ^ firsts) | (wordAt(s, i+last) ^ lasts)
+		for hits := (differ - lowBits) &^ differ & highBits; hits != 0; hits &= hits - 1 {
+			if at := i + bits.TrailingZeros64(hits)/8; s[at:at+len(needle)] == needle {
+				return at
+			}
+		}
+		if i == end {
+			return -1
+		}
+	}
+}
+
+func appendUpper(dst []byte, s string) ([]byte, error) {
+	return appendCased(dst, s, 'a', unicode.UpperCase), nil
+}
+
+func appendLower(dst []byte, s string) ([]byte, error) {
+	return appendCased(dst, s, 'A', unicode.LowerCase), nil
+}
+
+// appendCased converts s to a case. The ASCII letters that change are the 26 from firstLetter on.
+func appendCased(dst []byte, s string, firstLetter byte, toCase int) []byte {
+	from, past := uint64(0x80-firstLetter)*lowBits, uint64(0x80-firstLetter-26)*lowBits
+	for ; len(s) >= 8 && wordAt(s, 0)&highBits == 0; s = s[8:] {
+		word := wordAt(s, 0)
+		isLetter := (word + from) &^ (word + past) & highBits
+		dst = binary.LittleEndian.AppendUint64(dst, word^isLetter>>2)
+	}
+	for _, r := range s {
+		switch {
+		case r >= utf8.RuneSelf:
+			dst = utf8.AppendRune(dst, unicode.To(toCase, r))
+		case byte(r)-firstLetter < 26:
+			dst = append(dst, byte(r)^0x20)
+		default:
+			dst = append(dst, byte(r))
+		}
+	}
+	return dst
+}
+
+// padding returns how many trailing blanks a value of type t has lost.
+func padding(t types.Type, s string) int {
+	if t.Kind != types.Char {
+		return 0
+	}
+	return max(int(t.Length)-int(countChars(s)), 0)
+}
+
+// withPadding returns s with its trailing blanks, in buffer if it needs any.
+func withPadding(buffer *[]byte, t types.Type, s string) string {
+	blanks := padding(t, s)
+	if blanks == 0 {
+		return s
+	}
+	*buffer = append((*buffer)[:0], s...)
+	for range blanks {
+		*buffer = append(*buffer, ' ')
+	}
+	return types.Borrow(*buffer)
+}
