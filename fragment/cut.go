@@ -39,24 +39,35 @@ func (s *Stage) Kind() string {
 // It walks back from final. A narrow dependency stays in the stage; a shuffle
 // starts another, once however many RDDs read it. So N shuffles give N+1 stages.
 func Cut(final *lineage.Node) []*Stage {
-	var stages []*Stage
-	writers := map[*lineage.Shuffle]*Stage{}
+	var g graph
+	g.cut(final, nil)
+	return g.stages
+}
 
-	var cut func(final *lineage.Node, output *lineage.Shuffle) *Stage
-	cut = func(final *lineage.Node, output *lineage.Shuffle) *Stage {
-		stage := &Stage{Final: final, Output: output}
-		for _, shuffle := range inputs(final, func(*lineage.Node) bool { return true }) {
-			if writers[shuffle] == nil {
-				writers[shuffle] = cut(shuffle.Of, shuffle)
-			}
-			stage.Parents = append(stage.Parents, writers[shuffle])
-		}
-		stage.ID = len(stages)
-		stages = append(stages, stage)
-		return stage
+// graph is the stages cut so far. A running job keeps one and adds to it.
+type graph struct {
+	stages []*Stage
+}
+
+// cut adds the stage that ends in final, after those that it reads.
+func (g *graph) cut(final *lineage.Node, output *lineage.Shuffle) *Stage {
+	stage := &Stage{Final: final, Output: output}
+	for _, shuffle := range inputs(final, func(*lineage.Node) bool { return true }) {
+		stage.Parents = append(stage.Parents, g.writer(shuffle))
 	}
-	cut(final, nil)
-	return stages
+	stage.ID = len(g.stages)
+	g.stages = append(g.stages, stage)
+	return stage
+}
+
+// writer returns the one stage that writes a shuffle, cutting it if it is new.
+func (g *graph) writer(shuffle *lineage.Shuffle) *Stage {
+	for _, stage := range g.stages {
+		if stage.Output == shuffle {
+			return stage
+		}
+	}
+	return g.cut(shuffle.Of, shuffle)
 }
 
 // inputs returns the shuffles that are reached from final by narrow

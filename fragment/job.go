@@ -31,8 +31,8 @@ type Job struct {
 	// The scheduler's mutex guards the rest.
 	changed      sync.Cond // a stage went idle, or the job failed
 	err          error
-	stages       []*stageRun // parents before children
-	writers      map[*lineage.Shuffle]*stageRun
+	graph        graph
+	stages       []*stageRun // by ID
 	submitted    []*stageRun // not yet returned by Await
 	resuming     []*worker   // started tasks that wait for a slot
 	tasks        int         // started and not ended
@@ -43,13 +43,13 @@ type Job struct {
 
 // NewJob opens a job, which the caller must close. Cancelling ctx fails it.
 func (s *Scheduler) NewJob(ctx context.Context) *Job {
-	j := &Job{scheduler: s, caller: ctx, memory: s.config.Memory.Child(), writers: map[*lineage.Shuffle]*stageRun{}}
+	j := &Job{scheduler: s, caller: ctx, memory: s.config.Memory.Child()}
 	j.ctx, j.cancel = context.WithCancel(ctx)
 	j.changed.L = &s.mu
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.jobs = append(s.jobs, j)
-	j.unwatch = context.AfterFunc(ctx, func() { j.stop(ctx.Err()) })
+	j.unwatch = context.AfterFunc(ctx, func() { _ = j.stop(ctx.Err()) })
 	if err := ctx.Err(); err != nil {
 		j.fail(err)
 	}
@@ -125,7 +125,8 @@ func (j *Job) start(final *lineage.Node, partitions []int, run func(*lineage.Tas
 	}
 	j.scheduler.mu.Lock()
 	defer j.scheduler.mu.Unlock()
-	stage := j.add(final, nil, run)
+	stage := j.track(j.graph.cut(final, nil))
+	stage.run = run
 	j.schedule(stage, partitions)
 	j.scheduler.dispatch()
 	return stage

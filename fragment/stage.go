@@ -45,29 +45,21 @@ func (r *stageRun) canStart(limit int) bool {
 		!slices.ContainsFunc(r.waitsFor, func(parent *stageRun) bool { return !parent.idle() })
 }
 
-// add makes a stage and its ancestors known to the job, numbered as [Cut] numbers them.
-func (j *Job) add(final *lineage.Node, output *lineage.Shuffle, run func(*lineage.Task) error) *stageRun {
-	stage := &Stage{Final: final, Output: output}
-	for _, shuffle := range inputs(final, func(*lineage.Node) bool { return true }) {
-		stage.Parents = append(stage.Parents, j.writer(shuffle).Stage)
+// track returns the progress of a stage of the job's graph, and begins that of any new ones.
+func (j *Job) track(stage *Stage) *stageRun {
+	for _, added := range j.graph.stages[len(j.stages):] {
+		run := &stageRun{Stage: added, memory: j.memory.Child(), partitions: make([]partitionRun, added.Final.Partitions)}
+		if added.Output != nil {
+			run.run = added.Output.Write
+		}
+		j.stages = append(j.stages, run)
 	}
-	stage.ID = len(j.stages)
-	added := &stageRun{Stage: stage, run: run, memory: j.memory.Child(), partitions: make([]partitionRun, final.Partitions)}
-	j.stages = append(j.stages, added)
-	return added
-}
-
-// writer returns the job's one stage for a shuffle.
-func (j *Job) writer(shuffle *lineage.Shuffle) *stageRun {
-	if j.writers[shuffle] == nil {
-		j.writers[shuffle] = j.add(shuffle.Of, shuffle, shuffle.Write)
-	}
-	return j.writers[shuffle]
+	return j.stages[stage.ID]
 }
 
 // require schedules the map tasks of a shuffle whose output is not held.
 func (j *Job) require(shuffle *lineage.Shuffle) *stageRun {
-	stage := j.writer(shuffle)
+	stage := j.track(j.graph.writer(shuffle))
 	j.schedule(stage, shuffle.Missing())
 	return stage
 }

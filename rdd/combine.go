@@ -68,13 +68,16 @@ func combine[K comparable, V, A any](name string, source lineage.Compute[Pair[K,
 	return func(task *lineage.Task, partition int, emit func(Pair[K, A]) error) error {
 		t := newTable[K, A](task, name)
 		defer t.release()
-		err := source(task, partition, func(p Pair[K, V]) error {
-			index, hash := t.find(p.Key)
-			if index < 0 {
-				return t.insert(p.Key, hash, start(p.Value))
+		started := 0
+		err := lookUp(task, source, partition, t, addMissing, func(pairs []Pair[K, V], indexes []int) error {
+			for i, index := range indexes {
+				if accumulator := &t.entries[index].Value; index < started {
+					*accumulator = add(*accumulator, pairs[i].Value)
+				} else {
+					*accumulator = start(pairs[i].Value)
+					started++
+				}
 			}
-			accumulator := &t.entries[index].Value
-			*accumulator = add(*accumulator, p.Value)
 			return nil
 		})
 		if err != nil {

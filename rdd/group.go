@@ -1,6 +1,8 @@
 package rdd
 
 import (
+	"cmp"
+
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 
@@ -89,23 +91,21 @@ func group[K comparable, V any](task *lineage.Task, name string, keys *table[K, 
 	owners := list[uint32]{reserved: task.Reserve(name)}
 	defer owners.reserved.Release()
 	rows, _ := in.rows(partition)
-	if err := g.grow(int(rows)); err != nil {
+	if err := cmp.Or(g.grow(int(rows)), owners.grow(int(rows))); err != nil {
 		return g, err
 	}
 	inOrder := true
-	err := in.compute(task, partition, func(p Pair[K, V]) error {
-		index, hash := keys.find(p.Key)
-		if index < 0 {
-			index = len(keys.entries)
-			if err := keys.insert(p.Key, hash, struct{}{}); err != nil {
+	err := lookUp(task, in.compute, partition, keys, addMissing, func(pairs []Pair[K, V], indexes []int) error {
+		for i, index := range indexes {
+			inOrder = inOrder && index == len(g.values)
+			if err := owners.add(uint32(index)); err != nil {
+				return err
+			}
+			if err := g.add(pairs[i].Value); err != nil {
 				return err
 			}
 		}
-		inOrder = inOrder && index == len(g.values)
-		if err := owners.add(uint32(index)); err != nil {
-			return err
-		}
-		return g.add(p.Value)
+		return nil
 	})
 	if err != nil || inOrder {
 		return g, err

@@ -94,8 +94,8 @@ func (j hashJoin[K, P, B, O]) run(task *lineage.Task, partition int, emit func(P
 		return err
 	}
 	emit = paced(task, emit)
-	emitMatches := func(key K, probed Optional[P], index int) error {
-		for _, value := range built.of(index) {
+	emitMatches := func(key K, probed Optional[P], matches []B) error {
+		for _, value := range matches {
 			if err := emit(Pair[K, O]{key, j.pair(probed, Optional[B]{value, true})}); err != nil {
 				return err
 			}
@@ -107,23 +107,39 @@ func (j hashJoin[K, P, B, O]) run(task *lineage.Task, partition int, emit func(P
 	if j.outerBuild {
 		matched = make([]bool, len(keys.entries))
 	}
-	err = j.probe.compute(task, partition, func(p Pair[K, P]) error {
-		probed := Optional[P]{p.Value, true}
-		index, _ := keys.find(p.Key)
-		switch {
-		case index < 0 && j.outerProbe:
-			return emit(Pair[K, O]{p.Key, j.pair(probed, Optional[B]{})})
-		case index < 0:
-			return nil
-		case j.outerBuild:
-			matched[index] = true
+	firsts, rests := make([]Optional[B], lookupRows), make([][]B, lookupRows)
+	err = lookUp(task, j.probe.compute, partition, keys, markMissing, func(pairs []Pair[K, P], indexes []int) (err error) {
+		built.fetch(indexes, firsts, rests)
+		for i := 0; err == nil && i < len(pairs); i++ {
+			probed := Optional[P]{pairs[i].Value, true}
+			if firsts[i].Valid && j.outerBuild {
+				matched[indexes[i]] = true
+			}
+			if firsts[i].Valid || j.outerProbe {
+				err = emit(Pair[K, O]{pairs[i].Key, j.pair(probed, firsts[i])})
+			}
+			if err == nil && len(rests[i]) > 0 {
+				err = emitMatches(pairs[i].Key, probed, rests[i])
+			}
 		}
-		return emitMatches(p.Key, probed, index)
+		return err
 	})
 	for index := 0; err == nil && index < len(matched); index++ {
 		if !matched[index] {
-			err = emitMatches(keys.entries[index].Key, Optional[P]{}, index)
+			err = emitMatches(keys.entries[index].Key, Optional[P]{}, built.of(index))
 		}
 	}
 	return err
+}
+
+// fetch finds the first and the other values of a batch of keys, or none for an
+// index of -1. Doing so before any is emitted lets their cache misses overlap.
+func (g *groups[V]) fetch(indexes []int, firsts []Optional[V], rests [][]V) {
+	for i, index := range indexes {
+		firsts[i], rests[i] = Optional[V]{}, nil
+		if index >= 0 {
+			values := g.of(index)
+			firsts[i], rests[i] = Optional[V]{values[0], true}, values[1:]
+		}
+	}
 }

@@ -102,6 +102,24 @@ func TestGroupingAgreesWithAMap(t *testing.T) {
 	}
 }
 
+func TestManyKeys(t *testing.T) {
+	const keys = 20_000
+	c := newContext()
+	ones := func(n int) *rdd.RDD[pair] {
+		return rdd.Map(numbers(c, n, 2), func(i int) pair { return pair{strings.Repeat(fmt.Sprint(i%keys, ";"), i%keys%3), 1} })
+	}
+	perKey := map[string]int{}
+	pairs, _ := collect(t, ones(2*keys))
+	for _, p := range pairs {
+		perKey[p.Key]++
+	}
+	var want []string
+	for _, p := range pairs[:keys] {
+		want = append(want, fmt.Sprintf("(%s,(1,%d))", p.Key, perKey[p.Key]))
+	}
+	sameRows(t, rdd.Join(ones(keys), rdd.ReduceByKey(ones(2*keys), add, rdd.Partitions(1)), rdd.Partitions(2)), want)
+}
+
 func TestSortIsStable(t *testing.T) {
 	c := newContext()
 	random := rand.New(rand.NewPCG(3, 3))

@@ -3,7 +3,6 @@ package rdd
 import (
 	"hash/maphash"
 	"slices"
-	"unsafe"
 
 	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/rdd/internal/codec"
@@ -19,6 +18,7 @@ type table[K comparable, V any] struct {
 	slots    []uint64
 	seed     maphash.Seed
 	keys     codec.Detacher[K]
+	warmed   []K
 	reserved *memory.Reservation
 }
 
@@ -26,26 +26,104 @@ func newTable[K comparable, V any](task *lineage.Task, holder string) *table[K, 
 	return &table[K, V]{slots: make([]uint64, 16), seed: maphash.MakeSeed(), keys: codec.NewDetacher[K](), reserved: task.Reserve(holder)}
 }
 
-// find returns the index of a key's entry, or -1, and the key's hash.
-func (t *table[K, V]) find(key K) (index int, hash uint32) {
-	hash = uint32(maphash.Comparable(t.seed, key))
+// lookupRows is how many keys are looked up together.
+const lookupRows = 128
+
+// Whether lookUp adds the keys that it does not find.
+const (
+	addMissing  = true
+	markMissing = false
+)
+
+// lookUp computes a partition of source and passes its pairs to visit in batches,
+// with the index of each one's entry. A key that has none gets a new entry with
+// a zero value, or else the index -1.
+func lookUp[K comparable, V, X any](task *lineage.Task, source lineage.Compute[Pair[K, X]], partition int,
+	t *table[K, V], add bool, visit func(pairs []Pair[K, X], indexes []int) error,
+) error {
+	pairs := make([]Pair[K, X], 0, lookupRows)
+	var hashes [lookupRows]uint32
+	var indexes [lookupRows]int
+	flush := func() error {
+		for i := range pairs {
+			hashes[i] = uint32(maphash.Comparable(t.seed, pairs[i].Key))
+		}
+		t.warm(hashes[:len(pairs)])
+		for i := range pairs {
+			if indexes[i] = t.find(pairs[i].Key, hashes[i]); indexes[i] < 0 && add {
+				indexes[i] = len(t.entries)
+				if err := t.insert(pairs[i].Key, hashes[i]); err != nil {
+					return err
+				}
+			}
+		}
+		return visit(pairs, indexes[:len(pairs)])
+	}
+	err := source(task, partition, func(p Pair[K, X]) error {
+		if pairs = append(pairs, p); len(pairs) < lookupRows {
+			return nil
+		}
+		err := flush()
+		pairs = pairs[:0]
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return flush()
+}
+
+// warm loads what find will read for some hashes: slots, then keys, then their
+// text. One find waits for these cache misses in turn, but here those of a whole
+// batch overlap, since no load in a loop depends on another.
+func (t *table[K, V]) warm(hashes []uint32) {
+	const fitsInCache = 4096
+	if len(t.entries) < fitsInCache {
+		return
+	}
+	var slots [lookupRows]uint64
+	mask := uint32(len(t.slots) - 1)
+	for i, hash := range hashes {
+		slots[i] = t.slots[hash&mask]
+	}
+	found := 0
+	for i, hash := range hashes {
+		slot := slots[i]
+		for at := hash + 1; slot != 0 && uint32(slot>>32) != hash; at++ {
+			slot = t.slots[at&mask]
+		}
+		if slot != 0 {
+			slots[found] = slot
+			found++
+		}
+	}
+	t.warmed = t.warmed[:0]
+	for _, slot := range slots[:found] {
+		t.warmed = append(t.warmed, t.entries[uint32(slot)-1].Key)
+	}
+	t.keys.Warm(t.warmed)
+}
+
+// find returns the index of a key's entry, or -1.
+func (t *table[K, V]) find(key K, hash uint32) int {
 	mask := uint32(len(t.slots) - 1)
 	for at := hash & mask; ; at = (at + 1) & mask {
 		slot := t.slots[at]
 		if slot == 0 {
-			return -1, hash
+			return -1
 		}
 		if index := int(uint32(slot)) - 1; uint32(slot>>32) == hash && t.entries[index].Key == key {
-			return index, hash
+			return index
 		}
 	}
 }
 
 // insert adds a key that find did not, as the last entry.
-func (t *table[K, V]) insert(key K, hash uint32, value V) error {
+func (t *table[K, V]) insert(key K, hash uint32) error {
 	if 2*len(t.entries) == len(t.slots) {
 		old := t.slots
 		t.slots = make([]uint64, 2*len(old))
+		clear(t.slots) // a fresh page that is read before it is written faults twice
 		t.entries = slices.Grow(t.entries, len(t.entries))
 		for _, slot := range old {
 			if slot != 0 {
@@ -53,7 +131,7 @@ func (t *table[K, V]) insert(key K, hash uint32, value V) error {
 			}
 		}
 	}
-	t.entries = append(t.entries, Pair[K, V]{key, value})
+	t.entries = append(t.entries, Pair[K, V]{Key: key})
 	t.keys.Detach(&t.entries[len(t.entries)-1].Key)
 	t.place(uint64(hash)<<32 | uint64(len(t.entries)))
 	if bytes := bytesOf(t.entries) + bytesOf(t.slots) + t.keys.Bytes; bytes != t.reserved.Bytes() {
@@ -72,38 +150,3 @@ func (t *table[K, V]) place(slot uint64) {
 }
 
 func (t *table[K, V]) release() { t.reserved.Release() }
-
-// bytesOf returns the size of a slice's array, without what its elements point to.
-func bytesOf[T any](values []T) int64 {
-	var value T
-	return int64(cap(values)) * int64(unsafe.Sizeof(value))
-}
-
-// list is a slice whose array is reserved as it grows.
-type list[T any] struct {
-	values   []T
-	reserved *memory.Reservation
-}
-
-func (l *list[T]) add(value T) error {
-	if len(l.values) == cap(l.values) {
-		if err := l.grow(max(len(l.values), 8)); err != nil {
-			return err
-		}
-	}
-	l.values = append(l.values, value)
-	return nil
-}
-
-func (l *list[T]) grow(more int) error {
-	before := bytesOf(l.values)
-	l.values = slices.Grow(l.values, more)
-	return l.reserved.Grow(bytesOf(l.values) - before)
-}
-
-// gather returns a whole partition, reserved until the task ends.
-func gather[T any](task *lineage.Task, r *lineage.RDD[T], partition int) ([]T, error) {
-	gathered := list[T]{reserved: task.Reserve("a whole partition")}
-	err := r.Compute(task, partition, gathered.add)
-	return gathered.values, err
-}

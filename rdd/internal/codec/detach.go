@@ -10,6 +10,7 @@ import (
 type Detacher[K comparable] struct {
 	strings []uintptr // their offsets in K
 	arena   []byte
+	warmed  byte // keeps the compiler from dropping Warm's loads
 	// Bytes is the memory taken so far.
 	Bytes int64
 }
@@ -31,6 +32,19 @@ func (d *Detacher[K]) Detach(key *K) {
 		copied := append(d.arena, *text...)
 		*text, d.arena = unsafe.String(unsafe.SliceData(copied), len(copied)), copied[len(copied):]
 	}
+}
+
+// Warm brings the start of each string in keys into the processor's cache.
+func (d *Detacher[K]) Warm(keys []K) {
+	var sum byte
+	for _, offset := range d.strings {
+		for i := range keys {
+			if text := *(*string)(unsafe.Add(unsafe.Pointer(&keys[i]), offset)); text != "" {
+				sum += text[0]
+			}
+		}
+	}
+	d.warmed = sum
 }
 
 func stringOffsets(t reflect.Type, base uintptr) (offsets []uintptr) {

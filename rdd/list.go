@@ -1,0 +1,44 @@
+package rdd
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/rdd/lineage"
+)
+
+// bytesOf returns the size of a slice's array, without what its elements point to.
+func bytesOf[T any](values []T) int64 {
+	var value T
+	return int64(cap(values)) * int64(unsafe.Sizeof(value))
+}
+
+// list is a slice whose array is reserved as it grows.
+type list[T any] struct {
+	values   []T
+	reserved *memory.Reservation
+}
+
+func (l *list[T]) add(value T) error {
+	if len(l.values) == cap(l.values) {
+		if err := l.grow(max(len(l.values), 8)); err != nil {
+			return err
+		}
+	}
+	l.values = append(l.values, value)
+	return nil
+}
+
+func (l *list[T]) grow(more int) error {
+	before := bytesOf(l.values)
+	l.values = slices.Grow(l.values, more)
+	return l.reserved.Grow(bytesOf(l.values) - before)
+}
+
+// gather returns a whole partition, reserved until the task ends.
+func gather[T any](task *lineage.Task, r *lineage.RDD[T], partition int) ([]T, error) {
+	gathered := list[T]{reserved: task.Reserve("a whole partition")}
+	err := r.Compute(task, partition, gathered.add)
+	return gathered.values, err
+}
