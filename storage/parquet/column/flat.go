@@ -1,0 +1,225 @@
+package column
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/storage/parquet/format"
+)
+
+// Flat is the Reader of a column that is not nested.
+type Flat struct {
+	leafPages
+	// The page holds the rows from first up to end, of which count are not NULL.
+	first, end int64
+	count      int
+	loaded     bool
+	// valid has a bit for each row of a page with NULLs, and ranks counts the bits before each word.
+	valid                    vector.Bitmap
+	ranks                    []uint32
+	validMemory, ranksMemory buffer
+
+	offsets     []int32
+	pickedValid vector.Bitmap
+}
+
+// Start implements [Reader].
+func (f *Flat) Start(group *format.RowGroup) error {
+	chunk := &group.Chunks[f.leaf.Index]
+	f.first, f.end = 0, 0
+	if err := f.start(chunk); err != nil || chunk.Values == group.Rows {
+		return err
+	}
+	return fmt.Errorf("column chunk has %d values for %d rows", chunk.Values, group.Rows)
+}
+
+// Advance implements [Reader]. It reads only page headers.
+func (f *Flat) Advance(row int64) (int64, error) {
+	for row >= f.end {
+		if err := f.nextPage(); err != nil {
+			return 0, err
+		}
+		f.first, f.end, f.loaded = f.end, f.end+int64(f.page.Values), false
+	}
+	return f.end, nil
+}
+
+// Load implements [Reader].
+func (f *Flat) Load() error {
+	if f.loaded {
+		return nil
+	}
+	data, err := f.loadLevels()
+	if err != nil {
+		return err
+	}
+	f.count, f.valid = f.page.Values, nil
+	if f.leaf.MaxDefinition > 0 && !f.definition.All(1) {
+		if err := f.loadNulls(); err != nil {
+			return err
+		}
+	}
+	f.loaded = true
+	return f.loadValues(data, f.count)
+}
+
+func (f *Flat) loadNulls() (err error) {
+	words := f.page.Values/64 + 2
+	if f.valid, err = resizeAs[uint64](f.source, &f.validMemory, words); err != nil {
+		return err
+	}
+	if f.ranks, err = resizeAs[uint32](f.source, &f.ranksMemory, words); err != nil {
+		return err
+	}
+	err = f.definition.Bits(f.valid)
+	f.count = 0
+	for i, word := range f.valid {
+		f.ranks[i] = uint32(f.count)
+		f.count += bits.OnesCount64(word)
+	}
+	if f.count == f.page.Values {
+		f.valid = nil
+	}
+	return err
+}
+
+// rank counts the values before a row of a page with NULLs.
+func (f *Flat) rank(row uint) int32 {
+	return int32(f.ranks[row>>6]) + int32(bits.OnesCount64(f.valid[row>>6]&(1<<(row&63)-1)))
+}
+
+// locate finds the values of rows in a page that has some. A NULL row gets a neighbour's,
+// so that no decoder has to know of NULLs. If there are any, it says which rows are valid.
+func (f *Flat) locate(rows Rows) (at picks, valid vector.Bitmap) {
+	n, first := len(rows.Offsets), int(rows.First-f.first)
+	start := first + int(rows.Offsets[0])
+	dense := int(rows.Offsets[n-1]-rows.Offsets[0]) == n-1
+	if f.valid == nil && dense {
+		return picks{start, vector.Sequence(n), true}, nil
+	}
+	f.offsets = vector.Resize(f.offsets, n)
+	if f.valid == nil {
+		if rows.Offsets[0] < nearby {
+			return picks{first: first, offsets: rows.Offsets}, nil
+		}
+		for i, offset := range rows.Offsets {
+			f.offsets[i] = offset - rows.Offsets[0]
+		}
+		return picks{first: start, offsets: f.offsets}, nil
+	}
+	f.pickedValid = vector.Resize(f.pickedValid, (n+63)/64)
+	base := min(f.rank(uint(start)), int32(f.count-1))
+	if dense {
+		f.locateRun(uint(start), base)
+	} else {
+		f.locateEach(first, rows.Offsets, base)
+	}
+	// NULLs at the end of the page have no value after them.
+	last := int32(f.count-1) - base
+	for i := n - 1; i >= 0 && f.offsets[i] > last; i-- {
+		f.offsets[i] = last
+	}
+	if f.pickedValid.Count(n) == n {
+		return picks{int(base), f.offsets, dense}, nil
+	}
+	return picks{first: int(base), offsets: f.offsets}, f.pickedValid
+}
+
+// nearby is how many unwanted values before the first wanted one are cheaper to unpack than to avoid.
+const nearby = 128
+
+func (f *Flat) locateRun(start uint, base int32) {
+	next := f.rank(start) - base
+	for i := range f.pickedValid {
+		row := start + 64*uint(i)
+		word := f.valid[row>>6]>>(row&63) | f.valid[row>>6+1]<<1<<(63-row&63)
+		f.pickedValid[i] = word
+		offsets := f.offsets[64*i : min(64*i+64, len(f.offsets))]
+		for j := range offsets {
+			offsets[j] = next
+			next, word = next+int32(word&1), word>>1
+		}
+	}
+}
+
+func (f *Flat) locateEach(first int, rows []int32, base int32) {
+	for i := range f.pickedValid {
+		var word uint64
+		offsets := f.offsets[64*i : min(64*i+64, len(f.offsets))]
+		for j, offset := range rows[64*i:][:len(offsets)] {
+			row := uint(first + int(offset))
+			offsets[j] = f.rank(row) - base
+			word |= f.valid[row>>6] >> (row & 63) & 1 << (j & 63)
+		}
+		f.pickedValid[i] = word
+	}
+}
+
+// Read implements [Reader].
+func (f *Flat) Read(out *vector.Vector, rows Rows) error {
+	if err := f.Load(); err != nil {
+		return err
+	}
+	if f.count == 0 {
+		out.Fill(types.Null, len(rows.Offsets))
+		return nil
+	}
+	at, valid := f.locate(rows)
+	if err := f.readValues(out, at); err != nil {
+		return err
+	}
+	if valid != nil {
+		copy(out.MakeNullable(), valid)
+	}
+	return nil
+}
+
+// DictionarySize returns how many entries the page's codes choose from. It is 0 for a page of values.
+func (f *Flat) DictionarySize() int {
+	if !f.hasDictionary || !f.page.Encoding.IsDictionary() {
+		return 0
+	}
+	return f.dictionaryPage.Values
+}
+
+// Dictionary returns the entries of a page that has a DictionarySize. It does not load the page.
+func (f *Flat) Dictionary() (*vector.Vector, error) {
+	err := f.loadDictionary()
+	return f.dictionary, err
+}
+
+// Select writes to out, which may be rows.Offsets, the offsets of the rows whose codes
+// pass. Passes has a 0 or a 1 for each entry of the Dictionary, and then one for NULL.
+func (f *Flat) Select(out []int32, rows Rows, passes []uint8) ([]int32, error) {
+	if err := f.Load(); err != nil {
+		return nil, err
+	}
+	n, null := len(rows.Offsets), uint32(len(passes)-1)
+	if f.count == 0 {
+		return out[:copy(out[:n*int(passes[null])], rows.Offsets)], nil
+	}
+	at, valid := f.locate(rows)
+	f.picked = vector.Resize(f.picked, n)
+	if err := f.readCodes(f.picked, at); err != nil {
+		return nil, err
+	}
+	for i, word := range valid {
+		for nulls := ^word; nulls != 0; nulls &= nulls - 1 {
+			if row := 64*i + bits.TrailingZeros64(nulls); row < n {
+				f.picked[row] = null
+			}
+		}
+	}
+	return selectPassing(out[:n], rows.Offsets, f.picked, passes), nil
+}
+
+func selectPassing(out, rows []int32, codes []uint32, passes []uint8) []int32 {
+	n := 0
+	for i, code := range codes[:len(rows)] {
+		out[n] = rows[i]
+		n += int(passes[code])
+	}
+	return out[:n]
+}

@@ -1,0 +1,59 @@
+package column
+
+import (
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/storage/parquet/format"
+)
+
+// Rows names rows of a row group: First+Offsets[i] for each i. Offsets ascend, and there is at least one.
+type Rows struct {
+	First   int64
+	Offsets []int32
+}
+
+// Reader reads one column of one row group after another.
+type Reader interface {
+	// Start moves to before the first row of a row group.
+	Start(group *format.RowGroup) error
+	// Advance moves forward to a row. The rows from there up to end can then be read in any order.
+	Advance(row int64) (end int64, err error)
+	// Load does the work that the first Read after a Advance would do for all those rows.
+	Load() error
+	// Read makes out the values of some rows. They are valid until the next Advance.
+	Read(out *vector.Vector, rows Rows) error
+}
+
+// NewReader returns a reader that gives a field's values as a type for which it [Field.CanBe].
+func NewReader(source *Source, field *Field, to types.Type) Reader {
+	if field.Shape != Scalar {
+		return newNested(source, field, to)
+	}
+	f := &Flat{}
+	f.source, f.leaf, f.converter = source, field.Leaf, newConverter(field.Leaf, to)
+	return f
+}
+
+// Constant is the Reader of a column that a file does not store.
+type Constant struct {
+	Value types.Value
+	end   int64
+}
+
+// Start implements [Reader].
+func (c *Constant) Start(group *format.RowGroup) error {
+	c.end = group.Rows
+	return nil
+}
+
+// Advance implements [Reader].
+func (c *Constant) Advance(int64) (int64, error) { return c.end, nil }
+
+// Load implements [Reader].
+func (c *Constant) Load() error { return nil }
+
+// Read implements [Reader].
+func (c *Constant) Read(out *vector.Vector, rows Rows) error {
+	out.Fill(c.Value, len(rows.Offsets))
+	return nil
+}

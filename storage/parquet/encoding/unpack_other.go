@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package encoding
+
+func unpack(dst []uint32, src []byte, width uint) uint32 { return unpackPortable(dst, src, width) }
