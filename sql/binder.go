@@ -1,0 +1,146 @@
+package sql
+
+import (
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/sql/syntax/ast"
+)
+
+// The limits of one statement.
+const (
+	maxColumns      = 1664
+	maxDepth        = 4096
+	maxParams       = 65535
+	maxGroupingSets = 4096
+	maxCubeItems    = 12
+	// maxRepeated bounds the work on text that is bound more than once, such as a view or the
+	// operand of BETWEEN, which nesting would make exponential.
+	maxRepeated = 500_000
+)
+
+var (
+	boolType   = types.Of(types.Bool)
+	intType    = types.Of(types.Int4)
+	bigintType = types.Of(types.Int8)
+	textType   = types.Of(types.Text)
+)
+
+// binder is the state of one statement's binding.
+type binder struct {
+	Binder
+	// inferred starts as a copy of ParamTypes, and grows.
+	inferred []types.Type
+	warnings []*sqlerr.Error
+	// references logs every column that is read. The part of it that a piece of the statement
+	// adds tells whether that piece is lateral or correlated, and whose an aggregate is.
+	references []reference
+	// views are the views being expanded.
+	views []ast.TableName
+
+	// paramsUsed has the index of each parameter that occurs.
+	paramsUsed map[int]bool
+	// Outer joins mark the rows that they do not pad only if a first binding shows the need.
+	readsPaddedRow, marksPadding bool
+
+	blocks, depth, repeating, repeated int
+}
+
+// failure carries an error from deep in the tree up to catch, the only place that recovers it.
+type failure struct{ err *sqlerr.Error }
+
+// catch runs work and returns the error that it failed with, if any.
+func catch(work func()) (err *sqlerr.Error) {
+	defer func() {
+		switch raised := recover().(type) {
+		case nil:
+		case failure:
+			err = raised.err
+		default:
+			panic(raised)
+		}
+	}()
+	work()
+	return nil
+}
+
+// errorAt makes the value to panic with when a statement is at fault.
+func errorAt(at ast.Node, code sqlerr.Code, format string, args ...any) failure {
+	return failure{sqlerr.New(code, format, args...).At(at.Offset())}
+}
+
+func unsupported(at ast.Node, format string, args ...any) failure {
+	return failure{sqlerr.Unsupported(format, args...).At(at.Offset())}
+}
+
+func (f failure) hint(format string, args ...any) failure {
+	return failure{f.err.WithHint(format, args...)}
+}
+
+// check fails with another package's error, pointing at a node.
+func check(at ast.Node, err error) {
+	if err != nil {
+		panic(failure{sqlerr.From(err).At(at.Offset())})
+	}
+}
+
+// elsewhere binds stored text, whose own positions mean nothing to the user, and points its errors at a node.
+func elsewhere(at ast.Node, work func()) {
+	if err := catch(work); err != nil {
+		moved := *err
+		moved.Position = 0
+		panic(failure{moved.At(at.Offset())})
+	}
+}
+
+// run binds in the outermost scope.
+func (b Binder) run(work func(*scope)) error {
+	state := &binder{Binder: b, paramsUsed: map[int]bool{}}
+	state.inferred = slices.Clone(b.ParamTypes)
+	if err := catch(func() { work(&scope{binder: state}) }); err != nil {
+		return err
+	}
+	return nil
+}
+
+// enter counts one more level of nesting, which leave ends.
+func (b *binder) enter(at ast.Node) {
+	if b.depth++; b.depth > maxDepth {
+		panic(errorAt(at, sqlerr.StatementTooComplex, "statement is nested more than %d levels deep", maxDepth))
+	}
+	if b.repeating > 0 {
+		if b.repeated++; b.repeated > maxRepeated {
+			panic(errorAt(at, sqlerr.StatementTooComplex, "statement is too complex"))
+		}
+	}
+}
+
+func (b *binder) leave() { b.depth-- }
+
+// again binds text that may have been bound before.
+func again[T any](b *binder, bind func() T) T {
+	b.repeating++
+	defer func() { b.repeating-- }()
+	return bind()
+}
+
+// evaluate computes an expression that is constant.
+func (b *binder) evaluate(t term) types.Value {
+	value, err := expr.Evaluate(t.e, b.Env)
+	check(t.at, err)
+	return value
+}
+
+// mapped applies change to each item.
+func mapped[From, To any](items []From, change func(From) To) []To {
+	if len(items) == 0 {
+		return nil
+	}
+	result := make([]To, len(items))
+	for i, item := range items {
+		result[i] = change(item)
+	}
+	return result
+}

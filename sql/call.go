@@ -1,0 +1,220 @@
+package sql
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/function/builtin"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/sql/syntax/ast"
+)
+
+var registry = builtin.Registry
+
+// jsonOfRows lists the functions that take a row as a JSON object.
+var jsonOfRows = []string{
+	"to_json", "to_jsonb", "json_agg", "jsonb_agg", "json_object_agg", "jsonb_object_agg",
+	"json_build_object", "jsonb_build_object", "json_build_array", "jsonb_build_array",
+}
+
+func (b *binder) resolve(at ast.Node, name string, terms []term) function.Resolved {
+	resolved, err := registry().Resolve(name, mapped(terms, term.arg)...)
+	check(at, err)
+	return resolved
+}
+
+// apply calls a scalar function, or an operator other than a comparison.
+func (b *binder) apply(at ast.Node, name string, terms ...term) expr.Expr {
+	return b.callOf(b.resolve(at, name, terms).Scalar, terms...)
+}
+
+func (b *binder) callOf(f *function.Scalar, terms ...term) expr.Expr {
+	return &expr.Call{Func: f, Args: b.arguments(terms, f.Args)}
+}
+
+func undefinedFunction(call *ast.Call, terms []term) failure {
+	name := call.Name
+	if call.Schema != "" {
+		name = call.Schema + "." + name
+	}
+	names := mapped(terms, func(t term) string { return t.e.Type().Name() })
+	return errorAt(call, sqlerr.UndefinedFunction, "function %s(%s) does not exist", name, strings.Join(names, ", ")).
+		hint("No function matches the given name and argument types. You might need to add explicit type casts.")
+}
+
+func (s *scope) call(call *ast.Call) expr.Expr {
+	_, needsWindow := windowFunctions[call.Name]
+	switch {
+	case call.Schema != "" && call.Schema != "pg_catalog":
+		panic(undefinedFunction(call, s.callArguments(call)))
+	case call.Over != nil:
+		return s.windowCall(call)
+	case needsWindow && call.WithinGroup:
+		panic(unsupported(call, "the hypothetical-set aggregate %s", call.Name))
+	case needsWindow:
+		panic(errorAt(call, sqlerr.WrongObjectType, "window function %s requires an OVER clause", call.Name))
+	case registry().IsAggregate(call.Name):
+		return s.aggregateCall(call)
+	}
+	e := s.plainCall(call)
+	checkPlainCall(call)
+	return e
+}
+
+// checkPlainCall refuses what only an aggregate can have.
+func checkPlainCall(call *ast.Call) {
+	var what string
+	switch {
+	case call.Star:
+		what = call.Name + "(*)"
+	case call.Distinct:
+		what = "DISTINCT"
+	case call.WithinGroup:
+		what = "WITHIN GROUP"
+	case len(call.OrderBy) > 0:
+		what = "ORDER BY"
+	case call.Filter != nil:
+		what = "FILTER"
+	default:
+		return
+	}
+	panic(errorAt(call, sqlerr.WrongObjectType, "%s specified, but %s is not an aggregate function", what, call.Name))
+}
+
+// plainCall binds a call that is neither an aggregate nor a window function.
+func (s *scope) plainCall(call *ast.Call) expr.Expr {
+	switch count := len(call.Args); {
+	case call.Name == "coalesce" && count > 0:
+		var terms []term
+		s.withoutGenerators("COALESCE", func() { terms = mapped(call.Args, s.expr) })
+		return &expr.Coalesce{Args: s.unified("COALESCE", terms)}
+	case (call.Name == "greatest" || call.Name == "least") && count > 0:
+		terms := mapped(call.Args, s.expr)
+		s.commonType(strings.ToUpper(call.Name), terms)
+		return s.apply(call, call.Name, terms...)
+	case call.Name == "nullif" && count == 2:
+		return s.nullIf(call)
+	case call.Name == "grouping" && count > 0:
+		return s.groupingCall(call)
+	case call.Name == "pg_typeof" && count == 1:
+		return text(s.expr(call.Args[0]).e.Type().Name())
+	case call.Name == "row_to_json":
+		if count == 1 {
+			if object, ok := s.rowAsJSON(call.Args[0]); ok {
+				return object
+			}
+		}
+		panic(undefinedFunction(call, s.callArguments(call)))
+	case registry().IsGenerator(call.Name):
+		return s.generatorCall(call)
+	}
+	terms := s.callArguments(call)
+	resolved, err := registry().Resolve(call.Name, mapped(terms, term.arg)...)
+	if err != nil && len(terms) == 1 {
+		// The name of a type is also a function that casts to it.
+		if to, unknown := types.Lookup(call.Name); unknown == nil && function.CanCoerce(terms[0].e.Type(), to, function.Explicit) {
+			return s.explicit(terms[0], to, call)
+		}
+	}
+	check(call, err)
+	return s.callOf(resolved.Scalar, terms...)
+}
+
+func (s *scope) nullIf(call *ast.Call) expr.Expr {
+	value := s.shared(call.Args[0])
+	equal := s.operator("=", call, value(), s.expr(call.Args[1])).(*expr.Compare)
+	// The result has the type that PostgreSQL's = operator takes on its left.
+	result, compared := value(), equal.Left.Type()
+	if own := result.e.Type(); own.Kind == types.Unknown || own.IsInteger() && !compared.IsInteger() || own.Kind == types.Numeric && compared.IsFloat() {
+		if compared.Kind == types.Numeric {
+			compared = s.exactNumeric(result)
+		}
+		result.e = s.convert(result, compared, function.Implicit)
+	} else if own.Kind == types.Varchar {
+		result.e = s.convert(result, textType, function.Implicit)
+	}
+	return &expr.Case{Whens: []expr.When{{Condition: equal, Result: expr.Null(result.e.Type())}}, Else: result.e}
+}
+
+// callArguments binds a call's arguments, among which a few functions allow rows.
+func (s *scope) callArguments(call *ast.Call) []term {
+	return mapped(call.Args, func(node ast.Expr) term {
+		switch {
+		case slices.Contains(jsonOfRows, call.Name):
+			if object, ok := s.rowAsJSON(node); ok {
+				return term{object, node}
+			}
+		case call.Name == "count":
+			if row, ok := s.countedRow(call, node); ok {
+				return term{row, node}
+			}
+		}
+		return s.expr(node)
+	})
+}
+
+// unlessPadded gives NULL in place of e, which stands for a whole row, where an outer join has padded that row.
+func (s *scope) unlessPadded(row []ast.SelectItem, e expr.Expr) expr.Expr {
+	if len(row) == 0 {
+		return e
+	}
+	ref, ok := row[0].Expr.(*fieldRef)
+	if !ok {
+		return e
+	}
+	owner, r := s.relation(ref.Qualifier, ref)
+	if s.readsPaddedRow = s.readsPaddedRow || r.padded; r.present == nil {
+		return e
+	}
+	present := s.read(owner, field{name: "*", relation: r.name, column: r.present}, ref)
+	return &expr.Case{Whens: []expr.When{{Condition: present, Result: e}}, Else: expr.Null(e.Type())}
+}
+
+// rowAsJSON makes a JSON object of a row, if node is one.
+func (s *scope) rowAsJSON(node ast.Expr) (expr.Expr, bool) {
+	items, whole := s.wholeRow(node)
+	if row, ok := node.(*ast.Row); ok {
+		for i, field := range row.Fields {
+			items = append(items, ast.SelectItem{Expr: field, Alias: fmt.Sprint("f", i+1)})
+		}
+	} else if !whole {
+		return nil, false
+	}
+	var terms []term
+	for _, item := range items {
+		value := term{at: item.Expr}
+		if object, nested := s.rowAsJSON(item.Expr); nested {
+			value.e = object
+		} else {
+			value = s.expr(item.Expr)
+		}
+		terms = append(terms, term{text(item.Alias), node}, value)
+	}
+	return s.unlessPadded(items, s.apply(node, "row_to_json", terms...)), true
+}
+
+// countedRow returns a value that count can take in place of a row, if node is one.
+func (s *scope) countedRow(call *ast.Call, node ast.Expr) (expr.Expr, bool) {
+	items, whole := s.wholeRow(node)
+	if !whole && !isRow(node) {
+		return nil, false
+	}
+	fields := mapped(s.rowFields(node), s.expr)
+	if !call.Distinct {
+		return s.unlessPadded(items, expr.True), true
+	}
+	// Rows are equal when their JSON is, provided that each field has one text for equal values.
+	for i, field := range fields {
+		switch t := field.e.Type(); {
+		case t.IsFloat():
+			fields[i].e = s.apply(node, "+", field, term{&expr.Constant{Of: t}, node})
+		case t.Kind == types.Interval, t.Kind == types.JSONB, t.Kind == types.Array, isJSON(t):
+			panic(unsupported(field.at, "DISTINCT over a row with a field of type %s", t.Name()))
+		}
+	}
+	return s.unlessPadded(items, s.convert(term{s.apply(node, "json_build_array", fields...), node}, textType, function.Explicit)), true
+}

@@ -1,0 +1,104 @@
+// Package sql binds the syntax tree of a statement to a typed logical plan, with
+// PostgreSQL's name resolution, typing, result names and errors. It is an engine
+// part, not supported API.
+package sql
+
+import (
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/storage"
+)
+
+// Binder binds statements. It keeps nothing between calls, and changes no syntax tree.
+type Binder struct {
+	Catalog Catalog
+	// Env is what literals are read in, and constant clauses such as LIMIT computed in.
+	Env *function.Env
+	// ParamTypes are the types of $1, $2 and so on.
+	ParamTypes []types.Type
+	// ParamValues, one for each of ParamTypes, become constants in the plan.
+	ParamValues []types.Value
+	// Describe binds without ParamValues, to learn the types of the result and of the
+	// parameters that ParamTypes lacks or leaves Unknown. The plan must not be run.
+	Describe bool
+}
+
+// Plan is a bound statement.
+type Plan struct {
+	logical.Query
+	// ParamTypes are the types of all parameters, given or inferred.
+	ParamTypes []types.Type
+	Warnings   []*sqlerr.Error
+}
+
+// Query binds a query.
+func (b Binder) Query(query *ast.Query) (*Plan, error) {
+	return b.plan(func(s *scope) result { return s.query(query) })
+}
+
+// Insert binds the rows that an INSERT adds to a table with the given columns. The plan
+// gives every column, in order and in its own type. It does not check NOT NULL.
+func (b Binder) Insert(insert *ast.Insert, columns []storage.Column) (*Plan, error) {
+	return b.plan(func(s *scope) result { return s.insert(insert, columns) })
+}
+
+// Update binds an UPDATE of table. The plan gives each of the table's rows once: all its
+// columns as they are afterwards, then a boolean, never NULL, that says if the row was hit.
+func (b Binder) Update(update *ast.Update, table storage.Table) (*Plan, error) {
+	return b.plan(func(s *scope) result { return s.update(update, table) })
+}
+
+// Delete binds a DELETE from table. The plan is like that of Update, and the rows hit are to go.
+func (b Binder) Delete(del *ast.Delete, table storage.Table) (*Plan, error) {
+	return b.plan(func(s *scope) result { return s.delete(del, table) })
+}
+
+// Column resolves a column definition's type, and checks its default.
+func (b Binder) Column(def ast.ColumnDef) (storage.Column, error) {
+	column := storage.Column{Name: def.Name, NotNull: def.NotNull, Default: def.DefaultText}
+	err := b.run(func(s *scope) {
+		if column.Type = typeNamed(def.Type); def.Default != nil {
+			s.defaultExpr(def.Default, column)
+		}
+	})
+	return column, err
+}
+
+// Type resolves the name of a type.
+func (b Binder) Type(name *ast.TypeName) (t types.Type, err error) {
+	err = b.run(func(*scope) { t = typeNamed(name) })
+	return t, err
+}
+
+// Value computes an expression that reads no column, such as an argument of EXECUTE,
+// and converts it as an assignment to type t does.
+func (b Binder) Value(e ast.Expr, t types.Type) (value types.Value, err error) {
+	err = b.run(func(s *scope) {
+		s = s.newBlock()
+		s.block.clause = clause{name: "EXECUTE parameters"}
+		bound := s.expr(e)
+		if hasSubquery(bound.e) {
+			panic(errorAt(e, sqlerr.FeatureNotSupported, "cannot use subquery in EXECUTE parameter"))
+		}
+		if from := bound.e.Type(); !function.CanCoerce(from, t, function.Assignment) {
+			panic(errorAt(e, sqlerr.DatatypeMismatch, "value of type %s cannot be coerced to the expected type %s", from.Name(), t.Name()))
+		}
+		value = s.evaluate(term{s.convert(bound, t, function.Assignment), e})
+	})
+	return value, err
+}
+
+func (b Binder) plan(bind func(*scope) result) (plan *Plan, err error) {
+	err = b.run(func(s *scope) {
+		r := bind(s)
+		if s.marksPadding = s.readsPaddedRow; s.marksPadding {
+			r = bind(s)
+		}
+		query := logical.Query{Root: r.node, Output: columnsOf(r.fields), Names: namesOf(r.fields)}
+		plan = &Plan{Query: query, ParamTypes: s.paramTypes(), Warnings: s.warnings}
+	})
+	return plan, err
+}
