@@ -144,14 +144,11 @@ func (e *Estimator) joinColumn(n *logical.Join, column *expr.Column) (Profile, b
 
 // equated returns the column that a condition says is equal to the given one, or nil.
 func equated(condition expr.Expr, column *expr.Column) *expr.Column {
-	var partner *expr.Column
-	if c, ok := condition.(*expr.Compare); ok && c.Op == expr.Eq {
-		switch expr.Expr(column) {
-		case c.Left:
-			partner, _ = c.Right.(*expr.Column)
-		case c.Right:
-			partner, _ = c.Left.(*expr.Column)
-		}
+	switch left, right := logical.EquatedColumns(condition); column {
+	case left:
+		return right
+	case right:
+		return left
 	}
-	return partner
+	return nil
 }

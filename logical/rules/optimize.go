@@ -1,10 +1,17 @@
 // Package rules rewrites a bound plan into one that the physical planner can run, and run fast.
-// It is an engine part, not supported API.
+// Each rule has a file, and the list in this one gives their order. It is an engine part, not
+// supported API.
 package rules
 
 import (
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/logical/decorrelate"
+	"github.com/stagecut/stagecut/logical/joinorder"
+	"github.com/stagecut/stagecut/logical/simplify"
 )
 
 // Options says how a query is optimized.
@@ -15,8 +22,95 @@ type Options struct {
 	RequiredOnly bool
 }
 
+var order = []struct {
+	apply    func(*plan)
+	required bool
+}{
+	{apply: simplifyExpressions},
+	{apply: removeSubqueries, required: true},
+	{apply: inlineCTEs, required: true},
+	{apply: dropSorts},
+	{apply: pruneColumns},
+	{apply: mergeProjections},
+	{apply: reduceOuterJoins},
+	{apply: pushFilters, required: true},
+	// Pushed filters reach more outer joins, whose conditions can then be pushed in turn.
+	{apply: reduceOuterJoins},
+	{apply: pushFilters},
+	{apply: simplifyExpressions},
+	{apply: propagateEmpty},
+	{apply: pruneColumns},
+	{apply: mergeProjections},
+	{apply: orderJoins},
+	{apply: pushLimits},
+	{apply: orderFilters},
+	{apply: pruneColumns, required: true},
+}
+
 // Optimize returns a plan with the same result, and without subqueries or lateral joins.
 // Its Output may name other columns, and may name one twice.
 func Optimize(query logical.Query, options Options) (logical.Query, error) {
-	return query, nil
+	p := &plan{Query: query, simplifier: simplify.Simplifier{Env: options.Env}, requiredOnly: options.RequiredOnly}
+	for _, rule := range order {
+		if rule.required || !options.RequiredOnly {
+			if rule.apply(p); p.err != nil {
+				return logical.Query{}, p.err
+			}
+		}
+	}
+	return p.Query, nil
+}
+
+// plan is a query on its way through the rules. Once subqueries are removed its CTEs
+// are its own, and rules replace their plans in place.
+type plan struct {
+	logical.Query
+	simplifier   simplify.Simplifier
+	requiredOnly bool
+	err          error
+}
+
+// eachTree changes the tree of each CTE, before those that read it, and then the query's.
+func (p *plan) eachTree(change func(logical.Node) logical.Node) {
+	for _, cte := range logical.CTEs(p.Root) {
+		cte.Plan = change(cte.Plan)
+	}
+	p.Root = change(p.Root)
+}
+
+// eachNode changes every node, inputs first.
+func (p *plan) eachNode(change func(logical.Node) logical.Node) {
+	p.eachTree(func(root logical.Node) logical.Node { return logical.Rewrite(root, change) })
+}
+
+func removeSubqueries(p *plan) { p.Root, p.err = decorrelate.Plan(p.Root, p.simplifier.Env) }
+
+func orderJoins(p *plan) { p.eachTree(joinorder.New().Plan) }
+
+// partition splits a list by a test, keeping the order.
+func partition[Item any](items []Item, test func(Item) bool) (passed, failed []Item) {
+	for _, item := range items {
+		if test(item) {
+			passed = append(passed, item)
+		} else {
+			failed = append(failed, item)
+		}
+	}
+	return passed, failed
+}
+
+// keep returns the items that pass a test.
+func keep[Item any](items []Item, test func(Item) bool) []Item {
+	passed, _ := partition(items, test)
+	return passed
+}
+
+func columnsOf(n logical.Node) logical.ColumnSet { return logical.SetOf(n.Columns()...) }
+
+// isSimple reports whether computing an expression twice costs nothing.
+func isSimple(e expr.Expr) bool { return len(e.Children()) == 0 && !expr.IsVolatile(e) }
+
+// isVolatile reports whether a node's own expressions are.
+func isVolatile(n logical.Node) bool {
+	return slices.ContainsFunc(logical.Expressions(n), expr.IsVolatile)
 }

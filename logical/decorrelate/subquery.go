@@ -1,0 +1,210 @@
+package decorrelate
+
+import (
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/logical/simplify"
+)
+
+// joinSubqueries replaces the subqueries in a node's expressions by lateral joins under it.
+//
+//	Filter EXISTS (S) AND x > (T)        Filter x > t
+//	  R                            =>      Join single lateral
+//	                                         Join semi lateral (R, S)
+//	                                         T
+func joinSubqueries(n logical.Node) logical.Node {
+	if values, ok := n.(*logical.Values); ok {
+		return splitValues(values)
+	}
+	if !slices.ContainsFunc(logical.Expressions(n), hasSubquery) {
+		return n
+	}
+	switch n := n.(type) {
+	case *logical.Filter:
+		return filter(n.Input, n.Conditions)
+	case *logical.Join:
+		return joinConditions(n)
+	}
+	a := attacher{input: logical.Inputs(n)[0]}
+	n = logical.MapExpressions(n, func(e expr.Expr) expr.Expr { return a.replace(e, nil) })
+	return logical.WithInputs(n, a.input)
+}
+
+func hasSubquery(e expr.Expr) bool {
+	return expr.Any(e, func(e expr.Expr) bool {
+		_, ok := e.(*logical.Subquery)
+		return ok
+	})
+}
+
+// filter applies the plain conditions first, so that subqueries are answered for fewer rows.
+func filter(input logical.Node, conditions []expr.Expr) logical.Node {
+	var first, later []expr.Expr
+	for _, condition := range expr.Conjuncts(expr.Conjoin(conditions)) {
+		if hasSubquery(condition) || len(later) > 0 && simplify.Hazardous(condition) {
+			later = append(later, condition)
+		} else {
+			first = append(first, condition)
+		}
+	}
+	a := attacher{input: logical.Where(input, first...)}
+	for _, condition := range later {
+		if !a.restrict(condition) {
+			condition = a.replace(condition, nil)
+			a.input = logical.Where(a.input, condition)
+		}
+	}
+	return a.input
+}
+
+// attacher joins subqueries to an input, one after another.
+type attacher struct{ input logical.Node }
+
+// restrict applies a condition as a semi or anti join, if it is one.
+func (a *attacher) restrict(condition expr.Expr) bool {
+	kind := logical.SemiJoin
+	if not, ok := condition.(*expr.Not); ok {
+		kind, condition = logical.AntiJoin, not.Arg
+	}
+	s, ok := condition.(*logical.Subquery)
+	if !ok || s.Kind == logical.ScalarSubquery || kind == logical.AntiJoin && !a.twoValued(s) {
+		return false
+	}
+	join, _ := a.join(kind, s, nil)
+	if join.Test != nil {
+		join.On, join.Test = expr.Conjuncts(join.Test), nil
+	}
+	return true
+}
+
+// twoValued reports whether a subquery's test is never NULL.
+func (a *attacher) twoValued(s *logical.Subquery) bool {
+	known := func(e expr.Expr) bool { return logical.NeverNull(a.input, e) || logical.NeverNull(s.Plan, e) }
+	c, ok := s.Test.(*expr.Compare)
+	return s.Test == nil || ok && known(c.Left) && known(c.Right)
+}
+
+// join joins a copy of a subquery's plan, since one subquery may stand in several places.
+// It returns the join, which the caller completes, and the copy of the subquery's Value.
+func (a *attacher) join(kind logical.JoinKind, s *logical.Subquery, guards *guard) (*logical.Join, expr.Expr) {
+	plan, renamed := logical.Copy(s.Plan)
+	test := renamed.Apply(s.Test)
+	if test != nil {
+		test = a.replace(test, guards)
+	}
+	join := &logical.Join{Kind: kind, Left: a.input, Right: plan, Lateral: true, Test: test}
+	a.input = join
+	if s.Value == nil {
+		return join, nil
+	}
+	return join, renamed.Apply(s.Value)
+}
+
+// guard is a list of the conditions under which a part of an expression is computed.
+type guard struct {
+	condition expr.Expr
+	outer     *guard
+}
+
+func (g *guard) and(condition expr.Expr) *guard {
+	return &guard{condition: condition, outer: g}
+}
+
+func (g *guard) conditions() []expr.Expr {
+	var conditions []expr.Expr
+	for ; g != nil; g = g.outer {
+		conditions = append(conditions, g.condition)
+	}
+	slices.Reverse(conditions)
+	if slices.ContainsFunc(conditions, expr.IsVolatile) {
+		return nil
+	}
+	return conditions
+}
+
+func isNot(e expr.Expr, value *expr.Constant) expr.Expr {
+	return &expr.Compare{Op: expr.Distinct, Left: e, Right: value}
+}
+
+// replace returns e with a column in the place of each subquery.
+func (a *attacher) replace(e expr.Expr, guards *guard) expr.Expr {
+	if s, ok := e.(*logical.Subquery); ok {
+		return a.column(s, guards)
+	}
+	operands := slices.Clone(e.Children())
+	for i, operand := range operands {
+		_, isCase := e.(*expr.Case)
+		if isCase && i%2 == 1 {
+			operands[i] = a.replace(operand, guards.and(operands[i-1]))
+			guards = guards.and(isNot(operands[i-1], expr.True))
+			continue
+		}
+		operands[i] = a.replace(operand, guards)
+		switch e.(type) {
+		case *expr.Coalesce:
+			guards = guards.and(&expr.IsNull{Arg: operands[i]})
+		case *expr.And:
+			guards = guards.and(isNot(operands[i], expr.False))
+		case *expr.Or:
+			guards = guards.and(isNot(operands[i], expr.True))
+		}
+	}
+	if slices.Equal(operands, e.Children()) {
+		return e
+	}
+	return e.WithChildren(operands)
+}
+
+func (a *attacher) column(s *logical.Subquery, guards *guard) expr.Expr {
+	if s.Kind != logical.ScalarSubquery {
+		join, _ := a.join(logical.MarkJoin, s, guards)
+		join.Mark = expr.NewColumn("mark", s.Type())
+		return join.Mark
+	}
+	join, value := a.join(logical.SingleJoin, s, guards)
+	// A row that does not need the subquery matches nothing, and so raises none of its errors.
+	if _, atMostOne := logical.RowBounds(s.Plan); !atMostOne || hazardous(s.Plan) {
+		join.On = guards.conditions()
+	}
+	return value
+}
+
+func hazardous(n logical.Node) bool {
+	return slices.ContainsFunc(logical.Expressions(n), simplify.Hazardous)
+}
+
+// splitValues moves the rows of VALUES that read columns or have subqueries into projections.
+func splitValues(values *logical.Values) logical.Node {
+	computed := func(row []expr.Expr) bool {
+		return slices.ContainsFunc(row, func(e expr.Expr) bool { return hasSubquery(e) || !expr.ReadsOnly(e, nil) })
+	}
+	project := func(output []*expr.Column, row []expr.Expr) logical.Node {
+		items := make([]expr.Assignment, len(row))
+		for i, e := range row {
+			items[i] = expr.Assignment{Column: output[i], Expr: e}
+		}
+		return joinSubqueries(&logical.Project{Input: &logical.Values{Rows: [][]expr.Expr{nil}}, Items: items})
+	}
+	switch {
+	case !slices.ContainsFunc(values.Rows, computed):
+		return values
+	case len(values.Rows) == 1:
+		return project(values.Output, values.Rows[0])
+	}
+	union := &logical.UnionAll{Output: values.Output}
+	for rows := values.Rows; len(rows) > 0; {
+		output := logical.FreshColumns(values.Output)
+		plain := slices.IndexFunc(rows, computed)
+		if plain < 0 {
+			plain = len(rows)
+		}
+		var input logical.Node = &logical.Values{Output: output, Rows: rows[:plain]}
+		if plain == 0 {
+			input = project(output, rows[0])
+		}
+		union.Inputs, union.From, rows = append(union.Inputs, input), append(union.From, output), rows[max(plain, 1):]
+	}
+	return union
+}

@@ -1,0 +1,41 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/stagecut/stagecut/logical"
+)
+
+// dropSorts removes a sort whose order nothing can see.
+//
+//	Aggregate sum(a)            Aggregate sum(a)
+//	  Sort b            =>        Scan t
+//	    Scan t
+func dropSorts(p *plan) {
+	p.eachTree(func(root logical.Node) logical.Node { return withoutSorts(root, true) })
+}
+
+func withoutSorts(n logical.Node, orderSeen bool) logical.Node {
+	switch node := n.(type) {
+	case *logical.Sort:
+		if !orderSeen {
+			return withoutSorts(node.Input, false)
+		}
+		orderSeen = false
+	case *logical.Limit:
+		orderSeen = true
+	case *logical.Aggregate:
+		orderSeen = slices.ContainsFunc(node.Calls, logical.AggregateCall.SeesInputOrder)
+	case *logical.Window:
+		orderSeen = len(node.OrderBy) == 0
+	case *logical.Join:
+		return logical.WithInputs(n, withoutSorts(node.Left, orderSeen && keepsLeftOrder(node)), withoutSorts(node.Right, false))
+	}
+	return logical.MapInputs(n, func(input logical.Node) logical.Node { return withoutSorts(input, orderSeen) })
+}
+
+// keepsLeftOrder reports whether a join only adds one row's columns, as a scalar subquery's does.
+func keepsLeftOrder(join *logical.Join) bool {
+	_, atMostOne := logical.RowBounds(join.Right)
+	return atMostOne || join.Kind == logical.SingleJoin || join.Kind == logical.MarkJoin
+}
