@@ -101,6 +101,9 @@ func (r *Registry) Resolve(name string, args ...Arg) (Resolved, error) {
 
 func (c *candidate) resolve(args []Arg) (Resolved, error) {
 	params, results := c.bind(args)
+	if results[0].Elem == types.Array {
+		return Resolved{}, sqlerr.Unsupported("an array of more than one dimension")
+	}
 	switch form := c.form; {
 	case form.aggregate != nil:
 		f := &Aggregate{Name: c.name, Args: params, Result: results[0]}

@@ -6,6 +6,9 @@ import (
 
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/aggregate"
+	"github.com/stagecut/stagecut/internal/function/array"
+	"github.com/stagecut/stagecut/internal/function/json"
+	"github.com/stagecut/stagecut/internal/function/system"
 	"github.com/stagecut/stagecut/internal/function/text"
 )
 
@@ -15,7 +18,13 @@ func families() []function.Family {
 		text.Strings(),
 		text.Patterns(),
 		text.Binary(),
+		array.Family(),
+		json.Family(),
+		system.Conditionals(),
 		aggregate.General(),
+		aggregate.Statistics(),
+		aggregate.Windows(),
+		system.Family(),
 	}
 }
 

@@ -1,0 +1,138 @@
+package aggregate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/function/json"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+)
+
+// collection defines an aggregate that keeps all its rows, and so has no partial result.
+type collection struct {
+	// keepsNulls keeps the rows whose first argument is NULL.
+	keepsNulls bool
+	// finish computes a result from a group's rows in c.args, of which there is at least one.
+	finish func(c *collector, rows []int32) (types.Value, error)
+}
+
+func (d collection) complete(f *function.Aggregate) {
+	f.New = func(env *function.Env) function.Accumulator {
+		return &collector{collection: d, result: f.Result, args: vector.NewBatch(f.Args), writer: json.Writer{Zone: env.Zone}}
+	}
+}
+
+// collector stores the rows of all groups as they come, and chains each to the one before it in
+// its group. A link is a row's number plus one.
+type collector struct {
+	slots[int32] // the link to the group's last row
+	collection
+	result   types.Type
+	args     *vector.Batch
+	previous []int32
+
+	rows   []int32
+	buffer []byte
+	writer json.Writer
+}
+
+func (c *collector) Reset() {
+	c.slots.Reset()
+	c.args.Reset()
+	c.previous = c.previous[:0]
+}
+
+func (c *collector) Size() int64 {
+	return c.slots.Size() + c.args.Size() + sizeOf(c.previous) + sizeOf(c.rows) + sizeOf(c.buffer)
+}
+
+func (c *collector) Update(groups []int32, args []*vector.Vector) error {
+	if len(c.previous)+len(groups) > math.MaxInt32 {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "an aggregate cannot keep more than %d rows in one partition", math.MaxInt32)
+	}
+	rows := vector.Sequence(len(groups))
+	if !c.keepsNulls {
+		c.rows = vector.SelectValid(vector.Resize(c.rows, len(rows)), args[0], rows)
+		rows = c.rows
+	}
+	c.args.Append(&vector.Batch{Columns: args, Sel: rows})
+	for _, row := range rows {
+		last := &c.states[groups[row]]
+		c.previous = append(c.previous, *last)
+		*last = int32(len(c.previous))
+	}
+	return nil
+}
+
+const noPartialResults = "an aggregate that keeps its rows has no partial results"
+
+func (c *collector) Merge([]int32, []*vector.Vector) error { panic(noPartialResults) }
+
+func (c *collector) State([]*vector.Vector, int) { panic(noPartialResults) }
+
+func (c *collector) Final(out *vector.Vector, first int) error {
+	for row, link := range c.states[first:][:out.Len] {
+		if link == 0 {
+			out.SetNull(row)
+			continue
+		}
+		for c.rows = c.rows[:0]; link != 0; link = c.previous[link-1] {
+			c.rows = append(c.rows, link-1)
+		}
+		slices.Reverse(c.rows)
+		result, err := c.finish(c, c.rows)
+		if err != nil {
+			return err
+		}
+		out.SetValue(row, result)
+	}
+	return nil
+}
+
+// value returns one argument of one stored row.
+func (c *collector) value(arg int, row int32) types.Value {
+	return function.ValueAt(c.args.Columns[arg], int(row))
+}
+
+// joinStrings puts each row's delimiter, except the first's, before its string.
+func (c *collector) joinStrings(rows []int32) (types.Value, error) {
+	c.buffer = append(c.buffer[:0], c.value(0, rows[0]).Bytes...)
+	for _, row := range rows[1:] {
+		delimiter, s := c.value(1, row).Bytes, c.value(0, row).Bytes
+		if err := function.CheckSize(int64(len(c.buffer) + len(delimiter) + len(s))); err != nil {
+			return types.Null, err
+		}
+		c.buffer = append(append(c.buffer, delimiter...), s...)
+	}
+	return types.Value{Bytes: types.Borrow(c.buffer)}, nil
+}
+
+func (c *collector) makeArray(rows []int32) (types.Value, error) {
+	element := c.args.Columns[0].Type
+	c.buffer = c.buffer[:0]
+	for _, row := range rows {
+		x := c.value(0, row)
+		if err := function.CheckSize(int64(len(c.buffer) + len(x.Bytes))); err != nil {
+			return types.Null, err
+		}
+		c.buffer = types.AppendElement(c.buffer, element, x)
+	}
+	return types.Value{Bytes: types.Borrow(c.buffer)}, nil
+}
+
+func jsonAgg(style json.Style) func(f *function.Aggregate) {
+	return collection{keepsNulls: true, finish: func(c *collector, rows []int32) (types.Value, error) {
+		c.writer.Style = style
+		c.writer.Begin()
+		for _, row := range rows {
+			for _, arg := range c.args.Columns {
+				c.writer.Add(arg, int(row))
+			}
+		}
+		text, err := c.writer.Finish(c.result.Kind)
+		return types.Value{Bytes: types.Borrow(text)}, err
+	}}.complete
+}

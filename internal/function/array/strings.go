@@ -1,0 +1,59 @@
+package array
+
+import (
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+)
+
+func (c *call) toString(dst []byte) (_ []byte, err error) {
+	if c.isNull(0) || c.isNull(1) {
+		return nil, function.ErrNull
+	}
+	before, showsNulls := "", len(c.args) > 2 && !c.isNull(2)
+	for e := c.open(0); err == nil && e.Next(); {
+		switch {
+		case !e.IsNull():
+			dst = types.AppendText(append(dst, before...), c.args[0].Type.Element(), e.Value(), c.env.Zone)
+		case showsNulls:
+			dst = append(append(dst, before...), c.args[2].Text(c.row)...)
+		default:
+			continue
+		}
+		before, err = c.args[1].Text(c.row), function.CheckSize(int64(len(dst)))
+	}
+	return dst, err
+}
+
+// split cuts a string at a delimiter, into characters if that is NULL, and not at all if it is empty.
+func split(args []*vector.Vector, row int, emit func(field types.Value)) {
+	s, delimiter := args[0].Text(row), function.ValueAt(args[1], row)
+	hasNullText := len(args) > 2 && !args[2].IsNull(row)
+	emitText := func(field string) { emit(types.Value{Bytes: field, Null: hasNullText && field == args[2].Text(row)}) }
+	switch {
+	case s == "":
+	case !delimiter.Null && delimiter.Bytes == "":
+		emitText(s)
+	default:
+		for field := range strings.SplitSeq(s, delimiter.Bytes) {
+			emitText(field)
+		}
+	}
+}
+
+func stringToArray(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
+	if args[0].IsNull(row) {
+		return nil, function.ErrNull
+	}
+	split(args, row, func(field types.Value) { dst = types.AppendElement(dst, types.Of(types.Text), field) })
+	return dst, nil
+}
+
+func listFields() function.Lister {
+	return func(out, args []*vector.Vector, row int) error {
+		split(args, row, out[0].AppendValue)
+		return nil
+	}
+}

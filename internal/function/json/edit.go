@@ -1,0 +1,200 @@
+package json
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+)
+
+// rewrite appends an array or an object with each member as edit appends it. A member for which
+// edit appends nothing is left out.
+func (v value) rewrite(dst []byte, style Style, edit func(dst []byte, key, member value) []byte) []byte {
+	dst = append(dst, v[0])
+	before := ""
+	for key, member := range v.members {
+		start := len(dst)
+		if dst = append(dst, before...); v.isObject() {
+			dst = append(append(dst, key...), style.Colon...)
+		}
+		lead := len(dst)
+		if dst = edit(dst, key, member); len(dst) == lead {
+			dst = dst[:start]
+		} else {
+			before = style.Comma
+		}
+	}
+	return append(dst, v[len(v)-1])
+}
+
+// without appends a jsonb array or object without some members.
+func (v value) without(dst []byte, drop func(key, member value) bool) ([]byte, error) {
+	if v.isScalar() {
+		return nil, wrongKind("cannot delete from scalar")
+	}
+	return v.rewrite(dst, jsonbStyle, func(dst []byte, key, member value) []byte {
+		if drop(key, member) {
+			return dst
+		}
+		return append(dst, member...)
+	}), nil
+}
+
+func isNamed(key, member value, name string) bool {
+	if key == "" {
+		key = member
+	}
+	return key.isString() && key.text() == name
+}
+
+func deleteName(dst []byte, text, name string) ([]byte, error) {
+	return value(text).without(dst, func(key, member value) bool { return isNamed(key, member, name) })
+}
+
+func deleteNames(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
+	var names types.Elements
+	return value(args[0].Text(row)).without(dst, func(key, member value) bool {
+		for names.Reset(textType, args[1].Bytes(row)); names.Next(); {
+			if !names.IsNull() && isNamed(key, member, names.Value().Bytes) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func deleteIndex(dst []byte, text string, index int64) ([]byte, error) {
+	v := value(text)
+	if v.isObject() {
+		return nil, wrongKind("cannot delete from object using integer index")
+	}
+	if index < 0 {
+		index += v.length()
+	}
+	return v.without(dst, func(_, _ value) bool {
+		index--
+		return index == -1
+	})
+}
+
+// concatenate merges two objects, and otherwise joins arrays, taking anything else as an array of one.
+func concatenate(dst []byte, left, right string) ([]byte, error) {
+	if err := function.CheckSize(int64(len(left) + len(right))); err != nil {
+		return nil, err
+	}
+	brackets := "[]"
+	if value(left).isObject() && value(right).isObject() {
+		brackets = "{}"
+	}
+	var parts []string
+	for _, part := range [...]string{left, right} {
+		if part[0] == brackets[0] {
+			part = part[1 : len(part)-1]
+		}
+		if part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return types.AppendJSONB(dst, brackets[:1]+strings.Join(parts, ",")+brackets[1:])
+}
+
+// set is jsonb_set.
+func set(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
+	v := value(args[0].Text(row))
+	if v.isScalar() {
+		return nil, wrongKind("cannot set path in scalar")
+	}
+	s := setter{replacement: value(args[2].Text(row)), create: len(args) < 4 || args[3].Bools()[row]}
+	var path types.Elements
+	for path.Reset(textType, args[1].Bytes(row)); path.Next(); {
+		if path.IsNull() {
+			return nil, sqlerr.New(sqlerr.NullValueNotAllowed, "path element at position %d is null", len(s.path)+1)
+		}
+		s.path = append(s.path, strings.Clone(path.Value().Bytes))
+	}
+	if len(s.path) == 0 {
+		return append(dst, v...), nil
+	}
+	dst = s.apply(dst, v, 0)
+	return dst, s.err
+}
+
+type setter struct {
+	path        []string
+	replacement value
+	create      bool
+	err         error
+}
+
+func (s *setter) apply(dst []byte, v value, depth int) []byte {
+	switch {
+	case depth == len(s.path):
+		return append(dst, s.replacement...)
+	case v.isScalar():
+		return append(dst, v...)
+	}
+	part := s.path[depth]
+	index, err := strconv.ParseInt(part, 10, 32)
+	if v.isArray() && err != nil {
+		s.err = sqlerr.New(sqlerr.InvalidTextRepresentation, "path element at position %d is not an integer: %q", depth+1, part)
+		return dst
+	}
+	if s.create && depth == len(s.path)-1 && v.step(types.Value{Bytes: part}) == "" {
+		return s.insert(dst, v, part, index < 0)
+	}
+	if index < 0 {
+		index += v.length()
+	}
+	return v.rewrite(dst, jsonbStyle, func(dst []byte, key, member value) []byte {
+		if index--; v.isArray() && index == -1 || v.isObject() && key.text() == part {
+			return s.apply(dst, member, depth+1)
+		}
+		return append(dst, member...)
+	})
+}
+
+// insert adds the replacement to an object under a key, or to one end of an array.
+func (s *setter) insert(dst []byte, v value, key string, atStart bool) []byte {
+	left, right := string(v), "["+string(s.replacement)+"]"
+	if v.isObject() {
+		right = "{" + string(types.AppendJSONString(nil, key)) + ":" + string(s.replacement) + "}"
+	} else if atStart {
+		left, right = right, left
+	}
+	dst, s.err = concatenate(dst, left, right)
+	return dst
+}
+
+func (v value) stripNulls(dst []byte, style Style) []byte {
+	if v.isScalar() {
+		return append(dst, v...)
+	}
+	return v.rewrite(dst, style, func(dst []byte, key, member value) []byte {
+		if key != "" && member == null {
+			return dst
+		}
+		return member.stripNulls(dst, style)
+	})
+}
+
+func (v value) pretty(dst []byte, depth int) []byte {
+	if v.isScalar() {
+		return append(dst, v...)
+	}
+	newLine := "\n" + strings.Repeat("    ", depth)
+	dst = append(dst, v[0])
+	before := ""
+	for key, member := range v.members {
+		if len(dst) > function.MaxValueBytes {
+			break
+		}
+		if dst = append(append(append(dst, before...), newLine...), "    "...); key != "" {
+			dst = append(append(dst, key...), jsonbStyle.Colon...)
+		}
+		dst, before = member.pretty(dst, depth+1), ","
+	}
+	return append(append(dst, newLine...), v[len(v)-1])
+}

@@ -1,0 +1,98 @@
+// Package json declares the functions of json and jsonb, which work on the values' text. It is an
+// engine part, not supported API.
+package json
+
+import (
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/function"
+)
+
+type forms = []function.Form
+
+// Family returns the functions of json and jsonb.
+func Family() function.Family {
+	return function.Family{Title: "JSON", Defs: slices.Concat(
+		operators(), functions("json", rowStyle), functions("jsonb", jsonbStyle), []function.Def{
+			{Name: "jsonb_set", Doc: "Replaces the value at a path, or adds it unless the last argument is false.",
+				Example: `jsonb_set('{"a": [1]}', '{a,0}', '2')`, Gives: `{"a": [2]}`,
+				Forms: function.Each(function.BuildRows(set), "jsonb, text[], jsonb -> jsonb", "jsonb, text[], jsonb, bool -> jsonb")},
+			{Name: "jsonb_pretty", Doc: "Writes a value on indented lines.", Example: `length(jsonb_pretty('[1]'))`, Gives: "9",
+				Forms: function.Each(function.Build1(func(dst []byte, s string) ([]byte, error) { return value(s).pretty(dst, 0), nil }), "jsonb -> text")},
+			{Name: "array_to_json", Doc: "Converts an array.", Example: "array_to_json(ARRAY[1, 2])", Gives: "[1,2]",
+				Forms: building(bareStyle, "T[] -> json")},
+			// The binder passes a row as its columns' names and values, by turns.
+			{Name: "row_to_json", Example: "row_to_json(t) FROM (VALUES (1, 'x')) t (a, b)", Gives: `{"a":1,"b":"x"}`,
+				Forms: building(rowStyle, "text, any... -> json")},
+		})}
+}
+
+func operators() []function.Def {
+	const document = `'{"a": [1, "x"]}'::jsonb `
+	children, paths := function.Stateless(child), function.Stateless(extract)
+	return []function.Def{
+		{Name: "->", Doc: "Takes an object's field, or an array's element counted from 0.", Example: document + "-> 'a'", Gives: `[1, "x"]`,
+			Forms: function.Each(children, "json, text -> json", "json, int4 -> json", "jsonb, text -> jsonb", "jsonb, int4 -> jsonb")},
+		{Name: "->>", Doc: "Takes a field or an element as text.", Example: document + "-> 'a' ->> 1", Gives: "x",
+			Forms: function.Each(children, "json, text -> text", "json, int4 -> text", "jsonb, text -> text", "jsonb, int4 -> text")},
+		{Name: "#>", Doc: "Takes the value at a path.", Example: document + "#> '{a,1}'", Gives: `"x"`,
+			Forms: function.Each(paths, "json, text[] -> json", "jsonb, text[] -> jsonb")},
+		{Name: "#>>", Doc: "Takes the value at a path as text.", Example: document + "#>> '{a,1}'", Gives: "x",
+			Forms: function.Each(paths, "json, text[] -> text", "jsonb, text[] -> text")},
+		{Name: "@>", Doc: "Tests whether the first value contains the second.", Example: document + `@> '{"a": [1]}'`, Gives: "t",
+			Forms: function.Each(function.Map2(contains), "jsonb, jsonb -> bool")},
+		{Name: "<@", Doc: "Tests whether the second value contains the first.", Example: document + `<@ '{}'`, Gives: "f",
+			Forms: function.Each(function.Map2(func(part, whole string) bool { return contains(whole, part) }), "jsonb, jsonb -> bool")},
+		{Name: "?", Doc: "Tests for a key, or for a string in an array.", Example: document + "? 'a'", Gives: "t",
+			Forms: function.Each(function.Map2(has), "jsonb, text -> bool")},
+		{Name: "?|", Doc: "Tests for any of some keys.", Example: document + "?| '{a,b}'", Gives: "t",
+			Forms: function.Each(hasEach(false), "jsonb, text[] -> bool")},
+		{Name: "?&", Doc: "Tests for all of some keys.", Example: document + "?& '{a,b}'", Gives: "f",
+			Forms: function.Each(hasEach(true), "jsonb, text[] -> bool")},
+		{Name: "||", Doc: "Merges objects, or joins arrays.", Example: document + `|| '{"a": 2}'`, Gives: `{"a": 2}`,
+			Forms: function.Each(function.Build2(concatenate), "jsonb, jsonb -> jsonb")},
+		{Name: "-", Doc: "Deletes by key or by index.", Example: document + "- 'a'", Gives: "{}", Forms: forms{
+			function.Of("jsonb, text -> jsonb", function.Build2(deleteName)),
+			function.Of("jsonb, text[] -> jsonb", function.BuildRows(deleteNames)),
+			function.Of("jsonb, int4 -> jsonb", function.Build2(deleteIndex)),
+		}},
+	}
+}
+
+// functions declares what json and jsonb both have, for the type t, which is written in style.
+func functions(t string, style Style) []function.Def {
+	def := func(name, doc, args, gives string, declared forms) function.Def {
+		return function.Def{Name: name, Doc: doc, Example: name + "(" + args + ")", Gives: gives, Forms: declared}
+	}
+	generator := func(suffix, doc, args, gives, results string, overObject bool) function.Def {
+		return def(t+suffix, doc, args, gives, listing(t+suffix, t+" -> "+results, overObject))
+	}
+	pairs := func(suffix, doc, gives, valueType string) function.Def {
+		d := generator(suffix, doc, `'{"a": "x"}'`, gives, "key text, value "+valueType, true)
+		d.Example = "key || '=' || value::text FROM " + d.Example
+		return d
+	}
+	builtObject := objectStyle
+	if t == "jsonb" {
+		builtObject = jsonbStyle
+	}
+	paths := function.Stateless(extract)
+	strip := function.Build1(func(dst []byte, s string) ([]byte, error) { return valueOf(s).stripNulls(dst, style), nil })
+	return []function.Def{
+		def("to_"+t, "Converts any value.", "'a'::text", `"a"`, building(bareStyle, "any -> "+t)),
+		def(t+"_build_array", "Makes an array of its arguments.", "1, 'a', NULL", `[1, "a", null]`, building(ArrayStyle, "-> "+t, "any... -> "+t)),
+		def(t+"_build_object", "Makes an object of keys and values by turns.", "'a', 1", `{"a"`+builtObject.Colon+"1}",
+			building(builtObject, "-> "+t, "any... -> "+t)),
+		def(t+"_typeof", "Names a value's kind.", "'[1]'", "array",
+			function.Each(function.Map1(func(s string) string { return valueOf(s).kind() }), t+" -> text")),
+		def(t+"_array_length", "Counts an array's elements.", "'[1, [2, 3]]'", "2", function.Each(function.Try1(arrayLength), t+" -> int4")),
+		def(t+"_extract_path", "Takes the value at a path.", `'{"a": ["x"]}', 'a', '0'`, `"x"`, function.Each(paths, t+", text... -> "+t)),
+		def(t+"_extract_path_text", "Takes the value at a path as text.", `'{"a": ["x"]}', 'a', '0'`, "x", function.Each(paths, t+", text... -> text")),
+		def(t+"_strip_nulls", "Removes the fields that are null, at any depth.", `'[{"a": null}]'`, "[{}]", function.Each(strip, t+" -> "+t)),
+		generator("_array_elements", "Gives a row for each element.", `'[1, "x"]'`, `1, "x"`, "value "+t, false),
+		generator("_array_elements_text", "Gives a row of text for each element.", `'[1, "x"]'`, "1, x", "value text", false),
+		generator("_object_keys", "Gives a row for each key.", `'{"a": 1, "b": 2}'`, "a, b", "text", true),
+		pairs("_each", "Gives a row for each field.", `a="x"`, t),
+		pairs("_each_text", "Gives a row of text for each field.", "a=x", "text"),
+	}
+}

@@ -1,0 +1,171 @@
+package json
+
+import (
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+)
+
+var textType = types.Of(types.Text)
+
+// result returns a value as JSON, or as text if that is the type wanted.
+func (v value) result(t types.Type) (types.Value, error) {
+	if t.Kind == types.Text {
+		return v.sqlText()
+	}
+	return types.Value{Bytes: string(v), Null: v == ""}, nil
+}
+
+// extract follows a path, which is an array or else all the arguments after the first.
+func extract(out *vector.Vector, args []*vector.Vector) error {
+	var path types.Elements
+	for row := range out.Len {
+		v := valueOf(args[0].Text(row))
+		for _, arg := range args[1:] {
+			if arg.Type.Kind != types.Array {
+				v = v.step(types.Value{Bytes: arg.Text(row)})
+				continue
+			}
+			for path.Reset(textType, arg.Bytes(row)); path.Next(); {
+				v = v.step(path.Value())
+			}
+		}
+		if err := v.store(out, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v value) store(out *vector.Vector, row int) error {
+	result, err := v.result(out.Type)
+	out.SetValue(row, result)
+	return err
+}
+
+// child is -> and ->>, for which a key never indexes an array.
+func child(out *vector.Vector, args []*vector.Vector) error {
+	for row := range out.Len {
+		v := valueOf(args[0].Text(row))
+		switch {
+		case !args[1].Type.IsInteger():
+			v = v.field(args[1].Text(row))
+		case v.isScalar() && args[0].Type.Kind == types.JSONB:
+			v = ("[" + v + "]").element(args[1].Ints()[row])
+		default:
+			v = v.element(args[1].Ints()[row])
+		}
+		if err := v.store(out, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func wrongKind(format string, args ...any) error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, format, args...)
+}
+
+func arrayLength(text string) (int64, error) {
+	switch v := valueOf(text); {
+	case v.isArray():
+		return v.length(), nil
+	case v.isObject():
+		return 0, wrongKind("cannot get array length of a non-array")
+	}
+	return 0, wrongKind("cannot get array length of a scalar")
+}
+
+// listing declares a generator over an array's elements, or an object's keys and perhaps values.
+func listing(name, signature string, overObject bool) forms {
+	list := func(out, args []*vector.Vector, row int) error {
+		v := valueOf(args[0].Text(row))
+		switch {
+		case overObject && !v.isObject():
+			return wrongKind("cannot call %s on a non-object", name)
+		case !overObject && !v.isArray():
+			return wrongKind("cannot call %s on a non-array", name)
+		}
+		for key, member := range v.members {
+			parts := [...]value{key, member}
+			for i, column := range out {
+				column.Extend(1)
+				if err := parts[i+vector.Count(!overObject)].store(column, column.Len-1); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	return forms{function.Listing(signature, 1, func() function.Lister { return list })}
+}
+
+// has reports whether a name is an object's key, an array's element or the string itself.
+func has(text, name string) bool {
+	v := value(text)
+	if !v.isArray() {
+		return v.field(name) != "" || v.isString() && v.text() == name
+	}
+	for _, member := range v.members {
+		if member.isString() && member.text() == name {
+			return true
+		}
+	}
+	return false
+}
+
+// hasEach tests all of an array of names, or any of them.
+func hasEach(all bool) function.Maker {
+	return function.TryRows(func(args []*vector.Vector, row int) (bool, error) {
+		var names types.Elements
+		for names.Reset(textType, args[1].Bytes(row)); names.Next(); {
+			if !names.IsNull() && has(args[0].Text(row), names.Value().Bytes) != all {
+				return !all, nil
+			}
+		}
+		return all, nil
+	})
+}
+
+// contains is @>. At the top, and only there, an array contains a scalar that is among its elements.
+func contains(whole, part string) bool {
+	if value(whole).isArray() && value(part).isScalar() {
+		return value(whole).hasElement(value(part))
+	}
+	return value(whole).contains(value(part))
+}
+
+func (v value) contains(part value) bool {
+	if v == "" || v.kind() != part.kind() {
+		return false
+	}
+	if v.isScalar() {
+		return v.trimmed() == part.trimmed()
+	}
+	for key, member := range part.members {
+		if v.isArray() && !v.hasElement(member) || v.isObject() && !v.field(key.text()).contains(member) {
+			return false
+		}
+	}
+	return true
+}
+
+func (v value) hasElement(part value) bool {
+	for _, member := range v.members {
+		if member.contains(part) {
+			return true
+		}
+	}
+	return false
+}
+
+// trimmed drops the trailing zeros of a jsonb number's fraction.
+func (v value) trimmed() string {
+	if v.isString() || !strings.Contains(string(v), ".") {
+		return string(v)
+	}
+	return strings.TrimSuffix(strings.TrimRight(string(v), "0"), ".")
+}

@@ -1,0 +1,165 @@
+package json
+
+import (
+	stdjson "encoding/json"
+	"strconv"
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+)
+
+// value is the text of one valid JSON value, without blanks around it. A part of a jsonb value
+// is in canonical form too, so both types are read where they lie.
+type value string
+
+const null value = "null"
+
+func skipBlanks(s string) string {
+	for s != "" && s[0] <= ' ' {
+		s = s[1:]
+	}
+	return s
+}
+
+func valueOf(text string) value { return value(strings.TrimSpace(text)) }
+
+func (v value) isObject() bool { return v[0] == '{' }
+func (v value) isArray() bool  { return v[0] == '[' }
+func (v value) isString() bool { return v[0] == '"' }
+func (v value) isScalar() bool { return !v.isObject() && !v.isArray() }
+
+func (v value) kind() string {
+	switch v[0] {
+	case '{':
+		return "object"
+	case '[':
+		return "array"
+	case '"':
+		return "string"
+	case 't', 'f':
+		return "boolean"
+	case 'n':
+		return "null"
+	}
+	return "number"
+}
+
+// cut splits s after the value with which it begins.
+func cut(s string) (first value, rest string) {
+	if s[0] != '"' && value(s).isScalar() {
+		end := strings.IndexAny(s, ",]} \t\r\n")
+		return value(s[:end]), s[end:]
+	}
+	for i, depth := 0, 0; ; i++ {
+		switch s[i] {
+		case '"':
+			for i++; s[i] != '"'; i++ {
+				if s[i] == '\\' {
+					i++
+				}
+			}
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+		}
+		if depth == 0 {
+			return value(s[:i+1]), s[i+1:]
+		}
+	}
+}
+
+// members yields an object's keys, still in quotes, with their values, or an array's elements
+// with empty keys.
+func (v value) members(yield func(key, member value) bool) {
+	if v.isScalar() {
+		return
+	}
+	for rest := skipBlanks(string(v[1:])); len(rest) > 1; rest = skipBlanks(skipBlanks(rest)[1:]) {
+		var key, member value
+		if v.isObject() {
+			key, rest = cut(rest)
+			rest = skipBlanks(skipBlanks(rest)[1:])
+		}
+		if member, rest = cut(rest); !yield(key, member) {
+			return
+		}
+	}
+}
+
+func (v value) length() (n int64) {
+	for range v.members {
+		n++
+	}
+	return n
+}
+
+// text returns a string's contents, and any other value as it is written.
+func (v value) text() string {
+	if !v.isString() {
+		return string(v)
+	}
+	if strings.IndexByte(string(v), '\\') < 0 {
+		return string(v[1 : len(v)-1])
+	}
+	var s string
+	_ = stdjson.Unmarshal([]byte(v), &s) // it is valid
+	return s
+}
+
+// sqlText is text for a result: JSON's null becomes NULL.
+func (v value) sqlText() (types.Value, error) {
+	if v == "" || v == null {
+		return types.Null, nil
+	}
+	s := v.text()
+	if strings.IndexByte(s, 0) >= 0 {
+		return types.Null, sqlerr.New(sqlerr.UntranslatableCharacter, "unsupported Unicode escape sequence")
+	}
+	return types.Value{Bytes: s}, nil
+}
+
+// field returns an object's last member of a name, or "".
+func (v value) field(name string) (found value) {
+	if v.isObject() {
+		for key, member := range v.members {
+			if key.text() == name {
+				found = member
+			}
+		}
+	}
+	return found
+}
+
+// element returns an array's element at an index, which counts from the end if it is negative, or "".
+func (v value) element(index int64) value {
+	if !v.isArray() {
+		return ""
+	}
+	if index < 0 {
+		index += v.length()
+	}
+	for _, member := range v.members {
+		if index == 0 {
+			return member
+		}
+		index--
+	}
+	return ""
+}
+
+// step follows one part of a path, or returns "".
+func (v value) step(part types.Value) value {
+	if v == "" || part.Null {
+		return ""
+	}
+	if !v.isArray() {
+		return v.field(part.Bytes)
+	}
+	index, err := strconv.ParseInt(part.Bytes, 10, 32)
+	if err != nil {
+		return ""
+	}
+	return v.element(index)
+}
