@@ -49,6 +49,9 @@ func (x Int128) below(y Int128) bool {
 
 // QuoRem returns x / y rounded toward zero, and the remainder. Y is not 0.
 func (x Int128) QuoRem(y Int128) (quotient, remainder Int128) {
+	if a, b := int64(x.Lo), int64(y.Lo); x.IsNarrow() && y.IsNarrow() && b > 0 {
+		return Widen(a / b), Widen(a % b)
+	}
 	a := x.Abs()
 	q, r := uint256{a.Lo, uint64(a.Hi)}.divide(y.Abs())
 	return q.low().negateIf(x.Hi^y.Hi < 0), r.negateIf(x.Hi < 0)

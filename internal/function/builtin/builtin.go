@@ -8,6 +8,7 @@ import (
 	"github.com/stagecut/stagecut/internal/function/aggregate"
 	"github.com/stagecut/stagecut/internal/function/array"
 	"github.com/stagecut/stagecut/internal/function/json"
+	"github.com/stagecut/stagecut/internal/function/number"
 	"github.com/stagecut/stagecut/internal/function/system"
 	"github.com/stagecut/stagecut/internal/function/text"
 )
@@ -15,6 +16,7 @@ import (
 // families lists every function, in the manual's order.
 func families() []function.Family {
 	return []function.Family{
+		number.Family(),
 		text.Strings(),
 		text.Patterns(),
 		text.Binary(),

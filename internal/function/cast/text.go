@@ -1,0 +1,95 @@
+package cast
+
+import (
+	"strconv"
+
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/vector/textform"
+)
+
+func toString(f *function.Scalar, truncate bool) {
+	from, to := f.Args[0], f.Result
+	isText := from.IsString() || from.Kind == types.Unknown
+	fits := to.Length == 0 || from.IsString() && from.Length > 0 && from.Length <= to.Length
+	if isText && fits && (to.Kind != types.Char || from.Kind == types.Char) {
+		cheap(f, true, function.Stateless(share))
+		return
+	}
+	if isText {
+		// Padding is only for display, and no cast sees it.
+		from = types.Of(types.Text)
+	}
+	f.Infallible = fits || truncate
+	f.New = function.PerTask(func(env *function.Env) function.Maker {
+		encode := textform.NewEncoder(from, env.Zone)
+		if from.Kind == types.Bool {
+			encode = func(dst []byte, v *vector.Vector, row int) []byte { return strconv.AppendBool(dst, v.Bools()[row]) }
+		}
+		return function.BuildRows(func(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
+			dst = encode(dst, args[0], row)
+			kept, err := types.FitString(to, types.Borrow(dst), truncate)
+			return dst[:len(kept)], err
+		})
+	})
+}
+
+func fromString(to types.Type) function.Maker {
+	return func(env *function.Env) function.Kernel {
+		decode := textform.NewDecoder(to, env.Zone)
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			for row := range out.Len {
+				if err := decode(out, row, args[0].Text(row)); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}
+}
+
+// fromJSONB reads a JSON boolean or number.
+func fromJSONB(to types.Type) function.Maker {
+	wanted, parse := "numeric", fromString(to)
+	switch {
+	case to.Kind == types.Bool:
+		wanted = "boolean"
+	case to.IsInteger():
+		parse = function.Try1(func(text string) (int64, error) {
+			x, err := types.ParseNumeric(text, types.Decimal(0, 0))
+			if err != nil {
+				return 0, types.OutOfRange(to)
+			}
+			return wholeToInt(x, to)
+		})
+	}
+	return func(env *function.Env) function.Kernel {
+		kernel := parse(env)
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			for row := range out.Len {
+				if found := jsonKind(args[0].Bytes(row)[0]); found != wanted {
+					return sqlerr.New(sqlerr.InvalidParameterValue, "cannot cast jsonb %s to type %s", found, to.Name())
+				}
+			}
+			return kernel(out, args)
+		}
+	}
+}
+
+func jsonKind(first byte) string {
+	switch first {
+	case '{':
+		return "object"
+	case '[':
+		return "array"
+	case '"':
+		return "string"
+	case 'n':
+		return "null"
+	case 't', 'f':
+		return "boolean"
+	}
+	return "numeric"
+}

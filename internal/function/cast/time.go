@@ -1,0 +1,66 @@
+package cast
+
+import (
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+)
+
+func betweenTimes(f *function.Scalar) {
+	from, to := f.Args[0], f.Result
+	switch {
+	case to.Kind == types.Interval:
+		cheap(f, true, function.Map1(func(clock int64) types.Span { return types.Span{Micros: clock} }))
+	case from.Kind == types.Interval:
+		cheap(f, true, function.Map1(func(s types.Span) int64 { return timeOfDay(s.Micros) }))
+	case from.Kind == types.Timestamp && to.Kind == types.Date:
+		cheap(f, true, function.Map1(types.TimestampToDate))
+	case from.Kind == types.Date && to.Kind == types.Timestamp:
+		cheap(f, false, function.Try1(midnight))
+	default:
+		f.Infallible = to.Kind == types.Date || to.Kind == types.Time
+		f.New = function.PerTask(func(env *function.Env) function.Maker {
+			return function.Try1(func(x int64) (int64, error) { return viaLocalTime(x, from.Kind, to.Kind, env) })
+		})
+	}
+}
+
+func timeOfDay(micros int64) int64 {
+	_, clock := types.SplitTimestamp(micros)
+	return clock
+}
+
+func midnight(days int64) (int64, error) {
+	micros, ok := types.DateToTimestamp(days)
+	if !ok {
+		return 0, sqlerr.New(sqlerr.DatetimeFieldOverflow, "date out of range for timestamp")
+	}
+	return micros, nil
+}
+
+// viaLocalTime converts x to what the session's clocks show, and that to the other kind.
+func viaLocalTime(x int64, from, to types.Kind, env *function.Env) (_ int64, err error) {
+	if from == types.Date {
+		if x, err = midnight(x); err != nil {
+			return 0, err
+		}
+	}
+	finite := types.IsFiniteTimestamp(x)
+	if from == types.TimestampTZ {
+		x = types.ToLocal(x, env.Zone)
+	}
+	switch {
+	case to == types.Date:
+		return types.TimestampToDate(x), nil
+	case to == types.Time && !finite:
+		return 0, function.ErrNull
+	case to == types.Time:
+		return timeOfDay(x), nil
+	case to == types.TimestampTZ:
+		x = types.FromLocal(x, env.Zone)
+	}
+	if finite && !types.IsFiniteTimestamp(x) {
+		return 0, types.OutOfRange(types.Of(to))
+	}
+	return x, nil
+}

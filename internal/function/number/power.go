@@ -1,0 +1,172 @@
+package number
+
+import (
+	"math"
+
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+)
+
+var (
+	errNegativeRoot  = sqlerr.New(sqlerr.InvalidArgumentForPowerFunction, "cannot take square root of a negative number")
+	errPowerOfZero   = sqlerr.New(sqlerr.InvalidArgumentForPowerFunction, "zero raised to a negative power is undefined")
+	errComplexPower  = sqlerr.New(sqlerr.InvalidArgumentForPowerFunction, "a negative number raised to a non-integer power yields a complex result")
+	errLogOfZero     = sqlerr.New(sqlerr.InvalidArgumentForLogarithm, "cannot take logarithm of zero")
+	errLogOfNegative = sqlerr.New(sqlerr.InvalidArgumentForLogarithm, "cannot take logarithm of a negative number")
+)
+
+func powers() []function.Def {
+	root := domain(func(x float64) error {
+		if x < 0 {
+			return errNegativeRoot
+		}
+		return nil
+	})
+	return []function.Def{
+		{Name: "power", Aliases: []string{"pow", "^"}, Doc: "Raises a number to a power.", Example: "power(2, 10)", Gives: "1024",
+			Forms: forms(function.Of("float8, float8 -> float8", function.Try2(powerOfFloats)), ofNumerics(powerOfNumerics))},
+		{Name: "sqrt", Aliases: []string{"|/"}, Doc: "Gives the square root.", Example: "sqrt(2.25)", Gives: "1.5",
+			Forms: root.forms(math.Sqrt, precise.sqrt)},
+		{Name: "cbrt", Aliases: []string{"||/"}, Doc: "Gives the cube root.", Example: "cbrt(64)", Gives: "4", Forms: total(math.Cbrt)},
+		{Name: "exp", Doc: "Raises e to a power.", Example: "exp(1.0)", Gives: "2.7182818284590452", Forms: forms(
+			function.Of("float8 -> float8", function.Try1(func(x float64) (float64, error) { return inRange(math.Exp(x), x, 1) })),
+			domain(func(float64) error { return nil }).ofNumeric(precise.exp))},
+		{Name: "ln", Doc: "Gives the natural logarithm.", Example: "ln(2.0)", Gives: "0.6931471805599453",
+			Forms: domain(positive).forms(math.Log, precise.ln)},
+		{Name: "log10", Aliases: []string{"log"}, Doc: "Gives the logarithm to base 10.", Example: "log10(1000)", Gives: "3",
+			Forms: domain(positive).forms(log10, func(x precise) precise { return x.ln().div(ln10) })},
+		{Name: "log", Doc: "Gives the logarithm of the second number to the base of the first.", Example: "log(2, 64)", Gives: "6",
+			Forms: forms(ofNumerics(logarithm))},
+	}
+}
+
+// domain refuses the arguments for which a function is not defined.
+type domain func(x float64) error
+
+func positive(x float64) error {
+	switch {
+	case x == 0:
+		return errLogOfZero
+	case x < 0:
+		return errLogOfNegative
+	}
+	return nil
+}
+
+func (check domain) forms(ofFloat func(float64) float64, ofNumeric func(precise) precise) []function.Form {
+	return forms(check.ofFloat(ofFloat), check.ofNumeric(ofNumeric))
+}
+
+func (check domain) ofFloat(compute func(float64) float64) function.Form {
+	return function.Of("float8 -> float8", function.Try1(func(x float64) (float64, error) { return compute(x), check(x) }))
+}
+
+// total declares a function that is defined for every float.
+func total(compute func(float64) float64) []function.Form {
+	return forms(function.Of("float8 -> float8", function.Map1(compute)).Infallible())
+}
+
+// inexact gives f the result type of a function whose digits need not end.
+func inexact(f *function.Scalar) types.Type {
+	f.Result.Scale, f.Result.Trimmed = max(f.Result.Scale, types.DivisionScale), true
+	return f.Result
+}
+
+func (check domain) ofNumeric(compute func(precise) precise) function.Form {
+	return function.Typed("numeric -> numeric", func(f *function.Scalar, _ []function.Arg) error {
+		t, scale := inexact(f), int(f.Args[0].Scale)
+		f.New = function.Try1(func(x types.Int128) (types.Int128, error) {
+			arg := preciseNumeric(x, scale)
+			if err := check(arg.hi); err != nil {
+				return x, err
+			}
+			return compute(arg).numeric(t)
+		})
+		return nil
+	})
+}
+
+func ofNumerics(compute func(x, y precise) (precise, error)) function.Form {
+	return function.Typed(numericPair, func(f *function.Scalar, _ []function.Arg) error {
+		t := inexact(f)
+		scaleA, scaleB := scales(f)
+		f.New = function.Try2(func(x, y types.Int128) (types.Int128, error) {
+			result, err := compute(preciseNumeric(x, scaleA), preciseNumeric(y, scaleB))
+			if err != nil {
+				return x, err
+			}
+			return result.numeric(t)
+		})
+		return nil
+	})
+}
+
+// inRange refuses a result that finite arguments have driven to infinity or to zero.
+func inRange(result, x, y float64) (float64, error) {
+	switch {
+	case math.IsInf(x, 0) || math.IsInf(y, 0):
+	case math.IsInf(result, 0):
+		return 0, errOverflow
+	case result == 0 && x != 0:
+		return 0, errUnderflow
+	}
+	return result, nil
+}
+
+func checkPower(base, exponent float64, isWhole bool) error {
+	switch {
+	case base == 0 && exponent < 0:
+		return errPowerOfZero
+	case base < 0 && !isWhole:
+		return errComplexPower
+	}
+	return nil
+}
+
+func powerOfFloats(x, y float64) (float64, error) {
+	if err := checkPower(x, y, y == math.Floor(y) || math.IsNaN(y)); err != nil {
+		return 0, err
+	}
+	return inRange(math.Pow(x, y), x, y)
+}
+
+func powerOfNumerics(x, y precise) (precise, error) {
+	whole := precise{hi: math.Round(y.hi)}
+	if err := checkPower(x.hi, y.hi, math.Abs(y.add(whole.neg()).hi) <= math.Abs(y.hi)*1e-30); err != nil {
+		return x, err
+	}
+	switch {
+	case y.hi == 0:
+		return precise{hi: 1}, nil
+	case x.hi == 0:
+		return x, nil
+	case x.hi > 0:
+		return x.ln().mul(y).exp(), nil
+	}
+	result := x.neg().ln().mul(y).exp()
+	if math.Mod(whole.hi, 2) != 0 {
+		result = result.neg()
+	}
+	return result, nil
+}
+
+func logarithm(base, x precise) (precise, error) {
+	if err := positive(min(base.hi, x.hi)); err != nil {
+		return x, err
+	}
+	divisor := base.ln()
+	if divisor.hi == 0 {
+		return x, errDivisionByZero
+	}
+	return x.ln().div(divisor), nil
+}
+
+// log10 is exact for powers of ten, which the standard library's is not.
+func log10(x float64) float64 {
+	result := math.Log10(x)
+	if whole := math.Round(result); math.Abs(whole) <= 308 && math.Pow10(int(whole)) == x {
+		return whole
+	}
+	return result
+}
