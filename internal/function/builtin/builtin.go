@@ -7,6 +7,7 @@ import (
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/aggregate"
 	"github.com/stagecut/stagecut/internal/function/array"
+	"github.com/stagecut/stagecut/internal/function/datetime"
 	"github.com/stagecut/stagecut/internal/function/json"
 	"github.com/stagecut/stagecut/internal/function/number"
 	"github.com/stagecut/stagecut/internal/function/system"
@@ -17,6 +18,7 @@ import (
 func families() []function.Family {
 	return []function.Family{
 		number.Family(),
+		datetime.Family(),
 		text.Strings(),
 		text.Patterns(),
 		text.Binary(),

@@ -18,7 +18,7 @@ var errDivisionByZero = sqlerr.New(sqlerr.DivisionByZero, "division by zero")
 func Family() function.Family {
 	return function.Family{
 		Title: "Numbers",
-		Defs:  slices.Concat(arithmetic(), bitOperators(), rounding(), powers(), trigonometry(), discrete()),
+		Defs:  slices.Concat(arithmetic(), bitOperators(), rounding(), powers(), trigonometry(), discrete(), formatting()),
 	}
 }
 

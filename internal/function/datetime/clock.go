@@ -1,0 +1,68 @@
+package datetime
+
+import (
+	"time"
+
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+)
+
+func clocks() []function.Def {
+	return []function.Def{
+		{Name: "now", Aliases: []string{"current_timestamp", "transaction_timestamp"}, Doc: "Gives the instant at which the transaction began.",
+			Example: "now()", Forms: forms(reading("timestamptz", func(env *function.Env) int64 { return env.Now.UnixMicro() }))},
+		{Name: "current_date", Doc: "Gives the date on which the transaction began.", Example: "current_date", Forms: forms(reading("date", today))},
+		{Name: "localtimestamp", Doc: "Gives the local date and time at which the transaction began.",
+			Example: "localtimestamp", Forms: forms(reading("timestamp", localNow))},
+		{Name: "localtime", Doc: "Gives the local time at which the transaction began.", Example: "localtime",
+			Forms: forms(reading("time", func(env *function.Env) int64 {
+				_, clock := types.SplitTimestamp(localNow(env))
+				return clock
+			}))},
+		{Name: "statement_timestamp", Doc: "Gives the instant at which the statement was planned.", Example: "statement_timestamp()",
+			Forms: forms(function.Typed("-> timestamptz", func(f *function.Scalar, _ []function.Arg) error {
+				planned := time.Now().UnixMicro()
+				f.New = function.TryRows(func([]*vector.Vector, int) (int64, error) { return planned, nil })
+				return nil
+			}).Infallible())},
+		{Name: "clock_timestamp", Doc: "Gives the present instant, which changes during a statement.", Example: "clock_timestamp()",
+			Forms: forms(reading("timestamptz", func(*function.Env) int64 { return time.Now().UnixMicro() }).Volatile())},
+		{Name: "timezone", Doc: "Converts an instant to a zone's local time, or back; it is also written AT TIME ZONE.",
+			Example: "TIMESTAMPTZ '2024-07-01 12:00+00' AT TIME ZONE 'Europe/Oslo'", Gives: "2024-07-01 14:00:00", Forms: forms(
+				function.Of("text, timestamptz -> timestamp", atNamedZone(types.ToLocal)),
+				function.Of("text, timestamp -> timestamptz", atNamedZone(types.FromLocal)),
+				function.Of("interval, timestamptz -> timestamp", atOffset(1)),
+				function.Of("interval, timestamp -> timestamptz", atOffset(-1)))},
+	}
+}
+
+func reading(result string, read func(env *function.Env) int64) function.Form {
+	return function.Of("-> "+result, function.PerTask(func(env *function.Env) function.Maker {
+		return function.TryRows(func([]*vector.Vector, int) (int64, error) { return read(env), nil })
+	})).Infallible()
+}
+
+func localNow(env *function.Env) int64 { return types.ToLocal(env.Now.UnixMicro(), env.Zone) }
+
+func today(env *function.Env) int64 { return types.TimestampToDate(localNow(env)) }
+
+func atNamedZone(convert func(int64, *time.Location) int64) function.Maker {
+	return byName(types.LoadZone, func(zone *time.Location, x int64) (int64, error) {
+		if !types.IsFiniteTimestamp(x) {
+			return x, nil
+		}
+		return inRange(convert(x, zone))
+	})
+}
+
+func atOffset(sign int64) function.Maker {
+	return function.Try2(func(offset types.Span, x int64) (int64, error) {
+		if offset.Months != 0 || offset.Days != 0 {
+			return 0, sqlerr.New(sqlerr.InvalidParameterValue,
+				"interval time zone \"%s\" must not include months or days", types.AppendInterval(nil, offset))
+		}
+		return move(x, offset.Truncate(types.Seconds), sign, nil)
+	})
+}

@@ -1,0 +1,168 @@
+package datetime
+
+import (
+	"math"
+	"time"
+
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+)
+
+func extraction() []function.Def {
+	var exact, approximate []function.Form
+	for _, name := range []string{"date", "time", "timestamp", "timestamptz", "interval"} {
+		exact = append(exact, function.Typed("text, "+name+" -> numeric", completeExtract))
+		approximate = append(approximate, function.Typed("text, "+name+" -> float8", completeExtract))
+	}
+	return []function.Def{
+		{Name: "extract", Doc: "Gives a field, such as year, quarter, week, dow, doy, hour or epoch.",
+			Example: "extract(year FROM DATE '2024-02-29')", Gives: "2024", Forms: exact},
+		{Name: "date_part", Doc: "Gives a field, as extract does, but as a float.",
+			Example: "date_part('hour', TIMESTAMP '2024-01-01 13:00')", Gives: "13", Forms: approximate},
+		{Name: "isfinite", Doc: "Tells whether a value is neither infinity nor -infinity.", Example: "isfinite(DATE 'infinity')", Gives: "f",
+			Forms: append(stamps("S -> bool", anyZone(function.Map1(types.IsFiniteTimestamp))),
+				function.Of("date -> bool", function.Map1(types.IsFiniteDate)),
+				function.Of("interval -> bool", function.Map1(func(types.Span) bool { return true })))},
+	}
+}
+
+// completeExtract serves extract and date_part. A constant field decides a numeric result's scale.
+func completeExtract(f *function.Scalar, args []function.Arg) error {
+	kind, isExact := f.Args[1].Kind, f.Result.Kind == types.Numeric
+	find := func(name string) (*field, error) {
+		found, err := findField(name, kind)
+		if err != nil && kind == types.Date && !isExact {
+			return findField(name, types.Timestamp)
+		}
+		return found, err
+	}
+	if isExact {
+		f.Result = types.BareNumeric()
+	}
+	if name := args[0].Constant; name != nil && !name.Null {
+		if found, err := find(name.Bytes); err == nil {
+			f.Infallible = true
+			if isExact {
+				f.Result = types.Decimal(0, found.scale)
+				f.Result.Trimmed = found.scale == types.DivisionScale
+			}
+		}
+	}
+	f.New = func(env *function.Env) function.Kernel {
+		e := extractor{kind: kind, find: remember(find)}
+		if kind == types.TimestampTZ {
+			e.zone = env.Zone
+		}
+		return e.run
+	}
+	return nil
+}
+
+type extractor struct {
+	kind types.Kind
+	zone *time.Location
+	find func(name string) (*field, error)
+}
+
+func (e *extractor) run(out *vector.Vector, args []*vector.Vector) error {
+	var f *field
+	for row := range out.Len {
+		if row == 0 || !args[0].Const {
+			var err error
+			if f, err = e.find(args[0].Text(row)); err != nil {
+				return err
+			}
+			if args[0].Const && out.Type == types.Decimal(0, 0) && f.ofDate != nil && e.wholeBatch(out.Ints(), args[1].Ints(), f) {
+				return nil
+			}
+		}
+		x, infinity := e.one(f, args[1], row)
+		switch {
+		case infinity != 0 && f.grows && out.Type.IsFloat():
+			out.Floats()[row] = math.Inf(int(infinity))
+		case infinity != 0:
+			out.SetNull(row)
+		case out.Type.IsFloat():
+			out.Floats()[row] = types.NumericToFloat(x, f.scale)
+		case f.scale == int(out.Type.Scale):
+			out.SetNumeric(row, x)
+		default:
+			out.SetNumeric(row, x.Mul(types.Pow10(int(out.Type.Scale)-f.scale)))
+		}
+	}
+	return nil
+}
+
+// wholeBatch computes a field of the calendar, unless it meets an infinity.
+func (e *extractor) wholeBatch(results, values []int64, f *field) bool {
+	results = results[:len(values)]
+	if e.kind != types.Date {
+		for row, instant := range values {
+			if !types.IsFiniteTimestamp(instant) {
+				return false
+			}
+			if e.zone != nil && e.zone != time.UTC {
+				instant = types.ToLocal(instant, e.zone)
+			}
+			results[row], _ = types.SplitTimestamp(instant)
+		}
+		values = results
+	}
+	if f == calendarFields[types.Years] {
+		return years(results, values)
+	}
+	for row, days := range values {
+		if !types.IsFiniteDate(days) {
+			return false
+		}
+		results[row] = f.ofDate(days)
+	}
+	return true
+}
+
+// years has a loop of its own, since so many queries group by year.
+func years(results, dates []int64) bool {
+	results = results[:len(dates)]
+	for row, days := range dates {
+		if !types.IsFiniteDate(days) {
+			return false
+		}
+		results[row] = skipZero(types.Year(days))
+	}
+	return true
+}
+
+// one returns a row's field, or the sign of its value if that is infinite.
+func (e *extractor) one(f *field, v *vector.Vector, row int) (_ types.Int128, infinity int64) {
+	var days, clock, offset int64
+	switch e.kind {
+	case types.Interval:
+		if f.ofSpan != nil {
+			return f.ofSpan(v.Spans()[row]), 0
+		}
+		clock = v.Spans()[row].Micros
+	case types.Time:
+		clock = v.Ints()[row]
+	case types.Date:
+		if days = v.Ints()[row]; !types.IsFiniteDate(days) {
+			return types.Int128{}, days>>63 | 1
+		}
+	default:
+		instant := v.Ints()[row]
+		if !types.IsFiniteTimestamp(instant) {
+			return types.Int128{}, instant>>63 | 1
+		}
+		offset = types.ZoneOffset(instant, e.zone)
+		days, clock = types.SplitTimestamp(instant + offset)
+	}
+	switch {
+	case f.ofDate != nil:
+		return types.Widen(f.ofDate(days)), 0
+	case f.ofClock != nil:
+		return types.Widen(f.ofClock(clock)), 0
+	case f.ofOffset != nil:
+		return types.Widen(f.ofOffset(offset / types.MicrosPerSecond)), 0
+	}
+	return f.ofMoment(days, clock, offset), 0
+}
