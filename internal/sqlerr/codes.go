@@ -43,6 +43,7 @@ const (
 	ReadOnlySQLTransaction          Code = "25006"
 	NoActiveSQLTransaction          Code = "25P01"
 	InFailedSQLTransaction          Code = "25P02"
+	InvalidAuthorization            Code = "28000"
 	DependentObjectsStillExist      Code = "2BP01"
 	InvalidSavepointSpecification   Code = "3B001"
 	InvalidSchemaName               Code = "3F000"

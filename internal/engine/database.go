@@ -1,0 +1,69 @@
+// Package engine runs SQL statements: it holds a database's shared parts, each
+// session's settings and transaction, and what every kind of statement does.
+// It is an engine part, not supported API.
+//
+// A query passes through four packages, all called from query.go:
+//
+//	sql (bind) -> logical/rules (optimize) -> physical (plan) -> fragment (run)
+package engine
+
+import (
+	"github.com/stagecut/stagecut/fragment"
+	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/storage/catalog"
+)
+
+// Config says how a database is opened. The zero value is an empty database in memory.
+type Config struct {
+	// FilesDir holds files that are read-only tables. Relative paths in SQL start there.
+	FilesDir string
+	// Confined keeps SQL from every file outside FilesDir.
+	Confined bool
+	// DBDir keeps created tables. Without it they are held in memory.
+	DBDir string
+	// Threads is how many tasks compute at once. The default is GOMAXPROCS.
+	Threads int
+	// MemoryLimit bounds, in bytes, what all queries and tables in memory hold. Zero is no limit.
+	MemoryLimit int64
+	Testing     Testing
+}
+
+// Testing changes how statements run, and must never change a result.
+type Testing struct {
+	// BatchRows, if not zero, replaces the usual size of a batch.
+	BatchRows int
+	// RequiredRulesOnly turns the optional optimizer rules off.
+	RequiredRulesOnly bool
+	// Faults is [fragment.Config.Faults].
+	Faults func(stage *fragment.Stage, partition, attempt int) fragment.Fault
+	// Disk, if not nil, stands between the database and the files of DBDir.
+	Disk catalog.FileSystem
+}
+
+// Database is what sessions share. It is safe for concurrent use.
+type Database struct {
+	config    Config
+	scheduler *fragment.Scheduler
+	store     *catalog.Store
+	files     *fileTables
+}
+
+// Open opens a database, which the caller must close.
+func Open(config Config) (*Database, error) {
+	account := memory.NewAccount(config.MemoryLimit)
+	files, err := openFileTables(config)
+	if err != nil {
+		return nil, err
+	}
+	store := catalog.InMemory(account)
+	scheduler := fragment.NewScheduler(fragment.Config{Threads: config.Threads, Memory: account, Faults: config.Testing.Faults})
+	return &Database{config: config, scheduler: scheduler, store: store, files: files}, nil
+}
+
+// Scheduler returns the scheduler that runs every query.
+func (d *Database) Scheduler() *fragment.Scheduler { return d.scheduler }
+
+// Close releases the database. Its sessions must have been closed.
+func (d *Database) Close() error {
+	return d.store.Close()
+}

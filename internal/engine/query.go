@@ -1,0 +1,66 @@
+package engine
+
+import (
+	"cmp"
+
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/logical/rules"
+	"github.com/stagecut/stagecut/physical"
+	"github.com/stagecut/stagecut/sql"
+	"github.com/stagecut/stagecut/sql/syntax/ast"
+)
+
+func (s *statement) query(node *ast.Query) (*Result, error) {
+	query, err := s.bound(s.binder.Query(node))
+	if err != nil {
+		return nil, err
+	}
+	execution, err := s.start(query)
+	if err != nil {
+		return nil, err
+	}
+	return &Result{Columns: resultColumns(query), tag: "SELECT", counted: true, source: execution}, nil
+}
+
+// bound takes what the binder returned, and passes its warnings on.
+func (s *statement) bound(plan *sql.Plan, err error) (logical.Query, error) {
+	if err != nil {
+		return logical.Query{}, err
+	}
+	for _, warning := range plan.Warnings {
+		s.notify(Warning, warning)
+	}
+	return plan.Query, nil
+}
+
+// plan optimizes a bound query and decides how it runs.
+func (s *statement) plan(query logical.Query) (*physical.Plan, error) {
+	optimized, err := rules.Optimize(query, rules.Options{Env: s.env, RequiredOnly: s.db.config.Testing.RequiredRulesOnly})
+	if err != nil {
+		return nil, err
+	}
+	return physical.NewPlan(optimized, s.physicalSettings(), s.env)
+}
+
+// start plans a bound query and starts it. The caller closes the execution.
+func (s *statement) start(query logical.Query) (*physical.Execution, error) {
+	plan, err := s.plan(query)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Start(s.ctx, s.db.scheduler, false), nil
+}
+
+func (s *statement) physicalSettings() physical.Settings {
+	chosen := s.tx.settings.Physical
+	chosen.BatchRows = cmp.Or(s.db.config.Testing.BatchRows, chosen.BatchRows)
+	return chosen
+}
+
+func resultColumns(query logical.Query) []Column {
+	columns := make([]Column, len(query.Output))
+	for i, column := range query.Output {
+		columns[i] = Column{Name: query.Names[i], Type: column.Of}
+	}
+	return columns
+}

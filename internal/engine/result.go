@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"errors"
+	"io"
+	"strconv"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+)
+
+// Column is a column of a result.
+type Column struct {
+	Name string
+	Type types.Type
+}
+
+// Severity is how much a notice matters, as the wire spells it.
+type Severity string
+
+// The severities of notices.
+const (
+	Warning Severity = "WARNING"
+	Note    Severity = "NOTICE"
+)
+
+// Notice is a message from a statement that succeeded.
+type Notice struct {
+	Severity Severity
+	*sqlerr.Error
+}
+
+// rowSource gives flat batches that the caller may keep, and then io.EOF.
+type rowSource interface {
+	Next() (*vector.Batch, error)
+	Close()
+}
+
+// Result is the outcome of a statement. Its rows are computed while they are read.
+type Result struct {
+	// Columns is nil if the statement gives no rows.
+	Columns []Column
+	Notices []Notice
+
+	tag string
+	// counted says that the tag ends with rows, the number of rows read.
+	counted bool
+	rows    int64
+
+	session *Session
+	// source is nil once the rows have ended, and err says why if that was early.
+	source    rowSource
+	err       error
+	cancel    func()
+	syncAtEnd bool
+}
+
+// Next returns the next rows, or io.EOF. The batch is flat, has no selection, and is the caller's to keep.
+func (r *Result) Next() (*vector.Batch, error) {
+	if r.err != nil {
+		return nil, r.err
+	}
+	if r.source == nil {
+		return nil, io.EOF
+	}
+	var batch *vector.Batch
+	failure := r.session.guard(func() (err error) {
+		if batch, err = r.source.Next(); !errors.Is(err, io.EOF) {
+			return err
+		}
+		batch = nil
+		if r.Close(); r.syncAtEnd {
+			return r.session.Sync()
+		}
+		return nil
+	})
+	if failure != nil {
+		r.err = failure
+	}
+	if failure != nil || batch == nil {
+		return r.Next()
+	}
+	r.rows += int64(batch.Len)
+	return batch, nil
+}
+
+// Tag returns the command tag. That of a query counts the rows read so far.
+func (r *Result) Tag() string {
+	if r.counted {
+		return countTag(r.tag, r.rows)
+	}
+	return r.tag
+}
+
+// Close stops the statement if it still runs. It may be called more than once.
+func (r *Result) Close() {
+	if r.source == nil {
+		return
+	}
+	r.source.Close()
+	r.cancel()
+	r.source = nil
+	delete(r.session.tx.results, r)
+}
+
+func countTag(command string, rows int64) string { return command + " " + strconv.FormatInt(rows, 10) }
+
+// done is the result of a statement that gives no rows.
+func done(tag string) *Result { return &Result{tag: tag} }
+
+// textResult is the result of a statement whose few rows are known, and held as strings.
+func textResult(tag string, columns []Column, rows [][]string) *Result {
+	batch := &vector.Batch{Len: len(rows)}
+	for i, column := range columns {
+		values := vector.New(column.Type)
+		for _, row := range rows {
+			values.AppendValue(types.Value{Bytes: row[i]})
+		}
+		batch.Columns = append(batch.Columns, values)
+	}
+	return &Result{tag: tag, Columns: columns, source: &oneBatch{batch}}
+}
+
+type oneBatch struct{ batch *vector.Batch }
+
+func (o *oneBatch) Next() (*vector.Batch, error) {
+	batch := o.batch
+	if batch == nil || batch.Len == 0 {
+		return nil, io.EOF
+	}
+	o.Close()
+	return batch, nil
+}
+
+func (o *oneBatch) Close() { o.batch = nil }

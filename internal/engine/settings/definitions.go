@@ -1,0 +1,107 @@
+package settings
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+)
+
+// MaxPartitions bounds shuffle_partitions.
+const MaxPartitions = 4096
+
+// definition declares a setting.
+type definition struct {
+	name, initial, description string
+	reported                   bool
+	// parse is nil if the setting cannot be changed.
+	parse parser
+}
+
+// A parser checks a value, stores its meaning in v, and returns the text that SHOW prints.
+type parser func(v *Values, name, value string) (string, error)
+
+var (
+	messageLevels   = []string{"debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "info", "notice", "warning", "error"}
+	isolationLevels = oneOf(Serializable, "repeatable read", "read committed", "read uncommitted")
+	anyTime         = quantity(timeUnits, math.MaxInt32, nil)
+)
+
+const noEffect = "Accepted for PostgreSQL's clients; it has no effect."
+
+// definitions are in order of name. Those without an initial value get it from Defaults.
+var definitions = []definition{
+	{name: "adaptive", description: "Lets the real sizes of finished stages change the rest of the plan.",
+		parse: boolean(func(v *Values, on bool) { v.Physical.Adaptive = on })},
+	{name: "application_name", description: "The client's name for itself.", reported: true, parse: anyText},
+	{name: "broadcast_threshold", description: "The largest join input that is broadcast; 0 shuffles every equi-join.",
+		parse: quantity(byteUnits, 1<<50, func(v *Values, bytes int64) { v.Physical.BroadcastThreshold = bytes })},
+	{name: "bytea_output", initial: "hex", description: "The output format of bytea.", parse: only("hex")},
+	{name: "client_encoding", initial: "UTF8", description: "The client's character encoding.", reported: true, parse: encoding},
+	{name: "client_min_messages", initial: "notice", description: "The least severe message that is sent.", parse: oneOf(messageLevels...)},
+	{name: "database", description: "The name by which the client asked for the database."},
+	{name: "DateStyle", initial: "ISO, MDY", description: "The output format of dates.", reported: true, parse: dateStyle},
+	{name: "default_transaction_isolation", initial: "repeatable read", description: "The isolation level of new transactions.", parse: isolationLevels},
+	{name: "default_transaction_read_only", initial: "off", description: "Makes new transactions read-only.", reported: true, parse: boolean(nil)},
+	{name: "engine", initial: "local", description: "Where queries run.", parse: only("local")},
+	{name: "extra_float_digits", initial: "1", description: "Floats always print in their shortest exact form.", parse: integer(-15, 3, nil)},
+	{name: "idle_in_transaction_session_timeout", initial: "0", description: "Idle transactions are never ended.", parse: only("0")},
+	{name: "in_hot_standby", initial: "off", description: "Whether the server is a standby.", reported: true},
+	{name: "integer_datetimes", initial: "on", description: "Whether times are held as integers.", reported: true},
+	{name: "IntervalStyle", initial: "postgres", description: "The output format of intervals.", reported: true, parse: only("postgres")},
+	{name: "is_superuser", initial: "off", description: "Whether the user is a superuser.", reported: true},
+	{name: "jit", initial: "off", description: noEffect, parse: boolean(nil)},
+	{name: "lc_collate", initial: "C", description: "The order of text."},
+	{name: "lc_ctype", initial: "C.UTF-8", description: "The classes of characters."},
+	{name: "lock_timeout", initial: "0", description: "No statement waits for a lock.", parse: anyTime},
+	{name: "max_identifier_length", initial: "63", description: "The most bytes in a name."},
+	{name: "row_security", initial: "on", description: noEffect, parse: boolean(nil)},
+	{name: "search_path", initial: `"$user", public`, description: "The schemas in which names are looked up.", parse: searchPath},
+	{name: "server_encoding", initial: "UTF8", description: "The encoding of all text.", reported: true},
+	{name: "server_version", initial: "15.0", description: "The version of PostgreSQL that Stagecut follows.", reported: true},
+	{name: "server_version_num", initial: "150000", description: "The same version as a number."},
+	{name: "session_authorization", description: "The user's name.", reported: true},
+	{name: "shuffle_partitions", description: "The number of partitions that a shuffle makes.",
+		parse: integer(1, MaxPartitions, func(v *Values, n int) { v.Physical.ShufflePartitions = n })},
+	{name: "standard_conforming_strings", initial: "on", description: "Backslashes in strings are ordinary.", reported: true, parse: alwaysOn},
+	{name: "statement_timeout", initial: "0", description: "Cancels a statement that takes longer; 0 is no limit.",
+		parse: quantity(timeUnits, math.MaxInt32, func(v *Values, ms int64) { v.StatementTimeout = time.Duration(ms) * time.Millisecond })},
+	{name: "synchronous_commit", initial: "on", description: "Commits are always synced.", parse: boolean(nil)},
+	{name: "threads", description: "How many tasks compute at once."},
+	{name: "TimeZone", initial: "UTC", description: "The zone in which times are read and printed.", reported: true, parse: timeZone},
+	{name: Isolation, description: "The isolation level of this transaction.", parse: isolationLevels},
+	{name: ReadOnly, description: "Whether this transaction is read-only.", parse: boolean(nil)},
+}
+
+var byName = func() map[string]definition {
+	named := make(map[string]definition, len(definitions))
+	for _, d := range definitions {
+		named[strings.ToLower(d.name)] = d
+	}
+	return named
+}()
+
+func define(name string) (definition, error) {
+	if d, found := byName[strings.ToLower(name)]; found {
+		return d, nil
+	}
+	if strings.Contains(name, ".") {
+		return definition{name: name, parse: anyText}, nil
+	}
+	return definition{}, unrecognized(name)
+}
+
+func unrecognized(name string) error {
+	err := sqlerr.New(sqlerr.UndefinedObject, "unrecognized configuration parameter \"%s\"", name)
+	names := make([]string, len(definitions))
+	for i, d := range definitions {
+		names[i] = d.name
+	}
+	if nearest, found := function.Nearest(name, names); found {
+		return err.WithHint("Perhaps you meant %s.", strconv.Quote(nearest))
+	}
+	return err
+}

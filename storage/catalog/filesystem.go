@@ -1,0 +1,46 @@
+package catalog
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/stagecut/stagecut/storage/parquet"
+)
+
+// ErrLocked says that a lock is taken.
+var ErrLocked = errors.New("locked")
+
+// FileSystem is every file operation of a store, so that a test can fail each in turn.
+type FileSystem interface {
+	MkdirAll(path string) error
+	// Lock takes a lock that ends with the process. It fails with [ErrLocked] if somebody has it.
+	Lock(path string) (io.Closer, error)
+	List(dir string) ([]os.DirEntry, error)
+	Open(path string) (parquet.Handle, error)
+	// Create makes an empty file, in the place of any that is there.
+	Create(path string) (io.WriteCloser, error)
+	// Sync makes a file's bytes, or a folder's entries, outlast a crash of the machine.
+	Sync(path string) error
+	Rename(from, to string) error
+	Remove(path string) error
+}
+
+// OS is the real file system. Its methods are those of [FileSystem].
+type OS struct{}
+
+func (OS) MkdirAll(path string) error                 { return os.MkdirAll(path, 0o777) }
+func (OS) List(dir string) ([]os.DirEntry, error)     { return os.ReadDir(dir) }
+func (OS) Open(path string) (parquet.Handle, error)   { return os.Open(path) }
+func (OS) Create(path string) (io.WriteCloser, error) { return os.Create(path) }
+func (OS) Rename(from, to string) error               { return os.Rename(from, to) }
+func (OS) Remove(path string) error                   { return os.Remove(path) }
+
+func (OS) Sync(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return file.Sync()
+}

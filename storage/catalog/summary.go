@@ -1,0 +1,136 @@
+package catalog
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/storage"
+)
+
+// sketchBits gives HyperLogLog 1024 registers, and an error of about 3%.
+const sketchBits = 10
+
+// Summary gathers the statistics of rows in one pass, in constant memory.
+type Summary struct {
+	rows    int64
+	columns []columnSummary
+}
+
+type columnSummary struct {
+	of       types.Type
+	nulls    int64
+	hasRange bool
+	min, max types.Value
+	// registers hold the longest run of leading zeros, plus one, among the hashes that fall to each.
+	registers [1 << sketchBits]uint8
+}
+
+// NewSummary returns the summary of no rows.
+func NewSummary(columns []storage.Column) *Summary {
+	s := &Summary{columns: make([]columnSummary, len(columns))}
+	for i, column := range columns {
+		s.columns[i].of = column.Type
+	}
+	return s
+}
+
+// Add counts more rows.
+func (s *Summary) Add(batch *vector.Batch) {
+	s.rows += int64(batch.Count())
+	scratch, hashes := make([]int32, batch.Len), make([]uint64, batch.Len)
+	for i := range s.columns {
+		column, values := &s.columns[i], batch.Columns[i]
+		vector.Partition(scratch, hashes, batch.Columns[i:i+1], 1)
+		valid := vector.SelectValid(scratch, values, batch.Rows())
+		column.nulls += int64(batch.Count() - len(valid))
+		for _, row := range valid {
+			register := &column.registers[hashes[row]>>(64-sketchBits)]
+			*register = max(*register, uint8(bits.LeadingZeros64(hashes[row]<<sketchBits)+1))
+		}
+		if len(valid) > 0 && column.of.Layout() != types.Bytes {
+			low, high := extremes(values, valid)
+			column.cover(values.Value(int(low)), values.Value(int(high)))
+		}
+	}
+}
+
+// extremes returns the rows of the least and the greatest value.
+func extremes(values *vector.Vector, rows []int32) (low, high int32) {
+	low, high = rows[0], rows[0]
+	if values.Layout() == types.Ints {
+		ints := values.Ints()
+		for _, row := range rows {
+			if ints[row] < ints[low] {
+				low = row
+			} else if ints[row] > ints[high] {
+				high = row
+			}
+		}
+		return low, high
+	}
+	for _, row := range rows {
+		if vector.CompareRows(values, int(row), values, int(low)) < 0 {
+			low = row
+		} else if vector.CompareRows(values, int(row), values, int(high)) > 0 {
+			high = row
+		}
+	}
+	return low, high
+}
+
+func (c *columnSummary) cover(low, high types.Value) {
+	if !c.hasRange || types.Compare(c.of, low, c.min) < 0 {
+		c.min = low
+	}
+	if !c.hasRange || types.Compare(c.of, high, c.max) > 0 {
+		c.max = high
+	}
+	c.hasRange = true
+}
+
+// Merge counts the rows of another summary of the same columns.
+func (s *Summary) Merge(other *Summary) {
+	s.rows += other.rows
+	for i := range other.columns {
+		into, from := &s.columns[i], &other.columns[i]
+		into.nulls += from.nulls
+		if from.hasRange {
+			into.cover(from.min, from.max)
+		}
+		for r, rank := range &from.registers {
+			into.registers[r] = max(into.registers[r], rank)
+		}
+	}
+}
+
+func (s *Summary) statistics() storage.Statistics {
+	statistics := storage.Statistics{Rows: float64(s.rows), Columns: make([]storage.ColumnStatistics, len(s.columns))}
+	for i := range s.columns {
+		column := &s.columns[i]
+		width := column.max.Float - column.min.Float
+		statistics.Columns[i] = storage.ColumnStatistics{
+			Distinct:     min(math.Round(column.distinct()), float64(s.rows-column.nulls)),
+			NullFraction: float64(column.nulls) / float64(max(s.rows, 1)),
+			HasRange:     column.hasRange && !math.IsNaN(width) && !math.IsInf(width, 0),
+			Min:          column.min, Max: column.max,
+		}
+	}
+	return statistics
+}
+
+// distinct is HyperLogLog's estimate, or for few values that from the number of empty registers.
+func (c *columnSummary) distinct() float64 {
+	const registers = 1 << sketchBits
+	var sum, empty float64
+	for _, rank := range &c.registers {
+		sum += math.Ldexp(1, -int(rank))
+		empty += float64(vector.Count(rank == 0))
+	}
+	estimate := 0.72 * registers * registers / sum
+	if estimate <= 2.5*registers && empty > 0 {
+		return registers * math.Log(registers/empty)
+	}
+	return estimate
+}

@@ -1,0 +1,85 @@
+package catalog
+
+import (
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/storage"
+)
+
+// partNumber has a name that no SQL text can spell.
+var partNumber = storage.Column{Name: "\x00part", Type: types.Of(types.Int8), NotNull: true}
+
+// Table returns a table that can be scanned until the transaction ends or sweeps.
+func (t *Transaction) Table(relation *Relation) (storage.Table, error) {
+	return t.table(relation, relation.Parts, false)
+}
+
+// Numbered returns some of a table's parts as a table with one more column: the
+// index in parts of each row's part. It lets a query say which parts it has hit.
+func (t *Transaction) Numbered(relation *Relation, parts []*Part) (storage.Table, error) {
+	return t.table(relation, parts, true)
+}
+
+func (t *Transaction) table(relation *Relation, parts []*Part, numbered bool) (storage.Table, error) {
+	rows, err := t.store.medium.open(relation.Definition, parts, numbered)
+	if err != nil {
+		return nil, err
+	}
+	return &table{Table: rows, relation: relation, columns: withNumber(relation.Columns, numbered)}, nil
+}
+
+func withNumber(columns []storage.Column, numbered bool) []storage.Column {
+	if numbered {
+		return append(slices.Clip(columns), partNumber)
+	}
+	return columns
+}
+
+// table adds what the catalog knows to what the parts know themselves.
+type table struct {
+	storage.Table
+	relation *Relation
+	columns  []storage.Column
+}
+
+func (t *table) Columns() []storage.Column { return t.columns }
+
+func (t *table) Bucketing() (columns []int, buckets int) {
+	return t.relation.BucketColumns, t.relation.Buckets
+}
+
+func (t *table) Statistics() storage.Statistics {
+	statistics := t.Table.Statistics()
+	analyzed := t.relation.analysis
+	if analyzed == nil || analyzed.Rows == 0 {
+		return statistics
+	}
+	columns := make([]storage.ColumnStatistics, len(t.columns))
+	copy(columns, statistics.Columns)
+	for i, distinct := range analyzed.Distinct {
+		// A column with many values is taken to gain more as the table grows.
+		share := float64(distinct) / float64(analyzed.Rows)
+		if columns[i].Distinct = min(float64(distinct), statistics.Rows); share > 0.1 {
+			columns[i].Distinct = share * statistics.Rows
+		}
+	}
+	statistics.Columns = columns
+	return statistics
+}
+
+// analysis is what ANALYZE found, which the footers of files cannot tell.
+type analysis struct {
+	Rows     int64   `json:"rows"`
+	Distinct []int64 `json:"distinct"`
+}
+
+// SetSummary keeps a summary of all of a table's rows, for the optimizer.
+func (t *Transaction) SetSummary(relation *Relation, summary *Summary) {
+	analyzed := relation.withParts(relation.Parts)
+	analyzed.analysis = &analysis{Rows: summary.rows}
+	for _, column := range summary.statistics().Columns {
+		analyzed.analysis.Distinct = append(analyzed.analysis.Distinct, int64(column.Distinct))
+	}
+	t.edit().relations[relation.Name] = analyzed
+}
