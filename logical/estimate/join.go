@@ -39,13 +39,31 @@ func KeySelectivity(left, right []Profile) float64 {
 // keyValues is the number of values that two equated columns draw on. The smaller domain is
 // taken to lie within the larger, and each side's rows to be a random choice from it.
 func keyValues(l, r Profile) float64 {
-	values := min(l.domain, r.domain)
-	for _, p := range [2]Profile{l, r} {
-		if !p.guessed {
-			values = max(values, p.Distinct)
-		}
+	return max(min(l.domain, r.domain), l.beside(r), r.beside(l))
+}
+
+// beside corrects a column's distinct count by what the column that it is joined with shows:
+// a foreign key has no more values than the key that it refers to.
+func (p Profile) beside(other Profile) float64 {
+	refers := other.unique && p.ranged && other.ranged && p.low >= other.low && p.high <= other.high
+	if p.guessed || refers {
+		return p.Distinct * min(1, other.domain/p.domain)
 	}
-	return values
+	return p.Distinct
+}
+
+// PairSelectivity estimates the fraction of the combined rows of inputs that pass conditions other than keys.
+func (e *Estimator) PairSelectivity(conditions []expr.Expr, inputs ...logical.Node) float64 {
+	kept := 1.0
+	for _, condition := range conditions {
+		keeps := e.Selectivity([]expr.Expr{condition}, inputs...)
+		// What an OR of ANDs implies for each input has been applied to it, and counted, already.
+		if or, ok := condition.(*expr.Or); ok && len(expr.Conjuncts(or.Terms[0])) > 1 {
+			keeps = max(keeps, 1/float64(len(or.Terms)))
+		}
+		kept *= keeps
+	}
+	return kept
 }
 
 func oneSource(keys []Profile) bool {
@@ -91,8 +109,11 @@ func (e *Estimator) matches(n *logical.Join) (pairs, matched float64) {
 	for i := range left {
 		left[i], right[i] = e.Profile(n.Left, leftKeys[i]), e.Profile(n.Right, rightKeys[i])
 	}
-	keys, others := KeySelectivity(left, right), e.Selectivity(rest, n.Left, n.Right)
+	keys, others := KeySelectivity(left, right), e.PairSelectivity(rest, n.Left, n.Right)
 	rows, groups := e.Rows(n.Right), e.Groups(n.Right, rightKeys)
+	if len(right) == 1 {
+		groups = max(1, right[0].beside(left[0]))
+	}
 	return e.Rows(n.Left) * rows * keys * others, min(1, survivors(groups, rows, others)*keys)
 }
 

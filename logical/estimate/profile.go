@@ -18,7 +18,9 @@ type Profile struct {
 	domain float64
 	// guessed says that the two are only upper bounds.
 	guessed bool
-	nulls   float64
+	// unique says that the column looks like a key of its table.
+	unique bool
+	nulls  float64
 	// low and high bound the values, if ranged.
 	ranged    bool
 	low, high float64
@@ -169,7 +171,7 @@ func (e *Estimator) stored(scan *logical.Scan) lookup {
 		if p.ranged && discrete(column.Of) {
 			p.Distinct = min(p.Distinct, p.high-p.low+1)
 		}
-		p.domain = p.Distinct
+		p.domain, p.unique = p.Distinct, p.Distinct > 0.9*rows
 		return p
 	}
 }
@@ -219,6 +221,9 @@ func describe(value expr.Expr, columns lookup) Profile {
 	case *expr.Call:
 		if value.Func.Volatile {
 			return unknown(mostRows)
+		}
+		if value.Func.Name == "extract" || value.Func.Name == "date_part" {
+			return unknown(guessedValues)
 		}
 		if value.Func.Notation == function.CastNotation {
 			p := describe(value.Args[0], columns)

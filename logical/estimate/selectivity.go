@@ -133,6 +133,9 @@ func keeps(condition expr.Expr, columns lookup) float64 {
 
 func comparisonKeeps(c *expr.Compare, columns lookup) float64 {
 	if c.Op >= expr.Lt && c.Op <= expr.Ge {
+		if _, constant := c.Right.(*expr.Constant); !constant {
+			return otherKeeps
+		}
 		return inequalityKeeps
 	}
 	equal := oneValue(c.Left, columns)

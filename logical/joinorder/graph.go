@@ -187,7 +187,7 @@ func (g *graph) connect() {
 }
 
 func (g *graph) addPredicate(condition expr.Expr, reads set, nodes []logical.Node) {
-	p := predicate{condition: condition, reads: reads, keeps: g.estimator.Selectivity([]expr.Expr{condition}, nodes...)}
+	p := predicate{condition: condition, reads: reads, keeps: g.estimator.PairSelectivity([]expr.Expr{condition}, nodes...)}
 	if c, ok := condition.(*expr.Compare); ok && (c.Op == expr.Eq || c.Op == expr.NotDistinct) {
 		p.sides = [2]set{g.reads(c.Left), g.reads(c.Right)}
 		if l, r := p.sides[0], p.sides[1]; l != 0 && r != 0 && l != r && l.single() && r.single() {

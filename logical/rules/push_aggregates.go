@@ -1,0 +1,81 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/logical/estimate"
+	"github.com/stagecut/stagecut/logical/simplify"
+)
+
+// What makes it worth aggregating twice.
+const (
+	leastRowsToGroup  = 50_000
+	leastRowsPerGroup = 8
+)
+
+// pushAggregates aggregates one side of a join before joining it, if that leaves far fewer rows.
+//
+//	Aggregate count(o.id) by c.name           Aggregate sum(count) by c.name
+//	  Join left on c.id = o.customer    =>      Join left on c.id = o.customer
+//	    C                                         C
+//	    O                                         Aggregate count(o.id) by o.customer
+//	                                                O
+func pushAggregates(p *plan) {
+	estimator := estimate.New()
+	p.eachNode(func(n logical.Node) logical.Node {
+		a, ok := n.(*logical.Aggregate)
+		if !ok {
+			return n
+		}
+		join, ok := a.Input.(*logical.Join)
+		if !ok || join.Kind > logical.LeftJoin || isVolatile(a) || isVolatile(join) {
+			return n
+		}
+		for side := range 2 {
+			if pushed := groupSide(a, join, side, estimator); pushed != nil {
+				return pushed
+			}
+		}
+		return n
+	})
+}
+
+// groupSide returns nil unless aggregating the given input of the join first is right and pays.
+func groupSide(a *logical.Aggregate, join *logical.Join, side int, estimator *estimate.Estimator) logical.Node {
+	inputs := logical.Inputs(join)
+	columns, rows := columnsOf(inputs[side]), estimator.Rows(inputs[side])
+	keys := keep(expr.Columns(slices.Concat(join.On, expr.Sources(a.Keys))...), func(c *expr.Column) bool { return columns[c] })
+	_, hinted := inputs[side].(*logical.JoinHint)
+	if hinted || len(keys) == 0 || rows < leastRowsToGroup ||
+		estimator.Groups(inputs[side], expr.Refs(keys))*leastRowsPerGroup > min(rows, estimator.Rows(join)) {
+		return nil
+	}
+	t := twoLevels{
+		lower: logical.Aggregate{Input: inputs[side], Keys: expr.Keep(keys)},
+		upper: logical.Aggregate{Keys: a.Keys, Sets: a.Sets, SetID: a.SetID},
+	}
+	for _, call := range a.Calls {
+		reads := slices.Clone(call.Args)
+		if call.Filter != nil {
+			reads = append(reads, call.Filter)
+		}
+		ignoresPadding := len(call.Args) == 1 && simplify.NullWith(call.Args[0], columns)
+		if slices.ContainsFunc(reads, func(e expr.Expr) bool { return !columns.Covers(e) || simplify.Hazardous(e) }) ||
+			join.Kind == logical.LeftJoin && side == 1 && !ignoresPadding || !t.combine(call) {
+			return nil
+		}
+	}
+	if slices.ContainsFunc(keys, equalsLoosely) {
+		return nil
+	}
+	inputs[side] = &t.lower
+	return t.over(logical.WithInputs(join, inputs...))
+}
+
+// equalsLoosely reports whether equal values of a column can be told apart, as 0 and -0 can.
+func equalsLoosely(column *expr.Column) bool {
+	return column.Of.IsFloat() || column.Of.Kind == types.Interval
+}

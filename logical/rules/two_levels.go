@@ -1,0 +1,65 @@
+package rules
+
+import (
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/function/builtin"
+	"github.com/stagecut/stagecut/internal/function/cast"
+	"github.com/stagecut/stagecut/logical"
+)
+
+// twoLevels is an aggregate being split into a lower one with finer groups and an upper one.
+// Two rules do that: splitDistinct and pushAggregates.
+type twoLevels struct {
+	lower, upper logical.Aggregate
+	// finish converts the upper level's results to the original types.
+	finish []expr.Assignment
+}
+
+// combiners names, for an aggregate function, the one that combines its results for parts of a group.
+var combiners = map[string]string{
+	"count": "sum", "sum": "sum", "min": "min", "max": "max", "bool_and": "bool_and", "bool_or": "bool_or", "every": "bool_and",
+}
+
+// combine computes a call in the lower level and combines the parts in the upper one, if that is exact.
+func (t *twoLevels) combine(call logical.AggregateCall) bool {
+	name := combiners[call.Func.Name]
+	if name == "" || call.Distinct || len(call.OrderBy) > 0 || name == "sum" && call.Column.Of.IsFloat() {
+		return false
+	}
+	return t.add(call, name, nil)
+}
+
+// add computes a call in the lower level, and applies the named function to those results that pass a filter.
+func (t *twoLevels) add(call logical.AggregateCall, name string, filter expr.Expr) bool {
+	target := call.Column
+	resolved, err := builtin.Registry().Resolve(name, function.ArgsOf(target.Of)...)
+	if err != nil || resolved.Aggregate == nil || resolved.Aggregate.Args[0].Kind != target.Of.Kind {
+		return false
+	}
+	call.Column = logical.Fresh(target)
+	total := expr.NewColumn(target.Name, resolved.Aggregate.Result)
+	var result expr.Expr = total
+	if total.Of != target.Of {
+		convert, ok := cast.Find(total.Of, target.Of, function.Explicit)
+		if !ok {
+			return false
+		}
+		result = &expr.Call{Func: convert, Args: []expr.Expr{total}}
+	}
+	if call.Func.Name == "count" {
+		result = &expr.Coalesce{Args: []expr.Expr{result, &expr.Constant{Of: target.Of}}}
+	}
+	t.lower.Calls = append(t.lower.Calls, call)
+	t.upper.Calls = append(t.upper.Calls, logical.AggregateCall{
+		Column: total, Func: resolved.Aggregate, Args: []expr.Expr{call.Column}, Filter: filter,
+	})
+	t.finish = append(t.finish, expr.Assignment{Column: target, Expr: result})
+	return true
+}
+
+// over completes the upper level with its input.
+func (t *twoLevels) over(input logical.Node) logical.Node {
+	t.upper.Input = input
+	return logical.Extend(&t.upper, t.finish...)
+}
