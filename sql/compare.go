@@ -6,6 +6,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/function/array"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
@@ -213,7 +214,7 @@ func (s *scope) quantifiedArray(node *ast.Quantified) expr.Expr {
 		if resolved.Scalar.Result.Kind != types.Bool {
 			panic(errorAt(node, sqlerr.WrongObjectType, "op ANY/ALL (array) requires operator to yield boolean"))
 		}
-		panic(unsupported(node, "%s over an array", node.Op))
+		return s.callOf(array.QuantifiedCall(resolved.Scalar, node.All), left, right)
 	}
 	common, err := function.ComparisonType(node.Op, left.arg(), element)
 	check(node, err)
@@ -226,7 +227,7 @@ func (s *scope) quantifiedArray(node *ast.Quantified) expr.Expr {
 			return negatedIf(node.All, &expr.In{Arg: s.alike(left, common), Values: elementsOf(common, list)})
 		}
 	}
-	panic(unsupported(node, "%s over an array", node.Op))
+	return s.callOf(array.Quantified(node.Op, common, node.All), left, right)
 }
 
 func elementsOf(t types.Type, list types.Value) (values []types.Value) {
