@@ -45,7 +45,7 @@ func (s *scope) aggregateCall(call *ast.Call) expr.Expr {
 			return other.Column
 		}
 	}
-	bound.Column = expr.NewColumn(label(bound.String()), bound.Func.Result)
+	bound.Column = expr.NewColumn(label(bound, call.Name+"(...)"), bound.Func.Result)
 	g.calls = append(g.calls, bound)
 	return bound.Column
 }
@@ -69,13 +69,12 @@ func (s *scope) aggregateFunction(call *ast.Call, order []term) logical.Aggregat
 	case call.WithinGroup && !needsOrder:
 		panic(errorAt(call, sqlerr.WrongObjectType, "%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP", call.Name))
 	}
+	mark := len(s.references)
 	terms := s.callArguments(call)
 	if call.WithinGroup {
-		for _, direct := range terms {
-			if slices.ContainsFunc(expr.Columns(direct.e), func(c *expr.Column) bool { return s.offers(c) && s.block.keyIndex(c) < 0 }) {
-				panic(failure{sqlerr.New(sqlerr.GroupingError,
-					"column %q must appear in the GROUP BY clause or be used in an aggregate function", expr.Columns(direct.e)[0]).
-					WithDetail("Direct arguments of an ordered-set aggregate must use only grouped columns.").At(direct.at.Offset())})
+		for _, ref := range s.references[mark:] {
+			if ref.owner.block == s.block && s.block.keyIndex(ref.field.column) < 0 {
+				panic(ungroupedColumn(ref).detail("Direct arguments of an ordered-set aggregate must use only grouped columns."))
 			}
 		}
 		terms = slices.Concat(order, terms)

@@ -16,8 +16,8 @@ const (
 	maxParams       = 65535
 	maxGroupingSets = 4096
 	maxCubeItems    = 12
-	// maxRepeated bounds the work on text that is bound more than once, such as a view or the
-	// operand of BETWEEN, which nesting would make exponential.
+	// maxRepeated bounds the nodes that stand more than once in a plan, as those of a view or of
+	// the operand of BETWEEN do, which nesting would make exponential.
 	maxRepeated = 500_000
 )
 
@@ -45,7 +45,13 @@ type binder struct {
 	// Outer joins mark the rows that they do not pad only if a first binding shows the need.
 	readsPaddedRow, marksPadding bool
 
-	blocks, depth, repeating, repeated int
+	// subqueryNames has the name of each scalar subquery's column.
+	subqueryNames map[ast.Expr]string
+
+	// size counts the nodes bound, and repeated those among them that were met before.
+	size, repeated int
+	// repeating is above zero inside text that may have been bound before.
+	blocks, depth, repeating int
 }
 
 // failure carries an error from deep in the tree up to catch, the only place that recovers it.
@@ -71,12 +77,39 @@ func errorAt(at ast.Node, code sqlerr.Code, format string, args ...any) failure 
 	return failure{sqlerr.New(code, format, args...).At(at.Offset())}
 }
 
+// leftmost returns the part of an expression that stands first, for an error about all of it.
+func leftmost(node ast.Node) ast.Node {
+	var first ast.Expr
+	switch node := node.(type) {
+	case *ast.Binary:
+		first = node.Left
+	case *ast.Logical:
+		first = node.Operands[0]
+	case *ast.Is:
+		first = node.Operand
+	case *ast.In:
+		first = node.Operand
+	case *ast.Between:
+		first = node.Operand
+	case *ast.Cast:
+		first = node.Operand
+	}
+	if first == nil || first.Offset() > node.Offset() {
+		return node
+	}
+	return leftmost(first)
+}
+
 func unsupported(at ast.Node, format string, args ...any) failure {
 	return failure{sqlerr.Unsupported(format, args...).At(at.Offset())}
 }
 
 func (f failure) hint(format string, args ...any) failure {
 	return failure{f.err.WithHint(format, args...)}
+}
+
+func (f failure) detail(format string, args ...any) failure {
+	return failure{f.err.WithDetail(format, args...)}
 }
 
 // check fails with another package's error, pointing at a node.
@@ -97,7 +130,7 @@ func elsewhere(at ast.Node, work func()) {
 
 // run binds in the outermost scope.
 func (b Binder) run(work func(*scope)) error {
-	state := &binder{Binder: b, paramsUsed: map[int]bool{}}
+	state := &binder{Binder: b, paramsUsed: map[int]bool{}, subqueryNames: map[ast.Expr]string{}}
 	state.inferred = slices.Clone(b.ParamTypes)
 	if err := catch(func() { work(&scope{binder: state}) }); err != nil {
 		return err
@@ -111,9 +144,17 @@ func (b *binder) enter(at ast.Node) {
 		panic(errorAt(at, sqlerr.StatementTooComplex, "statement is nested more than %d levels deep", maxDepth))
 	}
 	if b.repeating > 0 {
-		if b.repeated++; b.repeated > maxRepeated {
-			panic(errorAt(at, sqlerr.StatementTooComplex, "statement is too complex"))
-		}
+		b.repeat(at, 1)
+	} else {
+		b.size++
+	}
+}
+
+// repeat counts nodes that the plan has more often than the text does.
+func (b *binder) repeat(at ast.Node, nodes int) {
+	b.size += nodes
+	if b.repeated += nodes; b.repeated > maxRepeated {
+		panic(errorAt(at, sqlerr.StatementTooComplex, "statement is too complex"))
 	}
 }
 

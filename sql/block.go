@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
@@ -85,21 +86,23 @@ func assign(name string, e expr.Expr) expr.Assignment {
 	return expr.Assignment{Column: expr.NewColumn(name, e.Type()), Expr: e}
 }
 
-// label returns a text that is short enough to name a column in EXPLAIN.
-func label(text string) string {
-	const limit = 120
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit]) + "..."
+// label names a column in EXPLAIN by what it computes, unless that is too long to read.
+func label(computes fmt.Stringer, otherwise string) string {
+	const limit = 100
+	if text := computes.String(); len(text) <= limit {
+		return text
 	}
-	return text
+	return otherwise
 }
 
 // prelude is the columns to compute before the node that reads them. Each may read earlier ones.
 type prelude []expr.Assignment
 
 // add returns a new column that holds e.
-func (p *prelude) add(e expr.Expr) *expr.Column {
-	item := assign(label(e.String()), e)
+func (p *prelude) add(e expr.Expr) *expr.Column { return p.addAs(label(e, "expression"), e) }
+
+func (p *prelude) addAs(name string, e expr.Expr) *expr.Column {
+	item := assign(name, e)
 	*p = append(*p, item)
 	return item.Column
 }
@@ -136,7 +139,7 @@ func (n names) offers(column *expr.Column) bool {
 // withoutSubquery moves e into the prelude if it has a subquery, which few nodes can compute.
 func (p *prelude) withoutSubquery(e expr.Expr) expr.Expr {
 	if e != nil && hasSubquery(e) {
-		return p.add(e)
+		return p.addAs("subquery", e)
 	}
 	return e
 }
@@ -174,6 +177,9 @@ type generators []generator
 // generatorCall binds a set-returning function in a select list, and returns its column.
 func (s *scope) generatorCall(call *ast.Call) expr.Expr {
 	c := s.block.clause
+	if c.name == insideAggregate || c.name == insideWindow {
+		panic(errorAt(call, sqlerr.FeatureNotSupported, "%s cannot contain set-returning function calls", c.name))
+	}
 	if c.generators == nil {
 		panic(errorAt(call, sqlerr.FeatureNotSupported, "set-returning functions are not allowed in %s", c.name))
 	}

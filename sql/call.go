@@ -153,7 +153,14 @@ func (s *scope) callArguments(call *ast.Call) []term {
 				return term{row, node}
 			}
 		}
-		return s.expr(node)
+		t := s.expr(node)
+		// The type of a result can depend on an integer's value, as that of round does.
+		if t.e.Type().IsInteger() && isConstant(t.e) {
+			if value, err := expr.Evaluate(t.e, s.Env); err == nil {
+				t.e = &expr.Constant{Value: value, Of: t.e.Type()}
+			}
+		}
+		return t
 	})
 }
 

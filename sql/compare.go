@@ -28,6 +28,9 @@ func (b *binder) alike(t term, common types.Type) expr.Expr {
 func (b *binder) comparable(operator string, at ast.Node, left, right term) (l, r expr.Expr) {
 	common, err := function.ComparisonType(operator, left.arg(), right.arg())
 	check(at, err)
+	if common.Kind == types.Varchar {
+		common = textType
+	}
 	return b.alike(left, common), b.alike(right, common)
 }
 

@@ -101,8 +101,8 @@ func (b *binder) infer(param *ast.Param, t types.Type) {
 	case known.Kind == types.Unknown:
 		*known = bare
 	case b.Describe && !function.CanCoerce(*known, t, function.Assignment):
-		panic(failure{sqlerr.New(sqlerr.AmbiguousParameter, "inconsistent types deduced for parameter $%d", param.Number).
-			WithDetail("%s versus %s", known.Name(), t.Name()).At(param.Offset())})
+		panic(errorAt(param, sqlerr.AmbiguousParameter, "inconsistent types deduced for parameter $%d", param.Number).
+			detail("%s versus %s", known.Name(), t.Name()))
 	}
 }
 
@@ -141,7 +141,7 @@ func (b *binder) commonType(construct string, terms []term) types.Type {
 			_, err := function.CommonType(construct, args[:i+1]...)
 			return err != nil
 		})
-		check(terms[clash].at, err)
+		check(leftmost(terms[clash].at), err)
 	}
 	return common
 }

@@ -20,6 +20,7 @@ type cte struct {
 	bound  bool
 	shared *logical.CTE
 	fields []field
+	order  []expr.SortKey
 	// While it is being bound, reading it is the error misuse, or else a read of work.
 	misuse *sqlerr.Error
 	work   *workTable
@@ -31,6 +32,8 @@ type workTable struct {
 	owner  *scope
 	fields []field
 	read   bool
+	// repeating tells the one reading that is written from those that an inner CTE repeats.
+	repeating int
 }
 
 // mark is a point in the binding of a statement.
@@ -103,7 +106,8 @@ func (c *cte) define() {
 	start := c.scope.mark()
 	r := c.bind()
 	if c.scope.outerReference(start, func(reference) bool { return true }) == nil {
-		c.shared, c.fields = &logical.CTE{Name: c.Name, Plan: r.node, Materialized: c.Materialized}, r.fields
+		c.shared = &logical.CTE{Name: c.Name, Plan: r.node, Materialized: c.Materialized}
+		c.fields, c.order = r.fields, r.order
 	}
 	c.bound = true
 }
@@ -119,7 +123,7 @@ func (s *scope) readCTE(c *cte, ref *ast.TableRef) result {
 	switch {
 	case c.misuse != nil:
 		panic(failure{c.misuse.At(ref.Offset())})
-	case c.work != nil && c.work.read:
+	case c.work != nil && c.work.read && s.repeating == c.work.repeating:
 		panic(errorAt(ref, sqlerr.InvalidRecursion, "recursive reference to query %q must not appear more than once", c.Name))
 	case c.work != nil:
 		c.work.read, s.block.readsWorkTable = true, true
@@ -131,7 +135,14 @@ func (s *scope) readCTE(c *cte, ref *ast.TableRef) result {
 		return again(s.binder, c.bind)
 	}
 	fields, columns := copyOf(c.fields)
-	return result{node: &logical.CTERead{CTE: c.shared, From: columnsOf(c.fields), Output: columns}, fields: fields}
+	read, order := &logical.CTERead{CTE: c.shared, From: columnsOf(c.fields), Output: columns}, slices.Clone(c.order)
+	for i, key := range order {
+		if !slices.Contains(read.From, key.Column) {
+			read.From, read.Output = append(read.From, key.Column), append(read.Output, expr.NewColumn(key.Column.Name, key.Column.Of))
+		}
+		order[i].Column = read.Output[slices.Index(read.From, key.Column)]
+	}
+	return result{node: read, fields: fields, order: order}
 }
 
 func (c *cte) bind() result {
@@ -192,7 +203,7 @@ func (c *cte) recursion(op *ast.SetOp) result {
 // step binds the recursive term over a work table of the given types.
 func (c *cte) step(s *scope, op *ast.SetOp, anchor branch, held []types.Type) branch {
 	c.work = &workTable{
-		table: &logical.WorkTable{Name: c.Name}, owner: s.newBlock(),
+		table: &logical.WorkTable{Name: c.Name}, owner: s.newBlock(), repeating: s.repeating,
 		fields: refilled(anchor.fields, columnsLike(anchor.fields, held)),
 	}
 	return s.branch(op.Right)

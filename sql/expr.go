@@ -75,7 +75,10 @@ func (s *scope) dispatch(node ast.Expr) expr.Expr {
 	case *ast.Binary:
 		return s.binary(node)
 	case *ast.Logical:
-		name := map[bool]string{false: "AND", true: "OR"}[node.Or]
+		name := "AND"
+		if node.Or {
+			name = "OR"
+		}
 		return connect(node.Or, mapped(node.Operands, func(operand ast.Expr) expr.Expr { return s.condition(operand, name) }))
 	case *ast.Not:
 		return &expr.Not{Arg: s.condition(node.Operand, "NOT")}
@@ -173,7 +176,7 @@ func (s *scope) condition(node ast.Expr, construct string) expr.Expr {
 
 func (s *scope) boolean(t term, construct string) expr.Expr {
 	if kind := t.e.Type().Kind; kind != types.Bool && kind != types.Unknown {
-		panic(errorAt(t.at, sqlerr.DatatypeMismatch, "argument of %s must be type boolean, not type %s", construct, t.e.Type().Name()))
+		panic(errorAt(leftmost(t.at), sqlerr.DatatypeMismatch, "argument of %s must be type boolean, not type %s", construct, t.e.Type().Name()))
 	}
 	return s.convert(t, boolType, function.Implicit)
 }
@@ -220,22 +223,21 @@ func (s *scope) is(node *ast.Is) expr.Expr {
 
 // shared binds an operand that is written once and used many times, and returns a source of copies.
 func (s *scope) shared(node ast.Expr) func() term {
-	first, used := s.expr(node), false
-	if expr.IsVolatile(first.e) {
+	sizeBefore := s.size
+	t := s.expr(node)
+	size := s.size - sizeBefore
+	if expr.IsVolatile(t.e) {
 		before := s.block.clause.prelude
 		if before == nil {
 			panic(unsupported(node, "a volatile operand of CASE, IN, BETWEEN or NULLIF in %s", s.block.clause.name))
 		}
-		first.e = before.add(first.e)
+		t.e, size = before.addAs("operand", t.e), 1
 	}
-	isLeaf := len(first.e.Children()) == 0
+	cost := 0
 	return func() term {
-		if !used || isLeaf {
-			used = true
-			return first
-		}
-		// Binding it again counts it against the statement's size.
-		return again(s.binder, func() term { return s.expr(node) })
+		s.repeat(node, cost)
+		cost = size - 1
+		return t
 	}
 }
 

@@ -149,11 +149,13 @@ func scan(table storage.Table, alias string, fromFiles bool) result {
 }
 
 func (s *scope) view(ref *ast.TableRef, view Relation) (r result) {
+	const costOfParsing = 50
 	name := ast.TableName{Schema: view.Schema, Name: ref.Name}
 	if slices.Contains(s.views, name) {
 		panic(errorAt(ref, sqlerr.InvalidObjectDefinition, "infinite recursion detected in rules for relation %q", ref.Name))
 	}
 	s.views = append(s.views, name)
+	s.repeat(ref, costOfParsing)
 	warnings, catalog := s.warnings, s.Catalog
 	if view.Catalog != nil {
 		s.Catalog = view.Catalog

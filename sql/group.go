@@ -105,7 +105,7 @@ func (s *scope) groupBy(sel *ast.Select, items []ast.SelectItem) {
 			key.Column = column
 			continue
 		}
-		key.Column = expr.NewColumn(label(key.Expr.String()), key.Expr.Type())
+		key.Column = expr.NewColumn(label(key.Expr, fmt.Sprint("key", i+1)), key.Expr.Type())
 		g.keySources[key.Column] = key.Expr
 	}
 }
@@ -244,13 +244,8 @@ func (s *scope) groupingCall(call *ast.Call) expr.Expr {
 // aggregated checks the references logged since mark, and puts the Aggregate over input.
 func (s *scope) aggregated(input logical.Node, mark int) logical.Node {
 	for _, ref := range s.references[mark:] {
-		switch {
-		case !ref.ungrouped || ref.owner.block != s.block:
-		case ref.inSubquery:
-			panic(errorAt(ref.at, sqlerr.GroupingError, "subquery uses ungrouped column %q from outer query", ref.field))
-		default:
-			panic(errorAt(ref.at, sqlerr.GroupingError,
-				"column %q must appear in the GROUP BY clause or be used in an aggregate function", ref.field))
+		if ref.ungrouped && ref.owner.block == s.block {
+			panic(ungroupedColumn(ref))
 		}
 	}
 	g := &s.block.grouping
@@ -263,6 +258,13 @@ func (s *scope) aggregated(input logical.Node, mark int) logical.Node {
 		node.Sets, node.SetID = g.sets, g.setID
 	}
 	return node
+}
+
+func ungroupedColumn(ref reference) failure {
+	if ref.inSubquery {
+		return errorAt(ref.at, sqlerr.GroupingError, "subquery uses ungrouped column %q from outer query", ref.field)
+	}
+	return errorAt(ref.at, sqlerr.GroupingError, "column %q must appear in the GROUP BY clause or be used in an aggregate function", ref.field)
 }
 
 // sameSyntax reports whether two expressions are written alike, wherever they stand.

@@ -60,8 +60,8 @@ func (s *scope) join(join *ast.Join) source {
 		s.refuseRecursion(middle, "within an outer join")
 	}
 	if lateral != nil && (join.Kind == ast.RightJoin || join.Kind == ast.FullJoin) {
-		panic(failure{sqlerr.New(sqlerr.InvalidColumnReference, "invalid reference to FROM-clause entry for table %q", lateral.field.relation).
-			WithDetail("The combining JOIN type must be INNER or LEFT for a LATERAL reference.").At(lateral.at.Offset())})
+		panic(errorAt(lateral.at, sqlerr.InvalidColumnReference, "invalid reference to FROM-clause entry for table %q", lateral.field.relation).
+			detail("The combining JOIN type must be INNER or LEFT for a LATERAL reference."))
 	}
 
 	all := source{names: both(join.Right, left.names, right.names)}
@@ -96,7 +96,7 @@ func (s *scope) padded(side source) logical.Node {
 	var marks prelude
 	for _, r := range side.relations {
 		if !r.padded && s.marksPadding {
-			r.present = marks.add(expr.True)
+			r.present = marks.addAs("present", expr.True)
 		}
 		r.padded = true
 	}
@@ -136,8 +136,7 @@ func (s *scope) using(join *ast.Join, left, right []field, merged *prelude) (exp
 		if column, ok := value.(*expr.Column); ok {
 			l.column = column
 		} else {
-			l.column = merged.add(value)
-			l.column.Name = l.name
+			l.column = merged.addAs(l.name, value)
 		}
 		fields = append(fields, l)
 	}

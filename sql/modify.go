@@ -15,7 +15,7 @@ import (
 // stored converts a value for a table's column.
 func (s *scope) stored(t term, column storage.Column, what string) expr.Expr {
 	if !function.CanCoerce(t.e.Type(), column.Type, function.Assignment) {
-		panic(errorAt(t.at, sqlerr.DatatypeMismatch, "column %q is of type %s but %s is of type %s",
+		panic(errorAt(leftmost(t.at), sqlerr.DatatypeMismatch, "column %q is of type %s but %s is of type %s",
 			column.Name, column.Type.Name(), what, t.e.Type().Name()).hint("You will need to rewrite or cast the expression."))
 	}
 	return s.convert(t, column.Type, function.Assignment)

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -27,15 +28,15 @@ func sortKey(key ast.SortKey, column *expr.Column) expr.SortKey {
 	return expr.SortKey{Column: column, Descending: key.Descending, NullsFirst: key.NullsFirst}
 }
 
-// distinct gives each combination of some columns once.
-func distinct(at ast.Node, input logical.Node, columns []*expr.Column) logical.Node {
-	if len(columns) == 0 {
-		return &logical.Limit{Input: input, Count: 1}
+// distinct gives each of a result's rows once.
+func distinct(at ast.Node, r result) logical.Node {
+	if len(r.fields) == 0 {
+		return &logical.Limit{Input: r.node, Count: 1}
 	}
-	for _, column := range columns {
-		needsEquality(at, column.Of)
+	for _, f := range r.fields {
+		needsEquality(cmp.Or(f.written, at), f.column.Of)
 	}
-	return &logical.Aggregate{Input: input, Keys: expr.Keep(columns)}
+	return &logical.Aggregate{Input: r.node, Keys: expr.Keep(columnsOf(r.fields))}
 }
 
 // firstByKeys is DISTINCT ON: the first row, in the query's order, for each value of the keys.

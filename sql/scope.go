@@ -45,8 +45,10 @@ type field struct {
 	column         *expr.Column
 	// folds lets the name be found in lower case.
 	folds bool
-	// untyped is the literal or parameter that a query's column repeats, if that has no type yet.
-	untyped *term
+	// written is the select item that a query's column comes from, or nil. Untyped is its
+	// value if that is a literal or a parameter without a type yet.
+	written ast.Node
+	untyped expr.Expr
 }
 
 func columnsOf(fields []field) []*expr.Column {

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -26,7 +27,7 @@ func (s *scope) query(query *ast.Query) result { return s.settled(s.body(query))
 func (s *scope) settled(r result) result {
 	for i, f := range r.fields {
 		if f.untyped != nil {
-			s.typed(*f.untyped)
+			s.typed(term{f.untyped, f.written})
 			r.fields[i].untyped = nil
 		}
 	}
@@ -66,10 +67,10 @@ func (s *scope) sortedBody(query *ast.Query) result {
 	items := s.expand(&ast.Star{Pos: query.Pos})
 	if _, isSetOp := query.Body.(*ast.SetOp); isSetOp {
 		for _, key := range query.OrderBy {
-			if s.selected(key.Expr, items, "ORDER BY") < 0 {
+			if s.selected(key.Expr, items, "ORDER BY") < 0 && !s.isInputColumn(key.Expr) {
 				s.expr(key.Expr)
-				panic(failure{sqlerr.New(sqlerr.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
-					WithDetail("Only result column names can be used, not expressions or functions.").At(key.Expr.Offset())})
+				panic(errorAt(leftmost(key.Expr), sqlerr.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
+					detail("Only result column names can be used, not expressions or functions."))
 			}
 		}
 	}
@@ -111,8 +112,8 @@ type targets struct {
 // since any clause can add an aggregate.
 func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Select, query *ast.Query) result {
 	mark := len(s.references)
-	s.defineWindows(sel.Windows)
 	s.groupBy(sel, items)
+	s.defineWindows(sel.Windows)
 
 	var generated generators
 	var before, beforeHaving prelude
@@ -120,7 +121,7 @@ func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Sel
 	list := targets{items: items, terms: mapped(items, s.selectItem)}
 	sortBy := mapped(query.OrderBy, func(key ast.SortKey) int { return s.target(&list, key.Expr, "ORDER BY") })
 	if sel.Distinct && sel.DistinctOn == nil && len(list.terms) > len(items) {
-		panic(errorAt(list.terms[len(items)].at, sqlerr.InvalidColumnReference,
+		panic(errorAt(leftmost(list.terms[len(items)].at), sqlerr.InvalidColumnReference,
 			"for SELECT DISTINCT, ORDER BY expressions must appear in select list"))
 	}
 	distinctOn := mapped(sel.DistinctOn, func(node ast.Expr) int { return s.target(&list, node, "DISTINCT ON") })
@@ -133,8 +134,9 @@ func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Sel
 	if s.block.sets != nil || s.block.calls != nil || sel.Having != nil {
 		s.refuseAggregateOfRecursion(sel)
 		input = filtered(beforeHaving.over(s.aggregated(input, mark)), having)
+		s.block.inputOrder = nil
 	}
-	node, fields := s.projection(before.over(generated.over(s.block.windowed(input))), list)
+	node, fields := s.projection(before.over(generated.over(s.block.windowed(input, s.block.inputOrder))), list)
 	r := result{node: node, fields: fields[:len(items)]}
 	for i, key := range query.OrderBy {
 		column := fields[sortBy[i]].column
@@ -145,7 +147,7 @@ func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Sel
 	if distinctOn != nil {
 		r.node = firstByKeys(r, sel.DistinctOn, mapped(distinctOn, func(i int) *expr.Column { return fields[i].column }))
 	} else if sel.Distinct {
-		r.node = distinct(sel, r.node, columnsOf(r.fields))
+		r.node = distinct(sel, r)
 	}
 	r.node = s.repartitioned(r, sel.Hints)
 	if r.order != nil {
@@ -240,12 +242,12 @@ func (s *scope) projection(input logical.Node, list targets) (logical.Node, []fi
 	for i, t := range list.terms {
 		f := &fields[i]
 		if i < len(list.items) {
-			f.name = itemName(list.items[i])
+			f.name, f.written = cmp.Or(list.items[i].Alias, s.subqueryNames[list.items[i].Expr], itemName(list.items[i])), t.at
 			ref, isStar := list.items[i].Expr.(*fieldRef)
 			f.folds = isStar && ref.field.folds
 		}
 		if t.e.Type().Kind == types.Unknown {
-			f.untyped = &list.terms[i]
+			f.untyped = t.e
 			t.e = &expr.Constant{Value: t.e.(*expr.Constant).Value, Of: textType}
 		}
 		if column, ok := t.e.(*expr.Column); ok && available[column] {
@@ -254,7 +256,7 @@ func (s *scope) projection(input logical.Node, list targets) (logical.Node, []fi
 		} else if i < len(list.items) && list.items[i].Alias != "" {
 			f.column = expr.NewColumn(f.name, t.e.Type())
 		} else {
-			f.column = expr.NewColumn(label(t.e.String()), t.e.Type())
+			f.column = expr.NewColumn(label(t.e, cmp.Or(f.name, "expression")), t.e.Type())
 		}
 		node.Items = append(node.Items, expr.Assignment{Column: f.column, Expr: t.e})
 	}

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
@@ -23,10 +24,8 @@ func (s *scope) branch(body ast.Body) branch { return branch{s.body(body), body}
 
 // value returns what column i holds, which is still a literal if it has no type.
 func (b branch) value(i int) term {
-	if untyped := b.fields[i].untyped; untyped != nil {
-		return *untyped
-	}
-	return term{b.fields[i].column, b.at}
+	f := b.fields[i]
+	return term{cmp.Or(f.untyped, expr.Expr(f.column)), cmp.Or(f.written, b.at)}
 }
 
 func (s *scope) setOperation(op *ast.SetOp) result {
@@ -56,7 +55,7 @@ func (s *scope) setOperation(op *ast.SetOp) result {
 		r, rightNumber = numbered(r, logical.RowNumber, rightKeys, nil)
 		leftKeys, rightKeys = append(slices.Clip(leftKeys), leftNumber), append(slices.Clip(rightKeys), rightNumber)
 	} else {
-		l = distinct(op, l, leftKeys)
+		l = distinct(op, result{node: l, fields: fields})
 	}
 	join := &logical.Join{Kind: logical.SemiJoin, Left: l, Right: r}
 	if op.Kind == ast.Except {
@@ -85,7 +84,7 @@ func (s *scope) union(op *ast.SetOp, branches []branch) result {
 	}
 	r := result{node: union, fields: refilled(branches[0].fields, union.Output)}
 	if !op.All {
-		r.node = distinct(op, union, union.Output)
+		r.node = distinct(op, r)
 	}
 	return r
 }
@@ -103,7 +102,7 @@ func columnsLike(fields []field, of []types.Type) []*expr.Column {
 func refilled(fields []field, columns []*expr.Column) []field {
 	filled := make([]field, len(fields))
 	for i, f := range fields {
-		filled[i] = field{name: f.name, column: columns[i], folds: f.folds}
+		filled[i] = field{name: f.name, column: columns[i], folds: f.folds, written: f.written}
 	}
 	return filled
 }
@@ -114,6 +113,9 @@ func (s *scope) commonTypes(op *ast.SetOp, branches []branch) []types.Type {
 	common := make([]types.Type, len(branches[0].fields))
 	for _, b := range branches {
 		if len(b.fields) != len(common) {
+			if len(b.fields) > 0 {
+				b.at = leftmost(b.value(0).at)
+			}
 			panic(errorAt(b.at, sqlerr.SyntaxError, "each %s query must have the same number of columns", name))
 		}
 	}

@@ -32,6 +32,7 @@ func (s *scope) subquery(node *ast.Subquery) expr.Expr {
 	}
 	value := r.fields[0].column
 	if node.Kind == ast.ScalarSubquery {
+		s.subqueryNames[node] = r.fields[0].name
 		return &logical.Subquery{Plan: r.node, Value: value}
 	}
 	if value.Of.Kind == types.Array {

@@ -50,6 +50,11 @@ func (s *scope) defineWindows(windows []*ast.Window) {
 			panic(errorAt(window, sqlerr.WindowingError, "window %q is already defined", window.Name))
 		}
 		w.named = append(w.named, w.inherit(window))
+		// Even a window that no call uses must make sense.
+		s.in(clause{name: "window definitions", seesGroups: true, prelude: &prelude{}}, func() {
+			mapped(window.PartitionBy, s.expr)
+			mapped(window.OrderBy, func(key ast.SortKey) term { return s.expr(key.Expr) })
+		})
 	}
 }
 
@@ -101,7 +106,7 @@ func (s *scope) windowCall(call *ast.Call) expr.Expr {
 		bound, result = s.windowFunction(call)
 		s.block.clause.name = "window definitions"
 		window := w.inherit(call.Over)
-		node = s.windowNode(window, bound.Func)
+		node = s.windowNode(window)
 		bound.Frame = s.frame(window, node.OrderBy)
 	})
 	for _, other := range node.Calls {
@@ -109,7 +114,7 @@ func (s *scope) windowCall(call *ast.Call) expr.Expr {
 			return other.Column
 		}
 	}
-	bound.Column = expr.NewColumn(label(bound.String()), result)
+	bound.Column = expr.NewColumn(label(bound, call.Name+"(...)"), result)
 	node.Calls = append(node.Calls, bound)
 	return bound.Column
 }
@@ -173,7 +178,7 @@ func (s *scope) windowAggregate(call *ast.Call) (logical.WindowCall, types.Type)
 }
 
 // windowNode returns the block's one node for a window's partitioning and order.
-func (s *scope) windowNode(window *ast.Window, f logical.WindowFunc) *logical.Window {
+func (s *scope) windowNode(window *ast.Window) *logical.Window {
 	input := func(node ast.Expr) *expr.Column { return s.windowInput(s.typed(s.expr(node))) }
 	node := &logical.Window{}
 	for _, key := range window.PartitionBy {
@@ -183,10 +188,6 @@ func (s *scope) windowNode(window *ast.Window, f logical.WindowFunc) *logical.Wi
 	}
 	for _, key := range window.OrderBy {
 		node.OrderBy = append(node.OrderBy, sortKey(key, input(key.Expr)))
-	}
-	// row_number() OVER () numbers the rows of a sorted subquery in their order.
-	if f == logical.RowNumber && node.OrderBy == nil && s.block.sets == nil && s.block.calls == nil {
-		node.OrderBy = s.block.inputOrder
 	}
 	w := &s.block.windowing
 	for _, other := range w.windows {
@@ -215,7 +216,16 @@ func sameColumns(a, b []*expr.Column) bool {
 
 // windowed stacks the windows on input. Those of one partitioning stand together, the longest order
 // lowest, so that the others need no exchange and often no sort. The unpartitioned come last.
-func (w *windowing) windowed(input logical.Node) logical.Node {
+func (w *windowing) windowed(input logical.Node, inputOrder []expr.SortKey) logical.Node {
+	// Functions that go by position see the rows of a sorted subquery in their order.
+	heedsPeers := func(call logical.WindowCall) bool {
+		return !slices.Contains([]logical.WindowFunc{logical.RowNumber, logical.Ntile, logical.Lag, logical.Lead}, call.Func)
+	}
+	for _, node := range w.windows {
+		if node.OrderBy == nil && !slices.ContainsFunc(node.Calls, heedsPeers) {
+			node.OrderBy = inputOrder
+		}
+	}
 	family := func(node *logical.Window) int {
 		if len(node.PartitionBy) == 0 {
 			return len(w.windows)
