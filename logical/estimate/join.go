@@ -111,10 +111,13 @@ func (e *Estimator) matches(n *logical.Join) (pairs, matched float64) {
 	}
 	keys, others := KeySelectivity(left, right), e.PairSelectivity(rest, n.Left, n.Right)
 	rows, groups := e.Rows(n.Right), e.Groups(n.Right, rightKeys)
+	chance := keys
 	if len(right) == 1 {
 		groups = max(1, right[0].beside(left[0]))
+	} else {
+		chance = min(keys, 1/e.Groups(n.Left, leftKeys))
 	}
-	return e.Rows(n.Left) * rows * keys * others, min(1, survivors(groups, rows, others)*keys)
+	return e.Rows(n.Left) * rows * keys * others, min(1, survivors(groups, rows, others)*chance)
 }
 
 func (e *Estimator) joinRows(n *logical.Join) float64 {

@@ -7,7 +7,7 @@ import (
 )
 
 // inlineCTEs copies a CTE into its readers if it has only one, or is no more than a
-// filtered scan. Filters and join order can then cross what was its boundary.
+// filtered scan or a join of two. Filters and join order can then cross what was its boundary.
 //
 //	CTERead c                       Project a
 //	CTE c                   =>        Scan t [a]
@@ -37,7 +37,7 @@ func inlineCTEs(p *plan) {
 		switch {
 		case optional && reads[cte] == 1:
 			return &logical.Project{Input: cte.Plan, Items: logical.Assign(read.Output, read.From)}
-		case optional && isCheap(cte.Plan) && !logical.IsVolatile(cte.Plan), readsWorkTable(cte.Plan, nil):
+		case optional && isCheap(cte.Plan, 1) && !logical.IsVolatile(cte.Plan), readsWorkTable(cte.Plan, nil):
 			copied, renamed := logical.Copy(cte.Plan)
 			return &logical.Project{Input: copied, Items: logical.Assign(read.Output, renamed.Columns(read.From))}
 		}
@@ -45,14 +45,17 @@ func inlineCTEs(p *plan) {
 	})
 }
 
-func isCheap(n logical.Node) bool {
+// isCheap reports whether a plan costs less to repeat, with each reader's filters, than to store.
+func isCheap(n logical.Node, joins int) bool {
 	switch n := n.(type) {
+	case *logical.Join:
+		return joins > 0 && isCheap(n.Left, joins-1) && isCheap(n.Right, joins-1)
 	case *logical.Scan, *logical.CTERead:
 		return true
 	case *logical.Values:
 		return len(n.Rows) <= 1
 	case *logical.Project, *logical.Filter, *logical.JoinHint:
-		return isCheap(logical.Inputs(n)[0])
+		return isCheap(logical.Inputs(n)[0], joins)
 	}
 	return false
 }
