@@ -203,7 +203,12 @@ func (s *scope) isInputColumn(node ast.Expr) bool {
 // groupingCall binds grouping(...), which has a bit for each argument that a row's set leaves out.
 func (s *scope) groupingCall(call *ast.Call) expr.Expr {
 	const maxArguments = 31
-	g := &s.block.grouping
+	g, mark := &s.block.grouping, len(s.references)
+	args := mapped(call.Args, s.expr)
+	if owner := s.innermostRead(mark); owner != nil && owner.block != s.block {
+		s.references = s.references[:mark]
+		return again(s.binder, func() expr.Expr { return owner.groupingCall(call) })
+	}
 	if !s.block.clause.seesGroups {
 		panic(errorAt(call, sqlerr.GroupingError, "grouping operations are not allowed in %s", s.block.clause.name))
 	}
@@ -211,11 +216,10 @@ func (s *scope) groupingCall(call *ast.Call) expr.Expr {
 		panic(errorAt(call, sqlerr.TooManyArguments, "GROUPING must have fewer than %d arguments", maxArguments+1))
 	}
 	masks := make([]int64, len(g.sets))
-	for _, node := range call.Args {
-		e := s.expr(node).e
-		key := slices.IndexFunc(g.keys, func(key groupKey) bool { return key.Column == e })
+	for _, arg := range args {
+		key := slices.IndexFunc(g.keys, func(key groupKey) bool { return key.Column == arg.e })
 		if key < 0 {
-			panic(errorAt(node, sqlerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level"))
+			panic(errorAt(leftmost(arg.at), sqlerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level"))
 		}
 		for i, set := range g.sets {
 			if masks[i] <<= 1; !slices.Contains(set, key) {
