@@ -197,3 +197,14 @@ func identical(a, b types.Value) bool {
 	a.Float, b.Float = 0, 0
 	return sameFloat && a == b
 }
+
+// OnlyColumns returns those of the expressions that are bare columns.
+func OnlyColumns(exprs []Expr) []*Column {
+	var columns []*Column
+	for _, e := range exprs {
+		if column, ok := e.(*Column); ok {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}

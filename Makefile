@@ -1,0 +1,39 @@
+# Scale factor and further flags for the benchmarks, as in: make bench SF=10 FLAGS="-queries 1,6"
+SF ?= 1
+FLAGS ?=
+
+LINT_VERSION := v2.15.0
+LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)
+
+.PHONY: build test test-race lint demo bench bench-tpcds bench-scaling clean
+
+build:
+	CGO_ENABLED=0 go build -o bin/stagecut ./cmd/stagecut
+
+test:
+	go test ./...
+
+# The packages whose tests run tasks side by side. The race detector needs a C compiler.
+test-race:
+	go test -race -short ./exchange/... ./fragment/... ./rdd/... ./physical/... ./internal/engine/... ./internal/pgwire/...
+
+lint: $(LINT)
+	$(LINT) run --allow-serial-runners ./...
+	go vet ./...
+	cd bench && $(LINT) run --allow-serial-runners ./... && go vet ./...
+
+$(LINT):
+	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	mv bin/golangci-lint $@
+
+bench: build
+	cd bench && go run . -suite tpch -sf $(SF) $(FLAGS)
+
+bench-tpcds: build
+	cd bench && go run . -suite tpcds -sf $(SF) $(FLAGS)
+
+bench-scaling: build
+	cd bench && go run . -suite tpch -sf $(SF) -scaling $(FLAGS)
+
+clean:
+	rm -rf bin demo bench/data

@@ -1,0 +1,200 @@
+package aggregate
+
+import (
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/hashtable"
+	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/physical/plan"
+)
+
+// A partial aggregation only saves work for the final one, so it is free to stop early.
+const (
+	// With this many groups, or bytes of keys, it hands them on and starts afresh.
+	partialGroups   = 1 << 19
+	partialKeyBytes = 16 << 20
+	// After trialRows rows it stops grouping if nearly every one has made a group of its own.
+	trialRows      = 1 << 16
+	uselessPercent = 95
+)
+
+// grouper is one task's aggregation.
+type grouper struct {
+	op   *Aggregate
+	task *plan.Task
+	emit vector.Emit
+
+	// evaluator gives the keys, and then the inputs of the calls that have no FILTER.
+	evaluator *expr.Evaluator
+	// table is nil when there are no keys, and so one group.
+	table *hashtable.Table
+	calls []*runningCall
+	ids   []int32
+	// rows counts the input since the table was last empty.
+	rows        int
+	passThrough bool
+
+	reservation *memory.Reservation
+	out         *vector.Batch
+	keyRows     []int32
+}
+
+func newGrouper(op *Aggregate, n *plan.Node, task *plan.Task, emit vector.Emit) *grouper {
+	g := &grouper{
+		op: op, task: task, emit: emit,
+		reservation: task.Reserve("Aggregate"), out: vector.NewBatch(expr.Types(n.Columns)),
+	}
+	input, exprs := n.Inputs[0].Columns, expr.Sources(op.Keys)
+	for _, call := range op.Calls {
+		running := newRunningCall(call, op.ReadsStates, input, task)
+		if running.filter == nil {
+			running.first = len(exprs)
+			exprs = append(exprs, running.inputs...)
+		}
+		g.calls = append(g.calls, running)
+	}
+	g.evaluator = expr.NewEvaluator(exprs, input, task.Env)
+	if len(op.Keys) > 0 {
+		g.table = hashtable.NewTable(expr.Types(n.Columns[:len(op.Keys)]))
+		g.plantSeeds()
+	}
+	return g
+}
+
+func (g *grouper) plantSeeds() {
+	if len(g.op.Seeds) == 0 {
+		return
+	}
+	keys := vector.NewBatch(g.table.Keys().Types())
+	for _, seed := range g.op.Seeds {
+		for i, value := range seed {
+			keys.Columns[i].AppendValue(value)
+		}
+	}
+	g.table.Insert(keys.Columns, make([]int32, len(g.op.Seeds)))
+}
+
+func (g *grouper) groups() int {
+	if g.table == nil {
+		return 1
+	}
+	return g.table.Len()
+}
+
+func (g *grouper) add(batch *vector.Batch) error {
+	values, err := g.evaluator.Eval(batch)
+	if err != nil {
+		return err
+	}
+	keys, n := values[:len(g.op.Keys)], batch.Count()
+	if g.passThrough {
+		return g.passOn(batch, values)
+	}
+	// Without keys the ids are never written, and stay 0.
+	g.ids, g.rows = vector.Resize(g.ids, n), g.rows+n
+	var size int64
+	if g.table != nil {
+		if err := plan.CheckRows(g.table.Len()+n, "Aggregate"); err != nil {
+			return err
+		}
+		g.table.Insert(keys, g.ids)
+		size = g.table.Size()
+	}
+	for _, call := range g.calls {
+		if err := call.add(batch, values, g.ids, g.groups()); err != nil {
+			return err
+		}
+		size += call.size()
+	}
+	err = g.reservation.Resize(size)
+	if !g.op.WritesStates || g.table == nil {
+		return err
+	}
+	g.passThrough = g.rows >= trialRows && 100*g.groups() > uselessPercent*g.rows
+	full := g.groups() > partialGroups || g.table.Keys().DataSize() > partialKeyBytes
+	if err != nil || g.passThrough || full {
+		return g.restart(err != nil)
+	}
+	return nil
+}
+
+// restart hands on the partial results so far. Short of memory, it gives up the table too.
+func (g *grouper) restart(shortOfMemory bool) error {
+	if err := g.flush(); err != nil {
+		return err
+	}
+	g.rows, g.passThrough = 0, g.passThrough || shortOfMemory
+	if g.passThrough {
+		g.table = hashtable.NewTable(g.table.Keys().Types())
+		g.reservation.Release()
+	}
+	g.table.Reset()
+	for _, call := range g.calls {
+		if g.passThrough {
+			call.accumulator = call.Func.New(g.task.Env)
+		}
+		call.accumulator.Reset()
+	}
+	return nil
+}
+
+// passOn makes each row a partial result of its own.
+func (g *grouper) passOn(batch *vector.Batch, values []*vector.Vector) error {
+	n := batch.Count()
+	for _, call := range g.calls {
+		call.accumulator.Reset()
+		if err := call.add(batch, values, vector.Sequence(n), n); err != nil {
+			return err
+		}
+	}
+	for i := range g.op.Keys {
+		g.out.Columns[i].Gather(values[i], vector.Sequence(n))
+	}
+	return g.emitGroups(0, n)
+}
+
+// flush emits every group.
+func (g *grouper) flush() error {
+	for _, call := range g.calls {
+		if err := call.finish(g.groups()); err != nil {
+			return err
+		}
+	}
+	for first := 0; first < g.groups(); first += g.task.BatchRows {
+		g.keyRows = vector.Resize(g.keyRows, min(g.task.BatchRows, g.groups()-first))
+		for i := range g.keyRows {
+			g.keyRows[i] = int32(first + i)
+		}
+		for i := range g.op.Keys {
+			g.out.Columns[i].Gather(g.table.Keys().Columns[i], g.keyRows)
+		}
+		if err := g.emitGroups(first, len(g.keyRows)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// emitGroups emits n groups from first on, whose keys are already in the output batch.
+func (g *grouper) emitGroups(first, n int) error {
+	columns := g.out.Columns[len(g.op.Keys):]
+	for _, column := range columns {
+		column.Reset(n)
+	}
+	for _, call := range g.calls {
+		if g.op.WritesStates {
+			call.accumulator.State(columns[:len(call.State)], first)
+			columns = columns[len(call.State):]
+			continue
+		}
+		if err := call.accumulator.Final(columns[0], first); err != nil {
+			return err
+		}
+		columns = columns[1:]
+	}
+	g.out.Len = n
+	if err := g.task.Checkpoint(); err != nil {
+		return err
+	}
+	return g.emit(g.out)
+}

@@ -1,0 +1,182 @@
+// Package join holds the join operator. It is an engine part, not supported API.
+//
+// One input, the build side, is gathered and indexed by its keys. The other, the
+// probe side, streams past it. Either may be the left input, whatever the kind of
+// join. A join without keys is a nested loop: the same code, with one key for all rows.
+package join
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stagecut/stagecut/exchange"
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/hashtable"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/physical/plan"
+	"github.com/stagecut/stagecut/rdd/lineage"
+)
+
+// Side is one of a join's inputs, and its index in the node's.
+type Side int
+
+// The sides.
+const (
+	Left Side = iota
+	Right
+)
+
+// Other returns the opposite side.
+func (s Side) Other() Side { return Right - s }
+
+func (s Side) String() string { return [...]string{"left", "right"}[s] }
+
+// Key is a pair of columns, by Side, that must be equal.
+type Key struct {
+	Columns [2]*expr.Column
+	// NullSafe lets NULL match NULL.
+	NullSafe bool
+	// Distinct estimates each column's distinct values.
+	Distinct [2]float64
+}
+
+func (k Key) String() string {
+	op := expr.Eq
+	if k.NullSafe {
+		op = expr.NotDistinct
+	}
+	return (&expr.Compare{Op: op, Left: k.Columns[Left], Right: k.Columns[Right]}).String()
+}
+
+// Join joins its node's two inputs, and gives those of their columns that the node lists.
+type Join struct {
+	Kind logical.JoinKind
+	Keys []Key
+	// Residual are the conditions that are not keys.
+	Residual []expr.Expr
+	// Mark and Test are as in logical.Join.
+	Mark *expr.Column
+	Test expr.Expr
+	// NullAware says that the only key stands for Test, as in NOT IN.
+	NullAware bool
+	// Hints are by Side.
+	Hints [2]logical.JoinStrategy
+
+	// Method is set by Choose.
+	Method Method
+}
+
+// Probe returns the side that streams.
+func (j *Join) Probe() Side { return j.Method.Build.Other() }
+
+// keeps reports whether a side's rows matter to the result even without a match.
+func (j *Join) keeps(side Side) bool {
+	return j.Kind == logical.FullJoin || side == Left && j.Kind != logical.InnerJoin && j.Kind != logical.SemiJoin
+}
+
+// DropsUnmatched reports whether the result is the same without those of a side's rows whose keys match nothing.
+func (j *Join) DropsUnmatched(side Side) bool { return !j.keeps(side) && !j.NullAware }
+
+// Divisible reports whether a side's rows may be joined in any number of parts, each with all of the other side.
+func (j *Join) Divisible(side Side) bool {
+	return j.Kind == logical.InnerJoin || side == Left && j.Kind != logical.FullJoin
+}
+
+func (j *Join) keyColumns(side Side) []*expr.Column {
+	columns := make([]*expr.Column, len(j.Keys))
+	for i, key := range j.Keys {
+		columns[i] = key.Columns[side]
+	}
+	return columns
+}
+
+// Describe implements plan.Operator.
+func (j *Join) Describe(*plan.Node) string {
+	name := "HashJoin"
+	if len(j.Keys) == 0 {
+		name = "NestedLoopJoin"
+	}
+	var conditions []string
+	for _, key := range j.Keys {
+		conditions = append(conditions, key.String())
+	}
+	if len(j.Residual) > 0 {
+		conditions = append(conditions, (&expr.And{Terms: j.Residual}).String())
+	}
+	text := name + " " + j.Kind.String()
+	if len(conditions) > 0 {
+		text += " on " + strings.Join(conditions, " AND ")
+	}
+	if j.Test != nil {
+		text += " testing " + j.Test.String()
+	}
+	return fmt.Sprintf("%s, build %s", text, j.Method.Build)
+}
+
+// Gives implements plan.Operator. The keys of a side that can be padded with NULL say nothing of where a row is.
+func (j *Join) Gives(n *plan.Node) plan.Distribution {
+	side := Left
+	if j.Method.Kind == exchange.Broadcast {
+		side = j.Probe()
+	}
+	d := n.Inputs[side].Distribution.Unordered()
+	if j.Kind == logical.FullJoin && d.Kind != exchange.Single {
+		return plan.Distribution{}
+	}
+	if j.Kind == logical.InnerJoin {
+		d.Keys = slices.Clone(d.Keys)
+		for i, equal := range d.Keys {
+			for _, key := range j.Keys {
+				if slices.Contains(equal, key.Columns[side]) {
+					d.Keys[i] = append(slices.Clip(d.Keys[i]), key.Columns[side.Other()])
+				}
+			}
+		}
+	}
+	return d.Through(expr.Keep(n.Columns))
+}
+
+// Trace implements plan.Tracer. A row of the other side that matches only rows which do
+// not matter does not matter either, unless it is kept without a match.
+func (j *Join) Trace(n *plan.Node, column *expr.Column) []plan.Origin {
+	side := Side(slices.IndexFunc(n.Inputs, func(input *plan.Node) bool { return slices.Contains(input.Columns, column) }))
+	if side < 0 {
+		return nil
+	}
+	origins := []plan.Origin{{Input: int(side), Column: column}}
+	for _, key := range j.Keys {
+		if key.Columns[side] == column && j.DropsUnmatched(side.Other()) {
+			origins = append(origins, plan.Origin{Input: int(side.Other()), Column: key.Columns[side.Other()]})
+		}
+	}
+	return origins
+}
+
+// Lower implements plan.Operator.
+func (j *Join) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
+	build, probe := n.Inputs[j.Method.Build], n.Inputs[j.Probe()]
+	dependencies := []lineage.Dependency{lineage.OneToOne{Of: probe.RDD.Node}}
+	var tableFor func(task *plan.Task) (*table, error)
+	if j.Method.Kind == exchange.Broadcast {
+		dependencies = append(dependencies, build.RDD.Dependencies...)
+		tableFor = j.sharedTable(build)
+	} else {
+		dependencies = append(dependencies, lineage.OneToOne{Of: build.RDD.Node})
+		tableFor = func(task *plan.Task) (*table, error) {
+			return j.buildTable(build, task.Rows(build), task.Reserve("HashJoin"), hashtable.Serially)
+		}
+	}
+	return l.NewRDD(n, probe.RDD.Partitions, dependencies, func(task *plan.Task, emit vector.Emit) error {
+		built, err := tableFor(task)
+		if err != nil || built.rows.Len == 0 && !j.keeps(j.Probe()) {
+			return err
+		}
+		p := newProber(j, n, built, task, emit)
+		if err := task.Rows(probe)(p.probe); err != nil {
+			return err
+		}
+		return p.finish()
+	})
+}

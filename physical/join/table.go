@@ -1,0 +1,101 @@
+package join
+
+import (
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/hashtable"
+	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/physical/plan"
+	"github.com/stagecut/stagecut/physical/shuffle"
+	"github.com/stagecut/stagecut/rdd/lineage"
+)
+
+// indexBytesPerRow is reserved before an index is built, and corrected afterwards.
+const indexBytesPerRow = 48
+
+// everyRow is the key of a nested-loop join.
+var everyRow = &expr.Constant{Of: types.Of(types.Int8)}
+
+// table is a build side. It never changes.
+type table struct {
+	rows  *vector.Batch
+	index *hashtable.Index
+	// hasNullKey says whether the first key is ever NULL.
+	hasNullKey bool
+}
+
+// sharedTable returns the function by which tasks get a broadcast's one table. Those that arrive help to build it.
+func (j *Join) sharedTable(build *plan.Node) func(task *plan.Task) (*table, error) {
+	var shared lineage.Shared[*table]
+	return func(task *plan.Task) (*table, error) {
+		return shared.Get(task.Task, func(parallel lineage.Parallel) (*table, error) {
+			rows := func(emit vector.Emit) error { return build.RDD.Compute(task.Task, 0, emit) }
+			return j.buildTable(build, rows, task.ReserveForJob("HashJoin"), func(n int, work func(int) error) error {
+				if n == 1 {
+					return work(0)
+				}
+				return parallel(n, func(_ *lineage.Task, i int) error { return work(i) })
+			})
+		})
+	}
+}
+
+func (j *Join) buildTable(build *plan.Node, input plan.Rows, reservation *memory.Reservation,
+	parallel hashtable.Parallel,
+) (*table, error) {
+	rows, err := gather(build, input, reservation, parallel)
+	if err != nil {
+		return nil, err
+	}
+	var keys []*vector.Vector
+	var nullSafe []bool
+	for i, position := range build.Positions(j.keyColumns(j.Method.Build)) {
+		keys, nullSafe = append(keys, rows.Columns[position]), append(nullSafe, j.Keys[i].NullSafe)
+	}
+	if len(keys) == 0 {
+		keys, nullSafe = []*vector.Vector{vector.New(everyRow.Of)}, []bool{false}
+		keys[0].Fill(everyRow.Value, rows.Len)
+	}
+	guess := int64(rows.Len) * indexBytesPerRow
+	if err := reservation.Grow(rows.Size() + guess); err != nil {
+		return nil, err
+	}
+	index, err := hashtable.BuildIndex(keys, nullSafe, parallel)
+	if err != nil {
+		return nil, err
+	}
+	hasNullKey := keys[0].Valid != nil && keys[0].Valid.Count(rows.Len) < rows.Len
+	return &table{rows: rows, index: index, hasNullKey: hasNullKey}, reservation.Grow(index.Size() - guess)
+}
+
+// gather joins the build side's batches end to end, a column per unit of parallel work.
+// Shuffle blocks outlive the table, so their strings stay where they are.
+func gather(build *plan.Node, input plan.Rows, reservation *memory.Reservation, parallel hashtable.Parallel,
+) (*vector.Batch, error) {
+	all, lasting := vector.NewBatch(expr.Types(build.Columns)), shuffle.Source(build) != nil
+	var blocks []*vector.Batch
+	err := input(func(block *vector.Batch) error {
+		if !lasting {
+			block = block.Clone()
+			if err := reservation.Grow(block.Size()); err != nil {
+				return err
+			}
+		}
+		blocks, all.Len = append(blocks, block), all.Len+block.Len
+		return plan.CheckRows(all.Len, "HashJoin")
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(blocks) == 1 {
+		return blocks[0], nil
+	}
+	return all, parallel(len(all.Columns), func(i int) error {
+		all.Columns[i].Reserve(all.Len)
+		for _, block := range blocks {
+			all.Columns[i].AppendShared(block.Columns[i])
+		}
+		return nil
+	})
+}

@@ -1,0 +1,77 @@
+// Package physical decides how a logical plan runs, and runs it. It is an engine
+// part, not supported API.
+//
+// A query takes three steps:
+//
+//  1. translate.go picks an operator for each logical node. The result, the
+//     template, has no Exchanges.
+//  2. distribute.go copies the template, and inserts an Exchange wherever an
+//     input is not distributed as its operator requires.
+//  3. lower.go turns each operator into an RDD, and each Exchange into a shuffle
+//     dependency. From there the scheduler cuts the stages.
+//
+// Adaptive execution (adaptive.go) repeats step 2 whenever a stage ends, with
+// the Exchanges that have started held fixed and their real sizes known.
+package physical
+
+import (
+	"github.com/stagecut/stagecut/fragment"
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/physical/plan"
+)
+
+// Settings steer planning. None changes a result.
+type Settings struct {
+	Threads int
+	// ShufflePartitions is the number of partitions that an Exchange makes.
+	ShufflePartitions int
+	// BroadcastThreshold is the size in bytes from which a join's build side is shuffled instead.
+	BroadcastThreshold int64
+	// Adaptive lets the real sizes of finished stages change the rest of the plan.
+	Adaptive  bool
+	BatchRows int
+}
+
+// partitionsPerThread is enough to even out tasks, yet few enough for partial aggregation to reduce well.
+const partitionsPerThread = 4
+
+// DefaultSettings returns the settings for a number of threads.
+func DefaultSettings(threads int) Settings {
+	return Settings{
+		Threads:            threads,
+		ShufflePartitions:  max(16, partitionsPerThread*threads),
+		BroadcastThreshold: 256 << 20,
+		Adaptive:           true,
+		BatchRows:          vector.BatchRows,
+	}
+}
+
+func (s Settings) parallelism() int { return partitionsPerThread * s.Threads }
+
+// Plan is a query whose operators are chosen. It may be run any number of times.
+type Plan struct {
+	template *plan.Node
+	settings Settings
+	env      *function.Env
+}
+
+// NewPlan plans a query that has been optimized.
+func NewPlan(query logical.Query, settings Settings, env *function.Env) (*Plan, error) {
+	return newTranslator(settings, env, nil).plan(query.Root, query.Output)
+}
+
+// Tree returns the plan as it runs without adaptive execution, lowered to lineage. It runs nothing.
+func (p *Plan) Tree() *plan.Node {
+	root := newDistributor(p, true).distribute()
+	p.newLowerer(nil, false).lower(root)
+	return root
+}
+
+// Lineage returns the query's result as an RDD for the scheduler's jobs to compute. It runs nothing.
+func (p *Plan) Lineage(scheduler *fragment.Scheduler) *plan.RDD {
+	root := newDistributor(p, false).distribute()
+	p.newLowerer(scheduler, false).lower(root)
+	return root.RDD
+}

@@ -1,0 +1,119 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/stagecut/stagecut/exchange"
+	"github.com/stagecut/stagecut/fragment"
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/rdd/lineage"
+)
+
+// RDD is lineage whose values are batches. No batch is empty.
+type RDD = lineage.RDD[*vector.Batch]
+
+// Lowering is what operators know of their query when they become RDDs.
+type Lowering struct {
+	Env *function.Env
+	// BatchRows is the size of the batches that operators make.
+	BatchRows int
+	// Parallelism is how many partitions a large source should have.
+	Parallelism int
+	// Scheduler runs the jobs of a recursive query.
+	Scheduler *fragment.Scheduler
+}
+
+// Task is one operator's part in a task.
+type Task struct {
+	*lineage.Task
+	// Index is the operator's partition. Under a union or a coalesce it is not the task's.
+	Index     int
+	Env       *function.Env
+	BatchRows int
+}
+
+// Rows computes one partition of an input, and pushes its batches to emit.
+type Rows = func(emit vector.Emit) error
+
+// Rows returns the partition of an input that has the same number as the operator's.
+func (t *Task) Rows(input *Node) Rows {
+	return func(emit vector.Emit) error { return input.RDD.Compute(t.Task, t.Index, emit) }
+}
+
+// NewRDD returns the RDD of n. Whatever compute reads must be among the dependencies.
+func (l *Lowering) NewRDD(n *Node, partitions int, dependencies []lineage.Dependency,
+	compute func(task *Task, emit vector.Emit) error,
+) *RDD {
+	description := n.Op.Describe(n)
+	name, _, _ := strings.Cut(description, " ")
+	node := lineage.Node{Name: name, Partitions: partitions, Dependencies: dependencies}
+	if d := n.Distribution; d.Kind == exchange.Hash && d.Partitions == partitions {
+		node.Partitioner = exchange.Partitioner{Kind: d.Kind, Partitions: partitions, Keys: expr.List(d.Keys[0])}
+	}
+	return lineage.New(node, func(task *lineage.Task, partition int, emit vector.Emit) error {
+		env := *l.Env
+		env.Partition = task.Partition
+		env.Seed += uint64(partition) << 32
+		return compute(&Task{Task: task, Index: partition, Env: &env, BatchRows: l.BatchRows}, emit)
+	})
+}
+
+// Map returns the RDD of a node that makes each partition from the same one of its first input.
+func (l *Lowering) Map(n *Node, compute func(task *Task, input Rows, emit vector.Emit) error) *RDD {
+	parent := n.Inputs[0].RDD
+	return l.NewRDD(n, parent.Partitions, []lineage.Dependency{lineage.OneToOne{Of: parent.Node}},
+		func(task *Task, emit vector.Emit) error { return compute(task, task.Rows(n.Inputs[0]), emit) })
+}
+
+// Collect copies all of an input into one flat batch, whose memory it reserves under the holder's name.
+func (t *Task) Collect(input Rows, columns []*expr.Column, holder string) (*vector.Batch, error) {
+	all, reservation := vector.NewBatch(expr.Types(columns)), t.Reserve(holder)
+	return all, input(func(batch *vector.Batch) error {
+		if err := CheckRows(all.Len+batch.Count(), holder); err != nil {
+			return err
+		}
+		all.Append(batch)
+		return reservation.Resize(all.Size())
+	})
+}
+
+// EmitRows emits the given rows of a batch, in that order, a batch at a time.
+func (t *Task) EmitRows(all *vector.Batch, rows []int32, emit vector.Emit) error {
+	out := vector.NewBatch(all.Types())
+	for len(rows) > 0 {
+		n := min(len(rows), t.BatchRows)
+		if err := t.Checkpoint(); err != nil {
+			return err
+		}
+		out.Gather(all, rows[:n])
+		if err := emit(out); err != nil {
+			return err
+		}
+		rows = rows[n:]
+	}
+	return nil
+}
+
+// Picker rearranges the columns of batches without copying them.
+type Picker struct {
+	positions []int
+	out       vector.Batch
+}
+
+// NewPicker returns a picker of the columns at positions.
+func NewPicker(positions []int) *Picker {
+	return &Picker{positions: positions, out: vector.Batch{Columns: make([]*vector.Vector, len(positions))}}
+}
+
+// Pick returns the chosen columns of a batch with the given selection, valid until the next call.
+func (p *Picker) Pick(batch *vector.Batch, sel []int32) *vector.Batch {
+	for i, position := range p.positions {
+		p.out.Columns[i] = batch.Columns[position]
+	}
+	if p.out.Len, p.out.Sel = batch.Len, sel; len(sel) == batch.Len {
+		p.out.Sel = nil
+	}
+	return &p.out
+}

@@ -1,0 +1,103 @@
+package rowwise
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/stagecut/stagecut/exchange"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/physical/plan"
+)
+
+// Stretch is the rows from From up to To, counting from 0.
+type Stretch struct{ From, To int64 }
+
+// Everything is the stretch that drops no row.
+var Everything = Stretch{To: math.MaxInt64}
+
+// NewStretch returns the count rows that follow offset, or all that do if count is negative.
+func NewStretch(offset, count int64) Stretch {
+	if count < 0 || count > math.MaxInt64-offset {
+		return Stretch{From: offset, To: math.MaxInt64}
+	}
+	return Stretch{From: offset, To: offset + count}
+}
+
+// Take returns those of the next rows that lie in the stretch, and moves past them all.
+func (s *Stretch) Take(rows []int32) []int32 {
+	n := int64(len(rows))
+	taken := rows[min(s.From, n):min(s.To, n)]
+	s.From, s.To = max(s.From-n, 0), max(s.To-n, 0)
+	return taken
+}
+
+func (s Stretch) String() string {
+	count := "all"
+	if s.To != math.MaxInt64 {
+		count = fmt.Sprint(s.To - s.From)
+	}
+	if s.From == 0 {
+		return count
+	}
+	return fmt.Sprintf("%s offset %d", count, s.From)
+}
+
+// Limit keeps a stretch of its input, and stops the input once it has that.
+type Limit struct {
+	Stretch Stretch
+	// Partial applies the stretch to each partition on its own.
+	Partial bool
+}
+
+// Describe implements plan.Operator.
+func (lim *Limit) Describe(*plan.Node) string {
+	if lim.Partial {
+		return "PartialLimit " + lim.Stretch.String()
+	}
+	return "Limit " + lim.Stretch.String()
+}
+
+// Requires implements plan.Operator.
+func (lim *Limit) Requires(*plan.Node) []plan.Requirement {
+	if lim.Partial {
+		return nil
+	}
+	return []plan.Requirement{{Kind: exchange.Single, Reason: "LIMIT counts the rows of all partitions"}}
+}
+
+// Split implements plan.Splitter.
+func (lim *Limit) Split(n *plan.Node) (*plan.Node, plan.Operator) {
+	partial := &Limit{Stretch: Stretch{To: lim.Stretch.To}, Partial: true}
+	return &plan.Node{Op: partial, Inputs: n.Inputs, Columns: n.Columns, Rows: n.Rows}, lim
+}
+
+// Gives implements plan.Operator.
+func (lim *Limit) Gives(n *plan.Node) plan.Distribution { return n.Inputs[0].Distribution }
+
+// Lower implements plan.Operator.
+func (lim *Limit) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
+	return l.Map(n, func(_ *plan.Task, input plan.Rows, emit vector.Emit) error {
+		// Each Limit has its own signal, so that it does not swallow that of one above it.
+		enough, rest := errors.New("limit reached"), lim.Stretch
+		if rest.From == rest.To {
+			return nil
+		}
+		var out vector.Batch
+		err := input(func(batch *vector.Batch) error {
+			if out = (vector.Batch{Columns: batch.Columns, Len: batch.Len, Sel: rest.Take(batch.Rows())}); len(out.Sel) > 0 {
+				if err := emit(&out); err != nil {
+					return err
+				}
+			}
+			if rest.To == 0 {
+				return enough
+			}
+			return nil
+		})
+		if errors.Is(err, enough) {
+			return nil
+		}
+		return err
+	})
+}

@@ -1,0 +1,88 @@
+// Package scan holds the operators at the leaves of a plan, which read tables
+// and literal rows. It is an engine part, not supported API.
+package scan
+
+import (
+	"fmt"
+
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/physical/plan"
+	"github.com/stagecut/stagecut/physical/shuffle"
+	"github.com/stagecut/stagecut/rdd/lineage"
+	"github.com/stagecut/stagecut/storage"
+)
+
+// Scan reads a table. Its node's inputs, if it has any, are KeyFilters.
+type Scan struct {
+	plan.Anywhere
+	// Name is the table's, with its alias.
+	Name    string
+	Filters []expr.Expr
+	Source  storage.Scan
+	// Buckets is how a bucketed table is partitioned.
+	Buckets plan.Distribution
+	// Distinct estimates each column's distinct values before Filters.
+	Distinct map[*expr.Column]float64
+}
+
+// Describe implements plan.Operator.
+func (s *Scan) Describe(n *plan.Node) string {
+	text := fmt.Sprintf("Scan %s [%s]", s.Name, expr.List(n.Columns))
+	if len(s.Filters) > 0 {
+		text += " where " + expr.Conjoin(s.Filters).String()
+	}
+	return text
+}
+
+// Gives implements plan.Operator.
+func (s *Scan) Gives(*plan.Node) plan.Distribution { return s.Buckets }
+
+// Lower implements plan.Operator.
+func (s *Scan) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
+	var dependencies []lineage.Dependency
+	for _, filter := range n.Inputs {
+		dependencies = append(dependencies, filter.Inputs[0].Op.(*shuffle.Exchange).Shuffle)
+	}
+	return l.NewRDD(n, s.Source.Partitions(), dependencies, func(task *plan.Task, emit vector.Emit) error {
+		read := storage.Read{Context: task.Context(), Partition: task.Index, Env: task.Env, Memory: task.Memory()}
+		for _, input := range n.Inputs {
+			filter, err := input.Op.(*KeyFilter).build(input, task)
+			if err != nil {
+				return err
+			}
+			read.KeyFilters = append(read.KeyFilters, filter)
+		}
+		return s.Source.Read(read, func(batch *vector.Batch) error {
+			if err := task.Checkpoint(); err != nil {
+				return err
+			}
+			return emit(batch)
+		})
+	})
+}
+
+// KeyFilter lets a Scan skip rows that a join above it would drop. Its node's input is the
+// Exchange of that join's build side, so the Scan's stage depends on that shuffle.
+type KeyFilter struct {
+	plan.Anywhere
+	// Column is the Scan's, and must be among the values of the Exchange's Key.
+	Column, Key *expr.Column
+}
+
+// Describe implements plan.Operator.
+func (f *KeyFilter) Describe(*plan.Node) string {
+	return fmt.Sprintf("KeyFilter %s in %s", f.Column, f.Key)
+}
+
+// Gives implements plan.Operator.
+func (f *KeyFilter) Gives(*plan.Node) plan.Distribution { return plan.Distribution{} }
+
+// Lower implements plan.Operator. A KeyFilter is part of its Scan's RDD.
+func (f *KeyFilter) Lower(*plan.Node, *plan.Lowering) *plan.RDD { return nil }
+
+func (f *KeyFilter) build(n *plan.Node, task *plan.Task) (storage.KeyFilter, error) {
+	source := n.Inputs[0]
+	keys, err := source.Op.(*shuffle.Exchange).KeySet(task.Task, source.Positions([]*expr.Column{f.Key})[0], f.Key)
+	return storage.KeyFilter{Column: f.Column, Keys: keys}, err
+}

@@ -1,0 +1,144 @@
+package shuffle
+
+import (
+	"github.com/stagecut/stagecut/exchange"
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+)
+
+// writer copies one map task's rows into blocks, filling one block per bucket at a time.
+type writer struct {
+	out         *exchange.Output[*vector.Batch]
+	columnTypes []types.Type
+	blockRows   int
+	open        []*vector.Batch
+	// openBytes reserves the open blocks; the output reserves the sealed ones.
+	openBytes *memory.Reservation
+}
+
+func newWriter(out *exchange.Output[*vector.Batch], columnTypes []types.Type, buckets, blockRows int,
+	reservation *memory.Reservation,
+) *writer {
+	return &writer{
+		out: out, columnTypes: columnTypes, blockRows: blockRows,
+		open: make([]*vector.Batch, buckets), openBytes: reservation,
+	}
+}
+
+// whole puts every row in the only bucket.
+func (w *writer) whole(batch *vector.Batch) error { return w.add(0, batch, batch.Rows()) }
+
+// byHash returns a function that puts each row in the bucket of its keys' hash.
+func (w *writer) byHash(keys *expr.Evaluator) vector.Emit {
+	var hashes []uint64
+	var buckets, sorted []int32
+	ends := make([]int32, len(w.open))
+	return func(batch *vector.Batch) error {
+		columns, err := keys.Eval(batch)
+		if err != nil {
+			return err
+		}
+		rows := batch.Rows()
+		hashes, buckets = vector.Resize(hashes, len(rows)), vector.Resize(buckets, len(rows))
+		vector.Partition(buckets, hashes, columns, len(w.open))
+		sorted = vector.Resize(sorted, len(rows))
+		sortByBucket(sorted, ends, rows, buckets)
+		var start int32
+		for bucket, end := range ends {
+			if err := w.add(bucket, batch, sorted[start:end]); err != nil {
+				return err
+			}
+			start = end
+		}
+		return nil
+	}
+}
+
+// sortByBucket is a counting sort of rows into sorted. It leaves in ends where each bucket's rows end.
+func sortByBucket(sorted, ends, rows, buckets []int32) {
+	clear(ends)
+	for _, bucket := range buckets {
+		ends[bucket]++
+	}
+	var total int32
+	for bucket, count := range ends {
+		ends[bucket], total = total, total+count
+	}
+	for i, bucket := range buckets {
+		sorted[ends[bucket]] = rows[i]
+		ends[bucket]++
+	}
+}
+
+// inTurn returns a function that deals out even slices of each batch. It starts at a bucket
+// that depends only on the partition, so a task that runs again places its rows as before.
+func (w *writer) inTurn(partition int) vector.Emit {
+	next := partition % len(w.open)
+	return func(batch *vector.Batch) error {
+		rows := batch.Rows()
+		share, extra := len(rows)/len(w.open), len(rows)%len(w.open)
+		for i := 0; len(rows) > 0; i++ {
+			n := share + vector.Count(i < extra)
+			if err := w.add((next+i)%len(w.open), batch, rows[:n]); err != nil {
+				return err
+			}
+			rows = rows[n:]
+		}
+		next = (next + extra) % len(w.open)
+		return nil
+	}
+}
+
+func (w *writer) add(bucket int, batch *vector.Batch, rows []int32) error {
+	for len(rows) > 0 {
+		if w.open[bucket] == nil {
+			w.open[bucket] = vector.NewBatch(w.columnTypes)
+		}
+		block := w.open[bucket]
+		n, before := min(len(rows), w.blockRows-block.Len), block.Size()
+		// A block that has begun to fill gets all its room at once, and so is not copied again.
+		if 8*(block.Len+n) > w.blockRows {
+			for _, column := range block.Columns {
+				column.Reserve(w.blockRows)
+			}
+		}
+		part := vector.Batch{Columns: batch.Columns, Len: batch.Len, Sel: rows[:n]}
+		if n == batch.Len {
+			part.Sel = nil
+		}
+		block.Append(&part)
+		if err := w.openBytes.Grow(block.Size() - before); err != nil {
+			return err
+		}
+		if block.Len == w.blockRows {
+			if err := w.seal(bucket); err != nil {
+				return err
+			}
+		}
+		rows = rows[n:]
+	}
+	return nil
+}
+
+func (w *writer) seal(bucket int) error {
+	block := w.open[bucket]
+	if block == nil {
+		return nil
+	}
+	w.open[bucket] = nil
+	if err := w.openBytes.Grow(-block.Size()); err != nil {
+		return err
+	}
+	return w.out.Add(bucket, block, exchange.Size{Rows: int64(block.Len), Bytes: block.DataSize()})
+}
+
+func (w *writer) close() error {
+	for bucket := range w.open {
+		if err := w.seal(bucket); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+// Package sort holds the operators that order rows. It is an engine part, not supported API.
+package sort
+
+import (
+	"github.com/stagecut/stagecut/exchange"
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/order"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/physical/plan"
+)
+
+// Sort orders each partition. Over ranges of its keys, that orders the whole.
+type Sort struct {
+	plan.Transparent
+	Keys []expr.SortKey
+	// Local leaves the rows in the partitions where they are.
+	Local bool
+}
+
+// Describe implements plan.Operator.
+func (s *Sort) Describe(*plan.Node) string { return "Sort by " + expr.List(s.Keys) }
+
+// Requires implements plan.Operator.
+func (s *Sort) Requires(*plan.Node) []plan.Requirement {
+	if s.Local {
+		return nil
+	}
+	return []plan.Requirement{{Kind: exchange.Range, Ranges: s.Keys, Reason: "ORDER BY needs a range of keys per partition"}}
+}
+
+// Gives implements plan.Operator.
+func (s *Sort) Gives(n *plan.Node) plan.Distribution {
+	d := n.Inputs[0].Distribution
+	d.Order = s.Keys
+	return d
+}
+
+// Lower implements plan.Operator.
+func (s *Sort) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
+	keys := n.Ordering(s.Keys)
+	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
+		all, err := task.Collect(input, n.Columns, "Sort")
+		if err != nil {
+			return err
+		}
+		if err := task.Reserve("Sort").Resize(int64(all.Len) * order.SortBytesPerRow); err != nil {
+			return err
+		}
+		rows, err := keys.Sort(all, task.Checkpoint)
+		if err != nil {
+			return err
+		}
+		return task.EmitRows(all, rows, emit)
+	})
+}
