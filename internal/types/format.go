@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"math"
+	"math/bits"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -87,7 +88,30 @@ func AppendFloat(dst []byte, x float64, kind Kind) []byte {
 	case math.IsInf(x, -1):
 		return append(dst, "-Infinity"...)
 	}
-	return strconv.AppendFloat(dst, x, 'e', -1, kind.Bits())
+	text := strconv.AppendFloat(dst, x, 'e', -1, kind.Bits())
+	for {
+		d, _ := scanDecimal(Borrow(text[len(dst):]))
+		if !isHalfway(d, x, kind) {
+			return text
+		}
+		text = strconv.AppendFloat(dst, x, 'e', len(d.fraction)+1, kind.Bits())
+	}
+}
+
+// isHalfway reports whether d lies just between x and the next float. Such a text
+// reads back as x only by the rule for ties, and PostgreSQL does not print it.
+func isHalfway(d decimal, x float64, kind Kind) bool {
+	mantissaBits := 53
+	if kind == Float4 {
+		mantissaBits = 24
+	}
+	tens := d.exponent - len(d.fraction)
+	if tens < 0 || d.whole == "" {
+		return false
+	}
+	_, exponent := math.Frexp(x)
+	digits, _ := d.scaled(-tens)
+	return bits.TrailingZeros64(digits.Lo)+tens == exponent-mantissaBits-1
 }
 
 func appendPair(dst []byte, separator byte, n int) []byte {

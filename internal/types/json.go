@@ -4,14 +4,39 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
+func invalidJSON() *sqlerr.Error {
+	return sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type json")
+}
+
+// hasLoneSurrogate finds the escapes in valid JSON that the decoder would silently replace.
+func hasLoneSurrogate(text string) bool {
+	const high, low = 0xd800, 0xdc00
+	for open := false; ; {
+		before, after, found := strings.Cut(text, `\`)
+		if !found || open && before != "" {
+			return open
+		}
+		var code uint64
+		if text = after[1:]; after[0] == 'u' {
+			code, _ = strconv.ParseUint(text[:4], 16, 16)
+			text = text[4:]
+		}
+		if open != (code&^0x3ff == low) {
+			return true
+		}
+		open = code&^0x3ff == high
+	}
+}
+
 func checkJSON(text string) error {
 	if !json.Valid(bytesOf(text)) {
-		return sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type json")
+		return invalidJSON()
 	}
 	return CheckText(text)
 }
@@ -21,6 +46,9 @@ func checkJSON(text string) error {
 func AppendJSONB(dst []byte, text string) ([]byte, error) {
 	if err := checkJSON(text); err != nil {
 		return nil, err
+	}
+	if hasLoneSurrogate(text) {
+		return nil, invalidJSON().WithDetail("A Unicode surrogate must be one of a pair.")
 	}
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()

@@ -321,6 +321,10 @@ func (m *moment) setRelative(word string) error {
 }
 
 func (m *moment) readZone(s string) error {
+	// Looking for a zone is slow, and most text that is no date fails here.
+	if !m.hasClock && !m.dateIsComplete() {
+		return m.invalid()
+	}
 	end := strings.IndexAny(s, blanks+",()")
 	if end < 0 {
 		end = len(s)

@@ -30,12 +30,12 @@ func powers() []function.Def {
 			Forms: root.forms(math.Sqrt, precise.sqrt)},
 		{Name: "cbrt", Aliases: []string{"||/"}, Doc: "Gives the cube root.", Example: "cbrt(64)", Gives: "4", Forms: total(math.Cbrt)},
 		{Name: "exp", Doc: "Raises e to a power.", Example: "exp(1.0)", Gives: "2.7182818284590452", Forms: forms(
-			function.Of("float8 -> float8", function.Try1(func(x float64) (float64, error) { return inRange(math.Exp(x), x, 1) })),
+			function.Of("float8 -> float8", function.Try1(func(x float64) (float64, error) { return inRange(roundedExp(x), x, 1) })),
 			domain(func(float64) error { return nil }).ofNumeric(precise.exp))},
 		{Name: "ln", Doc: "Gives the natural logarithm.", Example: "ln(2.0)", Gives: "0.6931471805599453",
-			Forms: domain(positive).forms(math.Log, precise.ln)},
+			Forms: domain(positive).forms(roundedLn, precise.ln)},
 		{Name: "log10", Aliases: []string{"log"}, Doc: "Gives the logarithm to base 10.", Example: "log10(1000)", Gives: "3",
-			Forms: domain(positive).forms(log10, func(x precise) precise { return x.ln().div(ln10) })},
+			Forms: domain(positive).forms(roundedLog10, func(x precise) precise { return x.ln().div(ln10) })},
 		{Name: "log", Doc: "Gives the logarithm of the second number to the base of the first.", Example: "log(2, 64)", Gives: "6",
 			Forms: forms(ofNumerics(logarithm))},
 	}
@@ -128,7 +128,7 @@ func powerOfFloats(x, y float64) (float64, error) {
 	if err := checkPower(x, y, y == math.Floor(y) || math.IsNaN(y)); err != nil {
 		return 0, err
 	}
-	return inRange(math.Pow(x, y), x, y)
+	return inRange(roundedPower(x, y), x, y)
 }
 
 func powerOfNumerics(x, y precise) (precise, error) {
@@ -160,13 +160,4 @@ func logarithm(base, x precise) (precise, error) {
 		return x, errDivisionByZero
 	}
 	return x.ln().div(divisor), nil
-}
-
-// log10 is exact for powers of ten, which the standard library's is not.
-func log10(x float64) float64 {
-	result := math.Log10(x)
-	if whole := math.Round(result); math.Abs(whole) <= 308 && math.Pow10(int(whole)) == x {
-		return whole
-	}
-	return result
 }

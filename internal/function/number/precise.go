@@ -46,7 +46,7 @@ func (x precise) div(y precise) precise {
 
 func (x precise) ldexp(n int) precise { return precise{math.Ldexp(x.hi, n), math.Ldexp(x.lo, n)} }
 
-// sqrt and ln improve the float result by one step of Newton's method.
+// sqrt and lnBy improve the float result by one step of Newton's method.
 func (x precise) sqrt() precise {
 	if x.hi == 0 {
 		return x
@@ -55,9 +55,11 @@ func (x precise) sqrt() precise {
 	return root.add(x.div(root)).ldexp(-1)
 }
 
-func (x precise) ln() precise {
+func (x precise) ln() precise { return x.lnBy(precise.exp) }
+
+func (x precise) lnBy(exp func(precise) precise) precise {
 	guess := precise{hi: math.Log(x.hi)}
-	excess := x.mul(guess.neg().exp()).add(precise{hi: -1})
+	excess := x.mul(exp(guess.neg())).add(precise{hi: -1})
 	return guess.add(excess).add(precise{hi: -excess.hi * excess.hi / 2})
 }
 

@@ -50,6 +50,9 @@ func (p *printer) print(dst []byte, args []*vector.Vector, row int) ([]byte, err
 	}
 	switch {
 	case p.roman:
+		if !v.Type.IsFloat() {
+			x = math.Round(x)
+		}
 		return p.appendRoman(dst, x), nil
 	case p.scientific:
 		if x >= 0 {
@@ -98,7 +101,7 @@ func (p *printer) place(places int) {
 	significant := bytes.TrimLeft(p.buffer, "0")
 	p.end = p.whole + places
 	p.first = min(p.end-len(significant), p.whole)
-	if p.overflow = p.first < 0; p.overflow {
+	if p.overflow = p.first < 0 || p.whole == 0; p.overflow {
 		p.first, p.end = 0, p.whole+p.fraction
 		return
 	}
@@ -171,7 +174,7 @@ func (p *printer) layOut(dst []byte) []byte {
 
 // appendPoint leaves the point out if no digit can follow it.
 func (p *printer) appendPoint(dst []byte) []byte {
-	if p.fraction == 0 || !p.overflow && len(p.digits) == p.whole {
+	if !p.overflow && len(p.digits) == p.whole {
 		return dst
 	}
 	return append(dst, '.')
@@ -230,7 +233,7 @@ func AppendOrdinalSuffix(dst []byte, n uint64, upper bool) []byte {
 func (p *printer) appendRoman(dst []byte, x float64) []byte {
 	const width, letters = 15, "IVXLCDM"
 	p.buffer = p.buffer[:0]
-	if x = math.Round(x); x >= 1 && x < 4000 {
+	if x = math.RoundToEven(x); x >= 1 && x < 4000 {
 		for power := 3; power >= 0; power-- {
 			// Each digit is spelled with the letters for one, five and ten of its place.
 			for _, letter := range [...]string{"", "0", "00", "000", "01", "1", "10", "100", "1000", "02"}[int64(x)/types.NarrowPow10(power)%10] {

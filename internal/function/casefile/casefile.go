@@ -1,0 +1,58 @@
+// Package casefile runs the tests of functions that are kept as text. It is an engine
+// part, not supported API.
+//
+// Each line of a file is an expression, a tab, and PostgreSQL's answer in the time zone
+// America/New_York: its text in brackets, NULL, or ERROR and a SQLSTATE.
+package casefile
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/sql"
+	"github.com/stagecut/stagecut/sql/syntax"
+)
+
+// Run checks every file in the testdata folder.
+func Run(t *testing.T) {
+	zone, err := types.LoadZone("America/New_York")
+	if err != nil {
+		t.Fatal(err)
+	}
+	paths, _ := filepath.Glob("testdata/*.txt")
+	if len(paths) == 0 {
+		t.Fatal("no files of cases")
+	}
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(string(content)) {
+			expression, want, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+			if got := answer(expression, &function.Env{Zone: zone}); got != want {
+				t.Errorf("%s: %s gives %s, want %s", path, expression, got, want)
+			}
+		}
+	}
+}
+
+func answer(expression string, env *function.Env) string {
+	var value types.Value
+	tree, err := syntax.ParseExpr(expression)
+	if err == nil {
+		value, err = sql.Binder{Env: env}.Value(tree, types.Of(types.Text))
+	}
+	switch {
+	case err != nil:
+		return "ERROR " + string(sqlerr.From(err).Code)
+	case value.Null:
+		return "NULL"
+	}
+	return "[" + value.Bytes + "]"
+}
