@@ -124,12 +124,19 @@ func (w *writer[T]) fill(out *vector.Vector, compute func(row int) (T, error)) e
 // Builder fills string vectors through one reused buffer.
 type Builder struct{ buffer []byte }
 
+// maxBatchBytes stops values that are each within the limit from exhausting memory together.
+const maxBatchBytes = 2 << 30
+
 // Fill sets each row of out to what build appends for it. Build may return [ErrNull].
 func (b *Builder) Fill(out *vector.Vector, build func(dst []byte, row int) ([]byte, error)) error {
+	var total int64
 	for row := range out.Len {
 		built, err := build(b.buffer[:0], row)
 		if err == nil {
 			err = CheckSize(int64(len(built)))
+		}
+		if total += int64(len(built)); total > maxBatchBytes {
+			return sqlerr.New(sqlerr.ProgramLimitExceeded, "a function's results for one batch of rows exceed 2 GB")
 		}
 		if err == nil {
 			out.SetBytes(row, built)

@@ -55,24 +55,10 @@ func continuous(c *collector, rows []int32, fraction float64) (types.Value, erro
 	}
 	high := c.value(0, rows[int(whole)+1])
 	if c.args.Columns[0].Type.Kind == types.Interval {
-		return spanBetween(low.Span, high.Span, part)
+		span, err := spanBetween(low.Span, high.Span, part)
+		return types.Value{Span: span}, err
 	}
 	return types.Value{Float: low.Float + float64(part*(high.Float-low.Float))}, nil
-}
-
-// spanBetween passes the fraction of a month on to the days, and that of a day to the time.
-func spanBetween(low, high types.Span, part float64) (types.Value, error) {
-	toMicro := func(x float64) float64 { return math.Round(x*types.MicrosPerSecond) / types.MicrosPerSecond }
-	months, monthRest := math.Modf(part * (float64(high.Months) - float64(low.Months)))
-	days, dayRest := math.Modf(part * (float64(high.Days) - float64(low.Days)))
-	fromMonths, rest := math.Modf(toMicro(monthRest * types.DaysPerMonth))
-	fromRests, rest := math.Modf(dayRest + rest)
-	micros := math.Round(part*(float64(high.Micros)-float64(low.Micros)) + rest*types.MicrosPerDay)
-	sum := spanSum{
-		months: int64(low.Months) + int64(months), days: int64(low.Days) + int64(days+fromMonths+fromRests),
-		micros: types.Widen(low.Micros).Add(types.Widen(int64(micros))),
-	}
-	return sum.value()
 }
 
 // median sorts for itself, so that it needs no ORDER BY and can serve a window.

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/function/datetime"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
@@ -15,19 +16,14 @@ type spanSum struct {
 
 func sumSpans(average bool) func(f *function.Aggregate) {
 	return fold[spanSum]{
-		add: func(s *spanSum, args []*vector.Vector, row int) {
-			x := args[0].Spans()[row]
-			s.merge(&spanSum{1, int64(x.Months), int64(x.Days), types.Widen(x.Micros)})
-		},
+		add:   func(s *spanSum, args []*vector.Vector, row int) { s.add(args[0].Spans()[row], 1) },
 		merge: (*spanSum).merge,
 		final: func(s *spanSum, _ *function.Aggregate) (types.Value, error) {
-			switch {
-			case s.count == 0:
-				return types.Null, nil
-			case average:
-				return s.mean().value()
+			sum, err := s.span()
+			if err == nil && average && s.count > 0 {
+				sum, err = datetime.DivideSpan(sum, float64(s.count))
 			}
-			return s.value()
+			return types.Value{Span: sum, Null: s.count == 0}, err
 		},
 	}.complete
 }
@@ -36,19 +32,28 @@ func (s *spanSum) merge(other *spanSum) {
 	*s = spanSum{s.count + other.count, s.months + other.months, s.days + other.days, s.micros.Add(other.micros)}
 }
 
-// mean passes what remains of the months on to the days, and of the days to the time.
-func (s *spanSum) mean() *spanSum {
-	n := s.count
-	fromMonths := s.months % n * types.DaysPerMonth
-	rest := s.days%n + fromMonths%n
-	micros, _ := types.Divide(s.micros.Add(types.Product(rest%n, types.MicrosPerDay)), types.Widen(n), 0)
-	return &spanSum{months: s.months / n, days: s.days/n + fromMonths/n + rest/n, micros: micros}
-}
-
-func (s *spanSum) value() (types.Value, error) {
+func (s *spanSum) span() (types.Span, error) {
 	span, fits := types.SpanOf(s.months, s.days, s.micros)
 	if !fits {
-		return types.Null, sqlerr.New(sqlerr.DatetimeFieldOverflow, "interval out of range")
+		return span, sqlerr.New(sqlerr.DatetimeFieldOverflow, "interval out of range")
 	}
-	return types.Value{Span: span}, nil
+	return span, nil
+}
+
+// add includes a span, or with sign -1 its opposite.
+func (s *spanSum) add(x types.Span, sign int64) *spanSum {
+	s.merge(&spanSum{1, sign * int64(x.Months), sign * int64(x.Days), types.Product(sign, x.Micros)})
+	return s
+}
+
+// spanBetween returns the span that is a part of the way from low to high.
+func spanBetween(low, high types.Span, part float64) (types.Span, error) {
+	step, err := new(spanSum).add(high, 1).add(low, -1).span()
+	if err == nil {
+		step, err = datetime.DivideSpan(step, 1/part)
+	}
+	if err != nil {
+		return step, err
+	}
+	return new(spanSum).add(low, 1).add(step, 1).span()
 }

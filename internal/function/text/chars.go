@@ -3,7 +3,6 @@ package text
 import (
 	"encoding/binary"
 	"math/bits"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 	"unsafe"
@@ -20,7 +19,10 @@ const (
 // bytesOf shares the memory of s, which must not be changed.
 func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
-func wordAt(s string, i int) uint64 { return binary.LittleEndian.Uint64(bytesOf(s)[i:]) }
+// wordAt reads eight bytes, which the caller knows to lie within s.
+func wordAt(s string, i int) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:])
+}
 
 // countChars counts the bytes that do not continue a character, eight at a time.
 func countChars(s string) int64 {
@@ -52,31 +54,6 @@ func skipChars(s string, n int64) int {
 		}
 	}
 	return i
-}
-
-// longHaystack is the length past which strings.Index repays its start-up.
-const longHaystack = 256
-
-// index is strings.Index, faster on the short strings that tables hold: it looks for the
-// needle's first and last bytes at eight places at once.
-func index(s, needle string) int {
-	last := len(needle) - 1
-	end := len(s) - last - 8
-	if last < 1 || end < 0 || len(s) > longHaystack {
-		return strings.Index(s, needle)
-	}
-	firsts, lasts := uint64(needle[0])*lowBits, uint64(needle[last])*lowBits
-	for i := 0; ; i = min(i+8, end) {
-		differ := (wordAt(s, i) ^ firsts) | (wordAt(s, i+last) ^ lasts)
-		for hits := (differ - lowBits) &^ differ & highBits; hits != 0; hits &= hits - 1 {
-			if at := i + bits.TrailingZeros64(hits)/8; s[at:at+len(needle)] == needle {
-				return at
-			}
-		}
-		if i == end {
-			return -1
-		}
-	}
 }
 
 func appendUpper(dst []byte, s string) ([]byte, error) {

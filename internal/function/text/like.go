@@ -123,11 +123,14 @@ func (p *likePattern) matchAll(results []bool, v *vector.Vector) {
 		for row, prefix := 0, segments[0].text; row < len(views); row++ {
 			results[row] = strings.HasPrefix(types.Borrow(v.Deref(&views[row])), prefix)
 		}
-	case isPlain && len(segments) > 2 && segments[0].text == "":
+	case isPlain && len(segments) > 2 && segments[0].text == "" && segments[1].text != "":
 		// Few strings get past the first search.
-		for row, needle := 0, segments[1].text; row < len(views); row++ {
-			s := types.Borrow(v.Deref(&views[row]))
-			results[row] = index(s, needle) >= 0 && p.matches(s)
+		markContaining(results, v, segments[1].text)
+		if len(segments) == 3 && segments[2].text == "" {
+			return
+		}
+		for row, contains := range results {
+			results[row] = contains && p.matches(v.Text(row))
 		}
 	default:
 		for row := range views {

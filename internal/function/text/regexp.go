@@ -2,6 +2,7 @@ package text
 
 import (
 	"cmp"
+	"iter"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/function"
@@ -141,20 +142,19 @@ func (s *search) prepare() (expression, error) {
 	return e, err
 }
 
-// find returns the bounds of the groups in the first n matches, or in all for -1.
-func (s *search) find(e expression, n int64) [][]int {
-	var matches [][]int
-	for at := s.from; at <= len(s.text) && int64(len(matches)) != n; {
-		match := e.findFrom(s.text, at)
-		if match == nil {
-			break
-		}
-		matches, at = append(matches, match), match[1]
-		if match[0] == at {
-			at += max(skipChars(s.text[at:], 1), 1)
+// matches yields the bounds of each match and its groups, with the match's number from 1.
+func (s *search) matches(e expression) iter.Seq2[int64, []int] {
+	return func(yield func(int64, []int) bool) {
+		for n, at := int64(1), s.from; at <= len(s.text); n++ {
+			match := e.findFrom(s.text, at)
+			if match == nil || !yield(n, match) {
+				return
+			}
+			if at = match[1]; at == match[0] {
+				at += max(skipChars(s.text[at:], 1), 1)
+			}
 		}
 	}
-	return matches
 }
 
 func (s *search) like() (bool, error) {
@@ -167,7 +167,11 @@ func (s *search) count() (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return int64(len(s.find(e, -1))), nil
+	var count int64
+	for n := range s.matches(e) {
+		count = n
+	}
+	return count, nil
 }
 
 // nth returns the bounds that the optional arguments ask for, or nil.
@@ -184,11 +188,12 @@ func (s *search) nth() ([]int, error) {
 	case group == 1 && e.NumSubexp() == 0:
 		group = 0
 	}
-	matches := s.find(e, n)
-	if int64(len(matches)) < n || group > int64(e.NumSubexp()) || matches[n-1][2*group] < 0 {
-		return nil, nil
+	for i, match := range s.matches(e) {
+		if i == n && group <= int64(e.NumSubexp()) && match[2*group] >= 0 {
+			return match[2*group:], nil
+		}
 	}
-	return matches[n-1][2*group:], nil
+	return nil, nil
 }
 
 func (s *search) position() (int64, error) {
@@ -243,26 +248,24 @@ func (s *search) replace(dst []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := int64(vector.Count(!e.global))
+	n := int64(vector.Count(!e.global)) // which match, or 0 for all
 	if s.start > 0 {
 		n = intOr(s.args, s.start+1, s.row, n)
 	}
-	var matches [][]int
-	switch {
-	case n < 0:
+	if n < 0 {
 		return nil, badParameter("n", n)
-	case n == 0:
-		matches = s.find(e, -1)
-	default:
-		matches = s.find(e, n)
-		matches = matches[min(int(n)-1, len(matches)):]
 	}
 	done := 0
-	for _, match := range matches {
+	for i, match := range s.matches(e) {
+		if i < n {
+			continue
+		}
 		if dst, err = s.expand(append(dst, s.text[done:match[0]]...), match); err != nil {
 			return nil, err
 		}
-		done = match[1]
+		if done = match[1]; i == n {
+			break
+		}
 	}
 	return join(dst, s.text[done:])
 }
@@ -320,13 +323,12 @@ func (s *search) listMatches(out *vector.Vector) error {
 	if err != nil {
 		return err
 	}
-	limit := int64(1)
-	if e.global {
-		limit = -1
-	}
-	for _, match := range s.find(e, limit) {
+	for _, match := range s.matches(e) {
 		s.buffer = s.appendGroups(s.buffer[:0], match)
 		out.AppendValue(types.Value{Bytes: types.Borrow(s.buffer)})
+		if !e.global {
+			break
+		}
 	}
 	return nil
 }
@@ -338,7 +340,7 @@ func (s *search) split(emit func(field string)) error {
 		return err
 	}
 	done := 0
-	for _, match := range s.find(e, -1) {
+	for _, match := range s.matches(e) {
 		if match[0] < len(s.text) && match[1] > done {
 			emit(s.text[done:match[0]])
 			done = match[1]
