@@ -6,6 +6,7 @@ import (
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/parquet/column"
+	"github.com/stagecut/stagecut/storage/parquet/kernel"
 )
 
 // filter is one step of a sieve: some of a scan's conditions, or a key filter.
@@ -119,7 +120,7 @@ func (f *filter) prepare(groupRows int64) error {
 // surviving row has, so it only sends the filter back to testing rows.
 func (f *filter) testEntries(dictionary *vector.Vector) {
 	f.dictionary, f.passCount = dictionary, 0
-	f.passes = vector.Resize(f.passes, dictionary.Len+1)
+	f.passes = vector.Resize(f.passes, dictionary.Len+1+kernel.LookupPadding)[:dictionary.Len+1]
 	clear(f.passes)
 	null := f.inputs[0].values
 	null.Fill(types.Null, 1)

@@ -111,7 +111,10 @@ func (t *task) checkUnchanged() error {
 	if err != nil {
 		return t.file.blame("", ioError(err))
 	}
-	if then := t.file.info; now.Size() != then.Size() || !now.ModTime().Equal(then.ModTime()) || os.SameFile(now, now) && !os.SameFile(now, then) {
+	// Only the operating system's files have an identity, by which they are the same as themselves.
+	then := t.file.info
+	isReplaced := os.SameFile(now, now) && !os.SameFile(now, then)
+	if isReplaced || now.Size() != then.Size() || !now.ModTime().Equal(then.ModTime()) {
 		return t.file.blame("", sqlerr.New(sqlerr.SerializationFailure, "it changed while the statement ran").WithHint("Run the statement again."))
 	}
 	return nil

@@ -86,6 +86,9 @@ func position(t types.Type, v types.Value) float64 {
 
 // combine estimates the union of parts.
 func combine(parts []part, t types.Type) part {
+	if len(parts) == 1 {
+		return parts[0]
+	}
 	var whole part
 	for _, p := range parts {
 		whole.nulls += p.nulls

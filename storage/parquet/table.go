@@ -9,7 +9,7 @@
 //	           entries where they can; other columns are decoded only for the survivors
 //
 // Package format decodes metadata, encoding undoes encodings and compression,
-// and column makes vectors of pages.
+// kernel has the loops over rows, and column makes vectors of pages.
 package parquet
 
 import (

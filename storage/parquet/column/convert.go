@@ -4,11 +4,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage/parquet/format"
+	"github.com/stagecut/stagecut/storage/parquet/kernel"
 )
 
 // converter turns a leaf's plain values into values of a SQL type.
@@ -54,18 +56,18 @@ func (c *converter) read(out *vector.Vector, src *plain, at picks) error {
 		pick(vector.Values[byte](out), src.data, at)
 	case format.Int32:
 		if c.leaf.Unsigned {
-			pickAs(out.Ints(), as[uint32](src.data), at)
+			pickAs(out.Ints(), recast[uint32](src.data), at)
 		} else {
-			pickAs(out.Ints(), as[int32](src.data), at)
+			pickAs(out.Ints(), recast[int32](src.data), at)
 		}
 		return c.finishIntegers(out)
 	case format.Int64:
-		pick(out.Ints(), as[int64](src.data), at)
+		pick(out.Ints(), recast[int64](src.data), at)
 		return c.finishIntegers(out)
 	case format.Float:
-		pickAs(out.Floats(), as[float32](src.data), at)
+		pickAs(out.Floats(), recast[float32](src.data), at)
 	case format.Double:
-		pick(out.Floats(), as[float64](src.data), at)
+		pick(out.Floats(), recast[float64](src.data), at)
 	default:
 		if c.from.Layout() == types.Bytes {
 			return readStrings(out, src, at)
@@ -80,9 +82,7 @@ func pick[T any](dst, src []T, at picks) {
 		copy(dst, src)
 		return
 	}
-	for i, offset := range at.offsets[:len(dst)] {
-		dst[i] = src[offset]
-	}
+	kernel.Pick(dst, src, at.offsets, 0)
 }
 
 func pickAs[To, From number](dst []To, src []From, at picks) {
@@ -131,12 +131,8 @@ func (c *converter) finishIntegers(out *vector.Vector) error {
 
 // within reports whether every value is from low to high, or is an infinity.
 func within(values []int64, low, high, infinity int64) bool {
-	for _, x := range values {
-		if uint64(x-low) > uint64(high-low) && x != infinity && x != -infinity {
-			return false
-		}
-	}
-	return true
+	return kernel.Within(values, low, high) ||
+		!slices.ContainsFunc(values, func(x int64) bool { return (x < low || x > high) && x != infinity && x != -infinity })
 }
 
 // toMicros converts from a unit, rounding down, and reports whether nothing overflowed.

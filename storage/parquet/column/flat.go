@@ -7,6 +7,7 @@ import (
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage/parquet/format"
+	"github.com/stagecut/stagecut/storage/parquet/kernel"
 )
 
 // Flat is the Reader of a column that is not nested.
@@ -99,17 +100,11 @@ func (f *Flat) locate(rows Rows) (at picks, valid vector.Bitmap) {
 	if f.valid == nil && dense {
 		return picks{start, vector.Sequence(n), true}, nil
 	}
-	f.offsets = vector.Resize(f.offsets, n)
 	if f.valid == nil {
-		if rows.Offsets[0] < nearby {
-			return picks{first: first, offsets: rows.Offsets}, nil
-		}
-		for i, offset := range rows.Offsets {
-			f.offsets[i] = offset - rows.Offsets[0]
-		}
-		return picks{first: start, offsets: f.offsets}, nil
+		return picks{first: first, offsets: rows.Offsets}, nil
 	}
 	f.pickedValid = vector.Resize(f.pickedValid, (n+63)/64)
+	f.offsets = vector.Resize(f.offsets, 64*len(f.pickedValid))[:n]
 	base := min(f.rank(uint(start)), int32(f.count-1))
 	if dense {
 		f.locateRun(uint(start), base)
@@ -127,19 +122,27 @@ func (f *Flat) locate(rows Rows) (at picks, valid vector.Bitmap) {
 	return picks{first: int(base), offsets: f.offsets}, f.pickedValid
 }
 
-// nearby is how many unwanted values before the first wanted one are cheaper to unpack than to avoid.
-const nearby = 128
+// bitsBefore counts the set bits before each bit of a byte, two counts to a word.
+var bitsBefore = func() (table [256][4]uint64) {
+	for b := range table {
+		for bit := range 8 {
+			table[b][bit/2] |= uint64(bits.OnesCount(uint(b)&(1<<bit-1))) << (bit % 2 * 32)
+		}
+	}
+	return table
+}()
 
 func (f *Flat) locateRun(start uint, base int32) {
-	next := f.rank(start) - base
+	next := uint64(f.rank(start) - base)
+	pairs := recast[uint64](f.offsets[:64*len(f.pickedValid)])
 	for i := range f.pickedValid {
 		row := start + 64*uint(i)
 		word := f.valid[row>>6]>>(row&63) | f.valid[row>>6+1]<<1<<(63-row&63)
 		f.pickedValid[i] = word
-		offsets := f.offsets[64*i : min(64*i+64, len(f.offsets))]
-		for j := range offsets {
-			offsets[j] = next
-			next, word = next+int32(word&1), word>>1
+		for range 8 {
+			before, both := &bitsBefore[uint8(word)], next|next<<32
+			*(*[4]uint64)(pairs) = [4]uint64{both + before[0], both + before[1], both + before[2], both + before[3]}
+			next, word, pairs = next+uint64(bits.OnesCount8(uint8(word))), word>>8, pairs[4:]
 		}
 	}
 }
@@ -191,7 +194,8 @@ func (f *Flat) Dictionary() (*vector.Vector, error) {
 }
 
 // Select writes to out, which may be rows.Offsets, the offsets of the rows whose codes
-// pass. Passes has a 0 or a 1 for each entry of the Dictionary, and then one for NULL.
+// pass. Passes has a 0 or a 1 for each entry of the Dictionary, then one for NULL,
+// and then [kernel.LookupPadding] of capacity.
 func (f *Flat) Select(out []int32, rows Rows, passes []uint8) ([]int32, error) {
 	if err := f.Load(); err != nil {
 		return nil, err
@@ -212,14 +216,5 @@ func (f *Flat) Select(out []int32, rows Rows, passes []uint8) ([]int32, error) {
 			}
 		}
 	}
-	return selectPassing(out[:n], rows.Offsets, f.picked, passes), nil
-}
-
-func selectPassing(out, rows []int32, codes []uint32, passes []uint8) []int32 {
-	n := 0
-	for i, code := range codes[:len(rows)] {
-		out[n] = rows[i]
-		n += int(passes[code])
-	}
-	return out[:n]
+	return kernel.Passing(out, rows.Offsets, f.picked, passes), nil
 }

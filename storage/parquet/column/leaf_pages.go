@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"unsafe"
 
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage/parquet/encoding"
 	"github.com/stagecut/stagecut/storage/parquet/format"
+	"github.com/stagecut/stagecut/storage/parquet/kernel"
 )
 
 // sparseRatio is the distance between wanted codes above which it is faster to
@@ -155,12 +155,12 @@ func (l *leafPages) readCodes(dst []uint32, at picks) error {
 	switch {
 	case at.dense:
 		largest = l.codes.Read(dst, at.first)
-	case at.reach() > sparseRatio*len(dst):
+	case at.extent() > sparseRatio*len(dst):
 		largest = l.codes.Pick(dst, at.first, at.offsets)
 	default:
-		l.unpacked = vector.Resize(l.unpacked, at.reach())
-		largest = l.codes.Read(l.unpacked, at.first)
-		pick(dst, l.unpacked, picks{offsets: at.offsets})
+		l.unpacked = vector.Resize(l.unpacked, at.extent())
+		largest = l.codes.Read(l.unpacked, at.first+int(at.offsets[0]))
+		kernel.Pick(dst, l.unpacked, at.offsets, at.offsets[0])
 	}
 	if int(largest) >= l.dictionary.Len {
 		return fmt.Errorf("page refers to entry %d of a dictionary of %d", largest, l.dictionary.Len)
@@ -185,7 +185,3 @@ func (l *leafPages) readValues(out *vector.Vector, at picks) error {
 	return nil
 }
 
-// recast changes the signedness of codes, which are unpacked unsigned and used as rows.
-func recast[To, From int32 | uint32](codes []From) []To {
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(codes))), len(codes))
-}

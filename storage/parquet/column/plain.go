@@ -21,6 +21,9 @@ type picks struct {
 // reach returns one more than the last offset.
 func (p picks) reach() int { return int(p.offsets[len(p.offsets)-1]) + 1 }
 
+// extent counts the values from the first that is picked to the last.
+func (p picks) extent() int { return p.reach() - int(p.offsets[0]) }
+
 // plain holds a page's values side by side, whatever encoding they came in.
 // A boolean takes a byte.
 type plain struct {
@@ -108,7 +111,7 @@ func (p *plain) loadBooleans(s *Source, how format.Encoding, data []byte, count 
 		if data, err = s.resize(&p.boundsMemory, 8*(count/64+2)); err != nil {
 			return err
 		}
-		if err := runs.Bits(as[uint64](data)); err != nil {
+		if err := runs.Bits(recast[uint64](data)); err != nil {
 			return err
 		}
 	}
@@ -133,7 +136,7 @@ func prefixedRuns(runs *encoding.Hybrid, data []byte, width, count int) (rest []
 
 func loadDeltas[T int32 | int64](p *plain, s *Source, data []byte, count int) (err error) {
 	if p.data, err = s.resize(&p.dataMemory, count*p.width); err == nil {
-		_, err = encoding.Delta(as[T](p.data), data)
+		_, err = encoding.Delta(recast[T](p.data), data)
 	}
 	return err
 }
@@ -154,10 +157,10 @@ func (p *plain) loadLengths(s *Source, data []byte, count int, shared bool) (err
 	if err != nil {
 		return err
 	}
-	if p.data, err = encoding.Delta(as[int32](bounds[4:]), data); err != nil {
+	if p.data, err = encoding.Delta(recast[int32](bounds[4:]), data); err != nil {
 		return err
 	}
-	p.bounds, p.gap, p.located = as[uint32](bounds), 0, count
+	p.bounds, p.gap, p.located = recast[uint32](bounds), 0, count
 	if err := p.sumLengths(prefixes); err != nil || !shared {
 		return err
 	}

@@ -97,16 +97,17 @@ func (s *Source) resize(b *buffer, n int) ([]byte, error) {
 
 // number is a type that pages and buffers are read as.
 type number interface {
-	int32 | int64 | uint16 | uint32 | uint64 | float32 | float64
+	byte | int32 | int64 | uint32 | uint64 | float32 | float64
 }
 
-// as returns data as numbers. Parquet is little-endian and unaligned, which every supported CPU allows.
-func as[T number](data []byte) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(T(0))))
+// recast returns the same memory as other numbers. Parquet's are little-endian and
+// unaligned, which suits every supported CPU.
+func recast[To, From number](s []From) []To {
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(From(0))/unsafe.Sizeof(To(0)))
 }
 
 // resizeAs is [Source.resize] for n numbers.
 func resizeAs[T number](s *Source, b *buffer, n int) ([]T, error) {
 	data, err := s.resize(b, n*int(unsafe.Sizeof(T(0))))
-	return as[T](data), err
+	return recast[T](data), err
 }

@@ -2,6 +2,7 @@ package column
 
 import (
 	"encoding/binary"
+	"math"
 	"unicode/utf8"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
@@ -9,28 +10,29 @@ import (
 	"github.com/stagecut/stagecut/internal/vector"
 )
 
-// viewMasks keeps, for each length, the bits of a view that hold the string's own bytes.
-var viewMasks = func() (masks [16]vector.View) {
+// viewMask says which bits of a view hold a string's own bytes, and which its place.
+type viewMask struct{ head, tail, place, _ uint64 }
+
+var viewMasks = func() (masks [16]viewMask) {
 	for n := range masks {
-		masks[n].Head = (1<<(8*min(n, 4)) - 1) << 32
-		if n > 4 && n <= vector.InlineBytes {
-			masks[n].Tail = 1<<(8*(n-4)) - 1
+		masks[n].head = (1<<(8*min(n, 4)) - 1) << 32
+		if n > vector.InlineBytes {
+			masks[n].place = math.MaxUint64
+		} else if n > 4 {
+			masks[n].tail = 1<<(8*(n-4)) - 1
 		}
 	}
 	return masks
 }()
 
 // viewAt is [vector.ViewOf] for the first buffer, which is padded. It has no branch on the length.
-func viewAt(data []byte, start, length uint32) vector.View {
-	mask := &viewMasks[min(length, 15)]
-	s := (*[vector.InlineBytes]byte)(data[start:])
-	place := uint64(start) << 32
-	if length <= vector.InlineBytes {
-		place = 0
-	}
+func viewAt(data []byte, start, length uint64) vector.View {
+	// A shift makes long lengths 15, since the compiler turns a minimum that is used as an index into a branch.
+	mask := &viewMasks[(length|(15-length)>>60)&15]
+	s := (*[vector.InlineBytes]byte)(data[start : start+vector.InlineBytes])
 	return vector.View{
-		Head: uint64(length) | uint64(binary.LittleEndian.Uint32(s[:]))<<32&mask.Head,
-		Tail: binary.LittleEndian.Uint64(s[4:])&mask.Tail | place,
+		Head: length | binary.LittleEndian.Uint64(s[:])<<32&mask.head,
+		Tail: binary.LittleEndian.Uint64(s[4:])&mask.tail | start<<32&mask.place,
 	}
 }
 
@@ -41,20 +43,20 @@ func readStrings(out *vector.Vector, src *plain, at picks) error {
 	var covered []byte
 	if width := src.width; width > 0 {
 		for i, offset := range at.offsets {
-			views[i] = viewAt(data, uint32((at.first+int(offset))*width), uint32(width))
+			views[i] = viewAt(data, uint64((at.first+int(offset))*width), uint64(width))
 		}
-		covered = data[at.first*width:][:at.reach()*width]
+		covered = data[(at.first+int(at.offsets[0]))*width:][:at.extent()*width]
 	} else {
 		bounds, gap := src.bounds[at.first:], src.gap
 		for i, offset := range at.offsets[:len(views)] {
 			start := bounds[offset] + gap
-			views[i] = viewAt(data, start, bounds[offset+1]-start)
+			views[i] = viewAt(data, uint64(start), uint64(bounds[offset+1]-start))
 		}
-		covered = data[bounds[0]:bounds[at.reach()]]
+		covered = data[bounds[at.offsets[0]]:bounds[at.reach()]]
 	}
 	// One pass over neighbouring strings, lengths and all, usually shows that there is nothing to check.
 	if kind := out.Type.Kind; kind == types.Bytea || kind == types.UUID || kind == types.Array ||
-		at.reach() < 8*len(views) && isASCII(covered) {
+		at.extent() < 8*len(views) && isASCII(covered) {
 		return nil
 	}
 	for i := range views {
@@ -67,7 +69,7 @@ func readStrings(out *vector.Vector, src *plain, at picks) error {
 
 func isASCII(data []byte) bool {
 	var seen uint64
-	words := as[uint64](data)
+	words := recast[uint64](data)
 	for _, b := range data[8*len(words)/64*64:] {
 		seen |= uint64(b)
 	}

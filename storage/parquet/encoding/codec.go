@@ -77,7 +77,7 @@ func checkSize(n int, dst []byte, err error) error {
 	return err
 }
 
-func decodeSnappy(dst, src []byte) error {
+func decodeSnappyPortable(dst, src []byte) error {
 	n, err := s2.DecodedLen(src)
 	if err = checkSize(n, dst, err); err == nil {
 		_, err = s2.Decode(dst, src)

@@ -90,14 +90,24 @@ func (h *Hybrid) Read(dst []uint32, first int) (largest uint32) {
 		if r.packed {
 			largest = max(largest, h.readPacked(part, h.data[r.at:], uint(first-int(r.start))))
 		} else {
-			for i := range part {
-				part[i] = r.at
-			}
+			fill(dst, len(part), r.at)
 			largest = max(largest, r.at)
 		}
 		dst, first, h.recent = dst[len(part):], first+len(part), n
 	}
 	return largest
+}
+
+// fill sets the first n of dst, and perhaps some more. Short runs then take one
+// turn of the loop whatever their length, which spares a mispredicted branch.
+func fill(dst []uint32, n int, value uint32) {
+	four := [4]uint32{value, value, value, value}
+	for ; n > 0 && len(dst) >= 16; n, dst = n-16, dst[16:] {
+		*(*[4]uint32)(dst), *(*[4]uint32)(dst[4:]), *(*[4]uint32)(dst[8:]), *(*[4]uint32)(dst[12:]) = four, four, four, four
+	}
+	for i := range n {
+		dst[i] = value
+	}
 }
 
 // readPacked unpacks whole groups of eight together, and those before and after singly.
