@@ -13,9 +13,9 @@ func Format(root Node) string {
 	var p printer
 	p.tree(root, 0)
 	// Printing a CTE can add others to the list.
-	for i := 0; i < len(p.ctes); i++ {
-		fmt.Fprintf(&p.text, "CTE %s\n", p.ctes[i].Name)
-		p.tree(p.ctes[i].Plan, 1)
+	for printed := 0; len(p.ctes) > printed; printed++ {
+		fmt.Fprintf(&p.text, "CTE %s\n", p.ctes[printed].Name)
+		p.tree(p.ctes[printed].Plan, 1)
 	}
 	return p.text.String()
 }

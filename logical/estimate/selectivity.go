@@ -151,7 +151,7 @@ func comparisonKeeps(c *expr.Compare, columns lookup) float64 {
 // oneValue is the fraction of rows in which an expression has some given value.
 func oneValue(value expr.Expr, columns lookup) float64 {
 	p := describe(value, columns)
-	if p.guessed && !(p.ranged && discrete(value.Type())) {
+	if p.guessed && (!p.ranged || !discrete(value.Type())) {
 		return 1 / min(p.Distinct, guessedValues)
 	}
 	return (1 - p.nulls) / p.Distinct

@@ -46,6 +46,7 @@ var order = []struct {
 	{apply: orderJoins},
 	{apply: splitDistinct},
 	{apply: pushAggregates},
+	{apply: countRows},
 	{apply: mergeProjections},
 	{apply: pushLimits},
 	{apply: orderFilters},

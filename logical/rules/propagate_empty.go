@@ -24,6 +24,9 @@ func propagateEmpty(p *plan) {
 		case *logical.UnionAll:
 			return withoutEmptyInputs(n)
 		case *logical.Join:
+			if n.Kind == logical.InnerJoin && isUnit(n.Left) {
+				return logical.Where(n.Right, n.On...)
+			}
 			if !isEmpty(n.Right) || n.Kind == logical.MarkJoin {
 				break
 			}
@@ -39,6 +42,12 @@ func propagateEmpty(p *plan) {
 func isEmpty(n logical.Node) bool {
 	values, ok := n.(*logical.Values)
 	return ok && len(values.Rows) == 0
+}
+
+// isUnit reports whether a node is the one row without columns, which adds nothing to a join.
+func isUnit(n logical.Node) bool {
+	values, ok := n.(*logical.Values)
+	return ok && len(values.Rows) == 1 && len(values.Output) == 0
 }
 
 func givesNothing(n logical.Node) bool {
