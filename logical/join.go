@@ -1,10 +1,6 @@
 package logical
 
-import (
-	"slices"
-
-	"github.com/stagecut/stagecut/internal/expr"
-)
+import "github.com/stagecut/stagecut/internal/expr"
 
 // JoinKind says what a join gives for rows with and without a match. A right
 // join is a left join with its inputs exchanged.
@@ -45,14 +41,22 @@ type Join struct {
 }
 
 // Columns implements Node.
-func (j *Join) Columns() []*expr.Column {
+func (j *Join) Columns() []*expr.Column { return appendColumns(nil, j) }
+
+// appendColumns gathers the columns of a tree of joins without copying them at each level.
+func appendColumns(columns []*expr.Column, n Node) []*expr.Column {
+	j, ok := n.(*Join)
+	if !ok {
+		return append(columns, n.Columns()...)
+	}
+	columns = appendColumns(columns, j.Left)
 	switch {
 	case j.Kind.GivesRight():
-		return slices.Concat(j.Left.Columns(), j.Right.Columns())
+		return appendColumns(columns, j.Right)
 	case j.Kind == MarkJoin:
-		return append(slices.Clone(j.Left.Columns()), j.Mark)
+		return append(columns, j.Mark)
 	}
-	return j.Left.Columns()
+	return columns
 }
 
 // JoinStrategy is a way to bring the matching rows of a join together.

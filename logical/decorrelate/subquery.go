@@ -23,13 +23,29 @@ func joinSubqueries(n logical.Node) logical.Node {
 	}
 	switch n := n.(type) {
 	case *logical.Filter:
-		return filter(n.Input, n.Conditions)
+		return sortedLike(n.Input, filter(n.Input, n.Conditions))
 	case *logical.Join:
 		return joinConditions(n)
 	}
 	a := attacher{input: logical.Inputs(n)[0]}
 	n = logical.MapExpressions(n, func(e expr.Expr) expr.Expr { return a.replace(e, nil) })
-	return logical.WithInputs(n, a.input)
+	return logical.WithInputs(n, sortedLike(logical.Inputs(n)[0], a.input))
+}
+
+// sortedLike restores after joins the order that their input had, if it still gives the sort's keys.
+func sortedLike(input, joined logical.Node) logical.Node {
+	for n := input; ; n = logical.Inputs(n)[0] {
+		switch n := n.(type) {
+		case *logical.Project, *logical.Filter, *logical.Limit:
+			continue
+		case *logical.Sort:
+			given := logical.SetOf(joined.Columns()...)
+			if !slices.ContainsFunc(n.Keys, func(key expr.SortKey) bool { return !given[key.Column] }) {
+				return &logical.Sort{Input: joined, Keys: n.Keys}
+			}
+		}
+		return joined
+	}
 }
 
 func hasSubquery(e expr.Expr) bool {
@@ -94,12 +110,43 @@ func (a *attacher) join(kind logical.JoinKind, s *logical.Subquery, guards *guar
 	if test != nil {
 		test = a.replace(test, guards)
 	}
+	if hidden := a.hide(plan, test, guards); hidden != nil {
+		plan, test = substitute(plan, hidden), hidden.Apply(test)
+	}
 	join := &logical.Join{Kind: kind, Left: a.input, Right: plan, Lateral: true, Test: test}
 	a.input = join
 	if s.Value == nil {
 		return join, nil
 	}
 	return join, renamed.Apply(s.Value)
+}
+
+// hide protects a subquery's hazardous expressions from the rows that do not need it: it gives
+// them copies of the input's columns that are NULL in those rows.
+func (a *attacher) hide(plan logical.Node, test expr.Expr, guards *guard) logical.Substitution {
+	if guards == nil {
+		return nil
+	}
+	var exprs []expr.Expr
+	if test != nil {
+		exprs = append(exprs, test)
+	}
+	logical.Walk(plan, func(n logical.Node) { exprs = append(exprs, logical.Expressions(n)...) })
+	if !slices.ContainsFunc(exprs, simplify.Hazardous) {
+		return nil
+	}
+	read, needed := logical.ColumnSet{}, expr.Conjoin(guards.conditions())
+	read.Add(exprs...)
+	hidden := logical.Substitution{}
+	var copies []expr.Assignment
+	for _, column := range a.input.Columns() {
+		if read[column] {
+			item := expr.Assignment{Column: logical.Fresh(column), Expr: when(needed, column)}
+			hidden[column], copies = item.Column, append(copies, item)
+		}
+	}
+	a.input = logical.Extend(a.input, copies...)
+	return hidden
 }
 
 // guard is a list of the conditions under which a part of an expression is computed.

@@ -29,13 +29,7 @@ func withoutSorts(n logical.Node, orderSeen bool) logical.Node {
 	case *logical.Window:
 		orderSeen = len(node.OrderBy) == 0
 	case *logical.Join:
-		return logical.WithInputs(n, withoutSorts(node.Left, orderSeen && keepsLeftOrder(node)), withoutSorts(node.Right, false))
+		orderSeen = false
 	}
 	return logical.MapInputs(n, func(input logical.Node) logical.Node { return withoutSorts(input, orderSeen) })
-}
-
-// keepsLeftOrder reports whether a join only adds one row's columns, as a scalar subquery's does.
-func keepsLeftOrder(join *logical.Join) bool {
-	_, atMostOne := logical.RowBounds(join.Right)
-	return atMostOne || join.Kind == logical.SingleJoin || join.Kind == logical.MarkJoin
 }

@@ -55,10 +55,10 @@ func withoutAliases(n *logical.Project, aliases logical.Substitution) logical.No
 }
 
 // absorbProjection computes the projection under a node within the node's own expressions.
-// It returns nil if there is none, or if that would repeat work or make volatile work conditional.
+// It returns nil if there is none, or if that would repeat work or move volatile work.
 func absorbProjection(n logical.Node) logical.Node {
 	below, ok := logical.Inputs(n)[0].(*logical.Project)
-	if !ok {
+	if !ok || isVolatile(below) {
 		return nil
 	}
 	definitions, uses := logical.Definitions(below.Items), logical.ColumnSet{}
@@ -70,7 +70,7 @@ func absorbProjection(n logical.Node) logical.Node {
 			}
 			repeated := uses[column]
 			uses[column] = true
-			return repeated || expr.IsVolatile(definitions[column]) || isLarge(definitions[column])
+			return repeated || isLarge(definitions[column])
 		}) {
 			return nil
 		}

@@ -64,7 +64,9 @@ func (u pruner) trim(n logical.Node) logical.Node {
 		positions := u.positions(n.Output)
 		return &logical.Values{Output: pick(n.Output, positions), Rows: pickEach(n.Rows, positions)}
 	case *logical.Project:
-		return &logical.Project{Input: n.Input, Items: keep(n.Items, func(a expr.Assignment) bool { return u.has(a.Column) })}
+		// A volatile function such as pg_sleep may be called for its effect.
+		items := keep(n.Items, func(a expr.Assignment) bool { return u.has(a.Column) || expr.IsVolatile(a.Expr) })
+		return &logical.Project{Input: n.Input, Items: items}
 	case *logical.UnionAll:
 		positions := u.positions(n.Output)
 		return &logical.UnionAll{Inputs: n.Inputs, From: pickEach(n.From, positions), Output: pick(n.Output, positions)}

@@ -37,7 +37,7 @@ type pusher struct {
 
 // largestCopied bounds the expressions that rules substitute into others, which could
 // otherwise double at each level of a query.
-const largestCopied = 200
+const largestCopied = 64
 
 func isLarge(e expr.Expr) bool { return simplify.Size(e, largestCopied) > largestCopied }
 

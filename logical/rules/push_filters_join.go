@@ -93,9 +93,17 @@ func (f *pusher) carried(conditions []expr.Expr) []expr.Expr {
 		classes.Add(condition)
 	}
 	var derived []expr.Expr
+	var seen simplify.Index
 	for _, condition := range conditions {
 		column := restricted(condition)
-		for _, other := range classes.Of(column) {
+		class := classes.Of(column)
+		if class == nil {
+			continue
+		}
+		if _, repeated := seen.Add(logical.Substitution{column: class[0]}.Apply(condition)); repeated {
+			continue
+		}
+		for _, other := range class {
 			if other != column {
 				derived = append(derived, logical.Substitution{column: other}.Apply(condition))
 			}
