@@ -108,7 +108,7 @@ func (a *attacher) join(kind logical.JoinKind, s *logical.Subquery, guards *guar
 	plan, renamed := logical.Copy(s.Plan)
 	test := renamed.Apply(s.Test)
 	if test != nil {
-		test = a.replace(test, guards)
+		test = a.replaceInTest(test, logical.SetOf(plan.Columns()...), guards)
 	}
 	if hidden := a.hide(plan, test, guards); hidden != nil {
 		plan, test = substitute(plan, hidden), hidden.Apply(test)
@@ -119,6 +119,19 @@ func (a *attacher) join(kind logical.JoinKind, s *logical.Subquery, guards *guar
 		return join, nil
 	}
 	return join, renamed.Apply(s.Value)
+}
+
+// replaceInTest replaces the subqueries on the left of IN or ANY. They are joined
+// first, so nothing that reads the right side's columns can guard them.
+func (a *attacher) replaceInTest(e expr.Expr, right logical.ColumnSet, guards *guard) expr.Expr {
+	if !right.Touches(e) || !hasSubquery(e) {
+		return a.replace(e, guards)
+	}
+	operands := slices.Clone(e.Children())
+	for i, operand := range operands {
+		operands[i] = a.replaceInTest(operand, right, guards)
+	}
+	return e.WithChildren(operands)
 }
 
 // hide protects a subquery's hazardous expressions from the rows that do not need it: it gives
