@@ -155,9 +155,6 @@ func (f *filter) selectByValue(out []int32, rows column.Rows) ([]int32, error) {
 	}
 	f.batch.Len = len(rows.Offsets)
 	passed, err := f.test(&f.batch)
-	out = out[:len(passed)]
-	for i, row := range passed {
-		out[i] = rows.Offsets[row]
-	}
-	return out, err
+	kernel.Pick(out, rows.Offsets, passed, 0)
+	return out[:len(passed)], err
 }

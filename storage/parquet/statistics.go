@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/parquet/column"
 	"github.com/stagecut/stagecut/storage/parquet/format"
@@ -112,11 +113,11 @@ func combine(parts []part, t types.Type) part {
 	if isKnown {
 		// Parts whose ranges overlap are taken as samples of one population, and others as separate ones.
 		largest := slices.MaxFunc(parts, func(a, b part) int { return cmp.Compare(a.distinct, b.distinct) })
-		layers := float64(len(parts))
+		layers, least := float64(len(parts)), 1.0
 		if whole.hasRange {
-			layers = overlap(parts, t)
+			layers, least = overlap(parts, t), 1/recurrence(parts, whole, t)
 		}
-		whole.distinct = max(largest.distinct, min(sum, sum/layers*growth(largest, layers)))
+		whole.distinct = max(largest.distinct, min(sum, sum/layers*max(least, growth(largest, layers))))
 	}
 	return whole.capped(t)
 }
@@ -136,6 +137,16 @@ func overlap(parts []part, t types.Type) float64 {
 		pairs += later
 	}
 	return 1 + 2*float64(pairs)/float64(len(parts))
+}
+
+// recurrence returns how often the smallest and the largest value of one part occur in another.
+// It estimates the share of the population that a part has, even if rows repeat in runs.
+func recurrence(parts []part, whole part, t types.Type) float64 {
+	found := 0
+	for _, p := range parts {
+		found += vector.Count(types.Compare(t, p.min, whole.min) == 0) + vector.Count(types.Compare(t, p.max, whole.max) == 0)
+	}
+	return max(float64(found-2), 1) / max(float64(2*len(parts)-2), 1)
 }
 
 // growth returns how many times more distinct values there are in that many samples like p than in one.

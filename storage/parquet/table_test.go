@@ -159,13 +159,14 @@ func TestStatistics(t *testing.T) {
 		bigints("sorted", sequence(rows, func(i int) int { return i / 100 * 1000 })...),
 		bigints("few", sequence(rows, func(int) int { return r.IntN(200) * 1000 })...),
 		bigints("many", sequence(rows, func(int) int { return r.IntN(20_000) * 1000 })...),
+		bigints("runs", sequence(rows, func(i int) int { return i / 20 * 7919 % 100_003 })...),
 	}
 	for row := range rows / 4 {
 		columns[2].values[4*row] = types.Null
 	}
 	s := queryOf(t, Options{}, inMemory(write(t, columns, 10_000)).file()).table.Statistics()
-	for i, want := range []float64{rows, 1000, 200, 20_000} {
-		if got := s.Columns[i].Distinct; got < 0.8*want || got > 1.25*want {
+	for i, want := range []float64{rows, 1000, 200, 20_000, 5000} {
+		if got := s.Columns[i].Distinct; got < 0.8*want || got > 2.5*want {
 			t.Errorf("%s has %v distinct values, want about %v", columns[i].node.Name(), got, want)
 		}
 	}

@@ -47,8 +47,8 @@ func (f *Flat) Advance(row int64) (int64, error) {
 	return f.end, nil
 }
 
-// Load implements [Reader].
-func (f *Flat) Load() error {
+// load reads the page when the first of its rows is wanted.
+func (f *Flat) load() error {
 	if f.loaded {
 		return nil
 	}
@@ -162,7 +162,7 @@ func (f *Flat) locateEach(first int, rows []int32, base int32) {
 
 // Read implements [Reader].
 func (f *Flat) Read(out *vector.Vector, rows Rows) error {
-	if err := f.Load(); err != nil {
+	if err := f.load(); err != nil {
 		return err
 	}
 	if f.count == 0 {
@@ -197,7 +197,7 @@ func (f *Flat) Dictionary() (*vector.Vector, error) {
 // pass. Passes has a 0 or a 1 for each entry of the Dictionary, then one for NULL,
 // and then [kernel.LookupPadding] of capacity.
 func (f *Flat) Select(out []int32, rows Rows, passes []uint8) ([]int32, error) {
-	if err := f.Load(); err != nil {
+	if err := f.load(); err != nil {
 		return nil, err
 	}
 	n, null := len(rows.Offsets), uint32(len(passes)-1)

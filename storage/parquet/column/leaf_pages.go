@@ -184,4 +184,3 @@ func (l *leafPages) readValues(out *vector.Vector, at picks) error {
 	out.Gather(l.dictionary, recast[int32](l.picked))
 	return nil
 }
-

@@ -74,8 +74,6 @@ func (n *nested) Advance(row int64) (int64, error) {
 	return n.first + int64(n.block.Len), n.err
 }
 
-func (n *nested) Load() error { return nil }
-
 func (n *nested) Read(out *vector.Vector, rows Rows) error {
 	n.offsets = vector.Resize(n.offsets, len(rows.Offsets))
 	for i, offset := range rows.Offsets {

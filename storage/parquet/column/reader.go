@@ -18,8 +18,6 @@ type Reader interface {
 	Start(group *format.RowGroup) error
 	// Advance moves forward to a row. The rows from there up to end can then be read in any order.
 	Advance(row int64) (end int64, err error)
-	// Load does the work that the first Read after a Advance would do for all those rows.
-	Load() error
 	// Read makes out the values of some rows. They are valid until the next Advance.
 	Read(out *vector.Vector, rows Rows) error
 }
@@ -48,9 +46,6 @@ func (c *Constant) Start(group *format.RowGroup) error {
 
 // Advance implements [Reader].
 func (c *Constant) Advance(int64) (int64, error) { return c.end, nil }
-
-// Load implements [Reader].
-func (c *Constant) Load() error { return nil }
 
 // Read implements [Reader].
 func (c *Constant) Read(out *vector.Vector, rows Rows) error {

@@ -3,7 +3,7 @@
 // part, not supported API.
 package kernel
 
-// Pick sets dst[i] to src[offsets[i]-base]. Offsets never descend.
+// Pick sets dst[i] to src[offsets[i]-base]. Offsets never descend. If they ascend, dst may be src.
 func Pick[T any](dst, src []T, offsets []int32, base int32) {
 	dst = dst[:len(offsets)]
 	done := pickVector(dst, src, offsets, base)
