@@ -10,6 +10,7 @@ package engine
 import (
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 
@@ -46,6 +47,7 @@ type Database struct {
 	scheduler *fragment.Scheduler
 	store     *catalog.Store
 	files     *fileTables
+	cache     tableCache
 }
 
 // Open opens a database, which the caller must close.
@@ -55,9 +57,12 @@ func Open(config Config) (*Database, error) {
 	if err != nil {
 		return nil, err
 	}
+	if config.DBDir != "" {
+		return nil, sqlerr.Unsupported("--db")
+	}
 	store := catalog.InMemory(account)
 	scheduler := fragment.NewScheduler(fragment.Config{Threads: config.Threads, Memory: account, Faults: config.Testing.Faults})
-	return &Database{config: config, scheduler: scheduler, store: store, files: files}, nil
+	return &Database{config: config, scheduler: scheduler, store: store, files: files, cache: tableCache{entries: map[cacheKey]*cacheEntry{}}}, nil
 }
 
 // Scheduler returns the scheduler that runs every query.
@@ -65,5 +70,8 @@ func (d *Database) Scheduler() *fragment.Scheduler { return d.scheduler }
 
 // Close releases the database. Its sessions must have been closed.
 func (d *Database) Close() error {
+	for key := range d.cache.entries {
+		d.cache.forget(key)
+	}
 	return d.store.Close()
 }

@@ -27,6 +27,7 @@ func (s *statement) bound(plan *sql.Plan, err error) (logical.Query, error) {
 	if err != nil {
 		return logical.Query{}, err
 	}
+	s.paramTypes = plan.ParamTypes
 	for _, warning := range plan.Warnings {
 		s.notify(Warning, warning)
 	}

@@ -1,21 +1,152 @@
 package engine
 
 import (
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/catalog"
 )
 
+// found is what a name means. The zero value is nothing.
+type found struct {
+	name catalog.Name
+	// relation is nil for a table made of files.
+	relation *catalog.Relation
+}
+
+func (f found) exists() bool { return f.name.Name != "" }
+
+func (f found) kind() ast.ObjectKind {
+	if f.relation != nil && f.relation.View != nil {
+		return ast.View
+	}
+	return ast.Table
+}
+
+// catalogOf returns the catalog that holds a schema.
+func (t *transaction) catalogOf(schema string) *catalog.Transaction {
+	if schema == catalog.TempSchema {
+		return t.temp
+	}
+	return t.stored
+}
+
+// relations returns every table and view, but not those made of files.
+func (t *transaction) relations() []*catalog.Relation {
+	return append(t.temp.Relations(), t.stored.Relations()...)
+}
+
+// schemas returns the schemas to search: the one that is named, or else the search path.
+func (s *statement) schemas(named string) []string {
+	path := s.tx.settings.SearchPath
+	switch {
+	case named != "":
+		return []string{named}
+	case slices.Contains(path, catalog.TempSchema):
+		return path
+	}
+	return append([]string{catalog.TempSchema}, path...)
+}
+
+// lookUp finds a full name. Files are tables of the public schema, unless a created one has the name.
+func (s *statement) lookUp(name catalog.Name) found {
+	if relation := s.tx.catalogOf(name.Schema).Relation(name); relation != nil {
+		return found{name, relation}
+	}
+	if name.Schema == catalog.PublicSchema && slices.Contains(s.db.files.names(), name.Name) {
+		return found{name: name}
+	}
+	return found{}
+}
+
+// find finds a name as it was written.
+func (s *statement) find(name ast.TableName) (found, error) {
+	if err := s.checkDatabase(name); err != nil {
+		return found{}, err
+	}
+	for _, schema := range s.schemas(name.Schema) {
+		if f := s.lookUp(catalog.Name{Schema: schema, Name: name.Name}); f.exists() {
+			return f, nil
+		}
+	}
+	return found{}, nil
+}
+
+// mustFind is find for a name that has to exist.
+func (s *statement) mustFind(name ast.TableName) (found, error) {
+	f, err := s.find(name)
+	if err != nil || f.exists() {
+		return f, err
+	}
+	written := name.Name
+	if name.Schema != "" {
+		written = name.Schema + "." + name.Name
+	}
+	return f, sqlerr.New(sqlerr.UndefinedTable, "relation \"%s\" does not exist", written).At(name.Offset())
+}
+
+func (s *statement) checkDatabase(name ast.TableName) error {
+	if name.Catalog != "" && name.Catalog != s.session.options.Database {
+		return sqlerr.New(sqlerr.FeatureNotSupported, "cross-database references are not implemented: \"%s.%s.%s\"",
+			name.Catalog, name.Schema, name.Name).At(name.Offset())
+	}
+	return nil
+}
+
+// openTable opens a table as it is stored, whether or not it is cached.
+func (s *statement) openTable(f found) (storage.Table, error) {
+	if f.relation != nil {
+		return s.tx.catalogOf(f.name.Schema).Table(f.relation)
+	}
+	table, err := s.db.files.table(f.name.Name)
+	if table == nil && err == nil {
+		return nil, sqlerr.New(sqlerr.UndefinedTable, "relation \"%s\" does not exist", f.name.Name)
+	}
+	return table, err
+}
+
+// open makes what was found ready for the binder.
+func (s *statement) open(f found) (sql.Relation, error) {
+	relation := sql.Relation{Schema: f.name.Schema, FromFiles: f.relation == nil}
+	if f.kind() == ast.View {
+		relation.View, relation.ViewColumns = f.relation.View.Text, f.relation.ColumnNames()
+		relation.Catalog = viewResolver{resolver{s}, f.relation}
+		return relation, nil
+	}
+	table, err := s.openTable(f)
+	if err == nil {
+		relation.Table, err = s.cached(f, table, false)
+	}
+	return relation, err
+}
+
+// resolver is the binder's catalog.
 type resolver struct{ *statement }
 
 func (r resolver) Relation(name ast.TableName) (sql.Relation, error) {
-	table, err := r.db.files.table(name.Name)
-	if table == nil {
+	f, err := r.find(name)
+	if !f.exists() {
 		return sql.Relation{}, err
 	}
-	return sql.Relation{Schema: "public", Table: table, FromFiles: true}, err
+	return r.open(f)
 }
 
-func (r resolver) RelationNames(string) []string { return r.db.files.names() }
+func (r resolver) RelationNames(schema string) []string {
+	var names []string
+	schemas := r.schemas(schema)
+	for _, relation := range r.tx.relations() {
+		if slices.Contains(schemas, relation.Name.Schema) {
+			names = append(names, relation.Name.Name)
+		}
+	}
+	if slices.Contains(schemas, catalog.PublicSchema) {
+		names = append(names, r.db.files.names()...)
+	}
+	slices.Sort(names)
+	return names
+}
 
 func (r resolver) Files(call sql.FileCall) (storage.Table, error) { return r.db.files.call(call) }

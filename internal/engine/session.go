@@ -73,6 +73,10 @@ func (d *Database) NewSession(options SessionOptions) (*Session, error) {
 // Close rolls back what is not committed, and drops the temporary tables.
 func (s *Session) Close() {
 	s.rollback()
+	for _, relation := range s.begin().temp.Relations() {
+		s.db.cache.forget(cacheKey{id: relation.ID})
+	}
+	s.rollback()
 	_ = s.temp.Close() // A store in memory cannot fail to close.
 }
 
@@ -100,7 +104,9 @@ type Description struct {
 func (s *Session) Describe(node ast.Statement, paramTypes []types.Type) (Description, error) {
 	var description Description
 	err := s.guard(func() (err error) {
-		description, err = s.newStatement(Params{Types: paramTypes}).describe(node)
+		st := s.newStatement(Params{Types: paramTypes})
+		description.Columns, err = st.describe(node)
+		description.ParamTypes = st.paramTypes
 		return err
 	})
 	return description, err

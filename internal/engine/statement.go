@@ -9,6 +9,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 )
@@ -22,12 +23,14 @@ type statement struct {
 	env     *function.Env
 	binder  sql.Binder
 	notices []Notice
+	// paramTypes are those given, and then those that the binder has inferred.
+	paramTypes []types.Type
 }
 
 func (s *Session) newStatement(params Params) *statement {
 	tx := s.begin()
 	env := &function.Env{Zone: tx.settings.Zone, Now: tx.began, Seed: rand.Uint64(), Setting: tx.settings.Lookup}
-	st := &statement{db: s.db, session: s, tx: tx, env: env}
+	st := &statement{db: s.db, session: s, tx: tx, env: env, paramTypes: params.Types}
 	st.binder = sql.Binder{Catalog: resolver{st}, Env: env, ParamTypes: params.Types, ParamValues: params.Values}
 	return st
 }
@@ -74,8 +77,6 @@ func (s *statement) execute(ctx context.Context, node ast.Statement) (result *Re
 
 func (s *statement) dispatch(node ast.Statement) (*Result, error) {
 	switch node := node.(type) {
-	case *ast.Query:
-		return s.query(node)
 	case *ast.Transaction:
 		return s.control(node)
 	case *ast.Set:
@@ -85,30 +86,94 @@ func (s *statement) dispatch(node ast.Statement) (*Result, error) {
 	case *ast.Show:
 		return s.show(node)
 	}
+	if err := s.checkWritable(node); err != nil {
+		return nil, err
+	}
+	s.tx.stored.TakeSnapshot()
+	s.tx.sweep()
+	switch node := node.(type) {
+	case *ast.Query:
+		return s.query(node)
+	case *ast.CreateTable, *ast.Insert, *ast.Update, *ast.Delete:
+		return s.change(node)
+	case *ast.Truncate:
+		return s.truncate(node)
+	case *ast.CreateView:
+		return s.createView(node)
+	case *ast.CreateSchema:
+		return s.createSchema(node)
+	case *ast.Drop:
+		return s.drop(node)
+	case *ast.Rename:
+		return s.rename(node)
+	case *ast.Analyze:
+		return s.analyze(node)
+	case *ast.Cache:
+		return s.cache(node)
+	}
 	return nil, sqlerr.Unsupported("this kind of statement")
 }
 
-func (s *statement) describe(node ast.Statement) (Description, error) {
+// checkWritable refuses a statement that writes, if the transaction is read-only.
+func (s *statement) checkWritable(node ast.Statement) error {
+	if command := writingCommand(node); command != "" && s.tx.settings.ReadOnly() {
+		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", command)
+	}
+	return nil
+}
+
+// writingCommand names a statement that changes the catalog, and is empty for any other.
+func writingCommand(node ast.Statement) string {
+	switch node := node.(type) {
+	case *ast.CreateTable:
+		return "CREATE TABLE"
+	case *ast.CreateView:
+		return "CREATE VIEW"
+	case *ast.CreateSchema:
+		return "CREATE SCHEMA"
+	case *ast.Drop:
+		return "DROP " + string(node.Kind)
+	case *ast.Rename:
+		return "ALTER " + string(node.Kind)
+	case *ast.Insert:
+		return "INSERT"
+	case *ast.Update:
+		return "UPDATE"
+	case *ast.Delete:
+		return "DELETE"
+	case *ast.Truncate:
+		return "TRUNCATE TABLE"
+	case *ast.Analyze:
+		return "ANALYZE"
+	case *ast.Copy:
+		if node.From {
+			return "COPY FROM"
+		}
+	}
+	return ""
+}
+
+// describe binds a statement, and returns the columns of its result.
+func (s *statement) describe(node ast.Statement) ([]Column, error) {
 	if err := s.tx.admit(node); err != nil {
-		return Description{}, err
+		return nil, err
 	}
 	s.binder.Describe = true
-	description := Description{ParamTypes: s.binder.ParamTypes}
 	switch node := node.(type) {
 	case *ast.Query:
-		plan, err := s.binder.Query(node)
-		if err != nil {
-			return description, err
-		}
-		return Description{ParamTypes: plan.ParamTypes, Columns: resultColumns(plan.Query)}, nil
+		query, err := s.bound(s.binder.Query(node))
+		return resultColumns(query), err
+	case *ast.CreateTable, *ast.Insert, *ast.Update, *ast.Delete:
+		_, err := s.planChange(node)
+		return nil, err
 	case *ast.Show:
 		result, err := s.show(node)
 		if err != nil {
-			return description, err
+			return nil, err
 		}
-		description.Columns = result.Columns
+		return result.Columns, nil
 	}
-	return description, nil
+	return nil, nil
 }
 
 func (s *statement) notify(severity Severity, message *sqlerr.Error) {

@@ -31,6 +31,8 @@ type transaction struct {
 	savepoints   []savepoint
 	// results are the results that still have rows, each of which may be reading tables.
 	results map[*Result]struct{}
+	// cached are the cached tables that the transaction has read.
+	cached map[*cacheEntry]bool
 }
 
 type savepoint struct {
@@ -70,7 +72,7 @@ func (s *Session) begin() *transaction {
 	if s.tx == nil {
 		s.tx = &transaction{
 			status: Idle, began: time.Now(), settings: s.settings, lasting: s.settings,
-			stored: s.db.store.Begin(), temp: s.temp.Begin(), results: map[*Result]struct{}{},
+			stored: s.db.store.Begin(), temp: s.temp.Begin(), results: map[*Result]struct{}{}, cached: map[*cacheEntry]bool{},
 		}
 	}
 	return s.tx
@@ -94,6 +96,7 @@ func (s *Session) rollback() {
 		return
 	}
 	s.tx.closeResults()
+	s.db.cache.release(s.tx.cached)
 	s.tx.stored.End()
 	s.tx.temp.End()
 	s.tx = nil

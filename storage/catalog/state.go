@@ -27,6 +27,9 @@ const (
 	TempSchema   = "pg_temp"
 )
 
+// MaxBuckets is the most buckets that a table can have.
+const MaxBuckets = 4096
+
 // Name is the full name of a table or a view.
 type Name struct{ Schema, Name string }
 

@@ -8,8 +8,11 @@ import (
 	"github.com/stagecut/stagecut/internal/memory"
 )
 
-// firstTempID keeps the IDs of temporary relations apart from all others.
-const firstTempID = 1 << 40
+const (
+	publicID = 1
+	// firstTempID keeps the IDs of temporary relations apart from all others.
+	firstTempID = 1 << 40
+)
 
 var lastTempID atomic.Uint64
 
@@ -41,7 +44,7 @@ func newStore(m medium, account *memory.Account, initial *state, lastID uint64) 
 
 // InMemory returns an empty store whose rows count in account.
 func InMemory(account *memory.Account) *Store {
-	return newStore(inMemory{account}, account, newState(PublicSchema, 1), 1)
+	return newStore(inMemory{account}, account, newState(PublicSchema, publicID), publicID)
 }
 
 // Temporary returns an empty store in memory whose one schema is [TempSchema].

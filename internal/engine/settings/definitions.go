@@ -10,8 +10,7 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
-// MaxPartitions bounds shuffle_partitions.
-const MaxPartitions = 4096
+const maxPartitions = 4096
 
 // definition declares a setting.
 type definition struct {
@@ -65,7 +64,7 @@ var definitions = []definition{
 	{name: "server_version_num", initial: "150000", description: "The same version as a number."},
 	{name: "session_authorization", description: "The user's name.", reported: true},
 	{name: "shuffle_partitions", description: "The number of partitions that a shuffle makes.",
-		parse: integer(1, MaxPartitions, func(v *Values, n int) { v.Physical.ShufflePartitions = n })},
+		parse: integer(1, maxPartitions, func(v *Values, n int) { v.Physical.ShufflePartitions = n })},
 	{name: "standard_conforming_strings", initial: "on", description: "Backslashes in strings are ordinary.", reported: true, parse: alwaysOn},
 	{name: "statement_timeout", initial: "0", description: "Cancels a statement that takes longer; 0 is no limit.",
 		parse: quantity(timeUnits, math.MaxInt32, func(v *Values, ms int64) { v.StatementTimeout = time.Duration(ms) * time.Millisecond })},

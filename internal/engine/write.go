@@ -1,0 +1,196 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/physical"
+	"github.com/stagecut/stagecut/rdd/lineage"
+	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/storage/catalog"
+)
+
+// change is a statement that writes rows, bound but not yet run.
+type change struct {
+	// tag is followed by a number of rows if there is a query.
+	tag string
+	// The rows go to table, or to a new one if create is set.
+	table  *catalog.Relation
+	create *catalog.Definition
+	// query gives the rows. Its Root is nil if there are none to write.
+	query logical.Query
+	// rewrite is set for UPDATE and DELETE.
+	rewrite *rewrite
+}
+
+// planChange binds CREATE TABLE, INSERT, UPDATE or DELETE.
+func (s *statement) planChange(node ast.Statement) (*change, error) {
+	switch node := node.(type) {
+	case *ast.CreateTable:
+		return s.planCreateTable(node)
+	case *ast.Insert:
+		return s.planInsert(node)
+	case *ast.Update:
+		return s.planUpdate(node)
+	case *ast.Delete:
+		return s.planDelete(node)
+	}
+	return nil, sqlerr.Unsupported("planning this kind of statement")
+}
+
+func (s *statement) change(node ast.Statement) (*Result, error) {
+	c, err := s.planChange(node)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.apply(c, nil)
+	if c.query.Root == nil {
+		return done(c.tag), err
+	}
+	return done(countTag(c.tag, rows)), err
+}
+
+// target finds a table that the statement writes to.
+func (s *statement) target(name ast.TableName) (*catalog.Relation, error) {
+	f, err := s.mustFind(name)
+	if err != nil {
+		return nil, err
+	}
+	return f.changeable(ast.Table)
+}
+
+func (s *statement) planInsert(node *ast.Insert) (*change, error) {
+	table, err := s.target(node.Table)
+	if err != nil {
+		return nil, err
+	}
+	query, err := s.bound(s.binder.Insert(node, table.Columns))
+	if err != nil {
+		return nil, err
+	}
+	return &change{tag: "INSERT 0", table: table, query: byBucket(query, table.Definition)}, nil
+}
+
+// appendRows adds a query's rows, which have exactly the table's columns, and returns their number.
+func (s *statement) appendRows(table *catalog.Relation, query logical.Query) (int64, error) {
+	return s.apply(&change{table: table, query: byBucket(query, table.Definition)}, nil)
+}
+
+// byBucket sends each bucket's rows to one task, which then fills one part at a time.
+// The writer finds every row's bucket itself, so nothing else depends on this.
+func byBucket(query logical.Query, table *catalog.Definition) logical.Query {
+	if table.Buckets > 0 {
+		shuffle := &logical.Repartition{Input: query.Root, Partitions: table.Buckets}
+		for _, column := range table.BucketColumns {
+			shuffle.Keys = append(shuffle.Keys, query.Output[column])
+		}
+		query.Root = shuffle
+	}
+	return query
+}
+
+// apply makes a change and returns how many rows it affected. If inspect is
+// not nil, the query is measured, and inspect sees it once it has run.
+func (s *statement) apply(c *change, inspect func(*physical.Execution) error) (int64, error) {
+	if c.create != nil {
+		c.table = s.tx.catalogOf(c.create.Name.Schema).Create(*c.create)
+	}
+	if c.query.Root == nil {
+		return 0, nil
+	}
+	var replaced []*catalog.Part
+	if c.rewrite != nil {
+		var err error
+		if replaced, err = s.narrow(c); err != nil {
+			return 0, err
+		}
+	}
+	plan, err := s.plan(c.query)
+	if err != nil {
+		return 0, err
+	}
+	execution := plan.Start(s.ctx, s.db.scheduler, inspect != nil)
+	defer execution.Close()
+	outputs, err := eachPartition(execution, c.sink(s.tx.catalogOf(c.table.Name.Schema)))
+	if err == nil && inspect != nil {
+		err = inspect(execution)
+	}
+	if err != nil {
+		return 0, err
+	}
+	var total written
+	for _, output := range outputs {
+		total.parts, total.rows = append(total.parts, output.parts...), total.rows+output.rows
+	}
+	if total.rows == 0 {
+		return 0, nil
+	}
+	return total.rows, s.tx.catalogOf(c.table.Name.Schema).Replace(c.table, replaced, total.parts)
+}
+
+// written is what one task wrote, and how many rows the statement affected in it.
+type written struct {
+	parts []*catalog.Part
+	rows  int64
+}
+
+// partitionRows computes one partition of a result.
+type partitionRows = func(vector.Emit) error
+
+func (c *change) sink(tables *catalog.Transaction) func(*lineage.Task, partitionRows) (written, error) {
+	return func(task *lineage.Task, rows partitionRows) (output written, err error) {
+		writer := tables.NewWriter(c.table.Definition, task.Memory())
+		defer writer.Close()
+		var scratch []int32
+		err = rows(func(batch *vector.Batch) error {
+			affected := batch.Count()
+			if c.rewrite != nil {
+				batch, affected = c.rewrite.survivors(batch, &scratch)
+			}
+			output.rows += int64(affected)
+			return writer.Write(batch)
+		})
+		if err == nil {
+			output.parts, err = writer.Finish()
+		}
+		return output, err
+	}
+}
+
+// eachPartition runs sink on all partitions in parallel. It returns, in
+// partition order, what the attempt that succeeded returned for each.
+func eachPartition[T any](execution *physical.Execution, sink func(*lineage.Task, partitionRows) (T, error)) ([]T, error) {
+	var mu sync.Mutex
+	byPartition := map[int]T{}
+	err := execution.EachPartition(func(task *lineage.Task, rows partitionRows) error {
+		output, err := sink(task, rows)
+		if err == nil {
+			mu.Lock()
+			defer mu.Unlock()
+			byPartition[task.Partition] = output
+		}
+		return err
+	})
+	var outputs []T
+	for _, partition := range slices.Sorted(maps.Keys(byPartition)) {
+		outputs = append(outputs, byPartition[partition])
+	}
+	return outputs, err
+}
+
+func (s *statement) truncate(node *ast.Truncate) (*Result, error) {
+	for _, name := range node.Tables {
+		table, err := s.target(name)
+		if err != nil {
+			return nil, err
+		}
+		if err := s.tx.catalogOf(table.Name.Schema).Replace(table, table.Parts, nil); err != nil {
+			return nil, err
+		}
+	}
+	return done("TRUNCATE TABLE"), nil
+}
