@@ -20,7 +20,8 @@ import (
 func splitDistinct(p *plan) {
 	p.eachNode(func(n logical.Node) logical.Node {
 		a, ok := n.(*logical.Aggregate)
-		if !ok || !slices.ContainsFunc(a.Calls, isDistinct) || slices.ContainsFunc(a.Calls, dependsOnOrder) || isVolatile(a) {
+		// With grouping sets, a value would be counted once for each finer group that has it.
+		if !ok || a.Sets != nil || !slices.ContainsFunc(a.Calls, isDistinct) || slices.ContainsFunc(a.Calls, dependsOnOrder) || isVolatile(a) {
 			return n
 		}
 		a = withOwnKeys(a)
@@ -80,7 +81,6 @@ func (s *distinctSplit) inSet(set []int) expr.Expr {
 // from one set's parts, or computed whole in a set of their own.
 func (s *distinctSplit) build(a *logical.Aggregate, combined bool) logical.Node {
 	s.lower = logical.Aggregate{Input: a.Input, SetID: expr.NewColumn("set", types.Of(types.Int4))}
-	s.upper = logical.Aggregate{Sets: a.Sets, SetID: a.SetID}
 	var group []int
 	for _, key := range a.Keys {
 		s.upper.Keys = append(s.upper.Keys, expr.Assignment{Column: key.Column, Expr: s.key(key.Expr, &group)})
@@ -101,7 +101,7 @@ func (s *distinctSplit) build(a *logical.Aggregate, combined bool) logical.Node 
 	}
 	for _, call := range plain {
 		// The least of one value is that value.
-		if s.lower.Sets == nil && !s.combine(call) || s.lower.Sets != nil && (a.Sets != nil || !s.add(call, "min", s.inSet(group))) {
+		if s.lower.Sets == nil && !s.combine(call) || s.lower.Sets != nil && !s.add(call, "min", s.inSet(group)) {
 			return nil
 		}
 	}
