@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stagecut/stagecut/internal/engine"
+	"github.com/stagecut/stagecut/internal/engine/settings"
+)
+
+// addDatabaseFlags declares the flags that run and serve share.
+func addDatabaseFlags(command *cobra.Command, config *engine.Config) {
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&config.FilesDir, "files", "", "make a read-only table of each Parquet or CSV file, or folder of them, in `DIR`")
+	flags.StringVar(&config.DBDir, "db", "", "keep created tables in `DIR` (default: in memory, until exit)")
+	flags.Func("threads", "compute on `N` threads (default: all cores)", func(text string) (err error) {
+		if config.Threads, err = strconv.Atoi(text); err != nil || config.Threads < 1 || config.Threads > maxThreads {
+			return errors.New("want a number from 1 to " + strconv.Itoa(maxThreads))
+		}
+		return nil
+	})
+	flags.Func("memory-limit", "let queries hold at most `SIZE`, such as 512MB or 4GB (default: no limit)", func(text string) error {
+		var ok bool
+		if config.MemoryLimit, ok = settings.ParseBytes(text); !ok || config.MemoryLimit < minMemoryLimit {
+			return errors.New("want a size of at least 1MB, such as 512MB or 4GB")
+		}
+		return nil
+	})
+}
+
+const (
+	maxThreads = 1024
+	// minMemoryLimit catches a number whose unit was forgotten.
+	minMemoryLimit = 1 << 20
+)
+
+// withDatabase opens the database for work, whose context ends at SIGINT or
+// SIGTERM. A second signal kills the process.
+func withDatabase(config engine.Config, work func(context.Context, *engine.Database) error) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	db, err := engine.Open(config)
+	if err != nil {
+		return failure{err}
+	}
+	if err := errors.Join(work(ctx, db), db.Close()); err != nil {
+		return failure{err}
+	}
+	return nil
+}

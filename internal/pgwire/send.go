@@ -1,0 +1,98 @@
+package pgwire
+
+import (
+	"encoding/binary"
+	"math"
+	"net"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jackc/pgproto3/v2"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/vector/textform"
+)
+
+const (
+	flushBytes = 64 << 10
+	// keptBytes is the largest buffer that outlives the row that needed it.
+	keptBytes = 16 * flushBytes
+)
+
+// sender gathers whole messages, and writes many at once.
+type sender struct {
+	socket net.Conn
+	buffer []byte
+	// err is the first failure, which every later flush returns.
+	err error
+}
+
+func (s *sender) send(message pgproto3.BackendMessage) {
+	if encoded, err := message.Encode(s.buffer); err != nil {
+		s.err = err
+	} else {
+		s.buffer = encoded
+	}
+}
+
+// sendRows sends a DataRow for each row of a flat batch. Values are encoded straight
+// into the buffer, and the lengths before them filled in afterwards.
+func (s *sender) sendRows(batch *vector.Batch, encoders []textform.Encoder) error {
+	for row := range batch.Len {
+		start := len(s.buffer) + 1
+		out := binary.BigEndian.AppendUint16(append(s.buffer, 'D', 0, 0, 0, 0), uint16(len(encoders)))
+		for i, column := range batch.Columns {
+			out = append(out, 0xff, 0xff, 0xff, 0xff) // The length of NULL is -1.
+			if !column.IsNull(row) {
+				value := len(out)
+				out = encoders[i](out, column, row)
+				binary.BigEndian.PutUint32(out[value-4:], uint32(len(out)-value))
+			}
+		}
+		if len(out)-start > math.MaxInt32 {
+			return sqlerr.New(sqlerr.ProgramLimitExceeded, "a row of %d bytes is too large to send", len(out)-start)
+		}
+		binary.BigEndian.PutUint32(out[start:], uint32(len(out)-start))
+		s.buffer = out
+		if err := s.flushIfFull(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sender) flushIfFull() error {
+	if len(s.buffer) < flushBytes {
+		return s.err
+	}
+	return s.flush()
+}
+
+func (s *sender) flush() error {
+	if s.err == nil && len(s.buffer) > 0 {
+		_, s.err = s.socket.Write(s.buffer)
+	}
+	if s.buffer = s.buffer[:0]; cap(s.buffer) > keptBytes {
+		s.buffer = nil
+	}
+	return s.err
+}
+
+// report puts an error about the SQL text as the wire does, which counts its position in characters.
+func report(severity string, err *sqlerr.Error, text string) *pgproto3.ErrorResponse {
+	response := &pgproto3.ErrorResponse{
+		Severity: severity, SeverityUnlocalized: severity, Code: string(err.Code),
+		Message: sendable(err.Message), Detail: sendable(err.Detail), Hint: sendable(err.Hint),
+	}
+	if offset := err.Position - 1; offset >= 0 && offset <= len(text) {
+		response.Position = int32(utf8.RuneCountInString(text[:offset]) + 1)
+	}
+	return response
+}
+
+// sendable mends text that came from a file: a NUL would end its field early.
+func sendable(text string) string {
+	const replacement = string(utf8.RuneError)
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", replacement), replacement)
+}
