@@ -140,9 +140,42 @@ func (s *scope) nullIf(call *ast.Call) expr.Expr {
 	return &expr.Case{Whens: []expr.When{{Condition: equal, Result: expr.Null(result.e.Type())}}, Else: result.e}
 }
 
+// namedParameters lists the parameters of functions that take arguments by name. Each is 0 by default.
+var namedParameters = map[string][]string{
+	"make_interval": {"years", "months", "weeks", "days", "hours", "mins", "secs"},
+}
+
+// positional returns a call's arguments with the named ones in their places.
+func positional(call *ast.Call) []ast.Expr {
+	parameters := namedParameters[call.Name]
+	first := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { _, ok := arg.(*ast.NamedArg); return ok })
+	if parameters == nil || first < 0 || first >= len(parameters) {
+		return call.Args
+	}
+	zero := &ast.Literal{Pos: call.Pos, Kind: ast.Integer, Text: "0"}
+	args := slices.Repeat([]ast.Expr{zero}, len(parameters))
+	copy(args, call.Args[:first])
+	for _, arg := range call.Args[first:] {
+		named, ok := arg.(*ast.NamedArg)
+		if !ok {
+			panic(errorAt(leftmost(arg), sqlerr.SyntaxError, "positional argument cannot follow named argument"))
+		}
+		switch i := slices.Index(parameters, named.Name); {
+		case i < 0:
+			panic(errorAt(named, sqlerr.UndefinedFunction, "function %s has no parameter %q", call.Name, named.Name).
+				hint("Its parameters are %s.", strings.Join(parameters, ", ")))
+		case args[i] != zero:
+			panic(errorAt(named, sqlerr.SyntaxError, "argument name %q used more than once", named.Name))
+		default:
+			args[i] = named.Value
+		}
+	}
+	return args
+}
+
 // callArguments binds a call's arguments, among which a few functions allow rows.
 func (s *scope) callArguments(call *ast.Call) []term {
-	return mapped(call.Args, func(node ast.Expr) term {
+	return mapped(positional(call), func(node ast.Expr) term {
 		switch {
 		case slices.Contains(jsonOfRows, call.Name):
 			if object, ok := s.rowAsJSON(node); ok {

@@ -69,7 +69,7 @@ func (s *scope) dispatch(node ast.Expr) expr.Expr {
 	case *ast.ColumnRef:
 		return s.columnRef(node)
 	case *fieldRef:
-		return s.read(node.owner, node.field, node)
+		return s.shown(node.field, s.read(node.owner, node.field, node), node)
 	case *ast.Unary:
 		return s.apply(node, node.Op, s.expr(node.Operand))
 	case *ast.Binary:

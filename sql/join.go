@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
@@ -123,21 +122,16 @@ func (s *scope) using(join *ast.Join, left, right []field, merged *prelude) (exp
 			panic(errorAt(name, sqlerr.DuplicateColumn, "column name %q appears more than once in USING clause", name.Name))
 		}
 		used = append(used, l.column, r.column)
-		pair := []term{{l.column, name}, {r.column, name}}
+		pair := []term{{s.shown(l, l.column, name), name}, {s.shown(r, r.column, name), name}}
 		common := s.commonType("JOIN/USING", pair)
 		conditions = append(conditions, s.operator("=", name, pair[0], pair[1]))
-		value := s.convert(pair[0], common, function.Implicit)
-		switch other := s.convert(pair[1], common, function.Implicit); {
+		switch {
 		case join.Kind == ast.FullJoin:
-			value = &expr.Coalesce{Args: []expr.Expr{value, other}}
-		case join.Kind == ast.RightJoin, join.Kind == ast.InnerJoin && value != l.column && other == r.column:
-			value, l.relation = other, r.relation
+			l.column = merged.addAs(l.name, &expr.Coalesce{Args: s.unified("JOIN/USING", pair)})
+		case join.Kind == ast.RightJoin, join.Kind == ast.InnerJoin && l.column.Of != common && r.column.Of == common:
+			l.column, l.relation = r.column, r.relation
 		}
-		if column, ok := value.(*expr.Column); ok {
-			l.column = column
-		} else {
-			l.column = merged.addAs(l.name, value)
-		}
+		l.shownAs = common
 		fields = append(fields, l)
 	}
 	rest := slices.DeleteFunc(slices.Concat(left, right), func(f field) bool { return slices.Contains(used, f.column) })

@@ -1,12 +1,14 @@
 package sql
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 )
 
@@ -43,6 +45,8 @@ type relation struct {
 type field struct {
 	name, relation string
 	column         *expr.Column
+	// shownAs, unless it is Unknown, is the common type that USING gives the column.
+	shownAs types.Type
 	// folds lets the name be found in lower case.
 	folds bool
 	// written is the select item that a query's column comes from, or nil. Untyped is its
@@ -131,7 +135,7 @@ func (s *scope) lookUp(ref *ast.ColumnRef) (owner *scope, f field) {
 
 func (s *scope) columnRef(ref *ast.ColumnRef) expr.Expr {
 	if owner, f := s.lookUp(ref); owner != nil {
-		return s.read(owner, f, ref)
+		return s.shown(f, s.read(owner, f, ref), ref)
 	}
 	name := ref.Names[0]
 	switch owner, r := s.findRelation(ref.Names, ref); {
@@ -168,6 +172,11 @@ func (s *scope) read(owner *scope, f field, at ast.Node) *expr.Column {
 	}
 	s.references = append(s.references, logged)
 	return column
+}
+
+// shown returns a field's value, given the column that holds it.
+func (b *binder) shown(f field, column *expr.Column, at ast.Node) expr.Expr {
+	return b.convert(term{column, at}, cmp.Or(f.shownAs, column.Of), function.Implicit)
 }
 
 func (s *scope) findRelation(qualifier []string, at ast.Node) (*scope, *relation) {
