@@ -132,12 +132,16 @@ func (c *tableCache) forget(key cacheKey) {
 	c.remove(key)
 }
 
-// release ends a transaction's hold on entries.
-func (c *tableCache) release(entries map[*cacheEntry]bool) {
+// releaseCached ends a finished transaction's hold on entries, and forgets those of tables that it never committed.
+func (s *Session) releaseCached(entries map[*cacheEntry]bool) {
+	cache := &s.db.cache
 	for entry := range entries {
-		c.mu.Lock()
+		if relation := entry.state.relation; relation != nil && !s.db.store.Has(relation.ID) && !s.temp.Has(relation.ID) {
+			cache.forget(cacheKey{id: relation.ID})
+		}
+		cache.mu.Lock()
 		entry.release()
-		c.mu.Unlock()
+		cache.mu.Unlock()
 	}
 }
 

@@ -227,7 +227,8 @@ func TestTablesInMemoryAreAccounted(t *testing.T) {
 	}
 	// Each update leaves a copy behind, which must not last as long as the transaction.
 	c.do(strings.Repeat("UPDATE t SET n = n + 1;", 10))
-	if c.do("CACHE TABLE t; DROP TABLE t"); used() != 0 {
+	c.do("BEGIN; CREATE TABLE u AS SELECT 1; CACHE TABLE u; ROLLBACK")
+	if c.do("CACHE TABLE t; CREATE OR REPLACE TABLE t AS SELECT 'x'; CACHE TABLE t; DROP TABLE t"); used() != 0 {
 		t.Errorf("%d bytes are still reserved", used())
 	}
 }

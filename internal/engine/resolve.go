@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql"
@@ -72,7 +73,22 @@ func (s *statement) find(name ast.TableName) (found, error) {
 			return f, nil
 		}
 	}
+	if slices.Contains(s.schemas(name.Schema), catalog.PublicSchema) {
+		return s.findFiles(name.Name), nil
+	}
 	return found{}, nil
+}
+
+// findFiles finds a table made of files by its name or, if only one fits, by its name in lower case.
+func (s *statement) findFiles(name string) found {
+	names := s.db.files.names()
+	if !slices.Contains(names, name) {
+		if names = slices.DeleteFunc(slices.Clone(names), func(other string) bool { return strings.ToLower(other) != name }); len(names) != 1 {
+			return found{}
+		}
+		name = names[0]
+	}
+	return found{name: catalog.Name{Schema: catalog.PublicSchema, Name: name}}
 }
 
 // mustFind is find for a name that has to exist.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -86,7 +87,7 @@ func (s *statement) dispatch(node ast.Statement) (*Result, error) {
 	case *ast.Show:
 		return s.show(node)
 	}
-	if err := s.checkWritable(node); err != nil {
+	if err := cmp.Or(s.ctx.Err(), s.checkWritable(node)); err != nil {
 		return nil, err
 	}
 	s.tx.stored.TakeSnapshot()

@@ -96,7 +96,7 @@ func (s *Session) rollback() {
 		return
 	}
 	s.tx.closeResults()
-	s.db.cache.release(s.tx.cached)
+	s.releaseCached(s.tx.cached)
 	s.tx.stored.End()
 	s.tx.temp.End()
 	s.tx = nil

@@ -123,7 +123,10 @@ func (r viewResolver) Relation(name ast.TableName) (sql.Relation, error) {
 	}
 	read := r.view.View.Reads[i]
 	if read.ID == 0 {
-		return r.open(found{name: catalog.Name{Schema: catalog.PublicSchema, Name: name.Name}})
+		if f := r.findFiles(name.Name); f.exists() {
+			return r.open(f)
+		}
+		return sql.Relation{}, nil
 	}
 	target := r.tx.stored.ByID(read.ID)
 	if target == nil {

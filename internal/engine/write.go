@@ -97,6 +97,9 @@ func byBucket(query logical.Query, table *catalog.Definition) logical.Query {
 // not nil, the query is measured, and inspect sees it once it has run.
 func (s *statement) apply(c *change, inspect func(*physical.Execution) error) (int64, error) {
 	if c.create != nil {
+		if old := s.lookUp(c.create.Name); old.exists() && old.relation.ID != c.create.ID {
+			s.uncache(old)
+		}
 		c.table = s.tx.catalogOf(c.create.Name.Schema).Create(*c.create)
 	}
 	if c.query.Root == nil {

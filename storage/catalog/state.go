@@ -112,6 +112,15 @@ func (s *state) clone() *state {
 	return &state{schemas: maps.Clone(s.schemas), relations: maps.Clone(s.relations)}
 }
 
+func (s *state) byID(id uint64) *Relation {
+	for _, relation := range s.relations {
+		if relation.ID == id {
+			return relation
+		}
+	}
+	return nil
+}
+
 // sorted returns the relations in order of name.
 func (s *state) sorted() []*Relation {
 	return slices.SortedFunc(maps.Values(s.relations), func(a, b *Relation) int { return a.Name.compare(b.Name) })

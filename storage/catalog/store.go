@@ -66,6 +66,13 @@ func (s *Store) Close() error {
 	return s.medium.close()
 }
 
+// Has reports whether a relation with that ID is committed.
+func (s *Store) Has(id uint64) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current.byID(id) != nil
+}
+
 // pin returns the current state, whose parts stay until unpin.
 func (s *Store) pin() (*state, uint64) {
 	s.mu.Lock()

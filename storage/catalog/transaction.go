@@ -60,10 +60,8 @@ func (t *Transaction) Relation(name Name) *Relation {
 
 // ByID returns a table or a view, or nil.
 func (t *Transaction) ByID(id uint64) *Relation {
-	for name, relation := range t.view().relations {
-		if relation.ID == id {
-			return t.Relation(name)
-		}
+	if relation := t.view().byID(id); relation != nil {
+		return t.Relation(relation.Name)
 	}
 	return nil
 }
