@@ -1,0 +1,167 @@
+package explain
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+const (
+	textWidth = 100
+	// figures lays out an operator's rows, estimate and time, in figuresWidth columns.
+	figures      = "%12s%12s%10s"
+	figuresWidth = 34
+	// maxDepth is the deepest that operators are indented. Deeper ones are marked with their depth.
+	maxDepth = 20
+)
+
+// text shows each stage as a heading and a body.
+func (g *Graph) text(body func(*page, *Stage)) []string {
+	p := &page{width: textWidth}
+	for _, s := range g.Stages {
+		if s.ID > 0 {
+			p.lines = append(p.lines, "")
+		}
+		p.write(0, s.title()+s.waits())
+		p.run(s.StageRun)
+		body(p, s)
+	}
+	return p.lines
+}
+
+func (s *Stage) title() string {
+	return fmt.Sprintf("Stage %d  %s  %s", s.ID, s.Kind, counted(int64(s.Partitions), "partition"))
+}
+
+func (s *Stage) waits() (text string) {
+	if len(s.Parents) > 0 {
+		text = "  after " + numbers(s.Parents)
+	}
+	if len(s.KeyFilterParents) > 0 {
+		text += "  (" + numbers(s.KeyFilterParents) + " only for a key filter)"
+	}
+	return text
+}
+
+func (p *page) run(r *StageRun) {
+	if r == nil {
+		return
+	}
+	p.write(2, fmt.Sprintf("%s in %s (%s of task time), %s, skew %.1f",
+		counted(int64(r.Tasks), "task"), duration(r.Millis), duration(r.TaskMillis), counted(r.Rows, "row"), r.Skew))
+	p.write(2, fmt.Sprintf("shuffle read %s, shuffle write %s, spill %s, peak memory %s",
+		size(r.ShuffleReadBytes), size(r.ShuffleWriteBytes), size(r.SpillBytes), size(r.PeakMemoryBytes)))
+	if r.Retried+r.Recomputed > 0 {
+		p.write(2, fmt.Sprintf("%s retried, %d recomputed", counted(int64(r.Retried), "task"), r.Recomputed))
+	}
+}
+
+func (p *page) operators(s *Stage) {
+	if s.Plan.OperatorRun != nil {
+		p.lines = append(p.lines, padded("", p.width-figuresWidth)+fmt.Sprintf(figures, "rows", "estimated", "own time"))
+	}
+	var reason string
+	if s.Exchange != nil {
+		reason = s.Exchange.Reason
+	}
+	p.operator(s.Plan, 1, reason)
+}
+
+func (p *page) operator(o *Operator, depth int, cut string) {
+	indent, text := 2*min(depth, maxDepth), o.String()
+	if depth > maxDepth {
+		text = fmt.Sprintf("[depth %d] %s", depth, text)
+	}
+	if first, room := len(p.lines), p.width-figuresWidth; o.OperatorRun == nil {
+		p.write(indent, text)
+	} else {
+		p.wrap(indent, text, room)
+		p.lines[first] = padded(p.lines[first], room) + fmt.Sprintf(figures, rows(o.Rows), rows(o.EstimatedRows), duration(o.Millis))
+	}
+	for _, note := range [][2]string{{"cut", cut}, {"narrow", o.Narrow}, {"adapted", o.Adapted}} {
+		if note[1] != "" {
+			p.note(indent, note[0]+": "+note[1])
+		}
+	}
+	for _, input := range o.Inputs {
+		p.operator(input, depth+1, "")
+	}
+}
+
+// String returns the operator's line, without its notes and figures.
+func (o *Operator) String() string {
+	switch {
+	case o.From != nil && o.Detail != "":
+		return fmt.Sprintf("%s %s from stage %d", o.Name, o.Detail, *o.From)
+	case o.From != nil:
+		return fmt.Sprintf("%s stage %d", o.Name, *o.From)
+	case o.Detail != "":
+		return o.Name + " " + o.Detail
+	}
+	return o.Name
+}
+
+func (p *page) rdds(s *Stage) {
+	const dependencyColumn = 50
+	for _, rdd := range s.RDDs {
+		text := fmt.Sprintf("  RDD %-3d %-17s %s", rdd.ID, rdd.Name, counted(int64(rdd.Partitions), "partition"))
+		if rdd.Partitioner != "" {
+			text += " by " + rdd.Partitioner
+		}
+		if len(rdd.Dependencies) == 0 {
+			p.lines = append(p.lines, text)
+		}
+		for _, d := range rdd.Dependencies {
+			p.write(0, padded(text+" ", dependencyColumn)+d.String())
+			text = ""
+		}
+	}
+}
+
+func (d Dependency) String() string {
+	if d.Stage == nil {
+		return fmt.Sprintf("narrow: %s on RDD %d", d.Kind, d.RDD)
+	}
+	return fmt.Sprintf("wide: %s of RDD %d, stage %d", d.Kind, d.RDD, *d.Stage)
+}
+
+func numbers(ids []int) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", ", ")
+}
+
+func counted(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// rows returns a count with its digits in threes, or rounded if that would not fit its column.
+func rows(n int64) string {
+	if n >= 1e9 {
+		return fmt.Sprintf("%.2e", float64(n))
+	}
+	digits := strconv.FormatInt(n, 10)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+func duration(millis float64) string {
+	if millis >= 1000 {
+		return fmt.Sprintf("%.2f s", millis/1000)
+	}
+	return fmt.Sprintf("%.1f ms", millis)
+}
+
+func size(bytes int64) string {
+	if bytes < 1<<10 {
+		return fmt.Sprint(bytes, " B")
+	}
+	amount, units := float64(bytes)/(1<<10), []string{"kB", "MB", "GB", "TB"}
+	for amount >= 1<<10 && len(units) > 1 {
+		amount, units = amount/(1<<10), units[1:]
+	}
+	return fmt.Sprintf("%.1f %s", amount, units[0])
+}
