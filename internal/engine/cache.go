@@ -81,11 +81,6 @@ func (s *statement) fillCache(f found) error {
 		return err
 	}
 	defer execution.Close()
-	return drain(execution)
-}
-
-// drain runs a query and drops its rows.
-func drain(execution *physical.Execution) error {
 	return execution.EachPartition(func(_ *lineage.Task, rows partitionRows) error {
 		return rows(func(*vector.Batch) error { return nil })
 	})

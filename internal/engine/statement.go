@@ -95,6 +95,8 @@ func (s *statement) dispatch(node ast.Statement) (*Result, error) {
 	switch node := node.(type) {
 	case *ast.Query:
 		return s.query(node)
+	case *ast.Explain:
+		return s.explain(node)
 	case *ast.CreateTable, *ast.Insert, *ast.Update, *ast.Delete:
 		return s.change(node)
 	case *ast.Truncate:
@@ -167,6 +169,12 @@ func (s *statement) describe(node ast.Statement) ([]Column, error) {
 	case *ast.CreateTable, *ast.Insert, *ast.Update, *ast.Delete:
 		_, err := s.planChange(node)
 		return nil, err
+	case *ast.Explain:
+		options, err := readExplainOptions(node.Options)
+		if err == nil {
+			_, _, err = s.bindExplained(node.Statement)
+		}
+		return options.columns(), err
 	case *ast.Show:
 		result, err := s.show(node)
 		if err != nil {

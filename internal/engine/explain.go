@@ -1,0 +1,143 @@
+package engine
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/physical"
+	"github.com/stagecut/stagecut/physical/explain"
+	"github.com/stagecut/stagecut/sql/syntax/ast"
+)
+
+var explainFormats = map[string]explain.Format{"text": explain.Text, "json": explain.JSON, "dot": explain.DOT, "mermaid": explain.Mermaid}
+
+type explainOptions struct {
+	analyze bool
+	format  explain.Format
+}
+
+func readExplainOptions(options []ast.Option) (explainOptions, error) {
+	chosen, lineage := explainOptions{format: explain.Text}, false
+	for _, option := range options {
+		var err error
+		switch value := strings.ToLower(strings.Join(option.Values, ",")); option.Name {
+		case "analyze", "analyse":
+			chosen.analyze, err = switchedOn(option)
+		case "lineage":
+			lineage, err = switchedOn(option)
+		case "format":
+			format, known := explainFormats[value]
+			if chosen.format = format; !known {
+				err = sqlerr.Unsupported("EXPLAIN format \"%s\"", value).WithHint("The formats are TEXT, JSON, DOT and MERMAID.")
+			}
+		case "verbose", "costs", "buffers", "settings", "summary", "timing", "wal":
+			// These choose among PostgreSQL's details. There is one level of detail here.
+			_, err = switchedOn(option)
+		default:
+			err = sqlerr.New(sqlerr.SyntaxError, "unrecognized EXPLAIN option \"%s\"", option.Name)
+		}
+		if err != nil {
+			return chosen, sqlerr.From(err).At(option.Offset())
+		}
+	}
+	if lineage {
+		if chosen.format != explain.Text {
+			return chosen, sqlerr.Unsupported("EXPLAIN (LINEAGE) in a format other than TEXT")
+		}
+		chosen.format = explain.Lineage
+	}
+	return chosen, nil
+}
+
+func switchedOn(option ast.Option) (bool, error) {
+	if len(option.Values) == 0 {
+		return true, nil
+	}
+	on, err := types.ParseBool(strings.Join(option.Values, ","))
+	if err != nil {
+		return false, sqlerr.New(sqlerr.SyntaxError, "%s requires a Boolean value", option.Name)
+	}
+	return on, nil
+}
+
+func (o explainOptions) columns() []Column {
+	if o.format == explain.JSON {
+		return []Column{{"QUERY PLAN", types.Of(types.JSON)}}
+	}
+	return []Column{{"QUERY PLAN", types.Of(types.Text)}}
+}
+
+func (s *statement) explain(node *ast.Explain) (*Result, error) {
+	options, err := readExplainOptions(node.Options)
+	if err != nil {
+		return nil, err
+	}
+	query, c, err := s.bindExplained(node.Statement)
+	if err != nil {
+		return nil, err
+	}
+	var lines []string
+	report := func(execution *physical.Execution) (err error) {
+		lines, err = explain.Analyze(execution, options.format)
+		return err
+	}
+	switch {
+	case !options.analyze:
+		var plan *physical.Plan
+		if plan, err = s.plan(query); err == nil {
+			lines, err = explain.Plan(plan, options.format)
+		}
+	case c == nil:
+		err = s.measure(query, report)
+	default:
+		if err = s.checkWritable(node.Statement); err == nil {
+			_, err = s.apply(c, report)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	rows := make([][]string, len(lines))
+	for i := range lines {
+		rows[i] = lines[i : i+1]
+	}
+	return textResult("EXPLAIN", options.columns(), rows), nil
+}
+
+// bindExplained returns the query that a statement runs and, if it writes, its change.
+func (s *statement) bindExplained(node ast.Statement) (logical.Query, *change, error) {
+	if query, ok := node.(*ast.Query); ok {
+		bound, err := s.bound(s.binder.Query(query))
+		return bound, nil, err
+	}
+	c, err := s.planChange(node)
+	if err != nil {
+		return logical.Query{}, nil, err
+	}
+	if c.query.Root == nil {
+		return c.query, nil, sqlerr.Unsupported("EXPLAIN of a statement that runs no query")
+	}
+	return c.query, c, nil
+}
+
+// measure runs a query, drops its rows, and lets inspect see how it went.
+func (s *statement) measure(query logical.Query, inspect func(*physical.Execution) error) error {
+	plan, err := s.plan(query)
+	if err != nil {
+		return err
+	}
+	execution := plan.Start(s.ctx, s.db.scheduler, true)
+	defer execution.Close()
+	// The rows are read as a client reads them, so that the plan is the same.
+	for err == nil {
+		_, err = execution.Next()
+	}
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	return inspect(execution)
+}
