@@ -18,6 +18,9 @@ import (
 // excerptBytes is how much of a long line is shown on each side of the caret.
 const excerptBytes = 100
 
+// messageRunes bounds a message, which for an unclosed quote holds the rest of the script.
+const messageRunes = 1000
+
 // reporter prints a script's errors and notices:
 //
 //	job.sql:7: ERROR: column "nme" does not exist (SQLSTATE 42703)
@@ -41,7 +44,10 @@ func (r *reporter) print(severity string, message *sqlerr.Error, at statement) {
 	}
 	line := strconv.Itoa(1 + r.newlines + strings.Count(text[at.offset:offset], "\n"))
 
-	report := fmt.Sprintf("%s:%s: %s: %s", r.source.Name, line, severity, message.Message)
+	report := fmt.Sprintf("%s:%s: %s: %.*s", r.source.Name, line, severity, messageRunes, message.Message)
+	if utf8.RuneCountInString(message.Message) > messageRunes {
+		report += "..."
+	}
 	if severity == "ERROR" {
 		before, after := excerpt(text, offset)
 		report += fmt.Sprintf(" (SQLSTATE %s)\n  %s | %s%s", message.Code, line, before, after)
