@@ -135,7 +135,7 @@ func TestTagsStatusAndNotices(t *testing.T) {
 		{"COMMIT", "COMMIT", engine.Idle, 1},
 		{"BEGIN", "BEGIN", engine.InTransaction, 0},
 		{"INSERT INTO t VALUES (3)", "INSERT 0 1", engine.InTransaction, 0},
-		{"SELECT /*+ BRAODCAST(t) */ * FROM t", "SELECT 3", engine.InTransaction, 1},
+		{"SELECT /*+ NO_SUCH_HINT(t) */ * FROM t", "SELECT 3", engine.InTransaction, 1},
 		{"SELECT 1 / (column1 - 3) FROM t", "", engine.Failed, 0},
 		{"COMMIT", "ROLLBACK", engine.Idle, 0},
 		{"SET client_min_messages = warning; DROP TABLE IF EXISTS u", "DROP TABLE", engine.Idle, 0},

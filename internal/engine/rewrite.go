@@ -48,7 +48,11 @@ func (s *statement) bindOver(c *change, parts []*catalog.Part) (*sql.Plan, error
 	if err != nil {
 		return nil, err
 	}
-	return c.rewrite.bind(numbered)
+	plan, err := c.rewrite.bind(numbered)
+	if err == nil {
+		plan.Output[len(c.table.Columns)].Name = "part" // For EXPLAIN, now that no SQL can refer to it.
+	}
+	return plan, err
 }
 
 // narrow is the first pass. It returns the parts to replace, and leaves c's query reading only those.

@@ -60,7 +60,7 @@ type Session struct {
 func (d *Database) NewSession(options SessionOptions) (*Session, error) {
 	options.User = cmp.Or(options.User, defaultName)
 	options.Database = cmp.Or(options.Database, defaultName)
-	values := settings.Defaults(d.scheduler.Threads(), options.User, options.Database)
+	values := settings.Defaults(d.scheduler.Threads(), options.User)
 	for _, name := range slices.Sorted(maps.Keys(options.Settings)) {
 		var err error
 		if values, err = values.With(name, options.Settings[name]); err != nil {

@@ -41,7 +41,6 @@ var definitions = []definition{
 	{name: "bytea_output", initial: "hex", description: "The output format of bytea.", parse: only("hex")},
 	{name: "client_encoding", initial: "UTF8", description: "The client's character encoding.", reported: true, parse: encoding},
 	{name: "client_min_messages", initial: "notice", description: "The least severe message that is sent.", parse: oneOf(messageLevels...)},
-	{name: "database", description: "The name by which the client asked for the database."},
 	{name: "DateStyle", initial: "ISO, MDY", description: "The output format of dates.", reported: true, parse: dateStyle},
 	{name: "default_transaction_isolation", initial: "repeatable read", description: "The isolation level of new transactions.", parse: isolationLevels},
 	{name: "default_transaction_read_only", initial: "off", description: "Makes new transactions read-only.", reported: true, parse: boolean(nil)},

@@ -49,12 +49,11 @@ type Setting struct {
 }
 
 // Defaults returns the values with which a session starts.
-func Defaults(threads int, user, database string) *Values {
+func Defaults(threads int, user string) *Values {
 	v := &Values{Physical: physical.DefaultSettings(threads), Zone: time.UTC, SearchPath: []string{user, "public"}}
 	v.text = map[string]string{
 		"adaptive":              OnOff(v.Physical.Adaptive),
 		"broadcast_threshold":   byteUnits.format(v.Physical.BroadcastThreshold),
-		"database":              database,
 		"session_authorization": user,
 		"shuffle_partitions":    strconv.Itoa(v.Physical.ShufflePartitions),
 		"threads":               strconv.Itoa(threads),
