@@ -10,7 +10,6 @@ package engine
 import (
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/internal/memory"
-	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 
@@ -57,10 +56,12 @@ func Open(config Config) (*Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	if config.DBDir != "" {
-		return nil, sqlerr.Unsupported("--db")
-	}
 	store := catalog.InMemory(account)
+	if config.DBDir != "" {
+		if store, err = catalog.Open(config.DBDir, config.Testing.Disk, account); err != nil {
+			return nil, err
+		}
+	}
 	scheduler := fragment.NewScheduler(fragment.Config{Threads: config.Threads, Memory: account, Faults: config.Testing.Faults})
 	return &Database{config: config, scheduler: scheduler, store: store, files: files, cache: tableCache{entries: map[cacheKey]*cacheEntry{}}}, nil
 }
