@@ -15,7 +15,7 @@ import (
 func qualified(op plan.Operator) plan.Operator {
 	switch op := op.(type) {
 	case *join.Join:
-		read := op.Conditions()
+		read := slices.Clone(op.Conditions())
 		for _, key := range op.Keys {
 			read = append(read, expr.Refs(key.Columns[:])...)
 		}

@@ -1,13 +1,112 @@
 package window
 
 import (
-	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
-	"github.com/stagecut/stagecut/physical/plan"
 )
 
-type gatherer struct{}
+// span is the numbers from one up to another.
+type span struct{ from, to int32 }
 
-func newGatherer(*Window, *plan.Node, *plan.Task, vector.Emit) *gatherer { return &gatherer{} }
-func (g *gatherer) add(*vector.Batch) error                              { return g.flush() }
-func (g *gatherer) flush() error                                         { return sqlerr.Unsupported("a window function") }
+func (s span) len() int { return int(s.to - s.from) }
+
+// clamp returns the number nearest to x that is in s or is its end.
+func (s span) clamp(x int64) int32 { return int32(min(max(x, int64(s.from)), int64(s.to))) }
+
+func (s span) appendTo(numbers []int32) []int32 {
+	for i := s.from; i < s.to; i++ {
+		numbers = append(numbers, i)
+	}
+	return numbers
+}
+
+// chunk is sorted rows, with the places where their keys change.
+type chunk struct {
+	// rows keeps its vectors for the whole task, so functions can hold on to them.
+	rows *vector.Batch
+	// partitions has the first row of each partition, and peers that of each group of rows that tie in order.
+	partitions, peers []int32
+	changed           []bool
+}
+
+func (c *chunk) reset() {
+	c.rows.Reset()
+	c.partitions, c.peers = c.partitions[:0], c.peers[:0]
+}
+
+func (c *chunk) size() int64 { return c.rows.Size() + 4*int64(cap(c.partitions)+cap(c.peers)) }
+
+func (c *chunk) append(batch *vector.Batch, partitionKeys, peerKeys []int) {
+	first := c.rows.Len
+	c.rows.Append(batch)
+	c.changed = vector.Resize(c.changed, batch.Count())
+	clear(c.changed)
+	c.changed[0] = first == 0
+	c.partitions = c.appendChanges(c.partitions, partitionKeys, first)
+	c.peers = c.appendChanges(c.peers, peerKeys, first)
+}
+
+// appendChanges marks the rows, from first on, that differ from the row before in
+// one of keys. It appends to starts all that have been marked so far.
+func (c *chunk) appendChanges(starts []int32, keys []int, first int) []int32 {
+	changed := c.changed
+	for _, key := range keys {
+		v := c.rows.Columns[key]
+		if v.Layout() == types.Ints && v.Valid == nil {
+			values := v.Ints()
+			for row := max(first, 1); row < len(values); row++ {
+				changed[row-first] = changed[row-first] || values[row] != values[row-1]
+			}
+			continue
+		}
+		for row := max(first, 1); row < v.Len; row++ {
+			changed[row-first] = changed[row-first] || !vector.SameKey(v, row, v, row-1)
+		}
+	}
+	for i, starting := range changed {
+		if starting {
+			starts = append(starts, int32(first+i))
+		}
+	}
+	return starts
+}
+
+// place is where a row stands in its chunk.
+type place struct {
+	row int32
+	// partition and peers are rows, among them this one.
+	partition, peers span
+	// group is the row's index in chunk.peers, and groups are those of its partition.
+	group  int32
+	groups span
+}
+
+// cursor walks through a chunk's rows.
+type cursor struct {
+	chunk *chunk
+	place
+	// entered counts the partitions that it has been in.
+	entered int
+}
+
+// advance fills places with those of the next rows.
+func (c *cursor) advance(places []place) []place {
+	peers := c.chunk.peers
+	for i := range places {
+		if c.row == c.partition.to {
+			c.entered++
+			c.partition = span{c.row, c.chunk.partitions[c.entered]}
+			c.group, c.groups.from = c.groups.to-1, c.groups.to
+			for peers[c.groups.to] < c.partition.to {
+				c.groups.to++
+			}
+		}
+		if c.row == c.peers.to {
+			c.group++
+			c.peers = span{c.row, peers[c.group+1]}
+		}
+		places[i] = c.place
+		c.row++
+	}
+	return places
+}

@@ -1,0 +1,146 @@
+package window
+
+import (
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/physical/plan"
+)
+
+// computer works out one call in one task.
+type computer interface {
+	// next sets out to the results for some rows. A chunk's rows come in order, from row 0.
+	next(out *vector.Vector, places []place) error
+}
+
+// gatherer collects rows until it has whole partitions, and emits them with their results.
+type gatherer struct {
+	chunk
+	task        *plan.Task
+	emit        vector.Emit
+	reservation *memory.Reservation
+
+	partitionKeys, peerKeys []int
+	computers               []computer
+	// keepsRows is set if some result can be as large as its frame.
+	keepsRows bool
+
+	spare, out *vector.Batch
+	places     []place
+	numbers    []int32
+}
+
+func newGatherer(w *Window, n *plan.Node, task *plan.Task, emit vector.Emit) *gatherer {
+	input := n.Inputs[0]
+	g := &gatherer{
+		chunk: chunk{rows: vector.NewBatch(expr.Types(input.Columns))},
+		task:  task, emit: emit, reservation: task.Reserve("Window"), partitionKeys: input.Positions(w.PartitionBy),
+		spare: vector.NewBatch(expr.Types(input.Columns)), out: vector.NewBatch(expr.Types(n.Columns)),
+	}
+	if slices.ContainsFunc(w.Calls, heedsPeers) {
+		for _, key := range input.Ordering(w.OrderBy) {
+			g.peerKeys = append(g.peerKeys, key.Column)
+		}
+	}
+	columns := func(wanted ...*expr.Column) []*vector.Vector {
+		return plan.NewPicker(input.Positions(wanted)).Pick(g.rows, nil).Columns
+	}
+	for _, call := range w.Calls {
+		frames := newFramer(call.Frame, w.OrderBy, &g.chunk, columns)
+		switch call.Func {
+		case logical.WindowAggregate:
+			g.computers = append(g.computers, newAggregate(call, frames, columns, task))
+			g.keepsRows = g.keepsRows || call.Aggregate.State == nil
+		case logical.Ntile:
+			g.computers = append(g.computers, &ntile{arg: columns(call.Args...)[0]})
+		case logical.Lag, logical.Lead:
+			g.computers = append(g.computers, newNeighbour(call.Func, columns(call.Args...)))
+		case logical.FirstValue, logical.LastValue, logical.NthValue:
+			g.computers = append(g.computers, &frameValue{kind: call.Func, args: columns(call.Args...), frames: frames})
+		default:
+			g.computers = append(g.computers, ranking(call.Func))
+		}
+	}
+	return g
+}
+
+// heedsPeers reports whether a call must know which rows tie in the window's order.
+func heedsPeers(call logical.WindowCall) bool {
+	switch call.Func {
+	case logical.RowNumber, logical.Ntile, logical.Lag, logical.Lead:
+		return false
+	case logical.Rank, logical.DenseRank, logical.PercentRank, logical.CumeDist:
+		return true
+	}
+	return call.Frame.Unit != logical.RowsFrame || call.Frame.Exclude >= logical.ExcludeGroup
+}
+
+func (g *gatherer) add(batch *vector.Batch) error {
+	if err := plan.CheckRows(g.rows.Len+batch.Count(), "Window"); err != nil {
+		return err
+	}
+	g.append(batch, g.partitionKeys, g.peerKeys)
+	if err := g.reservation.Resize(g.size() + g.spare.Size()); err != nil {
+		return err
+	}
+	if len(g.partitions) == 1 || g.rows.Len < g.task.BatchRows {
+		return nil
+	}
+	// The last partition may go on in the next batch, so it begins the next chunk.
+	unfinished := span{g.partitions[len(g.partitions)-1], int32(g.rows.Len)}
+	if err := g.compute(unfinished.from); err != nil {
+		return err
+	}
+	g.numbers = unfinished.appendTo(g.numbers[:0])
+	g.spare.Reset()
+	g.spare.Append(&vector.Batch{Columns: g.rows.Columns, Sel: g.numbers})
+	g.reset()
+	g.append(g.spare, g.partitionKeys, g.peerKeys)
+	return nil
+}
+
+// flush ends the last partition.
+func (g *gatherer) flush() error {
+	end := int32(g.rows.Len)
+	g.partitions, g.peers = append(g.partitions, end), append(g.peers, end)
+	return g.compute(end)
+}
+
+// Results that grow with their frames are made in smaller batches, of about
+// framedRows frame rows in all but no fewer than leastStep results.
+const (
+	framedRows = 1 << 22
+	leastStep  = 16
+)
+
+// compute emits the rows before end, which is where a partition begins.
+func (g *gatherer) compute(end int32) error {
+	step := int32(g.task.BatchRows)
+	if g.keepsRows {
+		step = min(step, max(framedRows/(end+1), leastStep))
+	}
+	inputs := len(g.rows.Columns)
+	for at := (cursor{chunk: &g.chunk}); at.row < end; {
+		if err := g.task.Checkpoint(); err != nil {
+			return err
+		}
+		rows := span{at.row, min(at.row+step, end)}
+		g.numbers, g.places = rows.appendTo(g.numbers[:0]), at.advance(vector.Resize(g.places, rows.len()))
+		for i, column := range g.rows.Columns {
+			g.out.Columns[i].Gather(column, g.numbers)
+		}
+		for i, f := range g.computers {
+			if err := f.next(g.out.Columns[inputs+i], g.places); err != nil {
+				return err
+			}
+		}
+		g.out.Len = rows.len()
+		if err := g.emit(g.out); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package window
+
+import (
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/vector"
+)
+
+// running aggregates frames that start with their partition, and so only grow. Each row is
+// added once and in order, which also gives a sum of floats PostgreSQL's last digits.
+//
+// Partitions advance side by side, as lanes: one step takes each to its next frame.
+type running struct {
+	accumulator function.Accumulator
+	rows        *feed
+	// groups counts those of the accumulator, one for each lane.
+	groups int32
+	// open is the latest partition, which may have more frames in the next batch.
+	open lane
+
+	lanes   []lane
+	step    *vector.Vector
+	targets []int32
+}
+
+// lane is one partition's part of a batch of frames.
+type lane struct {
+	frames span
+	group  int32
+	// added are the rows that the group has.
+	added span
+}
+
+func (r *running) restart() {
+	r.accumulator.Reset()
+	r.groups, r.open = 0, lane{added: span{noRow, noRow}}
+}
+
+func (r *running) size() int64 { return r.step.Size() }
+
+func (r *running) solve(results *vector.Vector, frames []frame) error {
+	r.lanes = r.lanes[:0]
+	for i := range frames {
+		if start := frames[i][0].from; i == 0 || start != frames[i-1][0].from {
+			r.lanes = append(r.lanes, lane{frames: span{from: int32(i)}, added: span{start, start}})
+		}
+		r.lanes[len(r.lanes)-1].frames.to = int32(i) + 1
+	}
+	first, lanes := int32(results.Len), r.lanes
+	results.Extend(len(frames))
+	if lanes[0].added.from == r.open.added.from {
+		lanes[0].group, lanes[0].added = r.open.group, r.open.added
+		if err := r.advance(lanes[:1], frames, results, first); err != nil {
+			return err
+		}
+		lanes = lanes[1:]
+	}
+	// With the longest first, the lanes that are still going are always neighbouring groups.
+	slices.SortFunc(lanes, func(a, b lane) int { return b.frames.len() - a.frames.len() })
+	for i := range lanes {
+		lanes[i].group = r.groups
+		r.groups++
+	}
+	r.accumulator.Grow(int(r.groups))
+	err := r.advance(lanes, frames, results, first)
+	r.open = slices.MaxFunc(r.lanes, func(a, b lane) int { return int(a.added.from - b.added.from) })
+	return err
+}
+
+// advance runs lanes to their ends. The result of frame i goes to row first+i of results.
+func (r *running) advance(lanes []lane, frames []frame, results *vector.Vector, first int32) error {
+	for len(lanes) > 0 {
+		r.targets = r.targets[:0]
+		for i := range lanes {
+			l := &lanes[i]
+			end := frames[l.frames.from][0].to
+			r.rows.add(l.group, span{l.added.to, end})
+			r.targets = append(r.targets, first+l.frames.from)
+			l.added.to = end
+			l.frames.from++
+		}
+		if err := r.rows.flush(); err != nil {
+			return err
+		}
+		r.step.Reset(len(lanes))
+		if err := r.accumulator.Final(r.step, int(lanes[0].group)); err != nil {
+			return err
+		}
+		results.Scatter(r.step, r.targets)
+		for len(lanes) > 0 && lanes[len(lanes)-1].frames.len() == 0 {
+			lanes = lanes[:len(lanes)-1]
+		}
+	}
+	return nil
+}

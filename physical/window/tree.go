@@ -1,0 +1,120 @@
+package window
+
+import (
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/vector"
+)
+
+const (
+	fanout = 8
+	// shortRun is the longest run that is read as it is, in order, without going up a level.
+	shortRun = 4 * fanout
+)
+
+// tree aggregates any frames with a segment tree. Level 0 is the chunk's rows, and each entry
+// above is the partial result of fanout entries below. A frame takes its ragged ends from one
+// level and the rest from those above, so its cost grows with the logarithm of its length:
+//
+//	level 1   [ 0-7 ][8-15][16-23] ... [56-63][64-71]
+//	level 0      5 6 7                        64 65       rows 5 to 65
+//
+// An aggregate that has no partial results reads all of each frame.
+type tree struct {
+	call        *function.Aggregate
+	accumulator function.Accumulator
+	// levels feed the accumulator with their entries. Those above 0 are filled only as far as frames have reached.
+	levels []*feed
+	states *vector.Batch
+	finals *vector.Vector
+}
+
+func newTree(f *function.Aggregate, accumulator function.Accumulator, rows *feed) *tree {
+	return &tree{
+		call: f, accumulator: accumulator, levels: []*feed{rows},
+		states: vector.NewBatch(f.State), finals: vector.New(f.Result),
+	}
+}
+
+func (t *tree) restart() {
+	for _, level := range t.levels[1:] {
+		level.source.Reset()
+	}
+}
+
+func (t *tree) size() int64 {
+	size := t.states.Size() + t.finals.Size()
+	for _, level := range t.levels[1:] {
+		size += level.source.Size()
+	}
+	return size
+}
+
+func (t *tree) solve(results *vector.Vector, frames []frame) error {
+	var longest, end int
+	for i := range frames {
+		longest, end = max(longest, frames[i].len()), max(end, int(frames[i][0].to), int(frames[i][2].to))
+	}
+	top := 0
+	for ; longest > shortRun && t.call.State != nil; top++ {
+		longest, end = longest/fanout, end/fanout
+		if err := t.fill(top+1, end); err != nil {
+			return err
+		}
+	}
+	t.accumulator.Reset()
+	t.accumulator.Grow(len(frames))
+	for i := range frames {
+		for _, piece := range frames[i] {
+			t.add(int32(i), piece, top)
+		}
+	}
+	for _, level := range t.levels {
+		if err := level.flush(); err != nil {
+			return err
+		}
+	}
+	t.finals.Reset(len(frames))
+	if err := t.accumulator.Final(t.finals, 0); err != nil {
+		return err
+	}
+	results.Append(t.finals, nil)
+	return nil
+}
+
+// add queues a run of rows for a group, using the levels up to top.
+func (t *tree) add(group int32, run span, top int) {
+	level := 0
+	for ; level < top && run.len() > shortRun; level++ {
+		above := span{(run.from + fanout - 1) / fanout, run.to / fanout}
+		t.levels[level].add(group, span{run.from, above.from * fanout})
+		t.levels[level].add(group, span{above.to * fanout, run.to})
+		run = above
+	}
+	t.levels[level].add(group, run)
+}
+
+// fill gives a level at least a number of entries.
+func (t *tree) fill(level, entries int) error {
+	below := t.levels[level-1]
+	if level == len(t.levels) {
+		t.levels = append(t.levels, newFeed(vector.NewBatch(t.call.State).Columns, t.accumulator.Merge, below.checkpoint))
+	}
+	for filled := &t.levels[level].source; filled.Len < entries; filled.Append(t.states) {
+		n := min(entries-filled.Len, vector.BatchRows)
+		t.accumulator.Reset()
+		t.accumulator.Grow(n)
+		for group := range int32(n) {
+			first := (int32(filled.Len) + group) * fanout
+			below.add(group, span{first, first + fanout})
+		}
+		if err := below.flush(); err != nil {
+			return err
+		}
+		for _, column := range t.states.Columns {
+			column.Reset(n)
+		}
+		t.states.Len = n
+		t.accumulator.State(t.states.Columns, 0)
+	}
+	return nil
+}
