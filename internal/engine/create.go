@@ -137,7 +137,7 @@ func (s *statement) planCreateTable(node *ast.CreateTable) (*change, error) {
 	if node.Query == nil || node.NoData {
 		c.query = logical.Query{}
 	} else {
-		c.tag, c.query = "SELECT", byBucket(c.query, &definition)
+		c.tag, c.query = "SELECT", s.byBucket(c.query, &definition)
 	}
 	return c, nil
 }

@@ -69,7 +69,7 @@ func (s *statement) narrow(c *change) ([]*catalog.Part, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.query = byBucket(plan.Query, c.table.Definition)
+	c.query = s.byBucket(plan.Query, c.table.Definition)
 	return parts, nil
 }
 

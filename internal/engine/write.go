@@ -72,23 +72,30 @@ func (s *statement) planInsert(node *ast.Insert) (*change, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &change{tag: "INSERT 0", table: table, query: byBucket(query, table.Definition)}, nil
+	return &change{tag: "INSERT 0", table: table, query: s.byBucket(query, table.Definition)}, nil
 }
 
 // appendRows adds a query's rows, which have exactly the table's columns, and returns their number.
 func (s *statement) appendRows(table *catalog.Relation, query logical.Query) (int64, error) {
-	return s.apply(&change{table: table, query: byBucket(query, table.Definition)}, nil)
+	return s.apply(&change{table: table, query: s.byBucket(query, table.Definition)}, nil)
 }
 
-// byBucket sends each bucket's rows to one task, which then fills one part at a time.
-// The writer finds every row's bucket itself, so nothing else depends on this.
-func byBucket(query logical.Query, table *catalog.Definition) logical.Query {
-	if table.Buckets > 0 {
+// maxOpenBuckets is the most buckets that one task fills side by side, each with buffers of its own.
+const maxOpenBuckets = 16
+
+// byBucket arranges the rows for a bucketed table so that they make few parts. With few buckets, one
+// task for each thread writes them all, and holds no rows back. With many, a shuffle gives each task
+// one bucket. The writer finds every row's bucket itself, so no result depends on this.
+func (s *statement) byBucket(query logical.Query, table *catalog.Definition) logical.Query {
+	switch {
+	case table.Buckets > maxOpenBuckets:
 		shuffle := &logical.Repartition{Input: query.Root, Partitions: table.Buckets}
 		for _, column := range table.BucketColumns {
 			shuffle.Keys = append(shuffle.Keys, query.Output[column])
 		}
 		query.Root = shuffle
+	case table.Buckets > 0:
+		query.Root = &logical.Repartition{Input: query.Root, Partitions: s.db.scheduler.Threads(), Coalesce: true}
 	}
 	return query
 }

@@ -17,7 +17,7 @@ const (
 	// compactSharedAt applies while other transactions are open, since one that
 	// goes on to update a part that was merged meanwhile has to fail.
 	compactSharedAt = 4 * compactAt
-	// A merge rewrites at most this much, so that it never holds a commit up for long.
+	// A compaction rewrites at most this much of a table, so that it never holds a commit up for long.
 	maxMergedRows  = 256 << 10
 	maxMergedBytes = 64 << 20
 )
@@ -41,11 +41,13 @@ func (t *Transaction) compactChanged(current, next *state) {
 
 // compact merges each bucket's last parts, if at least that many are small and eligible.
 func (t *Transaction) compact(table *Relation, least int, eligible func(*Part) bool) (*Relation, error) {
+	budget := int64(maxMergedRows)
 	for _, parts := range byBucket(table.Definition, table.Parts) {
 		run := smallTail(parts, eligible)
-		if len(run) < least {
+		if len(run) < least || countRows(run) > budget {
 			continue
 		}
+		budget -= countRows(run)
 		merged, err := t.rewrite(table.Definition, run)
 		if err != nil {
 			return nil, err

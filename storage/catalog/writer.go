@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"slices"
-
 	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/vector"
@@ -18,8 +16,11 @@ type Writer struct {
 	// filling holds, by bucket, the part that takes the next rows.
 	filling map[int]filling
 
-	buckets, order []int32
-	hashes         []uint64
+	// The rest is scratch for one batch: each row's bucket, the buckets that occur, and their rows.
+	buckets, present []int32
+	rowsOf           [][]int32
+	hashes           []uint64
+	valid            []int32
 }
 
 type filling struct {
@@ -49,18 +50,22 @@ func (w *Writer) Write(batch *vector.Batch) error {
 	}
 	w.buckets, w.hashes = vector.Resize(w.buckets, batch.Len), vector.Resize(w.hashes, batch.Len)
 	vector.Partition(w.buckets, w.hashes, keys, w.table.Buckets)
-	// Rows mostly come shuffled by bucket already, and then this sort is one pass.
-	w.order = append(w.order[:0], batch.Rows()...)
-	slices.SortStableFunc(w.order, func(a, b int32) int { return int(w.buckets[a] - w.buckets[b]) })
-	for rows := w.order; len(rows) > 0; {
-		bucket, n := w.buckets[rows[0]], 1
-		for n < len(rows) && w.buckets[rows[n]] == bucket {
-			n++
+	if w.present = w.present[:0]; w.rowsOf == nil {
+		w.rowsOf = make([][]int32, w.table.Buckets)
+	}
+	for _, row := range batch.Rows() {
+		bucket := w.buckets[row]
+		if len(w.rowsOf[bucket]) == 0 {
+			w.present = append(w.present, bucket)
 		}
-		if err := w.writeTo(int(bucket), &vector.Batch{Columns: batch.Columns, Len: batch.Len, Sel: rows[:n]}); err != nil {
+		w.rowsOf[bucket] = append(w.rowsOf[bucket], row)
+	}
+	for _, bucket := range w.present {
+		rows := w.rowsOf[bucket]
+		w.rowsOf[bucket] = rows[:0]
+		if err := w.writeTo(int(bucket), &vector.Batch{Columns: batch.Columns, Len: batch.Len, Sel: rows}); err != nil {
 			return err
 		}
-		rows = rows[n:]
 	}
 	return nil
 }
@@ -71,8 +76,8 @@ func (w *Writer) checkNotNull(batch *vector.Batch) error {
 		if !column.NotNull || values.Valid == nil {
 			continue
 		}
-		w.order = vector.Resize(w.order, batch.Len)
-		if len(vector.SelectValid(w.order, values, batch.Rows())) < batch.Count() {
+		w.valid = vector.Resize(w.valid, batch.Len)
+		if len(vector.SelectValid(w.valid, values, batch.Rows())) < batch.Count() {
 			return sqlerr.New(sqlerr.NotNullViolation, "null value in column \"%s\" of relation \"%s\" violates not-null constraint", column.Name, w.table.Name.Name)
 		}
 	}
