@@ -2,7 +2,6 @@ package logical
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/expr"
@@ -10,26 +9,29 @@ import (
 
 // Format returns a plan as text, a line for each node, followed by the CTEs that it reads.
 func Format(root Node) string {
-	var p printer
+	p := printer{seen: map[*CTE]bool{}}
 	p.tree(root, 0)
 	// Printing a CTE can add others to the list.
-	for printed := 0; len(p.ctes) > printed; printed++ {
-		fmt.Fprintf(&p.text, "CTE %s\n", p.ctes[printed].Name)
-		p.tree(p.ctes[printed].Plan, 1)
+	for len(p.waiting) > 0 {
+		cte := p.waiting[0]
+		p.waiting = p.waiting[1:]
+		fmt.Fprintf(&p.text, "CTE %s\n", cte.Name)
+		p.tree(cte.Plan, 1)
 	}
 	return p.text.String()
 }
 
 type printer struct {
-	text strings.Builder
-	ctes []*CTE
+	text    strings.Builder
+	seen    map[*CTE]bool
+	waiting []*CTE
 }
 
 func (p *printer) tree(n Node, depth int) {
 	indent := strings.Repeat("  ", depth)
 	fmt.Fprintf(&p.text, "%s%s\n", indent, Describe(n))
-	if read, ok := n.(*CTERead); ok && !slices.Contains(p.ctes, read.CTE) {
-		p.ctes = append(p.ctes, read.CTE)
+	if read, ok := n.(*CTERead); ok && !p.seen[read.CTE] {
+		p.seen[read.CTE], p.waiting = true, append(p.waiting, read.CTE)
 	}
 	for _, e := range Expressions(n) {
 		expr.Any(e, func(e expr.Expr) bool {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/types"
 )
 
 // RowBounds says what a plan's shape proves about the number of its rows.
@@ -64,4 +65,9 @@ func (c AggregateCall) SeesInputOrder() bool {
 		return len(c.OrderBy) == 0 && !c.Distinct
 	}
 	return false
+}
+
+// EqualsLoosely reports whether equal values of a column can be told apart, as 0 and -0 can.
+func EqualsLoosely(column *expr.Column) bool {
+	return column.Of.IsFloat() || column.Of.Kind == types.Interval
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/function/cast"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/logical"
@@ -39,7 +41,17 @@ type pushed struct {
 func (d *decorrelator) newDomain(l *lateral) *domain {
 	read := logical.ColumnSet{}
 	logical.Walk(l.Right, func(n logical.Node) { read.Add(logical.Expressions(n)...) })
-	left := logical.Share("outer", l.Left)
+	// Values that are equal but print differently, such as '1 day' and '24 hours', are kept apart by their text.
+	var texts []expr.Assignment
+	for _, column := range l.Left.Columns() {
+		if !read[column] || !logical.EqualsLoosely(column) {
+			continue
+		}
+		toText, _ := cast.Find(column.Of, types.Of(types.Text), function.Explicit)
+		text := expr.NewColumn(column.Name, toText.Result)
+		read[text], texts = true, append(texts, expr.Assignment{Column: text, Expr: &expr.Call{Func: toText, Args: []expr.Expr{column}}})
+	}
+	left := logical.Share("outer", logical.Extend(l.Left, texts...))
 	l.Left = left
 	keys := &logical.CTERead{CTE: left.CTE}
 	var columns []*expr.Column

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/logical/estimate"
 	"github.com/stagecut/stagecut/logical/simplify"
@@ -68,14 +67,9 @@ func groupSide(a *logical.Aggregate, join *logical.Join, side int, estimator *es
 			return nil
 		}
 	}
-	if slices.ContainsFunc(keys, equalsLoosely) {
+	if slices.ContainsFunc(keys, logical.EqualsLoosely) {
 		return nil
 	}
 	inputs[side] = &t.lower
 	return t.over(logical.WithInputs(join, inputs...))
-}
-
-// equalsLoosely reports whether equal values of a column can be told apart, as 0 and -0 can.
-func equalsLoosely(column *expr.Column) bool {
-	return column.Of.IsFloat() || column.Of.Kind == types.Interval
 }
