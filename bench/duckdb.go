@@ -34,7 +34,8 @@ func openDuckDB(ctx context.Context, threads int) (*duckDB, error) {
 	err = d.exec(ctx, `
 		SET GLOBAL integer_division = true;
 		SET GLOBAL default_null_order = 'nulls_last_on_asc_first_on_desc';
-		SET GLOBAL parquet_metadata_cache = true`)
+		SET GLOBAL parquet_metadata_cache = true;
+		CREATE MACRO round_ties_away(x, places) AS round(x * (1 + 1e-14::DOUBLE), places)`)
 	if err = errors.Join(err, d.setThreads(ctx, threads)); err != nil {
 		d.close()
 		return nil, err
@@ -53,19 +54,30 @@ func (d *duckDB) setThreads(ctx context.Context, threads int) error {
 	return d.exec(ctx, fmt.Sprintf("SET threads = %d", threads))
 }
 
-// attach makes a view of each Parquet file in dir.
-func (d *duckDB) attach(ctx context.Context, dir string) error {
+// tablesIn names the Parquet files in dir.
+func tablesIn(dir string) (tables []string, err error) {
 	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if table, ok := strings.CutSuffix(entry.Name(), ".parquet"); ok {
+			tables = append(tables, table)
+		}
+	}
+	return tables, err
+}
+
+// attach makes a view, or a table in memory, of each Parquet file in dir.
+func (d *duckDB) attach(ctx context.Context, dir string, inMemory bool) error {
+	tables, err := tablesIn(dir)
 	if err != nil {
 		return err
 	}
-	for _, entry := range entries {
-		table, ok := strings.CutSuffix(entry.Name(), ".parquet")
-		if !ok {
-			continue
-		}
-		file := quote(filepath.Join(dir, entry.Name()))
-		if err := d.exec(ctx, fmt.Sprintf("CREATE VIEW %q AS FROM read_parquet(%s)", table, file)); err != nil {
+	kind := "VIEW"
+	if inMemory {
+		kind = "TABLE"
+	}
+	for _, table := range tables {
+		file := quote(filepath.Join(dir, table+".parquet"))
+		if err := d.exec(ctx, fmt.Sprintf("CREATE %s %q AS FROM read_parquet(%s)", kind, table, file)); err != nil {
 			return err
 		}
 	}
@@ -149,8 +161,13 @@ func postgresText(value any, column *sql.ColumnType) string {
 	return fmt.Sprint(value)
 }
 
-// reference runs a query to learn its right answers.
+var roundCall = regexp.MustCompile(`(?i)\bround\s*\(`)
+
+// reference runs a query to learn its right answers. DuckDB divides decimals in binary
+// floating point, where 23 / 40 falls just short of 0.575 and rounds down. So for the
+// answer, not for the time, round first moves its argument a few bits away from zero.
 func (d *duckDB) reference(ctx context.Context, text string) (*answer.Reference, error) {
+	text = roundCall.ReplaceAllString(text, "round_ties_away(")
 	want, err := d.query(ctx, text)
 	if err != nil {
 		return nil, err

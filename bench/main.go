@@ -30,6 +30,9 @@ type options struct {
 	check    bool
 	scaling  bool
 	generate bool
+	cached   bool
+	profile  string
+	chart    string
 }
 
 func main() {
@@ -60,6 +63,9 @@ func parseFlags() (options, error) {
 	flag.BoolVar(&o.check, "check", false, "check answers and time nothing")
 	flag.BoolVar(&o.scaling, "scaling", false, "time Stagecut at -threads against itself at one thread")
 	flag.BoolVar(&o.generate, "generate", false, "generate the suite's files and stop")
+	flag.BoolVar(&o.cached, "cached", false, "time CACHE TABLE against DuckDB's in-memory tables")
+	flag.StringVar(&o.profile, "profile", "", "write a CPU profile of Stagecut on the queries to `file`, and time nothing")
+	flag.StringVar(&o.chart, "chart", "", "draw the ratios in an SVG `file`")
 	flag.Parse()
 
 	o.check = o.check || o.via != "wire"

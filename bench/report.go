@@ -27,6 +27,7 @@ type report struct {
 type outcome struct {
 	name  string
 	ratio float64
+	best  timing
 }
 
 func newReport(out io.Writer, o options, queries int) *report {
@@ -36,7 +37,7 @@ func newReport(out io.Writer, o options, queries int) *report {
 		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
 		progressbar.OptionShowCount(),
 		progressbar.OptionClearOnFinish())
-	fmt.Fprintf(out, "%s at scale factor %g, %d threads, ", o.suite, o.scale, o.threads)
+	fmt.Fprintf(out, "%s, ", o.title())
 	if o.check {
 		fmt.Fprintf(out, "answers via %s against DuckDB's\n\n", o.via)
 		return r
@@ -69,8 +70,13 @@ func (r *report) add(name string, best timing, err error) {
 		if r.options.scaling {
 			ratio = rival / ours
 		}
-		r.passed = append(r.passed, outcome{name, ratio})
-		fmt.Fprintf(r.out, "%-6s %9.1f ms %9.1f ms %9.2f\n", name, ours, rival, ratio)
+		r.passed = append(r.passed, outcome{name, ratio, best})
+		fmt.Fprintf(r.out, "%-6s %9.1f ms %9.1f ms %9.2f", name, ours, rival, ratio)
+		if threads := float64(r.options.threads); r.options.scaling && threads > 1 {
+			// The share of the work that Amdahl's law would take to be serial, given this speed-up.
+			fmt.Fprintf(r.out, "   %3.0f%% serial", 100*max(threads/ratio-1, 0)/(threads-1))
+		}
+		fmt.Fprintln(r.out)
 	}
 }
 
@@ -84,14 +90,20 @@ func (r *report) finish(ourPeak, rivalPeak int64) error {
 	if len(r.failed) > 0 {
 		return fmt.Errorf("failed: %s", strings.Join(r.failed, " "))
 	}
+	if r.options.chart != "" && !r.options.check {
+		return os.WriteFile(r.options.chart, []byte(r.chart()), 0o644)
+	}
 	return nil
 }
 
 func (r *report) printRatios() {
 	var logs float64
+	var total timing
 	for _, o := range r.passed {
 		logs += math.Log(o.ratio)
+		total = timing{total.ours + o.best.ours, total.rival + o.best.rival}
 	}
+	fmt.Fprintf(r.out, "%-15s %s %.2f s, %s %.2f s\n", "total time", r.ours, total.ours.Seconds(), r.rival, total.rival.Seconds())
 	fmt.Fprintf(r.out, "%-15s %.2f", "geometric mean", math.Exp(logs/float64(len(r.passed))))
 	if len(r.failed) > 0 {
 		fmt.Fprint(r.out, " (without the failed queries)")
@@ -102,4 +114,12 @@ func (r *report) printRatios() {
 		worst = slices.MinFunc(r.passed, byRatio)
 	}
 	fmt.Fprintf(r.out, "\n%-15s %.2f (%s)\n", "worst", worst.ratio, worst.name)
+}
+
+func (o options) title() string {
+	title := fmt.Sprintf("%s at scale factor %g, %d threads", o.suite, o.scale, o.threads)
+	if o.cached {
+		title += ", in memory"
+	}
+	return title
 }

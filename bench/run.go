@@ -34,12 +34,24 @@ func run(ctx context.Context, o options) error {
 		return err
 	}
 	defer duck.close()
-	if err := duck.attach(ctx, o.files()); err != nil {
+	if err := duck.attach(ctx, o.files(), o.cached); err != nil {
 		return err
 	}
 	queries, err := chooseQueries(ctx, o, duck)
 	if err != nil {
 		return err
+	}
+	if o.profile != "" {
+		return profile(ctx, o, queries)
+	}
+	if o.cached {
+		tables, err := tablesIn(o.files())
+		if err != nil {
+			return err
+		}
+		for _, table := range tables {
+			o.settings = append(o.settings, "CACHE TABLE "+table)
+		}
 	}
 	c := newContest(o, duck)
 	defer c.stop()

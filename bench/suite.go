@@ -20,8 +20,9 @@ type suite interface {
 }
 
 var suites = map[string]suite{
-	"tpch":  tpc{generator: "dbgen", texts: "tpch_queries"},
-	"tpcds": tpc{generator: "dsdgen", texts: "tpcds_queries"},
+	"events": events{},
+	"tpch":   tpc{generator: "dbgen", texts: "tpch_queries"},
+	"tpcds":  tpc{generator: "dsdgen", texts: "tpcds_queries"},
 }
 
 func suiteNames() string {
