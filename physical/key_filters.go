@@ -36,38 +36,47 @@ func (d *distributor) addKeyFilters(n *plan.Node, visited map[*plan.Node]bool) {
 	}
 	build := n.Inputs[op.Method.Build]
 	for _, key := range op.Keys {
-		if !key.NullSafe {
-			filter := keyFilter{
-				source: build.Inputs[0], key: key.Columns[op.Method.Build],
-				distinct: min(build.Expected, key.Distinct[op.Method.Build]),
-			}
-			filter.push(n.Inputs[op.Probe()], key.Columns[op.Probe()])
+		filter := keyFilter{
+			KeyFilter: scan.KeyFilter{Key: key.Columns[op.Method.Build], NullSafe: key.NullSafe},
+			source:    build.Inputs[0], distinct: min(build.Expected, key.Distinct[op.Method.Build]),
 		}
+		eachScan(filter.source, filter.Key, true, func(n *plan.Node, column *expr.Column) {
+			filter.domain = max(filter.domain, n.Op.(*scan.Scan).Distinct[column])
+		})
+		eachScan(n.Inputs[op.Probe()], key.Columns[op.Probe()], false, filter.offer)
 	}
 }
 
 // keyFilter is a column of an Exchange, on its way down to scans.
 type keyFilter struct {
-	source   *plan.Node
-	key      *expr.Column
-	distinct float64
+	scan.KeyFilter
+	source *plan.Node
+	// distinct is how many keys it is expected to have, of a domain of how many in its own tables.
+	distinct, domain float64
 }
 
-func (f keyFilter) push(n *plan.Node, column *expr.Column) {
+// offer gives the filter to a scan, if it is likely to remove rows there.
+func (f keyFilter) offer(n *plan.Node, column *expr.Column) {
+	known := slices.ContainsFunc(n.Inputs, func(other *plan.Node) bool {
+		return other.Inputs[0] == f.source && other.Op.(*scan.KeyFilter).Column == column
+	})
+	if !known && f.distinct < keptShare*max(f.domain, n.Op.(*scan.Scan).Distinct[column]) {
+		f.Column = column
+		n.Inputs = append(n.Inputs, above(f.source, &f.KeyFilter))
+	}
+}
+
+// eachScan visits the scans that a column of n can be traced to, in stages that have started too if so asked.
+func eachScan(n *plan.Node, column *expr.Column, started bool, visit func(*plan.Node, *expr.Column)) {
 	switch op := n.Op.(type) {
 	case *scan.Scan:
-		known := slices.ContainsFunc(n.Inputs, func(other *plan.Node) bool {
-			return other.Inputs[0] == f.source && other.Op.(*scan.KeyFilter).Column == column
-		})
-		if !known && f.distinct < keptShare*op.Distinct[column] {
-			n.Inputs = append(n.Inputs, above(f.source, &scan.KeyFilter{Column: column, Key: f.key}))
-		}
+		visit(n, column)
 	case plan.Tracer:
-		if isLowered(n) {
+		if isLowered(n) && !started {
 			return
 		}
 		for _, origin := range op.Trace(n, column) {
-			f.push(n.Inputs[origin.Input], origin.Column)
+			eachScan(n.Inputs[origin.Input], origin.Column, started, visit)
 		}
 	}
 }

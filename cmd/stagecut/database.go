@@ -12,6 +12,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/engine/settings"
+	"github.com/stagecut/stagecut/internal/memory"
 )
 
 // addDatabaseFlags declares the flags that run and serve share.
@@ -47,6 +48,7 @@ func withDatabase(config engine.Config, work func(context.Context, *engine.Datab
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
+	memory.RelaxCollector()
 	db, err := engine.Open(config)
 	if err != nil {
 		return failure{err}

@@ -6,12 +6,16 @@ import "github.com/stagecut/stagecut/internal/vector"
 type openRows struct {
 	rows, places []int32
 	// placeOf maps a row of the batch to its place in the output.
-	placeOf []int32
+	placeOf, scratch []int32
 }
 
 func (o *openRows) start(batch *vector.Batch, rows []int32) {
 	o.rows = append(vector.Resize(o.rows, 0), rows...)
-	o.placeOf = vector.Resize(o.placeOf, batch.Len)
+	if o.placeOf = rows; len(rows) == batch.Len {
+		return
+	}
+	o.scratch = vector.Resize(o.scratch, batch.Len)
+	o.placeOf = o.scratch
 	for place, row := range rows {
 		o.placeOf[row] = int32(place)
 	}
@@ -28,10 +32,11 @@ func (o *openRows) put(out, values *vector.Vector, rows []int32) {
 
 type caseProducer struct {
 	conditions []selector
-	// results has one more entry than conditions: the ELSE.
-	results []producer
-	open    openRows
-	out     *vector.Vector
+	// results has one more entry than conditions, unless the ELSE is a constant, which the output starts as.
+	results  []producer
+	constant *Constant
+	open     openRows
+	out      *vector.Vector
 }
 
 func (c compiler) caseOf(e *Case) producer {
@@ -40,14 +45,18 @@ func (c compiler) caseOf(e *Case) producer {
 		p.conditions = append(p.conditions, c.selector(when.Condition, true))
 		p.results = append(p.results, c.branch().producer(when.Result))
 	}
-	p.results = append(p.results, c.branch().producer(e.Else))
+	if p.constant, _ = e.Else.(*Constant); p.constant == nil {
+		p.results = append(p.results, c.branch().producer(e.Else))
+	}
 	return p
 }
 
 func (p *caseProducer) produce(batch *vector.Batch, rows []int32) (*vector.Vector, error) {
-	p.out.Reset(len(rows))
+	if p.out.Reset(len(rows)); p.constant != nil {
+		p.out.Fill(p.constant.Value, len(rows))
+	}
 	p.open.start(batch, rows)
-	for i := 0; len(p.open.rows) > 0; i++ {
+	for i, result := range p.results {
 		taken := p.open.rows
 		if i < len(p.conditions) {
 			var err error
@@ -58,12 +67,12 @@ func (p *caseProducer) produce(batch *vector.Batch, rows []int32) (*vector.Vecto
 		if len(taken) == 0 {
 			continue
 		}
-		values, err := p.results[i].produce(batch, taken)
+		values, err := result.produce(batch, taken)
 		if err != nil || len(taken) == len(rows) {
 			return values, err
 		}
 		p.open.put(p.out, values, taken)
-		if len(taken) == len(p.open.rows) {
+		if len(taken) == len(p.open.rows) || i == len(p.results)-1 {
 			break
 		}
 		p.open.rows = vector.Subtract(p.open.rows, p.open.rows, taken)

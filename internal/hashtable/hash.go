@@ -32,44 +32,56 @@ func hashRows(out []uint64, keys []*vector.Vector, first int, seed uint64) {
 		out[i] = seed
 	}
 	for _, key := range keys {
-		switch {
-		case key.Layout() == types.Bytes:
-			hashStrings(out, key, first, seed)
-		case key.Layout() == types.Ints && key.Valid == nil:
-			for i, x := range key.Ints()[first:][:len(out)] {
-				out[i] = mix(out[i] ^ uint64(x))
+		hashColumn(out, key, first, seed)
+	}
+}
+
+// hashColumn folds one more key into the hashes.
+func hashColumn(out []uint64, key *vector.Vector, first int, seed uint64) {
+	null := nullHash(seed)
+	switch {
+	case key.Layout() == types.Ints && key.Valid == nil:
+		for i, x := range key.Ints()[first:][:len(out)] {
+			out[i] = mix(out[i] ^ uint64(x))
+		}
+	case key.Layout() == types.Ints:
+		for i, x := range key.Ints()[first:][:len(out)] {
+			out[i] = mix(out[i] ^ orNull(uint64(x), key.Valid.Bit(first+i), null))
+		}
+	case key.Layout() != types.Bytes:
+		for i := range out {
+			out[i] = mix(out[i] ^ fixedWord(key, first+i, seed))
+		}
+	default:
+		for i := range out {
+			word := null
+			if !key.IsNull(first + i) {
+				flat, entry := key.Entry(first + i)
+				word = stringWord(flat, &flat.Views()[entry], seed)
 			}
-		default:
-			for i := range out {
-				out[i] = mix(out[i] ^ fixedWord(key, first+i, seed))
-			}
+			out[i] = mix(out[i] ^ word)
 		}
 	}
 }
 
-func hashStrings(out []uint64, key *vector.Vector, first int, seed uint64) {
-	for i := range out {
-		if key.IsNull(first + i) {
-			out[i] = mix(out[i] ^ nullWord)
-			continue
-		}
-		flat, entry := key.Entry(first + i)
-		if view := &flat.Views()[entry]; view.Len() <= vector.InlineBytes {
-			out[i] = mix(mix(out[i]^view.Head) ^ view.Tail)
-		} else {
-			out[i] = mix(out[i] ^ xxh3.HashSeed(flat.Deref(view), seed))
-		}
+func nullHash(seed uint64) uint64 { return mix(nullWord ^ seed) }
+
+// orNull returns word if valid is 1, and null if it is 0.
+func orNull(word uint64, valid int, null uint64) uint64 { return null ^ (word^null)&-uint64(valid) }
+
+func stringWord(v *vector.Vector, view *vector.View, seed uint64) uint64 {
+	if view.Len() <= vector.InlineBytes {
+		return mix(view.Head^seed) ^ view.Tail
 	}
+	return xxh3.HashSeed(v.Deref(view), seed)
 }
 
 func fixedWord(key *vector.Vector, row int, seed uint64) uint64 {
 	if key.IsNull(row) {
-		return mix(nullWord ^ seed)
+		return nullHash(seed)
 	}
 	var wide types.Int128
 	switch key.Layout() {
-	case types.Ints:
-		return uint64(key.Ints()[row])
 	case types.Bools:
 		return uint64(vector.Count(key.Bools()[row]))
 	case types.Floats:
@@ -97,20 +109,29 @@ func keepEqualColumn(rows []int32, key, stored *vector.Vector, ids []int32) []in
 	n := 0
 	noNulls := key.Valid == nil && stored.Valid == nil
 	switch {
-	case noNulls && key.Layout() == types.Ints && stored.Layout() == types.Ints:
+	case key.Layout() == types.Ints && stored.Layout() == types.Ints:
 		mine, theirs := key.Ints(), stored.Ints()
-		for _, row := range rows {
-			rows[n] = row
-			n += vector.Count(mine[row] == theirs[ids[row]])
+		if noNulls {
+			for _, row := range rows {
+				rows[n] = row
+				n += vector.Count(mine[row] == theirs[ids[row]])
+			}
+			break
 		}
-	case noNulls && key.Layout() == types.Bytes:
+		for _, row := range rows {
+			isNull := key.IsNull(int(row))
+			rows[n] = row
+			n += vector.Count(isNull == stored.IsNull(int(ids[row]))) & (vector.Count(isNull) | vector.Count(mine[row] == theirs[ids[row]]))
+		}
+	case key.Layout() == types.Bytes:
 		theirs := stored.Views()
 		for _, row := range rows {
 			flat, entry := key.Entry(int(row))
 			mine, other := &flat.Views()[entry], &theirs[ids[row]]
+			isNull := key.IsNull(int(row))
 			rows[n] = row
-			n += vector.Count(mine.Len() <= vector.InlineBytes && *mine == *other ||
-				vector.EqualViews(flat, mine, stored, other))
+			n += vector.Count(isNull == stored.IsNull(int(ids[row])) &&
+				(mine.Len() <= vector.InlineBytes && *mine == *other || isNull || vector.EqualViews(flat, mine, stored, other)))
 		}
 	default:
 		for _, row := range rows {

@@ -25,7 +25,8 @@ type KeySet struct {
 	exact bool
 	bits  vector.Bitmap
 	// shift takes a hash to its word of the Bloom filter.
-	shift uint
+	shift   uint
+	sawNull bool
 }
 
 // NewKeySet returns the set of the values in parts, which have the given type.
@@ -33,7 +34,7 @@ func NewKeySet(keyType types.Type, parts []*vector.Vector) *KeySet {
 	s := &KeySet{keyType: keyType, seen: noBounds}
 	rows, integers := 0, keyType.Layout() == types.Ints
 	for _, part := range parts {
-		rows += part.Len
+		rows, s.sawNull = rows+part.Len, s.sawNull || part.HasNulls()
 		integers = integers && part.Layout() == types.Ints
 	}
 	if integers {
@@ -76,6 +77,9 @@ func (s *KeySet) fillBloom(parts []*vector.Vector, rows int) {
 
 // bloomBits picks a key's three bits within one word, so that a test is one load.
 func bloomBits(hash uint64) uint64 { return 1<<(hash>>20&63) | 1<<(hash>>26&63) | 1<<(hash>>32&63) }
+
+// SawNull reports whether the column had a NULL, which the set leaves out.
+func (s *KeySet) SawNull() bool { return s.sawNull }
 
 // Size returns the bytes that the set holds.
 func (s *KeySet) Size() int64 { return int64(8 * len(s.bits)) }

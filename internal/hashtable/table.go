@@ -23,6 +23,9 @@ type Table struct {
 
 	dense denseIDs
 	memo  memo
+	coded []codedKey
+	// expected is how many keys to make room for at once.
+	expected int
 
 	hashes              []uint64
 	places              []uint32
@@ -33,7 +36,7 @@ type Table struct {
 
 // NewTable returns an empty table for keys of the given types, of which there is at least one.
 func NewTable(keyTypes []types.Type) *Table {
-	t := &Table{keys: vector.NewBatch(keyTypes)}
+	t := &Table{keys: vector.NewBatch(keyTypes), coded: make([]codedKey, len(keyTypes))}
 	t.Reset()
 	return t
 }
@@ -45,6 +48,17 @@ func (t *Table) Reset() {
 	first := t.keys.Columns[0].Type
 	t.dense.reset(len(t.keys.Columns) == 1 && first.Layout() == types.Ints)
 	t.memo = memo{}
+	for i := range t.coded {
+		t.coded[i].stamps = t.coded[i].stamps[:0]
+	}
+}
+
+// Expect says that about n keys will come, which saves growing step by step.
+func (t *Table) Expect(n int) {
+	t.expected = n
+	for _, column := range t.keys.Columns {
+		column.Reserve(n)
+	}
 }
 
 // Len returns the number of distinct keys.
@@ -55,7 +69,11 @@ func (t *Table) Keys() *vector.Batch { return t.keys }
 
 // Size returns the bytes that the table holds.
 func (t *Table) Size() int64 {
-	return t.keys.Size() + int64(8*len(t.slots)+4*cap(t.dense.ids)+4*cap(t.memo.ids))
+	size := 8*len(t.slots) + 4*cap(t.dense.ids) + 4*cap(t.memo.ids)
+	for _, key := range t.coded {
+		size += 8*cap(key.words) + 4*cap(key.stamps)
+	}
+	return t.keys.Size() + int64(size)
 }
 
 // Insert writes each row's id to ids, adding the keys that are new.
@@ -106,7 +124,7 @@ func (t *Table) reserve(n int) {
 		return
 	}
 	old := t.slots
-	width := bits.Len(uint(max(2*n, minSlots-1)))
+	width := bits.Len(uint(max(2*n, 2*t.expected, minSlots-1)))
 	t.slots, t.shift = make([]uint64, 1<<width), uint(64-width)
 	for _, slot := range old {
 		if slot != 0 {
@@ -129,7 +147,10 @@ func (t *Table) search(keys []*vector.Vector, ids []int32, insert bool) {
 	n := len(ids)
 	t.reserve(t.Len() + n*vector.Count(insert))
 	t.hashes, t.places = vector.Resize(t.hashes, n), vector.Resize(t.places, n)
-	hashRows(t.hashes, keys, 0, 0)
+	clear(t.hashes)
+	for i, key := range keys {
+		t.coded[i].hash(t.hashes, key)
+	}
 	// Loads that no branch waits for let the cache misses overlap.
 	var touched uint64
 	for row, hash := range t.hashes {
@@ -141,7 +162,10 @@ func (t *Table) search(keys []*vector.Vector, ids []int32, insert bool) {
 	for pending := vector.Sequence(n); len(pending) > 0; {
 		t.advance(pending, ids, insert)
 		t.store(keys, t.fresh)
-		t.confirmed = keepEqual(append(t.confirmed[:0], t.candidates...), keys, t.keys.Columns, ids)
+		t.confirmed = append(t.confirmed[:0], t.candidates...)
+		for i, key := range keys {
+			t.confirmed = t.coded[i].keepEqual(t.confirmed, key, t.keys.Columns[i], ids)
+		}
 		if len(t.confirmed) == len(t.candidates) {
 			return
 		}

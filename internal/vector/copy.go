@@ -162,7 +162,7 @@ func scatter[T any](dst, src []T, rows []int32) {
 	}
 }
 
-// Scatter copies row i of src to row rows[i] of a flat vector, where no NULL has been set.
+// Scatter copies row i of src to row rows[i] of a flat vector.
 func (v *Vector) Scatter(src *Vector, rows []int32) {
 	if src.layout == types.Wides {
 		v.Widen()
@@ -184,7 +184,12 @@ func (v *Vector) Scatter(src *Vector, rows []int32) {
 	default:
 		scatter(Values[pair](v), Values[pair](src), rows)
 	}
-	if src.Valid != nil {
+	if v.Valid != nil {
+		for _, row := range rows {
+			v.Valid.Set(int(row))
+		}
+	}
+	if v.Const = false; src.Valid != nil {
 		valid := v.MakeNullable()
 		for i, row := range rows {
 			valid[row>>6] &^= uint64(src.Valid.Bit(i)^1) << (uint(row) & 63)

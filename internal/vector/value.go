@@ -92,6 +92,7 @@ func (v *Vector) AppendValue(value types.Value) {
 // Fill makes v a constant vector of n rows.
 func (v *Vector) Fill(value types.Value, n int) {
 	v.Reset(1)
+	v.Zero()
 	v.SetValue(0, value)
 	v.Extend(max(n-1, 0))
 	bytes, width := v.raw(), layoutWidths[v.layout]

@@ -124,6 +124,9 @@ func (v *Vector) Codes() []int32 { return Values[int32](v) }
 // IsNull reports whether a row is NULL.
 func (v *Vector) IsNull(row int) bool { return v.Valid != nil && !v.Valid.Get(row) }
 
+// HasNulls reports whether any row is NULL.
+func (v *Vector) HasNulls() bool { return v.Valid != nil && v.Valid.Count(v.Len) < v.Len }
+
 // MakeNullable gives v a Valid bitmap, with every row valid, unless it has one.
 func (v *Vector) MakeNullable() Bitmap {
 	if v.Valid == nil {

@@ -56,6 +56,9 @@ func newGrouper(op *Aggregate, n *plan.Node, task *plan.Task, emit vector.Emit) 
 	g.evaluator = expr.NewEvaluator(exprs, input, task.Env)
 	if len(op.Keys) > 0 {
 		g.table = hashtable.NewTable(expr.Types(n.Columns[:len(op.Keys)]))
+		if op.ReadsStates && !op.WritesStates {
+			g.table.Expect(int(min(n.Expected/float64(n.RDD.Partitions), partialGroups)))
+		}
 		g.plantSeeds()
 	}
 	return g

@@ -65,8 +65,7 @@ func (j *Join) buildTable(build *plan.Node, input plan.Rows, reservation *memory
 	if err != nil {
 		return nil, err
 	}
-	hasNullKey := keys[0].Valid != nil && keys[0].Valid.Count(rows.Len) < rows.Len
-	return &table{rows: rows, index: index, hasNullKey: hasNullKey}, reservation.Grow(index.Size() - guess)
+	return &table{rows: rows, index: index, hasNullKey: keys[0].HasNulls()}, reservation.Grow(index.Size() - guess)
 }
 
 // gather joins the build side's batches end to end, a column per unit of parallel work.

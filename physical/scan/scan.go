@@ -47,11 +47,14 @@ func (s *Scan) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	return l.NewRDD(n, s.Source.Partitions(), dependencies, func(task *plan.Task, emit vector.Emit) error {
 		read := storage.Read{Context: task.Context(), Partition: task.Index, Env: task.Env, Memory: task.Memory()}
 		for _, input := range n.Inputs {
-			filter, err := input.Op.(*KeyFilter).build(input, task)
+			filter, source := input.Op.(*KeyFilter), input.Inputs[0]
+			keys, err := source.Op.(*shuffle.Exchange).KeySet(task.Task, source, filter.Key)
 			if err != nil {
 				return err
 			}
-			read.KeyFilters = append(read.KeyFilters, filter)
+			if !filter.NullSafe || !keys.SawNull() {
+				read.KeyFilters = append(read.KeyFilters, storage.KeyFilter{Column: filter.Column, Keys: keys})
+			}
 		}
 		return s.Source.Read(read, func(batch *vector.Batch) error {
 			if err := task.Checkpoint(); err != nil {
@@ -68,6 +71,8 @@ type KeyFilter struct {
 	plan.Anywhere
 	// Column is the Scan's, and must be among the values of the Exchange's Key.
 	Column, Key *expr.Column
+	// NullSafe says that NULL matches NULL. A scan's key filters never pass it, so if Key has one there is no filter.
+	NullSafe bool
 }
 
 // Describe implements plan.Operator.
@@ -80,9 +85,3 @@ func (f *KeyFilter) Gives(*plan.Node) plan.Distribution { return plan.Distributi
 
 // Lower implements plan.Operator. A KeyFilter is part of its Scan's RDD.
 func (f *KeyFilter) Lower(*plan.Node, *plan.Lowering) *plan.RDD { return nil }
-
-func (f *KeyFilter) build(n *plan.Node, task *plan.Task) (storage.KeyFilter, error) {
-	source := n.Inputs[0]
-	keys, err := source.Op.(*shuffle.Exchange).KeySet(task.Task, source.Positions([]*expr.Column{f.Key})[0], f.Key)
-	return storage.KeyFilter{Column: f.Column, Keys: keys}, err
-}

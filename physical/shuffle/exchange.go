@@ -85,7 +85,8 @@ func (e *Exchange) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 }
 
 // KeySet returns the values of one column of the finished shuffle. The first task to ask builds it.
-func (e *Exchange) KeySet(task *lineage.Task, position int, column *expr.Column) (*hashtable.KeySet, error) {
+func (e *Exchange) KeySet(task *lineage.Task, n *plan.Node, column *expr.Column) (*hashtable.KeySet, error) {
+	position := n.Positions([]*expr.Column{column})[0]
 	return e.keySets[position].Get(task, func(lineage.Parallel) (*hashtable.KeySet, error) {
 		var parts []*vector.Vector
 		err := e.Shuffle.Peek(e.Shuffle.All(), func(block *vector.Batch) error {

@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"slices"
+
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage"
@@ -21,7 +23,9 @@ type scan struct {
 	storage.ScanRequest
 	table *Table
 	// slots gives each column's place in Columns.
-	slots      map[*expr.Column]int
+	slots map[*expr.Column]int
+	// groups are the row groups to read, unless the partitions are buckets.
+	groups     []piece
 	partitions [][]piece
 }
 
@@ -53,12 +57,32 @@ func (t *Table) Scan(request storage.ScanRequest) (storage.Scan, error) {
 			s.partitions[p.file.Bucket] = append(s.partitions[p.file.Bucket], p)
 		}
 	} else {
-		s.partitions = balance(pieces, request.Partitions, minPartitionBatches*int64(s.BatchRows))
+		s.groups = pieces
+		s.partitions = s.balance(slices.Clone(pieces), request.Partitions)
 	}
 	return s, nil
 }
 
 func (s *scan) Partitions() int { return len(s.partitions) }
+
+// piecesFor returns the pieces of one partition. What key filters rule out often lies
+// together, as dates do, so every task shares the rest out again, and all alike.
+func (s *scan) piecesFor(read storage.Read) []piece {
+	ruledOut := func(p piece) bool {
+		return slices.ContainsFunc(read.KeyFilters, func(filter storage.KeyFilter) bool {
+			low, high, known := filter.Keys.Range()
+			return known && !s.bounds(p.file, p.group, filter.Column).MayOverlap(filter.Column.Of, low, high)
+		})
+	}
+	if s.groups == nil || len(read.KeyFilters) == 0 {
+		return slices.DeleteFunc(slices.Clone(s.partitions[read.Partition]), ruledOut)
+	}
+	partitions := s.balance(slices.DeleteFunc(slices.Clone(s.groups), ruledOut), len(s.partitions))
+	if read.Partition >= len(partitions) {
+		return nil
+	}
+	return partitions[read.Partition]
+}
 
 // bounds returns what is known of a column in a row group.
 func (s *scan) bounds(file *tableFile, group int, c *expr.Column) *prune.Bounds {
@@ -120,12 +144,12 @@ func (s *scan) foldConstants(file *tableFile) []expr.Expr {
 }
 
 // balance cuts pieces into at most n runs with about as many rows each. There is always one.
-func balance(pieces []piece, n int, leastRows int64) [][]piece {
+func (s *scan) balance(pieces []piece, n int) [][]piece {
 	var left int64
 	for _, p := range pieces {
 		left += p.end
 	}
-	n = int(max(min(int64(n), left/leastRows), 1))
+	n = int(max(min(int64(n), left/int64(minPartitionBatches*s.BatchRows)), 1))
 	partitions := [][]piece{nil}
 	share, taken := left/int64(n), int64(0)
 	for i := 0; i < len(pieces); {

@@ -63,7 +63,7 @@ func (s *scan) Read(read storage.Read, emit vector.Emit) error {
 	}
 	t.outputs, t.batch.Columns = t.inputsOf(s.Output)
 	t.sieve.build(t)
-	for _, p := range s.partitions[read.Partition] {
+	for _, p := range s.piecesFor(read) {
 		if err := t.readPiece(p); err != nil {
 			return err
 		}
@@ -120,21 +120,7 @@ func (t *task) checkUnchanged() error {
 	return nil
 }
 
-// mayHaveKeys reports whether the piece's bounds overlap those of every key filter.
-func (t *task) mayHaveKeys(p piece) bool {
-	for _, filter := range t.read.KeyFilters {
-		low, high, known := filter.Keys.Range()
-		if known && !t.bounds(p.file, p.group, filter.Column).MayOverlap(filter.Column.Of, low, high) {
-			return false
-		}
-	}
-	return true
-}
-
 func (t *task) readPiece(p piece) error {
-	if !t.mayHaveKeys(p) {
-		return nil
-	}
 	if t.file != p.file {
 		if err := t.openFile(p.file); err != nil {
 			return err

@@ -283,7 +283,7 @@ func TestBalance(t *testing.T) {
 			pieces = append(pieces, piece{group: i, end: rows})
 		}
 		var sizes []int64
-		for _, partition := range balance(pieces, c.n, 100) {
+		for _, partition := range (&scan{ScanRequest: storage.ScanRequest{BatchRows: 25}}).balance(pieces, c.n) {
 			var rows int64
 			for _, p := range partition {
 				rows += p.end - p.first
