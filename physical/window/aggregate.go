@@ -42,9 +42,12 @@ func newAggregate(call logical.WindowCall, frames *framer, columns columnFinder,
 	if call.Filter != nil {
 		rows.filter = columns(call.Filter)[0]
 	}
-	if call.Frame.Start.Kind == logical.UnboundedPreceding && call.Frame.Exclude == logical.ExcludeNothing {
-		a.method = &running{accumulator: a.accumulator, rows: rows, step: vector.New(call.Aggregate.Result)}
-	} else {
+	switch {
+	case call.Aggregate.Name == medianName:
+		a.method = &median{accumulator: a.accumulator, rows: rows, finals: vector.New(call.Aggregate.Result)}
+	case call.Frame.Start.Kind == logical.UnboundedPreceding && call.Frame.Exclude == logical.ExcludeNothing:
+		a.method = newRunning(call.Aggregate, a.accumulator, rows, task.Env)
+	default:
 		a.method = newTree(call.Aggregate, a.accumulator, rows)
 	}
 	return a
@@ -82,59 +85,27 @@ func (a *aggregate) next(out *vector.Vector, places []place) error {
 	return a.checkpoint()
 }
 
-// feed queues rows for an accumulator's groups, and hands them over a batch at a time.
-type feed struct {
-	source vector.Batch
-	// filter, if not nil, says which rows of source count.
-	filter     *vector.Vector
-	apply      func(groups []int32, columns []*vector.Vector) error
-	checkpoint func() error
-
-	groups, rows []int32
-	gathered     *vector.Batch
-	// err ends the feed. It is kept for flush, so that add need not be checked.
-	err error
+// appendFinals appends the results of an accumulator's groups, by way of scratch.
+func appendFinals(results *vector.Vector, accumulator function.Accumulator, groups int, scratch *vector.Vector) error {
+	scratch.Reset(groups)
+	if err := accumulator.Final(scratch, 0); err != nil {
+		return err
+	}
+	results.Append(scratch, nil)
+	return nil
 }
 
-func newFeed(source []*vector.Vector, apply func([]int32, []*vector.Vector) error, checkpoint func() error) *feed {
-	f := &feed{
-		source: vector.Batch{Columns: source}, apply: apply, checkpoint: checkpoint,
-		groups: make([]int32, 0, vector.BatchRows), rows: make([]int32, 0, vector.BatchRows),
+// readStates makes out the partial results of n groups, from first on, and returns it.
+func readStates(out *vector.Batch, accumulator function.Accumulator, first, n int) *vector.Batch {
+	for _, column := range out.Columns {
+		column.Reset(n)
 	}
-	f.gathered = vector.NewBatch(f.source.Types())
-	return f
+	out.Len = n
+	accumulator.State(out.Columns, first)
+	return out
 }
 
-func (f *feed) add(group int32, rows span) {
-	for rows.from < rows.to && f.err == nil {
-		at := len(f.rows)
-		end := min(at+rows.len(), cap(f.rows))
-		f.groups, f.rows = f.groups[:end], f.rows[:end]
-		groups, numbers := f.groups[at:], f.rows[at:]
-		for i := range numbers {
-			groups[i], numbers[i] = group, rows.from+int32(i)
-		}
-		if rows.from += int32(end - at); end == cap(f.rows) && f.flush() == nil {
-			f.err = f.checkpoint()
-		}
-	}
-}
-
-// flush hands over what is queued, and returns the feed's first error.
-func (f *feed) flush() error {
-	groups, rows := f.groups, f.rows
-	f.groups, f.rows = groups[:0], rows[:0]
-	if f.filter != nil {
-		passes, n := f.filter.Bools(), 0
-		for i, row := range rows {
-			groups[n], rows[n] = groups[i], row
-			n += vector.Count(!f.filter.IsNull(int(row)) && passes[row])
-		}
-		groups, rows = groups[:n], rows[:n]
-	}
-	if len(rows) > 0 && f.err == nil {
-		f.gathered.Gather(&f.source, rows)
-		f.err = f.apply(groups, f.gathered.Columns)
-	}
-	return f.err
+// collects reports whether a call's result is made of all the rows of its frame.
+func collects(call logical.WindowCall) bool {
+	return call.Aggregate != nil && call.Aggregate.State == nil && call.Aggregate.Name != medianName
 }

@@ -40,6 +40,7 @@ func newGatherer(w *Window, n *plan.Node, task *plan.Task, emit vector.Emit) *ga
 		task:  task, emit: emit, reservation: task.Reserve("Window"), partitionKeys: input.Positions(w.PartitionBy),
 		spare: vector.NewBatch(expr.Types(input.Columns)), out: vector.NewBatch(expr.Types(n.Columns)),
 	}
+	g.keepsRows = slices.ContainsFunc(w.Calls, collects)
 	if slices.ContainsFunc(w.Calls, heedsPeers) {
 		for _, key := range input.Ordering(w.OrderBy) {
 			g.peerKeys = append(g.peerKeys, key.Column)
@@ -53,7 +54,6 @@ func newGatherer(w *Window, n *plan.Node, task *plan.Task, emit vector.Emit) *ga
 		switch call.Func {
 		case logical.WindowAggregate:
 			g.computers = append(g.computers, newAggregate(call, frames, columns, task))
-			g.keepsRows = g.keepsRows || call.Aggregate.State == nil
 		case logical.Ntile:
 			g.computers = append(g.computers, &ntile{arg: columns(call.Args...)[0]})
 		case logical.Lag, logical.Lead:

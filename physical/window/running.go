@@ -10,7 +10,8 @@ import (
 // running aggregates frames that start with their partition, and so only grow. Each row is
 // added once and in order, which also gives a sum of floats PostgreSQL's last digits.
 //
-// Partitions advance side by side, as lanes: one step takes each to its next frame.
+// Partitions advance side by side, as lanes: one step takes each to its next frame. A long
+// lane is first cut into blocks, which then advance side by side in the same way.
 type running struct {
 	accumulator function.Accumulator
 	rows        *feed
@@ -22,6 +23,24 @@ type running struct {
 	lanes   []lane
 	step    *vector.Vector
 	targets []int32
+
+	// blocks runs the blocks of a long lane, whose states reach it through state. It is
+	// nil for an aggregate without partial results.
+	blocks *running
+	state  *vector.Batch
+}
+
+// blockFrames is the length of a block: about the square root of a batch, for the fewest steps.
+const blockFrames = 48
+
+func newRunning(f *function.Aggregate, accumulator function.Accumulator, rows *feed, env *function.Env) *running {
+	r := &running{accumulator: accumulator, rows: rows, step: vector.New(f.Result)}
+	if f.State != nil {
+		r.blocks, r.state = &running{accumulator: f.New(env), step: r.step}, vector.NewBatch(f.State)
+		r.blocks.rows = newFeed(rows.source.Columns, r.blocks.accumulator.Update, rows.checkpoint)
+		r.blocks.rows.filter = rows.filter
+	}
+	return r
 }
 
 // lane is one partition's part of a batch of frames.
@@ -70,6 +89,14 @@ func (r *running) solve(results *vector.Vector, frames []frame) error {
 
 // advance runs lanes to their ends. The result of frame i goes to row first+i of results.
 func (r *running) advance(lanes []lane, frames []frame, results *vector.Vector, first int32) error {
+	for ; r.blocks != nil && len(lanes) > 0 && lanes[0].frames.len() > 2*blockFrames; lanes = lanes[1:] {
+		if err := r.cut(&lanes[0], frames); err != nil {
+			return err
+		}
+		if err := r.blocks.advance(r.blocks.lanes, frames, results, first); err != nil {
+			return err
+		}
+	}
 	for len(lanes) > 0 {
 		r.targets = r.targets[:0]
 		for i := range lanes {
@@ -90,6 +117,26 @@ func (r *running) advance(lanes []lane, frames []frame, results *vector.Vector, 
 		results.Scatter(r.step, r.targets)
 		for len(lanes) > 0 && lanes[len(lanes)-1].frames.len() == 0 {
 			lanes = lanes[:len(lanes)-1]
+		}
+	}
+	return nil
+}
+
+// cut takes a lane to its end a block at a time. Each block gets a copy of the state in which the lane reached it.
+func (r *running) cut(l *lane, frames []frame) error {
+	b := r.blocks
+	b.accumulator.Reset()
+	for b.lanes = b.lanes[:0]; l.frames.len() > 0; {
+		block := lane{span{l.frames.from, min(l.frames.from+blockFrames, l.frames.to)}, int32(len(b.lanes)), l.added}
+		b.lanes, b.targets = append(b.lanes, block), append(b.targets[:0], block.group)
+		b.accumulator.Grow(len(b.lanes))
+		if err := b.accumulator.Merge(b.targets, readStates(r.state, r.accumulator, int(l.group), 1).Columns); err != nil {
+			return err
+		}
+		l.frames.from, l.added.to = block.frames.to, frames[block.frames.to-1][0].to
+		r.rows.add(l.group, span{block.added.to, l.added.to})
+		if err := r.rows.flush(); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -73,12 +73,7 @@ func (t *tree) solve(results *vector.Vector, frames []frame) error {
 			return err
 		}
 	}
-	t.finals.Reset(len(frames))
-	if err := t.accumulator.Final(t.finals, 0); err != nil {
-		return err
-	}
-	results.Append(t.finals, nil)
-	return nil
+	return appendFinals(results, t.accumulator, len(frames), t.finals)
 }
 
 // add queues a run of rows for a group, using the levels up to top.
@@ -99,7 +94,7 @@ func (t *tree) fill(level, entries int) error {
 	if level == len(t.levels) {
 		t.levels = append(t.levels, newFeed(vector.NewBatch(t.call.State).Columns, t.accumulator.Merge, below.checkpoint))
 	}
-	for filled := &t.levels[level].source; filled.Len < entries; filled.Append(t.states) {
+	for filled := &t.levels[level].source; filled.Len < entries; {
 		n := min(entries-filled.Len, vector.BatchRows)
 		t.accumulator.Reset()
 		t.accumulator.Grow(n)
@@ -110,11 +105,7 @@ func (t *tree) fill(level, entries int) error {
 		if err := below.flush(); err != nil {
 			return err
 		}
-		for _, column := range t.states.Columns {
-			column.Reset(n)
-		}
-		t.states.Len = n
-		t.accumulator.State(t.states.Columns, 0)
+		filled.Append(readStates(t.states, t.accumulator, 0, n))
 	}
 	return nil
 }

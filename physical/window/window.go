@@ -27,11 +27,6 @@ type Window struct {
 	Calls       []logical.WindowCall
 }
 
-// Describe implements plan.Operator.
-func (w *Window) Describe(*plan.Node) string {
-	return logical.Describe(&logical.Window{PartitionBy: w.PartitionBy, OrderBy: w.OrderBy, Calls: w.Calls})
-}
-
 // Requires implements plan.Operator.
 func (w *Window) Requires(n *plan.Node) []plan.Requirement {
 	r := plan.Requirement{Kind: exchange.Single, Reason: "a window without PARTITION BY needs all rows together"}
