@@ -12,14 +12,11 @@ import (
 
 // qualified returns, for an operator that may read several tables, a copy that is good only
 // for describing, in which "id = id" reads "a.id = b.id".
-func qualified(op plan.Operator) plan.Operator {
-	switch op := op.(type) {
+func qualified(n *plan.Node) plan.Operator {
+	switch op := n.Op.(type) {
 	case *join.Join:
-		read := slices.Clone(op.Conditions())
-		for _, key := range op.Keys {
-			read = append(read, expr.Refs(key.Columns[:])...)
-		}
-		names, shown := namesakes(read...), *op
+		both := slices.Concat(n.Inputs[join.Left].Columns, n.Inputs[join.Right].Columns)
+		names, shown := namesakes(expr.Refs(both)...), *op
 		shown.Keys, shown.Residual = slices.Clone(op.Keys), names.all(op.Residual)
 		for i, key := range op.Keys {
 			shown.Keys[i].Columns = [2]*expr.Column{names.column(key.Columns[join.Left]), names.column(key.Columns[join.Right])}
@@ -40,7 +37,7 @@ func qualified(op plan.Operator) plan.Operator {
 		}
 		return shown
 	}
-	return op
+	return n.Op
 }
 
 // renaming maps columns to stand-ins with longer names.

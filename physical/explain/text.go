@@ -30,7 +30,7 @@ func (g *Graph) text(body func(*page, *Stage)) []string {
 }
 
 func (s *Stage) title() string {
-	return fmt.Sprintf("Stage %d  %s  %s", s.ID, s.Kind, counted(int64(s.Partitions), "partition"))
+	return fmt.Sprintf("Stage %d  %s  %s", s.ID, s.Kind, counted(s.Partitions, "partition"))
 }
 
 func (s *Stage) waits() (text string) {
@@ -47,12 +47,12 @@ func (p *page) run(r *StageRun) {
 	if r == nil {
 		return
 	}
-	p.write(2, fmt.Sprintf("%s in %s (%s of task time), %s, skew %.1f",
-		counted(int64(r.Tasks), "task"), duration(r.Millis), duration(r.TaskMillis), counted(r.Rows, "row"), r.Skew))
+	p.write(2, fmt.Sprintf("%s in %s (%s of task time), rows out %s, skew %.1f",
+		counted(r.Tasks, "task"), duration(r.Millis), duration(r.TaskMillis), rows(r.Rows), r.Skew))
 	p.write(2, fmt.Sprintf("shuffle read %s, shuffle write %s, spill %s, peak memory %s",
 		size(r.ShuffleReadBytes), size(r.ShuffleWriteBytes), size(r.SpillBytes), size(r.PeakMemoryBytes)))
 	if r.Retried+r.Recomputed > 0 {
-		p.write(2, fmt.Sprintf("%s retried, %d recomputed", counted(int64(r.Retried), "task"), r.Recomputed))
+		p.write(2, fmt.Sprintf("%s retried, %d recomputed", counted(r.Retried, "task"), r.Recomputed))
 	}
 }
 
@@ -102,9 +102,9 @@ func (o *Operator) String() string {
 }
 
 func (p *page) rdds(s *Stage) {
-	const dependencyColumn = 50
+	const dependencyColumn = 52
 	for _, rdd := range s.RDDs {
-		text := fmt.Sprintf("  RDD %-3d %-17s %s", rdd.ID, rdd.Name, counted(int64(rdd.Partitions), "partition"))
+		text := fmt.Sprintf("  RDD %-3d %-17s %s", rdd.ID, rdd.Name, counted(rdd.Partitions, "partition"))
 		if rdd.Partitioner != "" {
 			text += " by " + rdd.Partitioner
 		}
@@ -129,7 +129,7 @@ func numbers(ids []int) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", ", ")
 }
 
-func counted(n int64, noun string) string {
+func counted(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
