@@ -26,7 +26,6 @@ func (t *translator) aggregate(n *logical.Aggregate) *plan.Node {
 		}
 	}
 	if op.Mergeable() {
-		// Grouping by all keys first leaves far fewer rows to copy for each set.
 		first := &aggregate.Aggregate{Keys: keys, Calls: op.Calls, WritesStates: true}
 		input, op.ReadsStates = t.node(n, first, first.Columns(), input), true
 	} else {
@@ -36,7 +35,14 @@ func (t *translator) aggregate(n *logical.Aggregate) *plan.Node {
 	}
 	op.Keys = expr.Keep(expr.Targets(n.Keys))
 	if n.Sets != nil {
-		input, op.Seeds = expand(n, input)
+		expanded, seeds := expand(n, input)
+		if op.ReadsStates {
+			expanded.Op = &aggregate.Sets{Calls: op.Calls, Copies: expanded.Op.(*rowwise.Expand).Copies, Keys: len(keys)}
+			expanded.Rows = input.Rows
+		} else {
+			op.Seeds = seeds
+		}
+		input = expanded
 		op.Keys = expr.Keep(input.Columns[:len(keys)+1])
 	}
 	return t.node(n, op, op.Columns(), input)

@@ -41,6 +41,8 @@ type Column struct {
 // Statistics are estimates for the optimizer. No result may depend on them.
 type Statistics struct {
 	Rows float64
+	// Columnar says that a scan pays only for the columns, and largely only for the rows, that it gives.
+	Columnar bool
 	// Columns has an entry for each column, or none.
 	Columns []ColumnStatistics
 }

@@ -49,6 +49,8 @@ var order = []struct {
 	{apply: countRows},
 	{apply: mergeProjections},
 	{apply: pushLimits},
+	{apply: pruneColumns},
+	{apply: narrowTop},
 	{apply: orderFilters},
 	{apply: pruneColumns, required: true},
 }

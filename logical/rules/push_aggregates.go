@@ -13,6 +13,9 @@ import (
 const (
 	leastRowsToGroup  = 50_000
 	leastRowsPerGroup = 8
+	// Strings are slow keys, so less is asked if the lower level does without several of them.
+	leastRowsPerGroupOfStrings = 2.5
+	severalStrings             = 3
 )
 
 // pushAggregates aggregates one side of a join before joining it, if that leaves far fewer rows.
@@ -48,8 +51,13 @@ func groupSide(a *logical.Aggregate, join *logical.Join, side int, estimator *es
 	columns, rows := columnsOf(inputs[side]), estimator.Rows(inputs[side])
 	keys := keep(expr.Columns(slices.Concat(join.On, expr.Sources(a.Keys))...), func(c *expr.Column) bool { return columns[c] })
 	_, hinted := inputs[side].(*logical.JoinHint)
+	rowsPerGroup := float64(leastRowsPerGroup)
+	spared := keep(expr.Sources(a.Keys), func(key expr.Expr) bool { return key.Type().IsString() && !columns.Covers(key) })
+	if len(spared) >= severalStrings {
+		rowsPerGroup = leastRowsPerGroupOfStrings
+	}
 	if hinted || len(keys) == 0 || rows < leastRowsToGroup ||
-		estimator.Groups(inputs[side], expr.Refs(keys))*leastRowsPerGroup > min(rows, estimator.Rows(join)) {
+		estimator.Groups(inputs[side], expr.Refs(keys))*rowsPerGroup > min(rows, estimator.Rows(join)) {
 		return nil
 	}
 	t := twoLevels{

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/internal/expr"
@@ -101,7 +102,7 @@ func (a *Aggregate) Requires(*plan.Node) []plan.Requirement {
 
 // Split implements plan.Splitter.
 func (a *Aggregate) Split(n *plan.Node) (*plan.Node, plan.Operator) {
-	if !a.Mergeable() {
+	if !a.Mergeable() || a.ReadsStates {
 		return nil, nil
 	}
 	partial := *a
@@ -122,8 +123,16 @@ func (a *Aggregate) Trace(_ *plan.Node, column *expr.Column) []plan.Origin {
 
 // Lower implements plan.Operator.
 func (a *Aggregate) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
+	var idle sync.Pool
 	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
-		g := newGrouper(a, n, task, emit)
+		memory, ok := idle.Get().(*groups)
+		if ok {
+			memory.reset()
+		} else if memory = newGroups(a, task); a.ReadsStates && memory.table != nil {
+			memory.table.Expect(int(min(n.Expected/float64(n.RDD.Partitions), partialGroups)))
+		}
+		defer idle.Put(memory)
+		g := newGrouper(a, n.Inputs[0].Columns, memory, task, emit)
 		if err := input(g.add); err != nil {
 			return err
 		}

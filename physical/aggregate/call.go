@@ -37,8 +37,9 @@ type runningCall struct {
 	ids    []int32
 }
 
-func newRunningCall(call Call, merges bool, input []*expr.Column, task *plan.Task) *runningCall {
-	c := &runningCall{Call: call, task: task, accumulator: call.Func.New(task.Env), merges: merges}
+func newRunningCall(call Call, accumulator function.Accumulator, merges bool, input []*expr.Column, task *plan.Task,
+) *runningCall {
+	c := &runningCall{Call: call, task: task, accumulator: accumulator, merges: merges}
 	if c.inputs = expr.Refs(call.State); !merges {
 		c.inputs = slices.Clone(call.Args)
 		for _, key := range call.OrderBy {
@@ -64,14 +65,15 @@ func newRunningCall(call Call, merges bool, input []*expr.Column, task *plan.Tas
 	return c
 }
 
+// size returns the bytes of the rows that are held back.
 func (c *runningCall) size() int64 {
 	switch {
 	case c.seen != nil:
-		return c.accumulator.Size() + c.seen.Size()
+		return c.seen.Size()
 	case c.held != nil:
-		return c.accumulator.Size() + c.held.Size()
+		return c.held.Size()
 	}
-	return c.accumulator.Size()
+	return 0
 }
 
 // add takes a batch, the grouper's values for it, and its rows' groups, of which there are now so many.

@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/hashtable"
 	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical/plan"
@@ -26,8 +25,7 @@ type grouper struct {
 
 	// evaluator gives the keys, and then the inputs of the calls that have no FILTER.
 	evaluator *expr.Evaluator
-	// table is nil when there are no keys, and so one group.
-	table *hashtable.Table
+	*groups
 	calls []*runningCall
 	ids   []int32
 	// rows counts the input since the table was last empty.
@@ -39,14 +37,14 @@ type grouper struct {
 	keyRows     []int32
 }
 
-func newGrouper(op *Aggregate, n *plan.Node, task *plan.Task, emit vector.Emit) *grouper {
+func newGrouper(op *Aggregate, input []*expr.Column, memory *groups, task *plan.Task, emit vector.Emit) *grouper {
 	g := &grouper{
-		op: op, task: task, emit: emit,
-		reservation: task.Reserve("Aggregate"), out: vector.NewBatch(expr.Types(n.Columns)),
+		op: op, task: task, emit: emit, groups: memory,
+		reservation: task.Reserve("Aggregate"), out: vector.NewBatch(expr.Types(op.Columns())),
 	}
-	input, exprs := n.Inputs[0].Columns, expr.Sources(op.Keys)
-	for _, call := range op.Calls {
-		running := newRunningCall(call, op.ReadsStates, input, task)
+	exprs := expr.Sources(op.Keys)
+	for i, call := range op.Calls {
+		running := newRunningCall(call, memory.accumulators[i], op.ReadsStates, input, task)
 		if running.filter == nil {
 			running.first = len(exprs)
 			exprs = append(exprs, running.inputs...)
@@ -54,13 +52,7 @@ func newGrouper(op *Aggregate, n *plan.Node, task *plan.Task, emit vector.Emit) 
 		g.calls = append(g.calls, running)
 	}
 	g.evaluator = expr.NewEvaluator(exprs, input, task.Env)
-	if len(op.Keys) > 0 {
-		g.table = hashtable.NewTable(expr.Types(n.Columns[:len(op.Keys)]))
-		if op.ReadsStates && !op.WritesStates {
-			g.table.Expect(int(min(n.Expected/float64(n.RDD.Partitions), partialGroups)))
-		}
-		g.plantSeeds()
-	}
+	g.plantSeeds()
 	return g
 }
 
@@ -77,13 +69,6 @@ func (g *grouper) plantSeeds() {
 	g.table.Insert(keys.Columns, make([]int32, len(g.op.Seeds)))
 }
 
-func (g *grouper) groups() int {
-	if g.table == nil {
-		return 1
-	}
-	return g.table.Len()
-}
-
 func (g *grouper) add(batch *vector.Batch) error {
 	values, err := g.evaluator.Eval(batch)
 	if err != nil {
@@ -95,26 +80,25 @@ func (g *grouper) add(batch *vector.Batch) error {
 	}
 	// Without keys the ids are never written, and stay 0.
 	g.ids, g.rows = vector.Resize(g.ids, n), g.rows+n
-	var size int64
 	if g.table != nil {
 		if err := plan.CheckRows(g.table.Len()+n, "Aggregate"); err != nil {
 			return err
 		}
 		g.table.Insert(keys, g.ids)
-		size = g.table.Size()
 	}
+	var held int64
 	for _, call := range g.calls {
-		if err := call.add(batch, values, g.ids, g.groups()); err != nil {
+		if err := call.add(batch, values, g.ids, g.len()); err != nil {
 			return err
 		}
-		size += call.size()
+		held += call.size()
 	}
-	err = g.reservation.Resize(size)
+	err = g.reservation.Resize(g.size() + held)
 	if !g.op.WritesStates || g.table == nil {
 		return err
 	}
-	g.passThrough = g.rows >= trialRows && 100*g.groups() > uselessPercent*g.rows
-	full := g.groups() > partialGroups || g.table.Keys().DataSize() > partialKeyBytes
+	g.passThrough = g.rows >= trialRows && 100*g.len() > uselessPercent*g.rows
+	full := g.len() > partialGroups || g.table.Keys().DataSize() > partialKeyBytes
 	if err != nil || g.passThrough || full {
 		return g.restart(err != nil)
 	}
@@ -127,16 +111,12 @@ func (g *grouper) restart(shortOfMemory bool) error {
 		return err
 	}
 	g.rows, g.passThrough = 0, g.passThrough || shortOfMemory
-	if g.passThrough {
-		g.table = hashtable.NewTable(g.table.Keys().Types())
-		g.reservation.Release()
-	}
-	g.table.Reset()
-	for _, call := range g.calls {
-		if g.passThrough {
-			call.accumulator = call.Func.New(g.task.Env)
+	if g.reset(); shortOfMemory {
+		*g.groups = *newGroups(g.op, g.task)
+		for i, call := range g.calls {
+			call.accumulator = g.accumulators[i]
 		}
-		call.accumulator.Reset()
+		g.reservation.Release()
 	}
 	return nil
 }
@@ -159,12 +139,12 @@ func (g *grouper) passOn(batch *vector.Batch, values []*vector.Vector) error {
 // flush emits every group.
 func (g *grouper) flush() error {
 	for _, call := range g.calls {
-		if err := call.finish(g.groups()); err != nil {
+		if err := call.finish(g.len()); err != nil {
 			return err
 		}
 	}
-	for first := 0; first < g.groups(); first += g.task.BatchRows {
-		g.keyRows = vector.Resize(g.keyRows, min(g.task.BatchRows, g.groups()-first))
+	for first := 0; first < g.len(); first += g.task.BatchRows {
+		g.keyRows = vector.Resize(g.keyRows, min(g.task.BatchRows, g.len()-first))
 		for i := range g.keyRows {
 			g.keyRows[i] = int32(first + i)
 		}

@@ -47,7 +47,7 @@ func (a *assembler) pairs(probe *vector.Batch, probeRows, buildRows []int32) *ve
 			c.vector.Gather(probe.Columns[c.probePosition], probeRows)
 		case c.buildPosition < 0 || buildRows == nil:
 			c.vector.Fill(types.Null, a.out.Len)
-		case c.vector.Type.Layout() == types.Bytes:
+		case c.vector.Type.Layout() == types.Bytes && a.build.Columns[c.buildPosition].Dict == nil:
 			c.vector.Encode(a.build.Columns[c.buildPosition], buildRows)
 		default:
 			c.vector.Gather(a.build.Columns[c.buildPosition], buildRows)

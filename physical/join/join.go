@@ -161,11 +161,11 @@ func (j *Join) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	var tableFor func(task *plan.Task) (*table, error)
 	if j.Method.Kind == exchange.Broadcast {
 		dependencies = append(dependencies, build.RDD.Dependencies...)
-		tableFor = j.sharedTable(build)
+		tableFor = j.sharedTable(n)
 	} else {
 		dependencies = append(dependencies, lineage.OneToOne{Of: build.RDD.Node})
 		tableFor = func(task *plan.Task) (*table, error) {
-			return j.buildTable(build, task.Rows(build), task.Reserve("HashJoin"), hashtable.Serially)
+			return j.buildTable(n, task.Rows(build), task.Reserve("HashJoin"), hashtable.Serially)
 		}
 	}
 	return l.NewRDD(n, probe.RDD.Partitions, dependencies, func(task *plan.Task, emit vector.Emit) error {

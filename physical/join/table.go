@@ -26,24 +26,26 @@ type table struct {
 }
 
 // sharedTable returns the function by which tasks get a broadcast's one table. Those that arrive help to build it.
-func (j *Join) sharedTable(build *plan.Node) func(task *plan.Task) (*table, error) {
+func (j *Join) sharedTable(n *plan.Node) func(task *plan.Task) (*table, error) {
 	var shared lineage.Shared[*table]
+	build := n.Inputs[j.Method.Build]
 	return func(task *plan.Task) (*table, error) {
 		return shared.Get(task.Task, func(parallel lineage.Parallel) (*table, error) {
 			rows := func(emit vector.Emit) error { return build.RDD.Compute(task.Task, 0, emit) }
-			return j.buildTable(build, rows, task.ReserveForJob("HashJoin"), func(n int, work func(int) error) error {
-				if n == 1 {
+			return j.buildTable(n, rows, task.ReserveForJob("HashJoin"), func(units int, work func(int) error) error {
+				if units == 1 {
 					return work(0)
 				}
-				return parallel(n, func(_ *lineage.Task, i int) error { return work(i) })
+				return parallel(units, func(_ *lineage.Task, i int) error { return work(i) })
 			})
 		})
 	}
 }
 
-func (j *Join) buildTable(build *plan.Node, input plan.Rows, reservation *memory.Reservation,
+func (j *Join) buildTable(n *plan.Node, input plan.Rows, reservation *memory.Reservation,
 	parallel hashtable.Parallel,
 ) (*table, error) {
+	build := n.Inputs[j.Method.Build]
 	rows, err := gather(build, input, reservation, parallel)
 	if err != nil {
 		return nil, err
@@ -64,6 +66,11 @@ func (j *Join) buildTable(build *plan.Node, input plan.Rows, reservation *memory
 	index, err := hashtable.BuildIndex(keys, nullSafe, parallel)
 	if err != nil {
 		return nil, err
+	}
+	if n.Expected > encodeReuse*build.Expected {
+		if rows, err = encodeStrings(rows, parallel); err != nil {
+			return nil, err
+		}
 	}
 	return &table{rows: rows, index: index, hasNullKey: keys[0].HasNulls()}, reservation.Grow(index.Size() - guess)
 }

@@ -117,3 +117,28 @@ func (p *Picker) Pick(batch *vector.Batch, sel []int32) *vector.Batch {
 	}
 	return &p.out
 }
+
+// Evaluating returns a receiver of batches with the input columns that emits the values of exprs for each.
+func Evaluating(exprs []expr.Expr, input []*expr.Column, task *Task, emit vector.Emit) vector.Emit {
+	evaluator := expr.NewEvaluator(exprs, input, task.Env)
+	var out vector.Batch
+	return func(batch *vector.Batch) (err error) {
+		if out.Columns, err = evaluator.Eval(batch); err != nil {
+			return err
+		}
+		out.Len = batch.Count()
+		return emit(&out)
+	}
+}
+
+// ToEach returns a receiver that gives every batch to each of the receivers, as they are by then.
+func ToEach(receivers *[]vector.Emit) vector.Emit {
+	return func(batch *vector.Batch) error {
+		for _, receive := range *receivers {
+			if err := receive(batch); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}

@@ -3,13 +3,12 @@ package rowwise
 import (
 	"fmt"
 
-	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical/plan"
 )
 
-// Expand gives each input row once per grouping set, so that one aggregation serves them all.
+// Expand gives each input row once per grouping set, for aggregates that cannot be computed from partial results.
 type Expand struct {
 	plan.Anywhere
 	// Copies lists, for each set, the expressions of the node's columns.
@@ -23,31 +22,16 @@ func (e *Expand) Describe(*plan.Node) string {
 
 // Gives implements plan.Operator.
 func (e *Expand) Gives(n *plan.Node) plan.Distribution {
-	if n.Inputs[0].Distribution.Kind == exchange.Single {
-		return plan.Distribution{Kind: exchange.Single}
-	}
-	return plan.Distribution{}
+	return n.Inputs[0].Distribution.Unordered().Through(nil)
 }
 
 // Lower implements plan.Operator.
 func (e *Expand) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
-		evaluators := make([]*expr.Evaluator, len(e.Copies))
+		copiers := make([]vector.Emit, len(e.Copies))
 		for i, exprs := range e.Copies {
-			evaluators[i] = expr.NewEvaluator(exprs, n.Inputs[0].Columns, task.Env)
+			copiers[i] = plan.Evaluating(exprs, n.Inputs[0].Columns, task, emit)
 		}
-		var out vector.Batch
-		return input(func(batch *vector.Batch) (err error) {
-			for _, evaluator := range evaluators {
-				if out.Columns, err = evaluator.Eval(batch); err != nil {
-					return err
-				}
-				out.Len = batch.Count()
-				if err = emit(&out); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		return input(plan.ToEach(&copiers))
 	})
 }

@@ -32,15 +32,7 @@ func (p *Project) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		return pick(n, l, from.Positions(columns))
 	}
 	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
-		evaluator := expr.NewEvaluator(sources, from.Columns, task.Env)
-		var out vector.Batch
-		return input(func(batch *vector.Batch) (err error) {
-			if out.Columns, err = evaluator.Eval(batch); err != nil {
-				return err
-			}
-			out.Len = batch.Count()
-			return emit(&out)
-		})
+		return input(plan.Evaluating(sources, from.Columns, task, emit))
 	})
 }
 

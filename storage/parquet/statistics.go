@@ -165,7 +165,7 @@ func growth(p part, samples float64) float64 {
 }
 
 func (t *Table) estimate() storage.Statistics {
-	s := storage.Statistics{Columns: make([]storage.ColumnStatistics, len(t.columns))}
+	s := storage.Statistics{Columnar: true, Columns: make([]storage.ColumnStatistics, len(t.columns))}
 	for _, f := range t.files {
 		s.Rows += float64(f.footer.Rows)
 	}

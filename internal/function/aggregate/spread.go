@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"math/bits"
 	"slices"
+	"sync"
 
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/types"
@@ -75,14 +76,35 @@ func (p *powerSums) merge(other *powerSums) {
 }
 
 func bigOf(words ...uint64) *big.Int {
-	x, next := new(big.Int), new(big.Int)
-	for _, word := range slices.Backward(words) {
-		x.Lsh(x, 64).Or(x, next.SetUint64(word))
+	// Every supported platform has 64-bit words. The spare room saves growing for each product.
+	digits := make([]big.Word, len(words), 16)
+	for i, word := range words {
+		digits[i] = big.Word(word)
 	}
-	return x
+	return new(big.Int).SetBits(digits)
 }
 
-func bigPow10(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
+var bigPowersOf10 = sync.OnceValue(func() (powers [2*types.MaxPrecision + 1]*big.Int) {
+	for n := range powers {
+		powers[n] = new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil)
+	}
+	return powers
+})
+
+// floorSqrt is big.Int's Sqrt, but Newton's method starts from the root as a float, and so takes two steps or three.
+func floorSqrt(x *big.Int) *big.Int {
+	if x.Sign() == 0 {
+		return x
+	}
+	approximation, _ := x.Float64()
+	root, _ := big.NewFloat(math.Sqrt(approximation)*(1+0x1p-50) + 1).Int(nil)
+	for next, rest := bigOf(), bigOf(); ; root, next = next, root {
+		next.QuoRem(x, root, rest)
+		if next.Add(next, root).Rsh(next, 1).Cmp(root) >= 0 {
+			return root
+		}
+	}
+}
 
 // ofPowerSums rounds (n·Σx² − (Σx)²) / (n·freedom), or its root, once. It finds twice the result,
 // rounded down, and halves that upward.
@@ -97,14 +119,11 @@ func (s spread) ofPowerSums(p *powerSums, f *function.Aggregate) (types.Value, e
 	}
 	n, sum, x := big.NewInt(p.n), bigOf(magnitude[:]...), bigOf(p.squares[:]...)
 	x.Mul(x, n).Sub(x, sum.Mul(sum, sum))
-	divisor := bigPow10(2 * int(f.Args[0].Scale))
-	divisor.Mul(divisor, n).Mul(divisor, big.NewInt(freedom))
-	factor := bigPow10(int(f.Result.Scale))
-	if factor.Lsh(factor, 1); s.root {
-		factor.Mul(factor, factor)
-	}
-	if x.Mul(x, factor).Quo(x, divisor); s.root {
-		x.Sqrt(x)
+	powers, degree := bigPowersOf10(), 1+vector.Count(s.root)
+	divisor := sum.Mul(powers[2*f.Args[0].Scale], n.Mul(n, big.NewInt(freedom)))
+	x.Mul(x, powers[degree*int(f.Result.Scale)]).Lsh(x, uint(degree))
+	if x.Quo(x, divisor); s.root {
+		x = floorSqrt(x)
 	}
 	x.Add(x, big.NewInt(1)).Rsh(x, 1)
 	low := new(big.Int).And(x, bigOf(math.MaxUint64))
