@@ -1,82 +1,73 @@
 package engine
 
 import (
-	"os"
-	"path/filepath"
+	"context"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/storage"
-	"github.com/stagecut/stagecut/storage/parquet"
+	"github.com/stagecut/stagecut/storage/csv"
+	"github.com/stagecut/stagecut/storage/files"
 )
 
-const footerCacheBytes = 64 << 20
-
 // fileTables are the tables that files make.
-type fileTables struct {
-	dir     string
-	footers *parquet.Cache
-}
+type fileTables struct{ folder *files.Folder }
 
 func openFileTables(config Config) (*fileTables, error) {
-	if config.FilesDir != "" {
-		if _, err := os.ReadDir(config.FilesDir); err != nil {
-			return nil, sqlerr.New(sqlerr.UndefinedFile, "could not open the folder of files: %w", err)
-		}
-	}
-	return &fileTables{dir: config.FilesDir, footers: parquet.NewCache(footerCacheBytes)}, nil
-}
-
-// paths returns each table's file or folder.
-func (f *fileTables) paths() map[string]string {
-	paths := map[string]string{}
-	entries, _ := os.ReadDir(f.dir)
-	for _, entry := range entries {
-		name, _, _ := strings.Cut(entry.Name(), ".")
-		if name != "" && (entry.IsDir() || filepath.Ext(entry.Name()) == ".parquet") {
-			paths[name] = filepath.Join(f.dir, entry.Name())
-		}
-	}
-	return paths
+	folder, err := files.Open(files.Config{Dir: config.FilesDir, Confined: config.Confined, Database: config.DBDir})
+	return &fileTables{folder}, err
 }
 
 // names lists the tables, without opening any.
-func (f *fileTables) names() []string {
-	var names []string
-	for name := range f.paths() {
-		names = append(names, name)
-	}
-	return names
-}
+func (f *fileTables) names() []string { return f.folder.Names() }
 
 // table opens a table as its files are now. It returns nil if there is none of that name.
 func (f *fileTables) table(name string) (storage.Table, error) {
-	path, found := f.paths()[name]
-	if !found {
-		return nil, nil
-	}
-	paths := []string{path}
-	if entries, err := os.ReadDir(path); err == nil {
-		paths = nil
-		for _, entry := range entries {
-			if filepath.Ext(entry.Name()) == ".parquet" {
-				paths = append(paths, filepath.Join(path, entry.Name()))
-			}
-		}
-	}
-	files := make([]parquet.File, len(paths))
-	for i, path := range paths {
-		files[i] = parquet.File{Name: path, Open: func() (parquet.Handle, error) { return os.Open(path) }}
-	}
-	table, err := parquet.New(name, files, parquet.Options{Cache: f.footers})
-	if err != nil {
-		return nil, err
-	}
-	return table, nil
+	return f.folder.Table(context.Background(), name)
 }
 
 // call opens the files that a FROM clause names.
-func (f *fileTables) call(sql.FileCall) (storage.Table, error) {
-	return nil, sqlerr.Unsupported("reading a file by its path")
+func (f *fileTables) call(call sql.FileCall) (storage.Table, error) {
+	request := files.Request{Format: files.Format(strings.TrimPrefix(call.Function, "read_"))}
+	if len(call.Args) != 1 || !call.Args[0].Of.IsString() && (call.Args[0].Of.Kind != types.Array || !call.Args[0].Of.Element().IsString()) {
+		return nil, sqlerr.New(sqlerr.UndefinedFunction, "%s takes one path or an array of paths, and then named options", call.Function).
+			WithHint("For example: %s(ARRAY['a/*', 'b/*'], filename => true).", call.Function)
+	}
+	var err error
+	if request.Paths, err = textsOf("a path", call.Args[0]); err != nil {
+		return nil, err
+	}
+	for _, option := range call.Options {
+		values, err := textsOf(option.Name, option.Value)
+		if err != nil {
+			return nil, err
+		}
+		request.Options = append(request.Options, csv.Option{Name: option.Name, Values: values})
+	}
+	return f.folder.Read(context.Background(), request)
+}
+
+// textsOf returns the text of a constant, or of each of its elements.
+func textsOf(what string, constant *expr.Constant) (texts []string, err error) {
+	null := sqlerr.New(sqlerr.NullValueNotAllowed, "%s cannot be NULL", what)
+	switch {
+	case constant.Value.Null:
+		return nil, null
+	case constant.Of.Kind != types.Array:
+		return []string{string(types.AppendText(nil, constant.Of, constant.Value, nil))}, nil
+	}
+	var elements types.Elements
+	for elements.Reset(constant.Of.Element(), []byte(constant.Value.Bytes)); elements.Next(); {
+		if elements.IsNull() {
+			return nil, null
+		}
+		texts = append(texts, string(types.AppendText(nil, constant.Of.Element(), elements.Value(), nil)))
+	}
+	if texts == nil {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%s cannot be an empty array", what)
+	}
+	return texts, nil
 }

@@ -99,6 +99,8 @@ func (s *statement) dispatch(node ast.Statement) (*Result, error) {
 		return s.explain(node)
 	case *ast.CreateTable, *ast.Insert, *ast.Update, *ast.Delete:
 		return s.change(node)
+	case *ast.Copy:
+		return s.copy(node)
 	case *ast.Truncate:
 		return s.truncate(node)
 	case *ast.CreateView:

@@ -62,3 +62,6 @@ func (s *Stream) Finish() ([]Group, error) {
 	err := s.flush()
 	return s.groups, err
 }
+
+// Restart turns a finished stream into a new one of a file with the same schema, and keeps its memory.
+func (s *Stream) Restart(file *File) { s.file, s.groups = file, nil }

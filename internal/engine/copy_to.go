@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/physical"
+	"github.com/stagecut/stagecut/rdd/lineage"
+	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/csv"
+	"github.com/stagecut/stagecut/storage/files"
+	"github.com/stagecut/stagecut/storage/files/export"
+)
+
+func (s *statement) copyTo(node *ast.Copy, options copyOptions) (rows int64, err error) {
+	query, err := s.copiedQuery(node)
+	if err != nil {
+		return 0, err
+	}
+	columns := copiedColumns(query)
+	keys, err := columnPositions(columns, options.partitionBy, " named in PARTITION_BY")
+	if err != nil {
+		return 0, err
+	}
+	if options.format == files.Parquet || keys != nil {
+		numberRepeatedNames(columns)
+	}
+	split, err := export.NewSplit(columns, keys)
+	if err != nil {
+		return 0, err
+	}
+	format, err := s.exportFormat(split.Stored(), options)
+	if err != nil {
+		return 0, err
+	}
+	execution, err := s.start(query)
+	if err != nil {
+		return 0, err
+	}
+	defer execution.Close()
+	if node.Stdio {
+		rows, err = s.send(execution, format, len(columns), options.format == files.Parquet)
+	} else {
+		rows, err = s.save(execution, node.Path, format, split, options)
+	}
+	for _, name := range format.TextColumns() {
+		s.warn(sqlerr.Warning, fmt.Sprintf("column %q was written as text, because Parquet's interval has no sign and no microseconds", name))
+	}
+	return rows, err
+}
+
+// copiedQuery binds the query, or reads the listed columns of the table.
+func (s *statement) copiedQuery(node *ast.Copy) (logical.Query, error) {
+	if node.Query != nil {
+		return s.bound(s.binder.Query(node.Query))
+	}
+	all, err := s.bound(s.binder.Query(&ast.Query{Body: &ast.Select{
+		Items: []ast.SelectItem{{Expr: &ast.Star{}}}, From: []ast.FromItem{&ast.TableRef{TableName: node.Table}},
+	}}))
+	if err != nil {
+		return all, err
+	}
+	positions, err := listedColumns(node, copiedColumns(all))
+	listed := logical.Query{Root: all.Root}
+	for _, at := range positions {
+		listed.Output, listed.Names = append(listed.Output, all.Output[at]), append(listed.Names, all.Names[at])
+	}
+	return listed, err
+}
+
+func copiedColumns(query logical.Query) []storage.Column {
+	columns := make([]storage.Column, len(query.Output))
+	for i, column := range query.Output {
+		columns[i] = storage.Column{Name: query.Names[i], Type: column.Of}
+	}
+	return columns
+}
+
+// numberRepeatedNames renames a, a to a, a_1, since readers find a file's columns by name.
+func numberRepeatedNames(columns []storage.Column) {
+	taken, seen := map[string]bool{}, map[string]int{}
+	for _, column := range columns {
+		taken[column.Name] = true
+	}
+	for i, column := range columns {
+		for seen[column.Name] > 0 && taken[columns[i].Name] {
+			columns[i].Name = fmt.Sprintf("%s_%d", column.Name, seen[column.Name])
+			seen[column.Name]++
+		}
+		taken[columns[i].Name], seen[column.Name] = true, max(seen[column.Name], 1)
+	}
+}
+
+func (s *statement) exportFormat(columns []storage.Column, options copyOptions) (export.Format, error) {
+	if options.format == files.Parquet {
+		if len(columns) == 0 {
+			return nil, sqlerr.Unsupported("a Parquet file without columns")
+		}
+		return export.Parquet(columns, options.compression, options.groupRows), nil
+	}
+	rows, err := csv.NewCopy(columns, options.rest, false, s.env.Zone)
+	if err != nil {
+		return nil, err
+	}
+	extension := ".csv"
+	if options.format == files.Text {
+		extension = ".txt"
+	}
+	return export.Text(rows, extension, options.compression), nil
+}
+
+// send writes the rows to the client.
+func (s *statement) send(execution *physical.Execution, format export.Format, columns int, binary bool) (rows int64, err error) {
+	out, err := s.session.options.Copy.CopyOut(columns, binary)
+	if err != nil {
+		return 0, err
+	}
+	err = format.Send(out, func() (*vector.Batch, error) {
+		batch, err := execution.Next()
+		if err == nil {
+			rows += int64(batch.Len)
+		}
+		return batch, err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return rows, out.Close()
+}
+
+// save has the query's own tasks write the rows to a file or a folder.
+func (s *statement) save(execution *physical.Execution, path string, format export.Format, split export.Split, options copyOptions) (rows int64, err error) {
+	var draft *files.Draft
+	if options.partitionBy != nil {
+		draft, err = s.db.files.folder.NewFolder(path, options.overwrite)
+	} else {
+		draft, err = s.db.files.folder.NewFile(path)
+	}
+	if err != nil {
+		return 0, err
+	}
+	defer draft.Close()
+	output, err := export.New(draft, format, split)
+	if err != nil {
+		return 0, err
+	}
+	parts, err := eachPartition(execution, func(task *lineage.Task, rows partitionRows) (*export.Part, error) {
+		return output.Write(task.Memory(), task.Checkpoint, rows)
+	})
+	if err != nil {
+		return 0, err
+	}
+	return output.Publish(s.ctx, parts)
+}

@@ -1,0 +1,77 @@
+package files
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage"
+)
+
+// maxProbedFolders bounds the search for a folder's first data file, which every statement repeats.
+const maxProbedFolders = 16
+
+// Names lists the tables that the folder's entries make. It opens no file.
+func (f *Folder) Names() []string { return slices.Sorted(maps.Keys(f.entries())) }
+
+// Table opens one of [Folder.Names] as its files are now. It returns nil if there is none of that name.
+func (f *Folder) Table(ctx context.Context, name string) (storage.Table, error) {
+	entries := f.entries()[name]
+	switch len(entries) {
+	case 0:
+		return nil, nil
+	case 1:
+		return f.read(ctx, name, Request{Paths: entries})
+	}
+	slices.Sort(entries)
+	return nil, sqlerr.New(sqlerr.AmbiguousAlias, "table name %q is ambiguous: it could mean %q or %q", name, entries[0], entries[1]).
+		WithHint("Rename one of them, or give its path: FROM '%s'.", entries[0])
+}
+
+// entries returns the files and folders that have each table's name.
+func (f *Folder) entries() map[string][]string {
+	if f.config.Dir == "" {
+		return nil
+	}
+	sys, err := f.enter()
+	if err != nil {
+		return nil
+	}
+	defer sys.Close()
+	entries, _ := list(sys, ".") // What cannot be listed is no table.
+	byName := map[string][]string{}
+	for _, entry := range entries {
+		budget := maxProbedFolders
+		if holdsData(sys, ".", entry, &budget) && (!entry.IsDir() || !f.inDatabase(entry.Name())) {
+			name, _, _ := strings.Cut(entry.Name(), ".")
+			byName[name] = append(byName[name], entry.Name())
+		}
+	}
+	return byName
+}
+
+// holdsData reports whether an entry is a data file, or a folder that may have one in it.
+func holdsData(sys system, dir string, entry fs.DirEntry, budget *int) bool {
+	switch {
+	case isHidden(entry.Name()):
+		return false
+	case FormatOf(entry.Name()) != "":
+		return true
+	case entry.Type().IsRegular():
+		return false
+	}
+	path := filepath.Join(dir, entry.Name())
+	if info, err := sys.Stat(path); err != nil || !info.IsDir() {
+		// One that may not be opened stays a table, so that using it tells why.
+		return err != nil && !isMissing(err)
+	}
+	if *budget--; *budget < 0 {
+		return true
+	}
+	entries, err := list(sys, path)
+	return err != nil || slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return holdsData(sys, path, entry, budget) })
+}
