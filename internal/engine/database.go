@@ -9,6 +9,7 @@ package engine
 
 import (
 	"github.com/stagecut/stagecut/fragment"
+	"github.com/stagecut/stagecut/internal/engine/activity"
 	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
@@ -47,6 +48,7 @@ type Database struct {
 	store     *catalog.Store
 	files     *fileTables
 	cache     tableCache
+	activity  activity.Registry
 }
 
 // Open opens a database, which the caller must close.

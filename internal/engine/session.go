@@ -5,9 +5,11 @@ import (
 	"context"
 	"io"
 	"maps"
+	"net/netip"
 	"slices"
 	"time"
 
+	"github.com/stagecut/stagecut/internal/engine/activity"
 	"github.com/stagecut/stagecut/internal/engine/settings"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/sql/syntax"
@@ -25,6 +27,10 @@ type SessionOptions struct {
 	Settings map[string]string
 	// Copy is STDIN and STDOUT for COPY. It may be nil.
 	Copy CopyStream
+	// Client is where the client is, if it is outside the process.
+	Client netip.AddrPort
+	// Terminate, if not nil, is called from any goroutine to make the owner close the session.
+	Terminate func()
 }
 
 // CopyStream connects COPY to the client.
@@ -50,6 +56,7 @@ type Session struct {
 	db      *Database
 	options SessionOptions
 	temp    *catalog.Store
+	entry   *activity.Entry
 	// defaults are what RESET gives, and settings those in force between transactions.
 	defaults, settings *settings.Values
 	// tx is nil between transactions.
@@ -67,11 +74,14 @@ func (d *Database) NewSession(options SessionOptions) (*Session, error) {
 			return nil, err
 		}
 	}
-	return &Session{db: d, options: options, temp: catalog.Temporary(d.scheduler.Memory()), defaults: values, settings: values}, nil
+	s := &Session{db: d, options: options, temp: catalog.Temporary(d.scheduler.Memory()), defaults: values, settings: values}
+	s.register()
+	return s, nil
 }
 
 // Close rolls back what is not committed, and drops the temporary tables.
 func (s *Session) Close() {
+	s.db.activity.Remove(s.entry)
 	s.rollback()
 	for _, relation := range s.begin().temp.Relations() {
 		s.db.cache.forget(cacheKey{id: relation.ID})
@@ -116,7 +126,7 @@ func (s *Session) Describe(node ast.Statement, paramTypes []types.Type) (Descrip
 // handle, which may leave rows unread. The implicit transaction commits before the
 // last result ends, so a result that has ended without error may be acknowledged.
 func (s *Session) Run(ctx context.Context, text string, handle func(*Result) error) error {
-	return s.guard(func() error {
+	return s.request(ctx, text, func(ctx context.Context) error {
 		nodes, err := syntax.Parse(text)
 		if err != nil {
 			return err

@@ -56,10 +56,7 @@ func (s *statement) execute(ctx context.Context, node ast.Statement) (result *Re
 	if err := s.tx.admit(node); err != nil {
 		return nil, err
 	}
-	cancel := func() {}
-	if timeout := s.tx.settings.StatementTimeout; timeout > 0 {
-		ctx, cancel = context.WithTimeout(ctx, timeout)
-	}
+	ctx, cancel := s.session.limited(ctx)
 	defer func() {
 		if result == nil || result.source == nil {
 			cancel()

@@ -12,10 +12,12 @@ func (r *reader) statement() ast.Statement {
 	if r.seesQuery() {
 		return r.queryOrChange()
 	}
-	r.refuse("CALL", "CHECKPOINT", "CLOSE", "CLUSTER", "COMMENT", "COMMIT PREPARED", "DEALLOCATE", "DECLARE",
-		"DISCARD", "DO", "EXECUTE", "FETCH", "GRANT", "IMPORT FOREIGN SCHEMA", "LISTEN", "LOAD", "LOCK", "MERGE",
-		"MOVE", "NOTIFY", "PREPARE", "REASSIGN OWNED", "REFRESH MATERIALIZED VIEW", "REINDEX", "REVOKE",
-		"ROLLBACK PREPARED", "SECURITY LABEL", "UNLISTEN", "VACUUM")
+	if statement := r.sessionObject(pos); statement != nil {
+		return statement
+	}
+	r.refuse("CALL", "CHECKPOINT", "CLUSTER", "COMMENT", "COMMIT PREPARED", "DO", "GRANT", "IMPORT FOREIGN SCHEMA",
+		"LISTEN", "LOAD", "LOCK", "MERGE", "NOTIFY", "REASSIGN OWNED", "REFRESH MATERIALIZED VIEW", "REINDEX", "REVOKE",
+		"ROLLBACK PREPARED", "SECURITY LABEL", "VACUUM")
 	switch {
 	case r.peek().isAny("insert", "update", "delete"):
 		return r.change(nil)

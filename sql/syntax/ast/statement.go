@@ -1,6 +1,6 @@
 package ast
 
-// Statement is a *Query or a pointer to one of the structs in this file.
+// Statement is a *Query or a pointer to one of the structs in this file or in prepared.go.
 type Statement interface {
 	Node
 	statement()
