@@ -31,6 +31,6 @@ func (events) generate(ctx context.Context, duck *duckDB, scale float64, dir str
 	return nil
 }
 
-func (events) queries(context.Context, *duckDB) ([]string, error) {
-	return strings.Split(strings.TrimSuffix(eventQueries, ";\n"), ";\n"), nil
+func (events) queries(context.Context, *duckDB, string) ([]query, error) {
+	return queriesOf(strings.Split(strings.TrimSuffix(eventQueries, ";\n"), ";\n")), nil
 }

@@ -65,7 +65,7 @@ func run(ctx context.Context, o options) error {
 			return err
 		}
 		report.begin(q.name)
-		best, err := c.measure(ctx, q.text)
+		best, err := c.measure(ctx, q)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -111,17 +111,25 @@ func (c *contest) stop() {
 
 // measure warms both sides up and then runs them turn by turn, so that a busy
 // moment on the machine falls on both.
-func (c *contest) measure(ctx context.Context, text string) (timing, error) {
-	reference, err := c.duck.reference(ctx, text)
+func (c *contest) measure(ctx context.Context, q query) (timing, error) {
+	defer q.output.remove()
+	expected := q.text
+	if q.output != nil {
+		expected = q.output.want
+	}
+	reference, err := c.duck.reference(ctx, expected)
 	if err != nil {
 		return timing{}, fmt.Errorf("in DuckDB: %w", err)
 	}
-	if _, err := c.ask(ctx, c.ours, text, reference); err != nil || c.options.check {
+	if _, err := c.ask(ctx, c.ours, q, reference); err != nil || c.options.check {
 		return timing{}, err
 	}
-	timeRival := func() (time.Duration, error) { return c.duck.time(ctx, text) }
+	timeRival := func() (time.Duration, error) {
+		q.output.remove()
+		return c.duck.time(ctx, q.text)
+	}
 	if c.options.scaling {
-		timeRival = func() (time.Duration, error) { return c.ask(ctx, c.single, text, reference) }
+		timeRival = func() (time.Duration, error) { return c.ask(ctx, c.single, q, reference) }
 		if _, err := timeRival(); err != nil {
 			return timing{}, fmt.Errorf("at one thread: %w", err)
 		}
@@ -130,7 +138,7 @@ func (c *contest) measure(ctx context.Context, text string) (timing, error) {
 	for i := range c.options.runs {
 		var rivalErr error
 		rival[i], rivalErr = timeRival()
-		ours[i], err = c.ask(ctx, c.ours, text, reference)
+		ours[i], err = c.ask(ctx, c.ours, q, reference)
 		if err := errors.Join(rivalErr, err); err != nil {
 			return timing{}, fmt.Errorf("in run %d: %w", i+1, err)
 		}
@@ -140,14 +148,18 @@ func (c *contest) measure(ctx context.Context, text string) (timing, error) {
 
 // ask times one query and then checks its rows. Every run is checked, since a
 // race need not show in the first.
-func (c *contest) ask(ctx context.Context, to client, text string, reference *answer.Reference) (time.Duration, error) {
+func (c *contest) ask(ctx context.Context, to client, q query, reference *answer.Reference) (time.Duration, error) {
+	q.output.remove()
 	ctx, cancel := context.WithTimeout(ctx, c.options.timeout)
 	defer cancel()
 	start := time.Now()
-	got, err := to.query(ctx, text)
+	got, err := to.query(ctx, q.text)
 	elapsed := time.Since(start)
 	if ctx.Err() != nil {
 		return 0, fmt.Errorf("no answer within %v", c.options.timeout)
+	}
+	if err == nil && q.output != nil {
+		got, err = c.duck.query(ctx, q.output.got)
 	}
 	if err != nil {
 		return 0, err

@@ -13,14 +13,15 @@ import (
 
 // A suite is a data set and its queries. A new one is a file and a line in suites.
 type suite interface {
-	// generate writes one TABLE.parquet per table into the empty folder dir.
+	// generate writes the files, such as TABLE.parquet, into the empty folder dir.
 	generate(ctx context.Context, duck *duckDB, scale float64, dir string) error
-	// queries returns the texts in order; the first is number 1.
-	queries(ctx context.Context, duck *duckDB) ([]string, error)
+	// queries returns the queries in order, unnamed; the first is number 1. The files are in dir.
+	queries(ctx context.Context, duck *duckDB, dir string) ([]query, error)
 }
 
 var suites = map[string]suite{
 	"events": events{},
+	"files":  fileSuite{},
 	"tpch":   tpc{generator: "dbgen", texts: "tpch_queries"},
 	"tpcds":  tpc{generator: "dsdgen", texts: "tpcds_queries"},
 }
@@ -31,23 +32,34 @@ func suiteNames() string {
 
 type query struct {
 	name, text string
+	// output is nil unless the query writes a file in place of giving rows.
+	output *written
+}
+
+func queriesOf(texts []string) []query {
+	queries := make([]query, len(texts))
+	for i, text := range texts {
+		queries[i].text = text
+	}
+	return queries
 }
 
 // chooseQueries returns the queries that -queries names, or all.
 func chooseQueries(ctx context.Context, o options, duck *duckDB) ([]query, error) {
-	texts, err := suites[o.suite].queries(ctx, duck)
+	all, err := suites[o.suite].queries(ctx, duck, o.files())
 	if err != nil {
 		return nil, err
 	}
 	for _, number := range o.queries {
-		if number < 1 || number > len(texts) {
-			return nil, fmt.Errorf("%s has queries 1 to %d, not %d", o.suite, len(texts), number)
+		if number < 1 || number > len(all) {
+			return nil, fmt.Errorf("%s has queries 1 to %d, not %d", o.suite, len(all), number)
 		}
 	}
 	var chosen []query
-	for i, text := range texts {
+	for i, q := range all {
 		if o.queries == nil || slices.Contains(o.queries, i+1) {
-			chosen = append(chosen, query{fmt.Sprintf("Q%d", i+1), text})
+			q.name = fmt.Sprintf("Q%d", i+1)
+			chosen = append(chosen, q)
 		}
 	}
 	return chosen, nil

@@ -28,6 +28,7 @@ func (t tpc) generate(ctx context.Context, duck *duckDB, scale float64, dir stri
 	return nil
 }
 
-func (t tpc) queries(ctx context.Context, duck *duckDB) ([]string, error) {
-	return duck.column(ctx, fmt.Sprintf("SELECT query FROM %s() ORDER BY query_nr", t.texts))
+func (t tpc) queries(ctx context.Context, duck *duckDB, _ string) ([]query, error) {
+	texts, err := duck.column(ctx, fmt.Sprintf("SELECT query FROM %s() ORDER BY query_nr", t.texts))
+	return queriesOf(texts), err
 }
