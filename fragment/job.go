@@ -1,6 +1,7 @@
 package fragment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ func (s *Scheduler) NewJob(ctx context.Context) *Job {
 	defer s.mu.Unlock()
 	s.jobs = append(s.jobs, j)
 	j.unwatch = context.AfterFunc(ctx, func() { _ = j.stop(ctx.Err()) })
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), s.closed); err != nil {
 		j.fail(err)
 	}
 	return j

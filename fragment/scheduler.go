@@ -2,6 +2,7 @@ package fragment
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/stagecut/stagecut/internal/memory"
@@ -26,6 +27,7 @@ type Scheduler struct {
 	free   []int      // slots that no task holds
 	jobs   []*Job     // open jobs
 	grants int64      // slots handed out so far: the clock by which jobs take turns
+	closed error      // why no job may run any more, or nil
 }
 
 // NewScheduler returns an idle scheduler. It needs no closing.
@@ -48,6 +50,20 @@ func (s *Scheduler) Threads() int { return s.config.Threads }
 
 // Memory returns the account that all jobs count in.
 func (s *Scheduler) Memory() *memory.Account { return s.config.Memory }
+
+// Shutdown fails every open and later job with err, and waits until no task runs.
+func (s *Scheduler) Shutdown(err error) {
+	s.mu.Lock()
+	s.closed = err
+	jobs := slices.Clone(s.jobs)
+	for _, job := range jobs {
+		job.fail(err)
+	}
+	s.mu.Unlock()
+	for _, job := range jobs {
+		job.stopAndWait(err)
+	}
+}
 
 // dispatch hands out free slots, then tells running tasks whether another job still waits.
 func (s *Scheduler) dispatch() {

@@ -1,0 +1,39 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/physical/plan"
+	"github.com/stagecut/stagecut/sql/syntax"
+	"github.com/stagecut/stagecut/sql/syntax/ast"
+)
+
+// Lineage plans one query and returns its result as an RDD. It runs nothing. Jobs of
+// the database's scheduler can compute the RDD until the session's transaction ends.
+func (s *Session) Lineage(ctx context.Context, text string) (rows *plan.RDD, columns []Column, err error) {
+	err = s.guard(func() error {
+		node, err := syntax.ParseOne(text)
+		if err != nil {
+			return err
+		}
+		selection, ok := node.(*ast.Query)
+		if !ok {
+			return sqlerr.Unsupported("an RDD of a statement that is not a query")
+		}
+		st := s.newStatement(Params{})
+		st.ctx = ctx
+		st.tx.stored.TakeSnapshot()
+		query, err := st.bound(st.binder.Query(selection))
+		if err != nil {
+			return err
+		}
+		planned, err := st.plan(query)
+		if err != nil {
+			return err
+		}
+		rows, columns = planned.Lineage(s.db.scheduler), resultColumns(query)
+		return ctx.Err()
+	})
+	return rows, columns, err
+}
