@@ -14,7 +14,7 @@ func GroupByKey[K comparable, V any](r *RDD[Pair[K, V]], options ...Option) *RDD
 	if err != nil || r.err != nil {
 		return invalid[Pair[K, []V]](r.context, name, err, r.err)
 	}
-	in, err := align(r, target)
+	in, err := align(r, target, nil)
 	if err != nil {
 		return invalid[Pair[K, []V]](r.context, name, err)
 	}
@@ -67,11 +67,11 @@ func binary[K comparable, L, R, O any](name string, left *RDD[Pair[K, L]], right
 	if err != nil || left.err != nil || right.err != nil {
 		return invalid[O](c, name, err, left.err, right.err)
 	}
-	l, err := align(left, target)
+	l, err := align(left, target, right.lineage.Node)
 	if err != nil {
 		return invalid[O](c, name, err)
 	}
-	r, err := align(right, target)
+	r, err := align(right, target, left.lineage.Node)
 	if err != nil {
 		return invalid[O](c, name, err)
 	}

@@ -46,8 +46,12 @@ func TestJoinsAgreeWithNestedLoops(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	source := func(entries []entry) *rdd.RDD[entry] {
 		r := rdd.Parallelize(c, entries, rdd.Partitions(1+random.IntN(4)))
-		if random.IntN(2) == 0 {
+		switch random.IntN(4) {
+		case 0:
 			return rdd.PartitionBy(r, 3)
+		case 1:
+			sorted := rdd.SortByKeyFunc(r, func(a, b int) int { return cmp.Compare(b/2, a/2) }, rdd.Partitions(1+random.IntN(5)))
+			return rdd.MapValues(sorted, strings.Clone)
 		}
 		return r
 	}

@@ -19,10 +19,12 @@ import (
 func everyShuffle(c *rdd.Context) *rdd.RDD[string] {
 	pairs := byRemainder(numbers(c, 3000, 5).Repartition(4), 700).Persist()
 	joined := rdd.FullOuterJoin(rdd.ReduceByKey(pairs, add, rdd.Partitions(3)), pairs.Union(pairs).Coalesce(5, false))
-	return rdd.Map(rdd.SortByKey(joined.Repartition(6), rdd.Partitions(4)),
-		func(row rdd.Pair[int, rdd.Joined[rdd.Optional[int], rdd.Optional[int]]]) string {
-			return fmt.Sprint(row.Key, row.Value.Left.Value, row.Value.Right.Value)
-		})
+	sorted := rdd.MapValues(rdd.SortByKey(joined.Repartition(6), rdd.Partitions(4)), func(j rdd.Joined[rdd.Optional[int], rdd.Optional[int]]) int {
+		return j.Left.Value*3000 + j.Right.Value
+	})
+	return rdd.Map(rdd.Join(byRemainder(numbers(c, 700, 3), 700), sorted), func(row rdd.Pair[int, rdd.Joined[int, int]]) string {
+		return fmt.Sprint(row.Key, row.Value.Left, row.Value.Right)
+	})
 }
 
 func TestRandomFaultsChangeNoResult(t *testing.T) {

@@ -159,7 +159,8 @@ func TestPartitionersSaveShuffles(t *testing.T) {
 	// Distinct places whole pairs, which says nothing of where their keys are.
 	expectLineage(t, rdd.Distinct(r1), rdd.NoPartitioner, shuffled)
 	expectLineage(t, rdd.Distinct(placed, rdd.Partitions(3)), rdd.NoPartitioner, shuffled)
-	expectLineage(t, rdd.Join(rdd.SortByKey(r1), rdd.SortByKey(r2)), rdd.HashPartitioner, shuffled, shuffled)
+	expectLineage(t, rdd.Join(rdd.SortByKey(r1), rdd.SortByKey(r2)), rdd.RangePartitioner, oneToOne, shuffled)
+	expectLineage(t, rdd.Join(r1, rdd.SortByKey(r2).Persist()), rdd.RangePartitioner, shuffled, oneToOne)
 	expectLineage(t, rdd.ReduceByKey(rdd.SortByKey(r1), add), rdd.RangePartitioner, oneToOne)
 }
 

@@ -18,7 +18,7 @@ func PartitionBy[K comparable, V any](r *RDD[Pair[K, V]], n int) *RDD[Pair[K, V]
 	if r.lineage.Partitioner == hashed(n) {
 		return r
 	}
-	in, err := align(r, hashed(n))
+	in, err := hashShuffle(r.context, r.lineage, n)
 	if err != nil {
 		return invalid[Pair[K, V]](r.context, "PartitionBy", err)
 	}
@@ -32,13 +32,13 @@ func (r *RDD[T]) roundRobin(name string, n int) *RDD[T] {
 	if err := checkPartitions(n); err != nil || r.err != nil {
 		return invalid[T](r.context, name, err, r.err)
 	}
-	in, err := shuffle(r.context, r.lineage, exchange.RoundRobin, n, func(partition int) func(*T) int {
+	in, err := shuffle(r.context, r.lineage, exchange.RoundRobin, n, func(_ *lineage.Task, partition int) (func(*T) int, error) {
 		// Where a partition starts depends on it alone, so a rerun deals the same hands.
 		dealt := partition * n / r.lineage.Partitions
 		return func(*T) int {
 			dealt++
 			return (dealt - 1) % n
-		}
+		}, nil
 	})
 	if err != nil {
 		return invalid[T](r.context, name, err)
@@ -63,23 +63,38 @@ func (in input[T]) rows(partition int) (rows int64, known bool) {
 }
 
 // shuffle moves parent's values to the buckets chosen by placer's result for each map partition.
-func shuffle[T any](c *Context, parent *lineage.RDD[T], kind exchange.Kind, buckets int, placer func(partition int) func(*T) int) (input[T], error) {
+func shuffle[T any](c *Context, parent *lineage.RDD[T], kind exchange.Kind, buckets int,
+	placer func(task *lineage.Task, partition int) (func(*T) int, error),
+) (input[T], error) {
 	coder, err := codecFor[T](c)
 	if err != nil {
 		return input[T]{}, err
 	}
 	s := lineage.NewShuffle(parent.Node, kind, buckets, func(task *lineage.Task, partition int, out *exchange.Output[block]) error {
-		return shuffleWriter(coder, buckets, out).copy(task, parent.Compute, partition, placer(partition))
+		place, err := placer(task, partition)
+		if err != nil {
+			return err
+		}
+		return shuffleWriter(coder, buckets, out).copy(task, parent.Compute, partition, place)
 	})
 	return input[T]{s, func(task *lineage.Task, partition int, emit func(T) error) error {
 		return s.Read(task, s.Bucket(partition), blockReader(task, coder, emit))
 	}}, nil
 }
 
-func hashShuffle[K comparable, V any](c *Context, parent *lineage.RDD[Pair[K, V]], buckets int) (input[Pair[K, V]], error) {
+// hasherFor refuses keys that a shuffle would make unequal.
+func hasherFor[K comparable](c *Context) (func(*K) int32, error) {
 	hash, err := codec.Hasher[K](c.codecs)
 	if err != nil {
-		return input[Pair[K, V]]{}, fmt.Errorf("cannot use %v as a key: %w", reflect.TypeFor[K](), err)
+		err = fmt.Errorf("cannot use %v as a key: %w", reflect.TypeFor[K](), err)
+	}
+	return hash, err
+}
+
+func hashShuffle[K comparable, V any](c *Context, parent *lineage.RDD[Pair[K, V]], buckets int) (input[Pair[K, V]], error) {
+	hash, err := hasherFor[K](c)
+	if err != nil {
+		return input[Pair[K, V]]{}, err
 	}
 	place := func(p *Pair[K, V]) int {
 		bucket := hash(&p.Key) % int32(buckets)
@@ -88,14 +103,18 @@ func hashShuffle[K comparable, V any](c *Context, parent *lineage.RDD[Pair[K, V]
 		}
 		return int(bucket)
 	}
-	return shuffle(c, parent, exchange.Hash, buckets, func(int) func(*Pair[K, V]) int { return place })
+	return shuffle(c, parent, exchange.Hash, buckets, func(*lineage.Task, int) (func(*Pair[K, V]) int, error) { return place, nil })
 }
 
 // align brings r's pairs to where target wants them: by a narrow dependency if
-// they are there already, and otherwise by a shuffle.
-func align[K comparable, V any](r *RDD[Pair[K, V]], target exchange.Partitioner) (input[Pair[K, V]], error) {
+// they are there already, and otherwise by a shuffle. A target that is a range
+// partitioner is r's or else other's.
+func align[K comparable, V any](r *RDD[Pair[K, V]], target exchange.Partitioner, other *lineage.Node) (input[Pair[K, V]], error) {
 	if r.lineage.Partitioner == target {
 		return input[Pair[K, V]]{lineage.OneToOne{Of: r.lineage.Node}, r.lineage.Compute}, nil
+	}
+	if target.Kind == exchange.Range {
+		return rangeShuffle(r, rangesOf[K](other), target.Partitions)
 	}
 	return hashShuffle(r.context, r.lineage, target.Partitions)
 }
@@ -110,22 +129,17 @@ func choosePartitioner(options []Option, inputs ...*lineage.Node) (exchange.Part
 	if err != nil || s.partitions > 0 {
 		return hashed(s.partitions), err
 	}
-	widest, largest, same := 1, unpartitioned, true
+	widest, largest := 1, unpartitioned
 	for _, input := range inputs {
 		widest = max(widest, input.Partitions)
-		same = same && input.Partitioner == inputs[0].Partitioner
 		if input.Partitioner.Partitions > largest.Partitions {
 			largest = input.Partitioner
 		}
 	}
-	switch {
-	case largest.Partitions*10 <= widest:
+	if largest.Partitions*10 <= widest {
 		return hashed(widest), nil
-	case same:
-		return largest, nil
 	}
-	// A sort's bounds exist only once it has run, so nothing else can be moved to match them.
-	return hashed(largest.Partitions), nil
+	return largest, nil
 }
 
 // keyed returns the result of a keyed operation.

@@ -29,14 +29,17 @@ func SortByKeyFunc[K, V any](r *RDD[Pair[K, V]], compare func(a, b K) int, optio
 	}
 	shuffle := lineage.NewShuffle(r.lineage.Node, exchange.Range, 1, s.write)
 	var bounds lineage.Shared[[]K]
+	sorted := &ranges[K]{Shuffle: shuffle.Shuffle, compare: compare, bounds: func(task *lineage.Task) ([]K, error) {
+		return bounds.Get(task, func(lineage.Parallel) ([]K, error) { return s.chooseBounds(shuffle) })
+	}}
 	partitioner := exchange.Partitioner{Kind: exchange.Range, Partitions: s.partitions, Keys: strconv.FormatInt(shuffle.ID, 10)}
 	return keyed(r.context, name, partitioner, func(task *lineage.Task, partition int, emit func(Pair[K, V]) error) error {
-		uppers, err := bounds.Get(task, func(lineage.Parallel) ([]K, error) { return s.chooseBounds(shuffle) })
+		uppers, err := sorted.bounds(task)
 		if err != nil || partition > len(uppers) {
 			return err
 		}
 		return s.read(task, shuffle, uppers, partition, emit)
-	}, shuffle)
+	}, sorted)
 }
 
 // rangeSort needs no job to sample its input. Each map task writes its partition
