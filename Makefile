@@ -5,7 +5,7 @@ FLAGS ?=
 LINT_VERSION := v2.15.0
 LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build test test-race lint demo bench bench-tpcds bench-scaling clean
+.PHONY: build test test-race lint demo bench bench-tpcds bench-scaling bench-rdd clean
 
 build:
 	CGO_ENABLED=0 go build -o bin/stagecut ./cmd/stagecut
@@ -34,6 +34,11 @@ bench-tpcds: build
 
 bench-scaling: build
 	cd bench && go run . -suite tpch -sf $(SF) -scaling $(FLAGS)
+
+# Beside Spark, which micromamba installs under bench/data.
+bench-rdd:
+	CGO_ENABLED=0 go build -o bin/rddjobs ./internal/rddjobs
+	cd bench && go run ./rdd $(FLAGS)
 
 clean:
 	rm -rf bin demo bench/data
