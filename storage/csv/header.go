@@ -1,0 +1,177 @@
+package csv
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage/csv/field"
+	"github.com/stagecut/stagecut/storage/csv/record"
+)
+
+// maxTitleRows is the most rows above a header that are recognized as a title.
+const maxTitleRows = 32
+
+// placeholders are what people write for a missing value. They are no sign of a header.
+var placeholders = []string{"na", "n/a", "#n/a", "null", "none", "nil", "-", "--", "?", `\n`}
+
+// evidence compares a row with the columns below it.
+type evidence struct {
+	// labels counts its cells that do not fit the values below, and values those that are not text.
+	labels, values int
+	// words counts its other cells, which are text above text.
+	words int
+}
+
+func weigh(rows []previewRow) (e evidence) {
+	row := rows[0]
+	for i, class := range row.classes {
+		var below field.Class
+		for _, other := range rows[1:] {
+			if i < len(other.cells) && len(other.cells) >= len(row.cells) && !isPlaceholder(other.cells[i]) {
+				below |= other.classes[i]
+			}
+		}
+		isTyped := below != 0 && below&field.Text == 0
+		switch {
+		case class == 0 || isYearLabel(row.cells, i):
+		case class == field.Text && isTyped && !isPlaceholder(row.cells[i]), class == field.Date && below == field.Number:
+			e.labels++
+		case class == field.Text:
+			e.words++
+		default:
+			e.values++
+		}
+	}
+	return e
+}
+
+func isPlaceholder(cell string) bool {
+	return len(cell) <= len("none") && slices.Contains(placeholders, strings.ToLower(cell))
+}
+
+// isYearLabel reports whether cell i is in a run of years such as 2022, 2023, 2024.
+func isYearLabel(cells []string, i int) bool {
+	const run = 3
+	for first := max(i-run+1, 0); first <= i && first+run <= len(cells); first++ {
+		year, _ := strconv.Atoi(cells[first])
+		if year >= 1900 && year <= 2100 && cells[first+1] == strconv.Itoa(year+1) && cells[first+2] == strconv.Itoa(year+2) {
+			return true
+		}
+	}
+	return false
+}
+
+// titleRows counts the rows above the header. Each must be plainly less than a row of the table.
+func (p *preview) titleRows() int {
+	widest, sameWidth := 0, false
+	for i := 1; i < min(len(p.rows), maxTitleRows); i++ {
+		above, row := p.rows[i-1], p.rows[i]
+		widest, sameWidth = max(widest, above.filled), sameWidth || len(above.cells) == len(row.cells)
+		if len(row.cells) < p.width-1 || row.filled < max(widest, 2) {
+			continue
+		}
+		e := weigh(p.rows[i:])
+		isSparse := widest <= row.filled/2
+		switch {
+		case e.values > 0:
+			return 0
+		case e.labels > 0 && (row.afterBlank || isSparse || !sameWidth && widest < row.filled),
+			isSparse && (row.afterBlank || row.filled >= 3 && widest == 1):
+			return i
+		}
+	}
+	return 0
+}
+
+// hasHeader judges the first of the rows.
+func (d *detector) hasHeader(rows []previewRow) (bool, error) {
+	if d.given["header"] {
+		return d.header, nil
+	}
+	e := weigh(rows)
+	doubt := func(row previewRow, err error) (bool, error) {
+		return false, &record.Fault{Line: row.start.lines + 1 - d.file.start.lines, Err: err}
+	}
+	switch {
+	case len(d.names) > 0 && slices.EqualFunc(d.names, rows[0].cells, strings.EqualFold):
+	case e.labels > 0 && e.values > 0, e.labels == 0 && e.values == 0 && len(d.names) > 0:
+		return doubt(rows[0], sqlerr.New(sqlerr.BadCopyFileFormat, "it is not clear whether this row is a header").
+			WithHint("Give header => true or header => false."))
+	case e.values > 0:
+		return false, nil
+	}
+	if len(rows) < 3 || len(rows[1].cells) != len(rows[0].cells) {
+		return true, nil
+	}
+	if e := weigh(rows[1:]); e.values == 0 && (e.labels > 1 || e.labels == 1 && e.words == 0 && len(rows[1].cells) > 2) {
+		return doubt(rows[1], sqlerr.New(sqlerr.BadCopyFileFormat, "this row looks like a second header row, or a row of units").
+			WithHint("Give skip => %d to take it as the header, skip => %d with names to leave it out, or header => true to read it as data.",
+				rows[1].start.lines, rows[1].end.lines))
+	}
+	return true, nil
+}
+
+// layOut finds where the file's rows begin, how many fields they have, and the fields' names.
+func (d *detector) layOut(p *preview) error {
+	f, rows := d.file, p.rows
+	if !d.given["skip"] && (d.header || !d.given["header"]) {
+		rows = rows[p.titleRows():]
+	}
+	hasHeader, err := d.hasHeader(rows)
+	if err != nil {
+		return err
+	}
+	f.dialect, f.width = p.dialect, len(rows[0].cells)
+	names := make([]string, f.width)
+	if hasHeader {
+		names, f.start, rows = slices.Clone(rows[0].cells), rows[0].end, rows[1:]
+	} else if len(rows) < len(p.rows) {
+		f.start = rows[0].start
+	}
+	// A delimiter at the end of every row makes no column.
+	endsEmpty := func(width int) bool {
+		return len(rows) > 0 && !slices.ContainsFunc(rows, func(row previewRow) bool { return len(row.cells) != width || row.cells[width-1] != "" })
+	}
+	if f.width > max(len(d.names), 1) && names[f.width-1] == "" && endsEmpty(f.width) {
+		names = names[:f.width-1]
+	} else if endsEmpty(f.width + 1) {
+		f.width++
+	}
+	if len(d.names) > len(names) && f.dialect.PadShort {
+		names, f.width = slices.Clone(d.names), len(d.names)
+	}
+	if len(d.names) > len(names) || d.given["columns"] && len(d.names) < len(names) {
+		return sqlerr.New(sqlerr.BadCopyFileFormat, "it has %d columns, but %d are named", len(names), len(d.names)).
+			WithHint("The delimiter was taken to be %q. Another can be given with delim.", f.dialect.Delimiter)
+	}
+	copy(names, d.names)
+	f.names = distinctNames(names)
+	if !d.given["skip_blank_rows"] {
+		f.dialect.SkipBlank = f.width > 1
+	}
+	return nil
+}
+
+// distinctNames names column i "column<i>" if it has no name, and numbers the repeats of a name.
+func distinctNames(names []string) []string {
+	taken, repeats := map[string]bool{}, map[string]int{}
+	for _, name := range names {
+		taken[name] = true
+	}
+	for i, name := range names {
+		isFree := repeats[name] == 0
+		if name == "" {
+			name = "column" + strconv.Itoa(i)
+			isFree = !taken[name]
+		}
+		names[i], repeats[name] = name, max(repeats[name], 1)
+		for ; !isFree; repeats[name]++ {
+			names[i] = name + "_" + strconv.Itoa(repeats[name])
+			isFree = !taken[names[i]]
+		}
+		taken[names[i]] = true
+	}
+	return names
+}

@@ -1,0 +1,116 @@
+package csv
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/storage"
+)
+
+// partitionBytesPerRow, times the rows in a batch, is the least text that is worth a task.
+const partitionBytesPerRow = 256
+
+// scan is a planned scan.
+type scan struct {
+	storage.ScanRequest
+	partitions [][]piece
+}
+
+// piece is the rows of a file from one of its cuts up to the next.
+type piece struct {
+	*cuts
+	index int
+}
+
+// cuts divide a file evenly. Each moves on to the start of a record when it is first
+// needed, and is dropped if none can be proved before the next cut.
+type cuts struct {
+	file *textFile
+	// moved is 0 for a cut that is yet to be looked at, and -1 for one that is dropped.
+	moved []atomic.Int64
+}
+
+// offset returns where piece i begins, or -1 if the piece before it takes its rows.
+func (c *cuts) offset(handle Handle, i int) (int64, error) {
+	f, n := c.file, int64(len(c.moved))
+	even := func(i int) int64 { return f.start.offset + f.weight()/n*int64(i) }
+	switch {
+	case i == 0:
+		return f.start.offset, nil
+	case i == len(c.moved):
+		return f.info.Size(), nil
+	case c.moved[i].Load() == 0:
+		start, found, err := f.dialect.Boundary(handle, f.info.Size(), even(i), even(i+1), f.width)
+		if err != nil {
+			return 0, err
+		}
+		if !found {
+			start = -1
+		}
+		c.moved[i].Store(start)
+	}
+	return c.moved[i].Load(), nil
+}
+
+// bounds returns the piece's range of a seekable file.
+func (p piece) bounds(handle Handle) (start, end int64, err error) {
+	if start, err = p.offset(handle, p.index); start < 0 {
+		return 0, 0, nil
+	}
+	end = -1
+	for next := p.index + 1; end < 0 && err == nil; next++ {
+		end, err = p.offset(handle, next)
+	}
+	return start, end, err
+}
+
+// Scan implements [storage.Table].
+func (t *Table) Scan(request storage.ScanRequest) (storage.Scan, error) {
+	s := &scan{ScanRequest: request, partitions: [][]piece{nil}}
+	if s.BatchRows <= 0 {
+		s.BatchRows = vector.BatchRows
+	}
+	files := slices.DeleteFunc(slices.Clone(t.files), s.excludes)
+	var total, taken int64
+	for _, f := range files {
+		total += f.weight()
+	}
+	share := max(total/int64(max(request.Partitions, 1)), int64(s.BatchRows)*partitionBytesPerRow)
+	for _, f := range files {
+		n := int64(1)
+		if f.isSeekable() && !f.whole {
+			n = max((f.weight()+share/2)/share, 1)
+		}
+		c := &cuts{file: f, moved: make([]atomic.Int64, n)}
+		for i := range c.moved {
+			if size := f.weight() / n; taken > 0 && taken+size/2 > share && len(s.partitions) < request.Partitions {
+				s.partitions, taken = append(s.partitions, nil), 0
+			}
+			last := &s.partitions[len(s.partitions)-1]
+			*last, taken = append(*last, piece{c, i}), taken+f.weight()/n
+		}
+	}
+	return s, nil
+}
+
+func (s *scan) Partitions() int { return len(s.partitions) }
+
+// excludes reports whether the file's constants alone fail a filter.
+func (s *scan) excludes(f *textFile) bool {
+	constants := map[*expr.Column]expr.Expr{}
+	for _, c := range s.Columns {
+		if value, isConstant := f.constant(c.Index); isConstant {
+			constants[c.Column] = &expr.Constant{Value: value, Of: c.Column.Of}
+		}
+	}
+	return slices.ContainsFunc(s.Filters, func(filter expr.Expr) bool {
+		if filter = expr.Substitute(filter, constants); len(expr.Columns(filter)) > 0 || expr.IsVolatile(filter) {
+			return false
+		}
+		// An error is left for the scan to raise, if a row gets that far.
+		value, err := expr.Evaluate(filter, s.Env)
+		return err == nil && (value.Null || !value.Bool)
+	})
+}
