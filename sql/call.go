@@ -49,7 +49,7 @@ func undefinedFunction(call *ast.Call, terms []term) failure {
 func (s *scope) call(call *ast.Call) expr.Expr {
 	_, needsWindow := windowFunctions[call.Name]
 	switch {
-	case call.Schema != "" && call.Schema != "pg_catalog":
+	case call.Schema != "" && call.Schema != schemaOfFunction(call.Name):
 		panic(undefinedFunction(call, s.callArguments(call)))
 	case call.Over != nil:
 		return s.windowCall(call)
@@ -63,6 +63,13 @@ func (s *scope) call(call *ast.Call) expr.Expr {
 	e := s.plainCall(call)
 	checkPlainCall(call)
 	return e
+}
+
+func schemaOfFunction(name string) string {
+	if strings.HasPrefix(name, "_pg_") {
+		return "information_schema"
+	}
+	return "pg_catalog"
 }
 
 // checkPlainCall refuses what only an aggregate can have.
@@ -101,7 +108,8 @@ func (s *scope) plainCall(call *ast.Call) expr.Expr {
 	case call.Name == "grouping" && count > 0:
 		return s.groupingCall(call)
 	case call.Name == "pg_typeof" && count == 1:
-		return text(s.expr(call.Args[0]).e.Type().Name())
+		t := s.expr(call.Args[0]).e.Type()
+		return &expr.Constant{Value: types.Value{Bytes: string(types.AppendReg(nil, t.OID(), t.Name()))}, Of: types.Of(types.RegType)}
 	case call.Name == "row_to_json":
 		if count == 1 {
 			if object, ok := s.rowAsJSON(call.Args[0]); ok {

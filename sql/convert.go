@@ -26,6 +26,10 @@ func (b *binder) convert(t term, to types.Type, context function.Context) expr.E
 			return &expr.Constant{Value: value, Of: to}
 		}
 	}
+	if from.IsString() && to.Element().IsReg() {
+		// Only the cast of an element looks a name up.
+		return b.convert(term{b.convert(t, types.ArrayOf(textType), context), t.at}, to, context)
+	}
 	f, found := cast.Find(from, to, context)
 	if !found {
 		panic(errorAt(t.at, sqlerr.CannotCoerce, "cannot cast type %s to %s", from.Name(), to.Name()))
@@ -60,6 +64,9 @@ func (b *binder) parsed(value types.Value, at ast.Node, to types.Type, context f
 	if value.Null {
 		return expr.Null(to)
 	}
+	if to.IsReg() || to.Element().IsReg() {
+		return b.lookedUp(value.Bytes, at, to)
+	}
 	if days, ok := relativeDays[strings.ToLower(value.Bytes[:min(len(value.Bytes), len("yesterday "))])]; ok && isDatetime(to) {
 		return b.relativeToNow(days, at, to)
 	}
@@ -72,6 +79,11 @@ func (b *binder) parsed(value types.Value, at ast.Node, to types.Type, context f
 	value, err := types.Parse(to, value.Bytes, b.Env.Zone)
 	check(at, err)
 	return &expr.Constant{Value: value, Of: to}
+}
+
+// lookedUp reads text as a value of regclass, of one of its kin, or of an array of them.
+func (b *binder) lookedUp(name string, at ast.Node, to types.Type) expr.Expr {
+	return &expr.Constant{Value: b.evaluate(term{b.convert(term{text(name), at}, to, function.Explicit), at}), Of: to}
 }
 
 // thisInstant stands among relativeDays for no midnight.
@@ -94,7 +106,9 @@ func (b *binder) relativeToNow(days int64, at ast.Node, to types.Type) expr.Expr
 // infer gives a parameter the type of the first place that needs one.
 func (b *binder) infer(param *ast.Param, t types.Type) {
 	bare := types.Bare(t.Kind)
-	if t.Kind == types.Array {
+	if t.Vector {
+		bare = t
+	} else if t.Kind == types.Array {
 		bare = types.ArrayOf(types.Bare(t.Elem))
 	}
 	switch known := &b.inferred[param.Number-1]; {
@@ -166,13 +180,31 @@ func (b *binder) exactNumeric(t term) types.Type {
 	return cast.Target(from, types.BareNumeric())
 }
 
+// standardDomains gives the type behind each domain of information_schema.
+var standardDomains = map[string]string{
+	"sql_identifier": "name", "character_data": "varchar", "yes_or_no": "varchar", "cardinal_number": "int4", "time_stamp": "timestamptz",
+}
+
 func typeNamed(name *ast.TypeName) types.Type {
-	if name.Schema != "" && name.Schema != "pg_catalog" {
+	known := name.Name
+	switch {
+	case name.Schema == "information_schema" && standardDomains[known] != "":
+		known = standardDomains[known]
+	case name.Schema != "" && name.Schema != "pg_catalog":
 		panic(errorAt(name, sqlerr.UndefinedObject, "type %q does not exist", name.Schema+"."+name.Name))
+	case known == "char": // The keyword has become bpchar, so this stood in quotes or after a schema.
+		known = types.Letter.String()
 	}
-	t, err := types.Lookup(name.Name, name.Modifiers...)
+	known, isArray := strings.CutPrefix(known, "_")
+	t, err := types.Lookup(known, name.Modifiers...)
+	if isArray && err != nil {
+		_, err = types.Lookup(name.Name)
+	}
 	check(name, err)
-	if name.Array && t.Kind != types.Array {
+	if name.Array || isArray {
+		if t.Vector {
+			panic(unsupported(name, "a multidimensional array"))
+		}
 		return types.ArrayOf(t)
 	}
 	return t
@@ -180,7 +212,7 @@ func typeNamed(name *ast.TypeName) types.Type {
 
 func (s *scope) cast(node *ast.Cast) expr.Expr {
 	to := typeNamed(node.Type)
-	if array, ok := node.Operand.(*ast.Array); ok && to.Kind == types.Array {
+	if array, ok := node.Operand.(*ast.Array); ok && to.Kind == types.Array && !to.Vector {
 		// The elements are cast one by one, so they need no type in common.
 		if len(array.Elements) == 0 {
 			return &expr.Constant{Of: to}

@@ -153,7 +153,11 @@ func (s *scope) param(node *ast.Param) expr.Expr {
 	if s.paramsUsed[i] = true; s.Describe {
 		return expr.Null(s.inferred[i])
 	}
-	return &expr.Constant{Value: s.ParamValues[i], Of: s.ParamTypes[i]}
+	value, t := s.ParamValues[i], s.ParamTypes[i]
+	if !value.Null && (t.IsReg() || t.Element().IsReg()) {
+		return s.lookedUp(string(types.AppendText(nil, t, value, nil)), node, t)
+	}
+	return &expr.Constant{Value: value, Of: t}
 }
 
 // paramTypes returns the types of all parameters. One that nothing gave a type is text.
@@ -321,7 +325,7 @@ func (s *scope) subscript(node *ast.Subscript) expr.Expr {
 		return term{s.convert(t, intType, function.Assignment), bound}
 	}
 	if node.Slice {
-		return s.apply(node, "array_slice", operand, index(node.Low, 1), index(node.High, 1<<31-1))
+		return s.apply(node, "array_slice", operand, index(node.Low, 0), index(node.High, 1<<31-1))
 	}
 	return s.apply(node, "array_get", operand, index(node.Low, 1))
 }

@@ -4,7 +4,12 @@
 package sql
 
 import (
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/function/cast"
+	"github.com/stagecut/stagecut/internal/function/cast"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/logical"
@@ -60,11 +65,30 @@ func (b Binder) Delete(del *ast.Delete, table storage.Table) (*Plan, error) {
 func (b Binder) Column(def ast.ColumnDef) (storage.Column, error) {
 	column := storage.Column{Name: def.Name, NotNull: def.NotNull, Default: def.DefaultText}
 	err := b.run(func(s *scope) {
-		if column.Type = typeNamed(def.Type); def.Default != nil {
+		declared := typeNamed(def.Type)
+		if declared.IsReg() || declared.Element().IsReg() || declared.Vector {
+			panic(unsupported(def.Type, "a column of type %s", declared))
+		}
+		if column.Type = declared.Storable(); def.Default != nil {
 			s.defaultExpr(def.Default, column)
 		}
 	})
 	return column, err
+}
+
+// Storable converts the columns of a result to types that a table or a file can keep.
+func Storable(query logical.Query) logical.Query {
+	var items []expr.Assignment
+	output := slices.Clone(query.Output)
+	for i, column := range output {
+		if to := column.Of.Storable(); to != column.Of {
+			f, _ := cast.Find(column.Of, to, function.Assignment)
+			output[i] = expr.NewColumn(column.Name, to)
+			items = append(items, expr.Assignment{Column: output[i], Expr: &expr.Call{Func: f, Args: []expr.Expr{column}}})
+		}
+	}
+	query.Root, query.Output = logical.Extend(query.Root, items...), output
+	return query
 }
 
 // Type resolves the name of a type.
@@ -74,8 +98,8 @@ func (b Binder) Type(name *ast.TypeName) (t types.Type, err error) {
 }
 
 // Value computes an expression that reads no column, such as an argument of EXECUTE,
-// and converts it as an assignment to type t does.
-func (b Binder) Value(e ast.Expr, t types.Type) (value types.Value, err error) {
+// and converts it as an assignment to type t does. A bare numeric keeps the value's own scale.
+func (b Binder) Value(e ast.Expr, t types.Type) (value types.Value, exact types.Type, err error) {
 	err = b.run(func(s *scope) {
 		s = s.newBlock()
 		s.block.clause = clause{name: "EXECUTE parameters"}
@@ -86,9 +110,10 @@ func (b Binder) Value(e ast.Expr, t types.Type) (value types.Value, err error) {
 		if from := bound.e.Type(); !function.CanCoerce(from, t, function.Assignment) {
 			panic(errorAt(e, sqlerr.DatatypeMismatch, "value of type %s cannot be coerced to the expected type %s", from.Name(), t.Name()))
 		}
-		value = s.evaluate(term{s.convert(bound, t, function.Assignment), e})
+		exact = cast.Target(bound.e.Type(), t)
+		value = s.evaluate(term{s.convert(bound, exact, function.Assignment), e})
 	})
-	return value, err
+	return value, exact, err
 }
 
 func (b Binder) plan(bind func(*scope) result) (plan *Plan, err error) {

@@ -3,11 +3,16 @@ package engine
 import (
 	"fmt"
 
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/function/cast"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical"
 	"github.com/stagecut/stagecut/rdd/lineage"
+	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/csv"
@@ -19,6 +24,12 @@ func (s *statement) copyTo(node *ast.Copy, options copyOptions) (rows int64, err
 	query, err := s.copiedQuery(node)
 	if err != nil {
 		return 0, err
+	}
+	if options.format == files.Parquet {
+		query = sql.Storable(query)
+	}
+	if options.format == files.Parquet {
+		query = withObjectNames(query)
 	}
 	columns := copiedColumns(query)
 	keys, err := columnPositions(columns, options.partitionBy, " named in PARTITION_BY")
@@ -69,6 +80,23 @@ func (s *statement) copiedQuery(node *ast.Copy) (logical.Query, error) {
 		listed.Output, listed.Names = append(listed.Output, all.Output[at]), append(listed.Names, all.Names[at])
 	}
 	return listed, err
+}
+
+// withObjectNames turns regclass and its kin into text, since a file cannot refer to the catalog.
+func withObjectNames(query logical.Query) logical.Query {
+	for i, column := range query.Output {
+		text := types.Of(types.Text)
+		if column.Of.Kind == types.Array && column.Of.Element().IsReg() {
+			text = types.ArrayOf(text)
+		} else if !column.Of.IsReg() {
+			continue
+		}
+		if convert, found := cast.Find(column.Of, text, function.Explicit); found {
+			query.Output[i] = expr.NewColumn(column.Name, text)
+			query.Root = logical.Extend(query.Root, expr.Assignment{Column: query.Output[i], Expr: &expr.Call{Func: convert, Args: []expr.Expr{column}}})
+		}
+	}
+	return query
 }
 
 func copiedColumns(query logical.Query) []storage.Column {

@@ -8,6 +8,7 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
@@ -115,7 +116,7 @@ func (s *statement) planCreateTable(node *ast.CreateTable) (*change, error) {
 	if node.Query == nil {
 		definition.Columns, err = s.declaredColumns(node.Columns)
 	} else if c.query, err = s.bound(s.binder.Query(node.Query)); err == nil {
-		c.tag = "CREATE TABLE AS"
+		c.tag, c.query = "CREATE TABLE AS", sql.Storable(c.query)
 		definition.Columns, err = queryColumns(c.query, node.ColumnNames)
 	}
 	if err != nil {
@@ -170,7 +171,7 @@ func queryColumns(query logical.Query, names []ast.Ident) ([]storage.Column, err
 	}
 	columns := make([]storage.Column, len(query.Output))
 	for i, column := range resultColumns(query) {
-		columns[i] = storage.Column{Name: column.Name, Type: column.Type}
+		columns[i] = storage.Column{Name: column.Name, Type: column.Type.Storable()}
 		if i < len(names) {
 			columns[i].Name = names[i].Name
 		}

@@ -33,6 +33,8 @@ var coercions = map[[2]types.Kind]Context{
 	{types.Interval, types.Time}:         Assignment,
 	{types.JSON, types.JSONB}:            Assignment,
 	{types.JSONB, types.JSON}:            Assignment,
+	{types.RegProc, types.RegProcedure}:  Implicit,
+	{types.RegProcedure, types.RegProc}:  Implicit,
 	{types.JSONB, types.Bool}:            Explicit,
 }
 
@@ -43,7 +45,14 @@ var numberRanks = [...]int{types.Int2: 1, types.Int4: 2, types.Int8: 3, types.Nu
 func CanCoerce(from, to types.Type, context Context) bool {
 	switch {
 	case from.Kind == types.Array && to.Kind == types.Array:
-		return CanCoerce(from.Element(), to.Element(), context)
+		return (!to.Vector || from == to) && CanCoerce(from.Element(), to.Element(), context)
+	case from.IsString() && to.Kind == types.Letter:
+		return from == to || context >= Assignment
+	case from.IsInteger() && to.IsOID(), from.IsOID() && to.Kind == types.OID, from.Kind == types.OID && to.IsReg(),
+		from.IsString() && to.Kind == types.RegClass:
+		return true
+	case from.IsOID() && (to.Kind == types.Int4 || to.Kind == types.Int8):
+		return context >= Assignment
 	case from.Kind == to.Kind, from.Kind == types.Unknown, from.IsString() && to.IsString():
 		return true
 	case from.IsNumber() && to.IsNumber():
@@ -64,7 +73,7 @@ const stringCategory = category(types.Text)
 
 func categoryOf(t types.Type) category {
 	switch {
-	case t.IsNumber():
+	case t.IsNumber(), t.IsOID():
 		return category(types.Float8)
 	case t.IsString():
 		return stringCategory
@@ -114,6 +123,8 @@ func ComparisonType(operator string, left, right Arg) (types.Type, error) {
 	switch {
 	case l.Kind == types.Time && r.Kind == types.Interval, l.Kind == types.Interval && r.Kind == types.Time:
 		return types.Of(types.Interval), nil
+	case l.IsOID() && (r.IsOID() || r.IsInteger()), l.IsInteger() && r.IsOID():
+		return types.Of(types.OID), nil
 	case clash >= 0, t.Kind == types.JSON, t.Elem == types.JSON:
 		return t, undefined(operator, []Arg{left, right})
 	case t.Kind == types.Float4 && l.IsNumber() && r.IsNumber() && l.Kind != r.Kind:
@@ -136,6 +147,8 @@ func unify(args []Arg) (t types.Type, clash int) {
 			t = next
 		case categoryOf(t) != categoryOf(next):
 			return t, i
+		case t.IsReg() && next.Kind == types.OID:
+			t = next
 		case CanCoerce(next, t, Implicit):
 		case CanCoerce(t, next, Implicit):
 			t = next
@@ -155,7 +168,7 @@ func unify(args []Arg) (t types.Type, clash int) {
 // widen loosens the modifiers of t until it holds arg.
 func widen(t types.Type, arg Arg) types.Type {
 	switch {
-	case arg.Type == t, arg.Type.Kind == types.Unknown && arg.Constant != nil && arg.Constant.Null:
+	case arg.Type == t, arg.Type.Kind == types.Unknown && (t.Vector || arg.Constant != nil && arg.Constant.Null):
 		return t
 	case t.Kind == types.Array:
 		return types.ArrayOf(widen(t.Element(), Arg{Type: arg.Type.Element()}))

@@ -25,8 +25,8 @@ type overloads struct {
 
 type candidate struct {
 	signature
-	name string
-	form *Form
+	name, doc string
+	form      *Form
 }
 
 // NewRegistry indexes families.
@@ -55,7 +55,7 @@ func (r *Registry) candidates(name string) []*candidate {
 		for _, def := range o.defs {
 			for i := range def.Forms {
 				if form := &def.Forms[i]; form.scalar != nil || form.aggregate != nil || form.generator != nil {
-					o.candidates = append(o.candidates, &candidate{parseSignature(form.Signature), def.Name, form})
+					o.candidates = append(o.candidates, &candidate{parseSignature(form.Signature), def.Name, def.Doc, form})
 				}
 			}
 		}

@@ -20,6 +20,8 @@ type Env struct {
 	Seed uint64
 	// Setting looks up a setting's text by name.
 	Setting func(name string) (value string, found bool)
+	// Catalog is what regclass and the functions of the system catalog consult.
+	Catalog Catalog
 }
 
 // Kernel computes a scalar function for a batch. The arguments are flat, without

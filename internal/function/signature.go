@@ -36,6 +36,8 @@ var shortNames = map[string]types.Kind{
 	"bytea": types.Bytea, "uuid": types.UUID, "json": types.JSON, "jsonb": types.JSONB,
 	"date": types.Date, "time": types.Time, "timestamp": types.Timestamp,
 	"timestamptz": types.TimestampTZ, "interval": types.Interval,
+	"name": types.Name, "oid": types.OID, "regclass": types.RegClass, "regtype": types.RegType,
+	"regnamespace": types.RegNamespace, "regproc": types.RegProc, "regprocedure": types.RegProcedure, "regrole": types.RegRole,
 }
 
 var wildcards = map[string]wildcard{"T": common, "T[]": commonArray, "any": anything, "anynonarray": nonArray}
@@ -143,6 +145,8 @@ func (p param) bind(arg Arg, t types.Type) types.Type {
 	switch {
 	case p.wildcard == common:
 		return t
+	case p.wildcard == commonArray && arg.Type == types.VectorOf(t.Kind):
+		return arg.Type
 	case p.wildcard == commonArray:
 		return types.ArrayOf(t)
 	case p.wildcard != concrete && arg.Type.Kind == types.Unknown:

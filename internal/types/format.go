@@ -16,7 +16,7 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 	switch t.Kind {
 	case Bool:
 		return AppendBool(dst, v.Bool)
-	case Int2, Int4, Int8:
+	case Int2, Int4, Int8, OID:
 		return strconv.AppendInt(dst, v.Int, 10)
 	case Float4, Float8:
 		return AppendFloat(dst, v.Float, t.Kind)
@@ -59,7 +59,12 @@ func AppendBytes(dst []byte, t Type, value []byte, zone *time.Location) []byte {
 			dst = hex.AppendEncode(dst, value[i:i+1])
 		}
 		return dst
+	case RegClass, RegType, RegNamespace, RegProc, RegProcedure, RegRole:
+		return append(dst, value[oidBytes:]...)
 	case Array:
+		if t.Vector {
+			return appendVector(dst, t.Element(), value)
+		}
 		return appendArray(dst, t.Element(), value, zone)
 	default:
 		return append(dst, value...)

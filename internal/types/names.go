@@ -21,6 +21,31 @@ var catalog = [...]struct {
 	Date: {"date", 1082, 1182, 4}, Time: {"time", 1083, 1183, 8},
 	Timestamp: {"timestamp", 1114, 1115, 8}, TimestampTZ: {"timestamptz", 1184, 1185, 8},
 	Interval: {"interval", 1186, 1187, 16}, Array: {"anyarray", 2277, 0, -1},
+	Name: {"name", 19, 1003, 64}, Letter: {"char", 18, 1002, 1}, OID: {"oid", 26, 1028, 4},
+	RegClass: {"regclass", 2205, 2210, 4}, RegType: {"regtype", 2206, 2211, 4}, RegNamespace: {"regnamespace", 4089, 4090, 4},
+	RegProc: {"regproc", 24, 1008, 4}, RegProcedure: {"regprocedure", 2202, 2207, 4}, RegRole: {"regrole", 4096, 4097, 4},
+}
+
+var vectorOIDs = map[Kind]uint32{Int2: 22, OID: 30}
+
+// All returns every type without modifiers.
+func All() []Type {
+	all := []Type{Of(Unknown), VectorOf(Int2), VectorOf(OID)}
+	for kind := Bool; kind < Array; kind++ {
+		all = append(all, Bare(kind), ArrayOf(Bare(kind)))
+	}
+	return all
+}
+
+// CatalogName returns the name in pg_type, such as int4 or, for an array, _int4.
+func (t Type) CatalogName() string {
+	switch {
+	case t.Vector:
+		return t.Elem.CatalogName() + "vector"
+	case t.Kind == Array:
+		return "_" + t.Elem.CatalogName()
+	}
+	return t.Kind.CatalogName()
 }
 
 // CatalogName returns the name in pg_type, such as int4, which also names a cast's column.
@@ -36,7 +61,10 @@ func (k Kind) briefName() string {
 
 // OID returns the number by which the wire protocol names t.
 func (t Type) OID() uint32 {
-	if t.Kind == Array {
+	switch {
+	case t.Vector:
+		return vectorOIDs[t.Elem]
+	case t.Kind == Array:
 		return catalog[t.Elem].arrayOID
 	}
 	return catalog[t.Kind].oid
@@ -45,16 +73,31 @@ func (t Type) OID() uint32 {
 // WireLength returns t's typlen: its size in binary form, or a negative number if that varies.
 func (t Type) WireLength() int16 { return catalog[t.Kind].length }
 
+const modifierHeader = 4
+
 // Modifier returns t's typmod, which is -1 if it declares nothing.
 func (t Type) Modifier() int32 {
-	const header = 4
 	switch {
 	case t.Precision > 0:
-		return (int32(t.Precision)<<16 | int32(t.Scale)) + header
+		return (int32(t.Precision)<<16 | int32(t.Scale)) + modifierHeader
 	case t.Length > 0:
-		return t.Length + header
+		return t.Length + modifierHeader
 	}
 	return -1
+}
+
+// WithModifier is the inverse of Modifier. It ignores a typmod that t cannot have.
+func (t Type) WithModifier(modifier int32) Type {
+	switch n := modifier - modifierHeader; {
+	case modifier < modifierHeader:
+	case t.Kind == Array && !t.Vector:
+		return ArrayOf(t.Element().WithModifier(modifier))
+	case t.Kind == Numeric:
+		return Decimal(int(n>>16), int(n&0xffff))
+	case t.Kind == Varchar, t.Kind == Char:
+		t.Length = n
+	}
+	return t
 }
 
 // Bare returns the type that a kind's name stands for without modifiers.
@@ -73,6 +116,8 @@ func ByOID(oid uint32) (Type, bool) {
 			return Bare(kind), true
 		case oid == catalog[kind].arrayOID && kind != Unknown:
 			return ArrayOf(Bare(kind)), true
+		case (kind == Int2 || kind == OID) && oid == vectorOIDs[kind]:
+			return VectorOf(kind), true
 		}
 	}
 	return Type{}, false
@@ -81,11 +126,12 @@ func ByOID(oid uint32) (Type, bool) {
 var kindsByName = func() map[string]Kind {
 	kinds := map[string]Kind{
 		"int": Int4, "float": Float8, "decimal": Numeric, "dec": Numeric,
-		"char": Char, "nchar": Char, "char varying": Varchar, "name": Text,
+		"nchar": Char, "char varying": Varchar,
 	}
 	for kind := Bool; kind < Array; kind++ {
 		kinds[kind.String()], kinds[kind.CatalogName()] = kind, kind
 	}
+	kinds["char"] = Char // Only in quotes is it Letter.
 	return kinds
 }()
 
@@ -94,6 +140,8 @@ var kindsByName = func() map[string]Kind {
 func Lookup(name string, modifiers ...int) (Type, error) {
 	kind, found := kindsByName[name]
 	switch {
+	case name == "int2vector" || name == "oidvector":
+		return VectorOf(kindsByName[strings.TrimSuffix(name, "vector")]), nil
 	case !found:
 		return Type{}, unknownType(name)
 	case len(modifiers) == 0 && kind == Char && name != "bpchar":

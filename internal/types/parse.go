@@ -31,7 +31,9 @@ func Parse(t Type, text string, zone *time.Location) (v Value, err error) {
 		v.Int, err = ParseTimestampTZ(text, zone)
 	case Interval:
 		v.Span, err = ParseInterval(text)
-	case Unknown, Text, Varchar, Char:
+	case OID:
+		v.Int, err = ParseOID(text)
+	case Unknown, Text, Varchar, Name, Letter, Char:
 		if err = CheckText(text); err == nil {
 			v.Bytes, err = FitString(t, text, false)
 		}
@@ -54,7 +56,12 @@ func ParseBytes(dst []byte, t Type, text string, zone *time.Location) ([]byte, e
 		return append(dst, text...), checkJSON(text)
 	case JSONB:
 		return AppendJSONB(dst, text)
+	case RegClass, RegType, RegNamespace, RegProc, RegProcedure, RegRole:
+		return parseReg(dst, text)
 	case Array:
+		if t.Vector {
+			return parseVector(dst, t.Element(), text)
+		}
 		return parseArray(dst, t.Element(), text, zone)
 	default:
 		v, err := Parse(t, text, zone)
@@ -79,6 +86,10 @@ func CheckText(text string) error {
 // FitString returns the start of s that a string type holds. Cutting off more than
 // blanks is an error, unless truncate is set as it is in an explicit cast.
 func FitString(t Type, s string, truncate bool) (string, error) {
+	if t.Kind == Letter {
+		_, size := utf8.DecodeRuneInString(s)
+		return s[:size], nil
+	}
 	if room := int(t.Length); room > 0 && len(s) > room {
 		for at := range s {
 			if room--; room >= 0 {

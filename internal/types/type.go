@@ -21,6 +21,8 @@ const (
 	Numeric                 // the value times 10^Scale, as int64 or Int128
 	Text                    // bytes, valid UTF-8
 	Varchar                 // bytes, valid UTF-8
+	Name                    // bytes, valid UTF-8: an identifier in the system catalog
+	Letter                  // bytes: "char", which holds at most one character
 	Char                    // bytes without trailing blanks; padded on output
 	Bytea                   // bytes
 	UUID                    // 16 bytes
@@ -31,7 +33,14 @@ const (
 	Timestamp               // int64 microseconds since 1970-01-01 00:00
 	TimestampTZ             // int64 microseconds since 1970-01-01 00:00 UTC
 	Interval                // Span
-	Array                   // bytes that compare as the arrays do
+	OID                     // int64, from 0 to 2^32-1
+	RegClass                // bytes: see AppendReg, for this and the next five
+	RegType
+	RegNamespace
+	RegProc
+	RegProcedure
+	RegRole
+	Array // bytes that compare as the arrays do
 )
 
 // Limits of numeric.
@@ -54,6 +63,8 @@ type Type struct {
 	Scale uint8
 	// Trimmed marks a numeric that prints without trailing zeros.
 	Trimmed bool
+	// Vector marks int2vector and oidvector: arrays that count from 0 and print without braces.
+	Vector bool
 	// Length is the n of varchar(n) or char(n), or 0.
 	Length int32
 }
@@ -77,7 +88,7 @@ func ArrayOf(element Type) Type {
 
 // Element returns the type of an array's elements.
 func (t Type) Element() Type {
-	t.Kind, t.Elem = t.Elem, Unknown
+	t.Kind, t.Elem, t.Vector = t.Elem, Unknown, false
 	return t
 }
 
@@ -90,7 +101,7 @@ func (t Type) IsFloat() bool { return t.Kind == Float4 || t.Kind == Float8 }
 // IsNumber reports whether t is an integer, a float or a numeric.
 func (t Type) IsNumber() bool { return t.Kind >= Int2 && t.Kind <= Numeric }
 
-// IsString reports whether t is text, varchar or char.
+// IsString reports whether t is text, varchar, char, name or "char".
 func (t Type) IsString() bool { return t.Kind >= Text && t.Kind <= Char }
 
 // MayBeWide reports whether a value of t can need 128 bits.
@@ -105,13 +116,18 @@ var kindNames = [...]string{
 	Bytea: "bytea", UUID: "uuid", JSON: "json", JSONB: "jsonb",
 	Date: "date", Time: "time without time zone", Timestamp: "timestamp without time zone",
 	TimestampTZ: "timestamp with time zone", Interval: "interval", Array: "anyarray",
+	Name: "name", Letter: `"char"`, OID: "oid", RegClass: "regclass", RegType: "regtype",
+	RegNamespace: "regnamespace", RegProc: "regproc", RegProcedure: "regprocedure", RegRole: "regrole",
 }
 
 func (k Kind) String() string { return kindNames[k] }
 
 // Name returns PostgreSQL's name for t without modifiers, as error messages give it.
 func (t Type) Name() string {
-	if t.Kind == Array {
+	switch {
+	case t.Vector:
+		return t.CatalogName()
+	case t.Kind == Array:
 		return t.Elem.String() + "[]"
 	}
 	return t.Kind.String()
@@ -120,6 +136,8 @@ func (t Type) Name() string {
 // String returns PostgreSQL's name for t with its modifiers.
 func (t Type) String() string {
 	switch {
+	case t.Vector:
+		return t.CatalogName()
 	case t.Kind == Array:
 		return t.Element().String() + "[]"
 	case t.Precision > 0:
@@ -149,7 +167,7 @@ func (t Type) Layout() Layout {
 	switch t.Kind {
 	case Bool:
 		return Bools
-	case Int2, Int4, Int8, Numeric, Date, Time, Timestamp, TimestampTZ:
+	case Int2, Int4, Int8, Numeric, Date, Time, Timestamp, TimestampTZ, OID:
 		return Ints
 	case Float4, Float8:
 		return Floats

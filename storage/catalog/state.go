@@ -88,6 +88,14 @@ type Relation struct {
 // Rows returns the number of rows in a table.
 func (r *Relation) Rows() int64 { return countRows(r.Parts) }
 
+// Bytes returns the size of a table's parts.
+func (r *Relation) Bytes() (bytes int64) {
+	for _, part := range r.Parts {
+		bytes += part.bytes
+	}
+	return bytes
+}
+
 // Reads reports whether r is a view that names the relation with that ID.
 func (r *Relation) Reads(id uint64) bool {
 	return r.View != nil && slices.ContainsFunc(r.View.Reads, func(read Reference) bool { return read.ID == id })

@@ -142,6 +142,12 @@ type Mark struct{ state *state }
 // Mark returns the present moment.
 func (t *Transaction) Mark() Mark { return Mark{t.state} }
 
+// Relations returns the tables and views of that moment, in order of name. Any goroutine may call it.
+func (m Mark) Relations() []*Relation { return m.state.sorted() }
+
+// Schemas returns the ID of each schema of that moment. The result must not be changed.
+func (m Mark) Schemas() map[string]uint64 { return m.state.schemas }
+
 // Restore undoes every change since a mark.
 func (t *Transaction) Restore(mark Mark) {
 	if t.state = mark.state; t.state == nil {

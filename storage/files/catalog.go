@@ -21,13 +21,44 @@ func (f *Folder) Names() []string { return slices.Sorted(maps.Keys(f.entries()))
 // Table opens one of [Folder.Names] as its files are now. It returns nil if there is none of that name.
 func (f *Folder) Table(ctx context.Context, name string) (storage.Table, error) {
 	entries := f.entries()[name]
-	switch len(entries) {
-	case 0:
+	if len(entries) == 0 {
 		return nil, nil
-	case 1:
-		return f.read(ctx, name, Request{Paths: entries})
 	}
-	slices.Sort(entries)
+	return Listed{name, f, entries}.Open(ctx)
+}
+
+// Listed is a table that has been found in the folder, but not opened.
+type Listed struct {
+	Name    string
+	folder  *Folder
+	entries []string
+}
+
+// Tables is [Folder.Names] for a caller that may open many of the tables.
+func (f *Folder) Tables() []Listed {
+	var tables []Listed
+	for name, entries := range f.entries() {
+		tables = append(tables, Listed{name, f, entries})
+	}
+	slices.SortFunc(tables, func(a, b Listed) int { return strings.Compare(a.Name, b.Name) })
+	return tables
+}
+
+// Bytes returns the size of the table's files, or 0 if they cannot be found.
+func (l Listed) Bytes(ctx context.Context) (bytes int64) {
+	sources, _ := l.folder.find(ctx, l.entries, "")
+	for _, s := range sources {
+		bytes += s.info.Size()
+	}
+	return bytes
+}
+
+// Open opens the table as its files are now.
+func (l Listed) Open(ctx context.Context) (storage.Table, error) {
+	if len(l.entries) == 1 {
+		return l.folder.read(ctx, l.Name, Request{Paths: l.entries})
+	}
+	name, entries := l.Name, slices.Sorted(slices.Values(l.entries))
 	return nil, sqlerr.New(sqlerr.AmbiguousAlias, "table name %q is ambiguous: it could mean %q or %q", name, entries[0], entries[1]).
 		WithHint("Rename one of them, or give its path: FROM '%s'.", entries[0])
 }

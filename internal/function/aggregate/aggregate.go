@@ -22,6 +22,7 @@ func each(complete func(*function.Aggregate), signatures ...string) forms {
 
 // ordered has the types that PostgreSQL has min and max for.
 var ordered = []string{
+	"oid -> oid",
 	"int2 -> int2", "int4 -> int4", "int8 -> int8", "float4 -> float4", "float8 -> float8", "numeric -> numeric",
 	"text -> text", "bpchar -> bpchar", "date -> date", "time -> time", "timestamp -> timestamp",
 	"timestamptz -> timestamptz", "interval -> interval", "T[] -> T[]",

@@ -19,7 +19,6 @@ func Family() function.Family {
 		cat     = building("T[], T[] -> T[]", (*call).concatenate)
 		push    = building("T[], T -> T[]", (*call).join)
 		prepend = building("T, T[] -> T[]", (*call).join)
-		bound   = forms{trying("T[], int4 -> int4", (*call).upperBound)}
 	)
 	return function.Family{Title: "Arrays", Defs: []function.Def{
 		{Name: "array_of", Example: "ARRAY[1, NULL, 2.5]", Gives: "{1.0,NULL,2.5}", Forms: function.SeeingNulls(building("T... -> T[]", (*call).join))},
@@ -41,12 +40,13 @@ func Family() function.Family {
 		{Name: "cardinality", Doc: "Counts the elements.", Example: "cardinality(ARRAY[1, 2, 3])", Gives: "3",
 			Forms: forms{trying("T[] -> int4", func(c *call) (int64, error) { return c.length(), nil }).Infallible()}},
 		{Name: "array_length", Doc: "Gives the length of dimension 1, or NULL if the array is empty.",
-			Example: "array_length(ARRAY[5, 6], 1)", Gives: "2", Forms: bound},
-		{Name: "array_upper", Doc: "Gives the last subscript.", Example: "array_upper(ARRAY[5, 6], 1)", Gives: "2", Forms: bound},
+			Example: "array_length(ARRAY[5, 6], 1)", Gives: "2", Forms: forms{trying("T[], int4 -> int4", (*call).extent)}},
+		{Name: "array_upper", Doc: "Gives the last subscript.", Example: "array_upper(ARRAY[5, 6], 1)", Gives: "2",
+			Forms: forms{trying("T[], int4 -> int4", (*call).upperBound)}},
 		{Name: "array_lower", Doc: "Gives the first subscript.", Example: "array_lower(ARRAY[5, 6], 1)", Gives: "1",
 			Forms: forms{trying("T[], int4 -> int4", (*call).lowerBound)}},
 		{Name: "array_ndims", Doc: "Counts the dimensions.", Example: "array_ndims(ARRAY[5, 6])", Gives: "1",
-			Forms: forms{trying("T[] -> int4", (*call).lowerBound)}},
+			Forms: forms{trying("T[] -> int4", (*call).dimensions)}},
 		{Name: "array_position", Doc: "Finds an element's first subscript, from a start on.", Example: "array_position(ARRAY['a', 'b'], 'b')",
 			Gives: "2", Forms: function.SeeingNulls(trying("T[], T -> int4", (*call).position), trying("T[], T, int4 -> int4", (*call).position))},
 		{Name: "array_positions", Doc: "Finds all of an element's subscripts.", Example: "array_positions(ARRAY[7, 8, 7], 7)", Gives: "{1,3}",
@@ -108,7 +108,7 @@ func subscript() function.Form {
 		c := &call{}
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			for c.args, c.row = args, 0; c.row < out.Len; c.row++ {
-				out.SetValue(c.row, c.elementAt(c.integer(1)))
+				out.SetValue(c.row, c.elementAt(c.ordinal(1)))
 			}
 			return nil
 		}

@@ -54,7 +54,7 @@ func (c *call) length() int64 {
 	return int64(types.ArrayLen(c.args[0].Type.Element(), c.args[0].Bytes(c.row)))
 }
 
-func (c *call) upperBound() (int64, error) {
+func (c *call) extent() (int64, error) {
 	n := c.length()
 	if n == 0 || len(c.args) > 1 && c.integer(1) != 1 {
 		return 0, function.ErrNull
@@ -63,9 +63,22 @@ func (c *call) upperBound() (int64, error) {
 }
 
 func (c *call) lowerBound() (int64, error) {
-	_, err := c.upperBound()
+	_, err := c.extent()
+	return c.args[0].Type.FirstSubscript(), err
+}
+
+func (c *call) upperBound() (int64, error) {
+	n, err := c.extent()
+	return c.args[0].Type.FirstSubscript() + n - 1, err
+}
+
+func (c *call) dimensions() (int64, error) {
+	_, err := c.extent()
 	return 1, err
 }
+
+// ordinal reads a subscript as the number of an element, counted from 1.
+func (c *call) ordinal(arg int) int64 { return c.integer(arg) + 1 - c.args[0].Type.FirstSubscript() }
 
 func (c *call) elementAt(subscript int64) types.Value {
 	for e := c.open(0); subscript > 0 && e.Next(); subscript-- {
@@ -86,7 +99,7 @@ func (c *call) appendRange(dst []byte, first, last int64) []byte {
 }
 
 func (c *call) slice(dst []byte) ([]byte, error) {
-	return c.appendRange(dst, c.integer(1), c.integer(2)), nil
+	return c.appendRange(dst, c.ordinal(1), c.ordinal(2)), nil
 }
 
 func (c *call) trim(dst []byte) ([]byte, error) {
@@ -204,7 +217,7 @@ func listSubscripts() function.Lister {
 		out[0].Extend(types.ArrayLen(args[0].Type.Element(), args[0].Bytes(row)))
 		subscripts := out[0].Ints()
 		for i := range subscripts {
-			subscripts[i] = int64(i + 1)
+			subscripts[i] = args[0].Type.FirstSubscript() + int64(i)
 		}
 		if len(args) > 2 && args[2].Bools()[row] {
 			slices.Reverse(subscripts)

@@ -27,6 +27,8 @@ func Find(from, to types.Type, context function.Context) (*function.Scalar, bool
 		f.New, f.Infallible = elementwise(element), element.Infallible
 	case to.IsString():
 		toString(f, truncate)
+	case to.IsReg(), from.IsOID(), from.IsInteger() && to.Kind == types.OID:
+		betweenOIDs(f)
 	case from.Kind == types.Unknown, from.IsString(), from.Kind == types.JSON:
 		f.New = fromString(to)
 	case from.Kind == types.JSONB:
@@ -47,7 +49,7 @@ func Find(from, to types.Type, context function.Context) (*function.Scalar, bool
 // numeric, an exact source keeps its scale.
 func Target(from, written types.Type) types.Type {
 	switch {
-	case from.Kind == types.Array && written.Kind == types.Array:
+	case from.Kind == types.Array && written.Kind == types.Array && !written.Vector:
 		return types.ArrayOf(Target(from.Element(), written.Element()))
 	case written == types.BareNumeric() && (from.IsInteger() || from.Kind == types.Numeric):
 		return types.Type{Kind: types.Numeric, Scale: from.Scale, Trimmed: from.Trimmed}
@@ -63,7 +65,7 @@ func cheap(f *function.Scalar, infallible bool, maker function.Maker) {
 // share is the cast that changes only the type.
 func share(out *vector.Vector, args []*vector.Vector) error {
 	out.Reset(0)
-	out.AppendShared(args[0])
+	out.AppendShared(args[0], nil)
 	return nil
 }
 

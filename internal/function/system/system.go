@@ -31,7 +31,7 @@ func Family() function.Family {
 		{Name: "partition_id", Doc: "Gives the number of the partition in which a row is computed.", Example: "partition_id()", Gives: "0",
 			Forms: forms{function.Of("-> int4", function.PerTask(partitionID)).Volatile().Infallible()}},
 		{Name: "pg_typeof", Doc: "Names a value's type.", Example: "pg_typeof(1.5)", Gives: "numeric",
-			Forms: function.SeeingNulls(function.Typed("any -> text", typeOf).Infallible())},
+			Forms: function.SeeingNulls(function.Typed("any -> regtype", typeOf).Infallible())},
 		{Name: "gen_random_uuid", Doc: "Gives a random UUID of version 4, not fit for secrets.", Example: "gen_random_uuid()",
 			Forms: forms{function.Typed("-> uuid", randomUUID).Volatile().Infallible()}},
 	}}
@@ -50,7 +50,8 @@ func partitionID(env *function.Env) function.Maker {
 
 // typeOf leaves a literal unknown, so that functions that differ in result differ in Args too.
 func typeOf(f *function.Scalar, args []function.Arg) error {
-	f.Args[0], f.New = args[0].Type, constant(types.Value{Bytes: args[0].Type.Name()})
+	t := args[0].Type
+	f.Args[0], f.New = t, constant(types.Value{Bytes: string(types.AppendReg(nil, t.OID(), t.Name()))})
 	return nil
 }
 

@@ -18,7 +18,7 @@ func NewEncoder(t types.Type, zone *time.Location) Encoder {
 	switch t.Kind {
 	case types.Bool:
 		return func(dst []byte, v *vector.Vector, row int) []byte { return types.AppendBool(dst, v.Bools()[row]) }
-	case types.Int2, types.Int4, types.Int8:
+	case types.Int2, types.Int4, types.Int8, types.OID:
 		return func(dst []byte, v *vector.Vector, row int) []byte { return strconv.AppendInt(dst, v.Ints()[row], 10) }
 	case types.Float4, types.Float8:
 		return func(dst []byte, v *vector.Vector, row int) []byte {

@@ -1,0 +1,58 @@
+package function
+
+import (
+	"strconv"
+
+	"github.com/stagecut/stagecut/internal/types"
+)
+
+// Catalog is the database's objects and sessions, as one statement sees them. It is safe for
+// concurrent use. A kind of object goes by the type that names it, such as [types.RegClass].
+type Catalog interface {
+	// Find looks up a name as SQL writes it, with quotes and a schema if need be.
+	Find(kind types.Kind, name string) (oid uint32, err error)
+	// Object describes what has an OID, if anything does.
+	Object(kind types.Kind, oid uint32) (Object, bool)
+	// Schemas returns those of the search path that exist, and the ones that it implies if asked.
+	Schemas(implied bool) []string
+	Session() Session
+}
+
+// Object is a relation, type, schema, function or role. Fields that do not apply to it are empty.
+type Object struct {
+	// Name is as SQL writes it, with a schema unless the object is Visible.
+	Name    string
+	Visible bool
+	// Writable says that a client may change a relation's rows, or create something in a schema.
+	Writable    bool
+	Description string
+	// Definition is a view's query.
+	Definition string
+	// Arguments and Result are a function's types.
+	Arguments, Result string
+	// Size gives the bytes that a relation takes, and Columns the names of its columns.
+	Size    func() int64
+	Columns func() []string
+}
+
+// Session is the client that runs a statement.
+type Session interface {
+	User() string
+	Database() string
+	PID() int32
+	// Configure changes a setting, for the transaction alone if local is set, and returns its new text.
+	Configure(name, value string, local bool) (string, error)
+	// Signal cancels a session's statement, or ends the session. It reports whether there is such a session.
+	Signal(pid int32, terminate bool) bool
+}
+
+// AppendReg appends the value of regclass, or of one of its kin, that stands for an OID.
+func AppendReg(dst []byte, catalog Catalog, kind types.Kind, oid uint32) []byte {
+	if object, found := catalog.Object(kind, oid); found {
+		return types.AppendReg(dst, oid, object.Name)
+	}
+	if oid == 0 {
+		return types.AppendReg(dst, oid, "-")
+	}
+	return types.AppendReg(dst, oid, strconv.FormatUint(uint64(oid), 10))
+}

@@ -1,0 +1,54 @@
+package function
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/types"
+)
+
+// Overload is one way to call a documented function, as the system catalog lists it.
+type Overload struct {
+	Name, Doc       string
+	Params, Results []Parameter
+	// Variadic says that the last parameter repeats.
+	Variadic                   bool
+	Aggregate, Generator       bool
+	Volatile, NullFromAnyNulls bool
+}
+
+// Parameter is a parameter or a result column. Only columns have names.
+type Parameter struct {
+	Name string
+	// Type is PostgreSQL's name for it in pg_type, such as _int4 or anyelement.
+	Type string
+}
+
+var wildcardTypes = [...]string{common: "anyelement", commonArray: "anyarray", anything: "any", nonArray: "anynonarray"}
+
+// Overloads lists the functions in order of name. Operators are not among them.
+func (r *Registry) Overloads() []Overload {
+	var list []Overload
+	for _, name := range slices.DeleteFunc(slices.Sorted(maps.Keys(r.byName)), IsOperator) {
+		for _, c := range r.candidates(name) {
+			if c.doc != "" {
+				list = append(list, Overload{
+					Name: name, Doc: c.doc, Params: parameters(c.params), Results: parameters(c.results), Variadic: c.variadic,
+					Aggregate: c.form.aggregate != nil, Generator: c.form.generator != nil,
+					Volatile: c.form.volatile, NullFromAnyNulls: c.form.aggregate == nil && c.form.nulls != NullsSeen,
+				})
+			}
+		}
+	}
+	return list
+}
+
+func parameters(params []param) []Parameter {
+	list := make([]Parameter, len(params))
+	for i, p := range params {
+		if list[i] = (Parameter{p.name, wildcardTypes[p.wildcard]}); p.of.Kind != types.Unknown {
+			list[i].Type = p.of.CatalogName()
+		}
+	}
+	return list
+}
