@@ -40,7 +40,7 @@ func Run(ctx context.Context, db *engine.Database, options engine.SessionOptions
 // Outcome is what the last statement of some SQL gave.
 type Outcome struct {
 	Tag     string
-	Columns int
+	Columns []engine.Column
 	// Rows are written as in a file.
 	Rows []string
 }
@@ -49,7 +49,7 @@ type Outcome struct {
 func Execute(ctx context.Context, session *engine.Session, sql string) (Outcome, error) {
 	var outcome Outcome
 	err := session.Run(ctx, sql, func(result *engine.Result) error {
-		outcome = Outcome{Columns: len(result.Columns)}
+		outcome = Outcome{Columns: result.Columns}
 		fields := make([]string, len(result.Columns))
 		for {
 			batch, err := result.Next()
@@ -86,8 +86,8 @@ func (r Record) check(got Outcome, err error) error {
 		return fmt.Errorf("got tag %q, want count %s", got.Tag, r.Count)
 	case r.Columns == "":
 		return nil
-	case got.Columns != len(r.Columns):
-		return fmt.Errorf("got %d columns, want %d", got.Columns, len(r.Columns))
+	case len(got.Columns) != len(r.Columns):
+		return fmt.Errorf("got %d columns, want %d", len(got.Columns), len(r.Columns))
 	case !slices.EqualFunc(got.Rows, r.Rows, r.sameRow):
 		return fmt.Errorf("got\n%s\nwant\n%s", strings.Join(got.Rows, "\n"), strings.Join(r.Rows, "\n"))
 	}

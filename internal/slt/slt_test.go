@@ -6,44 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stagecut/stagecut/fragment/faults"
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/slt"
-	"github.com/stagecut/stagecut/storage/catalog"
 )
-
-type configuration struct {
-	name     string
-	config   engine.Config
-	settings map[string]string
-	onDisk   bool
-}
-
-// No configuration may change an answer.
-var configurations = []configuration{
-	{name: "default", config: engine.Config{Threads: 2}},
-	{name: "serial", config: engine.Config{Threads: 1}, settings: map[string]string{"shuffle_partitions": "1", "adaptive": "off"}},
-	{name: "tiny-batches", config: engine.Config{Threads: 3, Testing: engine.Testing{BatchRows: 2}}},
-	{
-		name: "shuffled", config: engine.Config{Threads: 4, Testing: engine.Testing{BatchRows: 3}},
-		settings: map[string]string{"shuffle_partitions": "5", "broadcast_threshold": "0", "adaptive": "off"},
-	},
-	{
-		name: "shuffled-adaptive", config: engine.Config{Threads: 2, Testing: engine.Testing{BatchRows: 1}},
-		settings: map[string]string{"shuffle_partitions": "64", "broadcast_threshold": "0"},
-	},
-	{name: "required-rules", config: engine.Config{Threads: 2, Testing: engine.Testing{RequiredRulesOnly: true}}},
-	{
-		name: "faults", config: engine.Config{Threads: 2, Testing: engine.Testing{BatchRows: 2, Faults: faults.Random(1, 0.3)}},
-		settings: map[string]string{"shuffle_partitions": "3"},
-	},
-	{name: "disk", config: engine.Config{Threads: 2, Testing: engine.Testing{Disk: unsynced{}}}, onDisk: true},
-}
-
-// unsynced spares the suite its thousands of waits for the disk.
-type unsynced struct{ catalog.OS }
-
-func (unsynced) Sync(string) error { return nil }
 
 func TestFiles(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*.slt")
@@ -59,10 +24,10 @@ func TestFiles(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", path, err)
 		}
-		for _, c := range configurations {
-			t.Run(c.name+"/"+strings.TrimSuffix(filepath.Base(path), ".slt"), func(t *testing.T) {
+		for _, c := range slt.Configurations {
+			t.Run(c.Name+"/"+strings.TrimSuffix(filepath.Base(path), ".slt"), func(t *testing.T) {
 				t.Parallel()
-				for _, failure := range c.run(t, records) {
+				for _, failure := range run(t, c, records) {
 					t.Errorf("%s:%v", path, failure)
 				}
 			})
@@ -70,15 +35,12 @@ func TestFiles(t *testing.T) {
 	}
 }
 
-func (c configuration) run(t *testing.T, records []slt.Record) []error {
-	if c.onDisk {
-		c.config.DBDir = t.TempDir()
-	}
-	db, err := engine.Open(c.config)
+func run(t *testing.T, c slt.Configuration, records []slt.Record) []error {
+	db, err := c.Open(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	failures := slt.Run(t.Context(), db, engine.SessionOptions{Settings: c.settings}, records)
+	failures := slt.Run(t.Context(), db, engine.SessionOptions{Settings: c.Settings}, records)
 	if err := db.Close(); err != nil {
 		t.Error(err)
 	}
@@ -105,7 +67,7 @@ func TestWrongExpectationsFail(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if failures := configurations[0].run(t, records); len(failures) != 1 {
+		if failures := run(t, slt.Configurations[0], records); len(failures) != 1 {
 			t.Errorf("%q gave failures %v, want one", text, failures)
 		}
 	}

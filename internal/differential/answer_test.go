@@ -1,0 +1,124 @@
+package differential
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stagecut/stagecut/internal/differential/randsql"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+)
+
+type column struct {
+	name string
+	oid  uint32
+}
+
+// An answer is what an engine gave for a query.
+type answer struct {
+	columns []column
+	rows    [][]string
+	err     *sqlerr.Error
+}
+
+func (a answer) String() string {
+	if a.err != nil {
+		return fmt.Sprintf("error %s: %s", a.err.Code, a.err.Message)
+	}
+	return fmt.Sprintf("%v, %d rows: %q", a.columns, len(a.rows), a.rows[:min(len(a.rows), 12)])
+}
+
+func (a answer) code() sqlerr.Code {
+	if a.err == nil {
+		return "rows"
+	}
+	return a.err.Code
+}
+
+// difference names the way in which two answers differ, or is empty.
+func difference(query randsql.Query, got, want answer) string {
+	switch {
+	case got.code() != want.code():
+		return fmt.Sprintf("%s in place of %s", got.code(), want.code())
+	case !slices.Equal(got.columns, want.columns):
+		return "other columns"
+	}
+	same := func(x, y []string) bool {
+		last := len(x) - 1
+		return slices.Equal(x[:last], y[:last]) && (x[last] == y[last] || query.Inexact && isClose(x[last], y[last]))
+	}
+	if !slices.EqualFunc(got.canonical(query.Ordered), want.canonical(query.Ordered), same) {
+		return "other rows"
+	}
+	return ""
+}
+
+// canonical drops a numeric's trailing zeros, which are an intended difference, and the sign of a
+// zero, since either may stand for a group. It sorts the rows unless their order is determined.
+func (a answer) canonical(ordered bool) [][]string {
+	for i, c := range a.columns {
+		t, _ := types.ByOID(c.oid)
+		for _, row := range a.rows {
+			if t.Kind == types.Numeric && strings.Contains(row[i], ".") {
+				row[i] = strings.TrimSuffix(strings.TrimRight(row[i], "0"), ".")
+			} else if t.IsFloat() && row[i] == "-0" {
+				row[i] = "0"
+			}
+		}
+	}
+	if !ordered {
+		slices.SortFunc(a.rows, slices.Compare)
+	}
+	return a.rows
+}
+
+func isClose(got, want string) bool {
+	x, errX := strconv.ParseFloat(got, 64)
+	y, errY := strconv.ParseFloat(want, 64)
+	return errX == nil && errY == nil && math.Abs(x-y) <= 1e-12*max(1, min(math.Abs(x), math.Abs(y)))
+}
+
+// excuse returns the reason why answers may differ, or is empty. docs/sql.md lists each of ours.
+func excuse(got, want answer) string {
+	says := func(a answer, text string) bool { return a.err != nil && strings.Contains(a.err.Message, text) }
+	switch {
+	case says(want, "FULL JOIN is only supported"):
+		return "PostgreSQL cannot plan the FULL JOIN"
+	case says(want, "statement timeout"):
+		return "PostgreSQL took too long"
+	case says(got, "as a numeric") && got.code() == sqlerr.FeatureNotSupported:
+		return "numeric has no NaN or Infinity"
+	}
+	return ""
+}
+
+func TestDifferencesAreSeen(t *testing.T) {
+	numeric, text := types.BareNumeric().OID(), types.Of(types.Text).OID()
+	rows := func(oid uint32, values ...string) answer {
+		return answer{columns: []column{{"x", oid}}, rows: slices.Collect(slices.Chunk(values, 1))}
+	}
+	for _, c := range []struct {
+		query     randsql.Query
+		got, want answer
+		differs   bool
+	}{
+		{got: rows(numeric, "1.50", "2"), want: rows(numeric, "2.0", "1.5")},
+		{got: rows(numeric, "10"), want: rows(numeric, "1"), differs: true},
+		{got: rows(text, "1.50"), want: rows(text, "1.5"), differs: true},
+		{got: rows(text, "1"), want: rows(numeric, "1"), differs: true},
+		{got: rows(text, "a", "a", "b"), want: rows(text, "a", "b", "b"), differs: true},
+		{query: randsql.Query{Ordered: true}, got: rows(text, "a", "b"), want: rows(text, "b", "a"), differs: true},
+		{got: rows(numeric, "0.33333333333333"), want: rows(numeric, "0.333333333333333"), differs: true},
+		{query: randsql.Query{Inexact: true}, got: rows(numeric, "0.33333333333333"), want: rows(numeric, "0.333333333333333")},
+		{query: randsql.Query{Inexact: true}, got: rows(numeric, "0.3333"), want: rows(numeric, "0.33333"), differs: true},
+		{got: answer{err: sqlerr.Unsupported("it")}, want: rows(text), differs: true},
+	} {
+		if found := difference(c.query, c.got, c.want); (found != "") != c.differs {
+			t.Errorf("%v against %v: found %q", c.got, c.want, found)
+		}
+	}
+}

@@ -1,0 +1,177 @@
+package randsql
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Query is a SELECT statement.
+type Query struct {
+	text string
+	// Ordered is set if the order of rows is determined.
+	Ordered bool
+	// Inexact is set if the last digits of the last column depend on how it is computed.
+	Inexact bool
+}
+
+// SQL returns the statement's text.
+func (q Query) SQL() string { return brackets.ReplaceAllString(q.text, "") }
+
+type generator struct {
+	dice
+	data Data
+	ctes []cte
+	// budget is how many more SELECTs the query may have.
+	budget int
+	names  int
+}
+
+// NewQuery makes the query of a seed.
+func NewQuery(data Data, seed uint64) Query {
+	g := &generator{dice: dice{rand.New(rand.NewPCG(seed, 2))}, data: data}
+	g.budget = 1 + g.IntN(6)
+	switch n := g.IntN(100); {
+	case n < 15:
+		return Query{text: g.overRows("SELECT r1.id, $fallible FROM t1 r1")}
+	case n < 17:
+		return Query{text: g.overRows("SELECT r1.id, $inexact FROM t1 r1"), Inexact: true}
+	case n < 20 && !data.extreme:
+		return Query{text: g.overRows("SELECT r1.b, $statistic FROM t1 r1 GROUP BY 1"), Inexact: true}
+	case n < 26 && !data.extreme:
+		return Query{text: g.words("SELECT id, $bare AS x FROM t1")}
+	}
+	s, families := scope{nesting: 3}, g.families()
+	if g.chance(30) {
+		text := g.body(s, families) + " ORDER BY " + g.totalOrder(len(families))
+		if g.chance(50) {
+			text += optional(g.words("$limit"))
+		}
+		return Query{text: text, Ordered: true}
+	}
+	return Query{text: g.query(s, families...)}
+}
+
+// overRows expands a rule in which r1 is a table.
+func (g *generator) overRows(rule string) string {
+	return g.expand(rule, scope{local: g.table().columns}, "", g.IntN(3)/2)
+}
+
+func (g *generator) name(prefix string) string {
+	g.names++
+	return prefix + strconv.Itoa(g.names)
+}
+
+func (g *generator) families() []family {
+	families := make([]family, 1+g.IntN(4))
+	for i := range families {
+		families[i] = g.family()
+	}
+	return families
+}
+
+// query returns a query with columns of the given families.
+func (g *generator) query(s scope, families ...family) string {
+	switch n := g.IntN(100); {
+	case n < 12:
+		return g.body(s, families) + optional("ORDER BY "+g.totalOrder(len(families))+g.words(" $limit"))
+	case n < 14:
+		return g.body(s, families) + optional(g.words("ORDER BY 1 $direction FETCH FIRST 2 ROWS WITH TIES"))
+	case n < 18:
+		// Rows are chosen by a key that is not among the results.
+		b := g.block(s, families, anyGrouping)
+		key := g.expression(b.scope, g.familyIn(b.scope), 1)
+		order := fmt.Sprintf(" ORDER BY coalesce(%s) %s, %s", key, g.words("$direction"), g.totalOrder(len(families)))
+		if n < 16 {
+			return b.text + order + g.words(" $limit")
+		}
+		return strings.Replace(b.text, "SELECT", "SELECT DISTINCT ON (coalesce("+key+"))", 1) + order
+	}
+	return g.body(s, families)
+}
+
+// totalOrder sorts by all of n columns, so that rows which tie are alike.
+func (g *generator) totalOrder(n int) string {
+	return list(each(g.Perm(n), func(i int) string { return strconv.Itoa(i+1) + g.words(" $direction") }))
+}
+
+// body returns a query that ORDER BY may follow.
+func (g *generator) body(s scope, families []family) (text string) {
+	if g.budget > 1 && g.chance(12) {
+		defer func(before []cte) { g.ctes = before }(g.ctes)
+		text = g.with(s)
+	}
+	first := g.block(s, families, anyGrouping).text
+	if g.chance(10) {
+		first = "SELECT" + optional("DISTINCT") + strings.TrimPrefix(first, "SELECT")
+	}
+	text += first
+	for g.budget > 0 && g.chance(14) {
+		text += optional(g.words("$set_operator (") + g.query(s, families...) + ")")
+	}
+	return text
+}
+
+type grouping int
+
+const (
+	anyGrouping grouping = iota
+	wholeAggregate
+)
+
+// A block is one SELECT, with the scope of its results.
+type block struct {
+	text  string
+	scope scope
+}
+
+func (g *generator) block(s scope, families []family, grouping grouping) block {
+	g.budget--
+	items := pick(g.dice, []int{1, 1, 1, 2, 2, 2, 3, 4})
+	if s.nesting < 3 {
+		items = pick(g.dice, []int{1, 1, 1, 2})
+	}
+	rows := g.from(s, items)
+	s = s.with(rows.columns)
+	clauses := " FROM " + rows.text
+	if g.chance(40) || len(s.outer) > 0 && g.chance(75) {
+		clauses += optional("WHERE " + g.condition(s, s.outer))
+	}
+	var computed []column
+	results := make([]string, len(families))
+	if grouping == wholeAggregate || g.chance(28) {
+		var groupBy string
+		if grouping == anyGrouping && g.chance(80) {
+			rows, groupBy = g.groups(s)
+		} else if rows = (relation{}); g.chance(25) {
+			groupBy = " GROUP BY ()"
+		}
+		computed = each(families, func(f family) column { return g.aggregate(s, f) })
+		if groupBy == "" {
+			// Only an aggregate among the results then makes the rows one group.
+			results[0] = computed[0].text
+		}
+		having := g.aggregate(s, integer)
+		s = s.with(slices.Concat(rows.columns, computed))
+		if clauses += groupBy; g.chance(20) {
+			clauses += optional("HAVING " + g.expression(s.with(append(s.local, having)), boolean, 1))
+		}
+	}
+	if g.chance(18) {
+		var definition string
+		computed, definition = g.windows(s, rows, families)
+		s, clauses = s.with(slices.Concat(s.local, computed)), clauses+definition
+	}
+	for i, f := range families {
+		switch {
+		case results[i] != "":
+		case i < len(computed) && g.chance(65):
+			results[i] = computed[i].text
+		default:
+			results[i] = g.expression(s, f, g.IntN(3))
+		}
+	}
+	return block{"SELECT " + list(results) + clauses, s}
+}

@@ -1,0 +1,105 @@
+package randsql
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Data is a few small tables, full of NULLs and duplicates.
+type Data struct {
+	Tables []Table
+	// extreme is set if values reach the ends of their types, where arithmetic fails.
+	extreme bool
+}
+
+// Table is a table whose first column, id, is unique and never NULL.
+type Table struct {
+	Name string
+	// Columns are definitions such as "i bigint", and Rows hold SQL constants.
+	Columns []string
+	Rows    [][]string
+}
+
+// Every table has these columns, each with one of its types.
+var layout = []struct {
+	name   string
+	family family
+	types  []string
+}{
+	{"id", integer, []string{"int"}},
+	{"i", integer, []string{"int", "bigint"}},
+	{"j", integer, []string{"smallint", "int", "bigint"}},
+	{"n", "numeric", []string{"numeric(6,2)", "numeric(20,4)", "numeric"}},
+	{"f", "float", []string{"float8", "float8", "real"}},
+	{"s", "text", []string{"text", "text", "varchar(30)"}},
+	{"c", "char", []string{"char(3)"}},
+	{"b", boolean, []string{"bool"}},
+	{"d", "date", []string{"date"}},
+	{"ts", "timestamp", []string{"timestamp"}},
+	{"tz", "zoned", []string{"timestamptz"}},
+	{"tm", "time", []string{"time"}},
+	{"iv", "interval", []string{"interval"}},
+	{"a", array, []string{"int[]"}},
+}
+
+// bounds holds the magnitude that a narrow type cannot reach.
+var bounds = map[string]float64{"smallint": 1 << 15, "int": 1 << 31, "numeric(6,2)": 1e4}
+
+// NewData makes the tables of a seed. The first is never empty.
+func NewData(seed uint64) Data {
+	d := dice{rand.New(rand.NewPCG(seed, 1))}
+	data := Data{extreme: d.chance(35)}
+	for n, rows := range []int{5 + d.IntN(8), 3 + d.IntN(6), 2 + d.IntN(5), d.IntN(5)} {
+		table := Table{Name: fmt.Sprint("t", n+1), Columns: []string{"id int"}}
+		for _, id := range d.Perm(rows) {
+			table.Rows = append(table.Rows, []string{strconv.Itoa(id)})
+		}
+		for _, c := range layout[1:] {
+			typeName, nulls := pick(d, c.types), pick(d, []int{0, 15, 15, 30, 30, 60})
+			table.Columns = append(table.Columns, c.name+" "+typeName)
+			for i := range table.Rows {
+				value := d.value(c.family, data.extreme)
+				if d.chance(nulls) || !fits(value, typeName) {
+					value = "NULL"
+				}
+				table.Rows[i] = append(table.Rows[i], value)
+			}
+		}
+		data.Tables = append(data.Tables, table)
+	}
+	return data
+}
+
+func fits(value, typeName string) bool {
+	bound, narrow := bounds[typeName]
+	x, _ := strconv.ParseFloat(strings.Trim(value, "()"), 64)
+	return !narrow || -bound <= x && x < bound
+}
+
+// SQL returns statements that create the tables. Each takes several INSERTs, to have several parts.
+func (d Data) SQL() string {
+	const rowsPerInsert = 4
+	var sql strings.Builder
+	for _, table := range d.Tables {
+		fmt.Fprintf(&sql, "CREATE TABLE %s (%s);\n", table.Name, list(table.Columns))
+		for rows := range slices.Chunk(table.Rows, rowsPerInsert) {
+			fmt.Fprintf(&sql, "INSERT INTO %s VALUES %s;\n", table.Name, list(each(rows, tuple)))
+		}
+	}
+	return sql.String()
+}
+
+func list(items []string) string { return strings.Join(items, ", ") }
+
+func tuple(items []string) string { return "(" + list(items) + ")" }
+
+func each[T, U any](items []T, f func(T) U) []U {
+	results := make([]U, len(items))
+	for i, item := range items {
+		results[i] = f(item)
+	}
+	return results
+}
