@@ -69,15 +69,17 @@ func (p *preview) titleRows() int {
 	for i := 1; i < min(len(p.rows), maxTitleRows); i++ {
 		above, row := p.rows[i-1], p.rows[i]
 		widest, sameWidth = max(widest, above.filled), sameWidth || len(above.cells) == len(row.cells)
-		if len(row.cells) < p.width-1 || row.filled < max(widest, 2) {
+		if len(row.cells) < p.width-1 || row.filled <= max(widest, 1) {
 			continue
 		}
 		e := weigh(p.rows[i:])
 		isSparse := widest <= row.filled/2
 		switch {
-		case e.values > 0:
+		case e.values > 0 && row.filled > 2:
 			return 0
-		case e.labels > 0 && (row.afterBlank || isSparse || !sameWidth && widest < row.filled),
+		case e.values > 0:
+			// It may be a name and a value, such as the date of an export.
+		case e.labels > 0 && (row.afterBlank || isSparse || !sameWidth),
 			isSparse && (row.afterBlank || row.filled >= 3 && widest == 1):
 			return i
 		}
