@@ -36,8 +36,10 @@ type previewRow struct {
 	cells   []string
 	classes []field.Class
 	filled  int
-	// afterBlank says that a blank row precedes it, and spaced that a space follows each delimiter.
-	afterBlank, spaced bool
+	// afterBlank says that a blank row precedes it.
+	afterBlank bool
+	// Of the bare fields after a delimiter, spaced says that all begin with a space, and tight that one does not.
+	spaced, tight bool
 }
 
 // preview is the first rows of a file, as one dialect reads them.
@@ -133,10 +135,13 @@ func (d *detector) preview(dialect record.Dialect) *preview {
 }
 
 func (d *detector) describe(block *record.Block) (row previewRow, isBlank bool) {
-	row.spaced, isBlank = true, true
+	var hasSpace, lacksSpace bool
+	isBlank = true
 	for i, span := range block.Spans {
 		text := string(span.In(block.Data))
-		row.spaced = row.spaced && (i == 0 || !span.Quoted() && (strings.HasPrefix(text, " ") || text == "" && i > 1 && i == block.Width-1))
+		if i > 0 && !span.Quoted() && text != "" {
+			hasSpace, lacksSpace = hasSpace || text[0] == ' ', lacksSpace || text[0] != ' '
+		}
 		text = field.Trim(text)
 		if isBlank = isBlank && text == "" && !span.Quoted(); d.conventions.IsNull(text, span.Quoted()) {
 			text = ""
@@ -146,6 +151,7 @@ func (d *detector) describe(block *record.Block) (row previewRow, isBlank bool) 
 		}
 		row.cells, row.classes = append(row.cells, text), append(row.classes, field.Classify(&d.conventions, text))
 	}
+	row.spaced, row.tight = hasSpace && !lacksSpace, lacksSpace
 	return row, isBlank
 }
 
@@ -154,19 +160,18 @@ func (d *detector) previewWith(delimiter byte) *preview {
 	dialect := d.dialect
 	dialect.Delimiter = delimiter
 	plain := d.preview(dialect)
-	if d.given["skip_initial_space"] || !slices.ContainsFunc(plain.rows, func(row previewRow) bool { return row.spaced && len(row.cells) > 1 }) {
+	if d.given["skip_initial_space"] || !slices.ContainsFunc(plain.rows, func(row previewRow) bool { return row.spaced }) {
 		return plain
 	}
 	dialect.Spaced = true
 	spaced, isShown := d.preview(dialect), false
 	for _, row := range plain.rows {
-		if len(row.cells) == spaced.width {
-			if isShown = row.spaced; !isShown {
-				break
-			}
+		if len(row.cells) == spaced.width && row.tight {
+			return plain
 		}
+		isShown = isShown || len(row.cells) == spaced.width && row.spaced
 	}
-	if isShown && spaced.width > 1 {
+	if isShown {
 		return spaced
 	}
 	return plain

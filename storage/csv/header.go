@@ -35,8 +35,8 @@ func weigh(rows []previewRow) (e evidence) {
 		}
 		isTyped := below != 0 && below&field.Text == 0
 		switch {
-		case class == 0 || isYearLabel(row.cells, i):
-		case class == field.Text && isTyped && !isPlaceholder(row.cells[i]), class == field.Date && below == field.Number:
+		case class == 0 || isPlaceholder(row.cells[i]) || isYearLabel(row.cells, i):
+		case class == field.Text && isTyped, class == field.Date && below == field.Number:
 			e.labels++
 		case class == field.Text:
 			e.words++
@@ -93,26 +93,38 @@ func (d *detector) hasHeader(rows []previewRow) (bool, error) {
 		return d.header, nil
 	}
 	e := weigh(rows)
-	doubt := func(row previewRow, err error) (bool, error) {
-		return false, &record.Fault{Line: row.start.lines + 1 - d.file.start.lines, Err: err}
-	}
 	switch {
 	case len(d.names) > 0 && slices.EqualFunc(d.names, rows[0].cells, strings.EqualFold):
 	case e.labels > 0 && e.values > 0, e.labels == 0 && e.values == 0 && len(d.names) > 0:
-		return doubt(rows[0], sqlerr.New(sqlerr.BadCopyFileFormat, "it is not clear whether this row is a header").
-			WithHint("Give header => true or header => false."))
+		return false, d.doubt(rows[0], "it is not clear whether this row is a header", "Give header => true or header => false.")
 	case e.values > 0:
 		return false, nil
 	}
-	if len(rows) < 3 || len(rows[1].cells) != len(rows[0].cells) {
-		return true, nil
-	}
-	if e := weigh(rows[1:]); e.values == 0 && (e.labels > 1 || e.labels == 1 && e.words == 0 && len(rows[1].cells) > 2) {
-		return doubt(rows[1], sqlerr.New(sqlerr.BadCopyFileFormat, "this row looks like a second header row, or a row of units").
-			WithHint("Give skip => %d to take it as the header, skip => %d with names to leave it out, or header => true to read it as data.",
-				rows[1].start.lines, rows[1].end.lines))
-	}
 	return true, nil
+}
+
+// refuseSecondHeader fails if a row that would be read as data looks like names or units.
+// One such row would turn every column into text.
+func (d *detector) refuseSecondHeader(rows []previewRow) error {
+	for i := 1; i < len(rows)-1 && !d.given["header"]; i++ {
+		row := rows[i]
+		isRepeat := len(row.cells) > 1 && slices.Equal(row.cells, rows[0].cells)
+		if len(row.cells) != len(rows[0].cells) || i > 1 && !row.afterBlank && !isRepeat {
+			continue
+		}
+		e := weigh(rows[i:])
+		if e.values == 0 && (e.labels > 1 || e.labels == 1 && (row.afterBlank || isRepeat || e.words == 0 && len(row.cells) > 2)) {
+			return d.doubt(row, "this row looks like another header, or like a row of units",
+				"Give skip => %d to begin with it, skip => %d and names to begin after it, or header => true to read it as data.",
+				row.start.lines, row.end.lines)
+		}
+	}
+	return nil
+}
+
+func (d *detector) doubt(row previewRow, message, hint string, args ...any) error {
+	err := sqlerr.New(sqlerr.BadCopyFileFormat, "%s", message).WithHint(hint, args...)
+	return &record.Fault{Line: row.start.lines + 1 - d.file.start.lines, Err: err}
 }
 
 // layOut finds where the file's rows begin, how many fields they have, and the fields' names.
@@ -120,6 +132,9 @@ func (d *detector) layOut(p *preview) error {
 	f, rows := d.file, p.rows
 	if !d.given["skip"] && (d.header || !d.given["header"]) {
 		rows = rows[p.titleRows():]
+	}
+	if err := d.refuseSecondHeader(rows); err != nil {
+		return err
 	}
 	hasHeader, err := d.hasHeader(rows)
 	if err != nil {

@@ -97,8 +97,8 @@ func New(name string, files []File, options Options) (*Table, error) {
 		return nil, err
 	}
 	if len(t.files) == 0 {
-		if len(s.names) == 0 {
-			return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "could not read CSV file %q: it is empty", name).
+		if len(s.names) == 0 && len(files) > 0 {
+			return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "could not read CSV file %q: it is empty", files[0].Name).
 				WithHint("Give names or columns to read it as a table without rows.")
 		}
 		for _, name := range distinctNames(slices.Clone(s.names)) {

@@ -43,6 +43,7 @@ func TestSavedFormsGiveTheSameTable(t *testing.T) {
 		"Prices\nid,name,price\n1,Zoë,1234.50\n2,Al,-0.25\n",
 		"Prices, 2024\n\nid,name,price\n1,Zoë,1234.50\n2,Al,-0.25\n",
 		"Prices,,\nExported,2024-01-01,\n,,\nid,name,price\n1,Zoë,1234.50\n2,Al,-0.25\n",
+		"id, name, price\n1,\"Zoë\", 1234.50\n2, Al, -0.25\n",
 		"sep=:\nid:name:price\n1:Zoë:1234.50\n2:Al:-0.25\n",
 	} {
 		checkExamples(t, []example{{text, "", "id int8,name text,price numeric / 1|Zoë|1234.50 / 2|Al|-0.25"}})
@@ -86,6 +87,9 @@ func TestLayouts(t *testing.T) {
 		{"a,b;c\n", "", "!delim"},
 		{"x,1\n2,3\n", "", "!line 1…header => true"},
 		{"x,y\nz,w\n", "names=a + b", "!line 1…header => true"},
+		{"a,b,c\n,$,-\nx,1,2\n", "", "!line 2…units"},
+		{"By,me\nOn,Monday\n\na,b\nx,1\n", "", "!line 4…skip => 3"},
+		{"a,b\nx,1\na,b\ny,2\n", "", "!line 3…another header"},
 		{"a,b\nkg,m\n1,2\n", "", "!line 2…units…skip => 2"},
 		{"a,b\nx,1\ny,2\nTotal,3\n", "", "!line 4…comment => 'Total,'"},
 		{"a,b\nx,1\ny,2\nTotal,3\n", "comment=Total,", "a text,b int8 / x|1 / y|2"},

@@ -1,7 +1,9 @@
 package field
 
 import (
+	"cmp"
 	"encoding/binary"
+	"math"
 	"slices"
 	"strings"
 
@@ -18,13 +20,13 @@ type fields struct {
 }
 
 // A fastLoop converts rows from the given one for as long as their fields have the
-// commonest form, and returns the first that has not. It never sees a NULL through.
+// commonest form, and returns the first that has not. It stops at a NULL.
 type fastLoop func(v *vector.Vector, f fields, row int) int
 
 func (c *Converter) chooseFastLoop() fastLoop {
 	t := c.Type
 	if t.Kind == types.Text || t.Kind == types.Varchar {
-		return c.stringLoop()
+		return newStringLoop(t, c.Nulls).views
 	}
 	decimal := c.Numbers.Decimal
 	switch {
@@ -42,35 +44,39 @@ func (c *Converter) chooseFastLoop() fastLoop {
 	return nil
 }
 
-func (c *Converter) stringLoop() fastLoop {
-	// A field is left to the slow path if it is as long as a NULL, or may be too long for its type.
-	var nullLengths uint64
-	for _, null := range c.Nulls {
-		nullLengths |= 1 << (len(null) & 63)
+// stringLoop points views into the block. It stops at a field that is as long as a NULL, or may be too long for its type.
+type stringLoop struct {
+	// nullLengths has a bit for the length, modulo 64, of each field that stands for NULL.
+	nullLengths uint64
+	longest     int
+}
+
+func newStringLoop(t types.Type, nulls []string) stringLoop {
+	l := stringLoop{longest: cmp.Or(int(t.Length), math.MaxInt32)}
+	for _, null := range nulls {
+		l.nullLengths |= 1 << (len(null) & 63)
 	}
-	longest := int(c.Type.Length)
-	if longest == 0 {
-		longest = 1<<31 - 1
+	return l
+}
+
+func (l stringLoop) views(v *vector.Vector, f fields, row int) int {
+	if row == 0 {
+		v.AddBuffer(f.data)
 	}
-	return func(v *vector.Vector, f fields, row int) int {
-		if row == 0 {
-			v.AddBuffer(f.data)
+	views := v.Views()
+	for at := row * f.stride; row < len(views); row, at = row+1, at+f.stride {
+		start, n := f.spans[at].Start(), f.spans[at].Len()
+		if l.nullLengths>>(n&63)&1 != 0 || n > l.longest {
+			break
 		}
-		views := v.Views()
-		for at := row * f.stride; row < len(views); row, at = row+1, at+f.stride {
-			start, n := f.spans[at].Start(), f.spans[at].Len()
-			if nullLengths>>(n&63)&1 != 0 || n > longest {
-				break
-			}
-			// Short and long strings alternate at random, so the view is made without a branch.
-			text, mask := f.data[start:start+vector.InlineBytes], &viewMasks[min(n, vector.InlineBytes+1)]
-			views[row] = vector.View{
-				Head: uint64(n) | uint64(binary.LittleEndian.Uint32(text))<<32&mask.head,
-				Tail: binary.LittleEndian.Uint64(text[4:])&mask.tail | uint64(start)<<32&mask.offset,
-			}
+		// Short and long strings alternate at random, so the view is made without a branch.
+		text, mask := f.data[start:start+vector.InlineBytes], &viewMasks[min(n, vector.InlineBytes+1)]
+		views[row] = vector.View{
+			Head: uint64(n) | uint64(binary.LittleEndian.Uint32(text))<<32&mask.head,
+			Tail: binary.LittleEndian.Uint64(text[4:])&mask.tail | uint64(start)<<32&mask.offset,
 		}
-		return row
 	}
+	return row
 }
 
 // viewMasks keeps, for each length, the bits that belong in a view into a vector's first buffer.
