@@ -130,5 +130,14 @@ func skew(sizes []int64) float64 {
 	}
 	slices.Sort(sizes)
 	median := float64(sizes[(len(sizes)-1)/2]+sizes[len(sizes)/2]) / 2
-	return float64(sizes[len(sizes)-1]) / max(median, 1)
+	if median == 0 {
+		// Most partitions are empty, so the mean stands in.
+		for _, size := range sizes {
+			median += float64(size) / float64(len(sizes))
+		}
+	}
+	if median == 0 {
+		return 0
+	}
+	return float64(sizes[len(sizes)-1]) / median
 }

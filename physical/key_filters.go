@@ -6,6 +6,7 @@ import (
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/physical/join"
 	"github.com/stagecut/stagecut/physical/plan"
+	"github.com/stagecut/stagecut/physical/rowwise"
 	"github.com/stagecut/stagecut/physical/scan"
 	"github.com/stagecut/stagecut/physical/shuffle"
 )
@@ -31,20 +32,41 @@ func (d *distributor) addKeyFilters(n *plan.Node, visited map[*plan.Node]bool) {
 		d.addKeyFilters(input, visited)
 	}
 	op, ok := n.Op.(*join.Join)
-	if !ok || !op.DropsUnmatched(op.Probe()) || shuffle.Source(n.Inputs[op.Method.Build]) == nil {
+	if !ok || !op.DropsUnmatched(op.Probe()) {
 		return
 	}
 	build := n.Inputs[op.Method.Build]
 	for _, key := range op.Keys {
+		read, column := readOf(build, key.Columns[op.Method.Build])
+		// On its way up from a Read, a key may have been padded with NULL.
+		if read == nil || read != build && key.NullSafe {
+			continue
+		}
 		filter := keyFilter{
-			KeyFilter: scan.KeyFilter{Key: key.Columns[op.Method.Build], NullSafe: key.NullSafe},
-			source:    build.Inputs[0], distinct: min(build.Expected, key.Distinct[op.Method.Build]),
+			KeyFilter: scan.KeyFilter{Key: column, NullSafe: key.NullSafe}, source: read.Inputs[0], distinct: read.Expected,
+		}
+		if read == build {
+			filter.distinct = min(filter.distinct, key.Distinct[op.Method.Build])
 		}
 		eachScan(filter.source, filter.Key, true, func(n *plan.Node, column *expr.Column) {
 			filter.domain = max(filter.domain, n.Op.(*scan.Scan).Distinct[column])
 		})
 		eachScan(n.Inputs[op.Probe()], key.Columns[op.Probe()], false, filter.offer)
 	}
+}
+
+// readOf returns a Read in n's stage, and a column of it, that has every value of one of n's columns.
+func readOf(n *plan.Node, column *expr.Column) (*plan.Node, *expr.Column) {
+	switch op := n.Op.(type) {
+	case *shuffle.Read:
+		return n, column
+	case rowwise.Union:
+	case plan.Tracer:
+		if origins := op.Trace(n, column); len(origins) > 0 {
+			return readOf(n.Inputs[origins[0].Input], origins[0].Column)
+		}
+	}
+	return nil, nil
 }
 
 // keyFilter is a column of an Exchange, on its way down to scans.

@@ -25,7 +25,7 @@ import (
 // Settings steer planning. None changes a result.
 type Settings struct {
 	Threads int
-	// ShufflePartitions is the number of partitions that an Exchange makes.
+	// ShufflePartitions is the number of partitions that an Exchange makes, or 0 to choose it for each query.
 	ShufflePartitions int
 	// BroadcastThreshold is the size in bytes from which a join's build side is shuffled instead.
 	BroadcastThreshold int64
@@ -41,7 +41,6 @@ const partitionsPerThread = 4
 func DefaultSettings(threads int) Settings {
 	return Settings{
 		Threads:            threads,
-		ShufflePartitions:  max(16, partitionsPerThread*threads),
 		BroadcastThreshold: 256 << 20,
 		Adaptive:           true,
 		BatchRows:          vector.BatchRows,

@@ -44,7 +44,11 @@ func (t *translator) plan(root logical.Node, output []*expr.Column) (*Plan, erro
 	if t.err != nil {
 		return nil, t.err
 	}
-	return &Plan{template: template, settings: t.settings, env: t.env}, nil
+	p := &Plan{template: template, settings: t.settings, env: t.env}
+	if p.settings.ShufflePartitions == 0 {
+		p.settings.ShufflePartitions = automaticPartitions(template, t.settings)
+	}
+	return p, nil
 }
 
 // translate returns a node that gives those of n's columns that are needed, and perhaps more.

@@ -18,41 +18,36 @@ func (t *translator) aggregate(n *logical.Aggregate) *plan.Node {
 		return t.node(n, op, op.Columns(), input)
 	}
 
-	// The keys must be columns, since an Exchange or an Expand comes before the grouping.
+	// The keys must be columns, since an Exchange or the grouping sets come before the grouping.
 	keys := slices.Clone(n.Keys)
 	if n.Sets != nil {
 		for i, key := range keys {
-			keys[i].Column = expr.NewColumn(key.Column.Name, key.Column.Of)
+			keys[i].Column = logical.Fresh(key.Column)
 		}
 	}
-	if op.Mergeable() {
-		first := &aggregate.Aggregate{Keys: keys, Calls: op.Calls, WritesStates: true}
-		input, op.ReadsStates = t.node(n, first, first.Columns(), input), true
-	} else {
-		read := expr.Columns(logical.Expressions(&logical.Aggregate{Calls: n.Calls})...)
-		read = slices.DeleteFunc(read, func(c *expr.Column) bool { return slices.Contains(expr.Targets(keys), c) })
-		input = project(input, slices.Concat(keys, expr.Keep(read)))
-	}
+	read := expr.Columns(logical.Expressions(&logical.Aggregate{Calls: n.Calls})...)
+	read = slices.DeleteFunc(read, func(c *expr.Column) bool { return slices.Contains(expr.Targets(keys), c) })
+	input = project(input, slices.Concat(keys, expr.Keep(read)))
 	op.Keys = expr.Keep(expr.Targets(n.Keys))
-	if n.Sets != nil {
-		expanded, seeds := expand(n, input)
-		if op.ReadsStates {
-			expanded.Op = &aggregate.Sets{Calls: op.Calls, Copies: expanded.Op.(*rowwise.Expand).Copies, Keys: len(keys)}
-			expanded.Rows = input.Rows
-		} else {
-			op.Seeds = seeds
-		}
-		input = expanded
-		op.Keys = expr.Keep(input.Columns[:len(keys)+1])
+	if n.Sets == nil {
+		return t.node(n, op, op.Columns(), input)
 	}
-	return t.node(n, op, op.Columns(), input)
+
+	op.Keys = append(op.Keys, expr.Assignment{Column: n.SetID, Expr: n.SetID})
+	sets := t.node(n, nil, expr.Targets(op.Keys), input)
+	if op.Mergeable() {
+		states := (&aggregate.Aggregate{Calls: op.Calls, WritesStates: true}).Columns()
+		sets.Op = &aggregate.Sets{Calls: op.Calls, Copies: setRows(n, expr.Targets(keys), states), Keys: len(keys)}
+		sets.Columns, op.ReadsStates = append(sets.Columns, states...), true
+	} else {
+		sets.Op, sets.Rows = &rowwise.Expand{Copies: setRows(n, expr.Targets(keys), read)}, input.Rows*float64(len(n.Sets))
+		sets.Columns, op.Seeds = append(sets.Columns, read...), emptySets(n)
+	}
+	return t.node(n, op, op.Columns(), sets)
 }
 
-// expand copies each row of input, whose first columns are n's keys, once for each grouping
-// set. It also returns the keys of the empty sets.
-func expand(n *logical.Aggregate, input *plan.Node) (expanded *plan.Node, seeds [][]types.Value) {
-	keys, rest := input.Columns[:len(n.Keys)], input.Columns[len(n.Keys):]
-	op := &rowwise.Expand{}
+// setRows returns, for each grouping set, its keys with NULL for the others, its number, and the rest.
+func setRows(n *logical.Aggregate, keys, rest []*expr.Column) (rows [][]expr.Expr) {
 	for id, set := range n.Sets {
 		row := make([]expr.Expr, len(keys))
 		for i, key := range keys {
@@ -60,14 +55,18 @@ func expand(n *logical.Aggregate, input *plan.Node) (expanded *plan.Node, seeds 
 				row[i] = expr.Null(key.Of)
 			}
 		}
-		setID := types.Value{Int: int64(id)}
-		op.Copies = append(op.Copies, slices.Concat(row, []expr.Expr{&expr.Constant{Value: setID, Of: n.SetID.Of}}, expr.Refs(rest)))
+		row = append(row, &expr.Constant{Value: types.Value{Int: int64(id)}, Of: n.SetID.Of})
+		rows = append(rows, append(row, expr.Refs(rest)...))
+	}
+	return rows
+}
+
+// emptySets returns the keys and the number of each grouping set that has no keys of its own.
+func emptySets(n *logical.Aggregate) (groups [][]types.Value) {
+	for id, set := range n.Sets {
 		if len(set) == 0 {
-			seeds = append(seeds, append(slices.Repeat([]types.Value{types.Null}, len(keys)), setID))
+			groups = append(groups, append(slices.Repeat([]types.Value{types.Null}, len(n.Keys)), types.Value{Int: int64(id)}))
 		}
 	}
-	return &plan.Node{
-		Op: op, Inputs: []*plan.Node{input}, Rows: input.Rows * float64(len(n.Sets)),
-		Columns: slices.Concat(expr.Targets(n.Keys), []*expr.Column{n.SetID}, rest),
-	}, seeds
+	return groups
 }

@@ -13,26 +13,26 @@ import (
 
 func (t *translator) scan(n *logical.Scan, needed []*expr.Column) *plan.Node {
 	output := among(n.Columns(), needed)
-	if cached, ok := n.Table.(*Cached); ok {
-		return t.cachedScan(n, cached, output)
-	}
-	op := &scan.Scan{
-		Name: scanName(n), Filters: n.Filters, Buckets: buckets(n, output), Distinct: map[*expr.Column]float64{},
-	}
+	op := &scan.Scan{Name: scanName(n), Buckets: buckets(n, output), Distinct: map[*expr.Column]float64{}}
 	unfiltered := &logical.Scan{Table: n.Table, Read: n.Read}
 	for _, column := range output {
 		op.Distinct[column] = t.estimates.Distinct(unfiltered, column)
 	}
 	used := with(output, n.Filters...)
-	var err error
-	op.Source, err = n.Table.Scan(storage.ScanRequest{
+	op.Request = storage.ScanRequest{
 		Columns: slices.DeleteFunc(slices.Clone(n.Read), func(read storage.ScanColumn) bool {
 			return !slices.Contains(used, read.Column)
 		}),
 		Output: output, Filters: n.Filters, Env: t.env,
 		Partitions: t.settings.parallelism(), ByBucket: op.Buckets.Kind != 0, BatchRows: t.settings.BatchRows,
-	})
-	t.err = cmp.Or(t.err, err)
+	}
+	if cached, ok := n.Table.(*Cached); ok {
+		op.Cache = cached.rdd
+	} else {
+		var err error
+		op.Source, err = n.Table.Scan(op.Request)
+		t.err = cmp.Or(t.err, err)
+	}
 	return t.node(n, op, output)
 }
 

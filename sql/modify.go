@@ -2,6 +2,7 @@ package sql
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
@@ -148,7 +149,9 @@ func (s *scope) change(with *ast.With, ref *ast.TableRef, table storage.Table, f
 	check(ref, err)
 	target := scan(table, nameOr(ref.Alias, ref.Name), false)
 	c := change{scope: s, node: target.node, old: columnsOf(target.fields), where: expr.True}
-	visible := s.declare(&relation{name: ref.Name, schema: found.Schema, fields: target.fields}, ref.Alias)
+	// The engine may add columns of its own, with names that SQL cannot spell. They only pass through.
+	own := slices.DeleteFunc(slices.Clone(target.fields), func(f field) bool { return strings.HasPrefix(f.name, "\x00") })
+	visible := s.declare(&relation{name: ref.Name, schema: found.Schema, fields: own}, ref.Alias)
 	var before prelude
 	whereClause := clause{name: "WHERE", prelude: &before}
 	if len(from) > 0 {

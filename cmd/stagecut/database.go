@@ -21,6 +21,7 @@ func addDatabaseFlags(command *cobra.Command, config *engine.Config) {
 	flags.SortFlags = false
 	flags.StringVar(&config.FilesDir, "files", "", "make a read-only table of each Parquet or CSV file, or folder of them, in `DIR`")
 	flags.StringVar(&config.DBDir, "db", "", "keep created tables in `DIR` (default: in memory, until exit)")
+	flags.BoolVar(&config.ReadOnly, "read-only", false, "refuse every statement that writes a table or a file")
 	flags.Func("threads", "compute on `N` threads (default: all cores)", func(text string) (err error) {
 		if config.Threads, err = strconv.Atoi(text); err != nil || config.Threads < 1 || config.Threads > maxThreads {
 			return errors.New("want a number from 1 to " + strconv.Itoa(maxThreads))
@@ -48,7 +49,7 @@ func withDatabase(config engine.Config, work func(context.Context, *engine.Datab
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	memory.RelaxCollector()
+	memory.TuneRuntime()
 	db, err := engine.Open(config)
 	if err != nil {
 		return failure{err}

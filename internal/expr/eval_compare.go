@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 )
@@ -83,7 +84,7 @@ func (c *comparison) test(left, right *vector.Vector, rows []int32) []int32 {
 	case len(rows) == 0:
 		return c.passed[:0]
 	case layout == types.Ints && right.Layout() == types.Ints:
-		return selectInts(c.passed, c.op, left.Ints(), right.Ints(), rows)
+		return simd.SelectCompared(c.passed, rows, left.Ints(), right.Ints(), orders[c.op])
 	case layout == types.Floats:
 		return selectFloats(c.passed, c.op, left.Floats(), right.Floats(), rows)
 	case layout == types.Bytes && c.op <= Ne:
@@ -102,25 +103,8 @@ func (op Op) accepted() [3]int {
 	return [...][3]int{Eq: {0, 1, 0}, Ne: {1, 0, 1}, Lt: {1, 0, 0}, Le: {1, 1, 0}, Gt: {0, 0, 1}, Ge: {0, 1, 1}}[op]
 }
 
-// selectInts needs only = and <: the other four exchange the operands or the outcome.
-func selectInts(out []int32, op Op, left, right []int64, rows []int32) []int32 {
-	if op == Gt || op == Le {
-		left, right = right, left
-	}
-	right = right[:len(left)]
-	flip, n := vector.Count(op == Ne || op == Le || op == Ge), 0
-	if op == Eq || op == Ne {
-		for _, row := range rows {
-			out[n] = row
-			n += vector.Count(left[row] == right[row]) ^ flip
-		}
-		return out[:n]
-	}
-	for _, row := range rows {
-		out[n] = row
-		n += vector.Count(left[row] < right[row]) ^ flip
-	}
-	return out[:n]
+var orders = [...]simd.Order{
+	Eq: simd.Equal, Ne: simd.Less | simd.Greater, Lt: simd.Less, Le: simd.Less | simd.Equal, Gt: simd.Greater, Ge: simd.Greater | simd.Equal,
 }
 
 func selectFloats(out []int32, op Op, left, right []float64, rows []int32) []int32 {

@@ -66,7 +66,7 @@ func (p *entryProducer) ready(batch *vector.Batch, rows int) bool {
 		p.perEntry = c.producer(p.expr)
 	}
 	entries := vector.New(p.column.Of)
-	entries.AppendShared(dict)
+	entries.AppendShared(dict, nil)
 	entries.AppendValue(types.Null)
 	results, err := p.perEntry.produce(
 		&vector.Batch{Columns: []*vector.Vector{entries}, Len: entries.Len}, vector.Sequence(entries.Len))

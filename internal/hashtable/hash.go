@@ -14,6 +14,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 )
@@ -150,9 +151,7 @@ var noBounds = bounds{low: math.MaxInt64, high: math.MinInt64}
 // including returns b widened to hold the values of a vector in the Ints layout.
 func (b bounds) including(v *vector.Vector) bounds {
 	if v.Valid == nil {
-		for _, x := range v.Ints() {
-			b.low, b.high = min(b.low, x), max(b.high, x)
-		}
+		b.low, b.high = simd.Widen(b.low, b.high, v.Ints())
 		return b
 	}
 	for row, x := range v.Ints() {

@@ -3,6 +3,7 @@ package hashtable
 import (
 	"math/bits"
 
+	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 )
@@ -109,7 +110,7 @@ func (p *Prober) Lookup(keys []*vector.Vector) (rows []int32, groups []Group) {
 
 func (p *Prober) lookupDense(key *vector.Vector) []int32 {
 	x, values := p.index, key.Ints()
-	rows := selectPresent(p.rows, values, x.base, x.present)
+	rows := simd.SelectMembers(p.rows, values, x.base, x.present)
 	if key.Valid != nil {
 		rows = vector.SelectValid(rows, key, rows)
 	}
@@ -153,19 +154,6 @@ func (x *Index) dropNulls(rows []int32, keys []*vector.Vector) []int32 {
 		}
 	}
 	return rows
-}
-
-// selectPresent writes to out the rows whose value's distance from base is in
-// present, whose last bit is clear so that it can stand for all that lie outside.
-func selectPresent(out []int32, values []int64, base int64, present vector.Bitmap) []int32 {
-	last, n := uint64(64*len(present)-1), 0
-	out = out[:len(values)]
-	for row, x := range values {
-		offset := min(uint64(x-base), last)
-		out[n] = int32(row)
-		n += int(present[offset>>6] >> (offset & 63) & 1)
-	}
-	return out[:n]
 }
 
 // narrowed returns key in the Ints layout. A value too wide for that becomes NULL, and so matches nothing.

@@ -3,6 +3,7 @@ package hashtable
 import (
 	"math/bits"
 
+	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 )
@@ -11,6 +12,8 @@ const (
 	// An exact bitmap is used up to this many bits, or keySetSpread bits per key if that is more.
 	keySetBits   = 1 << 23
 	keySetSpread = 512
+	// Few keys get a roomy filter, up to 2^smallBloomWidth words, since one stray row can cost a scan whole pages.
+	smallBloomWidth = 12
 	// bloomChunk is how many hashes Select computes at a time, on its stack.
 	bloomChunk = 256
 )
@@ -63,7 +66,7 @@ func (s *KeySet) fillBitmap(parts []*vector.Vector) {
 }
 
 func (s *KeySet) fillBloom(parts []*vector.Vector, rows int) {
-	width := max(bits.Len(uint(rows))-2, 6)
+	width := max(bits.Len(uint(rows))-2, min(bits.Len(uint(rows))+8, smallBloomWidth))
 	s.bits, s.shift = make(vector.Bitmap, 1<<width), uint(64-width)
 	var hashes []uint64
 	for _, part := range parts {
@@ -75,8 +78,10 @@ func (s *KeySet) fillBloom(parts []*vector.Vector, rows int) {
 	}
 }
 
-// bloomBits picks a key's three bits within one word, so that a test is one load.
-func bloomBits(hash uint64) uint64 { return 1<<(hash>>20&63) | 1<<(hash>>26&63) | 1<<(hash>>32&63) }
+// bloomBits picks a key's four bits within one word, so that a test is one load.
+func bloomBits(hash uint64) uint64 {
+	return 1<<(hash>>14&63) | 1<<(hash>>20&63) | 1<<(hash>>26&63) | 1<<(hash>>32&63)
+}
 
 // SawNull reports whether the column had a NULL, which the set leaves out.
 func (s *KeySet) SawNull() bool { return s.sawNull }
@@ -85,13 +90,20 @@ func (s *KeySet) SawNull() bool { return s.sawNull }
 func (s *KeySet) Size() int64 { return int64(8 * len(s.bits)) }
 
 // Range returns the least and the greatest value, if the keys are held as integers and there is one.
-func (s *KeySet) Range() (low, high types.Value, known bool) {
-	if s.keyType.Kind == types.Numeric {
-		low.Numeric, high.Numeric = types.Widen(s.seen.low), types.Widen(s.seen.high)
+func (s *KeySet) Range() (low, high types.Value, known bool) { return s.seen.values(s.keyType) }
+
+// RangeOf returns the least and the greatest value of a vector in the Ints layout, if it has any.
+func RangeOf(v *vector.Vector) (low, high types.Value, known bool) {
+	return noBounds.including(v).values(v.Type)
+}
+
+func (b bounds) values(t types.Type) (low, high types.Value, known bool) {
+	if t.Kind == types.Numeric {
+		low.Numeric, high.Numeric = types.Widen(b.low), types.Widen(b.high)
 	} else {
-		low.Int, high.Int = s.seen.low, s.seen.high
+		low.Int, high.Int = b.low, b.high
 	}
-	return low, high, s.seen.size() > 0
+	return low, high, b.size() > 0
 }
 
 // Select writes to out, which has room for v.Len rows, the rows of v that may be in the set.
@@ -99,7 +111,7 @@ func (s *KeySet) Select(out []int32, v *vector.Vector) []int32 {
 	if s.exact {
 		var scratch *vector.Vector
 		v = narrowed(v, &scratch)
-		out = selectPresent(out, v.Ints(), s.seen.low, s.bits)
+		out = simd.SelectMembers(out, v.Ints(), s.seen.low, s.bits)
 	} else {
 		out = s.selectBloom(out[:v.Len], v)
 	}

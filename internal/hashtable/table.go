@@ -64,6 +64,9 @@ func (t *Table) Expect(n int) {
 // Len returns the number of distinct keys.
 func (t *Table) Len() int { return t.keys.Len }
 
+// IsDense reports whether keys are found in an array.
+func (t *Table) IsDense() bool { return t.dense.active }
+
 // Keys returns the distinct keys; a key's row is its id. The batch must not be changed.
 func (t *Table) Keys() *vector.Batch { return t.keys }
 

@@ -3,6 +3,7 @@ package vector
 import (
 	"unsafe"
 
+	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/types"
 )
 
@@ -38,17 +39,20 @@ func (v *Vector) gatherNulls(at int, src *Vector, rows []int32) {
 	if src.Valid == nil {
 		return
 	}
+	var gathered [32]uint64
 	for len(rows) > 0 {
-		shift := uint(at) & 63
-		run := rows[:min(len(rows), 64-int(shift))]
-		var nulls uint64
-		for i, row := range run {
-			nulls |= uint64(src.Valid.Bit(int(row))^1) << (uint(i) & 63)
+		// A first, short run reaches the start of a word.
+		shift, n := uint(at)&63, min(len(rows), 64*len(gathered))
+		if shift != 0 {
+			n = min(n, 64-int(shift))
 		}
-		if nulls != 0 {
-			v.MakeNullable()[at>>6] &^= nulls << shift
+		simd.GatherBits(gathered[:], src.Valid, rows[:n])
+		for i, word := range gathered[:bitmapWords(n)] {
+			if nulls := ^word & (1<<min(uint(n-64*i), 64) - 1); nulls != 0 {
+				v.MakeNullable()[at>>6+i] &^= nulls << shift
+			}
 		}
-		at, rows = at+len(run), rows[len(run):]
+		at, rows = at+n, rows[n:]
 	}
 }
 
@@ -63,6 +67,30 @@ func (v *Vector) Gather(src *Vector, rows []int32) {
 	}
 	v.gatherNulls(0, src, rows)
 	v.Const = src.Const
+}
+
+// Slice returns n rows of v from row first on, in scratch, which must be used for nothing else. Where
+// first is a multiple of 64, so that the Valid bitmap can be cut there too, nothing is copied.
+func (v *Vector) Slice(scratch *Vector, first, n int) *Vector {
+	if first%64 != 0 {
+		rows := make([]int32, n)
+		for i := range rows {
+			rows[i] = int32(first + i)
+		}
+		*scratch = Vector{Type: v.Type}
+		scratch.Gather(v, rows)
+		return scratch
+	}
+	width := layoutWidths[v.layout]
+	if v.Dict != nil {
+		width = 4
+	}
+	*scratch = Vector{Type: v.Type, Len: n, Dict: v.Dict, layout: v.layout, data: v.data[first*width/8:]}
+	scratch.heap.share(&v.heap)
+	if v.Valid != nil {
+		scratch.Valid = v.Valid[first/64:]
+	}
+	return scratch
 }
 
 // Encode is Gather for a flat string vector that outlives many batches: v gets
@@ -133,26 +161,30 @@ func (v *Vector) copyStrings(views []View, src *Vector, rows []int32) {
 	}
 }
 
-// AppendShared adds all of a flat src to v without copying string bytes, so src
-// must stay as it is for as long as v is used.
-func (v *Vector) AppendShared(src *Vector) {
+// AppendShared is Append from a flat src without copying string bytes, so src must stay
+// as it is for as long as v is used.
+func (v *Vector) AppendShared(src *Vector, rows []int32) {
 	if v.layout != types.Bytes || len(src.heap.buffers) == 0 {
-		v.Append(src, nil)
+		v.Append(src, rows)
 		return
+	}
+	if rows == nil {
+		rows = Sequence(src.Len)
 	}
 	at, first := v.Len, uint64(len(v.heap.buffers))
 	for _, buffer := range src.heap.buffers {
 		v.heap.add(buffer)
 	}
-	v.Extend(src.Len)
-	views := v.Views()[at:]
-	for i, w := range src.Views() {
+	v.Extend(len(rows))
+	views, from := v.Views()[at:], src.Views()
+	for i, row := range rows {
+		w := from[row]
 		if w.Len() > InlineBytes {
 			w.Tail += first
 		}
 		views[i] = w
 	}
-	v.gatherNulls(at, src, Sequence(src.Len))
+	v.gatherNulls(at, src, rows)
 }
 
 func scatter[T any](dst, src []T, rows []int32) {

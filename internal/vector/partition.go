@@ -5,6 +5,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/types"
 )
 
@@ -20,26 +21,16 @@ func Partition(out []int32, hashes []uint64, keys []*Vector, n int) {
 	clear(hashes)
 	for _, key := range keys {
 		if key.layout == types.Ints && key.Valid == nil {
-			for row, x := range key.Ints() {
-				hashes[row] = stir(hashes[row], uint64(x))
-			}
+			simd.StirAll(hashes, key.Ints())
 			continue
 		}
 		for row := range hashes {
-			hashes[row] = stir(hashes[row], partitionWord(key, row))
+			hashes[row] = simd.Stir(hashes[row], partitionWord(key, row))
 		}
 	}
 	for row, hash := range hashes {
 		out[row] = int32((hash >> 32) * uint64(n) >> 32)
 	}
-}
-
-// stir folds a word into a hash with the finalizer of SplitMix64.
-func stir(hash, word uint64) uint64 {
-	x := hash + word + 0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
 }
 
 func partitionWord(v *Vector, row int) uint64 {
@@ -65,7 +56,7 @@ func partitionWord(v *Vector, row int) uint64 {
 	if wide.IsNarrow() {
 		return wide.Lo
 	}
-	return stir(uint64(wide.Hi), 0) ^ wide.Lo
+	return simd.Stir(uint64(wide.Hi), 0) ^ wide.Lo
 }
 
 // FloatKey returns bits that are equal for floats that SQL calls equal: both zeros, and all NaNs.

@@ -1,5 +1,7 @@
 package vector
 
+import "github.com/stagecut/stagecut/internal/simd"
+
 var sequence = countUp(1 << 16)
 
 func countUp(n int) []int32 {
@@ -41,13 +43,7 @@ func SelectValid(out []int32, v *Vector, rows []int32) []int32 {
 	if v.Valid == nil {
 		return out[:copy(out[:len(rows)], rows)]
 	}
-	out = out[:len(rows)]
-	n := 0
-	for _, row := range rows {
-		out[n] = row
-		n += v.Valid.Bit(int(row))
-	}
-	return out[:n]
+	return simd.Select(out, rows, v.Valid)
 }
 
 // Subtract writes to out those of rows that are not in taken, a subset of them.

@@ -67,8 +67,8 @@ func (v *Vector) reset(layout types.Layout, n int) {
 
 // ResetCodes makes v a vector of n undefined codes into dict, and returns them.
 func (v *Vector) ResetCodes(dict *Vector, n int) []int32 {
-	v.Reset(n)
-	v.Dict = dict
+	v.Reset((n + 3) / 4) // four codes fit the room of one view
+	v.Len, v.Dict = n, dict
 	return v.Codes()
 }
 
@@ -97,6 +97,9 @@ func (v *Vector) Extend(n int) {
 
 // Values returns v's memory as Len values of T, which must suit its layout.
 func Values[T any](v *Vector) []T {
+	if v.Len == 0 {
+		return nil
+	}
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(v.data))), v.Len)
 }
 

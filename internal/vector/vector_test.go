@@ -42,7 +42,7 @@ func TestCopiesKeepValues(t *testing.T) {
 			}
 			block := vector.New(column.Type)
 			block.Append(scratch, nil)
-			shared.AppendShared(block)
+			shared.AppendShared(block, nil)
 			appended.Append(source, rows)
 			source.Fill(types.Value{Bytes: strings.Repeat("!", 300)}, source.Len)
 		}

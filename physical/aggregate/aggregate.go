@@ -129,7 +129,7 @@ func (a *Aggregate) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		if ok {
 			memory.reset()
 		} else if memory = newGroups(a, task); a.ReadsStates && memory.table != nil {
-			memory.table.Expect(int(min(n.Expected/float64(n.RDD.Partitions), partialGroups)))
+			memory.table.Expect(int(min(n.Expected/float64(n.RDD.Partitions), partialDenseGroups)))
 		}
 		defer idle.Put(memory)
 		g := newGrouper(a, n.Inputs[0].Columns, memory, task, emit)

@@ -9,12 +9,13 @@ import (
 
 // A partial aggregation only saves work for the final one, so it is free to stop early.
 const (
-	// With this many groups, or bytes of keys, it hands them on and starts afresh.
-	partialGroups   = 1 << 19
-	partialKeyBytes = 16 << 20
-	// After trialRows rows it stops grouping if nearly every one has made a group of its own.
-	trialRows      = 1 << 16
-	uselessPercent = 95
+	// With this many groups, or bytes of keys, it outgrows the cache, hands them on and starts afresh.
+	partialGroups   = 1 << 17
+	partialKeyBytes = 4 << 20
+	// Groups that are found by array, not by hashing, stay cheap for longer.
+	partialDenseGroups = 1 << 20
+	// It stops grouping altogether if by then more than this share of the rows have made a group of their own.
+	uselessPercent = 70
 )
 
 // grouper is one task's aggregation.
@@ -97,9 +98,12 @@ func (g *grouper) add(batch *vector.Batch) error {
 	if !g.op.WritesStates || g.table == nil {
 		return err
 	}
-	g.passThrough = g.rows >= trialRows && 100*g.len() > uselessPercent*g.rows
 	full := g.len() > partialGroups || g.table.Keys().DataSize() > partialKeyBytes
-	if err != nil || g.passThrough || full {
+	if g.table.IsDense() {
+		full = g.len() > partialDenseGroups
+	}
+	if err != nil || full {
+		g.passThrough = 100*g.len() > uselessPercent*g.rows
 		return g.restart(err != nil)
 	}
 	return nil

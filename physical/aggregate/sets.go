@@ -12,8 +12,8 @@ import (
 // parentSearch is how many larger sets are tried as the source of a set, which keeps a large CUBE quick to plan.
 const parentSearch = 64
 
-// Sets turns partial results by all keys into partial results for each grouping set. A set
-// is computed from the groups of a larger one, so ROLLUP's work shrinks at every level.
+// Sets gives partial results for each grouping set. Its input's first columns are the keys. A set
+// is computed from the groups of a larger one if there is any, so ROLLUP's work shrinks at every level.
 type Sets struct {
 	plan.Anywhere
 	Calls []Call
@@ -38,56 +38,45 @@ func (s *Sets) Gives(n *plan.Node) plan.Distribution {
 type level struct {
 	copy []expr.Expr
 	keys []*expr.Column
-	// op is nil for a set of all keys, which the input already is.
-	op      *Aggregate
-	columns []*expr.Column
+	op   *Aggregate
 	// parent is the index of the level that this one reads, or -1 for the input.
 	parent int
 }
 
 // levels returns the sets, each after its parent.
-func (s *Sets) levels(input []*expr.Column) []level {
+func (s *Sets) levels() []level {
 	levels := make([]level, len(s.Copies))
 	for i, row := range s.Copies {
-		levels[i] = level{copy: row, keys: expr.OnlyColumns(row[:s.Keys]), columns: input, parent: -1}
+		levels[i] = level{copy: row, keys: expr.OnlyColumns(row[:s.Keys]), parent: -1}
 	}
 	slices.SortStableFunc(levels, func(a, b level) int { return len(b.keys) - len(a.keys) })
 	for i := range levels {
 		l := &levels[i]
-		if len(l.keys) == s.Keys {
-			continue
-		}
-		l.op = &Aggregate{Keys: expr.Keep(l.keys), Calls: s.Calls, ReadsStates: true, WritesStates: true}
-		l.columns = l.op.Columns()
 		for p := i - 1; p >= max(i-parentSearch, 0) && l.parent < 0; p-- {
 			if !slices.ContainsFunc(l.keys, func(key *expr.Column) bool { return !slices.Contains(levels[p].keys, key) }) {
 				l.parent = p
 			}
 		}
+		l.op = &Aggregate{Keys: expr.Keep(l.keys), Calls: s.Calls, ReadsStates: l.parent >= 0, WritesStates: true}
 	}
 	return levels
 }
 
 // Lower implements plan.Operator.
 func (s *Sets) Lower(n *plan.Node, lowering *plan.Lowering) *plan.RDD {
-	from := n.Inputs[0].Columns
-	levels := s.levels(from)
+	levels := s.levels()
 	return lowering.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
 		// readers[i+1] get the batches of level i, and readers[0] those of the input.
 		readers := make([][]vector.Emit, len(levels)+1)
 		var groupers []*grouper
 		for i, l := range levels {
-			readers[i+1] = append(readers[i+1], plan.Evaluating(l.copy, l.columns, task, emit))
-			add := plan.ToEach(&readers[i+1])
-			if l.op != nil {
-				source := from
-				if l.parent >= 0 {
-					source = levels[l.parent].columns
-				}
-				g := newGrouper(l.op, source, newGroups(l.op, task), task, add)
-				groupers, add = append(groupers, g), g.add
+			readers[i+1] = append(readers[i+1], plan.Evaluating(l.copy, l.op.Columns(), task, emit))
+			source := n.Inputs[0].Columns
+			if l.parent >= 0 {
+				source = levels[l.parent].op.Columns()
 			}
-			readers[l.parent+1] = append(readers[l.parent+1], add)
+			g := newGrouper(l.op, source, newGroups(l.op, task), task, plan.ToEach(&readers[i+1]))
+			groupers, readers[l.parent+1] = append(groupers, g), append(readers[l.parent+1], g.add)
 		}
 		if err := input(plan.ToEach(&readers[0])); err != nil {
 			return err

@@ -7,12 +7,14 @@ import (
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical/plan"
-	"github.com/stagecut/stagecut/physical/shuffle"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 
 // indexBytesPerRow is reserved before an index is built, and corrected afterwards.
 const indexBytesPerRow = 48
+
+// encodeReuse is how many output rows per build row make it worth encoding the build side's strings.
+const encodeReuse = 4
 
 // everyRow is the key of a nested-loop join.
 var everyRow = &expr.Constant{Of: types.Of(types.Int8)}
@@ -46,7 +48,7 @@ func (j *Join) buildTable(n *plan.Node, input plan.Rows, reservation *memory.Res
 	parallel hashtable.Parallel,
 ) (*table, error) {
 	build := n.Inputs[j.Method.Build]
-	rows, err := gather(build, input, reservation, parallel)
+	rows, err := plan.Collect(build, input, reservation, parallel)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +62,7 @@ func (j *Join) buildTable(n *plan.Node, input plan.Rows, reservation *memory.Res
 		keys[0].Fill(everyRow.Value, rows.Len)
 	}
 	guess := int64(rows.Len) * indexBytesPerRow
-	if err := reservation.Grow(rows.Size() + guess); err != nil {
+	if err := reservation.Grow(guess); err != nil {
 		return nil, err
 	}
 	index, err := hashtable.BuildIndex(keys, nullSafe, parallel)
@@ -68,40 +70,9 @@ func (j *Join) buildTable(n *plan.Node, input plan.Rows, reservation *memory.Res
 		return nil, err
 	}
 	if n.Expected > encodeReuse*build.Expected {
-		if rows, err = encodeStrings(rows, parallel); err != nil {
+		if rows, err = hashtable.EncodeStrings(rows, parallel); err != nil {
 			return nil, err
 		}
 	}
 	return &table{rows: rows, index: index, hasNullKey: keys[0].HasNulls()}, reservation.Grow(index.Size() - guess)
-}
-
-// gather joins the build side's batches end to end, a column per unit of parallel work.
-// Shuffle blocks outlive the table, so their strings stay where they are.
-func gather(build *plan.Node, input plan.Rows, reservation *memory.Reservation, parallel hashtable.Parallel,
-) (*vector.Batch, error) {
-	all, lasting := vector.NewBatch(expr.Types(build.Columns)), shuffle.Source(build) != nil
-	var blocks []*vector.Batch
-	err := input(func(block *vector.Batch) error {
-		if !lasting {
-			block = block.Clone()
-			if err := reservation.Grow(block.Size()); err != nil {
-				return err
-			}
-		}
-		blocks, all.Len = append(blocks, block), all.Len+block.Len
-		return plan.CheckRows(all.Len, "HashJoin")
-	})
-	if err != nil {
-		return nil, err
-	}
-	if len(blocks) == 1 {
-		return blocks[0], nil
-	}
-	return all, parallel(len(all.Columns), func(i int) error {
-		all.Columns[i].Reserve(all.Len)
-		for _, block := range blocks {
-			all.Columns[i].AppendShared(block.Columns[i])
-		}
-		return nil
-	})
 }

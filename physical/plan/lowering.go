@@ -67,18 +67,6 @@ func (l *Lowering) Map(n *Node, compute func(task *Task, input Rows, emit vector
 		func(task *Task, emit vector.Emit) error { return compute(task, task.Rows(n.Inputs[0]), emit) })
 }
 
-// Collect copies all of an input into one flat batch, whose memory it reserves under the holder's name.
-func (t *Task) Collect(input Rows, columns []*expr.Column, holder string) (*vector.Batch, error) {
-	all, reservation := vector.NewBatch(expr.Types(columns)), t.Reserve(holder)
-	return all, input(func(batch *vector.Batch) error {
-		if err := CheckRows(all.Len+batch.Count(), holder); err != nil {
-			return err
-		}
-		all.Append(batch)
-		return reservation.Resize(all.Size())
-	})
-}
-
 // EmitRows emits the given rows of a batch, in that order, a batch at a time.
 func (t *Task) EmitRows(all *vector.Batch, rows []int32, emit vector.Emit) error {
 	out := vector.NewBatch(all.Types())

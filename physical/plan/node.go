@@ -66,7 +66,7 @@ type Splitter interface {
 // Tracer is an operator through which a join's key filter can pass.
 type Tracer interface {
 	// Trace is told that output rows do not matter if column is NULL or outside some set.
-	// It returns the columns of its inputs for which the same then holds.
+	// It returns the columns of its inputs for which the same then holds, first those that it is copied from.
 	Trace(n *Node, column *expr.Column) []Origin
 }
 

@@ -18,19 +18,24 @@ type Scan struct {
 	plan.Anywhere
 	// Name is the table's, with its alias.
 	Name    string
-	Filters []expr.Expr
-	Source  storage.Scan
+	Request storage.ScanRequest
+	// Either Source or Cache answers the request.
+	Source storage.Scan
+	Cache  *Cache
 	// Buckets is how a bucketed table is partitioned.
 	Buckets plan.Distribution
-	// Distinct estimates each column's distinct values before Filters.
+	// Distinct estimates each column's distinct values before the filters.
 	Distinct map[*expr.Column]float64
 }
 
 // Describe implements plan.Operator.
 func (s *Scan) Describe(n *plan.Node) string {
 	text := fmt.Sprintf("Scan %s [%s]", s.Name, expr.List(n.Columns))
-	if len(s.Filters) > 0 {
-		text += " where " + expr.Conjoin(s.Filters).String()
+	if s.Cache != nil {
+		text = "Cached" + text
+	}
+	if len(s.Request.Filters) > 0 {
+		text += " where " + expr.Conjoin(s.Request.Filters).String()
 	}
 	return text
 }
@@ -44,7 +49,13 @@ func (s *Scan) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	for _, filter := range n.Inputs {
 		dependencies = append(dependencies, filter.Inputs[0].Op.(*shuffle.Exchange).Shuffle)
 	}
-	return l.NewRDD(n, s.Source.Partitions(), dependencies, func(task *plan.Task, emit vector.Emit) error {
+	var partitions int
+	if s.Cache == nil {
+		partitions = s.Source.Partitions()
+	} else {
+		partitions, dependencies = s.Cache.Partitions, append(dependencies, lineage.OneToOne{Of: s.Cache.Node})
+	}
+	return l.NewRDD(n, partitions, dependencies, func(task *plan.Task, emit vector.Emit) error {
 		read := storage.Read{Context: task.Context(), Partition: task.Index, Env: task.Env, Memory: task.Memory()}
 		for _, input := range n.Inputs {
 			filter, source := input.Op.(*KeyFilter), input.Inputs[0]
@@ -56,12 +67,16 @@ func (s *Scan) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 				read.KeyFilters = append(read.KeyFilters, storage.KeyFilter{Column: filter.Column, Keys: keys})
 			}
 		}
-		return s.Source.Read(read, func(batch *vector.Batch) error {
+		checked := func(batch *vector.Batch) error {
 			if err := task.Checkpoint(); err != nil {
 				return err
 			}
 			return emit(batch)
-		})
+		}
+		if s.Cache != nil {
+			return readCache(s.Cache, &s.Request, read.KeyFilters, task, checked)
+		}
+		return s.Source.Read(read, checked)
 	})
 }
 

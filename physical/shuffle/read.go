@@ -65,6 +65,9 @@ func (r *Read) Describe(*plan.Node) string {
 	return "ShuffleRead"
 }
 
+// Lasts implements plan.Lasting.
+func (r *Read) Lasts() {}
+
 // Gives implements plan.Operator.
 func (r *Read) Gives(n *plan.Node) plan.Distribution {
 	if r.Broadcast || r.Scattered {
@@ -77,25 +80,29 @@ func (r *Read) Gives(n *plan.Node) plan.Distribution {
 func (r *Read) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	source := Source(n)
 	shuffle := source.Shuffle
-	compute := func(task *plan.Task, emit vector.Emit) error { return r.Slices[task.Index].read(task, shuffle, emit) }
+	// What counts is how the rows are read, which adaptive execution may have changed.
+	kind := exchange.RoundRobin
+	if r.Broadcast {
+		kind = exchange.Broadcast
+	}
+	compute := func(task *plan.Task, emit vector.Emit) error {
+		return r.Slices[task.Index].read(task, shuffle, kind, emit)
+	}
 	if source.Kind == exchange.Range {
 		compute = (&rangeReader{shuffle: shuffle, keys: n.Ordering(source.Ranges), ranges: len(r.Slices)}).read
 	}
 	return l.NewRDD(n, len(r.Slices), []lineage.Dependency{shuffle}, compute)
 }
 
-func (s Slice) read(task *plan.Task, shuffle *lineage.ShuffleOf[*vector.Batch], emit vector.Emit) error {
+func (s Slice) read(task *plan.Task, shuffle *lineage.ShuffleOf[*vector.Batch], kind exchange.Kind, emit vector.Emit) error {
 	span := shuffle.All()
 	span.FromBucket, span.ToBucket = s.FromBucket, s.ToBucket
-	if s.Parts == 1 {
-		return shuffle.Read(task.Task, span, emit)
-	}
 	seen := 0
 	return shuffle.Peek(span, func(block *vector.Batch) error {
 		if seen++; (seen-1)%s.Parts != s.Part {
 			return nil
 		}
-		task.CountRead(shuffle.Kind, block.DataSize())
+		task.CountRead(kind, block.DataSize())
 		if err := task.Checkpoint(); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ package sort
 import (
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/hashtable"
 	"github.com/stagecut/stagecut/internal/order"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical/plan"
@@ -39,7 +40,7 @@ func (s *Sort) Gives(n *plan.Node) plan.Distribution {
 func (s *Sort) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	keys := n.Ordering(s.Keys)
 	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
-		all, err := task.Collect(input, n.Columns, "Sort")
+		all, err := plan.Collect(n.Inputs[0], input, task.Reserve("Sort"), hashtable.Serially)
 		if err != nil {
 			return err
 		}

@@ -54,6 +54,16 @@ func integer(low, high int64, store func(*Values, int)) parser {
 	}
 }
 
+const automatic = "auto"
+
+func partitionCount(v *Values, name, value string) (string, error) {
+	if strings.EqualFold(value, automatic) {
+		v.Physical.ShufflePartitions = 0
+		return automatic, nil
+	}
+	return integer(1, maxPartitions, func(v *Values, n int) { v.Physical.ShufflePartitions = n })(v, name, value)
+}
+
 func quantity(known units, high int64, store func(*Values, int64)) parser {
 	return func(v *Values, name, value string) (string, error) {
 		amount, ok := known.parse(value)

@@ -46,6 +46,8 @@ type Setting struct {
 	Name, Value, Description string
 	// Reported says that the wire tells the client of every change.
 	Reported bool
+	// Fixed says that SET cannot change it.
+	Fixed bool
 }
 
 // Defaults returns the values with which a session starts.
@@ -55,7 +57,6 @@ func Defaults(threads int, user string) *Values {
 		"adaptive":              OnOff(v.Physical.Adaptive),
 		"broadcast_threshold":   byteUnits.format(v.Physical.BroadcastThreshold),
 		"session_authorization": user,
-		"shuffle_partitions":    strconv.Itoa(v.Physical.ShufflePartitions),
 		"threads":               strconv.Itoa(threads),
 	}
 	for _, d := range definitions {
@@ -122,7 +123,7 @@ func (v *Values) Show(name string) (Setting, error) {
 		return Setting{}, unrecognized(name)
 	}
 	d, err := define(name)
-	return Setting{d.name, value, d.description, d.reported}, err
+	return Setting{d.name, value, d.description, d.reported, d.parse == nil}, err
 }
 
 // All returns the declared settings in order of name.
@@ -130,7 +131,7 @@ func (v *Values) All() []Setting {
 	all := make([]Setting, len(definitions))
 	for i, d := range definitions {
 		value, _ := v.Lookup(d.name)
-		all[i] = Setting{d.name, value, d.description, d.reported}
+		all[i] = Setting{d.name, value, d.description, d.reported, d.parse == nil}
 	}
 	return all
 }
