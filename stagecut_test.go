@@ -195,6 +195,33 @@ func TestLineageIsTheQuerysOwn(t *testing.T) {
 	}
 }
 
+func TestEveryActionSeesTheSameRows(t *testing.T) {
+	db := open(t, engine.Config{}, "")
+	rows := query[float64](t, db, "SELECT random() + partition_id() FROM (SELECT /*+ REPARTITION(3) */ n FROM generate_series(1, 30) n) t")
+	want, err := rows.Take(t.Context(), 30)
+	if err != nil || want[29] < 2 {
+		t.Fatalf("got %v, %v", want, err)
+	}
+	expect(t, rows, want...)
+	expect(t, rows.Union(rows).Coalesce(2, false), slices.Concat(want, want)...)
+}
+
+func TestReplacedFileIsNotMisread(t *testing.T) {
+	for _, name := range []string{"t.parquet", "t.csv"} {
+		write := "COPY (SELECT n FROM generate_series(%d, %d) n) TO '" + name + "' (FORMAT " + filepath.Ext(name)[1:] + ")"
+		db := open(t, engine.Config{FilesDir: t.TempDir()}, fmt.Sprintf(write, 1, 100))
+		rows := query[int](t, db, "SELECT * FROM t")
+		want, err := rows.Collect(t.Context())
+		if err != nil || len(want) != 100 {
+			t.Fatalf("%s: got %v, %v", name, want, err)
+		}
+		exec(t, db, fmt.Sprintf(write, 1001, 2000))
+		if got, err := rows.Collect(t.Context()); err == nil && !slices.Equal(got, want) {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
 func TestSnapshotLastsWhileReachable(t *testing.T) {
 	for _, dir := range []string{"", t.TempDir()} {
 		db := open(t, engine.Config{DBDir: dir}, "CREATE TABLE t AS SELECT 1 AS n; CREATE TABLE c AS SELECT 2 AS n; CACHE TABLE c")

@@ -33,7 +33,7 @@ func Convert[T any](batches *lineage.RDD[*vector.Batch], columns []engine.Column
 	return lineage.New(node, func(task *lineage.Task, partition int, emit func(T) error) error {
 		var values []T
 		var dense *vector.Batch
-		return batches.Compute(task, partition, func(batch *vector.Batch) error {
+		return computeAlone(batches, task, partition, func(batch *vector.Batch) error {
 			if batch.Count() == 0 {
 				return nil
 			}
@@ -55,6 +55,19 @@ func Convert[T any](batches *lineage.RDD[*vector.Batch], columns []engine.Column
 			return emitAll(task, values, emit)
 		})
 	}), nil
+}
+
+// computeAlone computes a partition as if its RDD ended the stage. random() and partition_id()
+// follow the task's partition, and must not change with what is built on the query.
+func computeAlone(batches *lineage.RDD[*vector.Batch], task *lineage.Task, partition int, emit vector.Emit) error {
+	outer := task.Partition
+	task.Partition = partition
+	defer func() { task.Partition = outer }()
+	return batches.Compute(task, partition, func(batch *vector.Batch) error {
+		task.Partition = outer
+		defer func() { task.Partition = partition }()
+		return emit(batch)
+	})
 }
 
 // emitAll has checkpoints of its own, since a user's function can take long over one batch.
