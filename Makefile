@@ -5,7 +5,7 @@ FLAGS ?=
 LINT_VERSION := v2.15.0
 LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build test test-race lint demo bench bench-tpcds bench-scaling bench-rdd clean
+.PHONY: build test test-race lint demo bench bench-tpcds bench-scaling bench-skew bench-rdd clean
 
 build:
 	CGO_ENABLED=0 go build -o bin/stagecut ./cmd/stagecut
@@ -34,6 +34,9 @@ bench-tpcds: build
 
 bench-scaling: build
 	cd bench && go run . -suite tpch -sf $(SF) -scaling $(FLAGS)
+
+bench-skew: build
+	cd bench && go run ./skew $(FLAGS)
 
 # Beside Spark, which micromamba installs under bench/data.
 bench-rdd:
