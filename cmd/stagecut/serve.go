@@ -17,21 +17,30 @@ import (
 func serveCommand() *cobra.Command {
 	config := engine.Config{Confined: true}
 	var address, ui string
+	var access securityFlags
 	command := &cobra.Command{
 		Use:   "serve [flags]",
 		Short: "Answer psql and PostgreSQL drivers",
 		Long: `Serve the PostgreSQL protocol until SIGINT or SIGTERM. Any user and database name is
-accepted, without a password. Clients can reach no file outside --files.`,
+accepted. Clients can reach no file outside --files.`,
 		Example: `  stagecut serve --files data
   psql -h 127.0.0.1 -p 5433
 
-  stagecut serve --db warehouse --listen 127.0.0.1:6000 --memory-limit 4GB`,
+  stagecut serve --db warehouse --listen 127.0.0.1:6000 --memory-limit 4GB
+  stagecut serve --files data --read-only --listen :5433 --password-file pw --tls-cert cert.pem --tls-key key.pem`,
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(command *cobra.Command, _ []string) error {
 			if ui != "off" {
 				return errors.New("the web page is not supported: --ui accepts only off")
 			}
-			listener, err := pgwire.Listen(address)
+			security, err := access.load(command)
+			if err != nil {
+				return failure{err}
+			}
+			listener, err := security.Listen(address)
+			if errors.Is(err, pgwire.ErrExposed) {
+				err = fmt.Errorf("%w\nGive --password-file or %s, or else --%s", err, passwordVariable, exposeFlag)
+			}
 			if err != nil {
 				return failure{err}
 			}
@@ -39,20 +48,35 @@ accepted, without a password. Clients can reach no file outside --files.`,
 			slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
 			return withDatabase(config, func(ctx context.Context, db *engine.Database) error {
 				announce(listener.Addr().(*net.TCPAddr), config)
-				pgwire.Serve(ctx, listener, db, slog.Default())
+				warnIfExposed(listener.Addr().(*net.TCPAddr), security)
+				pgwire.Serve(ctx, listener, db, pgwire.Options{Security: security, Log: slog.Default()})
 				return nil
 			})
 		},
 	}
-	command.Flags().StringVar(&address, "listen", "127.0.0.1:5433", "listen on this loopback `HOST:PORT`; port 0 picks a free one")
+	command.Flags().StringVar(&address, "listen", "127.0.0.1:5433", "listen on this `HOST:PORT`; port 0 picks a free one")
 	command.Flags().StringVar(&ui, "ui", "off", "accepts only `off`")
+	access.add(command)
 	addDatabaseFlags(command, &config)
 	return command
 }
 
+func warnIfExposed(address *net.TCPAddr, security pgwire.Security) {
+	if !address.IP.IsLoopback() && security.Password == nil {
+		slog.Warn("anyone who can reach this address can use the database")
+	}
+	if !address.IP.IsLoopback() && security.Certificate == nil {
+		slog.Warn("queries and rows cross the network unencrypted; --tls-cert and --tls-key prevent that")
+	}
+}
+
 func announce(address *net.TCPAddr, config engine.Config) {
-	fmt.Printf("Stagecut is listening on %s\nConnect with: psql -h %s -p %d\n", address, address.IP, address.Port)
-	if config.DBDir == "" {
+	host := address.IP.String()
+	if address.IP.IsUnspecified() {
+		host = "localhost"
+	}
+	fmt.Printf("Stagecut is listening on %s\nConnect with: psql -h %s -p %d\n", address, host, address.Port)
+	if config.DBDir == "" && !config.ReadOnly {
 		fmt.Println("Created tables last only until exit; --db DIR keeps them.")
 	}
 }

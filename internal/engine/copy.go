@@ -14,7 +14,7 @@ import (
 )
 
 func (s *statement) copy(node *ast.Copy) (*Result, error) {
-	options, err := readCopyOptions(node)
+	options, err := s.readCopyOptions(node)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ type copyOptions struct {
 	rest []csv.Option
 }
 
-func readCopyOptions(node *ast.Copy) (o copyOptions, err error) {
+func (s *statement) readCopyOptions(node *ast.Copy) (o copyOptions, err error) {
 	for i, option := range node.Options {
 		if slices.ContainsFunc(node.Options[:i], func(earlier ast.Option) bool { return earlier.Name == option.Name }) {
 			err = sqlerr.New(sqlerr.SyntaxError, "conflicting or redundant options")
@@ -52,10 +52,19 @@ func readCopyOptions(node *ast.Copy) (o copyOptions, err error) {
 		}
 	}
 	if o.format == "" {
-		o.implyFormat(node.Path)
+		name := node.Path
+		if node.From && !node.Stdio {
+			if name, err = s.db.files.folder.Example(s.ctx, name); err != nil {
+				return o, err
+			}
+		}
+		o.implyFormat(name)
 	}
 	if o.overwrite && o.partitionBy == nil && node.Stdio {
 		return o, sqlerr.Unsupported("OVERWRITE with STDOUT")
+	}
+	if o.format == binaryFormat {
+		return o, o.checkBinary(node)
 	}
 	if o.format != files.Parquet {
 		return o, o.settleText(node)
@@ -73,10 +82,8 @@ func (o *copyOptions) read(option ast.Option, node *ast.Copy) (err error) {
 	}
 	switch value := strings.ToLower(strings.Join(option.Values, ",")); option.Name {
 	case "format":
-		if o.format = files.Format(value); value == "binary" {
-			return sqlerr.Unsupported("COPY in binary format").WithHint("The formats are text, csv and parquet.")
-		}
-		if !slices.Contains([]files.Format{files.Text, files.CSV, files.Parquet}, o.format) {
+		o.format = files.Format(value)
+		if !slices.Contains([]files.Format{files.Text, files.CSV, files.Parquet, binaryFormat}, o.format) {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "COPY format %q not recognized", value)
 		}
 	case "compression":

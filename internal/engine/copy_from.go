@@ -43,6 +43,9 @@ func (s *statement) copyFrom(node *ast.Copy, options copyOptions) (rows int64, e
 	if options.format == files.Parquet {
 		return l.fromParquet()
 	}
+	if options.format == binaryFormat {
+		return l.fromBinary()
+	}
 	format, err := csv.NewCopy(l.listed, options.rest, true, s.env.Zone)
 	if err != nil {
 		return 0, err
@@ -132,8 +135,22 @@ func (l *load) fromTextFiles(format *csv.Copy) (total int64, err error) {
 	return total, nil
 }
 
-// fromClient writes rows as they arrive. No task does this, since what a client has sent cannot be read again.
-func (l *load) fromClient(format *csv.Copy) (rows int64, err error) {
+func (l *load) fromClient(format *csv.Copy) (int64, error) {
+	return l.fromStream(func(emit vector.Emit) error {
+		in, err := l.session.options.Copy.CopyIn(len(l.listed), false)
+		if err == nil {
+			err = format.Read(l.ctx, l.table.Name.Name, in, emit)
+		}
+		if err == nil {
+			// The client may still fail the COPY after the line that ends the data.
+			_, err = io.Copy(io.Discard, in)
+		}
+		return err
+	})
+}
+
+// fromStream writes rows as they arrive. No task does this, since what a client has sent cannot be read again.
+func (l *load) fromStream(read func(vector.Emit) error) (rows int64, err error) {
 	given := make([]*expr.Column, len(l.listed))
 	for i, column := range l.listed {
 		given[i] = expr.NewColumn(column.Name, column.Type)
@@ -142,14 +159,10 @@ func (l *load) fromClient(format *csv.Copy) (rows int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	in, err := l.session.options.Copy.CopyIn(len(given), false)
-	if err != nil {
-		return 0, err
-	}
 	tables := l.tx.catalogOf(l.table.Name.Schema)
 	evaluator, writer := expr.NewEvaluator(row, given, l.env), tables.NewWriter(l.table.Definition, l.db.scheduler.Memory())
 	defer writer.Close()
-	err = format.Read(l.ctx, l.table.Name.Name, in, func(batch *vector.Batch) error {
+	err = read(func(batch *vector.Batch) error {
 		columns, err := evaluator.Eval(batch)
 		if err != nil {
 			return err
@@ -157,10 +170,6 @@ func (l *load) fromClient(format *csv.Copy) (rows int64, err error) {
 		rows += int64(batch.Count())
 		return writer.Write(&vector.Batch{Columns: columns, Len: batch.Len, Sel: batch.Sel})
 	})
-	if err == nil {
-		// The client may still fail the COPY after the line that ends the data.
-		_, err = io.Copy(io.Discard, in)
-	}
 	if err != nil || rows == 0 {
 		return 0, err
 	}

@@ -53,7 +53,7 @@ func (s *statement) copyTo(node *ast.Copy, options copyOptions) (rows int64, err
 	}
 	defer execution.Close()
 	if node.Stdio {
-		rows, err = s.send(execution, format, len(columns), options.format == files.Parquet)
+		rows, err = s.send(execution, format, len(columns), options.format == files.Parquet || options.format == binaryFormat)
 	} else {
 		rows, err = s.save(execution, node.Path, format, split, options)
 	}
@@ -123,6 +123,9 @@ func numberRepeatedNames(columns []storage.Column) {
 }
 
 func (s *statement) exportFormat(columns []storage.Column, options copyOptions) (export.Format, error) {
+	if options.format == binaryFormat {
+		return export.Binary(columnTypes(columns)), nil
+	}
 	if options.format == files.Parquet {
 		if len(columns) == 0 {
 			return nil, sqlerr.Unsupported("a Parquet file without columns")

@@ -11,6 +11,7 @@ import (
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/internal/engine/activity"
 	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/pgcatalog"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 
@@ -22,6 +23,8 @@ type Config struct {
 	Confined bool
 	// DBDir keeps created tables. Without it they are held in memory.
 	DBDir string
+	// ReadOnly refuses every statement that writes a table or a file.
+	ReadOnly bool
 	// Threads is how many tasks compute at once. The default is GOMAXPROCS.
 	Threads int
 	// MemoryLimit bounds, in bytes, what all queries and tables in memory hold. Zero is no limit.
@@ -48,6 +51,7 @@ type Database struct {
 	store     *catalog.Store
 	files     *fileTables
 	cache     tableCache
+	numbers   pgcatalog.Numbers
 	activity  activity.Registry
 }
 

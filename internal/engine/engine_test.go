@@ -159,7 +159,7 @@ func TestDescribeAndParameters(t *testing.T) {
 	c := openTester(t, engine.Config{})
 	c.do("CREATE TABLE t (a bigint, b text)")
 	insert := c.parse("INSERT INTO t VALUES ($1, $2)")
-	described, err := c.Describe(insert, nil)
+	described, err := c.Describe(t.Context(), insert, nil)
 	if want := []types.Type{types.Of(types.Int8), types.Of(types.Text)}; err != nil || !slices.Equal(described.ParamTypes, want) || described.Columns != nil {
 		t.Fatalf("got %v, %v", described, err)
 	}

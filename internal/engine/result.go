@@ -42,6 +42,8 @@ type Result struct {
 	// Columns is nil if the statement gives no rows.
 	Columns []Column
 	Notices []Notice
+	// Binary says that the rows come from a cursor that was declared BINARY.
+	Binary bool
 
 	tag string
 	// counted says that the tag ends with rows, the number of rows read.
@@ -54,6 +56,8 @@ type Result struct {
 	err       error
 	cancel    func()
 	syncAtEnd bool
+	// ofPortal says that a portal reads the rows, over many statements.
+	ofPortal bool
 }
 
 // Next returns the next rows, or io.EOF. The batch is flat, has no selection, and is the caller's to keep.
@@ -101,7 +105,9 @@ func (r *Result) Close() {
 	r.source.Close()
 	r.cancel()
 	r.source = nil
-	delete(r.session.tx.results, r)
+	if tx := r.session.tx; tx != nil {
+		delete(tx.results, r)
+	}
 }
 
 func countTag(command string, rows int64) string { return command + " " + strconv.FormatInt(rows, 10) }

@@ -61,6 +61,10 @@ type Session struct {
 	defaults, settings *settings.Values
 	// tx is nil between transactions.
 	tx *transaction
+
+	prepared    map[string]*Prepared
+	portals     map[string]*Portal
+	portalsMade int
 }
 
 // NewSession starts a session, which the caller must close.
@@ -68,13 +72,20 @@ func (d *Database) NewSession(options SessionOptions) (*Session, error) {
 	options.User = cmp.Or(options.User, defaultName)
 	options.Database = cmp.Or(options.Database, defaultName)
 	values := settings.Defaults(d.scheduler.Threads(), options.User)
+	values, err := values.With("default_"+settings.ReadOnly, settings.OnOff(d.config.ReadOnly))
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range slices.Sorted(maps.Keys(options.Settings)) {
-		var err error
 		if values, err = values.With(name, options.Settings[name]); err != nil {
 			return nil, err
 		}
 	}
+	if err := d.checkMode(values); err != nil {
+		return nil, err
+	}
 	s := &Session{db: d, options: options, temp: catalog.Temporary(d.scheduler.Memory()), defaults: values, settings: values}
+	s.prepared, s.portals = map[string]*Prepared{}, map[string]*Portal{}
 	s.register()
 	return s, nil
 }
@@ -82,6 +93,7 @@ func (d *Database) NewSession(options SessionOptions) (*Session, error) {
 // Close rolls back what is not committed, and drops the temporary tables.
 func (s *Session) Close() {
 	s.db.activity.Remove(s.entry)
+	s.closePortals(func(*Portal) bool { return true })
 	s.rollback()
 	for _, relation := range s.begin().temp.Relations() {
 		s.db.cache.forget(cacheKey{id: relation.ID})
@@ -111,12 +123,20 @@ type Description struct {
 
 // Describe checks a statement without running it. It infers the types of
 // parameters that paramTypes lacks or leaves Unknown.
-func (s *Session) Describe(node ast.Statement, paramTypes []types.Type) (Description, error) {
+func (s *Session) Describe(ctx context.Context, node ast.Statement, paramTypes []types.Type) (Description, error) {
+	ctx, cancel := s.limited(ctx)
+	defer cancel()
 	var description Description
 	err := s.guard(func() (err error) {
 		st := s.newStatement(Params{Types: paramTypes})
+		st.ctx = ctx
 		description.Columns, err = st.describe(node)
-		description.ParamTypes = st.paramTypes
+		description.ParamTypes = slices.Clone(st.paramTypes)
+		for i, t := range description.ParamTypes {
+			if t.Kind == types.Unknown { // The statement holds no query that could use it.
+				description.ParamTypes[i] = types.Of(types.Text)
+			}
+		}
 		return err
 	})
 	return description, err
@@ -132,6 +152,7 @@ func (s *Session) Run(ctx context.Context, text string, handle func(*Result) err
 			return err
 		}
 		for i, node := range nodes {
+			s.begin().ofSeveral = len(nodes) > 1
 			result, err := s.newStatement(Params{}).execute(ctx, node)
 			if err != nil {
 				return err

@@ -13,7 +13,7 @@ import (
 const all = "all"
 
 func (s *statement) set(node *ast.Set) (*Result, error) {
-	if node.Local && s.tx.status == Idle {
+	if node.Local && !s.inBlock() {
 		s.warn(sqlerr.NoActiveSQLTransaction, "SET LOCAL can only be used in transaction blocks")
 	}
 	if len(node.Values) == 0 {
@@ -47,6 +47,9 @@ func (s *statement) assign(name, value string, local bool) error {
 	if err != nil {
 		return err
 	}
+	if err := s.db.checkMode(after); err != nil {
+		return err
+	}
 	isMode := strings.EqualFold(name, settings.Isolation) || strings.EqualFold(name, settings.ReadOnly)
 	if isMode && s.tx.stored.HasSnapshot() {
 		if after.Isolation() != before.Isolation() {
@@ -66,6 +69,14 @@ func (s *statement) assign(name, value string, local bool) error {
 		}
 	}
 	return s.keepModes(before)
+}
+
+// checkMode refuses settings under which a transaction could write to a read-only database.
+func (d *Database) checkMode(values *settings.Values) error {
+	if byDefault, _ := values.Lookup("default_" + settings.ReadOnly); d.config.ReadOnly && (!values.ReadOnly() || byDefault != "on") {
+		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot set transaction read-write mode in a read-only database")
+	}
+	return nil
 }
 
 // keepModes keeps a change of the default modes from reaching the transaction that is under way.

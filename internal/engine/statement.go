@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/pgcatalog"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/sql"
@@ -24,6 +25,8 @@ type statement struct {
 	env     *function.Env
 	binder  sql.Binder
 	notices []Notice
+	system  *pgcatalog.Snapshot
+	caller  caller
 	// paramTypes are those given, and then those that the binder has inferred.
 	paramTypes []types.Type
 }
@@ -33,6 +36,7 @@ func (s *Session) newStatement(params Params) *statement {
 	env := &function.Env{Zone: tx.settings.Zone, Now: tx.began, Seed: rand.Uint64(), Setting: tx.settings.Lookup}
 	st := &statement{db: s.db, session: s, tx: tx, env: env, paramTypes: params.Types}
 	st.binder = sql.Binder{Catalog: resolver{st}, Env: env, ParamTypes: params.Types, ParamValues: params.Values}
+	st.showSystem()
 	return st
 }
 
@@ -52,11 +56,16 @@ func (s *Session) guard(work func() error) (err error) {
 }
 
 // execute runs the statement under its timeout, which lasts as long as its rows do.
-func (s *statement) execute(ctx context.Context, node ast.Statement) (result *Result, err error) {
+func (s *statement) execute(ctx context.Context, node ast.Statement) (*Result, error) {
 	if err := s.tx.admit(node); err != nil {
 		return nil, err
 	}
 	ctx, cancel := s.session.limited(ctx)
+	return s.run(ctx, cancel, node)
+}
+
+// run starts the statement, and calls cancel once it has ended.
+func (s *statement) run(ctx context.Context, cancel func(), node ast.Statement) (result *Result, err error) {
 	defer func() {
 		if result == nil || result.source == nil {
 			cancel()
@@ -65,6 +74,11 @@ func (s *statement) execute(ctx context.Context, node ast.Statement) (result *Re
 	s.ctx = ctx
 	if result, err = s.dispatch(node); err != nil {
 		return nil, err
+	}
+	if result.source == nil {
+		if err := s.configure(); err != nil {
+			return nil, err
+		}
 	}
 	result.session, result.Notices, result.cancel = s.session, s.notices, cancel
 	if result.source != nil {
@@ -83,16 +97,22 @@ func (s *statement) dispatch(node ast.Statement) (*Result, error) {
 		return s.reset(node)
 	case *ast.Show:
 		return s.show(node)
+	case *ast.Prepare, *ast.Execute, *ast.Deallocate, *ast.Declare, *ast.Fetch, *ast.Close, *ast.Discard, *ast.Unlisten:
+		return s.dispatchSessionObject(node)
 	}
 	if err := cmp.Or(s.ctx.Err(), s.checkWritable(node)); err != nil {
 		return nil, err
 	}
 	s.tx.stored.TakeSnapshot()
+	s.showSystem()
 	s.tx.sweep()
 	switch node := node.(type) {
 	case *ast.Query:
 		return s.query(node)
 	case *ast.Explain:
+		if execute, ok := node.Statement.(*ast.Execute); ok {
+			return s.executePrepared(execute, node)
+		}
 		return s.explain(node)
 	case *ast.CreateTable, *ast.Insert, *ast.Update, *ast.Delete:
 		return s.change(node)
@@ -116,8 +136,11 @@ func (s *statement) dispatch(node ast.Statement) (*Result, error) {
 	return nil, sqlerr.Unsupported("this kind of statement")
 }
 
-// checkWritable refuses a statement that writes, if the transaction is read-only.
+// checkWritable refuses a statement that writes, if the transaction or the database is read-only.
 func (s *statement) checkWritable(node ast.Statement) error {
+	if export, ok := node.(*ast.Copy); ok && !export.From && !export.Stdio && s.db.config.ReadOnly {
+		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute COPY TO a file in a read-only database")
+	}
 	if command := writingCommand(node); command != "" && s.tx.settings.ReadOnly() {
 		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", command)
 	}
@@ -165,12 +188,20 @@ func (s *statement) describe(node ast.Statement) ([]Column, error) {
 	case *ast.Query:
 		query, err := s.bound(s.binder.Query(node))
 		return resultColumns(query), err
-	case *ast.CreateTable, *ast.Insert, *ast.Update, *ast.Delete:
+	case *ast.Insert, *ast.Update, *ast.Delete:
 		_, err := s.planChange(node)
 		return nil, err
+	case *ast.CreateTable:
+		return nil, s.inferParams(node.Query)
+	case *ast.Declare:
+		return nil, s.inferParams(node.Query)
+	case *ast.Copy:
+		return nil, s.inferParams(node.Query)
+	case *ast.Fetch, *ast.Execute:
+		return s.session.borrowedColumns(node), nil
 	case *ast.Explain:
 		options, err := readExplainOptions(node.Options)
-		if err == nil {
+		if err == nil && !explainsExecute(node) {
 			_, _, err = s.bindExplained(node.Statement)
 		}
 		return options.columns(), err
@@ -182,6 +213,14 @@ func (s *statement) describe(node ast.Statement) ([]Column, error) {
 		return result.Columns, nil
 	}
 	return nil, nil
+}
+
+// inferParams binds the query, if any, inside a statement.
+func (s *statement) inferParams(query *ast.Query) (err error) {
+	if query != nil {
+		_, err = s.bound(s.binder.Query(query))
+	}
+	return err
 }
 
 func (s *statement) notify(severity Severity, message *sqlerr.Error) {

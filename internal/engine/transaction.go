@@ -24,6 +24,8 @@ const (
 type transaction struct {
 	status Status
 	began  time.Time
+	// ofSeveral says that the latest query's text held more than one statement.
+	ofSeveral bool
 	// settings are in force now; lasting lack what SET LOCAL changed.
 	settings, lasting *settings.Values
 	// stored and temp hold the tables. The snapshot is taken when stored is first used.
@@ -39,6 +41,7 @@ type savepoint struct {
 	name              string
 	settings, lasting *settings.Values
 	stored, temp      catalog.Mark
+	portalsMade       int
 }
 
 // Status returns the state of the transaction.
@@ -59,11 +62,13 @@ func (s *Session) Sync() error {
 
 // Abort fails the transaction, for an error that arose outside the session.
 func (s *Session) Abort() {
+	defer s.rest()
 	if s.Status() == Idle {
 		s.rollback()
 		return
 	}
-	s.tx.closeResults()
+	// A rollback to a savepoint makes the cursors from before it usable again.
+	s.tx.closeResults(len(s.tx.savepoints) > 0)
 	s.tx.status = Failed
 }
 
@@ -80,13 +85,14 @@ func (s *Session) begin() *transaction {
 
 func (s *Session) commit() error {
 	tx := s.tx
-	tx.closeResults()
+	tx.closeResults(false)
 	defer s.rollback()
 	// Only the first commit can fail, since temporary tables have one writer and no files.
 	if err := tx.stored.Commit(tx.settings.Isolation() == settings.Serializable); err != nil {
 		return err
 	}
 	s.settings = tx.lasting
+	s.keepHeldCursors()
 	return tx.temp.Commit(false)
 }
 
@@ -95,15 +101,19 @@ func (s *Session) rollback() {
 	if s.tx == nil {
 		return
 	}
-	s.tx.closeResults()
+	s.closePortals(func(p *Portal) bool { return p.tx == s.tx })
+	s.tx.closeResults(false)
 	s.releaseCached(s.tx.cached)
 	s.tx.stored.End()
 	s.tx.temp.End()
 	s.tx = nil
 }
 
-func (t *transaction) closeResults() {
+func (t *transaction) closeResults(sparePortals bool) {
 	for result := range t.results {
+		if sparePortals && result.ofPortal {
+			continue
+		}
 		result.Close()
 		result.err = sqlerr.New(sqlerr.InvalidCursorState, "the result was closed when its transaction ended")
 	}
@@ -111,7 +121,7 @@ func (t *transaction) closeResults() {
 
 // admit refuses, after an error, every statement that does not roll back.
 func (t *transaction) admit(node ast.Statement) error {
-	if t.status != Failed {
+	if t.status != Failed || node == nil {
 		return nil
 	}
 	if control, ok := node.(*ast.Transaction); ok && slices.Contains([]ast.TransactionKind{ast.Commit, ast.Rollback, ast.RollbackTo}, control.Kind) {
@@ -175,6 +185,9 @@ func (s *statement) endBlock(node *ast.Transaction) (*Result, error) {
 	}
 	if tag == "ROLLBACK" {
 		s.session.rollback()
+	} else if err := s.holdCursors(); err != nil {
+		s.session.rollback()
+		return nil, err
 	} else if err := s.session.commit(); err != nil {
 		return nil, err
 	}
@@ -198,7 +211,7 @@ func (s *statement) savepoint(name string) error {
 		return err
 	}
 	tx := s.tx
-	tx.savepoints = append(tx.savepoints, savepoint{name, tx.settings, tx.lasting, tx.stored.Mark(), tx.temp.Mark()})
+	tx.savepoints = append(tx.savepoints, savepoint{name, tx.settings, tx.lasting, tx.stored.Mark(), tx.temp.Mark(), s.session.portalsMade})
 	return nil
 }
 
@@ -231,6 +244,7 @@ func (s *statement) rollbackTo(name string) error {
 	tx, point := s.tx, s.tx.savepoints[i]
 	tx.savepoints = tx.savepoints[:i+1]
 	tx.status, tx.settings, tx.lasting = InTransaction, point.settings, point.lasting
+	s.session.closePortals(func(p *Portal) bool { return p.serial > point.portalsMade })
 	tx.stored.Restore(point.stored)
 	tx.temp.Restore(point.temp)
 	return nil

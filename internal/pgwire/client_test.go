@@ -1,8 +1,10 @@
 package pgwire_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
@@ -31,23 +33,48 @@ const (
 
 type server struct {
 	address string
+	db      *engine.Database
 	// stop returns once every session has closed.
 	stop func()
 }
 
-func startServer(t *testing.T) server {
+func startServer(t *testing.T) server { return startWith(t, pgwire.Options{}, nil) }
+
+// startWith starts a server that, unless peer is nil, takes every client to be at that address.
+func startWith(t *testing.T, options pgwire.Options, peer net.Addr) server {
 	t.Helper()
 	db, err := engine.Open(engine.Config{Threads: 2, Confined: true})
 	must(t, err)
-	listener, err := pgwire.Listen("127.0.0.1:0")
+	listener, err := options.Listen("127.0.0.1:0")
 	must(t, err)
+	if peer != nil {
+		listener = disguisingListener{listener, peer}
+	}
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	ctx, cancel := context.WithCancel(t.Context())
 	var serving sync.WaitGroup
-	serving.Go(func() { pgwire.Serve(ctx, listener, db, slog.New(slog.DiscardHandler)) })
+	serving.Go(func() { pgwire.Serve(ctx, listener, db, options) })
 	stop := func() { cancel(); serving.Wait() }
 	t.Cleanup(func() { stop(); must(t, db.Close()) })
-	return server{listener.Addr().String(), stop}
+	return server{listener.Addr().String(), db, stop}
 }
+
+type disguisingListener struct {
+	net.Listener
+	peer net.Addr
+}
+
+func (l disguisingListener) Accept() (net.Conn, error) {
+	socket, err := l.Listener.Accept()
+	return disguisedSocket{socket, l.peer}, err
+}
+
+type disguisedSocket struct {
+	net.Conn
+	peer net.Addr
+}
+
+func (s disguisedSocket) RemoteAddr() net.Addr { return s.peer }
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -121,7 +148,15 @@ func (c *client) next() string {
 	case *pgproto3.ParameterStatus:
 		return m.Name + "=" + m.Value
 	case *pgproto3.RowDescription:
-		return fmt.Sprint("Columns ", len(m.Fields))
+		text := fmt.Sprint("Columns ", len(m.Fields))
+		for i, field := range m.Fields {
+			if field.Format == pgproto3.BinaryFormat {
+				text += fmt.Sprintf(" binary(%d)", i+1)
+			}
+		}
+		return text
+	case *pgproto3.ParameterDescription:
+		return fmt.Sprint("Params ", m.ParameterOIDs)
 	case *pgproto3.DataRow:
 		return fmt.Sprintf("%s", m.Values)
 	case *pgproto3.CopyData:
@@ -154,6 +189,7 @@ func (c *client) expect(want string, messages ...pgproto3.FrontendMessage) {
 	c.t.Helper()
 	c.send(messages...)
 	if got := c.answer(); got != want {
-		c.t.Errorf("%+v\n got %s\nwant %s", messages, got, want)
+		sent, _ := json.Marshal(messages)
+		c.t.Errorf("%.500s\n got %s\nwant %s", sent, got, want)
 	}
 }

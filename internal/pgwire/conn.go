@@ -1,12 +1,14 @@
 package pgwire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
+	"net/netip"
 	"runtime/debug"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgproto3/v2"
@@ -16,19 +18,23 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
-// farewellTimeout is how long a client that does not read can delay a shutdown.
+// farewellTimeout is how long a client that does not read can delay the end of its connection.
 const farewellTimeout = time.Second
 
 // conn is one client's connection.
 type conn struct {
 	server *server
-	in     *receiver
-	out    *sender
+	log    *slog.Logger
+	// client is not valid, and so not on loopback, if the socket does not tell it.
+	client    netip.AddrPort
+	encrypted bool
+	in        *receiver
+	out       *sender
+	// end stops what runs and ends the connection. Any goroutine may call it.
+	end context.CancelCauseFunc
 
+	// session is nil until the client is admitted.
 	session *engine.Session
-	key     pgproto3.BackendKeyData
-	// cancel stops the latest Query. It is all that other goroutines touch.
-	cancel atomic.Pointer[context.CancelFunc]
 	// reported are the settings as the client knows them.
 	reported *settings.Values
 	// skipping says that an extended query failed, so all is dropped until Sync.
@@ -41,49 +47,53 @@ type conn struct {
 // FATAL; any other error means that the client has gone.
 func (s *server) serve(ctx context.Context, socket net.Conn) {
 	defer socket.Close()
-	log := s.log.With("client", socket.RemoteAddr().String())
+	c := &conn{server: s, log: s.Log.With("client", socket.RemoteAddr().String()), out: &sender{socket: socket}}
 	defer func() {
 		if cause := recover(); cause != nil {
-			log.Error("connection panicked", "cause", cause, "stack", string(debug.Stack()))
+			c.log.Error("connection panicked", "cause", cause, "stack", string(debug.Stack()))
 		}
 	}()
+	ctx, c.end = context.WithCancelCause(ctx)
+	defer c.end(nil)
 	defer context.AfterFunc(ctx, func() {
-		_ = socket.SetWriteDeadline(time.Now().Add(farewellTimeout)) // Only a closed socket refuses.
-		interruptRead(socket)
+		// Only a closed socket refuses a deadline.
+		_ = socket.SetWriteDeadline(time.Now().Add(farewellTimeout))
+		_ = socket.SetReadDeadline(time.Unix(1, 0))
 	})()
+	c.client, _ = netip.ParseAddrPort(socket.RemoteAddr().String())
+	c.in = newReceiver(ctx, socket, maxStartupBytes)
 
-	c := &conn{server: s, in: newReceiver(ctx, socket), out: &sender{socket: socket}}
 	err := c.run(ctx)
 	if ctx.Err() != nil {
-		err = sqlerr.New(sqlerr.AdminShutdown, "terminating connection due to administrator command")
+		if err = context.Cause(ctx); !errors.Is(err, net.ErrClosed) {
+			err = sqlerr.New(sqlerr.AdminShutdown, "terminating connection due to administrator command")
+		}
 	}
 	if fatal, ok := errors.AsType[*sqlerr.Error](err); ok {
-		log.Warn("closing a connection", "code", fatal.Code, "error", fatal.Message)
+		// The message stays out of the log, since it can quote what the client sent, a password included.
+		c.log.Warn("closing a connection", "code", fatal.Code)
 		c.out.send(report("FATAL", fatal, ""))
 		_ = c.out.flush() // The connection ends either way.
 	}
 }
 
 func (c *conn) run(ctx context.Context) error {
-	hello, err := c.negotiate()
-	if hello == nil {
+	options, err := c.admit()
+	if options == nil {
 		return err
 	}
-	options, err := sessionOptions(hello.Parameters)
-	if err != nil {
-		return err
-	}
-	options.Copy = c
-	if c.session, err = c.server.db.NewSession(options); err != nil {
+	options.Copy, options.Client, options.Terminate = c, c.client, func() { c.end(nil) }
+	if c.session, err = c.server.db.NewSession(*options); err != nil {
 		return err
 	}
 	defer c.session.Close()
-	c.server.register(c)
-	defer c.server.unregister(c)
+	key := c.server.issueKey(c.session)
+	defer c.server.keys.Delete(key)
+	c.in = c.in.admitted(newLookahead(c.out.socket, func() { c.end(net.ErrClosed) }))
 
 	c.out.send(&pgproto3.AuthenticationOk{})
 	c.reportSettings()
-	c.out.send(&c.key)
+	c.out.send(&key)
 	for err = c.ready(); err == nil; {
 		var message pgproto3.FrontendMessage
 		if message, err = c.in.receive(); err == nil {
@@ -99,8 +109,7 @@ func (c *conn) handle(ctx context.Context, message pgproto3.FrontendMessage) err
 	case *pgproto3.Terminate:
 		return net.ErrClosed
 	case *pgproto3.Sync:
-		c.skipping = false
-		return c.ready()
+		return c.sync()
 	}
 	if c.skipping {
 		return nil
@@ -109,10 +118,7 @@ func (c *conn) handle(ctx context.Context, message pgproto3.FrontendMessage) err
 	case *pgproto3.Query:
 		return c.query(ctx, message.String)
 	case *pgproto3.Parse, *pgproto3.Bind, *pgproto3.Describe, *pgproto3.Execute, *pgproto3.Close:
-		c.skipping = true
-		c.fail(sqlerr.Unsupported("the extended query protocol").WithHint(
-			"Make the driver use simple queries: default_query_exec_mode=simple_protocol in pgx, preferQueryMode=simple in JDBC."), "")
-		return c.out.flush()
+		return c.extended(ctx, message)
 	case *pgproto3.FunctionCall:
 		c.fail(sqlerr.Unsupported("the function call protocol"), "")
 		return c.ready()
@@ -124,12 +130,16 @@ func (c *conn) handle(ctx context.Context, message pgproto3.FrontendMessage) err
 	return violation("unexpected %s", messageName(message))
 }
 
+// broken returns why the connection cannot go on after a statement, or nil.
+func (c *conn) broken(ctx context.Context) error { return cmp.Or(c.in.err, c.out.err, ctx.Err()) }
+
 // fail reports an error in the SQL text, and fails the transaction.
 func (c *conn) fail(err error, text string) {
 	c.session.Abort()
+	c.copying = nil
 	failure := sqlerr.From(err)
 	if failure.Code == sqlerr.InternalError {
-		c.server.log.Error("statement failed", "connection", c.key.ProcessID, "error", failure.Message)
+		c.log.Error("statement failed", "session", c.session.ID(), "error", failure.Message)
 	}
 	c.out.send(report("ERROR", failure, text))
 }

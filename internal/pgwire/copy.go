@@ -11,7 +11,6 @@ import (
 
 // CopyIn asks the client for the data of a COPY FROM STDIN.
 func (c *conn) CopyIn(columns int, binary bool) (io.Reader, error) {
-	c.in.unwatch() // Reading the data notices a disconnect.
 	c.out.send((*pgproto3.CopyInResponse)(copyFormats(columns, binary)))
 	c.copying = &copyReader{in: c.in}
 	return c.copying, c.out.flush()
@@ -24,7 +23,6 @@ func (c *conn) finishCopyIn() error {
 	}
 	_, err := io.Copy(io.Discard, c.copying)
 	c.copying = nil
-	c.in.watch(*c.cancel.Load())
 	return err
 }
 

@@ -1,31 +1,38 @@
 package pgwire
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/jackc/pgproto3/v2"
 
 	"github.com/stagecut/stagecut/internal/engine"
+	"github.com/stagecut/stagecut/internal/vector/binaryform"
 	"github.com/stagecut/stagecut/internal/vector/textform"
 )
 
 // query answers a simple Query, which holds any number of statements.
-func (c *conn) query(serverCtx context.Context, text string) error {
-	ctx, cancel := context.WithCancel(serverCtx)
-	defer cancel()
-	c.cancel.Store(&cancel)
-	c.in.watch(cancel)
+func (c *conn) query(ctx context.Context, text string) error {
+	c.session.Deallocate("")
+	c.session.ClosePortal("")
 	empty := true
 	err := c.session.Run(ctx, text, func(result *engine.Result) error {
 		empty = false
-		return c.sendResult(result, text)
+		if err := c.beginResult(result, text); err != nil {
+			return err
+		}
+		if result.Columns != nil {
+			formats := slices.Repeat([]bool{result.Binary}, len(result.Columns))
+			c.out.send(describeRows(result.Columns, formats))
+			if _, err := c.streamRows(result, formats); err != nil {
+				return err
+			}
+		}
+		return c.complete(result)
 	})
-	c.in.unwatch()
-	c.copying = nil
-	if broken := cmp.Or(c.in.err, c.out.err, serverCtx.Err()); broken != nil {
+	if broken := c.broken(ctx); broken != nil {
 		return broken
 	}
 	if err != nil {
@@ -36,48 +43,58 @@ func (c *conn) query(serverCtx context.Context, text string) error {
 	return c.ready()
 }
 
-func (c *conn) sendResult(result *engine.Result, text string) error {
-	if err := c.finishCopyIn(); err != nil {
-		return err
-	}
+// beginResult does what comes before a statement's rows.
+func (c *conn) beginResult(result *engine.Result, text string) error {
 	for _, notice := range result.Notices {
 		c.out.send((*pgproto3.NoticeResponse)(report(string(notice.Severity), notice.Error, text)))
 	}
-	if result.Columns != nil {
-		c.out.send(describeRows(result.Columns))
-		if err := c.streamRows(result); err != nil {
-			return err
-		}
-	}
+	return c.finishCopyIn()
+}
+
+func (c *conn) complete(result *engine.Result) error {
 	c.out.send(&pgproto3.CommandComplete{CommandTag: []byte(result.Tag())})
 	return c.out.flushIfFull()
 }
 
-func describeRows(columns []engine.Column) *pgproto3.RowDescription {
+// describeRows describes columns, of which formats, unless it is nil, says which are sent in binary.
+func describeRows(columns []engine.Column, formats []bool) pgproto3.BackendMessage {
+	if columns == nil {
+		return &pgproto3.NoData{}
+	}
 	fields := make([]pgproto3.FieldDescription, len(columns))
 	for i, column := range columns {
 		fields[i] = pgproto3.FieldDescription{
 			Name:        []byte(sendable(column.Name)),
 			DataTypeOID: column.Type.OID(), DataTypeSize: column.Type.WireLength(), TypeModifier: column.Type.Modifier(),
 		}
+		if formats != nil && formats[i] {
+			fields[i].Format = pgproto3.BinaryFormat
+		}
 	}
 	return &pgproto3.RowDescription{Fields: fields}
 }
 
-func (c *conn) streamRows(result *engine.Result) error {
+// streamRows sends all of a result's rows, and counts them.
+func (c *conn) streamRows(result *engine.Result, formats []bool) (rows int64, err error) {
 	encoders := make([]textform.Encoder, len(result.Columns))
 	for i, column := range result.Columns {
-		encoders[i] = textform.NewEncoder(column.Type, c.session.Zone())
+		if formats != nil && formats[i] {
+			encoders[i] = binaryform.NewEncoder(column.Type)
+		} else {
+			encoders[i] = textform.NewEncoder(column.Type, c.session.Zone())
+		}
 	}
 	for {
 		batch, err := result.Next()
 		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
+			return rows, nil
 		}
-		if err := c.out.sendRows(batch, encoders); err != nil {
-			return err
+		if err == nil {
+			err = c.out.sendRows(batch, encoders)
 		}
+		if err != nil {
+			return rows, err
+		}
+		rows += int64(batch.Len)
 	}
 }

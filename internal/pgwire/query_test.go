@@ -2,6 +2,7 @@ package pgwire_test
 
 import (
 	"errors"
+	"io"
 	"net"
 	"strings"
 	"testing"
@@ -36,17 +37,10 @@ func TestSimpleQueries(t *testing.T) {
 	}
 }
 
-func TestExtendedProtocolIsRefusedUntilSync(t *testing.T) {
+func TestStrayMessages(t *testing.T) {
 	c := startServer(t).connect(t)
-	c.send(&pgproto3.Parse{Query: "SELECT 1"}, &pgproto3.Flush{})
-	if got := c.next(); got != "ERROR 0A000" {
-		t.Fatal(got)
-	}
-	c.expect("Ready I", &pgproto3.Bind{}, &pgproto3.Execute{}, query("SELECT 2"), &pgproto3.Sync{})
 	c.expect("ERROR 0A000; Ready I", &pgproto3.FunctionCall{})
 	c.expect(selectOne, &pgproto3.CopyData{}, &pgproto3.CopyDone{}, query("SELECT 1"))
-	c.expect("BEGIN; Ready T", query("BEGIN"))
-	c.expect("ERROR 0A000; Ready E", &pgproto3.Describe{ObjectType: 'S'}, &pgproto3.Sync{})
 }
 
 func TestBadMessageEndsOnlyItsConnection(t *testing.T) {
@@ -115,8 +109,8 @@ func TestDisconnectStopsTheQuery(t *testing.T) {
 	c.busy()
 	// Closing one direction looks the same to the server, and lets us see it give up.
 	must(t, c.socket.(*net.TCPConn).CloseWrite())
-	if got := c.answer(); !strings.Contains(got, "ERROR 57014") {
-		t.Error(got)
+	if _, err := io.Copy(io.Discard, c.socket); err != nil {
+		t.Error(err)
 	}
 }
 

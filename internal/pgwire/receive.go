@@ -5,12 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"io"
-	"net"
-	"os"
-	"sync"
-	"time"
 
 	"github.com/jackc/pgproto3/v2"
 
@@ -19,32 +14,36 @@ import (
 
 const (
 	maxMessageBytes = 256 << 20
+	// maxStartupBytes bounds each message of a client that is not yet authenticated.
 	maxStartupBytes = 10000
 	readBufferBytes = 32 << 10
-	// watchDelay keeps the cost of watching for a disconnect off short queries.
-	watchDelay = 20 * time.Millisecond
 )
 
 // receiver reads a client's messages.
 type receiver struct {
-	// ctx is the server's: nothing is read once it has ended.
+	// ctx is the connection's: nothing is read once it has ended.
 	ctx      context.Context
-	socket   net.Conn
 	buffered *bufio.Reader
 	decoder  *pgproto3.Backend
+	// limit is the most bytes in a message.
+	limit int
 	// err is why no more can be read. A stream cannot be resumed after a bad message.
 	err error
-	// unwatch ends a watch, and may be called at any time.
-	unwatch func()
 }
 
-func newReceiver(ctx context.Context, socket net.Conn) *receiver {
-	r := &receiver{ctx: ctx, socket: socket, buffered: bufio.NewReaderSize(socket, readBufferBytes), unwatch: func() {}}
+func newReceiver(ctx context.Context, source io.Reader, limit int) *receiver {
+	r := &receiver{ctx: ctx, buffered: bufio.NewReaderSize(source, min(limit, readBufferBytes)), limit: limit}
 	r.decoder = pgproto3.NewBackend(r, nil)
 	return r
 }
 
-// receive returns the next message, which is valid until the next read or watch.
+// admitted returns the receiver for the rest of the connection, which reads source after what r holds.
+func (r *receiver) admitted(source io.Reader) *receiver {
+	held, _ := r.buffered.Peek(r.buffered.Buffered()) // What is buffered can always be seen.
+	return newReceiver(r.ctx, io.MultiReader(bytes.NewReader(held), source), maxMessageBytes)
+}
+
+// receive returns the next message, which is valid until the next read.
 func (r *receiver) receive() (message pgproto3.FrontendMessage, err error) {
 	if r.err != nil {
 		return nil, r.err
@@ -80,9 +79,9 @@ func (r *receiver) Next(n int) (chunk []byte, err error) {
 	switch {
 	case r.ctx.Err() != nil:
 		r.err = r.ctx.Err()
-	case n > maxMessageBytes:
-		r.err = sqlerr.New(sqlerr.ProgramLimitExceeded, "a message of %d bytes exceeds the limit of %d MB", n, maxMessageBytes>>20)
-	case n > readBufferBytes:
+	case n > r.limit:
+		r.err = sqlerr.New(sqlerr.ProgramLimitExceeded, "a message of %d bytes exceeds the limit of %d bytes", n, r.limit)
+	case n > r.buffered.Size():
 		var large bytes.Buffer
 		_, r.err = io.CopyN(&large, r.buffered, int64(n))
 		chunk = large.Bytes()
@@ -91,37 +90,6 @@ func (r *receiver) Next(n int) (chunk []byte, err error) {
 			_, r.err = r.buffered.Discard(n)
 		}
 	}
-	return chunk, r.err
-}
-
-// watch calls gone if the client disconnects before unwatch. It reads ahead into
-// the buffer, so messages that the client has already sent stay to be received.
-func (r *receiver) watch(gone func()) {
-	ended := make(chan struct{})
-	timer := time.AfterFunc(watchDelay, func() {
-		defer close(ended)
-		var err error
-		for err == nil {
-			_, err = r.buffered.Peek(r.buffered.Buffered() + 1)
-		}
-		if !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, bufio.ErrBufferFull) {
-			gone()
-		}
-	})
-	r.unwatch = sync.OnceFunc(func() {
-		if !timer.Stop() {
-			interruptRead(r.socket)
-			<-ended
-			r.setDeadline(time.Time{})
-		}
-	})
-}
-
-// setDeadline may undo a shutdown's interruptRead, which is why Next checks ctx.
-func (r *receiver) setDeadline(deadline time.Time) {
-	_ = r.socket.SetReadDeadline(deadline) // Only a closed socket refuses, and reading it says so.
-}
-
-func interruptRead(socket net.Conn) {
-	_ = socket.SetReadDeadline(time.Unix(1, 0)) // A closed socket has no read to interrupt.
+	// Without spare capacity, a decoder cannot slice its way into the next message.
+	return chunk[:len(chunk):len(chunk)], r.err
 }

@@ -2,6 +2,7 @@ package pgwire
 
 import (
 	"encoding/binary"
+	"errors"
 	"math"
 	"net"
 	"strings"
@@ -9,8 +10,10 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
+	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/vector/binaryform"
 	"github.com/stagecut/stagecut/internal/vector/textform"
 )
 
@@ -36,20 +39,17 @@ func (s *sender) send(message pgproto3.BackendMessage) {
 	}
 }
 
-// sendRows sends a DataRow for each row of a flat batch. Values are encoded straight
-// into the buffer, and the lengths before them filled in afterwards.
+// answer sends the one byte that accepts or declines encryption.
+func (s *sender) answer(choice byte) error {
+	s.buffer = append(s.buffer, choice)
+	return s.flush()
+}
+
+// sendRows sends a DataRow for each row of a flat batch.
 func (s *sender) sendRows(batch *vector.Batch, encoders []textform.Encoder) error {
 	for row := range batch.Len {
 		start := len(s.buffer) + 1
-		out := binary.BigEndian.AppendUint16(append(s.buffer, 'D', 0, 0, 0, 0), uint16(len(encoders)))
-		for i, column := range batch.Columns {
-			out = append(out, 0xff, 0xff, 0xff, 0xff) // The length of NULL is -1.
-			if !column.IsNull(row) {
-				value := len(out)
-				out = encoders[i](out, column, row)
-				binary.BigEndian.PutUint32(out[value-4:], uint32(len(out)-value))
-			}
-		}
+		out := binaryform.AppendRow(append(s.buffer, 'D', 0, 0, 0, 0), batch, row, encoders)
 		if len(out)-start > math.MaxInt32 {
 			return sqlerr.New(sqlerr.ProgramLimitExceeded, "a row of %d bytes is too large to send", len(out)-start)
 		}
@@ -84,6 +84,9 @@ func report(severity string, err *sqlerr.Error, text string) *pgproto3.ErrorResp
 	response := &pgproto3.ErrorResponse{
 		Severity: severity, SeverityUnlocalized: severity, Code: string(err.Code),
 		Message: sendable(err.Message), Detail: sendable(err.Detail), Hint: sendable(err.Hint),
+	}
+	if errors.Is(err, engine.ErrResultTypeChanged) {
+		response.Routine = "RevalidateCachedQuery" // Drivers know by this that preparing again will help.
 	}
 	if offset := err.Position - 1; offset >= 0 && offset <= len(text) {
 		response.Position = int32(utf8.RuneCountInString(text[:offset]) + 1)

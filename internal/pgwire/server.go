@@ -7,13 +7,13 @@
 package pgwire
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"log/slog"
-	"math"
 	"net"
 	"sync"
 	"time"
@@ -23,37 +23,38 @@ import (
 	"github.com/stagecut/stagecut/internal/engine"
 )
 
-// acceptPause is the wait after a failed accept, as when file handles run out.
-const acceptPause = 100 * time.Millisecond
+const (
+	// acceptPause is the wait after a failed accept, as when file handles run out.
+	acceptPause           = 100 * time.Millisecond
+	defaultStartupTimeout = time.Minute
+)
 
-// Listen opens a TCP address. Clients are not authenticated, so it must be on loopback.
-func Listen(address string) (net.Listener, error) {
-	resolved, err := net.ResolveTCPAddr("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("cannot listen on %q: %w", address, err)
-	}
-	if !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("refusing to listen on %s: clients are not authenticated, so the address must be on loopback, such as 127.0.0.1:%d",
-			address, resolved.Port)
-	}
-	return net.Listen("tcp", resolved.String())
+// Options say how a database is served.
+type Options struct {
+	Security
+	// StartupTimeout is how long a client may take to get through TLS and its password. The default is a minute.
+	StartupTimeout time.Duration
+	Log            *slog.Logger
 }
 
 // server is what connections share.
 type server struct {
-	db  *engine.Database
-	log *slog.Logger
-
-	mu sync.Mutex
-	// conns are the started connections, by the key with which a client may cancel.
-	conns  map[pgproto3.BackendKeyData]*conn
-	lastID uint32
+	Options
+	db *engine.Database
+	// tls is nil without a certificate.
+	tls *tls.Config
+	// keys holds each [pgproto3.BackendKeyData] with which a client may cancel.
+	keys sync.Map
 }
 
 // Serve answers clients until ctx ends. It then closes the listener, cancels what
 // runs, tells each client why, and returns once every session is closed.
-func Serve(ctx context.Context, listener net.Listener, db *engine.Database, log *slog.Logger) {
-	s := &server{db: db, log: log, conns: map[pgproto3.BackendKeyData]*conn{}}
+func Serve(ctx context.Context, listener net.Listener, db *engine.Database, options Options) {
+	s := &server{Options: options, db: db}
+	s.StartupTimeout = cmp.Or(s.StartupTimeout, defaultStartupTimeout)
+	if s.Certificate != nil {
+		s.tls = &tls.Config{Certificates: []tls.Certificate{*s.Certificate}, MinVersion: tls.VersionTLS12}
+	}
 	defer context.AfterFunc(ctx, func() { listener.Close() })()
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -65,36 +66,24 @@ func Serve(ctx context.Context, listener net.Listener, db *engine.Database, log 
 		case errors.Is(err, net.ErrClosed):
 			return
 		default:
-			log.Warn("could not accept a connection", "error", err)
+			s.Log.Warn("could not accept a connection", "error", err)
 			time.Sleep(acceptPause)
 		}
 	}
 }
 
-// register gives c its key, whose process ID is positive as clients expect.
-func (s *server) register(c *conn) {
+// issueKey returns a key that cancels a session's statements, until it is deleted from keys.
+func (s *server) issueKey(session *engine.Session) pgproto3.BackendKeyData {
 	var secret [4]byte
 	_, _ = rand.Read(secret[:]) // It never fails.
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.lastID = s.lastID%math.MaxInt32 + 1
-	c.key = pgproto3.BackendKeyData{ProcessID: s.lastID, SecretKey: binary.BigEndian.Uint32(secret[:])}
-	s.conns[c.key] = c
+	key := pgproto3.BackendKeyData{ProcessID: uint32(session.ID()), SecretKey: binary.BigEndian.Uint32(secret[:])}
+	s.keys.Store(key, nil)
+	return key
 }
 
-func (s *server) unregister(c *conn) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.conns, c.key)
-}
-
-// cancel stops the statement, if any, of the connection that has the key.
+// cancel stops the statement, if any, of the session that has the key.
 func (s *server) cancel(key pgproto3.BackendKeyData) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if c := s.conns[key]; c != nil {
-		if cancel := c.cancel.Load(); cancel != nil {
-			(*cancel)()
-		}
+	if _, issued := s.keys.Load(key); issued {
+		s.db.Activity().Cancel(int32(key.ProcessID))
 	}
 }

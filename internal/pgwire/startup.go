@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"maps"
+	"net"
 	"slices"
 	"strings"
 	"time"
@@ -23,26 +24,46 @@ const (
 	gssCode    = 1234<<16 | 5680
 )
 
-const (
-	startupTimeout = time.Minute
-	// extensionPrefix starts a parameter that asks for a protocol extension.
-	extensionPrefix = "_pq_."
-)
+// extensionPrefix starts a parameter that asks for a protocol extension.
+const extensionPrefix = "_pq_."
 
-// negotiate reads up to the start-up message. It returns nil for a cancel request,
-// which is all that its connection carries.
+// admit takes a client through start-up and authentication, within the deadline. It returns nil if no
+// session is to start, and no error either for a cancel request, which is all that its connection carries.
+func (c *conn) admit() (*engine.SessionOptions, error) {
+	deadline := time.AfterFunc(c.server.StartupTimeout, func() { c.end(net.ErrClosed) })
+	defer deadline.Stop()
+	hello, err := c.negotiate()
+	if hello == nil {
+		return nil, err
+	}
+	options, err := sessionOptions(hello.Parameters)
+	if err == nil {
+		err = c.authenticate(options.User)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &options, nil
+}
+
+// negotiate reads up to the start-up message.
 func (c *conn) negotiate() (*pgproto3.StartupMessage, error) {
-	c.in.setDeadline(time.Now().Add(startupTimeout))
-	defer c.in.setDeadline(time.Time{})
 	for {
 		packet, err := c.in.startupPacket()
 		if err != nil {
 			return nil, err
 		}
-		switch binary.BigEndian.Uint32(packet) {
+		switch code := binary.BigEndian.Uint32(packet); code {
 		case sslCode, gssCode:
-			c.out.buffer = append(c.out.buffer, 'N')
-			if err := c.out.flush(); err != nil {
+			switch {
+			case c.encrypted:
+				err = violation("the connection is encrypted already")
+			case code == sslCode && c.server.tls != nil:
+				err = c.encrypt()
+			default:
+				err = c.out.answer('N')
+			}
+			if err != nil {
 				return nil, err
 			}
 		case cancelCode:

@@ -10,7 +10,7 @@ import (
 
 func TestListenRefusesAllInterfaces(t *testing.T) {
 	for _, address := range []string{":0", "0.0.0.0:0", "[::]:0"} {
-		listener, err := pgwire.Listen(address)
+		listener, err := pgwire.Security{}.Listen(address)
 		if err == nil {
 			listener.Close()
 		}

@@ -1,0 +1,63 @@
+package export
+
+import (
+	"context"
+	"io"
+
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/vector/binaryform"
+	"github.com/stagecut/stagecut/internal/vector/textform"
+	"github.com/stagecut/stagecut/storage/files"
+)
+
+// binaryFormat is PostgreSQL's binary format. Its files are put together as text is, and then get a trailer.
+type binaryFormat struct{ *textFormat }
+
+// Binary returns PostgreSQL's binary format.
+func Binary(columns []types.Type) Format {
+	newRows := func() rowEncoder { return binaryRows(binaryform.NewEncoders(columns)) }
+	return binaryFormat{&textFormat{newRows: newRows, compression: files.Uncompressed}}
+}
+
+func (b binaryFormat) finish(ctx context.Context, o *output) error {
+	if err := b.textFormat.finish(ctx, o); err != nil {
+		return err
+	}
+	return o.draft.Append(o.name, []byte(binaryform.Trailer))
+}
+
+// Send joins the header to what follows it, which is how drivers expect it.
+func (b binaryFormat) Send(out io.Writer, next func() (*vector.Batch, error)) error {
+	rows, data := b.newRows(), []byte(binaryform.Header)
+	err := drain(next, func(batch *vector.Batch) (err error) {
+		for row := 0; row < batch.Len && err == nil; row++ {
+			if data, err = rows.AppendRow(data, batch, row); err == nil {
+				_, err = out.Write(data)
+			}
+			data = data[:0]
+		}
+		return err
+	})
+	if err == nil {
+		_, err = out.Write(append(data, binaryform.Trailer...))
+	}
+	return err
+}
+
+type binaryRows []textform.Encoder
+
+func (binaryRows) AppendHeader(dst []byte) ([]byte, error) {
+	return append(dst, binaryform.Header...), nil
+}
+
+func (r binaryRows) AppendRow(dst []byte, batch *vector.Batch, row int) ([]byte, error) {
+	return binaryform.AppendRow(dst, batch, row, r), nil
+}
+
+func (r binaryRows) AppendBatch(dst []byte, batch *vector.Batch) ([]byte, error) {
+	for _, row := range batch.Rows() {
+		dst = binaryform.AppendRow(dst, batch, int(row), r)
+	}
+	return dst, nil
+}
