@@ -34,7 +34,7 @@ func (s *scope) aggregateCall(call *ast.Call) expr.Expr {
 	switch c := s.block.clause; {
 	case c.name == insideAggregate:
 		panic(errorAt(call, sqlerr.GroupingError, "aggregate function calls cannot be nested"))
-	case !c.seesGroups:
+	case !c.allowsAggregates():
 		panic(errorAt(call, sqlerr.GroupingError, "aggregate functions are not allowed in %s", c.name))
 	}
 	s.orderAggregate(call, &bound, order)
@@ -96,7 +96,8 @@ func (s *scope) aggregateFunction(call *ast.Call, order []term) logical.Aggregat
 		}
 	}
 	if call.Filter != nil {
-		s.in(clause{name: "FILTER", prelude: s.block.clause.prelude}, func() { bound.Filter = s.condition(call.Filter, "FILTER") })
+		filter := clause{name: insideFilter, seesGroups: s.block.clause.seesGroups, prelude: s.block.clause.prelude}
+		s.in(filter, func() { bound.Filter = s.condition(call.Filter, "FILTER") })
 	}
 	return bound
 }

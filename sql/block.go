@@ -38,6 +38,11 @@ type clause struct {
 	prelude    *prelude
 }
 
+// insideFilter names an aggregate's FILTER. That of a window function sees groups, yet may not aggregate.
+const insideFilter = "FILTER"
+
+func (c clause) allowsAggregates() bool { return c.seesGroups && c.name != insideFilter }
+
 // newBlock returns the scope of a block inside s, with no names of its own.
 func (s *scope) newBlock() *scope {
 	s.blocks++
@@ -186,20 +191,17 @@ func (s *scope) generatorCall(call *ast.Call) expr.Expr {
 	bound := generator{at: call}
 	c.prelude = &bound.before
 	s.in(c, func() { bound.GenerateCall = s.generate(call, call.Args, &bound.before) })
-	if len(bound.Output) != 1 {
-		panic(unsupported(call, "%s outside FROM", call.Name))
-	}
 	reads := expr.Conjoin(append(expr.Sources(bound.before), bound.Args...))
 	for _, other := range *c.generators {
 		if other.Func.Name == bound.Func.Name && slices.EqualFunc(other.Args, bound.Args, expr.Equal) {
-			return other.Output[0]
+			return s.record(call, other.Output)
 		}
 		if readsAny(reads, other.Output) {
 			bound.level = max(bound.level, other.level+1)
 		}
 	}
 	*c.generators = append(*c.generators, bound)
-	return bound.Output[0]
+	return s.record(call, bound.Output)
 }
 
 // generate resolves a set-returning function for some arguments.

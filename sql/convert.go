@@ -248,5 +248,8 @@ func (s *scope) intervalFields(operand term, node *ast.Cast) expr.Expr {
 	units := strings.Fields(node.Type.Fields)
 	span, err := types.ParseIntervalFields(constant.Value.Bytes, types.UnitNamed(units[0]), types.UnitNamed(units[len(units)-1]))
 	check(operand.at, err)
-	return &expr.Constant{Value: types.Value{Span: span}, Of: types.Of(types.Interval)}
+	to := typeNamed(node.Type)
+	value, err := to.RoundValue(types.Value{Span: span})
+	check(operand.at, err)
+	return &expr.Constant{Value: value, Of: to}
 }

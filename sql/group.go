@@ -209,7 +209,7 @@ func (s *scope) groupingCall(call *ast.Call) expr.Expr {
 		s.references = s.references[:mark]
 		return again(s.binder, func() expr.Expr { return owner.groupingCall(call) })
 	}
-	if !s.block.clause.seesGroups {
+	if !s.block.clause.allowsAggregates() {
 		panic(errorAt(call, sqlerr.GroupingError, "grouping operations are not allowed in %s", s.block.clause.name))
 	}
 	if len(call.Args) > maxArguments {

@@ -71,6 +71,10 @@ func (s *scope) join(join *ast.Join) source {
 	} else if join.Kind != ast.CrossJoin {
 		on, all.fields = s.using(join, left.fields, right.fields, &merged)
 	}
+	if alias := join.UsingAlias; alias.Name != "" {
+		shared := s.declare(&relation{fields: all.fields[:len(join.Using)]}, ast.Alias{Pos: alias.Pos, Name: alias.Name})
+		all.names = both(alias, all.names, names{relations: shared.relations})
+	}
 	kind := [...]logical.JoinKind{
 		ast.LeftJoin: logical.LeftJoin, ast.RightJoin: logical.LeftJoin, ast.FullJoin: logical.FullJoin, ast.CrossJoin: logical.InnerJoin,
 	}[join.Kind]

@@ -73,7 +73,7 @@ func (t Type) OID() uint32 {
 // WireLength returns t's typlen: its size in binary form, or a negative number if that varies.
 func (t Type) WireLength() int16 { return catalog[t.Kind].length }
 
-const modifierHeader = 4
+const modifierHeader, allIntervalFields = 4, 0x7fff
 
 // Modifier returns t's typmod, which is -1 if it declares nothing.
 func (t Type) Modifier() int32 {
@@ -82,6 +82,10 @@ func (t Type) Modifier() int32 {
 		return (int32(t.Precision)<<16 | int32(t.Scale)) + modifierHeader
 	case t.Length > 0:
 		return t.Length + modifierHeader
+	case t.Rounded > 0 && (t.Kind == Interval || t.Elem == Interval):
+		return allIntervalFields<<16 | int32(t.SecondDecimals())
+	case t.Rounded > 0:
+		return int32(t.SecondDecimals())
 	}
 	return -1
 }
@@ -89,9 +93,11 @@ func (t Type) Modifier() int32 {
 // WithModifier is the inverse of Modifier. It ignores a typmod that t cannot have.
 func (t Type) WithModifier(modifier int32) Type {
 	switch n := modifier - modifierHeader; {
-	case modifier < modifierHeader:
 	case t.Kind == Array && !t.Vector:
 		return ArrayOf(t.Element().WithModifier(modifier))
+	case t.Kind >= Time && t.Kind <= Interval:
+		return t.withSecondDecimals(int(modifier & 0xffff))
+	case modifier < modifierHeader:
 	case t.Kind == Numeric:
 		return Decimal(int(n>>16), int(n&0xffff))
 	case t.Kind == Varchar, t.Kind == Char:
@@ -153,7 +159,7 @@ func Lookup(name string, modifiers ...int) (Type, error) {
 	case len(modifiers) > 1:
 		return Type{}, sqlerr.New(sqlerr.InvalidParameterValue, "invalid type modifier")
 	}
-	const maxLength, float4Bits, float8Bits, secondDigits = 10 << 20, 24, 53, 6
+	const maxLength, float4Bits, float8Bits = 10 << 20, 24, 53
 	switch n := modifiers[0]; {
 	case kind == Varchar || kind == Char:
 		if n < 1 || n > maxLength {
@@ -169,10 +175,10 @@ func Lookup(name string, modifiers ...int) (Type, error) {
 		}
 		return Of(kind), nil
 	case kind >= Time && kind <= Interval:
-		if n < secondDigits {
-			return Type{}, sqlerr.Unsupported("%s with a precision below %d", kind.briefName(), secondDigits)
+		if n < 0 {
+			return Type{}, sqlerr.New(sqlerr.InvalidParameterValue, "%s(%d) precision must not be negative", strings.ToUpper(kind.briefName()), n)
 		}
-		return Of(kind), nil
+		return Of(kind).withSecondDecimals(n), nil
 	}
 	return Type{}, sqlerr.New(sqlerr.SyntaxError, "type modifier is not allowed for type \"%s\"", name)
 }

@@ -42,6 +42,9 @@ func Parse(t Type, text string, zone *time.Location) (v Value, err error) {
 		parsed, err = ParseBytes(nil, t, text, zone)
 		v.Bytes = Borrow(parsed)
 	}
+	if err == nil && t.Rounded > 0 {
+		return t.RoundValue(v)
+	}
 	return v, err
 }
 

@@ -4,7 +4,10 @@
 // sorts are written once per layout and not once per type.
 package types
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Kind is a SQL type without its modifiers.
 type Kind uint8
@@ -65,6 +68,8 @@ type Type struct {
 	Trimmed bool
 	// Vector marks int2vector and oidvector: arrays that count from 0 and print without braces.
 	Vector bool
+	// Rounded is how many of a second's six decimals are rounded away: 6-p in timestamp(p) and its kin.
+	Rounded uint8
 	// Length is the n of varchar(n) or char(n), or 0.
 	Length int32
 }
@@ -144,6 +149,9 @@ func (t Type) String() string {
 		return fmt.Sprintf("%s(%d,%d)", t.Kind, t.Precision, t.Scale)
 	case t.Length > 0:
 		return fmt.Sprintf("%s(%d)", t.Kind, t.Length)
+	case t.Rounded > 0:
+		name, zone, _ := strings.Cut(t.Kind.String(), " ")
+		return strings.TrimSpace(fmt.Sprintf("%s(%d) %s", name, t.SecondDecimals(), zone))
 	}
 	return t.Kind.String()
 }

@@ -69,8 +69,8 @@ func (b *bridge) joinCondition(join *ast.Join) {
 	if join.Using = b.columnNames(); join.Using == nil {
 		b.unexpected()
 	}
-	if b.sees("as") {
-		unsupported(b.pos(), "an alias after JOIN ... USING")
+	if b.accept("as") {
+		join.UsingAlias = b.ident()
 	}
 	b.emitNode(join)
 }

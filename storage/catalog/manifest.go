@@ -50,6 +50,7 @@ type storedColumn struct {
 	Scale     uint8  `json:"scale,omitempty"`
 	Trimmed   bool   `json:"trimmed,omitempty"`
 	Length    int32  `json:"length,omitempty"`
+	Rounded   uint8  `json:"rounded,omitempty"`
 	NotNull   bool   `json:"not_null,omitempty"`
 	Default   string `json:"default,omitempty"`
 }
@@ -107,6 +108,7 @@ func storeRelation(r *Relation) storedRelation {
 		stored.Columns = append(stored.Columns, storedColumn{
 			Name: column.Name, Field: r.fields[i], NotNull: column.NotNull, Default: column.Default,
 			Type: storedKinds[t.Kind], Array: isArray, Precision: t.Precision, Scale: t.Scale, Trimmed: t.Trimmed, Length: t.Length,
+			Rounded: t.Rounded,
 		})
 	}
 	if r.Buckets > 0 {
@@ -208,9 +210,10 @@ func (stored storedRelation) load(seen map[string]bool) (*Relation, error) {
 
 func (c storedColumn) sqlType() (t types.Type, ok bool) {
 	kind := slices.Index(storedKinds[:], c.Type)
-	t = types.Type{Kind: types.Kind(kind), Precision: c.Precision, Scale: c.Scale, Trimmed: c.Trimmed, Length: c.Length}
+	t = types.Type{Kind: types.Kind(kind), Precision: c.Precision, Scale: c.Scale, Trimmed: c.Trimmed, Length: c.Length, Rounded: c.Rounded}
 	if c.Array {
 		t = types.ArrayOf(t)
 	}
-	return t, kind > 0 && c.Precision <= types.MaxPrecision && c.Scale <= types.MaxPrecision && c.Length >= 0
+	return t, kind > 0 && c.Precision <= types.MaxPrecision && c.Scale <= types.MaxPrecision && c.Length >= 0 &&
+		c.Rounded <= types.MaxSecondDecimals
 }

@@ -56,8 +56,8 @@ func (g *generator) rules(f family, sort string) []string {
 	if !g.data.extreme {
 		rules = slices.Concat(rules, f.rules(sort+"_small"))
 	}
-	if f == boolean && sort == "aggregate" {
-		return rules // There is no min(boolean).
+	if f == boolean && (sort == "aggregate" || sort == "grouped") {
+		return f.rules("aggregate") // There is no max(boolean).
 	}
 	return slices.Concat(rules, grammar["generic_"+sort])
 }

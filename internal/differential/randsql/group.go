@@ -81,7 +81,7 @@ func (g *generator) windows(s scope, rows relation, families []family) (calls []
 		over := pick(g.dice, []string{name, name, partition, g.partition(s)})
 		key := g.familyIn(s)
 		order := " ORDER BY " + g.expression(s, key, g.IntN(2)) + g.words(" $direction")
-		rules, filter := g.rules(f, "aggregate"), g.filter(s)
+		rules, filter := g.rules(f, "aggregate"), g.filter(s.with(rows.columns))
 		switch n := g.IntN(10); {
 		case n < 5 && mayNumber:
 			mayNumber = rows.unique

@@ -39,6 +39,10 @@ func Find(from, to types.Type, context function.Context) (*function.Scalar, bool
 		cheap(f, true, function.Map1(func(x int64) bool { return x != 0 }))
 	case from.IsNumber():
 		betweenNumbers(f)
+	case to.Rounded > 0:
+		toCoarseTime(f)
+	case from.Kind == to.Kind:
+		cheap(f, true, function.Stateless(share))
 	default:
 		betweenTimes(f)
 	}

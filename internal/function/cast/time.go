@@ -4,6 +4,7 @@ import (
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
 )
 
 func betweenTimes(f *function.Scalar) {
@@ -22,6 +23,26 @@ func betweenTimes(f *function.Scalar) {
 		f.New = function.PerTask(func(env *function.Env) function.Maker {
 			return function.Try1(func(x int64) (int64, error) { return viaLocalTime(x, from.Kind, to.Kind, env) })
 		})
+	}
+}
+
+// toCoarseTime converts with every digit, and then rounds.
+func toCoarseTime(f *function.Scalar) {
+	to := f.Result
+	exact, _ := Find(f.Args[0], types.Of(to.Kind), function.Explicit)
+	f.New = func(env *function.Env) function.Kernel {
+		convert := exact.New(env)
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			err := convert(out, args)
+			for row := 0; row < out.Len && err == nil; row++ {
+				if to.Kind == types.Interval {
+					out.Spans()[row].Micros, err = to.RoundSeconds(out.Spans()[row].Micros)
+				} else {
+					out.Ints()[row], err = to.RoundSeconds(out.Ints()[row])
+				}
+			}
+			return err
+		}
 	}
 }
 

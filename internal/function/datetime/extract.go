@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 )
@@ -42,7 +43,7 @@ func completeExtract(f *function.Scalar, args []function.Arg) error {
 	}
 	if name := args[0].Constant; name != nil && !name.Null {
 		if found, err := find(name.Bytes); err == nil {
-			f.Infallible = true
+			f.Infallible = !isExact || !found.grows || kind == types.Time || kind == types.Interval
 			if isExact {
 				f.Result = types.Decimal(0, found.scale)
 				f.Result.Trimmed = found.scale == types.DivisionScale
@@ -73,7 +74,7 @@ func (e *extractor) run(out *vector.Vector, args []*vector.Vector) error {
 			if f, err = e.find(args[0].Text(row)); err != nil {
 				return err
 			}
-			if args[0].Const && out.Type == types.Decimal(0, 0) && f.ofDate != nil && e.wholeBatch(out.Ints(), args[1].Ints(), f) {
+			if args[0].Const && e.wholeBatch(out, args[1], f) {
 				return nil
 			}
 		}
@@ -81,6 +82,8 @@ func (e *extractor) run(out *vector.Vector, args []*vector.Vector) error {
 		switch {
 		case infinity != 0 && f.grows && out.Type.IsFloat():
 			out.Floats()[row] = math.Inf(int(infinity))
+		case infinity != 0 && f.grows:
+			return sqlerr.Unsupported("Infinity as a numeric").WithHint("Use date_part, which gives a float, or test with isfinite.")
 		case infinity != 0:
 			out.SetNull(row)
 		case out.Type.IsFloat():
@@ -94,8 +97,29 @@ func (e *extractor) run(out *vector.Vector, args []*vector.Vector) error {
 	return nil
 }
 
-// wholeBatch computes a field of the calendar, unless it meets an infinity.
-func (e *extractor) wholeBatch(results, values []int64, f *field) bool {
+// wholeBatch computes a whole-numbered field of the calendar or the clock, unless it meets an infinity.
+func (e *extractor) wholeBatch(out, v *vector.Vector, f *field) bool {
+	isStamp := e.kind == types.Timestamp || e.kind == types.TimestampTZ
+	switch {
+	case f.scale != 0 || out.Type != types.Decimal(0, 0) && !out.Type.IsFloat():
+		return false
+	case f.ofDate != nil && (isStamp || e.kind == types.Date), f.ofClock != nil && isStamp:
+		if !e.wholeNumbers(out.Ints(), v.Ints(), f) {
+			return false
+		}
+	default:
+		return false
+	}
+	if out.Type.IsFloat() {
+		floats := out.Floats()
+		for row, x := range out.Ints() {
+			floats[row] = float64(x)
+		}
+	}
+	return true
+}
+
+func (e *extractor) wholeNumbers(results, values []int64, f *field) bool {
 	results = results[:len(values)]
 	if e.kind != types.Date {
 		for row, instant := range values {
@@ -105,7 +129,13 @@ func (e *extractor) wholeBatch(results, values []int64, f *field) bool {
 			if e.zone != nil && e.zone != time.UTC {
 				instant = types.ToLocal(instant, e.zone)
 			}
-			results[row], _ = types.SplitTimestamp(instant)
+			days, clock := types.SplitTimestamp(instant)
+			if results[row] = days; f.ofDate == nil {
+				results[row] = f.ofClock(clock)
+			}
+		}
+		if f.ofDate == nil {
+			return true
 		}
 		values = results
 	}

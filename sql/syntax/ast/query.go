@@ -224,6 +224,8 @@ type Join struct {
 	Natural     bool
 	On          Expr
 	Using       []Ident
+	// UsingAlias is that of USING (...) AS name, which offers only those columns.
+	UsingAlias Ident
 	// Alias is that of (a JOIN b ...) AS name.
 	Alias Alias
 }
