@@ -47,6 +47,8 @@ type binder struct {
 
 	// subqueryNames has the name of each scalar subquery's column.
 	subqueryNames map[ast.Expr]string
+	// recordFields describes the fields of each value that is a set-returning function's row.
+	recordFields map[expr.Expr][]*expr.Column
 
 	// size counts the nodes bound, and repeated those among them that were met before.
 	size, repeated int
@@ -131,7 +133,7 @@ func elsewhere(at ast.Node, work func()) {
 // run binds in the outermost scope.
 func (b Binder) run(work func(*scope)) error {
 	state := &binder{Binder: b, paramsUsed: map[int]bool{}, subqueryNames: map[ast.Expr]string{}}
-	state.inferred = slices.Clone(b.ParamTypes)
+	state.inferred, state.recordFields = slices.Clone(b.ParamTypes), map[expr.Expr][]*expr.Column{}
 	if err := catch(func() { work(&scope{binder: state}) }); err != nil {
 		return err
 	}

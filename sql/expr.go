@@ -330,12 +330,11 @@ func (s *scope) subscript(node *ast.Subscript) expr.Expr {
 	return s.apply(node, "array_get", operand, index(node.Low, 1))
 }
 
-// field binds (t).c, the only composite values being the rows of FROM items.
+// field binds (t).c, for the row of a FROM item or of a set-returning function.
 func (s *scope) field(node *ast.Field) expr.Expr {
 	items, ok := s.wholeRow(node.Operand)
 	if !ok {
-		panic(errorAt(node, sqlerr.WrongObjectType, "column notation .%s applied to type %s, which is not a composite type",
-			node.Name, s.expr(node.Operand).e.Type().Name()))
+		return s.recordField(node)
 	}
 	if node.Name == "*" {
 		panic(unsupported(node, "(row).*"))

@@ -258,6 +258,9 @@ func (s *scope) projection(input logical.Node, list targets) (logical.Node, []fi
 		} else {
 			f.column = expr.NewColumn(label(t.e, cmp.Or(f.name, "expression")), t.e.Type())
 		}
+		if fields := s.recordFields[t.e]; fields != nil {
+			s.recordFields[f.column] = fields
+		}
 		node.Items = append(node.Items, expr.Assignment{Column: f.column, Expr: t.e})
 	}
 	return node, fields

@@ -58,6 +58,9 @@ func (s *statement) cache(node *ast.Cache) (*Result, error) {
 	if !f.exists() {
 		return done("CACHE TABLE"), err
 	}
+	if f.isSystem() {
+		return nil, systemDenied(f.name)
+	}
 	if f.kind() == ast.View {
 		return nil, sqlerr.Unsupported("CACHE TABLE of a view").WithHint("CREATE TEMP TABLE ... AS keeps a view's rows in memory.")
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/pgcatalog"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/logical"
@@ -34,7 +35,7 @@ func (s *statement) checkSchemaName(name string) *sqlerr.Error {
 	switch {
 	case strings.HasPrefix(name, "pg_"):
 		return sqlerr.New(sqlerr.ReservedName, "unacceptable schema name \"%s\"", name).WithDetail("The prefix \"pg_\" is reserved for system schemas.")
-	case s.tx.stored.HasSchema(name) || name == "information_schema":
+	case s.tx.stored.HasSchema(name) || name == pgcatalog.InformationSchema:
 		return sqlerr.New(sqlerr.DuplicateSchema, "schema \"%s\" already exists", name)
 	}
 	return nil
@@ -51,6 +52,8 @@ func (s *statement) newName(name ast.TableName, temp bool) (catalog.Name, error)
 	}
 	candidates := s.tx.settings.SearchPath
 	switch {
+	case pgcatalog.IsSystem(name.Schema):
+		return catalog.Name{}, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for schema %s", name.Schema).At(name.Offset())
 	case temp && name.Schema != "" && name.Schema != catalog.TempSchema:
 		return catalog.Name{}, sqlerr.New(sqlerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema").At(name.Offset())
 	case temp:
@@ -96,6 +99,8 @@ func duplicateRelation(taken found) *sqlerr.Error {
 // changeable returns what was found, if it is of that kind and not made of files.
 func (f found) changeable(kind ast.ObjectKind) (*catalog.Relation, error) {
 	switch {
+	case f.isSystem():
+		return nil, systemDenied(f.name)
 	case f.kind() != kind:
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is not a %s", f.name.Name, noun(kind))
 	case f.relation == nil:
@@ -103,6 +108,10 @@ func (f found) changeable(kind ast.ObjectKind) (*catalog.Relation, error) {
 			WithHint("CREATE TABLE ... AS makes a copy that can be changed.")
 	}
 	return f.relation, nil
+}
+
+func systemDenied(name catalog.Name) *sqlerr.Error {
+	return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied: \"%s\" is a system catalog", name.Name)
 }
 
 // planCreateTable defines a table, and binds the rows that it starts with.

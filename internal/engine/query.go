@@ -19,7 +19,7 @@ func (s *statement) query(node *ast.Query) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Columns: resultColumns(query), tag: "SELECT", counted: true, source: execution}, nil
+	return &Result{Columns: resultColumns(query), tag: "SELECT", counted: true, source: configuring{execution, s}}, nil
 }
 
 // bound takes what the binder returned, and passes its warnings on.

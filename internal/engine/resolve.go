@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/pgcatalog"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
@@ -14,11 +15,13 @@ import (
 // found is what a name means. The zero value is nothing.
 type found struct {
 	name catalog.Name
-	// relation is nil for a table made of files.
+	// relation is nil for a table made of files, and in a system schema.
 	relation *catalog.Relation
 }
 
 func (f found) exists() bool { return f.name.Name != "" }
+
+func (f found) isSystem() bool { return pgcatalog.IsSystem(f.name.Schema) }
 
 func (f found) kind() ast.ObjectKind {
 	if f.relation != nil && f.relation.View != nil {
@@ -42,14 +45,13 @@ func (t *transaction) relations() []*catalog.Relation {
 
 // schemas returns the schemas to search: the one that is named, or else the search path.
 func (s *statement) schemas(named string) []string {
-	path := s.tx.settings.SearchPath
-	switch {
-	case named != "":
-		return []string{named}
-	case slices.Contains(path, catalog.TempSchema):
-		return path
+	switch named {
+	case "":
+		return pgcatalog.SearchPath(s.tx.settings.SearchPath)
+	case pgcatalog.TempSchema:
+		named = catalog.TempSchema
 	}
-	return append([]string{catalog.TempSchema}, path...)
+	return []string{named}
 }
 
 // lookUp finds a full name. Files are tables of the public schema, unless a created one has the name.
@@ -57,7 +59,7 @@ func (s *statement) lookUp(name catalog.Name) found {
 	if relation := s.tx.catalogOf(name.Schema).Relation(name); relation != nil {
 		return found{name, relation}
 	}
-	if name.Schema == catalog.PublicSchema && slices.Contains(s.db.files.names(), name.Name) {
+	if pgcatalog.Has(name) || name.Schema == catalog.PublicSchema && slices.Contains(s.db.files.names(), name.Name) {
 		return found{name: name}
 	}
 	return found{}
@@ -126,6 +128,9 @@ func (s *statement) openTable(f found) (storage.Table, error) {
 
 // open makes what was found ready for the binder.
 func (s *statement) open(f found) (sql.Relation, error) {
+	if f.isSystem() {
+		return s.system.Open(f.name), nil
+	}
 	relation := sql.Relation{Schema: f.name.Schema, FromFiles: f.relation == nil}
 	if f.kind() == ast.View {
 		relation.View, relation.ViewColumns = f.relation.View.Text, f.relation.ColumnNames()
@@ -160,6 +165,11 @@ func (r resolver) RelationNames(schema string) []string {
 	}
 	if slices.Contains(schemas, catalog.PublicSchema) {
 		names = append(names, r.db.files.names()...)
+	}
+	for _, schema := range schemas {
+		if pgcatalog.IsSystem(schema) {
+			names = append(names, pgcatalog.Names(schema)...)
+		}
 	}
 	slices.Sort(names)
 	return names

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/pgcatalog"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
@@ -123,7 +124,7 @@ func (r viewResolver) Relation(name ast.TableName) (sql.Relation, error) {
 	}
 	read := r.view.View.Reads[i]
 	if read.ID == 0 {
-		if f := r.findFiles(name.Name); f.exists() {
+		if f := r.findUncreated(written); f.exists() {
 			return r.open(f)
 		}
 		return sql.Relation{}, nil
@@ -155,6 +156,20 @@ func (r viewResolver) Relation(name ast.TableName) (sql.Relation, error) {
 	}
 	relation.Table = renamed
 	return relation, nil
+}
+
+// findUncreated finds a system relation or a table made of files, whatever the search path is now.
+func (r viewResolver) findUncreated(name catalog.Name) found {
+	if pgcatalog.IsSystem(name.Schema) {
+		return r.lookUp(name)
+	}
+	if f := r.lookUp(catalog.Name{Schema: pgcatalog.CatalogSchema, Name: name.Name}); f.exists() && name.Schema == "" {
+		return f
+	}
+	if f := r.findFiles(name.Name); f.exists() || name.Schema != "" {
+		return f
+	}
+	return r.lookUp(catalog.Name{Schema: pgcatalog.InformationSchema, Name: name.Name})
 }
 
 // renamedTable shows a table with the column names that it once had.

@@ -104,11 +104,11 @@ func (d *onDisk) recover() (*state, uint64, error) {
 }
 
 func (d *onDisk) initialize() (*state, uint64, error) {
-	empty := newState(PublicSchema, publicID)
-	if err := d.replaceManifest(empty, publicID); err != nil {
+	empty := newState(PublicSchema, PublicID)
+	if err := d.replaceManifest(empty, PublicID); err != nil {
 		return nil, 0, err
 	}
-	return empty, publicID, cmp.Or(d.fs.Sync(d.dir), d.fs.Sync(filepath.Dir(d.dir)))
+	return empty, PublicID, cmp.Or(d.fs.Sync(d.dir), d.fs.Sync(filepath.Dir(d.dir)))
 }
 
 func (d *onDisk) readManifest() ([]byte, error) {

@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	publicID = 1
+	// PublicID is the ID of [PublicSchema].
+	PublicID = 1
 	// firstTempID keeps the IDs of temporary relations apart from all others.
 	firstTempID = 1 << 40
 )
@@ -44,7 +45,7 @@ func newStore(m medium, account *memory.Account, initial *state, lastID uint64) 
 
 // InMemory returns an empty store whose rows count in account.
 func InMemory(account *memory.Account) *Store {
-	return newStore(inMemory{account}, account, newState(PublicSchema, publicID), publicID)
+	return newStore(inMemory{account}, account, newState(PublicSchema, PublicID), PublicID)
 }
 
 // Temporary returns an empty store in memory whose one schema is [TempSchema].

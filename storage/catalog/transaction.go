@@ -142,6 +142,16 @@ type Mark struct{ state *state }
 // Mark returns the present moment.
 func (t *Transaction) Mark() Mark { return Mark{t.state} }
 
+// Glance is Mark for listing what there is. It takes no snapshot: before there is one, it shows the store as it is.
+func (t *Transaction) Glance() Mark {
+	if t.HasSnapshot() {
+		return t.Mark()
+	}
+	t.store.mu.Lock()
+	defer t.store.mu.Unlock()
+	return Mark{t.store.current}
+}
+
 // Relations returns the tables and views of that moment, in order of name. Any goroutine may call it.
 func (m Mark) Relations() []*Relation { return m.state.sorted() }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/stagecut/stagecut/internal/function/aggregate"
 	"github.com/stagecut/stagecut/internal/function/array"
 	"github.com/stagecut/stagecut/internal/function/datetime"
+	"github.com/stagecut/stagecut/internal/function/introspect"
 	"github.com/stagecut/stagecut/internal/function/json"
 	"github.com/stagecut/stagecut/internal/function/number"
 	"github.com/stagecut/stagecut/internal/function/system"
@@ -29,6 +30,8 @@ func families() []function.Family {
 		aggregate.Statistics(),
 		aggregate.Windows(),
 		system.Family(),
+		introspect.Sessions(),
+		introspect.Objects(),
 	}
 }
 

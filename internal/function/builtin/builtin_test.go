@@ -4,10 +4,13 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/builtin"
+	"github.com/stagecut/stagecut/internal/function/introspect"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/functions.md")
@@ -32,10 +35,16 @@ func expect(t *testing.T, query, want string) {
 	}
 }
 
+func needsDatabase(query string) bool {
+	return slices.ContainsFunc(append(introspect.Sessions().Defs, introspect.Objects().Defs...), func(def function.Def) bool {
+		return "SELECT "+def.Example == query
+	})
+}
+
 func TestExamples(t *testing.T) {
 	for _, example := range builtin.Examples() {
-		// A window function needs its operator.
-		if example.Rows != "" && !strings.Contains(example.SQL, " OVER ") {
+		// A window function needs its operator, and the catalog a database. The SQL tests run those.
+		if example.Rows != "" && !strings.Contains(example.SQL, " OVER ") && !needsDatabase(example.SQL) {
 			expect(t, example.SQL, example.Rows)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// keywords returns, in order, the words that some place in the grammar takes as a name only in quotes.
-var keywords = sync.OnceValue(func() []string {
+// Keywords returns, in order, the words that some place in the grammar takes as a name only in quotes.
+var Keywords = sync.OnceValue(func() []string {
 	return strings.Fields(`all analyse analyze and any array as asc asymmetric authorization between bigint binary bit boolean both
 		case cast char character check coalesce collate collation column concurrently constraint create cross
 		current_catalog current_date current_role current_schema current_time current_timestamp current_user dec
@@ -23,7 +23,7 @@ var keywords = sync.OnceValue(func() []string {
 })
 
 func appendIdentifier(dst []byte, name string) ([]byte, error) {
-	_, isKeyword := slices.BinarySearch(keywords(), name)
+	_, isKeyword := slices.BinarySearch(Keywords(), name)
 	if isKeyword || name == "" || isDigit(name[0]) || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
 		return appendQuoted(dst, name, `"`), nil
 	}

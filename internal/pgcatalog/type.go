@@ -1,0 +1,137 @@
+package pgcatalog
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/stagecut/stagecut/internal/types"
+)
+
+// dataType is a row of pg_type.
+type dataType struct {
+	oid uint32
+	// name is the catalog's own, such as int4, and sqlName the one in messages.
+	name, sqlName string
+	length        int16
+	// of is Unknown for a pseudo-type.
+	of types.Type
+}
+
+// pseudoTypes stand in functions' signatures, or are named by clients.
+var pseudoTypes = map[string]uint32{
+	"record": 2249, "cstring": 2275, "any": 2276, "anyarray": 2277, "void": 2278, "trigger": 2279,
+	"internal": 2281, "anyelement": 2283, "anynonarray": 2776, "event_trigger": 3838,
+}
+
+// dataTypes are in order of OID.
+var dataTypes = sync.OnceValue(func() (all []*dataType) {
+	for _, t := range types.All() {
+		all = append(all, &dataType{t.OID(), t.CatalogName(), t.Name(), t.WireLength(), t})
+	}
+	for name, oid := range pseudoTypes {
+		all = append(all, &dataType{oid: oid, name: name, sqlName: either(name == "any", `"any"`, name), length: -1})
+	}
+	slices.SortFunc(all, func(a, b *dataType) int { return cmp.Compare(a.oid, b.oid) })
+	return all
+})
+
+func typeWithOID(oid uint32) *dataType {
+	return first(dataTypes(), func(t *dataType) bool { return t.oid == oid })
+}
+
+func typeNamed(name string) *dataType {
+	return first(dataTypes(), func(t *dataType) bool { return t.name == name })
+}
+
+var typeColumns = getters[*dataType]{
+	"oid":          func(t *dataType) types.Value { return number(t.oid) },
+	"typname":      func(t *dataType) types.Value { return text(t.name) },
+	"typlen":       func(t *dataType) types.Value { return number(t.length) },
+	"typbyval":     func(t *dataType) types.Value { return boolean(t.byValue()) },
+	"typtype":      func(t *dataType) types.Value { return text(either(t.isPseudo(), "p", "b")) },
+	"typcategory":  func(t *dataType) types.Value { return text(t.category()) },
+	"typalign":     func(t *dataType) types.Value { return text(t.alignment()) },
+	"typstorage":   func(t *dataType) types.Value { return text(t.storage()) },
+	"typcollation": func(t *dataType) types.Value { return number(t.collation()) },
+	"typinput":     func(t *dataType) types.Value { return t.converter("in") },
+	"typoutput":    func(t *dataType) types.Value { return t.converter("out") },
+	"typreceive":   func(t *dataType) types.Value { return t.converter("recv") },
+	"typsend":      func(t *dataType) types.Value { return t.converter("send") },
+	"typelem": func(t *dataType) types.Value {
+		return number(either(t.of.Kind == types.Array, t.of.Element().OID(), 0))
+	},
+	"typarray": func(t *dataType) types.Value {
+		return number(either(t.isPseudo() || t.of.Kind == types.Array, 0, types.ArrayOf(t.of).OID()))
+	},
+	"typispreferred": func(t *dataType) types.Value {
+		return boolean(slices.Contains([]types.Kind{types.Bool, types.Text, types.OID, types.Float8, types.TimestampTZ, types.Interval}, t.of.Kind))
+	},
+}
+
+func (t *dataType) isPseudo() bool { return t.of.Kind == types.Unknown }
+
+func (t *dataType) byValue() bool { return t.length > 0 && t.length <= 8 }
+
+func (t *dataType) category() string {
+	switch of := t.of; {
+	case of.IsNumber(), of.IsOID():
+		return "N"
+	case of.IsString() && of.Kind != types.Letter:
+		return "S"
+	case of.Kind >= types.Date && of.Kind <= types.TimestampTZ:
+		return "D"
+	case t.isPseudo():
+		return either(t.name == "unknown", "X", "P")
+	}
+	return cmp.Or(map[types.Kind]string{types.Bool: "B", types.Letter: "Z", types.Interval: "T", types.Array: "A"}[t.of.Kind], "U")
+}
+
+func (t *dataType) alignment() string {
+	switch element := t.of.Element(); {
+	case t.length == 8, t.of.Kind == types.Interval, element.WireLength() == 8, element.Kind == types.Interval:
+		return "d"
+	case t.length == 2:
+		return "s"
+	case t.length == 4, t.length == -1:
+		return "i"
+	}
+	return "c"
+}
+
+func (t *dataType) storage() string {
+	if t.of.Kind == types.Numeric {
+		return "m"
+	}
+	return either(t.length == -1 && !t.of.Vector, "x", "p")
+}
+
+func (t *dataType) collation() int {
+	switch either(t.of.Kind == types.Array, t.of.Elem, t.of.Kind) {
+	case types.Text, types.Varchar, types.Char:
+		return defaultOrder
+	case types.Name:
+		return bytewiseOrder
+	}
+	return 0
+}
+
+// converterName returns PostgreSQL's name for the routine that reads or writes a type.
+// Some drivers choose their own decoder by it.
+func (t *dataType) converterName(job string) string {
+	switch kind := t.of.Kind; {
+	case kind == types.Array && !t.of.Vector:
+		return "array_" + job
+	case kind == types.Numeric, kind >= types.UUID && kind <= types.Interval:
+		return t.name + "_" + job
+	}
+	return t.name + job
+}
+
+func (t *dataType) converter(job string) types.Value {
+	if t.isPseudo() {
+		return reg(0, "-")
+	}
+	r := routinesNamed(t.converterName(job))[0]
+	return reg(r.oid, r.Name)
+}
