@@ -5,7 +5,7 @@ FLAGS ?=
 LINT_VERSION := v2.15.0
 LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build test test-race lint demo bench bench-tpcds bench-scaling bench-skew bench-rdd clean
+.PHONY: build test test-race lint demo bench bench-tpcds bench-events bench-cached bench-scaling bench-skew bench-rdd clean
 
 build:
 	CGO_ENABLED=0 go build -o bin/stagecut ./cmd/stagecut
@@ -26,11 +26,25 @@ $(LINT):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 	mv bin/golangci-lint $@
 
+demo: build
+	go run ./examples/demo demo
+	bin/stagecut run --files demo examples/demo/query.sql
+	@echo
+	@echo "To query the same data from psql, run these in two terminals:"
+	@echo "  bin/stagecut serve --files demo"
+	@echo "  psql -h 127.0.0.1 -p 5433"
+
 bench: build
 	cd bench && go run . -suite tpch -sf $(SF) $(FLAGS)
 
 bench-tpcds: build
 	cd bench && go run . -suite tpcds -sf $(SF) $(FLAGS)
+
+bench-events: build
+	cd bench && go run . -suite events -sf $(SF) $(FLAGS)
+
+bench-cached: build
+	cd bench && go run . -suite tpch -sf $(SF) -cached $(FLAGS)
 
 bench-scaling: build
 	cd bench && go run . -suite tpch -sf $(SF) -scaling $(FLAGS)
