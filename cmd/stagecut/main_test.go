@@ -22,6 +22,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
 		main()
 	}
+	os.Unsetenv(passwordVariable)
 	os.Exit(m.Run())
 }
 
@@ -90,7 +91,10 @@ func TestBadCommandLines(t *testing.T) {
 		{"run -c SELECT missing.sql", "missing.sql", exitFailed},
 		{"run -c SELECT --files missing", "missing", exitFailed},
 		{"serve --ui 127.0.0.1:0", "accepts only off", exitUsage},
-		{"serve --listen 0.0.0.0:0", "loopback", exitFailed},
+		{"serve --listen 0.0.0.0:0", "--allow-remote-without-password", exitFailed},
+		{"serve --password-file=", "could not read the password", exitFailed},
+		{"serve --tls-cert missing", "tls-key", exitUsage},
+		{"serve --tls-cert= --tls-key=", "could not load the certificate", exitFailed},
 	} {
 		got := finish(t, stagecut(t, strings.Fields(test.args)...))
 		if got.code != test.code || got.stdout != "" || !strings.Contains(got.stderr, test.want) {

@@ -12,9 +12,9 @@ import (
 )
 
 // serve starts a server, returns its port, and checks at the end that SIGTERM stops it cleanly.
-func serve(t *testing.T) (port string) {
+func serve(t *testing.T, flags ...string) (port string) {
 	t.Helper()
-	command := stagecut(t, "serve", "--listen", "127.0.0.1:0", "--ui", "off")
+	command := stagecut(t, append([]string{"serve", "--listen", "127.0.0.1:0", "--ui", "off"}, flags...)...)
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	command.WaitDelay = time.Minute
 	stdout, err := command.StdoutPipe()
@@ -28,9 +28,7 @@ func serve(t *testing.T) (port string) {
 	lines := bufio.NewScanner(stdout)
 	for lines.Scan() {
 		if rest, found := strings.CutPrefix(lines.Text(), "Stagecut is listening on 127.0.0.1:"); found {
-			port = rest
-		} else if strings.Contains(lines.Text(), "last only until exit") {
-			return port
+			return rest
 		}
 	}
 	t.Fatal("the server did not announce itself")
@@ -67,6 +65,13 @@ func TestTableFormatIsPsqls(t *testing.T) {
 func TestPsqlShowsTheCaretAndGoesOn(t *testing.T) {
 	got := finish(t, psql(t, serve(t), "-At", "-c", "SELECT 'é', nope", "-c", "SELECT 2"))
 	if got.stdout != "2\n" || !strings.Contains(got.stderr, "LINE 1: SELECT 'é', nope\n                    ^\n") {
+		t.Error(got)
+	}
+}
+
+func TestPsqlFetchesInChunks(t *testing.T) {
+	command := psql(t, serve(t), "-At", "-v", "FETCH_COUNT=2", "-c", "SELECT * FROM generate_series(1, 5)")
+	if got := finish(t, command); got != (outcome{stdout: "1\n2\n3\n4\n5\n"}) {
 		t.Error(got)
 	}
 }

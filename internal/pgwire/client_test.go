@@ -38,10 +38,10 @@ type server struct {
 	stop func()
 }
 
-func startServer(t *testing.T) server { return startWith(t, pgwire.Options{}, nil) }
+func startServer(t testing.TB) server { return startWith(t, pgwire.Options{}, nil) }
 
 // startWith starts a server that, unless peer is nil, takes every client to be at that address.
-func startWith(t *testing.T, options pgwire.Options, peer net.Addr) server {
+func startWith(t testing.TB, options pgwire.Options, peer net.Addr) server {
 	t.Helper()
 	db, err := engine.Open(engine.Config{Threads: 2, Confined: true})
 	must(t, err)
@@ -76,7 +76,7 @@ type disguisedSocket struct {
 
 func (s disguisedSocket) RemoteAddr() net.Addr { return s.peer }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -85,13 +85,13 @@ func must(t *testing.T, err error) {
 
 // client speaks raw messages, through another implementation than the server's.
 type client struct {
-	t        *testing.T
+	t        testing.TB
 	socket   net.Conn
 	frontend *pgproto3.Frontend
 	key      pgproto3.CancelRequest
 }
 
-func (s server) dial(t *testing.T) *client {
+func (s server) dial(t testing.TB) *client {
 	t.Helper()
 	socket, err := net.Dial("tcp", s.address)
 	must(t, err)
@@ -100,7 +100,7 @@ func (s server) dial(t *testing.T) *client {
 	return &client{t: t, socket: socket, frontend: pgproto3.NewFrontend(socket, socket)}
 }
 
-func (s server) connect(t *testing.T) *client {
+func (s server) connect(t testing.TB) *client {
 	t.Helper()
 	c := s.dial(t)
 	c.write(startup(3, 0, "user", "ann"))
