@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
@@ -27,6 +28,8 @@ type Draft struct {
 	// path is as SQL gave it, and target as it was located.
 	path, target string
 	hidden       string
+	scratch      *os.File
+	scratchSize  atomic.Int64
 	// check says whether what is at the target may be replaced.
 	check func(fs.FileInfo) error
 }
@@ -122,7 +125,10 @@ func (d *Draft) prepare(isFolder bool) error {
 		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", d.path).WithDetail("It is inside the --db folder.")
 	}
 	d.hidden = filepath.Join(parent, ".stagecut-"+rand.Text())
-	if err := d.sys.MkdirAll(d.hidden, 0o700); err != nil || !isFolder {
+	if err := d.sys.MkdirAll(d.hidden, 0o700); err != nil {
+		return err
+	}
+	if d.scratch, err = d.sys.OpenFile(filepath.Join(d.hidden, draftScratch), os.O_RDWR|os.O_CREATE, 0o600); err != nil || !isFolder {
 		return err
 	}
 	return d.sys.MkdirAll(d.at(""), 0o777)
@@ -172,7 +178,7 @@ func (d *Draft) failure(err error) error { return d.folder.failure("write", d.pa
 
 // Append opens a file of the draft, adds to its end and closes it, so that any number can be under
 // way. The name is a path inside a folder, and empty for a draft that is one file.
-func (d *Draft) Append(name string, write func(*os.File) error) error {
+func (d *Draft) Append(name string, data []byte) error {
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_APPEND
 	file, err := d.sys.OpenFile(d.at(name), flags, 0o666)
 	if errors.Is(err, fs.ErrNotExist) && d.sys.MkdirAll(filepath.Dir(d.at(name)), 0o777) == nil {
@@ -181,16 +187,8 @@ func (d *Draft) Append(name string, write func(*os.File) error) error {
 	if err != nil {
 		return d.failure(err)
 	}
-	return d.failure(errors.Join(write(file), file.Close()))
-}
-
-// Scratch opens a file that is never published, for use, and closes it.
-func (d *Draft) Scratch(use func(*os.File) error) error {
-	file, err := d.sys.OpenFile(filepath.Join(d.hidden, draftScratch), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return d.failure(err)
-	}
-	return d.failure(errors.Join(use(file), file.Close()))
+	_, err = file.Write(data)
+	return d.failure(cmp.Or(err, file.Close()))
 }
 
 // Sync makes a file or a folder of the draft outlast a crash of the machine.
@@ -249,6 +247,9 @@ func (d *Draft) swap() error {
 
 // Close removes whatever was not published, and whatever was replaced.
 func (d *Draft) Close() {
+	if d.scratch != nil {
+		d.scratch.Close()
+	}
 	if d.hidden != "" {
 		_ = d.sys.RemoveAll(d.hidden) // What is left is hidden, and harms no table.
 	}

@@ -41,7 +41,7 @@ func (f *Folder) find(ctx context.Context, paths []string, format Format) ([]sou
 			return nil, err
 		}
 		if len(found) == 0 {
-			return nil, sqlerr.New(sqlerr.UndefinedFile, "no %s files found for %q", cmp.Or(format, "Parquet or CSV"), path)
+			return nil, sqlerr.New(sqlerr.UndefinedFile, "no %s files found for %q", cmp.Or(format, "data"), path)
 		}
 		slices.SortFunc(found, func(a, b source) int { return strings.Compare(a.path, b.path) })
 		all = append(all, slices.CompactFunc(found, func(a, b source) bool { return a.path == b.path })...)

@@ -84,6 +84,18 @@ func (f *Folder) TextFiles(ctx context.Context, path string) ([]csv.File, error)
 	return files, err
 }
 
+// Example returns a name that tells the format of the files that a path stands for, if any does.
+func (f *Folder) Example(ctx context.Context, path string) (string, error) {
+	sources, err := f.find(ctx, []string{path}, "")
+	if err != nil {
+		return "", err
+	}
+	if slices.ContainsFunc(sources, func(s source) bool { return FormatOf(s.path) != "" }) {
+		_, err = commonFormat(sources)
+	}
+	return sources[0].path, err
+}
+
 func commonFormat(sources []source) (Format, error) {
 	first := sources[0].path
 	for _, s := range sources {

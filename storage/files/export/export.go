@@ -5,6 +5,9 @@
 // is room. Only at the end are the pieces of the attempts that succeeded put in order: by a
 // Parquet file's footer, or by copying text out of a scratch file. So no task waits for
 // another, a retry repeats no rows, and each partition is one file.
+//
+// With many partitions, a task has few rows for each at a time. For Parquet these wait in
+// the scratch file too, and become row groups of a useful size at the end.
 package export
 
 import (
@@ -13,13 +16,12 @@ import (
 	"io"
 	"iter"
 	"maps"
-	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage/files"
@@ -28,8 +30,8 @@ import (
 
 const (
 	maxPartitions = 100_000
-	// finishers is how many files are completed at once, which mostly means waiting for the disk.
-	finishers = 8
+	// maxFinishers is the most files that are completed or synced at once.
+	maxFinishers = 8
 )
 
 // Export is the output of one COPY TO a path.
@@ -37,6 +39,8 @@ type Export struct {
 	draft  *files.Draft
 	format Format
 	split  Split
+	// idle holds *buffers.
+	idle sync.Pool
 
 	mu      sync.Mutex
 	outputs map[string]*output
@@ -47,17 +51,13 @@ type output struct {
 	draft   *files.Draft
 	name    string
 	parquet *writer.File
-	pieces  pieces
+	pieces  []piece
 }
 
-// pieces are some of a file's rows, in order.
-type pieces struct {
+// piece is some of a file's rows: row groups that are in it already, or else bytes in the scratch file.
+type piece struct {
 	groups  []writer.Group
-	extents []extent
-}
-
-func (p *pieces) add(more pieces) {
-	p.groups, p.extents = append(p.groups, more.groups...), append(p.extents, more.extents...)
+	stashed files.Extent
 }
 
 // Format is a way to write files. Each is used for one COPY.
@@ -76,15 +76,16 @@ type Format interface {
 
 // encoder turns one task's rows into pieces, for one file after another.
 type encoder interface {
-	begin(*output)
+	begin(o *output, few bool)
 	write(*vector.Batch) error
-	end() (pieces, error)
+	end() ([]piece, error)
 	size() int64
 }
 
 // New starts to fill a draft, which is a folder if split has keys. The format has the columns of split.Stored.
 func New(draft *files.Draft, format Format, split Split) (*Export, error) {
 	e := &Export{draft: draft, format: format, split: split, outputs: map[string]*output{}}
+	e.idle.New = func() any { return &buffers{format.newEncoder(), newBatch(split.columns)} }
 	if len(split.keys) > 0 {
 		return e, nil
 	}
@@ -107,76 +108,19 @@ func (e *Export) output(name string) (*output, error) {
 }
 
 // Write appends to the file.
-func (o *output) Write(data []byte) (n int, err error) {
-	err = o.draft.Append(o.name, func(file *os.File) (err error) {
-		n, err = file.Write(data)
-		return err
-	})
-	return n, err
-}
-
-// Part is what one task wrote.
-type Part struct {
-	rows   int64
-	pieces map[*output]*pieces
-}
-
-// Write is the work of one task. It may be called by many at once. Checkpoint
-// is called between batches, and fails if the task must stop.
-func (e *Export) Write(account *memory.Account, checkpoint func() error, rows func(vector.Emit) error) (*Part, error) {
-	t := &task{
-		Export: e, encoder: e.format.newEncoder(), checkpoint: checkpoint,
-		reserved: account.Reserve("COPY's buffers"), part: &Part{pieces: map[*output]*pieces{}},
+func (o *output) Write(data []byte) (int, error) {
+	if err := o.draft.Append(o.name, data); err != nil {
+		return 0, err
 	}
-	defer t.reserved.Release()
-	if len(e.split.keys) > 0 {
-		return t.part, t.writePartitioned(rows)
-	}
-	return t.part, t.writeFile("", rows)
+	return len(data), nil
 }
-
-type task struct {
-	*Export
-	encoder    encoder
-	checkpoint func() error
-	reserved   *memory.Reservation
-	// waiting is the bytes of rows held for partitions.
-	waiting int64
-	part    *Part
-}
-
-func (t *task) writeFile(name string, rows func(vector.Emit) error) error {
-	o, err := t.output(name)
-	if err != nil {
-		return err
-	}
-	t.encoder.begin(o)
-	err = rows(func(batch *vector.Batch) error {
-		t.part.rows += int64(batch.Count())
-		if err := t.encoder.write(batch); err != nil {
-			return err
-		}
-		return t.reserve()
-	})
-	if err != nil {
-		return err
-	}
-	written, err := t.encoder.end()
-	if t.part.pieces[o] == nil {
-		t.part.pieces[o] = &pieces{}
-	}
-	t.part.pieces[o].add(written)
-	return err
-}
-
-func (t *task) reserve() error { return t.reserved.Resize(t.waiting + t.encoder.size()) }
 
 // Publish makes files of the parts, in that order, puts them in place, and returns their number of rows.
 func (e *Export) Publish(ctx context.Context, parts []*Part) (rows int64, err error) {
 	for _, part := range parts {
 		rows += part.rows
 		for o, written := range part.pieces {
-			o.pieces.add(*written)
+			o.pieces = append(o.pieces, written...)
 		}
 	}
 	entries := map[string]bool{"": true}
@@ -185,7 +129,8 @@ func (e *Export) Publish(ctx context.Context, parts []*Part) (rows int64, err er
 			entries[name] = true
 		}
 	}
-	if err := each(ctx, maps.Values(e.outputs), func(o *output) error { return e.format.finish(ctx, o) }); err != nil {
+	finishers := min(runtime.GOMAXPROCS(0), maxFinishers)
+	if err := each(ctx, finishers, maps.Values(e.outputs), func(o *output) error { return e.format.finish(ctx, o) }); err != nil {
 		return 0, err
 	}
 	// Files that disagree on a column's type could not be read together.
@@ -193,16 +138,16 @@ func (e *Export) Publish(ctx context.Context, parts []*Part) (rows int64, err er
 		return 0, sqlerr.New(sqlerr.IntervalFieldOverflow, "column %q has intervals that Parquet's type cannot hold", text[0]).
 			WithDetail("It has no sign and no microseconds.").WithHint("Cast the column to text.")
 	}
-	if err := each(ctx, maps.Keys(entries), e.draft.Sync); err != nil {
+	if err := each(ctx, maxFinishers, maps.Keys(entries), e.draft.Sync); err != nil {
 		return 0, err
 	}
 	return rows, e.draft.Publish()
 }
 
 // each does some work for a few items at a time, until it fails or ctx ends.
-func each[T any](ctx context.Context, items iter.Seq[T], work func(T) error) error {
+func each[T any](ctx context.Context, limit int, items iter.Seq[T], work func(T) error) error {
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(finishers)
+	group.SetLimit(limit)
 	for item := range items {
 		if running.Err() == nil {
 			group.Go(func() error { return work(item) })

@@ -1,11 +1,15 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
 	"sync"
 
+	"github.com/klauspost/compress/s2"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/files"
@@ -18,7 +22,10 @@ var codecs = map[files.Compression]format.Codec{
 }
 
 type parquetFormat struct {
-	schema *writer.Schema
+	columns []storage.Column
+	schema  *writer.Schema
+	// finishers holds *parquetEncoder.
+	finishers sync.Pool
 
 	mu      sync.Mutex
 	misfits []string
@@ -26,7 +33,10 @@ type parquetFormat struct {
 
 // Parquet returns that format. If groupRows is 0, row groups have their usual size.
 func Parquet(columns []storage.Column, compression files.Compression, groupRows int) Format {
-	return &parquetFormat{schema: writer.NewSchema(columns, writer.Options{Codec: codecs[compression], GroupRows: groupRows, SpareText: true})}
+	options := writer.Options{Codec: codecs[compression], GroupRows: groupRows, SpareText: true}
+	p := &parquetFormat{columns: columns, schema: writer.NewSchema(columns, options)}
+	p.finishers.New = func() any { return p.newEncoder() }
+	return p
 }
 
 func (p *parquetFormat) extension() string { return ".parquet" }
@@ -36,8 +46,27 @@ func (p *parquetFormat) start(o *output) (err error) {
 	return err
 }
 
-func (p *parquetFormat) finish(_ context.Context, o *output) error {
-	return p.close(o.parquet, o.pieces.groups)
+// finish encodes the rows that were stashed, each run of them between the row groups around it.
+func (p *parquetFormat) finish(ctx context.Context, o *output) error {
+	e := p.finishers.Get().(*parquetEncoder)
+	var groups []writer.Group
+	for pieces := o.pieces; len(pieces) > 0; {
+		e.begin(o, false)
+		for ; len(pieces) > 0 && pieces[0].groups == nil; pieces = pieces[1:] {
+			if err := cmp.Or(ctx.Err(), e.writeStashed(pieces[0].stashed)); err != nil {
+				return err
+			}
+		}
+		encoded, err := e.stream.Finish()
+		if err != nil {
+			return err
+		}
+		if groups = append(groups, encoded...); len(pieces) > 0 {
+			groups, pieces = append(groups, pieces[0].groups...), pieces[1:]
+		}
+	}
+	p.finishers.Put(e)
+	return p.close(o.parquet, groups)
 }
 
 func (p *parquetFormat) close(file *writer.File, groups []writer.Group) error {
@@ -82,30 +111,65 @@ func drain(next func() (*vector.Batch, error), emit vector.Emit) error {
 	}
 }
 
-func (p *parquetFormat) newEncoder() encoder { return &parquetEncoder{} }
+func (p *parquetFormat) newEncoder() encoder { return &parquetEncoder{rows: newBatch(p.columns)} }
 
 type parquetEncoder struct {
+	output *output
 	memory writer.Encoder
 	stream *writer.Stream
+	// few says that rows go to the scratch file, by way of rows, packed and compressed.
+	few                bool
+	rows               *vector.Batch
+	packed, compressed []byte
+	stashed            []piece
 }
 
-func (e *parquetEncoder) begin(o *output) {
+func (e *parquetEncoder) begin(o *output, few bool) {
 	if e.stream == nil {
 		e.stream = o.parquet.NewStream(&e.memory)
 	}
 	e.stream.Restart(o.parquet)
+	e.output, e.few, e.stashed = o, few, nil
 }
 
-func (e *parquetEncoder) write(batch *vector.Batch) error { return e.stream.Write(batch) }
+func (e *parquetEncoder) write(batch *vector.Batch) error {
+	if !e.few {
+		return e.stream.Write(batch)
+	}
+	e.rows.Gather(batch, batch.Rows())
+	e.packed = pack(e.packed[:0], e.rows)
+	if len(e.packed) > format.MaxPageBytes {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a batch of rows exceeds the limit of %d bytes", format.MaxPageBytes)
+	}
+	e.compressed = s2.Encode(e.compressed[:cap(e.compressed)], e.packed)
+	extent, err := e.output.draft.Stash(e.compressed)
+	e.stashed = append(e.stashed, piece{stashed: extent})
+	return err
+}
 
-func (e *parquetEncoder) end() (pieces, error) {
+func (e *parquetEncoder) writeStashed(extent files.Extent) (err error) {
+	if e.compressed, err = e.output.draft.Fetch(e.compressed, extent); err != nil {
+		return err
+	}
+	if e.packed, err = s2.Decode(e.packed[:cap(e.packed)], e.compressed); err != nil {
+		return err
+	}
+	unpack(e.rows, e.packed)
+	return e.stream.Write(e.rows)
+}
+
+func (e *parquetEncoder) end() ([]piece, error) {
 	groups, err := e.stream.Finish()
-	return pieces{groups: groups}, err
+	if groups == nil {
+		return e.stashed, err
+	}
+	return []piece{{groups: groups}}, err
 }
 
 func (e *parquetEncoder) size() int64 {
-	if e.stream == nil {
-		return 0
+	size := e.memory.Size() + e.rows.Size() + int64(cap(e.packed)+cap(e.compressed))
+	if e.stream != nil {
+		size += e.stream.Buffered()
 	}
-	return e.stream.Buffered() + e.memory.Size()
+	return size
 }

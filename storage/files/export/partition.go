@@ -13,8 +13,12 @@ import (
 	"github.com/stagecut/stagecut/storage/files"
 )
 
-// waitingBytes is how many rows a task gathers before it writes them out, however many partitions they have.
-const waitingBytes = 48 << 20
+const (
+	// waitingBytes is how much a task gathers before it writes rows out, however many partitions they have.
+	waitingBytes = 24 << 20
+	// fewRows are not worth a row group.
+	fewRows = 50_000
+)
 
 // Split divides columns into those that name folders and those that files store.
 type Split struct {
@@ -47,32 +51,38 @@ func pick[T any](from []T, positions []int) []T {
 	return picked
 }
 
-func (t *task) writePartitioned(rows func(vector.Emit) error) error {
-	columnTypes := make([]types.Type, len(t.split.columns))
-	for i, column := range t.split.columns {
+func newBatch(columns []storage.Column) *vector.Batch {
+	columnTypes := make([]types.Type, len(columns))
+	for i, column := range columns {
 		columnTypes[i] = column.Type
 	}
-	waiting := vector.NewBatch(columnTypes)
+	return vector.NewBatch(columnTypes)
+}
+
+func (t *task) writePartitioned(rows func(vector.Emit) error) error {
 	err := rows(func(batch *vector.Batch) error {
-		waiting.Append(batch)
-		t.waiting = waiting.Size()
-		if waiting.DataSize() < waitingBytes {
-			return t.reserve()
+		t.waiting.Append(batch)
+		if full := t.waiting; !t.reserve() {
+			t.waiting = newBatch(t.split.columns)
+			return t.distribute(full)
 		}
-		defer waiting.Reset()
-		return t.distribute(waiting)
+		if t.waiting.DataSize() < waitingBytes {
+			return nil
+		}
+		return t.distribute(t.waiting)
 	})
 	if err != nil {
 		return err
 	}
-	return t.distribute(waiting)
+	return t.distribute(t.waiting)
 }
 
-// distribute writes the rows of a flat batch, one partition after another.
+// distribute writes the rows of a flat batch, one partition after another, and empties it.
 func (t *task) distribute(batch *vector.Batch) error {
 	if batch.Len == 0 {
 		return nil
 	}
+	defer batch.Reset()
 	table, ids := hashtable.NewTable(pick(batch.Types(), t.split.keys)), make([]int32, batch.Len)
 	table.Insert(pick(batch.Columns, t.split.keys), ids)
 	byPartition := make([][]int32, table.Len())
@@ -85,7 +95,7 @@ func (t *task) distribute(batch *vector.Batch) error {
 		for _, key := range t.split.keys {
 			name = filepath.Join(name, files.HiveFolder(t.split.columns[key], batch.Columns[key].Value(int(rows[0]))))
 		}
-		err := t.writeFile(filepath.Join(name, "part-0"+t.format.extension()), func(emit vector.Emit) error {
+		err := t.writeFile(filepath.Join(name, "part-0"+t.format.extension()), len(rows) < fewRows, func(emit vector.Emit) error {
 			for stored.Sel = range slices.Chunk(rows, vector.BatchRows) {
 				if err := cmp.Or(t.checkpoint(), emit(stored)); err != nil {
 					return err

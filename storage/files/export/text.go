@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"os"
 	"sync"
-	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -20,16 +18,19 @@ import (
 // pieceBytes is how much text a task gathers before it compresses and writes it.
 const pieceBytes = 1 << 20
 
-// extent is where a piece of text lies in the scratch file.
-type extent struct{ offset, size int64 }
-
 // textFormat compresses each piece alone, since gzip and zstd both allow one stream to follow another.
 type textFormat struct {
-	rows        *csv.Copy
+	newRows     func() rowEncoder
 	suffix      string
 	compression files.Compression
-	scratchSize atomic.Int64
 	compressors sync.Pool
+}
+
+// rowEncoder appends rows in a format in which each stands alone.
+type rowEncoder interface {
+	AppendHeader(dst []byte) ([]byte, error)
+	AppendRow(dst []byte, batch *vector.Batch, row int) ([]byte, error)
+	AppendBatch(dst []byte, batch *vector.Batch) ([]byte, error)
 }
 
 type compressor interface {
@@ -39,7 +40,7 @@ type compressor interface {
 
 // Text returns the text or CSV format. The extension is that of partitions' files.
 func Text(rows *csv.Copy, extension string, compression files.Compression) Format {
-	t := &textFormat{rows: rows, suffix: extension + compression.Suffix(), compression: compression}
+	t := &textFormat{newRows: func() rowEncoder { return rows.NewEncoder() }, suffix: extension + compression.Suffix(), compression: compression}
 	t.compressors.New = func() any {
 		if compression == files.Gzip {
 			return gzip.NewWriter(nil)
@@ -68,35 +69,24 @@ func (t *textFormat) compress(text []byte) ([]byte, error) {
 }
 
 func (t *textFormat) finish(ctx context.Context, o *output) error {
-	header, err := t.rows.NewEncoder().AppendHeader(nil)
+	data, err := t.newRows().AppendHeader(nil)
 	if err == nil {
-		header, err = t.compress(header)
+		data, err = t.compress(data)
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = o.Write(data)
 	}
-	err = o.draft.Scratch(func(scratch *os.File) error {
-		return o.draft.Append(o.name, func(file *os.File) error {
-			_, err := file.Write(header)
-			var piece []byte
-			for _, e := range o.pieces.extents {
-				if err != nil || ctx.Err() != nil {
-					break
-				}
-				piece = vector.Resize(piece, int(e.size))
-				if _, err = scratch.ReadAt(piece, e.offset); err == nil {
-					_, err = file.Write(piece)
-				}
-			}
-			return err
-		})
-	})
-	return cmp.Or(err, ctx.Err())
+	for i := 0; i < len(o.pieces) && err == nil; i++ {
+		if data, err = o.draft.Fetch(data, o.pieces[i].stashed); err == nil {
+			err = cmp.Or(ctx.Err(), o.draft.Append(o.name, data))
+		}
+	}
+	return err
 }
 
 // Send writes row by row, which is how drivers expect them.
 func (t *textFormat) Send(out io.Writer, next func() (*vector.Batch, error)) error {
-	encoder := t.rows.NewEncoder()
+	encoder := t.newRows()
 	line, err := encoder.AppendHeader(nil)
 	if err == nil && len(line) > 0 {
 		_, err = out.Write(line)
@@ -114,17 +104,17 @@ func (t *textFormat) Send(out io.Writer, next func() (*vector.Batch, error)) err
 	})
 }
 
-func (t *textFormat) newEncoder() encoder { return &textEncoder{format: t, rows: t.rows.NewEncoder()} }
+func (t *textFormat) newEncoder() encoder { return &textEncoder{format: t, rows: t.newRows()} }
 
 type textEncoder struct {
-	format  *textFormat
-	rows    *csv.Encoder
-	output  *output
-	text    []byte
-	extents []extent
+	format *textFormat
+	rows   rowEncoder
+	output *output
+	text   []byte
+	pieces []piece
 }
 
-func (e *textEncoder) begin(o *output) { e.output, e.extents = o, nil }
+func (e *textEncoder) begin(o *output, _ bool) { e.output, e.pieces = o, nil }
 
 func (e *textEncoder) write(batch *vector.Batch) (err error) {
 	if e.text, err = e.rows.AppendBatch(e.text, batch); err != nil || len(e.text) < pieceBytes {
@@ -137,22 +127,18 @@ func (e *textEncoder) flush() error {
 	if len(e.text) == 0 {
 		return nil
 	}
-	piece, err := e.format.compress(e.text)
+	data, err := e.format.compress(e.text)
 	if err != nil {
 		return err
 	}
-	size := int64(len(piece))
-	offset := e.format.scratchSize.Add(size) - size
-	e.text, e.extents = e.text[:0], append(e.extents, extent{offset, size})
-	return e.output.draft.Scratch(func(scratch *os.File) error {
-		_, err := scratch.WriteAt(piece, offset)
-		return err
-	})
+	extent, err := e.output.draft.Stash(data)
+	e.text, e.pieces = e.text[:0], append(e.pieces, piece{stashed: extent})
+	return err
 }
 
-func (e *textEncoder) end() (pieces, error) {
+func (e *textEncoder) end() ([]piece, error) {
 	err := e.flush()
-	return pieces{extents: e.extents}, err
+	return e.pieces, err
 }
 
 func (e *textEncoder) size() int64 { return int64(cap(e.text)) }

@@ -79,7 +79,7 @@ func elementOf(t types.Type) format.Element {
 		return annotated(format.Int32, format.Logical{Meaning: format.Integer, Bits: 16})
 	case types.Int4:
 		return format.Element{Physical: format.Int32}
-	case types.Int8:
+	case types.Int8, types.OID:
 		return format.Element{Physical: format.Int64}
 	case types.Float4:
 		return format.Element{Physical: format.Float}
