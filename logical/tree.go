@@ -70,7 +70,21 @@ func WithInputs(n Node, inputs ...Node) Node {
 
 // MapInputs returns n with change applied to each of its inputs, in order.
 func MapInputs(n Node, change func(Node) Node) Node {
-	return WithInputs(n, mapped(Inputs(n), change)...)
+	// Most rules change few nodes, and the others cost no copy.
+	var changed []Node
+	inputs := Inputs(n)
+	for i, input := range inputs {
+		if input = change(input); input != inputs[i] {
+			if changed == nil {
+				changed = slices.Clone(inputs)
+			}
+			changed[i] = input
+		}
+	}
+	if changed == nil {
+		return n
+	}
+	return WithInputs(n, changed...)
 }
 
 // Rewrite applies change to every node of a tree, inputs first.
