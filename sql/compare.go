@@ -41,6 +41,9 @@ func (b *binder) operator(name string, at ast.Node, left, right term) expr.Expr 
 		return b.apply(at, name, left, right)
 	}
 	l, r := b.comparable(name, at, left, right)
+	if isOrdering(name) {
+		l, r = b.sortable(at, l), b.sortable(at, r)
+	}
 	return &expr.Compare{Op: op, Left: l, Right: r}
 }
 

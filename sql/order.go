@@ -28,6 +28,30 @@ func sortKey(key ast.SortKey, column *expr.Column) expr.SortKey {
 	return expr.SortKey{Column: column, Descending: key.Descending, NullsFirst: key.NullsFirst}
 }
 
+// sortable returns an expression whose values, as they are held, have the order of e's.
+func (b *binder) sortable(at ast.Node, e expr.Expr) expr.Expr {
+	switch t := e.Type(); {
+	case t.Kind == types.JSONB:
+		return b.apply(at, "jsonb_order_key", term{e, at})
+	case t.Elem == types.JSONB:
+		panic(unsupported(at, "ordering arrays of jsonb"))
+	}
+	return e
+}
+
+// sortableOrder gives a result the sortable form of each of its keys, and orders it by those.
+func (b *binder) sortableOrder(at ast.Node, r result) result {
+	var keys prelude
+	r.order = mapped(r.order, func(key expr.SortKey) expr.SortKey {
+		if e := b.sortable(at, key.Column); e != key.Column {
+			key.Column = keys.addAs(key.Column.Name, e)
+		}
+		return key
+	})
+	r.node = keys.over(r.node)
+	return r
+}
+
 // distinct gives each of a result's rows once.
 func distinct(at ast.Node, r result) logical.Node {
 	if len(r.fields) == 0 {
@@ -40,7 +64,7 @@ func distinct(at ast.Node, r result) logical.Node {
 }
 
 // firstByKeys is DISTINCT ON: the first row, in the query's order, for each value of the keys.
-func firstByKeys(r result, written []ast.Expr, columns []*expr.Column) logical.Node {
+func (b *binder) firstByKeys(r result, written []ast.Expr, columns []*expr.Column) logical.Node {
 	leading := slices.IndexFunc(r.order, func(key expr.SortKey) bool { return !slices.Contains(columns, key.Column) })
 	var keys []*expr.Column
 	for i, column := range columns {
@@ -53,6 +77,7 @@ func firstByKeys(r result, written []ast.Expr, columns []*expr.Column) logical.N
 	if leading < 0 {
 		return firstOfEach(r.node, keys, nil)
 	}
+	r = b.sortableOrder(written[0], r)
 	return firstOfEach(r.node, keys, r.order[leading:])
 }
 

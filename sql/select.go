@@ -145,12 +145,13 @@ func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Sel
 		}
 	}
 	if distinctOn != nil {
-		r.node = firstByKeys(r, sel.DistinctOn, mapped(distinctOn, func(i int) *expr.Column { return fields[i].column }))
+		r.node = s.firstByKeys(r, sel.DistinctOn, mapped(distinctOn, func(i int) *expr.Column { return fields[i].column }))
 	} else if sel.Distinct {
 		r.node = distinct(sel, r)
 	}
 	r.node = s.repartitioned(r, sel.Hints)
 	if r.order != nil {
+		r = s.sortableOrder(query, r)
 		r.node = &logical.Sort{Input: r.node, Keys: r.order}
 	}
 	return s.limited(r, query)

@@ -187,7 +187,7 @@ func (s *scope) windowNode(window *ast.Window) *logical.Window {
 		node.PartitionBy = appendNew(node.PartitionBy, column)
 	}
 	for _, key := range window.OrderBy {
-		node.OrderBy = append(node.OrderBy, sortKey(key, input(key.Expr)))
+		node.OrderBy = append(node.OrderBy, sortKey(key, s.windowInput(s.sortable(key.Expr, input(key.Expr)))))
 	}
 	w := &s.block.windowing
 	for _, other := range w.windows {

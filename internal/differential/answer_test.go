@@ -39,6 +39,14 @@ func (a answer) code() sqlerr.Code {
 	return a.err.Code
 }
 
+// reaches reports whether the last column holds a number of some magnitude.
+func (a answer) reaches(magnitude float64) bool {
+	return slices.ContainsFunc(a.rows, func(row []string) bool {
+		x, _ := strconv.ParseFloat(row[len(row)-1], 64)
+		return math.Abs(x) >= magnitude
+	})
+}
+
 // difference names the way in which two answers differ, or is empty.
 func difference(query randsql.Query, got, want answer) string {
 	switch {
@@ -83,13 +91,17 @@ func isClose(got, want string) bool {
 }
 
 // excuse returns the reason why answers may differ, or is empty. docs/sql.md lists each of ours.
-func excuse(got, want answer) string {
+func excuse(query randsql.Query, got, want answer) string {
 	says := func(a answer, text string) bool { return a.err != nil && strings.Contains(a.err.Message, text) }
 	switch {
 	case says(want, "FULL JOIN is only supported"):
 		return "PostgreSQL cannot plan the FULL JOIN"
 	case says(want, "statement timeout"):
 		return "PostgreSQL took too long"
+	case says(got, "value overflows numeric format") && query.Inexact && want.reaches(1e22):
+		return "a numeric of scale 16 ends at 1e22"
+	case says(got, "timestamp out of range") && strings.Contains(query.SQL(), " age("):
+		return "age of an infinite timestamp is an error"
 	case says(got, "as a numeric") && got.code() == sqlerr.FeatureNotSupported:
 		return "numeric has no NaN or Infinity"
 	}

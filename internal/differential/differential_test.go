@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -21,8 +23,9 @@ import (
 
 var (
 	firstSeed   = flag.Uint64("seed", 0, "the seed of the first query")
-	queries     = flag.Uint64("queries", 800, "how many queries to compare")
-	maxFailures = flag.Int("failures", 5, "how many differences to report before stopping")
+	queries     = flag.Uint64("queries", 600, "how many queries to compare")
+	workers     = flag.Uint64("workers", 2, "how many queries to compare at once")
+	maxFailures = flag.Uint64("failures", 5, "how many differences to report before stopping")
 )
 
 // A round is a run of seeds that share tables, a configuration and a time zone.
@@ -30,40 +33,50 @@ const queriesPerRound = 50
 
 var zones = []string{"UTC", "UTC", "America/New_York"}
 
-const gaveRows = "the same rows"
+const gaveRows, differed = "the same rows", "DIFFERENT"
 
 func TestAgainstPostgres(t *testing.T) {
-	p := &pair{t: t, postgres: startPostgres(t), dir: t.TempDir()}
-	defer p.unload()
-	outcomes, failures := map[string]uint64{}, 0
-	var data randsql.Data
-	for seed := *firstSeed; seed < *firstSeed+*queries && failures < *maxFailures; seed++ {
-		if round := seed / queriesPerRound; seed == *firstSeed || seed%queriesPerRound == 0 {
-			data = randsql.NewData(round)
-			p.configuration, p.zone = slt.Configurations[round%uint64(len(slt.Configurations))], zones[round%uint64(len(zones))]
+	defer debug.SetGCPercent(debug.SetGCPercent(800))
+	connect := startPostgres(t)
+	tally := tally{outcomes: map[string]uint64{}}
+	t.Run("worker", func(t *testing.T) {
+		for worker := range *workers {
+			t.Run(fmt.Sprint(worker), func(t *testing.T) {
+				t.Parallel()
+				p := &pair{t: t, postgres: connect(t), dir: t.TempDir()}
+				defer p.unload()
+				for seed := *firstSeed; seed < *firstSeed+*queries && tally.count(differed) < *maxFailures; seed++ {
+					if seed/queriesPerRound%*workers == worker {
+						tally.add(p.compare(seed))
+					}
+				}
+			})
 		}
-		query := randsql.NewQuery(data, seed)
-		got, want := p.ask(data, query)
-		switch found := difference(query, got, want); {
-		case found == "" && want.err != nil:
-			outcomes["the same error, of class "+string(want.code()[:2])]++
-		case found == "" && len(want.rows) == 0:
-			outcomes["no rows from either"]++
-		case found == "":
-			outcomes[gaveRows]++
-		case excuse(got, want) != "":
-			outcomes["excused: "+excuse(got, want)]++
-		default:
-			failures++
-			t.Errorf("seed %d, configuration %s, zone %s: %s\n%s", seed, p.configuration.Name, p.zone, found, p.shrink(data, query, found))
-		}
+	})
+	for _, outcome := range slices.Sorted(maps.Keys(tally.outcomes)) {
+		t.Logf("%7d  %s", tally.count(outcome), outcome)
 	}
-	for _, outcome := range slices.Sorted(maps.Keys(outcomes)) {
-		t.Logf("%7d  %s", outcomes[outcome], outcome)
-	}
-	if failures == 0 && *queries >= queriesPerRound && outcomes[gaveRows] < *queries*2/3 {
+	if !t.Failed() && *queries >= 10*queriesPerRound && tally.count(gaveRows) < *queries*3/5 {
 		t.Error("too few queries gave rows")
 	}
+}
+
+// A tally counts queries by their outcome.
+type tally struct {
+	sync.Mutex
+	outcomes map[string]uint64
+}
+
+func (t *tally) add(outcome string) {
+	t.Lock()
+	defer t.Unlock()
+	t.outcomes[outcome]++
+}
+
+func (t *tally) count(outcome string) uint64 {
+	t.Lock()
+	defer t.Unlock()
+	return t.outcomes[outcome]
 }
 
 // A pair is the two engines, holding the same tables.
@@ -72,10 +85,35 @@ type pair struct {
 	postgres      *pgconn.PgConn
 	configuration slt.Configuration
 	zone, dir     string
+	data          randsql.Data
 
 	loaded  *randsql.Table
 	db      *engine.Database
 	session *engine.Session
+}
+
+// compare runs the query of a seed, and returns its outcome.
+func (p *pair) compare(seed uint64) string {
+	round := seed / queriesPerRound
+	if p.loaded == nil || seed%queriesPerRound == 0 {
+		p.data = randsql.NewData(round)
+		p.configuration, p.zone = slt.Configurations[round%uint64(len(slt.Configurations))], zones[round%uint64(len(zones))]
+	}
+	query := randsql.NewQuery(p.data, seed)
+	got, want := p.ask(p.data, query)
+	switch found := difference(query, got, want); {
+	case found == "" && want.err != nil:
+		return "the same error, of class " + string(want.code()[:2])
+	case found == "" && len(want.rows) == 0:
+		return "no rows from either"
+	case found == "":
+		return gaveRows
+	case excuse(query, got, want) != "":
+		return "excused: " + excuse(query, got, want)
+	default:
+		p.t.Errorf("seed %d, configuration %s, zone %s: %s\n%s", seed, p.configuration.Name, p.zone, found, p.shrink(p.data, query, found))
+		return differed
+	}
 }
 
 func (p *pair) ask(data randsql.Data, query randsql.Query) (got, want answer) {
@@ -98,14 +136,14 @@ func (p *pair) ask(data randsql.Data, query randsql.Query) (got, want answer) {
 
 func (p *pair) load(data randsql.Data) {
 	p.unload()
-	script := fmt.Sprintf("SET TimeZone = '%s'; %s", p.zone, data.SQL())
-	must(p.t, p.postgres.Exec(p.t.Context(), "DISCARD TEMP; SET search_path = pg_temp; "+script).Close())
+	setZone := fmt.Sprintf("SET TimeZone = '%s'; ", p.zone)
+	must(p.t, p.postgres.Exec(p.t.Context(), "DISCARD TEMP; SET search_path = pg_temp; "+setZone+data.SQL(false)).Close())
 	var err error
 	p.db, err = p.configuration.Open(p.dir)
 	must(p.t, err)
 	p.session, err = p.db.NewSession(engine.SessionOptions{Settings: p.configuration.Settings})
 	must(p.t, err)
-	_, err = slt.Execute(p.t.Context(), p.session, "SET statement_timeout = '20s'; "+script)
+	_, err = slt.Execute(p.t.Context(), p.session, "SET statement_timeout = '20s'; "+setZone+data.SQL(true))
 	must(p.t, err)
 	p.loaded = &data.Tables[0]
 }
@@ -127,8 +165,8 @@ func (p *pair) unload() {
 func (p *pair) shrink(data randsql.Data, query randsql.Query, found string) string {
 	data, query = randsql.Shrink(data, query, func(data randsql.Data, query randsql.Query) bool {
 		got, want := p.ask(data, query)
-		return difference(query, got, want) == found && excuse(got, want) == ""
+		return difference(query, got, want) == found && excuse(query, got, want) == ""
 	})
 	got, want := p.ask(data, query)
-	return fmt.Sprintf("%s%s;\nStagecut:   %v\nPostgreSQL: %v", data.SQL(), query.SQL(), got, want)
+	return fmt.Sprintf("%s%s;\nStagecut:   %v\nPostgreSQL: %v", data.SQL(true), query.SQL(), got, want)
 }

@@ -5,7 +5,6 @@ package differential
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -22,8 +21,8 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
-// startPostgres starts a server that lasts as long as the test, and connects to it.
-func startPostgres(t *testing.T) *pgconn.PgConn {
+// startPostgres starts a server that lasts as long as the test.
+func startPostgres(t *testing.T) (connect func(*testing.T) *pgconn.PgConn) {
 	programs := findPostgres(t)
 	// The test's own temporary folder is closed to other users.
 	dir, err := os.MkdirTemp("", "stagecut-postgres") //nolint:usetesting // see above
@@ -46,13 +45,15 @@ func startPostgres(t *testing.T) *pgconn.PgConn {
 		must(t, server.Process.Signal(syscall.SIGINT))
 		must(t, server.Wait())
 	})
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		conn, err := pgconn.Connect(t.Context(), "host=127.0.0.1 user=postgres dbname=postgres sslmode=disable port="+port)
-		if err == nil {
-			t.Cleanup(func() { conn.Close(context.Background()) })
-			return conn
-		} else if time.Now().After(deadline) {
-			t.Fatal(err)
+	return func(t *testing.T) *pgconn.PgConn {
+		for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+			conn, err := pgconn.Connect(t.Context(), "host=127.0.0.1 user=postgres dbname=postgres sslmode=disable port="+port)
+			if err == nil {
+				t.Cleanup(func() { conn.Close(context.Background()) })
+				return conn
+			} else if time.Now().After(deadline) {
+				t.Fatal(err)
+			}
 		}
 	}
 }
@@ -122,7 +123,7 @@ func askPostgres(t *testing.T, conn *pgconn.PgConn, sql string) (a answer) {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return answer{err: sqlerr.New(sqlerr.Code(refusal.Code), "%s", refusal.Message)}
 	} else if err != nil {
-		t.Fatal(fmt.Errorf("%s: %w", sql, err))
+		t.Fatalf("%s: %v", sql, err)
 	}
 	return a
 }

@@ -13,7 +13,11 @@ type column struct {
 	family family
 	// private is set if a subquery may not read it.
 	private bool
+	// merged marks a column of USING, which PostgreSQL hides from subqueries once it is a group's key.
+	merged bool
 }
+
+func private(text string, f family) column { return column{text: text, family: f, private: true} }
 
 func texts(columns []column) []string { return each(columns, func(c column) string { return c.text }) }
 
@@ -178,7 +182,7 @@ func (g *generator) scalarSubquery(s scope, f family) string {
 	case f == array && n < 5:
 		return fmt.Sprintf("ARRAY(SELECT (x %% 9)::int FROM (%s) %s (x) ORDER BY 1)", g.query(inner, integer), g.name("r"))
 	case n < 5:
-		return "(" + g.block(inner, []family{f}, wholeAggregate).text + ")"
+		return "(" + g.block(inner, []family{f}, wholeAggregate).text("") + ")"
 	case n < 7:
 		table := g.table()
 		key := g.expression(scope{local: inner.outer}, integer, 1)

@@ -75,10 +75,10 @@ func (g *generator) joinByName(s scope) relation {
 		left, right, key, alias := g.table(), g.table(), pick(g.dice, layout[:7]), g.name("r")
 		both := joined(left, right)
 		both.text = fmt.Sprintf("(%s %s %s USING (%s) AS %s)", left.text, g.words("$join"), right.text, key.name, alias)
-		both.columns = append(both.columns, column{text: alias + "." + key.name, family: key.family})
+		both.columns = append(both.columns, column{text: alias + "." + key.name, family: key.family, merged: true})
 		return both
 	}
-	key := column{text: g.name("k"), family: g.family()}
+	key := column{text: g.name("k"), family: g.family(), merged: true}
 	side := func() relation {
 		families := []family{key.family, g.family()}
 		return g.aliased("("+g.query(scope{outer: s.outer, nesting: s.nesting - 1}, families...)+")", families, key.text)
@@ -118,8 +118,13 @@ func (g *generator) lateral(s scope) relation {
 }
 
 func (g *generator) table() relation {
-	alias := g.name("r")
-	r := relation{text: g.data.Tables[pick(g.dice, []int{0, 0, 0, 1, 1, 1, 2, 2, 3})].Name + " " + alias, identity: []string{alias + ".id"}, unique: true}
+	alias, n := g.name("r"), pick(g.dice, []int{0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 3})
+	if g.data.large {
+		if n = 1 + g.IntN(2); !g.readsLarge {
+			n, g.readsLarge = 0, true
+		}
+	}
+	r := relation{text: g.data.Tables[n].Name + " " + alias, identity: []string{alias + ".id"}, unique: true}
 	for _, c := range layout {
 		r.columns = append(r.columns, column{text: alias + "." + c.name, family: c.family})
 	}
@@ -144,6 +149,7 @@ func (g *generator) aliased(source string, families []family, names ...string) r
 func (g *generator) with(s scope) string {
 	with := cte{g.name("w"), g.families()}
 	defer func() { g.ctes = append(g.ctes, with) }()
+	g.readsLarge = true // What WITH reads may be joined with itself.
 	s.nesting--
 	if g.chance(65) {
 		return fmt.Sprintf("WITH %s AS %s (%s) ", with.name, g.words("$materialized"), g.query(s, with.families...))

@@ -16,12 +16,10 @@ func (g *generator) groups(s scope) (relation, string) {
 			f = other
 		}
 		key := pick(g.dice, ofFamily(s.local, f))
-		// PostgreSQL 15 loses track of an expression that several grouping sets share with other results.
-		if !sets && g.chance(25) {
-			key = column{fmt.Sprintf("coalesce(%s, %s)", g.expression(scope{local: s.local}, f, 1), key.text), f, true}
+		if g.chance(25) {
+			key = private(fmt.Sprintf("coalesce(%s, %s)", g.expression(scope{local: s.local}, f, 1), key.text), f)
 		}
-		// A merged column of USING is an expression too, to a subquery.
-		key.private = key.private || !strings.Contains(key.text, ".")
+		key.private = key.private || key.merged
 		rows.columns = append(rows.columns, key)
 	}
 	keys := texts(rows.columns)
@@ -29,7 +27,7 @@ func (g *generator) groups(s scope) (relation, string) {
 	if !sets {
 		return rows, " GROUP BY " + list(keys)
 	}
-	mask := column{"grouping" + tuple(keys), integer, true}
+	mask := private("grouping"+tuple(keys), integer)
 	rows.columns, rows.identity = append(rows.columns, mask), append(slices.Clone(keys), mask.text)
 	return rows, " GROUP BY " + pick(g.dice, []string{
 		"ROLLUP " + tuple(keys),
@@ -55,7 +53,10 @@ func (g *generator) aggregate(s scope, f family) column {
 	} else {
 		s = scope{local: s.local}
 	}
-	return column{g.call(rules, s, f, filter), f, true}
+	// A subquery may read it too, if it clearly belongs to this query.
+	call := g.call(rules, s, f, filter)
+	isPlain := !strings.Contains(call, "SELECT") && slices.ContainsFunc(s.local, func(c column) bool { return strings.Contains(call, divider+c.text+closing) })
+	return column{text: call, family: f, private: !isPlain || !g.chance(30)}
 }
 
 func (g *generator) filter(s scope) string {
@@ -96,7 +97,7 @@ func (g *generator) windows(s scope, rows relation, families []family) (calls []
 		case n < 9:
 			over += order + g.frame("GROUPS", "$count")
 		}
-		calls = append(calls, column{bracket(f, g.call(rules, s, f, filter+" OVER ("+over+")")), f, true})
+		calls = append(calls, private(bracket(f, g.call(rules, s, f, filter+" OVER ("+over+")")), f))
 	}
 	return calls, fmt.Sprintf(" WINDOW %s AS (%s)", name, partition)
 }

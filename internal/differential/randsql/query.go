@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // Query is a SELECT statement.
@@ -25,14 +24,15 @@ type generator struct {
 	data Data
 	ctes []cte
 	// budget is how many more SELECTs the query may have.
-	budget int
-	names  int
+	budget     int
+	names      int
+	readsLarge bool
 }
 
 // NewQuery makes the query of a seed.
 func NewQuery(data Data, seed uint64) Query {
 	g := &generator{dice: dice{rand.New(rand.NewPCG(seed, 2))}, data: data}
-	g.budget = 1 + g.IntN(6)
+	g.budget = 1 + g.IntN(7)
 	switch n := g.IntN(100); {
 	case n < 15:
 		return Query{text: g.overRows("SELECT r1.id, $fallible FROM t1 r1")}
@@ -85,9 +85,9 @@ func (g *generator) query(s scope, families ...family) string {
 		key := g.expression(b.scope, g.familyIn(b.scope), 1)
 		order := fmt.Sprintf(" ORDER BY coalesce(%s) %s, %s", key, g.words("$direction"), g.totalOrder(len(families)))
 		if n < 16 {
-			return b.text + order + g.words(" $limit")
+			return b.text("") + order + g.words(" $limit")
 		}
-		return strings.Replace(b.text, "SELECT", "SELECT DISTINCT ON (coalesce("+key+"))", 1) + order
+		return b.text(" DISTINCT ON (coalesce("+key+"))") + order
 	}
 	return g.body(s, families)
 }
@@ -103,11 +103,11 @@ func (g *generator) body(s scope, families []family) (text string) {
 		defer func(before []cte) { g.ctes = before }(g.ctes)
 		text = g.with(s)
 	}
-	first := g.block(s, families, anyGrouping).text
+	quantifier := ""
 	if g.chance(10) {
-		first = "SELECT" + optional("DISTINCT") + strings.TrimPrefix(first, "SELECT")
+		quantifier = optional("DISTINCT")
 	}
-	text += first
+	text += g.block(s, families, anyGrouping).text(quantifier)
 	for g.budget > 0 && g.chance(14) {
 		text += optional(g.words("$set_operator (") + g.query(s, families...) + ")")
 	}
@@ -123,9 +123,12 @@ const (
 
 // A block is one SELECT, with the scope of its results.
 type block struct {
-	text  string
-	scope scope
+	hint, rest string
+	scope      scope
 }
+
+// text returns the block with a quantifier such as DISTINCT, which may be empty.
+func (b block) text(quantifier string) string { return "SELECT" + b.hint + quantifier + " " + b.rest }
 
 func (g *generator) block(s scope, families []family, grouping grouping) block {
 	g.budget--
@@ -136,7 +139,7 @@ func (g *generator) block(s scope, families []family, grouping grouping) block {
 	rows := g.from(s, items)
 	s = s.with(rows.columns)
 	clauses := " FROM " + rows.text
-	if g.chance(40) || len(s.outer) > 0 && g.chance(75) {
+	if g.chance(30) || len(s.outer) > 0 && g.chance(80) {
 		clauses += optional("WHERE " + g.condition(s, s.outer))
 	}
 	var computed []column
@@ -173,5 +176,12 @@ func (g *generator) block(s scope, families []family, grouping grouping) block {
 			results[i] = g.expression(s, f, g.IntN(3))
 		}
 	}
-	return block{"SELECT " + list(results) + clauses, s}
+	if last := len(families) - 1; last > 0 && grouping == anyGrouping && families[last] == integer && g.chance(5) {
+		results[last] = g.expand("unnest($array)", scope{local: s.local}, "", 0)
+	}
+	hint := ""
+	if g.chance(8) {
+		hint = optional(g.words("/*+ $hint */"))
+	}
+	return block{hint, list(results) + clauses, s}
 }

@@ -13,6 +13,8 @@ type Data struct {
 	Tables []Table
 	// extreme is set if values reach the ends of their types, where arithmetic fails.
 	extreme bool
+	// large is set if the first table has hundreds of rows, so that a query may read it only once.
+	large bool
 }
 
 // Table is a table whose first column, id, is unique and never NULL.
@@ -21,6 +23,8 @@ type Table struct {
 	// Columns are definitions such as "i bigint", and Rows hold SQL constants.
 	Columns []string
 	Rows    [][]string
+	// Storage is a WITH clause that only Stagecut takes, and that must change no answer.
+	Storage string
 }
 
 // Every table has these columns, each with one of its types.
@@ -51,9 +55,16 @@ var bounds = map[string]float64{"smallint": 1 << 15, "int": 1 << 31, "numeric(6,
 // NewData makes the tables of a seed. The first is never empty.
 func NewData(seed uint64) Data {
 	d := dice{rand.New(rand.NewPCG(seed, 1))}
-	data := Data{extreme: d.chance(35)}
-	for n, rows := range []int{5 + d.IntN(8), 3 + d.IntN(6), 2 + d.IntN(5), d.IntN(5)} {
+	data := Data{extreme: d.chance(35), large: d.chance(10)}
+	sizes := []int{5 + d.IntN(8), 4 + d.IntN(6), 3 + d.IntN(5), d.IntN(6)}
+	if data.large {
+		sizes[0] = 70 + d.IntN(200)
+	}
+	for n, rows := range sizes {
 		table := Table{Name: fmt.Sprint("t", n+1), Columns: []string{"id int"}}
+		if d.chance(25) {
+			table.Storage = fmt.Sprintf(" WITH (bucket_by = '%s', buckets = %d)", pick(d, layout[:6]).name, 2+d.IntN(2))
+		}
 		for _, id := range d.Perm(rows) {
 			table.Rows = append(table.Rows, []string{strconv.Itoa(id)})
 		}
@@ -62,6 +73,9 @@ func NewData(seed uint64) Data {
 			table.Columns = append(table.Columns, c.name+" "+typeName)
 			for i := range table.Rows {
 				value := d.value(c.family, data.extreme)
+				if spread := c.family.rules("spread"); i > 12 && spread != nil {
+					value = fmt.Sprintf(pick(d, spread), d.IntN(60))
+				}
 				if d.chance(nulls) || !fits(value, typeName) {
 					value = "NULL"
 				}
@@ -80,12 +94,14 @@ func fits(value, typeName string) bool {
 }
 
 // SQL returns statements that create the tables. Each takes several INSERTs, to have several parts.
-func (d Data) SQL() string {
-	const rowsPerInsert = 4
+func (d Data) SQL(withStorage bool) string {
 	var sql strings.Builder
 	for _, table := range d.Tables {
-		fmt.Fprintf(&sql, "CREATE TABLE %s (%s);\n", table.Name, list(table.Columns))
-		for rows := range slices.Chunk(table.Rows, rowsPerInsert) {
+		if !withStorage {
+			table.Storage = ""
+		}
+		fmt.Fprintf(&sql, "CREATE TABLE %s (%s)%s;\n", table.Name, list(table.Columns), table.Storage)
+		for rows := range slices.Chunk(table.Rows, max(4, len(table.Rows)/3)) {
 			fmt.Fprintf(&sql, "INSERT INTO %s VALUES %s;\n", table.Name, list(each(rows, tuple)))
 		}
 	}

@@ -21,6 +21,9 @@ func Family() function.Family {
 				Forms: function.Each(function.Build1(func(dst []byte, s string) ([]byte, error) { return value(s).pretty(dst, 0), nil }), "jsonb -> text")},
 			{Name: "array_to_json", Doc: "Converts an array.", Example: "array_to_json(ARRAY[1, 2])", Gives: "[1,2]",
 				Forms: building(bareStyle, "T[] -> json")},
+			// The binder sorts and compares jsonb by this, since its text has another order.
+			{Name: "jsonb_order_key", Example: "jsonb_order_key('9') < jsonb_order_key('10')", Gives: "t",
+				Forms: function.Each(function.Build1(orderKey), "jsonb -> bytea")},
 			// The binder passes a row as its columns' names and values, by turns.
 			{Name: "row_to_json", Example: "row_to_json(t) FROM (VALUES (1, 'x')) t (a, b)", Gives: `{"a":1,"b":"x"}`,
 				Forms: building(rowStyle, "text, any... -> json")},
