@@ -107,19 +107,35 @@ func (d *detector) hasHeader(rows []previewRow) (bool, error) {
 // One such row would turn every column into text.
 func (d *detector) refuseSecondHeader(rows []previewRow) error {
 	for i := 1; i < len(rows)-1 && !d.given["header"]; i++ {
-		row := rows[i]
-		isRepeat := len(row.cells) > 1 && slices.Equal(row.cells, rows[0].cells)
-		if len(row.cells) != len(rows[0].cells) || i > 1 && !row.afterBlank && !isRepeat {
-			continue
-		}
-		e := weigh(rows[i:])
-		if e.values == 0 && (e.labels > 1 || e.labels == 1 && (row.afterBlank || isRepeat || e.words == 0 && len(row.cells) > 2)) {
+		if row := rows[i]; isSecondHeader(rows, i) {
 			return d.doubt(row, "this row looks like another header, or like a row of units",
 				"Give skip => %d to begin with it, skip => %d and names to begin after it, or header => true to read it as data.",
 				row.start.lines, row.end.lines)
 		}
 	}
 	return nil
+}
+
+func isSecondHeader(rows []previewRow, i int) bool {
+	const fewRows = 3
+	first, row, width := rows[0], rows[i], len(rows[0].cells)
+	// A blank row sets nothing apart where it is a NULL.
+	standsOut := width > 1 && (row.afterBlank || slices.Equal(row.cells, first.cells))
+	isEarly := i == 1 || width == 1 && i <= fewRows && rows[i-1].classes[0]&^field.Text == 0
+	if len(row.cells) != width || !standsOut && !isEarly {
+		return false
+	}
+	switch e := weigh(rows[i:]); {
+	case e.values > 0:
+		return false
+	case e.labels == 0:
+		// Group names leave gaps above the names of the columns.
+		return i == 1 && e.words == width && slices.Contains(first.cells[1:], "") && weigh(rows).values == 0
+	case e.labels == 1 && !standsOut && (e.words > 0 || width <= 2):
+		// The one odd cell may be a code, or the rows below too few to tell.
+		return len(rows)-i > fewRows && !strings.ContainsAny(strings.Join(row.cells, ""), "0123456789")
+	}
+	return true
 }
 
 func (d *detector) doubt(row previewRow, message, hint string, args ...any) error {

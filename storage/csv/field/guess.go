@@ -40,7 +40,7 @@ type Guess struct {
 // numbers describes a column's numbers in one notation.
 type numbers struct {
 	impossible                         bool
-	hasDecimal, hasGroup, hasCommas    bool
+	hasDecimal, hasGroup, hasSureGroup bool
 	hasExponent, overflows, needsExact bool
 	wholeDigits, digits                int
 	// The fewest and the most digits after the point. leastScale counts from one, so that 0 means unset.
@@ -118,7 +118,7 @@ func (g *Guess) addNumber(text string) Class {
 
 func (s *numbers) add(n *number) {
 	s.hasDecimal, s.hasExponent = s.hasDecimal || n.hasDecimal, s.hasExponent || n.exponent != ""
-	s.hasGroup, s.hasCommas = s.hasGroup || n.group != "", s.hasCommas || n.group == ","
+	s.hasGroup, s.hasSureGroup = s.hasGroup || n.group != "", s.hasSureGroup || !strings.Contains(". ", n.group)
 	scale := len(n.fraction)
 	s.wholeDigits, s.digits = max(s.wholeDigits, n.wholeDigits), max(s.digits, n.wholeDigits+scale)
 	if s.scale = max(s.scale, scale); s.leastScale == 0 || scale < s.leastScale {

@@ -103,7 +103,7 @@ func (s *Sample) readNumbers(g *Guess, r *Reading, showsComma bool) {
 	}
 	// By themselves, 555 123 456 and 192.168.100.200 are no numbers.
 	isDeclared := r.Notation.Decimal != 0
-	if seen.hasGroup && !seen.hasDecimal && !seen.hasCommas && !showsComma && !isDeclared {
+	if seen.hasGroup && !seen.hasDecimal && !seen.hasSureGroup && !showsComma && !isDeclared {
 		return
 	}
 	r.Numbers.Grouped = r.Numbers.Grouped || seen.hasGroup

@@ -92,16 +92,14 @@ func (r *Reader) Next(width, most int) (*Block, error) {
 	b := &r.block
 	b.Width, b.Spans, b.Lines = width, vector.Resize(b.Spans, most*width), vector.Resize(b.Lines, most)[:0]
 	for r.splitOrdinary(most); len(b.Lines) < most; r.splitOrdinary(most) {
-		err := r.appendParsed()
-		if errors.Is(err, errIncomplete) && len(b.Lines) == 0 {
+		switch err := r.appendParsed(); {
+		case err == nil:
+		case len(b.Lines) > 0:
+			most = len(b.Lines)
+		case errors.Is(err, errIncomplete):
 			r.fill()
-			continue
-		}
-		if err != nil && len(b.Lines) == 0 {
+		default:
 			return nil, err
-		}
-		if err != nil {
-			break
 		}
 	}
 	b.Data, b.Spans = r.buffer, b.Spans[:len(b.Lines)*width]

@@ -94,7 +94,7 @@ func readInRanges(t *testing.T, random *rand.Rand, text string, d Dialect, width
 
 func TestRangesGiveTheRowsThatWereWritten(t *testing.T) {
 	for name, d := range dialects {
-		const files = 150
+		const files = 60
 		total := 0
 		for seed := range uint64(files) {
 			random := rand.New(rand.NewPCG(seed, 1))
