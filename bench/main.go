@@ -33,6 +33,8 @@ type options struct {
 	cached   bool
 	profile  string
 	chart    string
+	wire     bool
+	postgres string
 }
 
 func main() {
@@ -66,6 +68,8 @@ func parseFlags() (options, error) {
 	flag.BoolVar(&o.cached, "cached", false, "time CACHE TABLE against DuckDB's in-memory tables")
 	flag.StringVar(&o.profile, "profile", "", "write a CPU profile of Stagecut on the queries to `file`, and time nothing")
 	flag.StringVar(&o.chart, "chart", "", "draw the ratios in an SVG `file`")
+	flag.BoolVar(&o.wire, "wire", false, "time streaming rows and a prepared statement against PostgreSQL")
+	flag.StringVar(&o.postgres, "postgres", "/usr/lib/postgresql/15/bin", "the `folder` of PostgreSQL's programs, for -wire")
 	flag.Parse()
 
 	o.check = o.check || o.via != "wire"
@@ -79,6 +83,8 @@ func parseFlags() (options, error) {
 		return o, fmt.Errorf("-via is wire, run or psql, not %q", o.via)
 	case o.scale <= 0 || o.threads <= 0 || o.runs <= 0 || o.timeout <= 0:
 		return o, errors.New("-sf, -threads, -runs and -timeout must be positive")
+	case o.wire && (o.suite != "tpch" || o.check || o.scaling || o.cached):
+		return o, errors.New("-wire times TPC-H's files, so it goes with no other suite or mode")
 	case o.scaling && o.check:
 		return o, errors.New("-scaling measures time, so it goes with neither -check nor -via")
 	}

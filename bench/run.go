@@ -29,6 +29,9 @@ func run(ctx context.Context, o options) error {
 	if err := ensureFiles(ctx, o); err != nil || o.generate {
 		return err
 	}
+	if o.wire {
+		return compareWire(ctx, o)
+	}
 	duck, err := openDuckDB(ctx, o.threads)
 	if err != nil {
 		return err
