@@ -61,7 +61,7 @@ func matching(flags string, wanted bool) forms {
 		var padded []byte
 		return function.TryRows(func(args []*vector.Vector, row int) (bool, error) {
 			e, err := cache.get(args[1].Text(row), flags)
-			return err == nil && e.MatchString(withPadding(&padded, args[0].Type, args[0].Text(row))) == wanted, err
+			return err == nil && e.Matches(withPadding(&padded, args[0].Type, args[0].Text(row))) == wanted, err
 		})
 	}), "text, text -> bool")
 }
@@ -146,7 +146,7 @@ func (s *search) prepare() (expression, error) {
 func (s *search) matches(e expression) iter.Seq2[int64, []int] {
 	return func(yield func(int64, []int) bool) {
 		for n, at := int64(1), s.from; at <= len(s.text); n++ {
-			match := e.findFrom(s.text, at)
+			match := e.Find(s.text, at)
 			if match == nil || !yield(n, match) {
 				return
 			}
@@ -159,7 +159,7 @@ func (s *search) matches(e expression) iter.Seq2[int64, []int] {
 
 func (s *search) like() (bool, error) {
 	e, err := s.prepare()
-	return err == nil && e.MatchString(s.text), err
+	return err == nil && e.Matches(s.text), err
 }
 
 func (s *search) count() (int64, error) {
@@ -185,11 +185,11 @@ func (s *search) nth() ([]int, error) {
 		return nil, badParameter("n", n)
 	case group < 0:
 		return nil, badParameter("subexpr", group)
-	case group == 1 && e.NumSubexp() == 0:
+	case group == 1 && e.Groups() == 0:
 		group = 0
 	}
 	for i, match := range s.matches(e) {
-		if i == n && group <= int64(e.NumSubexp()) && match[2*group] >= 0 {
+		if i == n && group <= int64(e.Groups()) && match[2*group] >= 0 {
 			return match[2*group:], nil
 		}
 	}
@@ -228,7 +228,7 @@ func (s *search) substring() (_ string, err error) {
 	if err != nil {
 		return "", err
 	}
-	bounds := groupsOf(e.FindStringSubmatchIndex(text))
+	bounds := groupsOf(e.Find(text, 0))
 	if bounds == nil || bounds[0] < 0 {
 		return "", function.ErrNull
 	}
@@ -311,7 +311,7 @@ func (s *search) match(dst []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	match := e.FindStringSubmatchIndex(s.text)
+	match := e.Find(s.text, 0)
 	if match == nil {
 		return nil, function.ErrNull
 	}

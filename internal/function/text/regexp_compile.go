@@ -8,35 +8,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/stagecut/stagecut/internal/function/text/regex"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 // expression is a compiled regular expression with the flag g.
 type expression struct {
-	*regexp.Regexp
+	*regex.Matcher
 	global bool
-	// resumed matches any character and then the expression, as its first group.
-	resumed *regexp.Regexp
-}
-
-// findFrom returns the bounds of the first match that begins at an offset or later. Go searches
-// only from a string's start, so an expression that looks behind it is given one character more.
-func (e expression) findFrom(s string, offset int) []int {
-	var match []int
-	if offset == 0 || e.resumed == nil {
-		match = e.FindStringSubmatchIndex(s[offset:])
-	} else {
-		offset -= len(lastChars(s[:offset], 1))
-		if match = e.resumed.FindStringSubmatchIndex(s[offset:]); match != nil {
-			match = match[2:]
-		}
-	}
-	for i, bound := range match {
-		if bound >= 0 {
-			match[i] += offset
-		}
-	}
-	return match
 }
 
 // maxCachedExpressions bounds the memory of a task whose patterns come from a column.
@@ -52,7 +31,7 @@ type expressionCache struct {
 }
 
 func (c *expressionCache) get(pattern, flags string) (expression, error) {
-	if c.last.Regexp != nil && c.lastSource == (expressionSource{pattern, flags}) {
+	if c.last.Matcher != nil && c.lastSource == (expressionSource{pattern, flags}) {
 		return c.last, nil
 	}
 	source := expressionSource{strings.Clone(pattern), strings.Clone(flags)}
@@ -98,39 +77,14 @@ func compileExpression(pattern, flags string) (compiled expression, err error) {
 	if literal {
 		pattern = regexp.QuoteMeta(pattern)
 	}
-	pattern = newlines + cases + escapeSpellings.Replace(pattern)
-	tree, err := syntax.Parse(pattern, syntax.Perl)
-	if err == nil {
-		compiled.Regexp, err = regexp.Compile(pattern)
-	}
-	if err == nil && contains(tree, looksBehind) {
-		compiled.resumed, err = regexp.Compile("(?s:.)(" + tree.String() + ")")
-	}
-	if err != nil {
+	if compiled.Matcher, err = regex.Compile(newlines + cases + escapeSpellings.Replace(pattern)); err != nil {
 		return compiled, invalidExpression(err)
-	}
-	// PostgreSQL takes the longest match, not the first alternative that fits.
-	if !contains(tree, isLazy) {
-		compiled.Longest()
-		if compiled.resumed != nil {
-			compiled.resumed.Longest()
-		}
 	}
 	return compiled, nil
 }
 
 // escapeSpellings translates PostgreSQL's anchors. The first pair keeps an escaped backslash whole.
 var escapeSpellings = strings.NewReplacer(`\\`, `\\`, `\y`, `\b`, `\m`, `\b`, `\M`, `\b`, `\Y`, `\B`, `\Z`, `\z`)
-
-func contains(tree *syntax.Regexp, is func(*syntax.Regexp) bool) bool {
-	return is(tree) || slices.ContainsFunc(tree.Sub, func(sub *syntax.Regexp) bool { return contains(sub, is) })
-}
-
-func isLazy(node *syntax.Regexp) bool { return node.Flags&syntax.NonGreedy != 0 }
-
-func looksBehind(node *syntax.Regexp) bool {
-	return slices.Contains([]syntax.Op{syntax.OpBeginLine, syntax.OpBeginText, syntax.OpWordBoundary, syntax.OpNoWordBoundary}, node.Op)
-}
 
 func invalidExpression(err error) error {
 	fault, isSyntax := errors.AsType[*syntax.Error](err)
