@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/vector"
 )
 
@@ -46,10 +47,5 @@ func (p *present[T]) keep(groups []int32, values []T, valid vector.Bitmap) ([]in
 		return groups, values[:len(groups)]
 	}
 	p.groups, p.values = vector.Resize(p.groups, len(groups)), vector.Resize(p.values, len(groups))
-	keptGroups, keptValues, n := p.groups, p.values, 0
-	for row, group := range groups {
-		keptGroups[n], keptValues[n] = group, values[row]
-		n += valid.Bit(row)
-	}
-	return keptGroups[:n], keptValues[:n]
+	return simd.Compress(p.groups, groups, valid), simd.Compress(p.values, values[:len(groups)], valid)
 }

@@ -2,11 +2,11 @@ package text
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"unicode"
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/types"
 )
 
@@ -24,20 +24,7 @@ func wordAt(s string, i int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:])
 }
 
-// countChars counts the bytes that do not continue a character, eight at a time.
-func countChars(s string) int64 {
-	n := len(s)
-	for ; len(s) >= 8; s = s[8:] {
-		word := wordAt(s, 0)
-		n -= bits.OnesCount64(word &^ (word << 1) & highBits)
-	}
-	for i := range len(s) {
-		if !utf8.RuneStart(s[i]) {
-			n--
-		}
-	}
-	return int64(n)
-}
+func countChars(s string) int64 { return int64(simd.CountChars(s)) }
 
 // skipChars returns the offset of the character after the first n, or len(s).
 func skipChars(s string, n int64) int {

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/vector"
 )
@@ -54,7 +55,7 @@ func replace(dst []byte, s, from, to string) ([]byte, error) {
 			return nil, err
 		}
 	}
-	for at := index(s, from); at >= 0; at = index(s, from) {
+	for at := simd.Index(s, from); at >= 0; at = simd.Index(s, from) {
 		dst, s = append(append(dst, s[:at]...), to...), s[at+len(from):]
 	}
 	return append(dst, s...), nil

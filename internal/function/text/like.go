@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
@@ -86,7 +87,7 @@ func (g segment) cutPrefix(s string) (rest string, found bool) {
 // cutThrough returns what follows the segment's first occurrence.
 func (g segment) cutThrough(s string) (rest string, found bool) {
 	if !g.hasAnyChar {
-		at := index(s, g.text)
+		at := simd.Index(s, g.text)
 		if at < 0 {
 			return "", false
 		}
@@ -94,7 +95,7 @@ func (g segment) cutThrough(s string) (rest string, found bool) {
 	}
 	lead := g.text[:strings.IndexByte(g.text, anyChar)]
 	for len(s) >= len(g.text) {
-		at := index(s, lead)
+		at := simd.Index(s, lead)
 		if at < 0 {
 			break
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 )
@@ -55,7 +56,7 @@ func TestWordLoopsAgreeWithTheStandardLibrary(t *testing.T) {
 		upper, _ := appendUpper(nil, s)
 		lower, _ := appendLower(nil, s)
 		runes := []rune(s)
-		if index(s, needle) != strings.Index(s, needle) || countChars(s) != int64(utf8.RuneCountInString(s)) ||
+		if simd.Index(s, needle) != strings.Index(s, needle) || countChars(s) != int64(utf8.RuneCountInString(s)) ||
 			string(upper) != strings.ToUpper(s) || string(lower) != strings.ToLower(s) ||
 			left(s, int64(n)) != string(runes[:min(n, len(runes))]) {
 			t.Fatalf("a difference for %q, %q and %d", s, needle, n)

@@ -1,50 +1,11 @@
 package text
 
 import (
-	"math/bits"
-	"strings"
 	"unsafe"
 
+	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/vector"
 )
-
-// longNeedle is the length past which checking each candidate could cost more than strings.Index.
-const longNeedle = 32
-
-// index is strings.Index, faster on words: it looks for the needle's first, middle and last bytes
-// at eight places at once.
-func index(s, needle string) int {
-	last := len(needle) - 1
-	end := len(s) - last - 8
-	if last < 1 || end < 0 || len(needle) > longNeedle {
-		return strings.Index(s, needle)
-	}
-	for i := 0; ; i += 8 {
-		var hits uint64
-		for i, hits = candidates(s, needle, min(i, end), end); hits != 0; hits &= hits - 1 {
-			if at := i + bits.TrailingZeros64(hits)/8; s[at:at+len(needle)] == needle {
-				return at
-			}
-		}
-		if i == end {
-			return -1
-		}
-	}
-}
-
-// candidates finds the first word from offset i to end in which the needle may begin, and sets the
-// high bit of those bytes. With no call in it, its loop stays in registers.
-func candidates(s, needle string, i, end int) (offset int, hits uint64) {
-	middle, last := len(needle)/2, len(needle)-1
-	firsts, middles, lasts := uint64(needle[0])*lowBits, uint64(needle[middle])*lowBits, uint64(needle[last])*lowBits
-	for ; ; i += 8 {
-		at := min(i, end)
-		differ := (wordAt(s, at) ^ firsts) | (wordAt(s, at+middle) ^ middles) | (wordAt(s, at+last) ^ lasts)
-		if hits = (differ - lowBits) &^ differ & highBits; hits != 0 || i >= end {
-			return at, hits
-		}
-	}
-}
 
 // maxGap is the most bytes between two strings that it is cheaper to search than to skip.
 const maxGap = 32
@@ -59,7 +20,7 @@ func markContaining(results []bool, v *vector.Vector, needle string) {
 		run := unsafe.String(unsafe.SliceData(v.Deref(&views[0])), size)
 		start := func(row int) int { return int(views[row].Tail>>32 - views[0].Tail>>32) }
 		for row := 0; row < n; row++ {
-			at := index(run[start(row):], needle)
+			at := simd.Index(run[start(row):], needle)
 			if at < 0 {
 				break
 			}

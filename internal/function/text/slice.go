@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/vector"
 )
@@ -58,7 +59,7 @@ func (u unit) substringKernel(out *vector.Vector, args []*vector.Vector) error {
 }
 
 func (u unit) position(s, part string) int64 {
-	at := index(s, part)
+	at := simd.Index(s, part)
 	if at < 0 {
 		return 0
 	}
