@@ -13,6 +13,7 @@ import (
 type filter struct {
 	// conditions are numbers among the scan's Filters.
 	conditions             []int
+	keys                   storage.KeySet
 	columns                []*expr.Column
 	keepsPlace, isVolatile bool
 	test                   func(*vector.Batch) ([]int32, error)

@@ -10,6 +10,7 @@ import (
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/parquet/column"
 	"github.com/stagecut/stagecut/storage/parquet/format"
+	"github.com/stagecut/stagecut/storage/parquet/kernel"
 )
 
 const (
@@ -129,8 +130,17 @@ func (t *task) readPiece(p piece) error {
 	if err := t.startGroup(&p.file.footer.Groups[p.group], p); err != nil {
 		return err
 	}
-	for first := p.first; first < p.end; {
-		end := min(p.end, first+maxStretchRows)
+	for _, rows := range t.candidates(p) {
+		if err := t.readSpan(rows); err != nil {
+			return err
+		}
+	}
+	return t.checkUnchanged()
+}
+
+func (t *task) readSpan(rows span) error {
+	for first := rows.first; first < rows.end; {
+		end := min(rows.end, first+maxStretchRows)
 		for _, in := range t.open {
 			pageEnd, err := in.reader.Advance(first)
 			if err != nil {
@@ -143,7 +153,7 @@ func (t *task) readPiece(p piece) error {
 		}
 		first = end
 	}
-	return t.checkUnchanged()
+	return nil
 }
 
 // startGroup starts the readers of the outputs and of the filters that are not settled.
@@ -215,11 +225,8 @@ func (t *task) readStretch(first int64, n int) error {
 
 func appendShifted(dst, offsets []int32, by int32) []int32 {
 	dst = slices.Grow(dst, len(offsets))
-	added := dst[len(dst):][:len(offsets)]
-	for i, offset := range offsets {
-		added[i] = offset + by
-	}
-	return dst[:len(dst)+len(added)]
+	kernel.Shift(dst[len(dst):cap(dst)], offsets, by)
+	return dst[:len(dst)+len(offsets)]
 }
 
 func (t *task) emitRows(first int64, offsets []int32) error {

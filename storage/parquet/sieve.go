@@ -54,7 +54,7 @@ func (s *sieve) build(t *task) {
 	}
 	for _, keys := range t.read.KeyFilters {
 		s.filters = append(s.filters, &filter{
-			columns: []*expr.Column{keys.Column}, test: keyTest(keys.Keys), valueCost: cost(keys.Column) + keyCost,
+			columns: []*expr.Column{keys.Column}, keys: keys.Keys, test: keyTest(keys.Keys), valueCost: cost(keys.Column) + keyCost,
 		})
 	}
 	for _, f := range s.filters {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
@@ -18,6 +19,9 @@ type summary struct {
 	// bounds has an entry for each row group.
 	bounds []prune.Bounds
 	whole  part
+	// runLength comes from the data, when it is first needed.
+	runLength float64
+	sampled   sync.Once
 }
 
 // part estimates a column in some rows: a row group, a file or a table.
@@ -185,6 +189,9 @@ func (t *Table) estimate() storage.Statistics {
 			}
 		}
 		whole := combine(parts, c.Type)
+		if whole.values >= minSampledRows && whole.distinct > whole.values/2 {
+			whole.distinct = min(whole.distinct, whole.values/t.runLength(index))
+		}
 		s.Columns[index] = storage.ColumnStatistics{
 			Distinct: math.Round(whole.distinct), NullFraction: whole.nulls / max(s.Rows, 1),
 			HasRange: whole.hasRange, Min: whole.min, Max: whole.max,

@@ -3,8 +3,9 @@
 // A scan avoids work at four levels:
 //
 //	file       a filter on its constant columns is false
-//	row group  the footer's bounds show that a filter is false
-//	page       no dictionary entry passes, or none of its rows is left: it is not even read
+//	row group  the footer's bounds, or a Bloom filter, show that a filter is false
+//	page       the page index rules it out, no dictionary entry passes, or none of its
+//	           rows is left: it is not even read
 //	row        filters run one column after another, cheapest first, on dictionary
 //	           entries where they can; other columns are decoded only for the survivors
 //

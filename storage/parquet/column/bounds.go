@@ -19,25 +19,32 @@ const (
 
 // Bounds returns what can be trusted of a leaf's statistics in each row group, as values of a type.
 func (l *Leaf) Bounds(footer *format.Footer, to types.Type) []prune.Bounds {
+	decode, all := l.boundsDecoder(footer, to), make([]prune.Bounds, len(footer.Groups))
+	for i, group := range footer.Groups {
+		all[i] = decode(&group.Chunks[l.Index].Statistics, group.Rows)
+	}
+	return all
+}
+
+// boundsDecoder returns a function that reads the statistics of some rows.
+func (l *Leaf) boundsDecoder(footer *format.Footer, to types.Type) func(s *format.Statistics, rows int64) prune.Bounds {
 	c := newConverter(l, to)
 	trusted := l.hasOrder(footer, to)
 	// The older bounds are right only for numbers that are stored as signed numbers.
 	signedWillDo := l.Physical < format.ByteArray && !l.Unsigned
 	scratch := vector.New(to)
-	all := make([]prune.Bounds, len(footer.Groups))
-	for i, group := range footer.Groups {
-		s, b := &group.Chunks[l.Index].Statistics, &all[i]
+	return func(s *format.Statistics, rows int64) (b prune.Bounds) {
 		b.NoNulls = s.Nulls == 0 || l.MaxDefinition == 0
-		b.OnlyNulls = s.Nulls == group.Rows && !b.NoNulls && s.Min == nil
+		b.OnlyNulls = s.Nulls == rows && !b.NoNulls && s.Min == nil
 		b.MayHaveNaN = to.IsFloat() && s.NaNs != 0
 		if !trusted || s.Signed && !signedWillDo {
-			continue
+			return b
 		}
 		b.Min, b.Max = c.bound(scratch, s.Min), c.bound(scratch, s.Max)
 		b.HasRange = !b.Min.Null && !b.Max.Null && !math.IsNaN(b.Min.Float) && !math.IsNaN(b.Max.Float) &&
 			types.Compare(to, b.Min, b.Max) <= 0
+		return b
 	}
-	return all
 }
 
 // hasOrder reports whether the writer ordered the leaf's values as SQL orders them.

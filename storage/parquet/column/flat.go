@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage/parquet/format"
@@ -148,15 +149,12 @@ func (f *Flat) locateRun(start uint, base int32) {
 }
 
 func (f *Flat) locateEach(first int, rows []int32, base int32) {
-	for i := range f.pickedValid {
-		var word uint64
-		offsets := f.offsets[64*i : min(64*i+64, len(f.offsets))]
-		for j, offset := range rows[64*i:][:len(offsets)] {
-			row := uint(first + int(offset))
-			offsets[j] = f.rank(row) - base
-			word |= f.valid[row>>6] >> (row & 63) & 1 << (j & 63)
-		}
-		f.pickedValid[i] = word
+	offsets, valid, ranks := f.offsets[:len(rows)], f.valid, f.ranks[:len(f.valid)]
+	kernel.Shift(offsets, rows, int32(first))
+	simd.GatherBits(f.pickedValid, valid, offsets)
+	for i, row := range offsets {
+		word := uint32(row) >> 6
+		offsets[i] = int32(ranks[word]) - base + int32(bits.OnesCount64(valid[word]&(1<<(row&63)-1)))
 	}
 }
 

@@ -40,9 +40,13 @@ type leafPages struct {
 	dictionaryMemory buffer
 
 	picked, unpacked []uint32
+	hasStarted       bool
 }
 
 func (l *leafPages) start(chunk *format.Chunk) error {
+	if !l.hasStarted {
+		l.hasStarted, l.source.hybrids = true, append(l.source.hybrids, &l.repetitions, &l.definition, &l.codes)
+	}
 	l.left, l.hasDictionary, l.dictionary = chunk.Values, false, nil
 	return l.pages.start(chunk)
 }

@@ -31,6 +31,7 @@ type Source struct {
 	// compressed is needed only while a page is loaded, so one serves every column.
 	compressed buffer
 	buffers    []*buffer
+	hybrids    []*encoding.Hybrid
 }
 
 // Close gives back the memory of every reader of s.
@@ -38,7 +39,10 @@ func (s *Source) Close() {
 	for _, b := range s.buffers {
 		b.release()
 	}
-	s.buffers = nil
+	for _, h := range s.hybrids {
+		h.Release()
+	}
+	s.buffers, s.hybrids = nil, nil
 	s.Memory.Release()
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"unicode/utf8"
 
+	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
@@ -56,25 +57,13 @@ func readStrings(out *vector.Vector, src *plain, at picks) error {
 	}
 	// One pass over neighbouring strings, lengths and all, usually shows that there is nothing to check.
 	if kind := out.Type.Kind; kind == types.Bytea || kind == types.UUID || kind == types.Array ||
-		at.extent() < 8*len(views) && isASCII(covered) {
+		at.extent() < 8*len(views) && simd.IsASCII(types.Borrow(covered)) {
 		return nil
 	}
 	for i := range views {
-		if !utf8.Valid(out.Deref(&views[i])) {
+		if s := out.Deref(&views[i]); !simd.IsASCII(types.Borrow(s)) && !utf8.Valid(s) {
 			return sqlerr.New(sqlerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8"`)
 		}
 	}
 	return nil
-}
-
-func isASCII(data []byte) bool {
-	var seen uint64
-	words := recast[uint64](data)
-	for _, b := range data[8*len(words)/64*64:] {
-		seen |= uint64(b)
-	}
-	for ; len(words) >= 8; words = words[8:] {
-		seen |= words[0] | words[1] | words[2] | words[3] | (words[4] | words[5] | words[6] | words[7])
-	}
-	return seen&0x8080808080808080 == 0
 }

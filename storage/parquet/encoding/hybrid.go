@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sort"
+	"sync"
 )
 
 // ErrShort says that a page ended before its last value.
@@ -27,38 +28,55 @@ type run struct {
 	packed bool
 }
 
+// spareRuns holds *[]run. A page can have tens of thousands of runs, and each task has its own readers.
+var spareRuns sync.Pool
+
+// Release gives h's memory to others. It can be used again after a Reset.
+func (h *Hybrid) Release() {
+	if cap(h.runs) > 0 {
+		spareRuns.Put(new(h.runs))
+	}
+	*h = Hybrid{}
+}
+
 // Reset finds the runs that hold count integers of width bits. It unpacks none.
 func (h *Hybrid) Reset(data []byte, width, count int) error {
 	if width > 32 {
 		return fmt.Errorf("page claims integers of %d bits", width)
 	}
-	h.data, h.width, h.runs, h.recent = padded(data), uint(width), h.runs[:0], 0
-	valueBytes := (width + 7) / 8
+	if h.runs == nil {
+		if spare, ok := spareRuns.Get().(*[]run); ok {
+			h.runs = *spare
+		}
+	}
+	h.data, h.width, h.recent = padded(data), uint(width), 0
+	runs, valueBytes := h.runs[:0], (width+7)/8
+	valueMask := uint32(uint64(1)<<(8*valueBytes) - 1)
 	for at, start := 0, 0; start < count; {
-		header, n := binary.Uvarint(data[min(at, len(data)):])
-		if n <= 0 || header>>33 != 0 {
-			return ErrShort
+		word := binary.LittleEndian.Uint64(data[at : at+8])
+		header, n, value := word&0x7f, 1, uint32(word>>8)
+		if word&0x80 != 0 {
+			if header, n = binary.Uvarint(data[at:]); n <= 0 || header>>33 != 0 {
+				return ErrShort
+			}
+			value = binary.LittleEndian.Uint32(data[at+n : at+n+4])
 		}
 		at += n
-		r, length := run{start: int32(start), packed: header&1 == 1}, int(header>>1)
-		needed := valueBytes
-		if r.packed {
+		r, length, needed := run{start: int32(start), at: value & valueMask}, min(int(header>>1), count-start), valueBytes
+		if header&1 == 1 {
 			// Some writers leave out the padding of the last group.
 			length = min(8*length, count-start)
-			r.at, needed = uint32(at), (length*width+7)/8
-		} else {
-			length = min(length, count-start)
-			r.at = uint32(load(h.data, uint(8*at)) & (1<<(8*valueBytes) - 1))
+			r.packed, r.at, needed = true, uint32(at), (length*width+7)/8
 		}
 		if at += needed; at > len(data) {
 			return ErrShort
 		}
 		if length > 0 {
 			start += length
-			r.end = int32(start)
-			h.runs = append(h.runs, r)
+			runs = append(runs, run{r.start, int32(start), r.at, r.packed})
 		}
 	}
+	h.runs = runs
 	return nil
 }
 

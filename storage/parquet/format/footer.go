@@ -62,6 +62,9 @@ type Chunk struct {
 	HasDictionary               bool
 	// Elsewhere marks a chunk that is in another file or encrypted.
 	Elsewhere bool
+	// ColumnIndex and OffsetIndex make the page index. Bloom is the offset of a Bloom filter, or 0.
+	ColumnIndex, OffsetIndex Extent
+	Bloom                    int64
 	Statistics
 }
 
@@ -148,6 +151,14 @@ func (t *thrift) chunk(end int64) Chunk {
 			c.Elsewhere = len(t.binary()) > 0
 		case 3:
 			t.chunkMetadata(&c)
+		case 4:
+			c.OffsetIndex.Offset = t.int64()
+		case 5:
+			c.OffsetIndex.Size = t.int64()
+		case 6:
+			c.ColumnIndex.Offset = t.int64()
+		case 7:
+			c.ColumnIndex.Size = t.int64()
 		case 8, 9:
 			c.Elsewhere = true
 			t.skip()
@@ -185,6 +196,8 @@ func (t *thrift) chunkMetadata(c *Chunk) {
 			dictionary = t.int64()
 		case 12:
 			t.statistics(&c.Statistics)
+		case 14:
+			c.Bloom = t.int64()
 		default:
 			t.skip()
 		}

@@ -16,6 +16,19 @@ func pickPortable[T any](dst, src []T, offsets []int32, base int32) {
 	}
 }
 
+// Shift sets dst[i] to offsets[i]+by.
+func Shift(dst, offsets []int32, by int32) {
+	dst = dst[:len(offsets)]
+	done := shiftVector(dst, offsets, by)
+	shiftPortable(dst[done:], offsets[done:], by)
+}
+
+func shiftPortable(dst, offsets []int32, by int32) {
+	for i, offset := range offsets[:len(dst)] {
+		dst[i] = offset + by
+	}
+}
+
 // LookupPadding is the capacity that the table of [Passing] needs beyond its length.
 const LookupPadding = 64
 

@@ -43,6 +43,12 @@ func TestKernelsAgreeWithTheirPortableForms(t *testing.T) {
 			t.Fatalf("Passing gives %v, want %v", got, want)
 		}
 
+		shifted, by := make([]int32, n), r.Int32N(1000)
+		Shift(shifted, rows, by)
+		if !slices.EqualFunc(shifted, rows, func(got, row int32) bool { return got == row+by }) {
+			t.Fatalf("Shift of %v by %d gives %v", rows, by, shifted)
+		}
+
 		values, low, high := random[int64](r, n, 100), r.Int64N(3)-1, 98+r.Int64N(3)
 		if Within(values, low, high) != withinPortable(values, low, high) {
 			t.Fatalf("Within differs for %v from %d to %d", values, low, high)
@@ -66,6 +72,8 @@ func BenchmarkKernels(b *testing.B) {
 		{"passing/small", func() { Passing(rows, offsets, codes, small) }},
 		{"passing/large", func() { Passing(rows, offsets, codes, large) }},
 		{"passing/portable", func() { passingPortable(rows, offsets, codes, large) }},
+		{"shift", func() { Shift(rows, offsets, 1) }},
+		{"shift/portable", func() { shiftPortable(rows, offsets, 1) }},
 		{"within", func() { Within(values, 0, 100) }},
 		{"within/portable", func() { withinPortable(values, 0, 100) }},
 	} {

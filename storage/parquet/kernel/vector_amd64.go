@@ -49,6 +49,17 @@ func withinVector(values []int64, low, high int64) (done int, ok bool) {
 	return done, within(values[:done], low, high-low)
 }
 
+func shiftVector(dst, offsets []int32, by int32) (done int) {
+	if done = len(offsets) &^ 15; !hasAVX512 || done == 0 {
+		return 0
+	}
+	shift(&dst[0], offsets[:done], int(by))
+	return done
+}
+
+//go:noescape
+func shift(dst *int32, offsets []int32, by int)
+
 //go:noescape
 func pick32(dst, src unsafe.Pointer, offsets []int32, base int)
 

@@ -144,3 +144,21 @@ group:
 	SETEQ ret+40(FP)
 	VZEROUPPER
 	RET
+
+// func shift(dst *int32, offsets []int32, by int)
+TEXT ·shift(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), DI
+	MOVQ offsets_base+8(FP), SI
+	MOVQ offsets_len+16(FP), CX
+	MOVQ by+32(FP), AX
+	VPBROADCASTD AX, Z1
+
+group:
+	VPADDD (SI), Z1, Z0
+	VMOVDQU32 Z0, (DI)
+	ADDQ $64, SI
+	ADDQ $64, DI
+	SUBQ $16, CX
+	JNZ group
+	VZEROUPPER
+	RET
