@@ -5,7 +5,7 @@ FLAGS ?=
 LINT_VERSION := v2.15.0
 LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build test test-race lint demo bench bench-tpcds bench-events bench-cached bench-scaling bench-skew bench-rdd clean
+.PHONY: build test test-race test-clients lint demo bench bench-tpcds bench-events bench-cached bench-scaling bench-skew bench-rdd clean
 
 build:
 	CGO_ENABLED=0 go build -o bin/stagecut ./cmd/stagecut
@@ -17,8 +17,13 @@ test:
 test-race:
 	go test -race -short ./exchange/... ./fragment/... ./rdd/... ./physical/... ./internal/engine/... ./internal/pgwire/...
 
+# Real clients against the built server. The first run installs them, which takes apt, micromamba and npm.
+test-clients: build
+	clients/install.sh
+	go test -tags clients -count 1 ./clients $(FLAGS)
+
 lint: $(LINT)
-	$(LINT) run --allow-serial-runners ./...
+	$(LINT) run --allow-serial-runners --build-tags clients ./...
 	go vet ./...
 	cd bench && $(LINT) run --allow-serial-runners ./... && go vet ./...
 

@@ -173,6 +173,8 @@ func absences() []function.Def {
 			Forms: absent("text, text -> text")},
 		{Name: "pg_partition_ancestors", Doc: "Gives no rows: no table is a partition of another.",
 			Example: "count(*) FROM pg_partition_ancestors('pg_class')", Gives: "0", Forms: forms{function.Listing("regclass -> relid regclass", 1, none)}},
+		{Name: "pg_available_extensions", Doc: "Gives no rows: there are no extensions.", Example: "count(*) FROM pg_available_extensions()", Gives: "0",
+			Forms: forms{function.Listing("-> name name, default_version text, comment text", 0, none)}},
 		{Name: "pg_relation_is_publishable", Doc: "Gives false: there is no replication.", Example: "pg_relation_is_publishable('pg_class')", Gives: "f",
 			Forms: always(false, "regclass -> bool")},
 		{Name: "pg_tablespace_location", Doc: "Gives an empty string, as for PostgreSQL's default tablespace.",

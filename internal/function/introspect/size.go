@@ -18,7 +18,7 @@ func sizes() []function.Def {
 			Example: "pg_database_size(current_database())", Gives: "0",
 			Forms: asking(func(c *call) (int64, error) { return c.Size(), nil }, "name -> int8", "oid -> int8")},
 		{Name: "pg_size_pretty", Doc: "Writes a number of bytes with a unit.", Example: "pg_size_pretty(123456789)", Gives: "118 MB",
-			Forms: forms{function.Of("int8 -> text", function.Map1(prettySize)), function.Typed("numeric -> text", prettyNumericSize)}},
+			Forms: append(function.Each(function.Map1(prettySize), "int4 -> text", "int8 -> text"), function.Typed("numeric -> text", prettyNumericSize))},
 	}
 }
 
