@@ -60,8 +60,16 @@ func (x Int128) QuoRem(y Int128) (quotient, remainder Int128) {
 // MulDiv returns x * y / divisor, rounded half away from zero, and whether that
 // fits MaxPrecision digits. The product is exact, and divisor is not 0.
 func MulDiv(x, y, divisor Int128) (Int128, bool) {
-	d := divisor.Abs()
-	q, r := multiply(x.Abs(), y.Abs()).divide(d)
+	a, b, d := x.Abs(), y.Abs(), divisor.Abs()
+	if a.Hi|b.Hi|d.Hi == 0 {
+		// Most quotients take one multiplication and one division.
+		if hi, lo := bits.Mul64(a.Lo, b.Lo); hi < d.Lo/2 {
+			q, r := bits.Div64(hi, lo, d.Lo)
+			_, roundsDown := bits.Sub64(r, d.Lo-r, 0)
+			return Int128{Lo: q + 1 - roundsDown}.negateIf(x.Hi^y.Hi^divisor.Hi < 0), true
+		}
+	}
+	q, r := multiply(a, b).divide(d)
 	result := q.low()
 	if q[2]|q[3] != 0 || result.Hi < 0 {
 		return Int128{}, false

@@ -46,7 +46,7 @@ func answer(expression string, env *function.Env) string {
 	var value types.Value
 	tree, err := syntax.ParseExpr(expression)
 	if err == nil {
-		value, err = sql.Binder{Env: env}.Value(tree, types.Of(types.Text))
+		value, _, err = sql.Binder{Env: env}.Value(tree, types.Of(types.Text))
 	}
 	switch {
 	case err != nil:

@@ -7,6 +7,7 @@ import (
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
 )
 
 func truncation() []function.Def {
@@ -39,7 +40,50 @@ func unitFor(kind types.Kind) func(name string) (types.Unit, error) {
 }
 
 func truncateIn(kind types.Kind, zone *time.Location) function.Maker {
-	return byName(unitFor(kind), func(unit types.Unit, instant int64) (int64, error) { return truncate(instant, unit, zone) })
+	byRow := byName(unitFor(kind), func(unit types.Unit, instant int64) (int64, error) { return truncate(instant, unit, zone) })
+	if zone != nil && zone != time.UTC {
+		return byRow
+	}
+	return func(env *function.Env) function.Kernel {
+		general, find := byRow(env), remember(unitFor(kind))
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			if !args[0].Const || out.Len == 0 {
+				return general(out, args)
+			}
+			unit, err := find(args[0].Text(0))
+			if err != nil {
+				return err
+			}
+			return truncateAll(out.Ints(), args[1].Ints(), unit)
+		}
+	}
+}
+
+// truncateAll works in UTC, where the instants of one day, or of one smaller unit, share a result.
+// Neighbouring rows often lie in the same one.
+func truncateAll(results, instants []int64, unit types.Unit) (err error) {
+	step := int64(types.MicrosPerDay)
+	if unit < types.Days {
+		step = unit.Size().Micros
+	}
+	var start, length, result int64
+	for row, instant := range instants[:len(results)] {
+		switch {
+		case uint64(instant-start) < uint64(length):
+		case !types.IsFiniteTimestamp(instant):
+			length, result = 0, instant
+		default:
+			_, excess := types.FloorDiv(instant, step)
+			start, length, result = instant-excess, step, instant-excess
+			if unit > types.Days {
+				if result, err = truncate(start, unit, nil); err != nil {
+					return err
+				}
+			}
+		}
+		results[row] = result
+	}
+	return nil
 }
 
 func truncateInNamedZone(*function.Env) function.Maker {

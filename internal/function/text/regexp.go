@@ -56,14 +56,27 @@ func regularExpressions() []function.Def {
 }
 
 func matching(flags string, wanted bool) forms {
-	return function.Each(function.PerTask(func(*function.Env) function.Maker {
+	return function.Each(func(*function.Env) function.Kernel {
 		var cache expressionCache
 		var padded []byte
-		return function.TryRows(func(args []*vector.Vector, row int) (bool, error) {
-			e, err := cache.get(args[1].Text(row), flags)
-			return err == nil && e.Matches(withPadding(&padded, args[0].Type, args[0].Text(row))) == wanted, err
-		})
-	}), "text, text -> bool")
+		return func(out *vector.Vector, args []*vector.Vector) (err error) {
+			texts, patterns, results := args[0], args[1], out.Bools()
+			var e expression
+			for row := range results {
+				if row == 0 || !patterns.Const {
+					if e, err = cache.get(patterns.Text(row), flags); err != nil {
+						return err
+					}
+				}
+				text := texts.Text(row)
+				if texts.Type.Kind == types.Char {
+					text = withPadding(&padded, texts.Type, text)
+				}
+				results[row] = e.Matches(text) == wanted
+			}
+			return nil
+		}
+	}, "text, text -> bool")
 }
 
 // search is one call of a function whose first arguments are a string and a regular expression.
