@@ -5,7 +5,7 @@ FLAGS ?=
 LINT_VERSION := v2.15.0
 LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build test test-race test-clients lint demo bench bench-tpcds bench-events bench-cached bench-scaling bench-skew bench-rdd clean
+.PHONY: build test test-race test-differential test-clients lint demo bench bench-tpcds bench-events bench-cached bench-scaling bench-skew bench-rdd clean
 
 build:
 	CGO_ENABLED=0 go build -o bin/stagecut ./cmd/stagecut
@@ -21,6 +21,10 @@ test-race:
 test-clients: build
 	clients/install.sh
 	go test -tags clients -count 1 ./clients $(FLAGS)
+
+# Random queries against PostgreSQL 15, as in: make test-differential SEED=500000
+test-differential:
+	go test ./internal/differential -run AgainstPostgres -v -timeout 0 -queries 100000 -seed $(or $(SEED),0)
 
 lint: $(LINT)
 	$(LINT) run --allow-serial-runners --build-tags clients ./...

@@ -89,8 +89,12 @@ func (s *scope) aggregateFunction(call *ast.Call, order []term) logical.Aggregat
 			needsEquality(terms[i].at, arg.Type())
 		}
 	}
-	for _, key := range order {
-		if call.Distinct && !slices.ContainsFunc(terms, func(arg term) bool { return sameTerm(arg, key) }) {
+	for i, key := range order {
+		// A subquery is bound differently each time, so it is known by its text.
+		written := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return sameSyntax(arg, call.OrderBy[i].Expr) })
+		if call.Distinct && written >= 0 {
+			order[i] = terms[written]
+		} else if call.Distinct && !slices.ContainsFunc(terms, func(arg term) bool { return sameTerm(arg, key) }) {
 			panic(errorAt(key.at, sqlerr.InvalidColumnReference,
 				"in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list"))
 		}

@@ -92,6 +92,9 @@ func checkPlainCall(call *ast.Call) {
 	panic(errorAt(call, sqlerr.WrongObjectType, "%s specified, but %s is not an aggregate function", what, call.Name))
 }
 
+// clocks are the functions that take a precision, as in current_timestamp(0).
+var clocks = []string{"current_timestamp", "localtimestamp", "localtime"}
+
 // plainCall binds a call that is neither an aggregate nor a window function.
 func (s *scope) plainCall(call *ast.Call) expr.Expr {
 	switch count := len(call.Args); {
@@ -110,6 +113,11 @@ func (s *scope) plainCall(call *ast.Call) expr.Expr {
 	case call.Name == "pg_typeof" && count == 1:
 		t := s.expr(call.Args[0]).e.Type()
 		return &expr.Constant{Value: types.Value{Bytes: string(types.AppendReg(nil, t.OID(), t.Name()))}, Of: types.Of(types.RegType)}
+	case slices.Contains(clocks, call.Name) && count == 1:
+		now := s.apply(call, call.Name)
+		to, err := types.Lookup(now.Type().Kind.CatalogName(), int(s.evaluate(s.count(call.Args[0], call.Name)).Int))
+		check(call, err)
+		return s.convert(term{now, call}, to, function.Explicit)
 	case call.Name == "row_to_json":
 		if count == 1 {
 			if object, ok := s.rowAsJSON(call.Args[0]); ok {

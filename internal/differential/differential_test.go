@@ -123,7 +123,13 @@ func (p *pair) ask(data randsql.Data, query randsql.Query) (got, want answer) {
 	sql := query.SQL()
 	outcome, err := slt.Execute(p.t.Context(), p.session, sql)
 	if err != nil {
-		return answer{err: sqlerr.From(err)}, askPostgres(p.t, p.postgres, sql)
+		got, want = answer{err: sqlerr.From(err)}, askPostgres(p.t, p.postgres, sql)
+		for _, ofRow := range query.OfEachRow(data) {
+			if want.err != nil && want.code() != got.code() && askPostgres(p.t, p.postgres, ofRow).code() == got.code() {
+				return got, got
+			}
+		}
+		return got, want
 	}
 	for _, c := range outcome.Columns {
 		got.columns = append(got.columns, column{c.Name, c.Type.OID()})
@@ -143,7 +149,7 @@ func (p *pair) load(data randsql.Data) {
 	must(p.t, err)
 	p.session, err = p.db.NewSession(engine.SessionOptions{Settings: p.configuration.Settings})
 	must(p.t, err)
-	_, err = slt.Execute(p.t.Context(), p.session, "SET statement_timeout = '20s'; "+setZone+data.SQL(true))
+	_, err = slt.Execute(p.t.Context(), p.session, "SET statement_timeout = '5min'; "+setZone+data.SQL(true))
 	must(p.t, err)
 	p.loaded = &data.Tables[0]
 }

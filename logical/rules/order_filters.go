@@ -12,28 +12,40 @@ import (
 )
 
 // orderFilters puts first the filters of a scan that remove the most rows for the least work.
-// One that can fail still follows all that were written before it.
+// One that can fail still follows all that were written before it, and any guard written after it.
 //
 //	Scan t where s LIKE '%x%' AND 1 / a > 0 AND k = 7    =>    where k = 7 AND s LIKE '%x%' AND 1 / a > 0
 func orderFilters(p *plan) {
 	estimator := estimate.New()
 	p.eachNode(func(n logical.Node) logical.Node {
+		if filter, ok := n.(*logical.Filter); ok {
+			return &logical.Filter{Input: filter.Input, Conditions: guardsFirst(filter.Conditions)}
+		}
 		original, ok := n.(*logical.Scan)
 		if !ok || len(original.Filters) < 2 {
 			return n
 		}
+		scan := *original
+		scan.Filters = slices.Clone(guardsFirst(scan.Filters))
 		ranks, worst := filterRanks(original, estimator), 0.0
-		for _, filter := range original.Filters {
+		for _, filter := range scan.Filters {
 			if expr.CanFail(filter) {
 				ranks[filter] = max(ranks[filter], worst)
 			}
 			worst = max(worst, ranks[filter])
 		}
-		scan := *original
-		scan.Filters = slices.Clone(scan.Filters)
 		slices.SortStableFunc(scan.Filters, func(a, b expr.Expr) int { return cmp.Compare(ranks[a], ranks[b]) })
 		return &scan
 	})
+}
+
+// guardsFirst lets 1 / a > 0 AND a <> 0 succeed, as it does in PostgreSQL, which tests the cheaper first.
+func guardsFirst(conditions []expr.Expr) []expr.Expr {
+	if !slices.ContainsFunc(conditions, simplify.Hazardous) {
+		return conditions
+	}
+	fallible, safe := partition(conditions, expr.CanFail)
+	return append(safe, fallible...)
 }
 
 // filterRanks gives each filter its cost for each row removed. The filters of one column are

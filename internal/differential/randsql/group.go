@@ -17,7 +17,12 @@ func (g *generator) groups(s scope) (relation, string) {
 		}
 		key := pick(g.dice, ofFamily(s.local, f))
 		if g.chance(25) {
-			key = private(fmt.Sprintf("coalesce(%s, %s)", g.expression(scope{local: s.local}, f, 1), key.text), f)
+			first := pick(g.dice, ofFamily(s.local, f)).text
+			// PostgreSQL 15 gives wrong answers when a key of a grouping set folds to a constant or a column.
+			if !sets {
+				first = g.expression(scope{local: s.local}, f, 1)
+			}
+			key = private(fmt.Sprintf("coalesce(%s, %s)", first, key.text), f)
 		}
 		key.private = key.private || key.merged
 		rows.columns = append(rows.columns, key)

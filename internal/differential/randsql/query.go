@@ -14,10 +14,21 @@ type Query struct {
 	Ordered bool
 	// Inexact is set if the last digits of the last column depend on how it is computed.
 	Inexact bool
+	// perRow is set if the query computes one expression for each row of the first table.
+	perRow bool
 }
 
 // SQL returns the statement's text.
 func (q Query) SQL() string { return brackets.ReplaceAllString(q.text, "") }
+
+// OfEachRow returns the query for each row alone, if it treats rows one by one. Which of their
+// errors the whole query gives depends on the order in which it meets them.
+func (q Query) OfEachRow(data Data) []string {
+	if !q.perRow || len(data.Tables) == 0 {
+		return nil
+	}
+	return each(data.Tables[0].Rows, func(row []string) string { return q.SQL() + " WHERE r1.id = " + row[0] })
+}
 
 type generator struct {
 	dice
@@ -35,9 +46,9 @@ func NewQuery(data Data, seed uint64) Query {
 	g.budget = 1 + g.IntN(7)
 	switch n := g.IntN(100); {
 	case n < 15:
-		return Query{text: g.overRows("SELECT r1.id, $fallible FROM t1 r1")}
+		return Query{text: g.overRows("SELECT r1.id, $fallible FROM t1 r1"), perRow: true}
 	case n < 17:
-		return Query{text: g.overRows("SELECT r1.id, $inexact FROM t1 r1"), Inexact: true}
+		return Query{text: g.overRows("SELECT r1.id, $inexact FROM t1 r1"), Inexact: true, perRow: true}
 	case n < 20 && !data.extreme:
 		return Query{text: g.overRows("SELECT r1.b, $statistic FROM t1 r1 GROUP BY 1"), Inexact: true}
 	case n < 26 && !data.extreme:

@@ -7,7 +7,7 @@ import (
 )
 
 func typeFacts() []function.Def {
-	const maxCharBytes, secondDigits = 4, 6
+	const maxCharBytes = 4
 	return []function.Def{
 		{Name: "format_type", Doc: "Names a type with a modifier, as in `pg_attribute`.", Example: "format_type(1043, 14)", Gives: "character varying(10)",
 			Forms: function.SeeingNulls(asking(formatType, "oid, int4 -> text")[0].Infallible())},
@@ -36,7 +36,7 @@ func typeFacts() []function.Def {
 		{Name: "_pg_datetime_precision", Doc: "Gives its digits after the second.", Example: "information_schema._pg_datetime_precision(1114, -1)", Gives: "6",
 			Forms: fact(func(t types.Type) (int64, bool) {
 				if t.Kind >= types.Time && t.Kind <= types.Interval {
-					return secondDigits, true
+					return int64(t.SecondDecimals()), true
 				}
 				return 0, t.Kind == types.Date
 			})},

@@ -42,6 +42,9 @@ func (d *Decoder) Value(t types.Type, data []byte) (v types.Value, err error) {
 			v.Bytes, err = d.text(t, data)
 		}
 	}
+	if err == nil && t.Rounded > 0 {
+		return t.RoundValue(v)
+	}
 	return v, err
 }
 

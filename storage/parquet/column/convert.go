@@ -25,7 +25,7 @@ func newConverter(leaf *Leaf, to types.Type) converter {
 	from := leaf.sqlType()
 	sameNumbers := from.IsInteger() && to.IsInteger() || from.IsFloat() && to.IsFloat() ||
 		from.Kind == types.Numeric && to.Kind == types.Numeric && int(leaf.Scale) == int(to.Scale)
-	if sameNumbers || from.Layout() == types.Bytes && to.Layout() == types.Bytes || leaf.isSpan(to) {
+	if sameNumbers || from.Kind == to.Kind && to.Rounded > 0 || from.Layout() == types.Bytes && to.Layout() == types.Bytes || leaf.isSpan(to) {
 		from = to
 	}
 	return converter{leaf: leaf, from: from, to: to}
