@@ -35,7 +35,7 @@ type frameDecoder struct {
 	batch         [128]sequence
 }
 
-type sequence struct{ literals, offset, length uint32 }
+type sequence struct{ literals, offset, length uint32 } //nolint:unused // the kernels use the fields
 
 // output is where sequences are carried out. Both slices are padded.
 type output struct {
