@@ -96,6 +96,8 @@ func excuse(query randsql.Query, got, want answer) string {
 	switch {
 	case says(want, "FULL JOIN is only supported"):
 		return "PostgreSQL cannot plan the FULL JOIN"
+	case says(want, "more than one row") && strings.Contains(query.SQL(), "WITH TIES"):
+		return "PostgreSQL lets WITH TIES into the subquery that it makes of min or max"
 	case says(want, "statement timeout"):
 		return "PostgreSQL took too long"
 	case says(got, "value overflows numeric format") && query.Inexact && want.reaches(1e22):
