@@ -89,7 +89,7 @@ func (j *Job) Await() (*lineage.Shuffle, error) {
 // be retried, so run should keep its result only once it has succeeded. When
 // Run returns no call of run is still under way.
 func (j *Job) Run(final *lineage.Node, partitions []int, run func(*lineage.Task) error) error {
-	return j.wait(j.start(final, partitions, run))
+	return j.wait(j.start(final, partitions, false, run))
 }
 
 func (j *Job) wait(stage *stageRun) error {
@@ -116,20 +116,25 @@ func (j *Job) Close() {
 	s.jobs = slices.DeleteFunc(s.jobs, func(open *Job) bool { return open == j })
 }
 
-// start begins a ResultStage.
-func (j *Job) start(final *lineage.Node, partitions []int, run func(*lineage.Task) error) *stageRun {
+// start begins a ResultStage. With host, the caller runs a task of it that can start at once.
+func (j *Job) start(final *lineage.Node, partitions []int, host bool, run func(*lineage.Task) error) *stageRun {
 	if partitions == nil {
 		partitions = make([]int, final.Partitions)
 		for p := range partitions {
 			partitions[p] = p
 		}
 	}
+	hosted := func() {}
+	defer func() { hosted() }() // This runs once the lock is released.
 	j.scheduler.mu.Lock()
 	defer j.scheduler.mu.Unlock()
 	stage := j.track(j.graph.cut(final, nil))
-	stage.run = run
+	if stage.run = run; host {
+		stage.host = &hosted
+	}
 	j.schedule(stage, partitions)
 	j.scheduler.dispatch()
+	stage.host = nil
 	return stage
 }
 

@@ -20,6 +20,10 @@ type Buffer[T any] struct {
 	// Tasks wait once this many values, or this many bytes, are held. Zero is no bound.
 	Values int
 	Bytes  int64
+	// Brief says that the work is one short task with few values. NewStream then runs that task on
+	// its caller's goroutine, if a slot is free, which costs less than waking a thread. The
+	// task cannot wait for its own consumer, so no bound applies.
+	Brief bool
 }
 
 // Stream delivers an RDD's values in partition order while later partitions are
@@ -68,7 +72,7 @@ func NewStream[T any](job *Job, final *lineage.RDD[T], buffer Buffer[T]) *Stream
 		s.arrived.Broadcast()
 		s.drained.Broadcast()
 	})
-	s.stage = job.start(final.Node, nil, func(task *lineage.Task) error { return s.produce(task, final) })
+	s.stage = job.start(final.Node, nil, buffer.Brief, func(task *lineage.Task) error { return s.produce(task, final) })
 	return s
 }
 
@@ -204,7 +208,7 @@ func (s *Stream[T]) put(task *lineage.Task, h held[T]) error {
 // little ahead of the consumer, or later partitions could fill the buffer and starve it.
 func (s *Stream[T]) full(partition int) bool {
 	const headroom = 2
-	if partition == s.head && len(s.queues[partition].held) < headroom {
+	if s.buffer.Brief || partition == s.head && len(s.queues[partition].held) < headroom {
 		return false
 	}
 	return (s.buffer.Values > 0 && s.values >= s.buffer.Values) ||

@@ -97,3 +97,19 @@ func TestRetryThatDivergesIsAnError(t *testing.T) {
 		t.Errorf("got %d values and no error", len(got))
 	}
 }
+
+func TestBriefStreamIsComputedAtOnceAndPastItsBound(t *testing.T) {
+	brief := smallBuffer
+	brief.Brief = true
+	job := newJob(t, newScheduler(1))
+	stream := fragment.NewStream(job, numbers(1, 100), brief)
+	defer stream.Close()
+	if held := job.Memory().Used(); held != 100*8 {
+		t.Errorf("%d bytes are held", held)
+	}
+	for want := range 100 {
+		if got, err := stream.Next(); got != want || err != nil {
+			t.Fatal(got, err)
+		}
+	}
+}

@@ -44,6 +44,10 @@ func (j *Job) launch(stage *stageRun, slot int) {
 	stage.started++
 	j.tasks++
 	w := &worker{job: j, stage: stage, slot: slot, granted: make(chan int, 1)}
+	if stage.host != nil {
+		*stage.host, stage.host = func() { w.run(partition, attempt) }, nil
+		return
+	}
 	go w.run(partition, attempt)
 }
 

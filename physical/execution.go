@@ -8,6 +8,8 @@ import (
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical/plan"
+	"github.com/stagecut/stagecut/physical/rowwise"
+	"github.com/stagecut/stagecut/physical/scan"
 	"github.com/stagecut/stagecut/physical/shuffle"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
@@ -54,7 +56,7 @@ func (e *Execution) prepare(streamed bool) (err error) {
 func (e *Execution) Next() (*vector.Batch, error) {
 	if e.distributor == nil {
 		if e.err = e.prepare(true); e.err == nil {
-			e.stream = fragment.NewStream(e.job, e.root.RDD, fragment.Buffer[*vector.Batch]{Keep: keep, Bytes: resultBufferBytes})
+			e.stream = fragment.NewStream(e.job, e.root.RDD, fragment.Buffer[*vector.Batch]{Keep: keep, Bytes: resultBufferBytes, Brief: isBrief(e.root)})
 		}
 	}
 	for e.err == nil {
@@ -74,6 +76,17 @@ func (e *Execution) Next() (*vector.Batch, error) {
 		}
 	}
 	return nil, e.err
+}
+
+// isBrief reports whether a plan only computes on rows that stand in the statement's text.
+func isBrief(n *plan.Node) bool {
+	switch n.Op.(type) {
+	case *scan.Values:
+		return n.RDD.Partitions == 1
+	case *rowwise.Project, *rowwise.Filter:
+		return isBrief(n.Inputs[0])
+	}
+	return false
 }
 
 // batchOverhead stands for a batch's headers, so that tiny batches also fill the buffer.
