@@ -31,6 +31,7 @@ def fails(error, action):
 
 
 def every_type(conn):
+    conn.prepare_threshold = None  # The same query gives another type each time.
     for name, value in VALUES:
         conn.execute(f"CREATE TABLE t (one {name}, many {name}[], missing {name})")
         sent = (value, [value, None], None)
