@@ -35,7 +35,7 @@ func openDuckDB(ctx context.Context, threads int) (*duckDB, error) {
 		SET GLOBAL integer_division = true;
 		SET GLOBAL default_null_order = 'nulls_last_on_asc_first_on_desc';
 		SET GLOBAL parquet_metadata_cache = true;
-		CREATE MACRO round_ties_away(x, places) AS round(x * (1 + 1e-14::DOUBLE), places)`)
+		CREATE MACRO round_ties_away(x, places := 0) AS round(x * (1 + 1e-14::DOUBLE), places)`)
 	if err = errors.Join(err, d.setThreads(ctx, threads)); err != nil {
 		d.close()
 		return nil, err
