@@ -60,6 +60,11 @@ func TestPythonDriversLoadTypes(t *testing.T) {
 	serveShop(t).run(python, "testdata/type_loading.py")
 }
 
+func TestSessionsStopEachOther(t *testing.T) {
+	t.Parallel()
+	serve(t).run(python, "testdata/signals.py")
+}
+
 func TestJDBCMetaData(t *testing.T) {
 	t.Parallel()
 	expectTranscript(t, "metadata.out", serveShop(t).java("testdata/MetaData.java"))

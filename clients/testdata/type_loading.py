@@ -24,6 +24,10 @@ async def main():
     row = await connection.fetchrow("SELECT oid, relkind, oid::regclass FROM pg_class WHERE relname = $1", "pg_type")
     assert tuple(row) == (1247, b"r", "pg_type"), row
     await connection.close()
+    # A pool resets each connection that comes back to it.
+    async with asyncpg.create_pool(min_size=1, max_size=1) as pool:
+        assert await pool.fetchval("SELECT set_config('app.mark', 'x', false)") == "x"
+        assert not await pool.fetchval("SELECT current_setting('app.mark', true)")
 
 
 asyncio.run(main())

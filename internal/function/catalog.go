@@ -15,6 +15,8 @@ type Catalog interface {
 	Object(kind types.Kind, oid uint32) (Object, bool)
 	// Schemas returns those of the search path that exist, and the ones that it implies if asked.
 	Schemas(implied bool) []string
+	// SettingNames lists the declared settings.
+	SettingNames() []string
 	// Size returns the bytes that all tables take.
 	Size() int64
 	Session() Session

@@ -13,9 +13,14 @@ type Lister = func(out, args []*vector.Vector, row int) error
 // Listing declares a generator whose rows take about as much memory as its arguments, and so can
 // be made at once. A call gives no rows if one of its first strict arguments is NULL.
 func Listing(signature string, strict int, newLister func() Lister) Form {
+	return ListingIn(signature, strict, func(*Env) Lister { return newLister() })
+}
+
+// ListingIn is [Listing] for a generator that uses the environment.
+func ListingIn(signature string, strict int, newLister func(*Env) Lister) Form {
 	return Generating(signature, func(f *Generator) {
-		f.New = func(*Env) Cursor {
-			return &listCursor{list: newLister(), strict: min(strict, len(f.Args)), rows: vector.NewBatch(f.Results)}
+		f.New = func(env *Env) Cursor {
+			return &listCursor{list: newLister(env), strict: min(strict, len(f.Args)), rows: vector.NewBatch(f.Results)}
 		}
 	})
 }

@@ -72,6 +72,7 @@ CREATE TABLE pg_sequences (schemaname name, sequencename name, sequenceowner nam
 CREATE TABLE pg_shdepend (dbid oid, classid oid, objid oid, objsubid int4, refclassid oid, refobjid oid,
   deptype "char") WITH (oid = 1214);
 CREATE TABLE pg_shdescription (objoid oid, classoid oid, description text) WITH (oid = 2396);
+CREATE TABLE pg_stat_gssapi (pid int4, gss_authenticated bool, principal text, encrypted bool);
 CREATE TABLE pg_stat_replication (pid int4, usesysid oid, usename name, application_name text, client_addr text,
   client_hostname text, client_port int4, backend_start timestamptz, backend_xmin oid, state text, sent_lsn text,
   write_lsn text, flush_lsn text, replay_lsn text, write_lag interval, flush_lag interval, replay_lag interval,

@@ -34,9 +34,12 @@ func converters() (list []function.Overload) {
 			continue
 		}
 		for _, job := range [][3]string{{"in", "cstring", own}, {"out", own, "cstring"}, {"recv", "internal", own}, {"send", own, "bytea"}} {
+			params := []function.Parameter{{Type: job[1]}}
+			if job[2] == "anyarray" {
+				params = append(params, function.Parameter{Type: "oid"}, function.Parameter{Type: "int4"})
+			}
 			list = append(list, function.Overload{
-				Name: t.converterName(job[0]), Doc: "I/O", NullFromAnyNulls: true,
-				Params: []function.Parameter{{Type: job[1]}}, Results: []function.Parameter{{Type: job[2]}},
+				Name: t.converterName(job[0]), Doc: "I/O", NullFromAnyNulls: true, Params: params, Results: []function.Parameter{{Type: job[2]}},
 			})
 		}
 	}

@@ -22,6 +22,14 @@ func (s *Snapshot) settings() (all []setting) {
 	return all
 }
 
+// SettingNames implements [function.Catalog].
+func (s *Snapshot) SettingNames() (names []string) {
+	for _, one := range s.source.Settings.All() {
+		names = append(names, one.Name)
+	}
+	return names
+}
+
 var settingColumns = getters[setting]{
 	"name":       func(s setting) types.Value { return text(s.Name) },
 	"setting":    func(s setting) types.Value { return text(s.Value) },

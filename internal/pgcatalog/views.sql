@@ -130,6 +130,11 @@ WHERE has_table_privilege(c.oid, privilege);
 CREATE VIEW information_schema.role_table_grants AS
 SELECT * FROM information_schema.table_privileges;
 
+CREATE VIEW information_schema.column_privileges AS
+SELECT grantor, grantee, table_catalog, table_schema, table_name, column_name, privilege_type, is_grantable
+FROM information_schema.table_privileges JOIN information_schema.columns USING (table_catalog, table_schema, table_name)
+WHERE privilege_type NOT IN ('DELETE', 'TRUNCATE');
+
 CREATE VIEW information_schema.routines AS
 SELECT current_database() AS specific_catalog, nspname AS specific_schema, (proname || '_' || p.oid)::name AS specific_name,
   current_database() AS routine_catalog, nspname AS routine_schema, proname AS routine_name,
@@ -141,3 +146,11 @@ CREATE VIEW information_schema.character_sets AS
 SELECT NULL::name AS character_set_catalog, NULL::name AS character_set_schema, 'UTF8'::name AS character_set_name,
   'UCS'::name AS character_repertoire, 'UTF8'::name AS form_of_use, current_database() AS default_collate_catalog,
   'pg_catalog'::name AS default_collate_schema, 'C'::name AS default_collate_name;
+
+CREATE VIEW information_schema.collations AS
+SELECT current_database() AS collation_catalog, 'pg_catalog'::name AS collation_schema, collname AS collation_name,
+  'NO PAD'::varchar AS pad_attribute
+FROM pg_collation;
+
+CREATE VIEW information_schema.enabled_roles AS
+SELECT rolname AS role_name FROM pg_roles;

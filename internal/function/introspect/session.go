@@ -6,6 +6,8 @@ import (
 
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // utf8Encoding is PostgreSQL's number for the one encoding.
@@ -30,6 +32,11 @@ func Sessions() function.Family {
 		{Name: "set_config", Doc: "Changes a setting for later statements; with true, only for the transaction.",
 			Example: "set_config('app.region', 'north', true)", Gives: "north",
 			Forms: function.SeeingNulls(asking(setConfig, "text, text, bool -> text")[0].Volatile())},
+		{Name: "pg_show_all_settings", Doc: "Lists the settings with their values.",
+			Example: "setting FROM pg_show_all_settings() WHERE name = 'TimeZone'", Gives: "UTC",
+			Forms: forms{function.ListingIn("-> name text, setting text", 0, listSettings)}},
+		{Name: "pg_advisory_unlock_all", Doc: "Gives an empty string: a session holds no locks. Connection pools call it.",
+			Example: "length(pg_advisory_unlock_all())", Gives: "0", Forms: always("", "-> text")},
 		{Name: "pg_backend_pid", Doc: "Gives the session's `pid` in `pg_stat_activity`.", Example: "pg_backend_pid() > 0", Gives: "t",
 			Forms: asking(func(c *call) (int64, error) { return int64(c.Session().PID()), nil }, "-> int4")},
 		{Name: "pg_cancel_backend", Doc: "Cancels a session's statement; false if there is no such session.",
@@ -64,6 +71,17 @@ func setConfig(c *call) (string, error) {
 		return "", sqlerr.Unsupported("set_config with a NULL value").WithHint("Use RESET.")
 	}
 	return c.Session().Configure(c.text(0), c.text(1), c.isTrue(2))
+}
+
+func listSettings(env *function.Env) function.Lister {
+	return func(out, _ []*vector.Vector, _ int) error {
+		for _, name := range env.Catalog.SettingNames() {
+			value, _ := env.Setting(name)
+			out[0].AppendValue(types.Value{Bytes: name})
+			out[1].AppendValue(types.Value{Bytes: value})
+		}
+		return nil
+	}
 }
 
 func signalling(terminate bool) forms {

@@ -12,7 +12,7 @@ func sizes() []function.Def {
 		{Name: "pg_table_size", Aliases: []string{"pg_relation_size", "pg_total_relation_size"},
 			Doc: "Gives the bytes of a table's files, or of its rows in memory.", Example: "pg_table_size('pg_views')", Gives: "0",
 			Forms: describing(types.RegClass, func(o function.Object) (int64, error) { return o.Size(), nil }, "regclass -> int8")},
-		{Name: "pg_indexes_size", Doc: "Gives 0: there are no indexes.", Example: "pg_indexes_size('pg_class')", Gives: "0",
+		{Name: "pg_indexes_size", Aliases: []string{"pg_stat_get_numscans"}, Doc: "Gives 0: there are no indexes.", Example: "pg_indexes_size('pg_class')", Gives: "0",
 			Forms: always(int64(0), "regclass -> int8")},
 		{Name: "pg_database_size", Aliases: []string{"pg_tablespace_size"}, Doc: "Gives the bytes of all tables.",
 			Example: "pg_database_size(current_database())", Gives: "0",
