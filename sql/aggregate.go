@@ -102,8 +102,30 @@ func (s *scope) aggregateFunction(call *ast.Call, order []term) logical.Aggregat
 	if call.Filter != nil {
 		filter := clause{name: insideFilter, seesGroups: s.block.clause.seesGroups, prelude: s.block.clause.prelude}
 		s.in(filter, func() { bound.Filter = s.condition(call.Filter, "FILTER") })
+		if call.Distinct || len(order) > 0 || call.Over != nil {
+			s.guardInputs(&bound, order, call.WithinGroup)
+		}
 	}
 	return bound
+}
+
+// guardInputs keeps inputs that are computed ahead of an aggregate from failing on rows that its FILTER removes.
+func (s *scope) guardInputs(bound *logical.AggregateCall, order []term, withinGroup bool) {
+	guarded := func(e expr.Expr) expr.Expr {
+		if isConstant(e) || !expr.CanFail(e) && !hasSubquery(e) {
+			return e
+		}
+		bound.Filter = s.column(s.block.clause.prelude, bound.Filter)
+		return &expr.Case{Whens: []expr.When{{Condition: bound.Filter, Result: e}}, Else: expr.Null(e.Type())}
+	}
+	for i := range bound.Args {
+		if !withinGroup || i < len(order) {
+			bound.Args[i] = guarded(bound.Args[i])
+		}
+	}
+	for i := range order {
+		order[i].e = guarded(order[i].e)
+	}
 }
 
 // orderAggregate sets the order in which an aggregate gets its rows.
