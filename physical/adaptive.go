@@ -108,9 +108,9 @@ func (d *distributor) expect(n *plan.Node) float64 {
 	switch op := n.Op.(type) {
 	case *aggregate.Aggregate:
 		groups := max(min(n.Rows, first.Expected), 1)
-		if source := shuffle.Source(first); d.finished[source] && op.ReadsStates {
+		if first.Measured && op.ReadsStates {
 			// Each map task wrote a group about once.
-			groups = max(groups, first.Expected/float64(source.Shuffle.Of.Partitions))
+			groups = max(groups, first.Expected/float64(shuffle.Source(first).Shuffle.Of.Partitions))
 		}
 		return groups
 	case *rowwise.Limit, *sort.TopN:

@@ -45,6 +45,9 @@ func (c *sharedCTE) Gives(n *plan.Node) plan.Distribution { return n.Inputs[0].D
 
 func (c *sharedCTE) Lower(n *plan.Node, _ *plan.Lowering) *plan.RDD { return n.Inputs[0].RDD }
 
+// cheapMerge is the most partial results that each reader merges for itself, once their number is known.
+const cheapMerge = 1 << 17
+
 // followsShuffle reports whether n is cheap to compute again from a shuffle, with the same result.
 func followsShuffle(n *plan.Node) bool {
 	var computed []expr.Expr
@@ -57,7 +60,7 @@ func followsShuffle(n *plan.Node) bool {
 	case *rowwise.Project:
 		computed = expr.Sources(op.Items)
 	case *aggregate.Aggregate:
-		if !op.ReadsStates {
+		if partials := n.Inputs[0]; !op.ReadsStates || partials.Measured && partials.Expected > cheapMerge {
 			return false
 		}
 	default:

@@ -158,7 +158,7 @@ func (d *distributor) streamLimit(n *plan.Node) *plan.Node {
 
 // derive works out what follows from a node's operator and inputs.
 func (d *distributor) derive(n *plan.Node) *plan.Node {
-	n.Distribution, n.Expected = n.Op.Gives(n), d.expect(n)
+	n.Distribution, n.Expected, n.Measured = n.Op.Gives(n), d.expect(n), d.finished[shuffle.Source(n)]
 	return n
 }
 

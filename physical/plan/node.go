@@ -26,6 +26,8 @@ type Node struct {
 	Distribution Distribution
 	// Expected is Rows, corrected by the real sizes of the stages that have run.
 	Expected float64
+	// Measured says that Expected is the real size of a finished Exchange.
+	Measured bool
 	// Spared says why the node needs no Exchange where one might be expected.
 	Spared string
 	// Adapted says what adaptive execution changed here.

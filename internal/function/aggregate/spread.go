@@ -117,6 +117,9 @@ func (s spread) ofPowerSums(p *powerSums, f *function.Aggregate) (types.Value, e
 	if int64(magnitude[2]) < 0 {
 		negate(magnitude[:])
 	}
+	if result, ok := s.ofSmallSums(p, magnitude, freedom, f); ok {
+		return types.Value{Numeric: result}, nil
+	}
 	n, sum, x := big.NewInt(p.n), bigOf(magnitude[:]...), bigOf(p.squares[:]...)
 	x.Mul(x, n).Sub(x, sum.Mul(sum, sum))
 	powers, degree := bigPowersOf10(), 1+vector.Count(s.root)
@@ -132,4 +135,36 @@ func (s spread) ofPowerSums(p *powerSums, f *function.Aggregate) (types.Value, e
 		return types.Null, types.OutOfRange(f.Result)
 	}
 	return types.Value{Numeric: result}, nil
+}
+
+// ofSmallSums is ofPowerSums for sums that floats hold exactly. It carries each step's rounding
+// error in a second float, which leaves some 100 good bits, and gives up if they cannot settle the last digit.
+func (s spread) ofSmallSums(p *powerSums, magnitude [3]uint64, freedom int64, f *function.Aggregate) (types.Int128, bool) {
+	const exact = 1 << 53
+	if magnitude[1]|magnitude[2]|p.squares[1]|p.squares[2]|p.squares[3]|p.squares[4] != 0 || f.Result.Scale != types.DivisionScale {
+		return types.Int128{}, false
+	}
+	n, sum := float64(p.n), float64(magnitude[0])
+	scaled, divisor := n*float64(p.squares[0]), n*float64(freedom)*math.Pow10(2*int(f.Args[0].Scale))
+	if scaled >= exact || divisor >= exact {
+		return types.Int128{}, false
+	}
+	dividend := scaled - sum*sum
+	high := dividend / divisor
+	low := math.FMA(-high, divisor, dividend) / divisor
+	if s.root && high > 0 {
+		root := math.Sqrt(high)
+		high, low = root, (math.FMA(-root, root, high)+low)/(2*root)
+	}
+	unit := math.Pow10(types.DivisionScale)
+	product := float64(high * unit) // The conversion keeps the compiler from fusing it into what follows.
+	// Splitting at 2³² keeps both parts within an int64.
+	upper := math.Floor(product / (1 << 32))
+	lower := math.Floor(product - upper*(1<<32))
+	rest := product - upper*(1<<32) - lower + math.FMA(high, unit, -product) + low*unit
+	rounded := math.Round(rest)
+	if product >= 1<<80 || math.Abs(rest-rounded) > 0.4999 {
+		return types.Int128{}, false
+	}
+	return types.Widen(int64(upper)).Mul(types.Widen(1 << 32)).Add(types.Widen(int64(lower + rounded))), true
 }
