@@ -4,10 +4,15 @@ import (
 	"errors"
 	"slices"
 	"sync"
+
+	"github.com/stagecut/stagecut/internal/spill"
 )
 
 // ErrMissing reports a read of map output that the store does not hold.
 var ErrMissing = errors.New("shuffle output is missing")
+
+// ErrUnrepeatable reports lost output that other tasks may have read, and that need not come out the same again.
+var ErrUnrepeatable = errors.New("lost shuffle output cannot be rebuilt, since spilling has changed the order of its rows")
 
 // Span is a rectangle of a shuffle's grid. Each range excludes its end.
 type Span struct {
@@ -27,57 +32,101 @@ type Ledger interface {
 	Missing() []int
 	// Drop loses the output of one map partition. Readers that have begun may finish.
 	Drop(mapPartition int)
+	// Evict loses all output, and gives back its memory and its file.
+	Evict()
 	// Free releases all output and returns the store to its first state.
 	Free()
 }
 
 // Store holds the published outputs of one shuffle. It is safe for concurrent use.
 type Store[B any] struct {
-	maps, buckets int
+	// Codec, if it is set before the first output is made, lets blocks spill.
+	Codec Codec[B]
 
-	mu      sync.Mutex
-	outputs []*Output[B] // by map partition; nil if not held
-	sizes   [][]Size     // by map partition and bucket; nil if never published
+	maps, buckets int
+	file          spill.File
+
+	mu           sync.Mutex
+	outputs      []*Output[B] // by map partition; nil if not held
+	sizes        [][]Size     // by map partition and bucket; nil if never published
+	unrepeatable []bool       // by map partition
 }
 
 // NewStore returns an empty grid.
 func NewStore[B any](maps, buckets int) *Store[B] {
-	return &Store[B]{maps: maps, buckets: buckets, outputs: make([]*Output[B], maps), sizes: make([][]Size, maps)}
+	return &Store[B]{
+		maps: maps, buckets: buckets,
+		outputs: make([]*Output[B], maps), sizes: make([][]Size, maps), unrepeatable: make([]bool, maps),
+	}
 }
 
 // Publish makes all of a map task's output visible at once, and reports whether
 // it replaces output that was lost. If two jobs race, the first output stays.
-func (s *Store[B]) Publish(mapPartition int, output *Output[B]) (replaced bool) {
+func (s *Store[B]) Publish(mapPartition int, output *Output[B]) (replaced bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.outputs[mapPartition] != nil {
-		return false
+		return false, nil
+	}
+	replaced = s.sizes[mapPartition] != nil
+	if replaced && (output.Unrepeatable || s.unrepeatable[mapPartition]) {
+		return false, ErrUnrepeatable
 	}
 	output.published = true
-	replaced = s.sizes[mapPartition] != nil
-	s.outputs[mapPartition], s.sizes[mapPartition] = output, output.sizes
-	return replaced
+	s.outputs[mapPartition], s.sizes[mapPartition], s.unrepeatable[mapPartition] = output, output.sizes, output.Unrepeatable
+	return replaced, nil
 }
 
-// Read visits a span's blocks bucket by bucket, within a bucket map by map, and
-// within those as they were added. If any are missing it visits none and
-// returns [ErrMissing].
-func (s *Store[B]) Read(span Span, visit func(B) error) error {
+// Blocks lists a span's blocks bucket by bucket, within a bucket map by map, and
+// within those as they were added. If any are missing it returns [ErrMissing].
+func (s *Store[B]) Blocks(span Span) ([]Block[B], error) {
 	s.mu.Lock()
 	outputs := slices.Clone(s.outputs[span.FromMap:span.ToMap])
 	s.mu.Unlock()
 	if slices.Contains(outputs, nil) {
-		return ErrMissing
+		return nil, ErrMissing
 	}
+	var blocks []Block[B]
 	for bucket := span.FromBucket; bucket < span.ToBucket; bucket++ {
 		for _, output := range outputs {
-			if err := output.each(bucket, visit); err != nil {
-				return err
-			}
+			blocks = append(blocks, output.buckets[bucket]...)
 		}
 	}
-	return nil
+	return blocks, nil
 }
+
+// Load returns a block's value. If that is damaged on disk, it drops the
+// output that the block is part of, and returns [ErrMissing].
+func (s *Store[B]) Load(block Block[B]) (B, error) {
+	if block.extent == nil {
+		return block.value, nil
+	}
+	value, err := s.Codec.Read(*block.extent)
+	if !errors.Is(err, spill.ErrDamaged) {
+		return value, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if mapPartition := slices.Index(s.outputs, block.output); mapPartition >= 0 {
+		s.drop(mapPartition)
+	}
+	return value, ErrMissing
+}
+
+// Read loads and visits a span's [Store.Blocks].
+func (s *Store[B]) Read(span Span, visit func(B) error) error {
+	blocks, err := s.Blocks(span)
+	for i := 0; err == nil && i < len(blocks); i++ {
+		var value B
+		if value, err = s.Load(blocks[i]); err == nil {
+			err = visit(value)
+		}
+	}
+	return err
+}
+
+// HasSpilled reports whether any block may be on disk.
+func (s *Store[B]) HasSpilled() bool { return s.file.InUse() }
 
 // All implements [Ledger].
 func (s *Store[B]) All() Span { return Span{ToMap: s.maps, ToBucket: s.buckets} }
@@ -123,13 +172,19 @@ func (s *Store[B]) Drop(mapPartition int) {
 	s.drop(mapPartition)
 }
 
+// Evict implements [Ledger].
+func (s *Store[B]) Evict() {
+	for mapPartition := range s.maps {
+		s.Drop(mapPartition)
+	}
+	s.file.Close()
+}
+
 // Free implements [Ledger].
 func (s *Store[B]) Free() {
+	s.Evict()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for mapPartition := range s.outputs {
-		s.drop(mapPartition)
-	}
 	clear(s.sizes)
 }
 

@@ -6,20 +6,26 @@ import (
 	"testing"
 
 	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/spill"
+	"github.com/stagecut/stagecut/internal/vector"
 )
 
 func TestStore(t *testing.T) {
 	account := memory.NewAccount(0)
 	store := NewStore[int](3, 3)
 	publish := func(mapPartition int) bool {
-		out := NewOutput[int](3, account, "test")
+		out := store.NewOutput(account, "test")
 		defer out.Discard()
 		for bucket := range 3 {
 			if err := out.Add(bucket, 10*mapPartition+bucket, Size{Rows: 1, Bytes: 100}); err != nil {
 				t.Fatal(err)
 			}
 		}
-		return store.Publish(mapPartition, out)
+		replaced, err := store.Publish(mapPartition, out)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return replaced
 	}
 	read := func(span Span) (blocks []int, err error) {
 		err = store.Read(span, func(block int) error {
@@ -44,5 +50,39 @@ func TestStore(t *testing.T) {
 	}
 	if store.Free(); account.Used() != 0 || len(store.Missing()) != 3 {
 		t.Errorf("after Free: %d bytes reserved", account.Used())
+	}
+}
+
+func TestLostSpillFileLosesItsOutput(t *testing.T) {
+	for _, unrepeatable := range []bool{false, true} {
+		account, store := memory.NewAccount(0), NewStore[*vector.Batch](1, 1)
+		account.ForceSpills()
+		store.Codec = spill.Batches(nil)
+		publish := func() error {
+			out := store.NewOutput(account, "test")
+			out.Unrepeatable = unrepeatable
+			if err := out.Add(0, &vector.Batch{Len: 7}, Size{Rows: 7}); err != nil || out.Spilled == 0 {
+				t.Fatalf("%d bytes spilled, error %v", out.Spilled, err)
+			}
+			_, err := store.Publish(0, out)
+			return err
+		}
+		rows := 0
+		read := func() error {
+			return store.Read(store.All(), func(block *vector.Batch) error {
+				rows += block.Len
+				return nil
+			})
+		}
+		if err := errors.Join(publish(), read()); err != nil || rows != 7 {
+			t.Fatalf("%d rows, error %v", rows, err)
+		}
+		if store.file.Close(); !errors.Is(read(), ErrMissing) || len(store.Missing()) != 1 {
+			t.Errorf("the output is still held")
+		}
+		if err := errors.Join(publish(), read()); errors.Is(err, ErrUnrepeatable) != unrepeatable || !unrepeatable && rows != 14 {
+			t.Errorf("unrepeatable %t: %d rows, error %v", unrepeatable, rows, err)
+		}
+		store.Free()
 	}
 }

@@ -71,6 +71,7 @@ func (j *Job) Submit(shuffle *lineage.Shuffle) {
 // Await waits until one of the submitted shuffles is complete and returns it,
 // once for each call of Submit. It returns nil when none is left.
 func (j *Job) Await() (*lineage.Shuffle, error) {
+	defer j.releaseIdleStages()
 	j.scheduler.mu.Lock()
 	defer j.scheduler.mu.Unlock()
 	for j.err == nil && len(j.submitted) > 0 {
@@ -106,6 +107,7 @@ func (j *Job) wait(stage *stageRun) error {
 func (j *Job) Close() {
 	j.unwatch()
 	j.stopAndWait(ErrStopped)
+	j.releaseIdleStages()
 	s := j.scheduler
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -114,6 +116,21 @@ func (j *Job) Close() {
 	}
 	j.reservations = nil
 	s.jobs = slices.DeleteFunc(s.jobs, func(open *Job) bool { return open == j })
+}
+
+// releaseIdleStages frees what the tasks of finished stages shared. Closing a file takes time, so no lock is held.
+func (j *Job) releaseIdleStages() {
+	var releases []func()
+	j.scheduler.mu.Lock()
+	for _, stage := range j.stages {
+		if stage.idle() {
+			releases, stage.releases = append(releases, stage.releases...), nil
+		}
+	}
+	j.scheduler.mu.Unlock()
+	for _, release := range releases {
+		release()
+	}
 }
 
 // start begins a ResultStage. With host, the caller runs a task of it that can start at once.

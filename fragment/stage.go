@@ -31,6 +31,7 @@ type stageRun struct {
 	started    int         // tasks that have begun and not ended
 	waitsFor   []*stageRun // writers of the shuffles that pending tasks will read
 	ended      []TaskMetrics
+	releases   []func() // of what its tasks share
 	// host, if not nil, takes the next task that starts, to run it without a new goroutine.
 	host *func()
 }

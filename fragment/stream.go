@@ -8,10 +8,16 @@ import (
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 
 var errDiverged = errors.New("a retried task did not repeat the rows that it had already delivered")
+
+func unrepeatable() error {
+	return sqlerr.New(sqlerr.IOError, "a task failed after some of its rows were sent, and spilling has changed their order").
+		WithHint("Run the query again.")
+}
 
 // Buffer says how a [Stream] holds values that its consumer has not taken yet.
 type Buffer[T any] struct {
@@ -52,6 +58,8 @@ type queue[T any] struct {
 	// taken and takenRows count what the consumer has had, which a retry must pass over.
 	taken, takenRows int64
 	end              error // io.EOF, or the partition's failure
+	// unrepeatable is that of the attempt that delivered them.
+	unrepeatable bool
 }
 
 type held[T any] struct {
@@ -155,6 +163,9 @@ func (s *Stream[T]) produce(task *lineage.Task, final *lineage.RDD[T]) error {
 		if skip == 0 {
 			return s.put(task, held[T]{kept, size})
 		}
+		if q.unrepeatable || task.Unrepeatable {
+			return unrepeatable()
+		}
 		if skip--; skip == 0 && task.Counters.Rows != skipRows {
 			return errDiverged
 		}
@@ -162,6 +173,7 @@ func (s *Stream[T]) produce(task *lineage.Task, final *lineage.RDD[T]) error {
 	})
 	switch {
 	case retryable(err):
+		q.unrepeatable = task.Unrepeatable || q.unrepeatable && skip > 0
 		return err
 	case err == io.EOF: //nolint:errorlint // only io.EOF itself would pass for the end
 		err = io.ErrUnexpectedEOF

@@ -124,6 +124,13 @@ func (w *worker) ReleaseWithJob(reservation *memory.Reservation) {
 	w.job.reservations = append(w.job.reservations, reservation)
 }
 
+// AtStageEnd implements [lineage.Host].
+func (w *worker) AtStageEnd(release func()) {
+	w.job.scheduler.mu.Lock()
+	defer w.job.scheduler.mu.Unlock()
+	w.stage.releases = append(w.stage.releases, release)
+}
+
 // queue gives up the task's slot, if it has one, and waits for its next turn.
 func (w *worker) queue() {
 	j := w.job

@@ -19,6 +19,7 @@ import (
 func (e *Execution) runAdaptively() (*plan.Node, error) {
 	for {
 		root := e.distribute()
+		e.releaseUnneeded(root)
 		round := launcher{Execution: e, ready: map[*plan.Node]bool{}, held: map[*shuffle.Exchange]bool{}}
 		if round.launch(root) {
 			e.mergePartitions(root)

@@ -14,8 +14,11 @@ import (
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 
-// resultBufferBytes is how far tasks may run ahead of whoever reads the result.
-const resultBufferBytes = 16 << 20
+// Tasks may run ahead of whoever reads the result by this many bytes, or this part of the memory limit.
+const (
+	resultBufferBytes   = 16 << 20
+	resultBufferDivisor = 32
+)
 
 // Execution is one run of a plan, as one job. One goroutine uses it at a time, and must close it.
 type Execution struct {
@@ -56,7 +59,11 @@ func (e *Execution) prepare(streamed bool) (err error) {
 func (e *Execution) Next() (*vector.Batch, error) {
 	if e.distributor == nil {
 		if e.err = e.prepare(true); e.err == nil {
-			e.stream = fragment.NewStream(e.job, e.root.RDD, fragment.Buffer[*vector.Batch]{Keep: keep, Bytes: resultBufferBytes, Brief: isBrief(e.root)})
+			buffer := fragment.Buffer[*vector.Batch]{Keep: keep, Bytes: resultBufferBytes, Brief: isBrief(e.root)}
+			if limit := e.job.Memory().Limit(); limit > 0 {
+				buffer.Bytes = min(buffer.Bytes, limit/resultBufferDivisor+1)
+			}
+			e.stream = fragment.NewStream(e.job, e.root.RDD, buffer)
 		}
 	}
 	for e.err == nil {

@@ -47,6 +47,17 @@ func DefaultSettings(threads int) Settings {
 	}
 }
 
+// broadcastDivisor gives the part of the memory limit that a broadcast's rows may be. Its table is several times that.
+const broadcastDivisor = 32
+
+// Within returns the settings fitted to a memory limit, which 0 is not.
+func (s Settings) Within(limit int64) Settings {
+	if limit > 0 {
+		s.BroadcastThreshold = min(s.BroadcastThreshold, limit/broadcastDivisor)
+	}
+	return s
+}
+
 func (s Settings) parallelism() int { return partitionsPerThread * s.Threads }
 
 // Plan is a query whose operators are chosen. It may be run any number of times.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -28,7 +29,7 @@ func addDatabaseFlags(command *cobra.Command, config *engine.Config) {
 		}
 		return nil
 	})
-	flags.Func("memory-limit", "let queries hold at most `SIZE`, such as 512MB or 4GB (default: no limit)", func(text string) error {
+	flags.Func("memory-limit", "let queries hold at most `SIZE`, such as 512MB or 4GB (default: two thirds of the memory)", func(text string) error {
 		var ok bool
 		if config.MemoryLimit, ok = settings.ParseBytes(text); !ok || config.MemoryLimit < minMemoryLimit {
 			return errors.New("want a size of at least 1MB, such as 512MB or 4GB")
@@ -49,7 +50,8 @@ func withDatabase(config engine.Config, work func(context.Context, *engine.Datab
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	memory.TuneRuntime()
+	config.MemoryLimit = cmp.Or(config.MemoryLimit, memory.DefaultLimit())
+	memory.TuneRuntime(config.MemoryLimit)
 	db, err := engine.Open(config)
 	if err != nil {
 		return failure{err}

@@ -38,6 +38,8 @@ type Testing struct {
 	BatchRows int
 	// RequiredRulesOnly turns the optional optimizer rules off.
 	RequiredRulesOnly bool
+	// ForceSpills makes all that can spill do so.
+	ForceSpills bool
 	// Faults is [fragment.Config.Faults].
 	Faults func(stage *fragment.Stage, partition, attempt int) fragment.Fault
 	// Disk, if not nil, stands between the database and the files of DBDir.
@@ -58,6 +60,9 @@ type Database struct {
 // Open opens a database, which the caller must close.
 func Open(config Config) (*Database, error) {
 	account := memory.NewAccount(config.MemoryLimit)
+	if config.Testing.ForceSpills {
+		account.ForceSpills()
+	}
 	files, err := openFileTables(config)
 	if err != nil {
 		return nil, err

@@ -55,7 +55,7 @@ func (s *statement) start(query logical.Query) (*physical.Execution, error) {
 func (s *statement) physicalSettings() physical.Settings {
 	chosen := s.tx.settings.Physical
 	chosen.BatchRows = cmp.Or(s.db.config.Testing.BatchRows, chosen.BatchRows)
-	return chosen
+	return chosen.Within(s.db.config.MemoryLimit)
 }
 
 func resultColumns(query logical.Query) []Column {

@@ -25,7 +25,7 @@ func BenchmarkScript(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	memory.TuneRuntime()
+	memory.TuneRuntime(0)
 	db, err := engine.Open(engine.Config{FilesDir: *benchFiles})
 	if err != nil {
 		b.Fatal(err)

@@ -14,16 +14,23 @@ import (
 
 // Account is a running total of reserved bytes. It is safe for concurrent use.
 type Account struct {
-	parent     *Account
-	limit      int64
-	used, peak atomic.Int64
+	parent, root *Account
+	limit        int64
+	used, peak   atomic.Int64
+	// Only a root has these: the part of used that is shuffle blocks, and whether all that can spill must.
+	stored atomic.Int64
+	forced bool
 }
 
 // NewAccount returns a root account. A limit of 0 means none.
-func NewAccount(limit int64) *Account { return &Account{limit: limit} }
+func NewAccount(limit int64) *Account {
+	a := &Account{limit: limit}
+	a.root = a
+	return a
+}
 
 // Child returns an account whose bytes also count in a.
-func (a *Account) Child() *Account { return &Account{parent: a} }
+func (a *Account) Child() *Account { return &Account{parent: a, root: a.root} }
 
 // Used returns the bytes reserved now.
 func (a *Account) Used() int64 { return a.used.Load() }
@@ -52,6 +59,8 @@ type Reservation struct {
 	account *Account
 	holder  string
 	bytes   int64
+	// stored is the part of bytes that came from TryStore.
+	stored int64
 }
 
 // Reserve starts an empty reservation. The holder's name appears in errors.
@@ -78,5 +87,6 @@ func (r *Reservation) Bytes() int64 { return r.bytes }
 // Release gives everything back. The reservation may be used again.
 func (r *Reservation) Release() {
 	r.account.add(-r.bytes)
-	r.bytes = 0
+	r.account.root.stored.Add(-r.stored)
+	r.bytes, r.stored = 0, 0
 }

@@ -32,6 +32,10 @@ var Configurations = []Configuration{
 		Name: "faults", config: engine.Config{Threads: 2, Testing: engine.Testing{BatchRows: 2, Faults: faults.Random(1, 0.3)}},
 		Settings: map[string]string{"shuffle_partitions": "3"},
 	},
+	{
+		Name: "spilled", config: engine.Config{Threads: 2, Testing: engine.Testing{BatchRows: 2, ForceSpills: true}},
+		Settings: map[string]string{"shuffle_partitions": "2"},
+	},
 	{Name: "disk", config: engine.Config{Threads: 2, Testing: engine.Testing{Disk: unsynced{}}}, onDisk: true},
 }
 

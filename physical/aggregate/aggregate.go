@@ -129,13 +129,19 @@ func (a *Aggregate) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		if ok {
 			memory.reset()
 		} else if memory = newGroups(a, task); a.ReadsStates && memory.table != nil {
-			memory.table.Expect(int(min(n.Expected/float64(n.RDD.Partitions), partialDenseGroups)))
+			memory.table.Expect(expectedGroups(n, l, task.Memory().Limit()))
 		}
 		defer idle.Put(memory)
-		g := newGrouper(a, n.Inputs[0].Columns, memory, task, emit)
-		if err := input(g.add); err != nil {
-			return err
-		}
-		return g.flush()
+		return a.aggregate(task, n.Inputs[0].Columns, input, memory, 0, emit)
 	})
+}
+
+// expectedGroups returns how many groups a task makes room for at once. An estimate must not use up the memory limit.
+func expectedGroups(n *plan.Node, l *plan.Lowering, limit int64) int {
+	const bytesPerGroup = 128
+	groups := min(n.Expected/float64(n.RDD.Partitions), partialDenseGroups)
+	if limit > 0 {
+		groups = min(groups, float64(limit/int64(bytesPerGroup*l.Parallelism)))
+	}
+	return int(groups)
 }

@@ -35,6 +35,8 @@ type runningCall struct {
 	seen   *hashtable.Table
 	held   *vector.Batch
 	ids    []int32
+	// spilled has the distinct rows that seen had no room for.
+	spilled *plan.Split
 }
 
 func newRunningCall(call Call, accumulator function.Accumulator, merges bool, input []*expr.Column, task *plan.Task,
@@ -71,7 +73,7 @@ func (c *runningCall) size() int64 {
 	case c.seen != nil:
 		return c.seen.Size()
 	case c.held != nil:
-		return c.held.Size()
+		return c.held.Size() + order.SortBytesPerRow*int64(c.held.Len)
 	}
 	return 0
 }
@@ -132,6 +134,9 @@ func (c *runningCall) hold(values []*vector.Vector, ids []int32) error {
 // finish gives the accumulator the rows that were held back.
 func (c *runningCall) finish(groups int) (err error) {
 	c.accumulator.Grow(groups)
+	if c.spilled != nil {
+		return c.finishSpilled()
+	}
 	held := c.held
 	if c.seen != nil {
 		held = c.seen.Keys()
@@ -149,6 +154,11 @@ func (c *runningCall) finish(groups int) (err error) {
 			return err
 		}
 	}
+	return c.update(held, rows)
+}
+
+// update gives the accumulator some tagged rows.
+func (c *runningCall) update(held *vector.Batch, rows []int32) error {
 	return c.task.EmitRows(held, rows, func(batch *vector.Batch) error {
 		c.ids = vector.Resize(c.ids, batch.Len)
 		for i, tag := range batch.Columns[len(c.inputs)].Ints() {

@@ -32,6 +32,8 @@ type grouper struct {
 	// rows counts the input since the table was last empty.
 	rows        int
 	passThrough bool
+	// overflowed asks for the input to be split on disk, which splittable allows.
+	splittable, overflowed bool
 
 	reservation *memory.Reservation
 	out         *vector.Batch
@@ -94,23 +96,27 @@ func (g *grouper) add(batch *vector.Batch) error {
 		}
 		held += call.size()
 	}
-	err = g.reservation.Resize(g.size() + held)
+	fits := g.reservation.TryResize(g.size() + held)
 	if !g.op.WritesStates || g.table == nil {
-		return err
+		if fits {
+			return nil
+		}
+		return g.relieve(held)
 	}
 	full := g.len() > partialGroups || g.table.Keys().DataSize() > partialKeyBytes
 	if g.table.IsDense() {
 		full = g.len() > partialDenseGroups
 	}
-	if err != nil || full {
+	if !fits || full {
 		g.passThrough = 100*g.len() > uselessPercent*g.rows
-		return g.restart(err != nil)
+		return g.restart(!fits)
 	}
 	return nil
 }
 
 // restart hands on the partial results so far. Short of memory, it gives up the table too.
 func (g *grouper) restart(shortOfMemory bool) error {
+	g.task.Unrepeatable = g.task.Unrepeatable || shortOfMemory
 	if err := g.flush(); err != nil {
 		return err
 	}

@@ -92,12 +92,15 @@ func (j *Join) keyColumns(side Side) []*expr.Column {
 	return columns
 }
 
+func (j *Join) name() string {
+	if len(j.Keys) == 0 {
+		return "NestedLoopJoin"
+	}
+	return "HashJoin"
+}
+
 // Describe implements plan.Operator.
 func (j *Join) Describe(*plan.Node) string {
-	name := "HashJoin"
-	if len(j.Keys) == 0 {
-		name = "NestedLoopJoin"
-	}
 	var conditions []string
 	for _, key := range j.Keys {
 		conditions = append(conditions, key.String())
@@ -105,7 +108,7 @@ func (j *Join) Describe(*plan.Node) string {
 	if len(j.Residual) > 0 {
 		conditions = append(conditions, (&expr.And{Terms: j.Residual}).String())
 	}
-	text := name + " " + j.Kind.String()
+	text := j.name() + " " + j.Kind.String()
 	if len(conditions) > 0 {
 		text += " on " + strings.Join(conditions, " AND ")
 	}
@@ -158,25 +161,31 @@ func (j *Join) Trace(n *plan.Node, column *expr.Column) []plan.Origin {
 func (j *Join) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	build, probe := n.Inputs[j.Method.Build], n.Inputs[j.Probe()]
 	dependencies := []lineage.Dependency{lineage.OneToOne{Of: probe.RDD.Node}}
-	var tableFor func(task *plan.Task) (*table, error)
+	var shared *lineage.Shared[*table]
 	if j.Method.Kind == exchange.Broadcast {
-		dependencies = append(dependencies, build.RDD.Dependencies...)
-		tableFor = j.sharedTable(n)
+		dependencies, shared = append(dependencies, build.RDD.Dependencies...), &lineage.Shared[*table]{}
 	} else {
 		dependencies = append(dependencies, lineage.OneToOne{Of: build.RDD.Node})
-		tableFor = func(task *plan.Task) (*table, error) {
-			return j.buildTable(n, task.Rows(build), task.Reserve("HashJoin"), hashtable.Serially)
-		}
 	}
-	return l.NewRDD(n, probe.RDD.Partitions, dependencies, func(task *plan.Task, emit vector.Emit) error {
-		built, err := tableFor(task)
-		if err != nil || built.rows.Len == 0 && !j.keeps(j.Probe()) {
-			return err
+	return l.NewRDD(n, probe.RDD.Partitions, dependencies, func(task *plan.Task, emit vector.Emit) (err error) {
+		var built *table
+		buildRows := task.Rows(build)
+		if shared != nil {
+			buildRows = func(emit vector.Emit) error { return build.RDD.Compute(task.Task, 0, emit) }
+			built, err = j.sharedTable(n, shared, task, buildRows)
+		} else {
+			reservation := task.Reserve(j.name())
+			defer reservation.Release()
+			built, err = j.buildTable(n, buildRows, build.Lasts(), reservation, hashtable.Serially)
 		}
-		p := newProber(j, n, built, task, emit)
-		if err := task.Rows(probe)(p.probe); err != nil {
+		switch {
+		case err != nil:
 			return err
+		case built == nil:
+			return (&spiller{Join: j, node: n, task: task, emit: emit}).splitAndJoin(buildRows, task.Rows(probe), 0)
+		case !built.hasRows && !j.keeps(j.Probe()):
+			return nil
 		}
-		return p.finish()
+		return newProber(j, n, built, task, emit).run(task.Rows(probe))
 	})
 }

@@ -42,6 +42,10 @@ type prober struct {
 	probeRows, buildRows []int32
 	// probeOutcomes is by row of the current batch. Each is nil if the join has no use for it.
 	probeOutcomes, buildOutcomes []outcome
+	// When the build side comes in chunks, carried has the outcomes so far of the
+	// probe rows still to come, and morePasses says that this is not the last chunk.
+	carried    []outcome
+	morePasses bool
 
 	output       *assembler
 	markPosition int
@@ -94,6 +98,14 @@ func (j *Join) tracks(side Side) bool {
 	return j.Kind == logical.FullJoin || side == Left && j.Kind != logical.InnerJoin
 }
 
+// run joins a whole probe side.
+func (p *prober) run(input plan.Rows) error {
+	if err := input(p.probe); err != nil {
+		return err
+	}
+	return p.finish()
+}
+
 func (p *prober) probe(batch *vector.Batch) (err error) {
 	keys, err := p.keys.Eval(batch)
 	if err != nil {
@@ -102,6 +114,7 @@ func (p *prober) probe(batch *vector.Batch) (err error) {
 	if p.probeOutcomes != nil {
 		p.probeOutcomes = vector.Resize(p.probeOutcomes, batch.Len)
 		clear(p.probeOutcomes)
+		copy(p.probeOutcomes, p.carried)
 	}
 	// hits and groups count positions among the batch's selected rows.
 	hits, groups := p.lookup.Lookup(keys)
@@ -118,6 +131,9 @@ func (p *prober) probe(batch *vector.Batch) (err error) {
 	}
 	if p.NullAware {
 		p.noteNulls(batch.Rows(), keys[0])
+	}
+	if p.carried = p.carried[copy(p.carried, p.probeOutcomes):]; p.morePasses {
+		return nil
 	}
 	return p.finishProbeRows(batch)
 }
@@ -176,7 +192,7 @@ func (p *prober) noteHits(rows, hits []int32, groups []hashtable.Group) {
 
 // noteNulls applies IN's rule that a NULL on either side leaves the answer unknown.
 func (p *prober) noteNulls(rows []int32, key *vector.Vector) {
-	if p.table.rows.Len == 0 || !p.table.hasNullKey && key.Valid == nil {
+	if !p.table.hasRows || !p.table.hasNullKey && key.Valid == nil {
 		return
 	}
 	for i, row := range rows {

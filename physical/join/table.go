@@ -23,32 +23,46 @@ var everyRow = &expr.Constant{Of: types.Of(types.Int8)}
 type table struct {
 	rows  *vector.Batch
 	index *hashtable.Index
-	// hasNullKey says whether the first key is ever NULL.
-	hasNullKey bool
+	// hasRows and hasNullKey say whether the build side has any row, and any whose
+	// first key is NULL. They hold for all of it, even if this is only a part.
+	hasRows, hasNullKey bool
 }
 
-// sharedTable returns the function by which tasks get a broadcast's one table. Those that arrive help to build it.
-func (j *Join) sharedTable(n *plan.Node) func(task *plan.Task) (*table, error) {
-	var shared lineage.Shared[*table]
-	build := n.Inputs[j.Method.Build]
-	return func(task *plan.Task) (*table, error) {
-		return shared.Get(task.Task, func(parallel lineage.Parallel) (*table, error) {
-			rows := func(emit vector.Emit) error { return build.RDD.Compute(task.Task, 0, emit) }
-			return j.buildTable(n, rows, task.ReserveForJob("HashJoin"), func(units int, work func(int) error) error {
-				if units == 1 {
-					return work(0)
-				}
-				return parallel(units, func(_ *lineage.Task, i int) error { return work(i) })
-			})
+// sharedTable returns a broadcast's one table, or nil if that does not fit. Tasks that arrive help to build it.
+func (j *Join) sharedTable(n *plan.Node, shared *lineage.Shared[*table], task *plan.Task, rows plan.Rows) (*table, error) {
+	return shared.Get(task.Task, func(parallel lineage.Parallel) (*table, error) {
+		reservation := task.StageMemory().Reserve(j.name())
+		task.AtStageEnd(func() {
+			shared.Forget()
+			reservation.Release()
 		})
-	}
+		return j.buildTable(n, rows, n.Inputs[j.Method.Build].Lasts(), reservation, func(units int, work func(int) error) error {
+			if units == 1 {
+				return work(0)
+			}
+			return parallel(units, func(_ *lineage.Task, i int) error { return work(i) })
+		})
+	})
 }
 
-func (j *Join) buildTable(n *plan.Node, input plan.Rows, reservation *memory.Reservation,
+// buildTable returns the table of an input, or nil if that does not fit.
+func (j *Join) buildTable(n *plan.Node, input plan.Rows, lasting bool, reservation *memory.Reservation,
+	parallel hashtable.Parallel,
+) (*table, error) {
+	collected := plan.NewCollector(n.Inputs[j.Method.Build], lasting, reservation, indexBytesPerRow)
+	all, err := plan.WhileRoom(input, func(batch *vector.Batch) (bool, error) { return collected.Add(batch), nil })
+	if err != nil || !all {
+		reservation.Release()
+		return nil, err
+	}
+	return j.indexRows(n, collected, reservation, parallel)
+}
+
+func (j *Join) indexRows(n *plan.Node, collected *plan.Collector, reservation *memory.Reservation,
 	parallel hashtable.Parallel,
 ) (*table, error) {
 	build := n.Inputs[j.Method.Build]
-	rows, err := plan.Collect(build, input, reservation, parallel)
+	rows, err := collected.Take(parallel)
 	if err != nil {
 		return nil, err
 	}
@@ -61,10 +75,6 @@ func (j *Join) buildTable(n *plan.Node, input plan.Rows, reservation *memory.Res
 		keys, nullSafe = []*vector.Vector{vector.New(everyRow.Of)}, []bool{false}
 		keys[0].Fill(everyRow.Value, rows.Len)
 	}
-	guess := int64(rows.Len) * indexBytesPerRow
-	if err := reservation.Grow(guess); err != nil {
-		return nil, err
-	}
 	index, err := hashtable.BuildIndex(keys, nullSafe, parallel)
 	if err != nil {
 		return nil, err
@@ -74,5 +84,6 @@ func (j *Join) buildTable(n *plan.Node, input plan.Rows, reservation *memory.Res
 			return nil, err
 		}
 	}
-	return &table{rows: rows, index: index, hasNullKey: keys[0].HasNulls()}, reservation.Grow(index.Size() - guess)
+	built := &table{rows: rows, index: index, hasRows: rows.Len > 0, hasNullKey: keys[0].HasNulls()}
+	return built, reservation.Grow(index.Size() - int64(rows.Len)*indexBytesPerRow)
 }

@@ -4,43 +4,75 @@ import (
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/hashtable"
 	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 )
 
-// Lasting is an operator whose batches are flat and stay as they are until the job ends, as shuffle blocks do.
-type Lasting interface{ Lasts() }
+// Lasting is an operator whose batches may be flat, reserved already, and
+// unchanged for as long as its stage runs, as shuffle blocks in memory are.
+type Lasting interface{ Lasts(n *Node) bool }
 
-// Collect joins the batches that n gives end to end, a column per unit of parallel work, and
-// reserves the memory. Strings stay where they are. The result must not be changed.
-func Collect(n *Node, input Rows, reservation *memory.Reservation, parallel hashtable.Parallel) (*vector.Batch, error) {
-	_, lasting := n.Op.(Lasting)
-	all := vector.NewBatch(expr.Types(n.Columns))
-	var blocks []*vector.Batch
-	err := input(func(block *vector.Batch) error {
-		if !lasting {
-			block = block.Clone()
-			if err := reservation.Grow(block.Size()); err != nil {
-				return err
-			}
+// Lasts reports whether n's batches can be kept without a copy.
+func (n *Node) Lasts() bool {
+	op, ok := n.Op.(Lasting)
+	return ok && op.Lasts(n)
+}
+
+// RowBytes returns the bytes that a row takes, without those of its long strings.
+func RowBytes(columnTypes []types.Type) (bytes int64) {
+	for _, t := range columnTypes {
+		if bytes += 8; t.Layout() == types.Bytes || t.Layout() == types.Spans {
+			bytes += 8
 		}
-		blocks, all.Len = append(blocks, block), all.Len+block.Count()
-		return CheckRows(all.Len, "a join or a sort")
-	})
-	if err != nil {
+	}
+	return bytes
+}
+
+// Collector joins batches end to end, for as long as memory lasts.
+type Collector struct {
+	columnTypes []types.Type
+	lasting     bool
+	reservation *memory.Reservation
+	rowBytes    int64
+
+	blocks []*vector.Batch
+	rows   int
+	copied int64
+}
+
+// NewCollector returns a collector of batches that have n's columns. It copies them
+// unless they are lasting, and reserves so many working bytes for each row besides.
+func NewCollector(n *Node, lasting bool, reservation *memory.Reservation, working int64) *Collector {
+	columnTypes := expr.Types(n.Columns)
+	return &Collector{columnTypes: columnTypes, lasting: lasting, reservation: reservation, rowBytes: RowBytes(columnTypes) + working}
+}
+
+// Add keeps a batch, and reports whether there is room for more. After the first there always is.
+func (c *Collector) Add(block *vector.Batch) (room bool) {
+	if !c.lasting {
+		block = block.Clone()
+		c.copied += block.Size()
+	}
+	c.blocks, c.rows = append(c.blocks, block), c.rows+block.Count()
+	return c.reservation.TryResize(c.copied+c.rowBytes*int64(c.rows)) && c.rows < maxRows || len(c.blocks) == 1
+}
+
+// Take returns the rows as one batch, made a column per unit of parallel work, and starts
+// afresh. Strings stay where they are. The result must not be changed.
+func (c *Collector) Take(parallel hashtable.Parallel) (*vector.Batch, error) {
+	all, blocks, bytes := vector.NewBatch(c.columnTypes), c.blocks, c.copied+c.rowBytes*int64(c.rows)
+	all.Len, c.blocks, c.rows, c.copied = c.rows, nil, 0, 0
+	if err := c.reservation.Resize(bytes); err != nil {
 		return nil, err
 	}
 	if len(blocks) == 1 && blocks[0].Sel == nil {
 		return blocks[0], nil
 	}
-	err = parallel(len(all.Columns), func(i int) error {
+	return all, parallel(len(all.Columns), func(i int) error {
 		all.Columns[i].Reserve(all.Len)
 		for _, block := range blocks {
 			all.Columns[i].AppendShared(block.Columns[i], block.Sel)
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return all, reservation.Grow(all.Size())
 }

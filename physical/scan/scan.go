@@ -63,7 +63,7 @@ func (s *Scan) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 			if err != nil {
 				return err
 			}
-			if !filter.NullSafe || !keys.SawNull() {
+			if keys != nil && (!filter.NullSafe || !keys.SawNull()) {
 				read.KeyFilters = append(read.KeyFilters, storage.KeyFilter{Column: filter.Column, Keys: keys})
 			}
 		}

@@ -9,6 +9,8 @@ import (
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/hashtable"
+	"github.com/stagecut/stagecut/internal/spill"
+	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/rdd/lineage"
@@ -68,7 +70,7 @@ func (e *Exchange) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	e.keySets = make([]lineage.Shared[*hashtable.KeySet], len(n.Columns))
 	e.Shuffle = lineage.NewShuffle(input.RDD.Node, e.Kind, buckets,
 		func(task *lineage.Task, partition int, out *exchange.Output[*vector.Batch]) error {
-			w := newWriter(out, expr.Types(n.Columns), buckets, l.BatchRows, task.Reserve("Exchange"))
+			w := newWriter(task, out, expr.Types(n.Columns), buckets, l)
 			write := w.whole
 			switch {
 			case buckets > 1 && e.Kind == exchange.Hash:
@@ -81,22 +83,34 @@ func (e *Exchange) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 			}
 			return w.close()
 		})
+	e.Shuffle.SpillWith(spill.Batches(expr.Types(n.Columns)))
 	return nil
 }
 
-// KeySet returns the values of one column of the finished shuffle. The first task to ask builds it.
+// KeySet returns the values of one column of the finished shuffle, or nil if there is no
+// room for them. The first task to ask builds it.
 func (e *Exchange) KeySet(task *lineage.Task, n *plan.Node, column *expr.Column) (*hashtable.KeySet, error) {
 	position := n.Positions([]*expr.Column{column})[0]
 	return e.keySets[position].Get(task, func(lineage.Parallel) (*hashtable.KeySet, error) {
+		reservation := task.ReserveForJob("key filter")
+		rows := e.Shuffle.Size(e.Shuffle.All()).Rows
+		spilled := e.Shuffle.HasSpilled()
+		if spilled && !reservation.TryResize(rows*plan.RowBytes([]types.Type{column.Of})) {
+			return nil, nil
+		}
 		var parts []*vector.Vector
-		err := e.Shuffle.Peek(e.Shuffle.All(), func(block *vector.Batch) error {
-			parts = append(parts, block.Columns[position])
-			return nil
-		})
-		if err != nil {
+		var loaded int64
+		all, err := plan.WhileRoom(func(emit vector.Emit) error { return e.Shuffle.Peek(e.Shuffle.All(), emit) },
+			func(block *vector.Batch) (bool, error) {
+				parts, loaded = append(parts, block.Columns[position]), loaded+block.Columns[position].DataSize()
+				return !spilled || reservation.TryResize(max(loaded, reservation.Bytes())), task.Context().Err()
+			})
+		if reservation.Release(); err != nil || !all {
 			return nil, err
 		}
-		keys := hashtable.NewKeySet(column.Of, parts)
-		return keys, task.ReserveForJob("key filter").Resize(keys.Size())
+		if keys := hashtable.NewKeySet(column.Of, parts); reservation.TryResize(keys.Size()) {
+			return keys, nil
+		}
+		return nil, nil
 	})
 }

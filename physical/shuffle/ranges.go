@@ -4,7 +4,11 @@ import (
 	"math/rand/v2"
 	"sort"
 
+	"github.com/stagecut/stagecut/exchange"
+	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/order"
+	"github.com/stagecut/stagecut/internal/spill"
+	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/rdd/lineage"
@@ -16,99 +20,141 @@ const samplesPerRange = 64
 // write plain blocks. At the barrier the readers together sample those, pick the
 // bounds, and list each block's rows by range; no job runs twice for the sample.
 type rangeReader struct {
-	shuffle *lineage.ShuffleOf[*vector.Batch]
-	keys    order.Keys
-	ranges  int
-	lists   lineage.Shared[[]rowsByRange]
+	shuffle     *lineage.ShuffleOf[*vector.Batch]
+	columnTypes []types.Type
+	lowering    *plan.Lowering
+	keys        order.Keys
+	ranges      int
+	bounds      lineage.Shared[*rangeBounds]
+
+	// moved has the rows by range once it is filled, if the shuffle has spilled.
+	moved  *exchange.Store[*vector.Batch]
+	filled lineage.Shared[struct{}]
+}
+
+func newRangeReader(n *plan.Node, ranges int, l *plan.Lowering) *rangeReader {
+	source := Source(n)
+	r := &rangeReader{
+		shuffle: source.Shuffle, columnTypes: expr.Types(n.Columns), lowering: l, keys: n.Ordering(source.Ranges), ranges: ranges,
+		moved: exchange.NewStore[*vector.Batch](source.Shuffle.Of.Partitions, ranges),
+	}
+	r.moved.Codec = spill.Batches(r.columnTypes)
+	return r
+}
+
+// rangeBounds are the rows of a sample at which each range but the first begins.
+type rangeBounds struct {
+	keys     order.Keys
+	sample   *vector.Batch
+	rows     []int32
+	prefixes []uint64
+	// lists has one for each block, unless the shuffle had spilled.
+	lists []rowsByRange
 }
 
 // rowsByRange lists one block's rows. Range r's are rows[ends[r-1]:ends[r]].
 type rowsByRange struct{ rows, ends []int32 }
 
 func (r *rangeReader) read(task *plan.Task, emit vector.Emit) error {
-	if r.ranges == 1 {
+	if r.ranges == 1 || r.shuffle.Size(r.shuffle.All()).Rows == 0 {
 		return r.shuffle.Read(task.Task, r.shuffle.All(), emit)
 	}
-	var blocks []*vector.Batch
-	err := r.shuffle.Peek(r.shuffle.All(), func(block *vector.Batch) error {
-		blocks = append(blocks, block)
-		return nil
-	})
-	if err != nil || len(blocks) == 0 {
-		return err
-	}
-	lists, err := r.lists.Get(task.Task, func(parallel lineage.Parallel) ([]rowsByRange, error) {
-		return r.listRows(task, blocks, parallel)
+	bounds, err := r.bounds.Get(task.Task, func(parallel lineage.Parallel) (*rangeBounds, error) {
+		return r.findBounds(task, parallel)
 	})
 	if err != nil {
 		return err
 	}
-	for i, block := range blocks {
-		rows := lists[i].rows[:lists[i].ends[task.Index]]
+	if bounds.lists == nil {
+		return r.readMoved(task, bounds, emit)
+	}
+	lists := bounds.lists
+	return r.shuffle.Peek(r.shuffle.All(), func(block *vector.Batch) error {
+		list := lists[0]
+		lists = lists[1:]
+		rows := list.rows[:list.ends[task.Index]]
 		if task.Index > 0 {
-			rows = rows[lists[i].ends[task.Index-1]:]
+			rows = rows[list.ends[task.Index-1]:]
 		}
 		if len(rows) == 0 {
-			continue
+			return nil
 		}
 		task.CountRead(r.shuffle.Kind, block.DataSize()*int64(len(rows))/int64(block.Len))
 		if err := task.Checkpoint(); err != nil {
 			return err
 		}
-		if err := emit(&vector.Batch{Columns: block.Columns, Len: block.Len, Sel: rows}); err != nil {
-			return err
-		}
-	}
-	return nil
+		return emit(&vector.Batch{Columns: block.Columns, Len: block.Len, Sel: rows})
+	})
 }
 
-func (r *rangeReader) listRows(task *plan.Task, blocks []*vector.Batch, parallel lineage.Parallel) ([]rowsByRange, error) {
-	total := r.shuffle.Size(r.shuffle.All()).Rows
-	if err := task.ReserveForJob("range Exchange").Resize(4 * (total + int64(len(blocks)*r.ranges))); err != nil {
+func (r *rangeReader) findBounds(task *plan.Task, parallel lineage.Parallel) (*rangeBounds, error) {
+	total, spilled, step := int(r.shuffle.Size(r.shuffle.All()).Rows), r.shuffle.HasSpilled(), 1
+	if spilled {
+		step = max(total/task.BatchRows/(sampledBlocksPerRange*r.ranges), 1)
+	}
+	sample, err := r.sample(task, total, step)
+	if err != nil {
 		return nil, err
 	}
-	sample := r.sample(blocks, int(total))
 	sorted, err := r.keys.Sort(sample, task.Checkpoint)
 	if err != nil {
 		return nil, err
 	}
-	bounds := make([]int32, r.ranges-1)
-	for i := range bounds {
-		bounds[i] = sorted[(i+1)*len(sorted)/r.ranges]
+	b := &rangeBounds{keys: r.keys, sample: sample, rows: make([]int32, r.ranges-1)}
+	for i := range b.rows {
+		b.rows[i] = sorted[(i+1)*len(sorted)/r.ranges]
 	}
-	boundPrefixes := r.keys.Prefixes(nil, sample, bounds)
+	if b.prefixes = r.keys.Prefixes(nil, sample, b.rows); spilled {
+		return b, nil
+	}
 
-	lists := make([]rowsByRange, len(blocks))
-	return lists, parallel(len(blocks), func(_ *lineage.Task, i int) error {
-		block, ranges := blocks[i], make([]int32, blocks[i].Len)
-		for row, prefix := range r.keys.Prefixes(nil, block, block.Rows()) {
-			ranges[row] = int32(sort.Search(len(bounds), func(b int) bool {
-				if prefix != boundPrefixes[b] {
-					return prefix < boundPrefixes[b]
-				}
-				return r.keys.Compare(block, row, sample, int(bounds[b])) < 0
-			}))
-		}
-		lists[i] = rowsByRange{rows: make([]int32, block.Len), ends: make([]int32, r.ranges)}
-		sortByBucket(lists[i].rows, lists[i].ends, block.Rows(), ranges)
+	var blocks []*vector.Batch
+	err = r.shuffle.Peek(r.shuffle.All(), func(block *vector.Batch) error {
+		blocks = append(blocks, block)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := task.ReserveForJob("range Exchange").Resize(4 * int64(total+len(blocks)*r.ranges)); err != nil {
+		return nil, err
+	}
+	b.lists = make([]rowsByRange, len(blocks))
+	return b, parallel(len(blocks), func(_ *lineage.Task, i int) error {
+		b.lists[i] = b.list(blocks[i])
 		return nil
 	})
 }
 
-// sample takes one row from each of equal stretches of the blocks. The choice within a
-// stretch is random, so that periodic data cannot mislead it, but always the same.
-func (r *rangeReader) sample(blocks []*vector.Batch, total int) *vector.Batch {
-	sample := vector.NewBatch(blocks[0].Types())
-	stretch := max(total/(samplesPerRange*r.ranges), 1)
+func (b *rangeBounds) list(block *vector.Batch) rowsByRange {
+	ranges := make([]int32, block.Len)
+	for row, prefix := range b.keys.Prefixes(nil, block, block.Rows()) {
+		ranges[row] = int32(sort.Search(len(b.rows), func(i int) bool {
+			if prefix != b.prefixes[i] {
+				return prefix < b.prefixes[i]
+			}
+			return b.keys.Compare(block, row, b.sample, int(b.rows[i])) < 0
+		}))
+	}
+	list := rowsByRange{rows: make([]int32, block.Len), ends: make([]int32, len(b.rows)+1)}
+	sortByBucket(list.rows, list.ends, block.Rows(), ranges)
+	return list
+}
+
+// sample takes one row from each of equal stretches of every step-th block. The choice within
+// a stretch is random, so that periodic data cannot mislead it, but always the same.
+func (r *rangeReader) sample(task *plan.Task, total, step int) (*vector.Batch, error) {
+	sample := vector.NewBatch(r.columnTypes)
+	stretch := max(total/step/(samplesPerRange*r.ranges), 1)
 	random := rand.New(rand.NewPCG(1, 2))
-	start, next := 0, random.IntN(stretch)
-	for _, block := range blocks {
+	start, next := 0, 0
+	return sample, r.shuffle.PeekEvery(r.shuffle.All(), 0, step, func(block *vector.Batch) error {
 		rows := []int32{}
 		for ; next < start+block.Len; next += stretch - next%stretch + random.IntN(stretch) {
 			rows = append(rows, int32(next-start))
 		}
 		sample.Append(&vector.Batch{Columns: block.Columns, Sel: rows})
 		start += block.Len
-	}
-	return sample
+		return task.Checkpoint()
+	})
 }

@@ -66,7 +66,9 @@ func (r *Read) Describe(*plan.Node) string {
 }
 
 // Lasts implements plan.Lasting.
-func (r *Read) Lasts() {}
+func (r *Read) Lasts(n *plan.Node) bool {
+	return !Source(n).Shuffle.HasSpilled()
+}
 
 // Gives implements plan.Operator.
 func (r *Read) Gives(n *plan.Node) plan.Distribution {
@@ -89,7 +91,7 @@ func (r *Read) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		return r.Slices[task.Index].read(task, shuffle, kind, emit)
 	}
 	if source.Kind == exchange.Range {
-		compute = (&rangeReader{shuffle: shuffle, keys: n.Ordering(source.Ranges), ranges: len(r.Slices)}).read
+		compute = newRangeReader(n, len(r.Slices), l).read
 	}
 	return l.NewRDD(n, len(r.Slices), []lineage.Dependency{shuffle}, compute)
 }
@@ -97,11 +99,7 @@ func (r *Read) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 func (s Slice) read(task *plan.Task, shuffle *lineage.ShuffleOf[*vector.Batch], kind exchange.Kind, emit vector.Emit) error {
 	span := shuffle.All()
 	span.FromBucket, span.ToBucket = s.FromBucket, s.ToBucket
-	seen := 0
-	return shuffle.Peek(span, func(block *vector.Batch) error {
-		if seen++; (seen-1)%s.Parts != s.Part {
-			return nil
-		}
+	return shuffle.PeekEvery(span, s.Part, s.Parts, func(block *vector.Batch) error {
 		task.CountRead(kind, block.DataSize())
 		if err := task.Checkpoint(); err != nil {
 			return err

@@ -1,30 +1,45 @@
 package shuffle
 
 import (
+	"math"
+
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/physical/plan"
+	"github.com/stagecut/stagecut/rdd/lineage"
 )
 
 // writer copies one map task's rows into blocks, filling one block per bucket at a time.
 type writer struct {
+	task        *lineage.Task
 	out         *exchange.Output[*vector.Batch]
 	columnTypes []types.Type
-	blockRows   int
-	open        []*vector.Batch
+	// A block is sealed at either size.
+	blockRows  int
+	blockBytes int64
+	open       []*vector.Batch
 	// openBytes reserves the open blocks; the output reserves the sealed ones.
 	openBytes *memory.Reservation
 }
 
-func newWriter(out *exchange.Output[*vector.Batch], columnTypes []types.Type, buckets, blockRows int,
-	reservation *memory.Reservation,
+// leastBlockRows is the size below which a block's overhead outweighs its rows.
+const leastBlockRows = 32
+
+func newWriter(task *lineage.Task, out *exchange.Output[*vector.Batch], columnTypes []types.Type, buckets int, l *plan.Lowering,
 ) *writer {
-	return &writer{
-		out: out, columnTypes: columnTypes, blockRows: blockRows,
-		open: make([]*vector.Batch, buckets), openBytes: reservation,
+	w := &writer{
+		task: task, out: out, columnTypes: columnTypes, blockRows: l.BatchRows, blockBytes: math.MaxInt64,
+		open: make([]*vector.Batch, buckets), openBytes: task.Reserve("Exchange"),
 	}
+	// The size goes by the limit, not by what is free, so a task that runs again makes the same blocks.
+	if limit := task.Memory().Limit(); limit > 0 {
+		w.blockBytes = limit / int64(l.Parallelism*buckets)
+		w.blockRows = int(min(max(w.blockBytes/(2*plan.RowBytes(columnTypes)+1), leastBlockRows), int64(l.BatchRows)))
+	}
+	return w
 }
 
 // whole puts every row in the only bucket.
@@ -45,15 +60,20 @@ func (w *writer) byHash(keys *expr.Evaluator) vector.Emit {
 		vector.Partition(buckets, hashes, columns, len(w.open))
 		sorted = vector.Resize(sorted, len(rows))
 		sortByBucket(sorted, ends, rows, buckets)
-		var start int32
-		for bucket, end := range ends {
-			if err := w.add(bucket, batch, sorted[start:end]); err != nil {
-				return err
-			}
-			start = end
-		}
-		return nil
+		return w.addSorted(batch, sorted, ends)
 	}
+}
+
+// addSorted adds rows as sortByBucket leaves them.
+func (w *writer) addSorted(batch *vector.Batch, sorted, ends []int32) error {
+	var start int32
+	for bucket, end := range ends {
+		if err := w.add(bucket, batch, sorted[start:end]); err != nil {
+			return err
+		}
+		start = end
+	}
+	return nil
 }
 
 // sortByBucket is a counting sort of rows into sorted. It leaves in ends where each bucket's rows end.
@@ -109,13 +129,17 @@ func (w *writer) add(bucket int, batch *vector.Batch, rows []int32) error {
 			part.Sel = nil
 		}
 		block.Append(&part)
-		if err := w.openBytes.Grow(block.Size() - before); err != nil {
-			return err
-		}
-		if block.Len == w.blockRows {
-			if err := w.seal(bucket); err != nil {
-				return err
+		var err error
+		if size := block.Size(); w.openBytes.Grow(size-before) != nil {
+			w.task.Unrepeatable = true
+			err = w.close()
+		} else if block.Len == w.blockRows || size > w.blockBytes && block.Len >= leastBlockRows {
+			if err = w.openBytes.Grow(-size); err == nil {
+				err = w.seal(bucket)
 			}
+		}
+		if err != nil {
+			return err
 		}
 		rows = rows[n:]
 	}
@@ -128,13 +152,12 @@ func (w *writer) seal(bucket int) error {
 		return nil
 	}
 	w.open[bucket] = nil
-	if err := w.openBytes.Grow(-block.Size()); err != nil {
-		return err
-	}
 	return w.out.Add(bucket, block, exchange.Size{Rows: int64(block.Len), Bytes: block.DataSize()})
 }
 
+// close seals every open block.
 func (w *writer) close() error {
+	w.openBytes.Release()
 	for bucket := range w.open {
 		if err := w.seal(bucket); err != nil {
 			return err

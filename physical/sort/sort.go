@@ -4,7 +4,6 @@ package sort
 import (
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/hashtable"
 	"github.com/stagecut/stagecut/internal/order"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical/plan"
@@ -40,17 +39,24 @@ func (s *Sort) Gives(n *plan.Node) plan.Distribution {
 func (s *Sort) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	keys := n.Ordering(s.Keys)
 	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
-		all, err := plan.Collect(n.Inputs[0], input, task.Reserve("Sort"), hashtable.Serially)
+		r := runs{task: task, keys: keys, columnTypes: expr.Types(n.Columns), reservation: task.Reserve("Sort")}
+		defer r.reservation.Release()
+		collected := plan.NewCollector(n, n.Inputs[0].Lasts(), r.reservation, order.SortBytesPerRow)
+		err := input(func(batch *vector.Batch) error {
+			if collected.Add(batch) {
+				return nil
+			}
+			return r.spill(collected)
+		})
 		if err != nil {
 			return err
 		}
-		if err := task.Reserve("Sort").Resize(int64(all.Len) * order.SortBytesPerRow); err != nil {
+		if len(r.spools) == 0 {
+			return r.sortInto(collected, emit)
+		}
+		if err := r.spill(collected); err != nil {
 			return err
 		}
-		rows, err := keys.Sort(all, task.Checkpoint)
-		if err != nil {
-			return err
-		}
-		return task.EmitRows(all, rows, emit)
+		return r.mergeAll(emit)
 	})
 }

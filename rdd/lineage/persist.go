@@ -24,17 +24,17 @@ func Persist[T any](name string, parent *RDD[T], keep func(T) (T, int64)) *RDD[T
 	// Kept partitions are a shuffle's grid with one bucket, each row read on its own.
 	store := exchange.NewStore[T](parent.Partitions, 1)
 	fill := func(task *Task, partition int) (values []T, err error) {
-		out := exchange.NewOutput[T](1, task.host.StageMemory(), "a cached partition")
+		out := store.NewOutput(task.StageMemory(), "a cached partition")
 		defer out.Discard()
 		err = parent.Compute(task, partition, func(value T) error {
 			kept, bytes := keep(value)
 			values = append(values, kept)
 			return out.Add(0, kept, exchange.Size{Bytes: bytes})
 		})
-		if err == nil && store.Publish(partition, out) {
-			task.Counters.Recomputed = true
+		if err != nil {
+			return nil, err
 		}
-		return values, err
+		return values, Publish(task, store, partition, out)
 	}
 	node := Node{
 		Name: name, Partitions: parent.Partitions, Partitioner: parent.Partitioner,

@@ -8,7 +8,8 @@
 //
 //   - An emitted value is valid only during the call. Copy it to keep it.
 //   - Computing a partition again gives the same values in the same order. That
-//     is what lets lost output be rebuilt with no row repeated or missed.
+//     is what lets lost output be rebuilt with no row repeated or missed. A task
+//     that cannot promise it says so, by [Task.Unrepeatable].
 //
 // It is an engine part, not a supported API.
 package lineage

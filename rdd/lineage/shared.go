@@ -48,6 +48,13 @@ func (s *Shared[T]) Get(task *Task, build func(Parallel) (T, error)) (T, error) 
 	}
 }
 
+// Forget drops the value, so that the next task to ask builds it again.
+func (s *Shared[T]) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.value = nil
+}
+
 func (s *Shared[T]) build(task *Task, build func(Parallel) (T, error)) (T, error) {
 	defer s.announce(false, nil)
 	value, err := build(func(n int, work func(*Task, int) error) error {

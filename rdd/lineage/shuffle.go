@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/stagecut/stagecut/exchange"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 var lastShuffleID atomic.Int64
@@ -26,7 +27,7 @@ func NewShuffle[B any](parent *Node, kind exchange.Kind, buckets int,
 	store := exchange.NewStore[B](parent.Partitions, buckets)
 	shuffle := &Shuffle{ID: lastShuffleID.Add(1), Kind: kind, Buckets: buckets, Of: parent, Ledger: store}
 	shuffle.Write = func(task *Task) error {
-		out := exchange.NewOutput[B](buckets, task.host.StageMemory(), "shuffle output")
+		out := store.NewOutput(task.StageMemory(), "shuffle output")
 		defer out.Discard()
 		if err := write(task, task.Partition, out); err != nil {
 			return err
@@ -36,18 +37,33 @@ func NewShuffle[B any](parent *Node, kind exchange.Kind, buckets int,
 		}
 		size := out.Size()
 		task.Counters.Rows, task.Counters.WrittenBytes = size.Rows, size.Bytes
-		if store.Publish(task.Partition, out) {
-			task.Counters.Recomputed = true
-		}
-		return nil
+		return Publish(task, store, task.Partition, out)
 	}
 	runtime.AddCleanup(shuffle, (*exchange.Store[B]).Free, store)
 	return &ShuffleOf[B]{Shuffle: shuffle, store: store}
 }
 
+// Publish gives a task's output to its store, and counts what that took.
+func Publish[B any](task *Task, store *exchange.Store[B], partition int, out *exchange.Output[B]) error {
+	out.Unrepeatable = task.Unrepeatable
+	task.Counters.SpillBytes += out.Spilled
+	replaced, err := store.Publish(partition, out)
+	if err != nil {
+		return sqlerr.New(sqlerr.IOError, "%v", err).WithHint("Run the query again.")
+	}
+	task.Counters.Recomputed = task.Counters.Recomputed || replaced
+	return nil
+}
+
+// SpillWith lets the shuffle's blocks go to disk. Call it before any task runs.
+func (s *ShuffleOf[B]) SpillWith(codec exchange.Codec[B]) { s.store.Codec = codec }
+
+// HasSpilled reports whether any block may be on disk.
+func (s *ShuffleOf[B]) HasSpilled() bool { return s.store.HasSpilled() }
+
 // Read visits the blocks of a span in the order of [exchange.Store.Read], with a
 // checkpoint before each, and counts them as read by task. Blocks are shared and
-// must not be changed. If any is missing it visits none and returns a [*LostError].
+// must not be changed. If any is missing or damaged it returns a [*LostError].
 func (s *ShuffleOf[B]) Read(task *Task, span exchange.Span, visit func(B) error) error {
 	task.CountRead(s.Kind, s.Size(span).Bytes)
 	return s.Peek(span, func(block B) error {
@@ -60,7 +76,18 @@ func (s *ShuffleOf[B]) Read(task *Task, span exchange.Span, visit func(B) error)
 
 // Peek is Read without checkpoints or counting.
 func (s *ShuffleOf[B]) Peek(span exchange.Span, visit func(B) error) error {
-	err := s.store.Read(span, visit)
+	return s.PeekEvery(span, 0, 1, visit)
+}
+
+// PeekEvery is Peek for every step-th block, from the first-th on.
+func (s *ShuffleOf[B]) PeekEvery(span exchange.Span, first, step int, visit func(B) error) error {
+	blocks, err := s.store.Blocks(span)
+	for i := first; err == nil && i < len(blocks); i += step {
+		var value B
+		if value, err = s.store.Load(blocks[i]); err == nil {
+			err = visit(value)
+		}
+	}
 	if errors.Is(err, exchange.ErrMissing) {
 		return &LostError{Shuffle: s.Shuffle}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/spill"
 )
 
 // Host is the scheduler as one task sees it.
@@ -17,6 +18,8 @@ type Host interface {
 	StageMemory() *memory.Account
 	// ReleaseWithJob releases a reservation when the task's job is closed.
 	ReleaseWithJob(*memory.Reservation)
+	// AtStageEnd calls release once the stage is known to be over, at the latest when the job is closed.
+	AtStageEnd(release func())
 }
 
 // Counters is what one task did.
@@ -37,6 +40,11 @@ type Task struct {
 	// Attempt counts earlier runs of this partition in this job.
 	Attempt  int
 	Counters Counters
+	// Unrepeatable is set once a shortage of memory has changed the order of the task's rows.
+	// Another attempt need not meet the same shortage, and so cannot take over part of the way.
+	Unrepeatable bool
+	// Spill is where the task's operators set rows aside.
+	Spill spill.File
 
 	ctx          context.Context
 	host         Host
@@ -49,8 +57,9 @@ func NewTask(ctx context.Context, host Host, partition, attempt int) *Task {
 	return &Task{Partition: partition, Attempt: attempt, ctx: ctx, host: host, memory: host.StageMemory().Child()}
 }
 
-// End releases what was reserved by [Task.Reserve].
+// End releases what was reserved by [Task.Reserve], and the spill file.
 func (t *Task) End() {
+	t.Spill.Close()
 	for _, reservation := range t.reservations {
 		reservation.Release()
 	}
@@ -79,6 +88,12 @@ func (t *Task) Reserve(holder string) *memory.Reservation {
 	t.reservations = append(t.reservations, reservation)
 	return reservation
 }
+
+// StageMemory returns the account for what outlasts the task.
+func (t *Task) StageMemory() *memory.Account { return t.host.StageMemory() }
+
+// AtStageEnd calls release once the task's stage is over, for a [Shared] value that no other stage uses.
+func (t *Task) AtStageEnd(release func()) { t.host.AtStageEnd(release) }
 
 // ReserveForJob starts a reservation that lasts no longer than the job, for a
 // [Shared] value. It counts in the task's stage.

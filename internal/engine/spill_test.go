@@ -1,0 +1,116 @@
+package engine_test
+
+import (
+	"context"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stagecut/stagecut/fragment"
+	"github.com/stagecut/stagecut/internal/engine"
+	"github.com/stagecut/stagecut/internal/spill"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+)
+
+const (
+	smallLimit = 2 << 20
+	wideRows   = `CREATE VIEW wide AS SELECT n, n % 2 AS half, nullif(n * 7919 % 10007, 5) AS k, repeat('x', n % 50) || n * 31 % 40000 AS s
+		FROM generate_series(1, 50000) n`
+)
+
+var spilledBytes = regexp.MustCompile(`spill [1-9]`)
+
+func (c tester) holdsNothing() {
+	c.t.Helper()
+	if used, files := c.db.Scheduler().Memory().Used(), spill.OpenFiles(); used != 0 || files != 0 {
+		c.t.Errorf("%d bytes and %d spill files are still held", used, files)
+	}
+}
+
+func TestSpillingChangesNoAnswer(t *testing.T) {
+	roomy := openTester(t, engine.Config{Threads: 2})
+	tight := openTester(t, engine.Config{Threads: 2, MemoryLimit: smallLimit, Testing: engine.Testing{BatchRows: 256}})
+	for _, c := range []tester{roomy, tight} {
+		c.do(wideRows + "; SET shuffle_partitions = 2")
+	}
+	const giant = "(SELECT n, s, 1 AS one FROM wide) b"
+	for _, query := range []string{
+		"SELECT n, s FROM wide ORDER BY k DESC",
+		"SELECT s, count(*), sum(n) FROM wide GROUP BY s ORDER BY s",
+		"SELECT k, string_agg(s, ',' ORDER BY n), median(n) FROM wide GROUP BY k ORDER BY k",
+		"SELECT count(DISTINCT s), sum(DISTINCT n) FROM wide",
+		"SELECT half, count(DISTINCT s), count(DISTINCT k) FROM wide GROUP BY half ORDER BY half",
+		"SELECT count(*), count(a.s), sum(length(b.s)) FROM wide a FULL JOIN wide b ON a.n = b.k",
+		"SELECT /*+ BROADCAST(b) */ count(*), max(b.s) FROM wide a LEFT JOIN wide b ON a.s = b.s",
+		"SELECT count(*), count(found), count(*) FILTER (WHERE found) FROM (SELECT n IN (SELECT k FROM wide) AS found FROM wide) t",
+		"SELECT /*+ SHUFFLE_HASH(b) */ count(*), count(g), max(s) FROM generate_series(0, 9) g FULL JOIN " + giant +
+			" ON g % 3 = one AND n % 20000 = g",
+		"SELECT g, (SELECT s FROM wide WHERE n + g = 40000 * g) FROM generate_series(0, 2) g ORDER BY g",
+		"SELECT g FROM generate_series(49998, 50002) g WHERE NOT EXISTS (SELECT FROM wide WHERE n > g AND s > g::text) ORDER BY g",
+	} {
+		if tight.do(query) != roomy.do(query) {
+			t.Errorf("the answers differ: %s", query)
+		}
+		if !spilledBytes.MatchString(tight.do("EXPLAIN ANALYZE " + query)) {
+			t.Errorf("nothing spilled: %s", query)
+		}
+		tight.holdsNothing()
+	}
+}
+
+func TestWhatCannotSpillIsNamed(t *testing.T) {
+	c := openTester(t, engine.Config{Threads: 2, MemoryLimit: smallLimit})
+	c.do(wideRows)
+	if _, err := c.try("SELECT string_agg(s, s) FROM wide"); codeOf(err) != sqlerr.OutOfMemory || !strings.Contains(err.Error(), "Aggregate") {
+		t.Errorf("got %v", err)
+	}
+	c.holdsNothing()
+}
+
+func TestSpillFilesGoWithACancelledQuery(t *testing.T) {
+	c := openTester(t, engine.Config{Threads: 2, Testing: engine.Testing{ForceSpills: true}})
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	c.do(wideRows)
+	result := c.begin(ctx, "SELECT * FROM wide ORDER BY s")
+	if _, err := result.Next(); err != nil || spill.OpenFiles() == 0 {
+		t.Fatalf("%d spill files, error %v", spill.OpenFiles(), err)
+	}
+	cancel()
+	result.Close()
+	c.holdsNothing()
+}
+
+func TestUnwritableSpillFailsOnlyItsQuery(t *testing.T) {
+	c := openTester(t, engine.Config{Threads: 2, MemoryLimit: smallLimit})
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent"))
+	c.do(wideRows)
+	c.refuses("SELECT * FROM wide ORDER BY s", sqlerr.IOError)
+	c.expect("SELECT count(*) FROM wide", "50000")
+	c.holdsNothing()
+}
+
+// A result task fails once at each point in turn, before and after its first rows have been sent.
+func TestRetryAfterSpillingNeverRepeatsOrLosesRows(t *testing.T) {
+	for query, mayRefuse := range map[string]bool{
+		"SELECT n FROM generate_series(1, 300) n ORDER BY n % 7":             false,
+		"SELECT n % 200, count(*) FROM generate_series(1, 300) n GROUP BY 1": true,
+	} {
+		var after int
+		c := openTester(t, engine.Config{Threads: 1, Testing: engine.Testing{
+			BatchRows: 16, ForceSpills: true,
+			Faults: func(stage *fragment.Stage, _, attempt int) fragment.Fault {
+				return fragment.Fault{Fail: after > 0 && stage.Output == nil && attempt == 0, After: after}
+			},
+		}})
+		c.do("SET shuffle_partitions = 1")
+		want := c.do(query)
+		for after = 1; after < 200; after += 3 {
+			if got, err := c.try(query); err == nil && got != want || err != nil && (!mayRefuse || codeOf(err) != sqlerr.IOError) {
+				t.Fatalf("%s, failing after %d: got %q, %v", query, after, got, err)
+			}
+		}
+		c.holdsNothing()
+	}
+}
