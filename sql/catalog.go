@@ -27,6 +27,8 @@ type Relation struct {
 	// FromFiles says that files chose the columns' names. Such a column is
 	// also found by its name in lower case, if that matches nothing else.
 	FromFiles bool
+	// OID, unless it is 0, is the value of a column tableoid, which * leaves out.
+	OID uint32
 	// View is the text of a view's query, and ViewColumns rename its first columns.
 	View        string
 	ViewColumns []string

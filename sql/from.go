@@ -8,6 +8,7 @@ import (
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/syntax"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
@@ -83,9 +84,9 @@ func (s *scope) declare(r *relation, alias ast.Alias) names {
 	if alias.Name != "" {
 		r.name, r.table, r.schema = alias.Name, r.name, ""
 	}
-	if len(alias.Columns) > len(r.fields) {
+	if available := len(unhidden(r.fields)); len(alias.Columns) > available {
 		panic(errorAt(alias, sqlerr.InvalidColumnReference,
-			"table %q has %d columns available but %d columns specified", r.name, len(r.fields), len(alias.Columns)))
+			"table %q has %d columns available but %d columns specified", r.name, available, len(alias.Columns)))
 	}
 	r.fields = renamed(r.fields, identNames(alias.Columns))
 	for i := range r.fields {
@@ -117,9 +118,9 @@ func (s *scope) table(ref *ast.TableRef) (r result, schema string) {
 	check(ref, err)
 	switch {
 	case found.Table != nil:
-		return scan(found.Table, nameOr(ref.Alias, ref.Name), found.FromFiles), found.Schema
+		return withTableOID(scan(found.Table, nameOr(ref.Alias, ref.Name), found.FromFiles), found.OID), found.Schema
 	case found.View != "":
-		return s.view(ref, found), found.Schema
+		return withTableOID(s.view(ref, found), found.OID), found.Schema
 	}
 	name, candidates := ref.Name, s.Catalog.RelationNames(ref.Schema)
 	if ref.Schema != "" {
@@ -133,6 +134,14 @@ func (s *scope) table(ref *ast.TableRef) (r result, schema string) {
 		missing = missing.hint("Perhaps you meant the table %q.", nearest)
 	}
 	panic(missing)
+}
+
+func withTableOID(r result, oid uint32) result {
+	if oid != 0 {
+		item := assign("tableoid", integer(int64(oid), types.Of(types.OID)))
+		r.node, r.fields = logical.Extend(r.node, item), append(slices.Clip(r.fields), field{name: "tableoid", column: item.Column, hidden: true})
+	}
+	return r
 }
 
 func scan(table storage.Table, alias string, fromFiles bool) result {

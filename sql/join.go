@@ -89,7 +89,7 @@ func (s *scope) join(join *ast.Join) source {
 	}
 	all.node = extended(joined(kind, left.node, right.node, on, lateral != nil), merged...)
 	if join.Alias.Name != "" {
-		all.names = s.declare(&relation{fields: all.fields}, join.Alias)
+		all.names = s.declare(&relation{fields: unhidden(all.fields)}, join.Alias)
 	}
 	return all
 }
@@ -110,6 +110,7 @@ func (s *scope) padded(side source) logical.Node {
 // columns merged into one, then the rest.
 func (s *scope) using(join *ast.Join, left, right []field, merged *prelude) (expr.Expr, []field) {
 	shared := join.Using
+	left, right = unhidden(left), unhidden(right)
 	if join.Natural {
 		for _, f := range left {
 			if i, _ := findField(right, f.name); i >= 0 {

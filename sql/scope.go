@@ -49,6 +49,8 @@ type field struct {
 	shownAs types.Type
 	// folds lets the name be found in lower case.
 	folds bool
+	// hidden keeps the field out of * and of a join's own columns.
+	hidden bool
 	// written is the select item that a query's column comes from, or nil. Untyped is its
 	// value if that is a literal or a parameter without a type yet.
 	written ast.Node
@@ -57,6 +59,10 @@ type field struct {
 
 func columnsOf(fields []field) []*expr.Column {
 	return mapped(fields, func(f field) *expr.Column { return f.column })
+}
+
+func unhidden(fields []field) []field {
+	return slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return f.hidden })
 }
 
 func namesOf(fields []field) []string { return mapped(fields, func(f field) string { return f.name }) }
@@ -237,7 +243,7 @@ func (s *scope) expand(star *ast.Star) []ast.SelectItem {
 	} else if len(s.block.relations) == 0 {
 		panic(errorAt(star, sqlerr.SyntaxError, "SELECT * with no tables specified is not valid"))
 	}
-	return mapped(fields, func(f field) ast.SelectItem {
+	return mapped(unhidden(fields), func(f field) ast.SelectItem {
 		return ast.SelectItem{Expr: &fieldRef{Star: star, owner: owner, field: f}, Alias: f.name}
 	})
 }

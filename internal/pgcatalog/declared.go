@@ -123,9 +123,9 @@ func (s *Snapshot) Open(name catalog.Name) sql.Relation {
 	case d == nil:
 		return sql.Relation{}
 	case d.view != nil:
-		return sql.Relation{Schema: name.Schema, View: d.view.Text, Catalog: systemNames{s}}
+		return sql.Relation{Schema: name.Schema, OID: d.oid, View: d.view.Text, Catalog: systemNames{s}}
 	default:
-		return sql.Relation{Schema: name.Schema, Table: &table{d, s.rowsOf(name.Name)}}
+		return sql.Relation{Schema: name.Schema, OID: d.oid, Table: &table{d, s.rowsOf(name.Name)}}
 	}
 }
 

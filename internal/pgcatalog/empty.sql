@@ -38,6 +38,7 @@ CREATE TABLE pg_index (indexrelid oid, indrelid oid, indnatts int2, indnkeyatts 
   indclass oidvector, indoption int2vector, indexprs text, indpred text) WITH (oid = 2610);
 CREATE TABLE pg_indexes (schemaname name, tablename name, indexname name, tablespace name, indexdef text);
 CREATE TABLE pg_inherits (inhrelid oid, inhparent oid, inhseqno int4, inhdetachpending bool) WITH (oid = 2611);
+CREATE TABLE pg_largeobject_metadata (oid oid, lomowner oid, lomacl text[]) WITH (oid = 2995);
 CREATE TABLE pg_locks (locktype text, database oid, relation oid, page int4, tuple int2, virtualxid text, transactionid oid,
   classid oid, objid oid, objsubid int2, virtualtransaction text, pid int4, mode text, granted bool, fastpath bool,
   waitstart timestamptz);
@@ -90,6 +91,9 @@ CREATE TABLE pg_subscription (oid oid, subdbid oid, subskiplsn text, subname nam
 CREATE TABLE pg_trigger (oid oid, tgrelid oid, tgparentid oid, tgname name, tgfoid oid, tgtype int2, tgenabled "char",
   tgisinternal bool, tgconstrrelid oid, tgconstrindid oid, tgconstraint oid, tgdeferrable bool, tginitdeferred bool,
   tgnargs int2, tgattr int2vector, tgargs bytea, tgqual text, tgoldtable name, tgnewtable name) WITH (oid = 2620);
+CREATE TABLE pg_ts_config (oid oid, cfgname name, cfgnamespace oid, cfgowner oid, cfgparser oid) WITH (oid = 3602);
+CREATE TABLE pg_ts_dict (oid oid, dictname name, dictnamespace oid, dictowner oid, dicttemplate oid,
+  dictinitoption text) WITH (oid = 3600);
 CREATE TABLE pg_user_mappings (umid oid, srvid oid, srvname name, umuser oid, usename name, umoptions text[]);
 
 CREATE TABLE information_schema.check_constraints (constraint_catalog name, constraint_schema name, constraint_name name,
