@@ -55,6 +55,8 @@ func CanCoerce(from, to types.Type, context Context) bool {
 		return context >= Assignment
 	case from.Kind == to.Kind, from.Kind == types.Unknown, from.IsString() && to.IsString():
 		return true
+	case from.Kind == types.Letter, to.Kind == types.Letter:
+		return context == Explicit && (from.Kind == types.Int4 || to.Kind == types.Int4)
 	case from.IsNumber() && to.IsNumber():
 		return context >= Assignment || numberRanks[from.Kind] < numberRanks[to.Kind]
 	case to.IsString():

@@ -156,13 +156,13 @@ func (c *call) position() (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	start := int64(1)
+	start := c.args[0].Type.FirstSubscript()
 	if len(c.args) > 2 {
 		if start = c.integer(2); c.isNull(2) {
 			return 0, sqlerr.New(sqlerr.NullValueNotAllowed, "initial position must not be null")
 		}
 	}
-	for at := int64(1); e.Next(); at++ {
+	for at := c.args[0].Type.FirstSubscript(); e.Next(); at++ {
 		if at >= start && c.isSought() {
 			return at, nil
 		}
@@ -172,7 +172,7 @@ func (c *call) position() (int64, error) {
 
 func (c *call) positions(dst []byte) ([]byte, error) {
 	e, err := c.search()
-	for at := int64(1); err == nil && e.Next(); at++ {
+	for at := c.args[0].Type.FirstSubscript(); err == nil && e.Next(); at++ {
 		if c.isSought() {
 			dst = types.AppendIntElement(dst, at)
 		}

@@ -53,3 +53,21 @@ func oidAt(env *function.Env, v *vector.Vector, row int, kind types.Kind) (uint3
 	}
 	return env.Catalog.Find(kind, strings.Clone(name))
 }
+
+// letterOfCode takes only ASCII, since a "char" is held as text.
+func letterOfCode(dst []byte, code int64) ([]byte, error) {
+	switch {
+	case code < 0 || code > math.MaxInt8:
+		return nil, sqlerr.New(sqlerr.NumericValueOutOfRange, "\"char\" out of range")
+	case code == 0:
+		return dst, nil
+	}
+	return append(dst, byte(code)), nil
+}
+
+func codeOfLetter(letter string) int64 {
+	if letter == "" {
+		return 0
+	}
+	return int64(int8(letter[0]))
+}
