@@ -39,6 +39,7 @@ func TestSpillingChangesNoAnswer(t *testing.T) {
 		"SELECT n, s FROM wide ORDER BY k DESC",
 		"SELECT s, count(*), sum(n) FROM wide GROUP BY s ORDER BY s",
 		"SELECT k, string_agg(s, ',' ORDER BY n), median(n) FROM wide GROUP BY k ORDER BY k",
+		"SELECT s, rank() OVER w, sum(n) OVER w, lag(s, 3000) OVER w FROM wide WINDOW w AS (PARTITION BY half ORDER BY k) ORDER BY n",
 		"SELECT count(DISTINCT s), sum(DISTINCT n) FROM wide",
 		"SELECT half, count(DISTINCT s), count(DISTINCT k) FROM wide GROUP BY half ORDER BY half",
 		"SELECT count(*), count(a.s), sum(length(b.s)) FROM wide a FULL JOIN wide b ON a.n = b.k",

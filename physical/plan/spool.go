@@ -2,6 +2,7 @@ package plan
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/simd"
@@ -26,6 +27,8 @@ type Spool struct {
 	open        *vector.Batch
 	reservation *memory.Reservation
 	extents     []spill.Extent
+	// ends has, for each block, the number of the row after it.
+	ends []int
 }
 
 // NewSpool returns an empty spool. The holder's name appears in errors.
@@ -51,6 +54,7 @@ func (s *Spool) flush() error {
 	}
 	extent, err := s.codec.Write(&s.task.Spill, s.open)
 	s.extents, s.Largest = append(s.extents, extent), max(s.Largest, extent.Bytes)
+	s.ends = append(s.ends, s.Rows)
 	s.task.Counters.SpillBytes += extent.Bytes
 	s.open.Reset()
 	return err
@@ -66,6 +70,14 @@ func (s *Spool) Close() error {
 
 // Blocks returns how many blocks the rows make.
 func (s *Spool) Blocks() int { return len(s.extents) }
+
+// Locate returns the block that has a row, and the number of that block's first row.
+func (s *Spool) Locate(row int) (block, first int) {
+	if block, _ = slices.BinarySearch(s.ends, row+1); block == 0 {
+		return 0, 0
+	}
+	return block, s.ends[block-1]
+}
 
 // Block reads one block, which is flat, dense and the caller's own. If it is damaged the task is run again.
 func (s *Spool) Block(i int) (*vector.Batch, error) {

@@ -40,7 +40,7 @@ func newAggregate(call logical.WindowCall, frames *framer, columns columnFinder,
 	}
 	rows := newFeed(columns(call.Args...), a.accumulator.Update, a.checkpoint)
 	if call.Filter != nil {
-		rows.filter = columns(call.Filter)[0]
+		rows.filter = &columns(call.Filter)[0]
 	}
 	switch {
 	case call.Aggregate.Name == medianName:

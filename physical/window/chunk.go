@@ -10,6 +10,8 @@ type span struct{ from, to int32 }
 
 func (s span) len() int { return int(s.to - s.from) }
 
+func (s span) has(x int32) bool { return x >= s.from && x < s.to }
+
 // clamp returns the number nearest to x that is in s or is its end.
 func (s span) clamp(x int64) int32 { return int32(min(max(x, int64(s.from)), int64(s.to))) }
 
@@ -27,11 +29,46 @@ type chunk struct {
 	// partitions has the first row of each partition, and peers that of each group of rows that tie in order.
 	partitions, peers []int32
 	changed           []bool
+	// disk has all the rows if they outgrew memory. Then rows lacks the first so many that were dropped.
+	disk    *pager
+	dropped int
 }
+
+// column is an input column, wherever its chunk is.
+type column struct {
+	// held is all of it, unless the chunk is on disk. current is its rows whose results are being made.
+	held, current *vector.Vector
+	// chunk is nil for a vector that never leaves memory.
+	chunk    *chunk
+	position int
+}
+
+// gather makes out the given rows of the chunk.
+func (c column) gather(out *vector.Vector, rows []int32) {
+	if c.chunk == nil || c.chunk.disk == nil {
+		out.Gather(c.held, rows)
+	} else {
+		c.chunk.disk.gather(out, c.position, rows)
+	}
+}
+
+// around returns a stretch of the column that has a row, or nil if that cannot be read.
+func (c column) around(row int32) (*vector.Vector, span) {
+	if c.chunk.disk == nil {
+		return c.held, span{0, int32(c.held.Len)}
+	}
+	if found, ok := c.chunk.disk.find(row); ok {
+		return found.Columns[c.position], found.rows
+	}
+	return nil, span{}
+}
+
+func (c *chunk) len() int { return c.dropped + c.rows.Len }
 
 func (c *chunk) reset() {
 	c.rows.Reset()
 	c.partitions, c.peers = c.partitions[:0], c.peers[:0]
+	c.disk, c.dropped = nil, 0
 }
 
 func (c *chunk) size() int64 { return c.rows.Size() + 4*int64(cap(c.partitions)+cap(c.peers)) }
@@ -65,7 +102,7 @@ func (c *chunk) appendChanges(starts []int32, keys []int, first int) []int32 {
 	}
 	for i, starting := range changed {
 		if starting {
-			starts = append(starts, int32(first+i))
+			starts = append(starts, int32(c.dropped+first+i))
 		}
 	}
 	return starts

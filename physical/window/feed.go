@@ -4,9 +4,12 @@ import "github.com/stagecut/stagecut/internal/vector"
 
 // feed queues rows for an accumulator's groups, and hands them over a batch at a time.
 type feed struct {
+	columns []column
+	// source is the columns' vectors in memory.
 	source vector.Batch
-	// filter, if not nil, says which rows of source count.
-	filter     *vector.Vector
+	// filter, if not nil, says which rows count.
+	filter     *column
+	flags      vector.Vector
 	apply      func(groups []int32, columns []*vector.Vector) error
 	checkpoint func() error
 
@@ -16,10 +19,13 @@ type feed struct {
 	err error
 }
 
-func newFeed(source []*vector.Vector, apply func([]int32, []*vector.Vector) error, checkpoint func() error) *feed {
+func newFeed(columns []column, apply func([]int32, []*vector.Vector) error, checkpoint func() error) *feed {
 	f := &feed{
-		source: vector.Batch{Columns: source}, apply: apply, checkpoint: checkpoint,
+		columns: columns, apply: apply, checkpoint: checkpoint,
 		groups: make([]int32, 0, vector.BatchRows), rows: make([]int32, 0, vector.BatchRows),
+	}
+	for _, c := range columns {
+		f.source.Columns = append(f.source.Columns, c.held)
 	}
 	f.gathered = vector.NewBatch(f.source.Types())
 	return f
@@ -40,24 +46,26 @@ func (f *feed) add(group int32, rows span) {
 	}
 }
 
-func (f *feed) passes(row int32) bool {
-	return f.filter == nil || !f.filter.IsNull(int(row)) && f.filter.Bools()[row]
-}
+func isTrue(flags *vector.Vector, row int) bool { return !flags.IsNull(row) && flags.Bools()[row] }
 
 // flush hands over what is queued, and returns the feed's first error.
 func (f *feed) flush() error {
 	groups, rows := f.groups, f.rows
 	f.groups, f.rows = groups[:0], rows[:0]
 	if f.filter != nil {
+		f.flags.Type = f.filter.held.Type
+		f.filter.gather(&f.flags, rows)
 		n := 0
 		for i, row := range rows {
 			groups[n], rows[n] = groups[i], row
-			n += vector.Count(f.passes(row))
+			n += vector.Count(isTrue(&f.flags, i))
 		}
 		groups, rows = groups[:n], rows[:n]
 	}
 	if len(rows) > 0 && f.err == nil {
-		f.gathered.Gather(&f.source, rows)
+		for i, c := range f.columns {
+			c.gather(f.gathered.Columns[i], rows)
+		}
 		f.err = f.apply(groups, f.gathered.Columns)
 	}
 	return f.err

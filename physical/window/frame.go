@@ -27,8 +27,8 @@ func (f *frame) at(index int) int32 {
 	return noRow
 }
 
-// columnFinder returns the chunk's vectors for input columns.
-type columnFinder func(...*expr.Column) []*vector.Vector
+// columnFinder returns the chunk's columns for those of the input.
+type columnFinder func(...*expr.Column) []column
 
 // framer works out one call's frames.
 type framer struct {
@@ -42,8 +42,10 @@ func newFramer(f logical.Frame, orderBy []expr.SortKey, c *chunk, columns column
 		if b.Key != nil {
 			key := order.Key{Descending: orderBy[0].Descending, NullsFirst: orderBy[0].NullsFirst}
 			return &valueBound{
-				order: order.Keys{key}, past: int(past),
-				keys: vector.Batch{Columns: columns(b.Key)}, edges: vector.Batch{Columns: columns(b.Edge)},
+				order: order.Keys{key}, past: int(past), key: columns(b.Key)[0],
+				keys:  vector.Batch{Columns: make([]*vector.Vector, 1)},
+				own:   vector.Batch{Columns: []*vector.Vector{columns(b.Key)[0].current}},
+				edges: vector.Batch{Columns: []*vector.Vector{columns(b.Edge)[0].current}},
 			}
 		}
 		const far = math.MaxInt32 // beyond any chunk
@@ -121,8 +123,9 @@ func (b *groupBound) next(places []place) []int32 {
 // forward, so it costs one pass. The edge of a NULL key is NULL, which finds its peers.
 type valueBound struct {
 	order order.Keys
-	// keys and edges have one column each.
-	keys, edges vector.Batch
+	key   column
+	// These have one column each: a stretch of the keys, and the keys and the edges of the current rows.
+	keys, own, edges vector.Batch
 	// past is 1 if the bound goes past keys that equal the edge, and otherwise 0.
 	past int
 	at   int32
@@ -131,13 +134,19 @@ type valueBound struct {
 
 func (b *valueBound) next(places []place) []int32 {
 	b.rows = vector.Resize(b.rows, len(places))
+	var stretch span
 	for i := range places {
 		p := &places[i]
 		if p.row == p.partition.from {
 			b.at = p.row
 		}
-		for b.at < p.partition.to && b.compare(int(b.at), int(p.row)) < b.past {
-			b.at++
+		for ; b.at < p.partition.to; b.at++ {
+			if !stretch.has(b.at) {
+				b.keys.Columns[0], stretch = b.key.around(b.at)
+			}
+			if stretch.len() == 0 || b.compare(int(b.at-stretch.from), i) >= b.past {
+				break
+			}
 		}
 		b.rows[i] = b.at
 	}
@@ -146,14 +155,14 @@ func (b *valueBound) next(places []place) []int32 {
 
 // compare orders the key of one row and the edge of the current one.
 func (b *valueBound) compare(row, current int) int {
-	keys, edges := b.keys.Columns[0], b.edges.Columns[0]
-	if keys.Layout() != types.Floats || keys.IsNull(row) || keys.IsNull(current) ||
-		!math.IsNaN(edges.Floats()[current]) || math.IsNaN(keys.Floats()[current]) {
+	keys, own, edges := b.keys.Columns[0], b.own.Columns[0], b.edges.Columns[0]
+	if keys.Layout() != types.Floats || keys.IsNull(row) || own.IsNull(current) ||
+		!math.IsNaN(edges.Floats()[current]) || math.IsNaN(own.Floats()[current]) {
 		return b.order.Compare(&b.keys, row, &b.edges, current)
 	}
 	// An infinite offset from the opposite infinity has no value. PostgreSQL takes in every number.
 	if math.IsNaN(keys.Floats()[row]) {
-		return b.order.Compare(&b.keys, row, &b.keys, current)
+		return b.order.Compare(&b.keys, row, &b.own, current)
 	}
 	return 0
 }

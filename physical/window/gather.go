@@ -27,6 +27,10 @@ type gatherer struct {
 	computers               []computer
 	// keepsRows is set if some result can be as large as its frame.
 	keepsRows bool
+	// needsAllRows is set if some call cannot work with its rows on disk.
+	needsAllRows bool
+	// inputs are the columns of the chunk.
+	inputs []column
 
 	spare, out *vector.Batch
 	places     []place
@@ -46,16 +50,23 @@ func newGatherer(w *Window, n *plan.Node, task *plan.Task, emit vector.Emit) *ga
 			g.peerKeys = append(g.peerKeys, key.Column)
 		}
 	}
-	columns := func(wanted ...*expr.Column) []*vector.Vector {
-		return plan.NewPicker(input.Positions(wanted)).Pick(g.rows, nil).Columns
+	for i, held := range g.rows.Columns {
+		g.inputs = append(g.inputs, column{held: held, current: g.out.Columns[i], chunk: &g.chunk, position: i})
+	}
+	columns := func(wanted ...*expr.Column) (found []column) {
+		for _, position := range input.Positions(wanted) {
+			found = append(found, g.inputs[position])
+		}
+		return found
 	}
 	for _, call := range w.Calls {
 		frames := newFramer(call.Frame, w.OrderBy, &g.chunk, columns)
 		switch call.Func {
 		case logical.WindowAggregate:
+			g.needsAllRows = g.needsAllRows || call.Aggregate.Name == medianName
 			g.computers = append(g.computers, newAggregate(call, frames, columns, task))
 		case logical.Ntile:
-			g.computers = append(g.computers, &ntile{arg: columns(call.Args...)[0]})
+			g.computers = append(g.computers, &ntile{arg: columns(call.Args...)[0].current})
 		case logical.Lag, logical.Lead:
 			g.computers = append(g.computers, newNeighbour(call.Func, columns(call.Args...)))
 		case logical.FirstValue, logical.LastValue, logical.NthValue:
@@ -78,22 +89,27 @@ func heedsPeers(call logical.WindowCall) bool {
 	return call.Frame.Unit != logical.RowsFrame || call.Frame.Exclude >= logical.ExcludeGroup
 }
 
+func (g *gatherer) bytes() int64 { return g.size() + g.spare.Size() }
+
 func (g *gatherer) add(batch *vector.Batch) error {
-	if err := plan.CheckRows(g.rows.Len+batch.Count(), "Window"); err != nil {
+	if err := plan.CheckRows(g.len()+batch.Count(), "Window"); err != nil {
 		return err
 	}
 	g.append(batch, g.partitionKeys, g.peerKeys)
-	if err := g.reservation.Resize(g.size() + g.spare.Size()); err != nil {
-		return err
+	if g.disk != nil {
+		if err := g.disk.spool.Add(batch); err != nil {
+			return err
+		}
 	}
-	if len(g.partitions) == 1 || g.rows.Len < g.task.BatchRows {
-		return nil
+	if len(g.partitions) == 1 || g.len() < g.task.BatchRows {
+		return g.makeRoom()
 	}
 	// The last partition may go on in the next batch, so it begins the next chunk.
-	unfinished := span{g.partitions[len(g.partitions)-1], int32(g.rows.Len)}
-	if err := g.compute(unfinished.from); err != nil {
+	end := g.partitions[len(g.partitions)-1]
+	if err := g.compute(end); err != nil {
 		return err
 	}
+	unfinished := span{end - int32(g.dropped), int32(g.rows.Len)}
 	g.numbers = unfinished.appendTo(g.numbers[:0])
 	g.spare.Reset()
 	g.spare.Append(&vector.Batch{Columns: g.rows.Columns, Sel: g.numbers})
@@ -104,7 +120,7 @@ func (g *gatherer) add(batch *vector.Batch) error {
 
 // flush ends the last partition.
 func (g *gatherer) flush() error {
-	end := int32(g.rows.Len)
+	end := int32(g.len())
 	g.partitions, g.peers = append(g.partitions, end), append(g.peers, end)
 	return g.compute(end)
 }
@@ -118,24 +134,29 @@ const (
 
 // compute emits the rows before end, which is where a partition begins.
 func (g *gatherer) compute(end int32) error {
+	if err := g.startReading(); err != nil {
+		return err
+	}
 	step := int32(g.task.BatchRows)
 	if g.keepsRows {
 		step = min(step, max(framedRows/(end+1), leastStep))
 	}
-	inputs := len(g.rows.Columns)
 	for at := (cursor{chunk: &g.chunk}); at.row < end; {
 		if err := g.task.Checkpoint(); err != nil {
 			return err
 		}
 		rows := span{at.row, min(at.row+step, end)}
 		g.numbers, g.places = rows.appendTo(g.numbers[:0]), at.advance(vector.Resize(g.places, rows.len()))
-		for i, column := range g.rows.Columns {
-			g.out.Columns[i].Gather(column, g.numbers)
+		for _, input := range g.inputs {
+			input.gather(input.current, g.numbers)
 		}
 		for i, f := range g.computers {
-			if err := f.next(g.out.Columns[inputs+i], g.places); err != nil {
+			if err := f.next(g.out.Columns[len(g.inputs)+i], g.places); err != nil {
 				return err
 			}
+		}
+		if g.disk != nil && g.disk.err != nil {
+			return g.disk.err
 		}
 		g.out.Len = rows.len()
 		if err := g.emit(g.out); err != nil {

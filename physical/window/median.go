@@ -79,7 +79,7 @@ func (m *median) move(old, next span) {
 
 func (m *median) count(rows span, change int32) {
 	for row := rows.from; row < rows.to; row++ {
-		if m.rows.source.Columns[0].IsNull(int(row)) || !m.rows.passes(row) {
+		if m.rows.source.Columns[0].IsNull(int(row)) || m.rows.filter != nil && !isTrue(m.rows.filter.held, int(row)) {
 			continue
 		}
 		m.total += change

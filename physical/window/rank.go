@@ -32,6 +32,7 @@ func (r ranking) next(out *vector.Vector, places []place) error {
 // ntile deals a partition's rows into buckets, the larger ones first. As in PostgreSQL,
 // the first argument that is not NULL holds for the rest of the partition.
 type ntile struct {
+	// arg is that of the current rows.
 	arg *vector.Vector
 	// buckets is 0 until that argument is found, in row first.
 	buckets int64
@@ -44,11 +45,11 @@ func (t *ntile) next(out *vector.Vector, places []place) error {
 	for i := range places {
 		p := &places[i]
 		if p.row == p.partition.from || t.buckets == 0 {
-			if t.buckets = 0; t.arg.IsNull(int(p.row)) {
+			if t.buckets = 0; t.arg.IsNull(i) {
 				out.SetNull(i)
 				continue
 			}
-			if t.buckets, t.first = t.arg.Ints()[p.row], p.row; t.buckets <= 0 {
+			if t.buckets, t.first = t.arg.Ints()[i], p.row; t.buckets <= 0 {
 				return sqlerr.New(sqlerr.InvalidArgumentForNtile, "argument of ntile must be greater than zero")
 			}
 		}

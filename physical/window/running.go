@@ -37,7 +37,7 @@ func newRunning(f *function.Aggregate, accumulator function.Accumulator, rows *f
 	r := &running{accumulator: accumulator, rows: rows, step: vector.New(f.Result)}
 	if f.State != nil {
 		r.blocks, r.state = &running{accumulator: f.New(env), step: r.step}, vector.NewBatch(f.State)
-		r.blocks.rows = newFeed(rows.source.Columns, r.blocks.accumulator.Update, rows.checkpoint)
+		r.blocks.rows = newFeed(rows.columns, r.blocks.accumulator.Update, rows.checkpoint)
 		r.blocks.rows.filter = rows.filter
 	}
 	return r

@@ -92,7 +92,11 @@ func (t *tree) add(group int32, run span, top int) {
 func (t *tree) fill(level, entries int) error {
 	below := t.levels[level-1]
 	if level == len(t.levels) {
-		t.levels = append(t.levels, newFeed(vector.NewBatch(t.call.State).Columns, t.accumulator.Merge, below.checkpoint))
+		states := make([]column, len(t.call.State))
+		for i, stateType := range t.call.State {
+			states[i].held = vector.New(stateType)
+		}
+		t.levels = append(t.levels, newFeed(states, t.accumulator.Merge, below.checkpoint))
 	}
 	for filled := &t.levels[level].source; filled.Len < entries; {
 		n := min(entries-filled.Len, vector.BatchRows)

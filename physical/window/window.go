@@ -75,6 +75,7 @@ func (w *Window) Trace(_ *plan.Node, column *expr.Column) []plan.Origin {
 func (w *Window) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
 		g := newGatherer(w, n, task, emit)
+		defer g.reservation.Release()
 		if err := input(g.add); err != nil {
 			return err
 		}

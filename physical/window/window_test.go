@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stagecut/stagecut/internal/engine"
+	"github.com/stagecut/stagecut/internal/slt"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
@@ -137,8 +139,31 @@ func TestWideFrames(t *testing.T) {
 
 func TestHeldRowsCountTowardTheMemoryLimit(t *testing.T) {
 	session := open(t, engine.Config{Threads: 1, MemoryLimit: 1 << 20})
-	_, err := lastInt(t, session, "SELECT count(i) OVER () FROM (SELECT /*+ COALESCE(1) */ i FROM generate_series(1, 1000000) i) t")
+	_, err := lastInt(t, session, "SELECT median(i) OVER () FROM (SELECT /*+ COALESCE(1) */ i FROM generate_series(1, 1000000) i) t")
 	if err == nil || sqlerr.From(err).Code != sqlerr.OutOfMemory || !strings.Contains(err.Error(), "Window") {
 		t.Errorf("got %v, want Window to run out of memory", err)
+	}
+}
+
+func TestPartitionsOnDiskGiveTheSameResults(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 0))
+	table := randomTable(random) + "; SET shuffle_partitions = 1"
+	var sessions [2]*engine.Session
+	for i := range sessions {
+		sessions[i] = open(t, engine.Config{Threads: 1, Testing: engine.Testing{BatchRows: 9, ForceSpills: i == 1}})
+		if _, err := lastInt(t, sessions[i], table); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for range 120 {
+		window, _ := randomFrame(random)
+		call := pick(random, "count(*)", "sum(v) FILTER (WHERE v % 3 > 0)", "max(s)", "string_agg(s, ',')", "median(v)", "rank()",
+			"cume_dist()", "ntile(7)", "lag(s, v * 3, 'none')", "lead(v)", "last_value(s)", "nth_value(v * 1e20, v + 1)")
+		query := fmt.Sprintf("SELECT p, n, s, %s OVER (%s) FROM (SELECT *, v || ' is a long string' AS s FROM t) t", call, window)
+		want, wantErr := slt.Execute(t.Context(), sessions[0], query)
+		got, err := slt.Execute(t.Context(), sessions[1], query)
+		if err != nil || wantErr != nil || !slices.Equal(got.Rows, want.Rows) {
+			t.Errorf("the rows differ, with errors %v and %v, in\n%s", err, wantErr, query)
+		}
 	}
 }
