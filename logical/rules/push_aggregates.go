@@ -11,7 +11,7 @@ import (
 
 // What makes it worth aggregating twice.
 const (
-	leastRowsToGroup  = 50_000
+	leastRowsToGroup  = 250_000
 	leastRowsPerGroup = 8
 	// Strings are slow keys, so less is asked if the lower level does without several of them.
 	leastRowsPerGroupOfStrings = 2.5
