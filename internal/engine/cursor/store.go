@@ -46,7 +46,7 @@ func (s stored) Close() { s.file.Close() }
 // table and no transaction.
 func (c *Cursor) Store(ctx context.Context) error {
 	if _, done := c.source.(stored); done || c.err != nil {
-		return nil
+		return nil //nolint:nilerr // the rows have ended, and the next read says why
 	}
 	file, err := os.CreateTemp("", "stagecut-cursor-")
 	if err != nil {
