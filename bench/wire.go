@@ -44,9 +44,9 @@ func compareWire(ctx context.Context, o options) error {
 		trial trial
 		unit  time.Duration
 	}{
-		{"prepared SELECT $1", roundTrip, 100 * time.Nanosecond},
 		{"lineitem rows as text", stream(query, pgtype.TextFormatCode), time.Millisecond},
 		{"lineitem rows in binary", stream(query, pgtype.BinaryFormatCode), time.Millisecond},
+		{"prepared SELECT $1", roundTrip, 100 * time.Nanosecond},
 	} {
 		best, err := takeTurns(ctx, t.trial, o.runs, ours.conn, rival.conn)
 		if err != nil {
