@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stagecut/stagecut/fragment"
@@ -37,6 +38,7 @@ func TestSpillingChangesNoAnswer(t *testing.T) {
 	const giant = "(SELECT n, s, 1 AS one FROM wide) b"
 	for _, query := range []string{
 		"SELECT n, s FROM wide ORDER BY k DESC",
+		"SELECT n, s FROM wide ORDER BY s, n LIMIT 700 OFFSET 40000",
 		"SELECT s, count(*), sum(n) FROM wide GROUP BY s ORDER BY s",
 		"SELECT k, string_agg(s, ',' ORDER BY n), median(n) FROM wide GROUP BY k ORDER BY k",
 		"SELECT s, rank() OVER w, sum(n) OVER w, lag(s, 3000) OVER w FROM wide WINDOW w AS (PARTITION BY half ORDER BY k) ORDER BY n",
@@ -114,4 +116,23 @@ func TestRetryAfterSpillingNeverRepeatsOrLosesRows(t *testing.T) {
 		}
 		c.holdsNothing()
 	}
+}
+
+func TestQueriesShareTheLimit(t *testing.T) {
+	c := openTester(t, engine.Config{Threads: 2, MemoryLimit: 4 * smallLimit, Testing: engine.Testing{BatchRows: 256}})
+	c.do(wideRows)
+	const query = `SELECT count(*), sum(r) FROM (SELECT rank() OVER (ORDER BY a.s) AS r
+		FROM wide a JOIN wide b ON a.n = b.n AND a.s = b.s GROUP BY a.s) t`
+	want := c.do(query)
+	var clients sync.WaitGroup
+	for range 8 {
+		session := c.another()
+		clients.Go(func() {
+			if got, err := session.try(query); got != want || err != nil {
+				t.Errorf("got %q, %v, want %q", got, err, want)
+			}
+		})
+	}
+	clients.Wait()
+	c.holdsNothing()
 }

@@ -130,7 +130,7 @@ func (w *writer) add(bucket int, batch *vector.Batch, rows []int32) error {
 		}
 		block.Append(&part)
 		var err error
-		if size := block.Size(); w.openBytes.Grow(size-before) != nil {
+		if size := block.Size(); !w.openBytes.TryResize(w.openBytes.Bytes() + size - before) {
 			w.task.Unrepeatable = true
 			err = w.close()
 		} else if block.Len == w.blockRows || size > w.blockBytes && block.Len >= leastBlockRows {

@@ -39,24 +39,29 @@ func (s *Sort) Gives(n *plan.Node) plan.Distribution {
 func (s *Sort) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	keys := n.Ordering(s.Keys)
 	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
-		r := runs{task: task, keys: keys, columnTypes: expr.Types(n.Columns), reservation: task.Reserve("Sort")}
-		defer r.reservation.Release()
-		collected := plan.NewCollector(n, n.Inputs[0].Lasts(), r.reservation, order.SortBytesPerRow)
-		err := input(func(batch *vector.Batch) error {
-			if collected.Add(batch) {
-				return nil
-			}
-			return r.spill(collected)
-		})
-		if err != nil {
-			return err
-		}
-		if len(r.spools) == 0 {
-			return r.sortInto(collected, emit)
-		}
-		if err := r.spill(collected); err != nil {
-			return err
-		}
-		return r.mergeAll(emit)
+		return sortRows(task, n, keys, input, emit)
 	})
+}
+
+// sortRows emits the input of n in order, by way of runs on disk if it does not fit in memory.
+func sortRows(task *plan.Task, n *plan.Node, keys order.Keys, input plan.Rows, emit vector.Emit) error {
+	r := runs{task: task, keys: keys, columnTypes: expr.Types(n.Columns), reservation: task.Reserve("Sort")}
+	defer r.reservation.Release()
+	collected := plan.NewCollector(n, n.Inputs[0].Lasts(), r.reservation, order.SortBytesPerRow)
+	err := input(func(batch *vector.Batch) error {
+		if collected.Add(batch) {
+			return nil
+		}
+		return r.spill(collected)
+	})
+	if err != nil {
+		return err
+	}
+	if len(r.spools) == 0 {
+		return r.sortInto(collected, emit)
+	}
+	if err := r.spill(collected); err != nil {
+		return err
+	}
+	return r.mergeAll(emit)
 }

@@ -59,14 +59,24 @@ func (t *TopN) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 			rows: vector.NewBatch(columnTypes), spare: vector.NewBatch(columnTypes),
 		}
 		reservation := task.Reserve("TopN")
-		err := input(func(batch *vector.Batch) error {
+		defer reservation.Release()
+		all, err := plan.WhileRoom(input, func(batch *vector.Batch) (bool, error) {
 			if err := best.add(batch); err != nil {
-				return err
+				return false, err
 			}
-			return reservation.Resize(best.rows.Size() + best.spare.Size())
+			bytes := best.rows.Size() + best.spare.Size()
+			if best.wanted <= task.BatchRows {
+				return true, reservation.Resize(bytes)
+			}
+			return reservation.TryResize(bytes + order.SortBytesPerRow*int64(best.rows.Len)), nil
 		})
 		if err != nil {
 			return err
+		}
+		if !all {
+			best = contenders{}
+			reservation.Release()
+			return t.bySorting(task, n, keys, input, emit)
 		}
 		sorted, err := keys.Sort(best.rows, task.Checkpoint)
 		if err != nil {
@@ -75,6 +85,20 @@ func (t *TopN) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		stretch := t.Stretch
 		return task.EmitRows(best.rows, stretch.Take(sorted), emit)
 	})
+}
+
+// bySorting gives a stretch that is too long for memory. Its batches end elsewhere than they would have.
+func (t *TopN) bySorting(task *plan.Task, n *plan.Node, keys order.Keys, input plan.Rows, emit vector.Emit) error {
+	task.Unrepeatable = true
+	stretch := t.Stretch
+	sorted := func(emit vector.Emit) error { return sortRows(task, n, keys, input, emit) }
+	_, err := plan.WhileRoom(sorted, func(batch *vector.Batch) (_ bool, err error) {
+		if rows := stretch.Take(batch.Rows()); len(rows) > 0 {
+			err = emit(&vector.Batch{Columns: batch.Columns, Len: batch.Len, Sel: rows})
+		}
+		return stretch.To > 0, err
+	})
+	return err
 }
 
 // contenders collects rows, and cuts them back to the best whenever it has twice as
