@@ -93,11 +93,29 @@ func (s *Scheduler) dispatch() {
 	}
 }
 
+// crowded reports whether new tasks must wait for started ones to end. Taking turns starts a task
+// for every job, and each holds buffers that cannot spill. Tasks that are blocked do not
+// count, so there is always one that can run.
+func (s *Scheduler) crowded() bool {
+	if limit := s.config.Memory.Limit(); limit == 0 || s.config.Memory.Used() < limit/2 {
+		return false
+	}
+	resuming := 0
+	for _, job := range s.jobs {
+		resuming += len(job.resuming)
+	}
+	return resuming > s.config.Threads
+}
+
 // neediest returns the waiting job that holds the fewest slots, and among
 // equals the one that was served longest ago.
 func (s *Scheduler) neediest() *Job {
 	var best *Job
+	crowded := s.crowded()
 	for _, job := range s.jobs {
+		if crowded && len(job.resuming) == 0 {
+			continue
+		}
 		if job.wantsSlot() && (best == nil || job.slots < best.slots ||
 			(job.slots == best.slots && job.lastGrant < best.lastGrant)) {
 			best = job
