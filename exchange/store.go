@@ -95,8 +95,8 @@ func (s *Store[B]) Blocks(span Span) ([]Block[B], error) {
 	return blocks, nil
 }
 
-// Load returns a block's value. If that is damaged on disk, it drops the
-// output that the block is part of, and returns [ErrMissing].
+// Load returns a block's value. If that is damaged on disk, it drops the output that
+// the block is part of, and returns [ErrMissing].
 func (s *Store[B]) Load(block Block[B]) (B, error) {
 	if block.extent == nil {
 		return block.value, nil
@@ -107,8 +107,14 @@ func (s *Store[B]) Load(block Block[B]) (B, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if mapPartition := slices.Index(s.outputs, block.output); mapPartition >= 0 {
-		s.drop(mapPartition)
+	if !slices.Contains(s.outputs, block.output) {
+		return value, ErrMissing
+	}
+	// The rest of the file is suspect too, and finding that out output by output would use up the reader's retries.
+	for mapPartition, output := range s.outputs {
+		if output == block.output || output != nil && output.Spilled > 0 && !output.Unrepeatable {
+			s.drop(mapPartition)
+		}
 	}
 	return value, ErrMissing
 }
