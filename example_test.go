@@ -19,7 +19,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	defer db.Close()
-	err = db.Exec(ctx, `
+	_, err = db.Exec(ctx, `
 		CREATE TABLE posts (author text, body text);
 		INSERT INTO posts VALUES ('ann', 'cut the stage'), ('bob', 'no'), ('ann', 'the cut')`)
 	if err != nil {

@@ -1,4 +1,6 @@
 package stagecut
 
+import "github.com/stagecut/stagecut/internal/engine"
+
 // OpenEngine is Open with the engine's testing options.
-var OpenEngine = open
+func OpenEngine(config engine.Config) (*DB, error) { return open(config, nil) }

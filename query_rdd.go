@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 
+	"github.com/stagecut/stagecut/internal/embedded"
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/gorow"
 	"github.com/stagecut/stagecut/internal/rddbridge"
@@ -16,7 +17,7 @@ import (
 // They are not adapted to real sizes, so the RDD's partitions are known at once.
 // ctx bounds only the planning.
 //
-// The RDD sees created tables as they are now, whatever happens to them later,
+// The RDD sees created and registered tables as they are now, whatever happens to them later,
 // until nothing can reach it or the database is closed. Other files that it reads
 // must not change meanwhile.
 //
@@ -37,34 +38,28 @@ import (
 // To allow NULL, use a pointer to one of those, a Null type of database/sql, or
 // [rdd.Optional]; a []byte is nil for NULL. Names and types that do not match are
 // QueryRDD's error. A value that its field cannot hold is the action's.
-//
-// Parameters are not supported: args must be empty.
 func QueryRDD[T any](ctx context.Context, db *DB, sql string, args ...any) (*rdd.RDD[T], error) {
-	var rows *lineage.RDD[T]
-	err := db.inSession(args, func(session *engine.Session) error {
-		batches, columns, err := session.Lineage(ctx, sql)
-		if err == nil {
-			rows, err = gorow.Convert[T](batches, columns, session.Zone())
-		}
-		if err != nil {
-			session.Close()
-			return err
-		}
-		// The session's transaction pins the snapshot. Every RDD made from the rows refers to their node.
-		db.snapshots.Store(session, nil)
-		runtime.AddCleanup(rows.Node, func(session *engine.Session) { go db.release(session) }, session)
-		return nil
-	})
+	params, err := embedded.Params(sql, args)
 	if err != nil {
 		return nil, err
 	}
-	return rddbridge.Wrap(db.rdds, rows), nil
-}
-
-func (db *DB) release(snapshot *engine.Session) {
-	db.open.RLock()
-	defer db.open.RUnlock()
-	if _, held := db.snapshots.LoadAndDelete(snapshot); held {
-		snapshot.Close()
+	session, err := db.embedded.NewSession()
+	if err != nil {
+		return nil, err
 	}
+	var rows *lineage.RDD[T]
+	err = session.Use(ctx, func(ctx context.Context, session *engine.Session) error {
+		batches, columns, err := session.Lineage(ctx, sql, params)
+		if err == nil {
+			rows, err = gorow.Convert[T](batches, columns, session.Zone())
+		}
+		return err
+	})
+	if err != nil {
+		session.Close()
+		return nil, err
+	}
+	// The session's transaction pins the snapshot. Every RDD made from the rows refers to their node.
+	runtime.AddCleanup(rows.Node, func(session *embedded.Session) { go session.Close() }, session)
+	return rddbridge.Wrap(db.rdds, rows), nil
 }

@@ -38,7 +38,7 @@ func open(t *testing.T, config engine.Config, setup string) *stagecut.DB {
 
 func exec(t *testing.T, db *stagecut.DB, text string) {
 	t.Helper()
-	if err := db.Exec(t.Context(), text); err != nil {
+	if _, err := db.Exec(t.Context(), text); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -64,6 +64,12 @@ func fails(t *testing.T, err error, message string) {
 	if err == nil || !strings.Contains(err.Error(), message) {
 		t.Errorf("got %v, want an error with %q", err, message)
 	}
+}
+
+func execFails(t *testing.T, db *stagecut.DB, text, message string, args ...any) {
+	t.Helper()
+	_, err := db.Exec(t.Context(), text, args...)
+	fails(t, err, message)
 }
 
 func TestValues(t *testing.T) {
@@ -158,12 +164,11 @@ func TestMismatches(t *testing.T) {
 
 func TestExecIsOneTransaction(t *testing.T) {
 	db := open(t, engine.Config{}, "CREATE TABLE t AS SELECT 1 AS n")
-	fails(t, db.Exec(t.Context(), "DELETE FROM t; SELECT 1 / n FROM generate_series(0, 1) n"), "division by zero")
-	fails(t, db.Exec(t.Context(), "BEGIN; DELETE FROM t"), "rolled back")
-	fails(t, db.Exec(t.Context(), "DELETE FROM t WHERE n = $1", 1), "not supported")
+	execFails(t, db, "DELETE FROM t; SELECT 1 / n FROM generate_series(0, 1) n", "division by zero")
+	execFails(t, db, "BEGIN; DELETE FROM t", "rolled back")
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := db.Exec(cancelled, "DELETE FROM t"); !errors.Is(err, context.Canceled) {
+	if _, err := db.Exec(cancelled, "DELETE FROM t"); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	expect(t, query[int](t, db, "SELECT n FROM t"), 1)
@@ -269,6 +274,6 @@ func TestCloseStopsActions(t *testing.T) {
 	fails(t, <-ended, "closed")
 	_, err = endless.Take(t.Context(), 1)
 	fails(t, err, "closed")
-	fails(t, db.Exec(t.Context(), "SELECT 1"), "closed")
+	execFails(t, db, "SELECT 1", "closed")
 	expect(t, query[int](t, open(t, engine.Config{DBDir: config.DBDir}, ""), "SELECT n FROM t"), 1)
 }

@@ -96,7 +96,7 @@ func (s *statement) cached(f found, table storage.Table, add bool) (storage.Tabl
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
 	entry := cache.entries[key]
-	if entry == nil && !add {
+	if entry == nil && !add || s.registered(f) != nil {
 		return table, nil
 	}
 	if f.relation == nil {

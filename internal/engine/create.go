@@ -91,7 +91,7 @@ func (s *statement) claim(name catalog.Name, kind ast.ObjectKind, orReplace, ifN
 func duplicateRelation(taken found) *sqlerr.Error {
 	err := sqlerr.New(sqlerr.DuplicateTable, "relation \"%s\" already exists", taken.name.Name)
 	if taken.relation == nil {
-		return err.WithDetail("It is made of files under --files.")
+		return err.WithDetail("It is made of files under --files, or registered by the program.")
 	}
 	return err
 }
@@ -104,7 +104,7 @@ func (f found) changeable(kind ast.ObjectKind) (*catalog.Relation, error) {
 	case f.kind() != kind:
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is not a %s", f.name.Name, noun(kind))
 	case f.relation == nil:
-		return nil, sqlerr.New(sqlerr.WrongObjectType, "cannot change table \"%s\": it is made of files under --files", f.name.Name).
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "cannot change table \"%s\": it is made of files under --files, or registered by the program", f.name.Name).
 			WithHint("CREATE TABLE ... AS makes a copy that can be changed.")
 	}
 	return f.relation, nil

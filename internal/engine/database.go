@@ -48,13 +48,14 @@ type Testing struct {
 
 // Database is what sessions share. It is safe for concurrent use.
 type Database struct {
-	config    Config
-	scheduler *fragment.Scheduler
-	store     *catalog.Store
-	files     *fileTables
-	cache     tableCache
-	numbers   pgcatalog.Numbers
-	activity  activity.Registry
+	config     Config
+	scheduler  *fragment.Scheduler
+	store      *catalog.Store
+	files      *fileTables
+	registered *catalog.Store
+	cache      tableCache
+	numbers    pgcatalog.Numbers
+	activity   activity.Registry
 }
 
 // Open opens a database, which the caller must close.
@@ -74,7 +75,7 @@ func Open(config Config) (*Database, error) {
 		}
 	}
 	scheduler := fragment.NewScheduler(fragment.Config{Threads: config.Threads, Memory: account, Faults: config.Testing.Faults})
-	return &Database{config: config, scheduler: scheduler, store: store, files: files, cache: tableCache{entries: map[cacheKey]*cacheEntry{}}}, nil
+	return &Database{config: config, scheduler: scheduler, store: store, files: files, registered: catalog.InMemory(account), cache: tableCache{entries: map[cacheKey]*cacheEntry{}}}, nil
 }
 
 // Scheduler returns the scheduler that runs every query.
@@ -85,5 +86,6 @@ func (d *Database) Close() error {
 	for key := range d.cache.entries {
 		d.cache.forget(key)
 	}
+	_ = d.registered.Close() // A store in memory cannot fail to close.
 	return d.store.Close()
 }

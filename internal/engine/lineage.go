@@ -11,7 +11,7 @@ import (
 
 // Lineage plans one query and returns its result as an RDD. It runs nothing. Jobs of
 // the database's scheduler can compute the RDD until the session's transaction ends.
-func (s *Session) Lineage(ctx context.Context, text string) (rows *plan.RDD, columns []Column, err error) {
+func (s *Session) Lineage(ctx context.Context, text string, params Params) (rows *plan.RDD, columns []Column, err error) {
 	err = s.guard(func() error {
 		node, err := syntax.ParseOne(text)
 		if err != nil {
@@ -21,9 +21,9 @@ func (s *Session) Lineage(ctx context.Context, text string) (rows *plan.RDD, col
 		if !ok {
 			return sqlerr.Unsupported("an RDD of a statement that is not a query")
 		}
-		st := s.newStatement(Params{})
+		st := s.newStatement(params)
 		st.ctx = ctx
-		st.tx.stored.TakeSnapshot()
+		st.tx.takeSnapshot()
 		query, err := st.bound(st.binder.Query(selection))
 		if err != nil {
 			return err

@@ -15,7 +15,7 @@ import (
 // found is what a name means. The zero value is nothing.
 type found struct {
 	name catalog.Name
-	// relation is nil for a table made of files, and in a system schema.
+	// relation is nil for a table that is registered or made of files, and in a system schema.
 	relation *catalog.Relation
 }
 
@@ -59,7 +59,7 @@ func (s *statement) lookUp(name catalog.Name) found {
 	if relation := s.tx.catalogOf(name.Schema).Relation(name); relation != nil {
 		return found{name, relation}
 	}
-	if pgcatalog.Has(name) || name.Schema == catalog.PublicSchema && slices.Contains(s.db.files.names(), name.Name) {
+	if pgcatalog.Has(name) || name.Schema == catalog.PublicSchema && slices.Contains(s.uncreatedNames(), name.Name) {
 		return found{name: name}
 	}
 	return found{}
@@ -81,16 +81,16 @@ func (s *statement) find(name ast.TableName) (found, error) {
 	return found{}, nil
 }
 
-// findFiles finds a table made of files by its name or, if only one fits, by its name in lower case.
+// findFiles finds a table that is registered or made of files, by its name or, if only one fits, by its name in lower case.
 func (s *statement) findFiles(name string) found {
-	names := s.db.files.names()
+	names := s.uncreatedNames()
 	if !slices.Contains(names, name) {
 		if names = slices.DeleteFunc(slices.Clone(names), func(other string) bool { return strings.ToLower(other) != name }); len(names) != 1 {
 			return found{}
 		}
 		name = names[0]
 	}
-	return found{name: catalog.Name{Schema: catalog.PublicSchema, Name: name}}
+	return found{name: publicName(name)}
 }
 
 // mustFind is find for a name that has to exist.
@@ -118,6 +118,9 @@ func (s *statement) checkDatabase(name ast.TableName) error {
 func (s *statement) openTable(f found) (storage.Table, error) {
 	if f.relation != nil {
 		return s.tx.catalogOf(f.name.Schema).Table(f.relation)
+	}
+	if registered := s.registered(f); registered != nil {
+		return s.tx.registered.Table(registered)
 	}
 	table, err := s.db.files.table(f.name.Name)
 	if table == nil && err == nil {
@@ -164,7 +167,7 @@ func (r resolver) RelationNames(schema string) []string {
 		}
 	}
 	if slices.Contains(schemas, catalog.PublicSchema) {
-		names = append(names, r.db.files.names()...)
+		names = append(names, r.uncreatedNames()...)
 	}
 	for _, schema := range schemas {
 		if pgcatalog.IsSystem(schema) {

@@ -89,6 +89,9 @@ func (r *Result) Next() (*vector.Batch, error) {
 	return batch, nil
 }
 
+// IsLast reports whether [Session.Run] has no statement after this one.
+func (r *Result) IsLast() bool { return r.syncAtEnd }
+
 // Tag returns the command tag. That of a query counts the rows read so far.
 func (r *Result) Tag() string {
 	if r.counted {

@@ -146,6 +146,11 @@ func (s *Session) Describe(ctx context.Context, node ast.Statement, paramTypes [
 // handle, which may leave rows unread. The implicit transaction commits before the
 // last result ends, so a result that has ended without error may be acknowledged.
 func (s *Session) Run(ctx context.Context, text string, handle func(*Result) error) error {
+	return s.RunWith(ctx, text, Params{}, handle)
+}
+
+// RunWith is Run with parameters, which the statements share.
+func (s *Session) RunWith(ctx context.Context, text string, params Params, handle func(*Result) error) error {
 	return s.request(ctx, text, func(ctx context.Context) error {
 		nodes, err := syntax.Parse(text)
 		if err != nil {
@@ -153,7 +158,7 @@ func (s *Session) Run(ctx context.Context, text string, handle func(*Result) err
 		}
 		for i, node := range nodes {
 			s.begin().ofSeveral = len(nodes) > 1
-			result, err := s.newStatement(Params{}).execute(ctx, node)
+			result, err := s.newStatement(params).execute(ctx, node)
 			if err != nil {
 				return err
 			}

@@ -103,7 +103,7 @@ func (s *statement) dispatch(node ast.Statement) (*Result, error) {
 	if err := cmp.Or(s.ctx.Err(), s.checkWritable(node)); err != nil {
 		return nil, err
 	}
-	s.tx.stored.TakeSnapshot()
+	s.tx.takeSnapshot()
 	s.showSystem()
 	s.tx.sweep()
 	switch node := node.(type) {

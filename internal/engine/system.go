@@ -17,7 +17,7 @@ func (s *statement) showSystem() {
 	s.caller.session, s.caller.settings = s.session, s.tx.settings
 	s.system = pgcatalog.New(pgcatalog.Source{
 		Context: cmp.Or(s.ctx, context.Background()), Session: &s.caller,
-		Stored: s.tx.stored.Glance(), Temp: s.tx.temp.Glance(), Files: s.db.files.folder,
+		Stored: s.tx.stored.Glance(), Temp: s.tx.temp.Glance(), Registered: s.tx.registered.Glance(), Files: s.db.files.folder,
 		Settings: s.tx.settings, Defaults: s.session.defaults, Activity: &s.db.activity, Numbers: &s.db.numbers,
 	})
 	s.env.Catalog = s.system

@@ -28,9 +28,9 @@ type transaction struct {
 	ofSeveral bool
 	// settings are in force now; lasting lack what SET LOCAL changed.
 	settings, lasting *settings.Values
-	// stored and temp hold the tables. The snapshot is taken when stored is first used.
-	stored, temp *catalog.Transaction
-	savepoints   []savepoint
+	// stored, temp and registered hold the tables. The snapshot is taken when stored is first used.
+	stored, temp, registered *catalog.Transaction
+	savepoints               []savepoint
 	// results are the results that still have rows, each of which may be reading tables.
 	results map[*Result]struct{}
 	// cached are the cached tables that the transaction has read.
@@ -77,7 +77,8 @@ func (s *Session) begin() *transaction {
 	if s.tx == nil {
 		s.tx = &transaction{
 			status: Idle, began: time.Now(), settings: s.settings, lasting: s.settings,
-			stored: s.db.store.Begin(), temp: s.temp.Begin(), results: map[*Result]struct{}{}, cached: map[*cacheEntry]bool{},
+			stored: s.db.store.Begin(), temp: s.temp.Begin(), registered: s.db.registered.Begin(),
+			results: map[*Result]struct{}{}, cached: map[*cacheEntry]bool{},
 		}
 	}
 	return s.tx
@@ -106,6 +107,7 @@ func (s *Session) rollback() {
 	s.releaseCached(s.tx.cached)
 	s.tx.stored.End()
 	s.tx.temp.End()
+	s.tx.registered.End()
 	s.tx = nil
 }
 

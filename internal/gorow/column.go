@@ -138,13 +138,18 @@ func integers[I int | int8 | int16 | int32 | int64 | uint | uint8 | uint16 | uin
 	})
 }
 
+// Time returns a date or a timestamp in UTC, and whether it is finite.
+func Time(t types.Type, n int64) (instant time.Time, finite bool) {
+	if t.Kind == types.Date {
+		return time.Unix(n*(types.MicrosPerDay/types.MicrosPerSecond), 0).UTC(), types.IsFiniteDate(n)
+	}
+	return time.UnixMicro(n).UTC(), types.IsFiniteTimestamp(n)
+}
+
 func times(column engine.Column) filler {
 	return each(func(v *vector.Vector, row int) (time.Time, error) {
-		switch n, isDate := v.Ints()[row], column.Type.Kind == types.Date; {
-		case isDate && types.IsFiniteDate(n):
-			return time.Unix(n*(types.MicrosPerDay/types.MicrosPerSecond), 0).UTC(), nil
-		case !isDate && types.IsFiniteTimestamp(n):
-			return time.UnixMicro(n).UTC(), nil
+		if instant, finite := Time(column.Type, v.Ints()[row]); finite {
+			return instant, nil
 		}
 		return time.Time{}, sqlerr.New(sqlerr.DatetimeFieldOverflow, "column %q has an infinity, which time.Time cannot hold", column.Name)
 	})

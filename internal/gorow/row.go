@@ -1,6 +1,6 @@
-// Package gorow turns the batches of a query into Go values. Reflection matches
-// columns to fields once; a batch is then copied a column at a time, by offset.
-// It is an engine part, not supported API.
+// Package gorow turns Go values into the parameters of a statement, and the batches of a query into
+// Go values. Reflection matches columns to fields once; a batch is then copied a column at a time,
+// by offset. It is an engine part, not supported API.
 package gorow
 
 import (

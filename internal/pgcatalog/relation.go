@@ -114,6 +114,10 @@ func (s *Snapshot) relations() []*relation {
 		for _, created := range s.source.Temp.Relations() {
 			s.add(created.Name, createdRelation(created, firstTempOID+uint32(created.ID%tempOIDs)))
 		}
+		for _, table := range s.source.Registered.Relations() {
+			columns := func() []storage.Column { return table.Columns }
+			s.add(table.Name, &relation{oid: s.source.Numbers.oid(numbered{files: table.Name.Name}), fromFiles: true, columns: columns, size: table.Bytes})
+		}
 		for _, found := range s.source.Files.Tables() {
 			s.add(catalog.Name{Schema: catalog.PublicSchema, Name: found.Name}, s.fileRelation(found))
 		}

@@ -55,10 +55,10 @@ type Cursor struct {
 
 // Source is what a statement can see.
 type Source struct {
-	Context      context.Context
-	Session      Session
-	Stored, Temp catalog.Mark
-	Files        *files.Folder
+	Context                  context.Context
+	Session                  Session
+	Stored, Temp, Registered catalog.Mark
+	Files                    *files.Folder
 	// Defaults are the settings to which RESET returns.
 	Settings, Defaults *settings.Values
 	Activity           *activity.Registry

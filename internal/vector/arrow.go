@@ -25,25 +25,26 @@ var arrowTypes = [...]arrow.DataType{
 func (v *Vector) Arrow() arrow.Array {
 	buffers, nulls := []*memory.Buffer{nil, nil}, 0
 	if v.Valid != nil {
-		buffers[0], nulls = arrowBuffer(v.Valid[:bitmapWords(v.Len)]), v.Len-v.Valid.Count(v.Len)
+		buffers[0], nulls = ArrowBuffer(v.Valid[:bitmapWords(v.Len)]), v.Len-v.Valid.Count(v.Len)
 	}
 	if v.Dict != nil {
 		entries := v.Dict.Arrow()
-		buffers[1] = arrowBuffer(v.Codes())
+		buffers[1] = ArrowBuffer(v.Codes())
 		encoded := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: entries.DataType()}
 		return array.MakeFromData(array.NewDataWithDictionary(encoded, v.Len, buffers, nulls, 0, entries.Data().(*array.Data)))
 	}
-	buffers[1] = arrowBuffer(v.raw())
+	buffers[1] = ArrowBuffer(v.raw())
 	for i, buffer := range v.heap.buffers {
 		if i+1 == v.heap.chunkNumber {
 			buffer = v.heap.chunk // without its spare room
 		}
-		buffers = append(buffers, arrowBuffer(buffer))
+		buffers = append(buffers, ArrowBuffer(buffer))
 	}
 	return array.MakeFromData(array.NewData(arrowTypes[v.layout], v.Len, buffers, nil, nulls, 0))
 }
 
-func arrowBuffer[T any](values []T) *memory.Buffer {
+// ArrowBuffer returns a buffer that shares the memory of values.
+func ArrowBuffer[T any](values []T) *memory.Buffer {
 	size := len(values) * int(unsafe.Sizeof(*new(T)))
 	return memory.NewBufferBytes(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), size))
 }
