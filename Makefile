@@ -2,6 +2,10 @@
 SF ?= 1
 FLAGS ?=
 
+# What `make dist` calls the release, and builds it for.
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
 LINT_VERSION := v2.15.0
 LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)
 
@@ -9,6 +13,15 @@ LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)
 
 build:
 	CGO_ENABLED=0 go build -o bin/stagecut ./cmd/stagecut
+
+.PHONY: dist test-release
+dist:
+	release/dist.sh $(VERSION) $(PLATFORMS)
+
+# The release for this machine, and the module, from outside the checkout. It replaces dist/.
+test-release: PLATFORMS = $(shell go env GOOS)/$(shell go env GOARCH)
+test-release: dist
+	go test -tags release -count 1 -timeout 30m ./release
 
 test:
 	go test ./...
@@ -27,7 +40,7 @@ test-differential:
 	go test ./internal/differential -run AgainstPostgres -v -timeout 0 -queries 100000 -seed $(or $(SEED),0)
 
 lint: $(LINT)
-	$(LINT) run --allow-serial-runners --build-tags clients ./...
+	$(LINT) run --allow-serial-runners --build-tags clients,release ./...
 	go vet ./...
 	cd bench && $(LINT) run --allow-serial-runners ./... && go vet ./...
 
@@ -36,7 +49,7 @@ $(LINT):
 	mv bin/golangci-lint $@
 
 demo: build
-	go run ./examples/demo demo
+	CGO_ENABLED=0 go run ./examples/demo demo
 	bin/stagecut run --files demo examples/demo/query.sql
 	@echo
 	@echo "To query the same data from psql, run these in two terminals:"
@@ -67,4 +80,4 @@ bench-rdd:
 	cd bench && go run ./rdd $(FLAGS)
 
 clean:
-	rm -rf bin demo bench/data
+	rm -rf bin demo dist bench/data
