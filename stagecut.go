@@ -74,7 +74,7 @@ func open(config engine.Config, settings map[string]string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &DB{embedded: opened, rdds: rddbridge.NewContext(opened.Scheduler())}, nil
+	return &DB{embedded: opened, rdds: rddbridge.RecordedIn(opened.History())}, nil
 }
 
 // Close stops the statements and RDD actions that are running, waits for their tasks, rolls back what is

@@ -192,7 +192,7 @@ func (j *Job) fail(err error) {
 	}
 	// Tasks need no slot to unwind, so cancelling never waits for another job.
 	for _, w := range j.resuming {
-		w.granted <- noSlot
+		w.granted <- struct{}{}
 	}
 	j.resuming = nil
 	j.changed.Broadcast()
@@ -216,6 +216,7 @@ func (j *Job) use(slot int) {
 		j.launch(j.startable(), slot)
 		return
 	}
-	j.resuming[0].granted <- slot
+	j.resuming[0].start(slot)
+	j.resuming[0].granted <- struct{}{}
 	j.resuming = slices.Delete(j.resuming, 0, 1)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 
@@ -21,12 +22,17 @@ type StageMetrics struct {
 	// Skipped is set if the stage has had nothing to run, since its output was held or not needed.
 	Skipped bool
 
-	// Tasks has every ended attempt, in the order in which they ended.
-	Tasks []TaskMetrics
+	// Wanted counts the partitions that the job has asked for, and Done those of them that are computed.
+	Wanted, Done int
+	// Tasks has every ended attempt, in the order in which they ended, and Running the rest, without task.
+	Tasks, Running []TaskMetrics
+	// Buckets has the size of each partition of the shuffle that the stage writes.
+	Buckets []exchange.Size
 	// Retried counts attempts that failed and were queued again, and Recomputed
 	// those that rebuilt lost shuffle output or a lost cached partition.
 	Retried, Recomputed int
-	// WallTime runs from the first task's start to the last one's end. TaskTime adds them all up.
+	// WallTime runs from the first task's start to the last one's end. TaskTime adds up
+	// the time in which they held a slot, and so leaves out all waiting.
 	WallTime, TaskTime time.Duration
 
 	Rows, ShuffleWriteBytes, ShuffleReadBytes, SpillBytes, PeakMemory int64
@@ -38,11 +44,23 @@ type StageMetrics struct {
 // TaskMetrics is one attempt at one partition.
 type TaskMetrics struct {
 	Partition, Attempt int
-	// Slot is the one in which the task started.
-	Slot            int
-	Start, End      time.Time
+	Start, End         time.Time
+	// Turns are the times in which it computed, in the order of their ends.
+	Turns           []Turn
 	Failed, Retried bool
 	lineage.Counters
+}
+
+func (w *worker) metrics(turns []Turn) TaskMetrics {
+	return TaskMetrics{Partition: w.partition, Attempt: w.attempt, Start: w.began, End: time.Now(), Turns: turns}
+}
+
+// Computed returns the time for which the task held a slot.
+func (t *TaskMetrics) Computed() (total time.Duration) {
+	for _, turn := range t.Turns {
+		total += turn.Held
+	}
+	return total
 }
 
 // Stage returns the stage that writes a shuffle or, given nil, the latest ResultStage.
@@ -59,17 +77,32 @@ func (m Metrics) Stage(shuffle *lineage.Shuffle) (StageMetrics, bool) {
 	return StageMetrics{}, false
 }
 
+// Stages returns the stages that the job has cut so far, in order of ID.
+func (j *Job) Stages() []*Stage {
+	j.scheduler.mu.Lock()
+	defer j.scheduler.mu.Unlock()
+	return slices.Clone(j.graph.stages)
+}
+
 // Metrics returns a snapshot. It may be taken while the job runs, and after it is closed.
 func (j *Job) Metrics() Metrics {
 	j.scheduler.mu.Lock()
-	metrics := make(Metrics, len(j.stages))
-	for i, stage := range j.stages {
+	stages := j.stages
+	metrics := make(Metrics, len(stages))
+	for i, stage := range stages {
 		m := &metrics[i]
 		*m = StageMetrics{
 			ID: stage.ID, Name: stage.Final.Name, Partitions: stage.Final.Partitions,
-			Skipped:    !slices.ContainsFunc(stage.partitions, func(p partitionRun) bool { return p.scheduled || p.attempts > 0 }),
-			Tasks:      slices.Clone(stage.ended),
-			PeakMemory: stage.memory.Peak(),
+			Tasks: slices.Clip(stage.ended), PeakMemory: stage.memory.Peak(),
+		}
+		for _, p := range stage.partitions {
+			if p.scheduled || p.attempts > 0 {
+				m.Wanted++
+			}
+		}
+		m.Skipped = m.Wanted == 0
+		for _, w := range stage.workers {
+			m.Running = append(m.Running, w.metrics(w.soFar()))
 		}
 		if stage.Output != nil {
 			m.Shuffle = stage.Output.ID
@@ -79,45 +112,53 @@ func (j *Job) Metrics() Metrics {
 		}
 	}
 	j.scheduler.mu.Unlock()
-	for i := range metrics {
+	for i, stage := range stages {
 		metrics[i].summarize()
+		if shuffle := stage.Output; shuffle != nil {
+			metrics[i].Buckets = make([]exchange.Size, shuffle.Buckets)
+			for bucket := range shuffle.Buckets {
+				metrics[i].Buckets[bucket] = shuffle.Size(shuffle.Bucket(bucket))
+			}
+		}
 	}
 	return metrics
 }
 
 func (m *StageMetrics) summarize() {
-	if len(m.Tasks) == 0 {
-		return
-	}
-	start, end := m.Tasks[0].Start, m.Tasks[0].End
-	latest := map[int]lineage.Counters{}
-	for _, task := range m.Tasks {
-		if task.Start.Before(start) {
+	var start, end time.Time
+	for _, task := range slices.Concat(m.Tasks, m.Running) {
+		if start.IsZero() || task.Start.Before(start) {
 			start = task.Start
 		}
 		if task.End.After(end) {
 			end = task.End
 		}
-		m.TaskTime += task.End.Sub(task.Start)
+		m.TaskTime += task.Computed()
+	}
+	m.WallTime = end.Sub(start)
+
+	latest := map[int]*TaskMetrics{}
+	for i, task := range m.Tasks {
 		if task.Recomputed {
 			m.Recomputed++
 		}
 		if task.Retried {
 			m.Retried++
 		} else {
-			latest[task.Partition] = task.Counters
+			latest[task.Partition] = &m.Tasks[i]
 		}
 	}
-	m.WallTime = end.Sub(start)
-
 	var read, rows []int64
-	for _, counters := range latest {
-		m.Rows += counters.Rows
-		m.ShuffleWriteBytes += counters.WrittenBytes
-		m.ShuffleReadBytes += counters.ReadBytes
-		m.SpillBytes += counters.SpillBytes
-		read = append(read, counters.ReadBytes-counters.BroadcastBytes)
-		rows = append(rows, counters.Rows)
+	for _, task := range latest {
+		if !task.Failed {
+			m.Done++
+		}
+		m.Rows += task.Rows
+		m.ShuffleWriteBytes += task.WrittenBytes
+		m.ShuffleReadBytes += task.ReadBytes
+		m.SpillBytes += task.SpillBytes
+		read = append(read, task.ReadBytes-task.BroadcastBytes)
+		rows = append(rows, task.Rows)
 	}
 	if m.Skew = skew(read); m.Skew == 0 {
 		m.Skew = skew(rows)

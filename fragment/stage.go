@@ -28,7 +28,7 @@ type stageRun struct {
 
 	partitions []partitionRun
 	pending    []int       // partitions to start, ascending
-	started    int         // tasks that have begun and not ended
+	workers    []*worker   // tasks that have begun and not ended
 	waitsFor   []*stageRun // writers of the shuffles that pending tasks will read
 	ended      []TaskMetrics
 	releases   []func() // of what its tasks share
@@ -41,10 +41,10 @@ type partitionRun struct {
 	attempts, failures, losses int
 }
 
-func (r *stageRun) idle() bool { return len(r.pending) == 0 && r.started == 0 }
+func (r *stageRun) idle() bool { return len(r.pending) == 0 && len(r.workers) == 0 }
 
 func (r *stageRun) canStart(limit int) bool {
-	return len(r.pending) > 0 && r.started < limit &&
+	return len(r.pending) > 0 && len(r.workers) < limit &&
 		!slices.ContainsFunc(r.waitsFor, func(parent *stageRun) bool { return !parent.idle() })
 }
 

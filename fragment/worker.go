@@ -2,6 +2,7 @@ package fragment
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/stagecut/stagecut/internal/memory"
@@ -29,9 +30,10 @@ type worker struct {
 	job     *Job
 	stage   *stageRun
 	fault   Fault
-	slot    int
-	since   time.Time // when the slot was taken
-	granted chan int
+	granted chan struct{} // the clock has a slot again, or the job has failed
+	clock
+	partition, attempt int
+	began              time.Time
 }
 
 // launch starts the first pending task of a stage in a slot.
@@ -39,25 +41,24 @@ func (j *Job) launch(stage *stageRun, slot int) {
 	partition := stage.pending[0]
 	stage.pending = stage.pending[1:]
 	state := &stage.partitions[partition]
-	attempt := state.attempts
+	w := &worker{job: j, stage: stage, partition: partition, attempt: state.attempts, granted: make(chan struct{}, 1)}
+	w.start(slot)
+	w.began = w.since
 	state.attempts++
-	stage.started++
+	stage.workers = append(stage.workers, w)
 	j.tasks++
-	w := &worker{job: j, stage: stage, slot: slot, granted: make(chan int, 1)}
 	if stage.host != nil {
-		*stage.host, stage.host = func() { w.run(partition, attempt) }, nil
+		*stage.host, stage.host = w.run, nil
 		return
 	}
-	go w.run(partition, attempt)
+	go w.run()
 }
 
-func (w *worker) run(partition, attempt int) {
-	w.since = time.Now()
-	record := TaskMetrics{Partition: partition, Attempt: attempt, Slot: w.slot, Start: w.since}
-	task := lineage.NewTask(w.job.ctx, w, partition, attempt)
+func (w *worker) run() {
+	task := lineage.NewTask(w.job.ctx, w, w.partition, w.attempt)
 	lineage.Guard(func() error {
 		if faults := w.job.scheduler.config.Faults; faults != nil {
-			w.fault = faults(w.stage.Stage, partition, attempt)
+			w.fault = faults(w.stage.Stage, w.partition, w.attempt)
 		}
 		if err := w.Checkpoint(); err != nil {
 			return err
@@ -65,17 +66,19 @@ func (w *worker) run(partition, attempt int) {
 		return w.stage.run(task)
 	}, func(err error) {
 		task.End()
-		record.End, record.Counters, record.Failed = time.Now(), task.Counters, err != nil
-		w.end(record, err)
+		w.end(task.Counters, err)
 	})
 }
 
-func (w *worker) end(record TaskMetrics, err error) {
+func (w *worker) end(counters lineage.Counters, err error) {
 	j, stage := w.job, w.stage
 	j.scheduler.mu.Lock()
 	defer j.scheduler.mu.Unlock()
 	j.tasks--
-	stage.started--
+	stage.workers = slices.DeleteFunc(stage.workers, func(other *worker) bool { return other == w })
+	w.leaveSlot()
+	record := w.metrics(w.turns)
+	record.Counters, record.Failed = counters, err != nil
 	stage.partitions[record.Partition].scheduled = false
 	if err != nil {
 		j.retry(stage, record.Partition, err)
@@ -85,7 +88,6 @@ func (w *worker) end(record TaskMetrics, err error) {
 	if stage.idle() {
 		j.changed.Broadcast()
 	}
-	w.leaveSlot()
 	j.scheduler.dispatch()
 }
 
@@ -114,6 +116,9 @@ func (w *worker) Block(wait func()) {
 	w.queue()
 }
 
+// Computed implements [lineage.Host].
+func (w *worker) Computed() time.Duration { return w.read() }
+
 // StageMemory implements [lineage.Host].
 func (w *worker) StageMemory() *memory.Account { return w.stage.memory }
 
@@ -139,18 +144,17 @@ func (w *worker) queue() {
 	if j.err == nil {
 		j.resuming = append(j.resuming, w)
 	} else {
-		w.granted <- noSlot
+		w.granted <- struct{}{}
 	}
 	j.scheduler.dispatch()
 	j.scheduler.mu.Unlock()
-	w.slot = <-w.granted
-	w.since = time.Now()
+	<-w.granted
 }
 
 func (w *worker) leaveSlot() {
 	if w.slot != noSlot {
 		w.job.slots--
 		w.job.scheduler.free = append(w.job.scheduler.free, w.slot)
-		w.slot = noSlot
+		w.stop()
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stagecut/stagecut/physical/scan"
 	"github.com/stagecut/stagecut/physical/shuffle"
 	"github.com/stagecut/stagecut/physical/sort"
+	"github.com/stagecut/stagecut/rdd/lineage"
 )
 
 // runAdaptively starts every stage that can start, waits for one to end, and plans the
@@ -25,12 +26,20 @@ func (e *Execution) runAdaptively() (*plan.Node, error) {
 			e.mergePartitions(root)
 			return root, nil
 		}
-		done, err := e.job.Await()
+		done, err := e.await(root)
 		if err != nil {
 			return nil, err
 		}
 		e.finished[e.exchangeOf[done]] = true
 	}
+}
+
+// await waits for a stage to end. Meanwhile others may look at the plan.
+func (e *Execution) await(draft *plan.Node) (*lineage.Shuffle, error) {
+	e.draft = draft
+	e.planning.Unlock()
+	defer e.planning.Lock()
+	return e.job.Await()
 }
 
 // launcher is one search of the plan for stages to start.

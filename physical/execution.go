@@ -3,6 +3,7 @@ package physical
 import (
 	"context"
 	"io"
+	"sync"
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/fragment"
@@ -22,12 +23,19 @@ const (
 
 // Execution is one run of a plan, as one job. One goroutine uses it at a time, and must close it.
 type Execution struct {
+	// Ended, if set, is called by Close once no task runs, while the shuffles' sizes are still known.
+	Ended func()
+
 	*distributor
 	plan    *Plan
 	job     *fragment.Job
 	lowerer *lowerer
 	// exchangeOf finds the Exchange of a shuffle that adaptive execution started.
 	exchangeOf map[*lineage.Shuffle]*shuffle.Exchange
+
+	// planning is held while the plan changes. It guards draft, the plan as it stands.
+	planning sync.Mutex
+	draft    *plan.Node
 
 	root   *plan.Node
 	stream *fragment.Stream[*vector.Batch]
@@ -45,6 +53,8 @@ func (p *Plan) Start(ctx context.Context, scheduler *fragment.Scheduler, measure
 
 // prepare settles the plan, and leaves in root the lineage of the result.
 func (e *Execution) prepare(streamed bool) (err error) {
+	e.planning.Lock()
+	defer e.planning.Unlock()
 	e.distributor = newDistributor(e.plan, streamed)
 	if !e.settings.Adaptive {
 		e.root = e.distribute()
@@ -52,6 +62,7 @@ func (e *Execution) prepare(streamed bool) (err error) {
 		return err
 	}
 	e.lowerer.lower(e.root)
+	e.draft = e.root
 	return nil
 }
 
@@ -85,11 +96,13 @@ func (e *Execution) Next() (*vector.Batch, error) {
 	return nil, e.err
 }
 
-// isBrief reports whether a plan only computes on rows that stand in the statement's text.
+// IsBrief reports whether the plan only computes on rows that stand in the statement's text.
+func (p *Plan) IsBrief() bool { return isBrief(p.template) }
+
 func isBrief(n *plan.Node) bool {
 	switch n.Op.(type) {
 	case *scan.Values:
-		return n.RDD.Partitions == 1
+		return n.RDD == nil || n.RDD.Partitions == 1
 	case *rowwise.Project, *rowwise.Filter:
 		return isBrief(n.Inputs[0])
 	}
@@ -123,6 +136,15 @@ func (e *Execution) EachPartition(sink func(task *lineage.Task, rows plan.Rows) 
 // Tree returns the plan as it ran, or nil if its ResultStage has not begun.
 func (e *Execution) Tree() *plan.Node { return e.root }
 
+// Inspect shows look the plan as it stands, if there is one yet. Any goroutine may call it at any time.
+func (e *Execution) Inspect(look func(root *plan.Node)) {
+	e.planning.Lock()
+	defer e.planning.Unlock()
+	if e.draft != nil {
+		look(e.draft)
+	}
+}
+
 // Metrics returns what each stage has done.
 func (e *Execution) Metrics() fragment.Metrics { return e.job.Metrics() }
 
@@ -132,6 +154,9 @@ func (e *Execution) Close() {
 		e.stream.Close()
 	}
 	e.job.Close()
+	if e.Ended != nil {
+		e.Ended()
+	}
 	for _, written := range e.lowerer.shuffles {
 		written.Free()
 	}

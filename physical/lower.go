@@ -52,21 +52,21 @@ func (l *lowerer) lower(n *plan.Node) {
 	}
 }
 
-// measured counts the rows that compute emits, and its time apart from that spent in emit.
+// measured counts the rows that compute emits, and its computing time apart from that spent in emit.
 func measured(compute lineage.Compute[*vector.Batch], metrics *plan.Metrics) lineage.Compute[*vector.Batch] {
 	return func(task *lineage.Task, partition int, emit vector.Emit) error {
 		var rows int64
 		var downstream time.Duration
-		start := time.Now()
+		start := task.Computed()
 		defer func() {
 			metrics.Rows.Add(rows)
-			metrics.Nanos.Add(int64(time.Since(start) - downstream))
+			metrics.Nanos.Add(int64(task.Computed() - start - downstream))
 		}()
 		return compute(task, partition, func(batch *vector.Batch) error {
 			rows += int64(batch.Count())
-			emitted := time.Now()
+			emitted := task.Computed()
 			err := emit(batch)
-			downstream += time.Since(emitted)
+			downstream += task.Computed() - emitted
 			return err
 		})
 	}

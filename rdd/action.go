@@ -13,6 +13,7 @@ import (
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/fragment"
+	"github.com/stagecut/stagecut/internal/history"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 
@@ -20,16 +21,18 @@ import (
 var ErrEmpty = errors.New("rdd: no elements to reduce")
 
 // runJob opens the job of one action, and reports it to ctx's observer once it is over.
-func (r *RDD[T]) runJob(ctx context.Context, action string, run func(*fragment.Job) error) error {
+func (r *RDD[T]) runJob(ctx context.Context, action string, run func(*fragment.Job) error) (err error) {
 	if r.err != nil {
 		return r.err
 	}
 	job := r.context.scheduler.NewJob(ctx)
+	record := r.context.record(action, job)
 	defer func() {
 		job.Close()
+		record.End(history.NoRows, err)
 		report(ctx, action, job)
 	}()
-	err := run(job)
+	err = run(job)
 	if panicked, ok := errors.AsType[*lineage.PanicError](err); ok {
 		return fmt.Errorf("%w\n\n%s", err, panicked.Stack)
 	}

@@ -2,6 +2,7 @@ package rdd
 
 import (
 	"github.com/stagecut/stagecut/fragment"
+	"github.com/stagecut/stagecut/internal/history"
 	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/rddbridge/hook"
 	"github.com/stagecut/stagecut/rdd/internal/codec"
@@ -21,16 +22,17 @@ type Config struct {
 // concurrent use and needs no closing.
 type Context struct {
 	scheduler *fragment.Scheduler
+	history   *history.History
 	codecs    *codec.Registry
 }
 
 // NewContext returns a context with threads of its own.
 func NewContext(config Config) *Context {
-	return newContext(fragment.NewScheduler(fragment.Config{Threads: config.Threads, Memory: memory.NewAccount(config.MemoryLimit)}))
+	return newContext(history.New(fragment.NewScheduler(fragment.Config{Threads: config.Threads, Memory: memory.NewAccount(config.MemoryLimit)})))
 }
 
-func newContext(scheduler *fragment.Scheduler) *Context {
-	return &Context{scheduler: scheduler, codecs: codec.NewRegistry()}
+func newContext(h *history.History) *Context {
+	return &Context{scheduler: h.Scheduler(), history: h, codecs: codec.NewRegistry()}
 }
 
 // RegisterCodec lets values of T be shuffled and persisted, alone or inside
@@ -59,7 +61,8 @@ func Retryable(err error) error {
 }
 
 func init() {
-	hook.NewContext = func(scheduler *fragment.Scheduler) any { return newContext(scheduler) }
+	hook.NewContext = func(h *history.History) any { return newContext(h) }
+	hook.History = func(context any) *history.History { return context.(*Context).history }
 	hook.Bind = func(empty, context, source any) {
 		empty.(interface{ bind(*Context, any) }).bind(context.(*Context), source)
 	}

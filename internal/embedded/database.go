@@ -11,8 +11,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/internal/engine"
+	"github.com/stagecut/stagecut/internal/history"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
@@ -47,8 +47,8 @@ func Open(config engine.Config, settings map[string]string) (*Database, error) {
 	return d, nil
 }
 
-// Scheduler returns the scheduler that runs every query.
-func (d *Database) Scheduler() *fragment.Scheduler { return d.engine.Scheduler() }
+// History returns the record of what the database runs.
+func (d *Database) History() *history.History { return d.engine.History() }
 
 // NewSession starts a session, which lasts until it or the database is closed.
 func (d *Database) NewSession() (_ *Session, err error) {
@@ -79,7 +79,7 @@ func (d *Database) close() error {
 	sessions := slices.Collect(maps.Keys(d.sessions))
 	d.sessions = nil
 	d.mu.Unlock()
-	d.Scheduler().Shutdown(ErrClosed)
+	d.engine.Scheduler().Shutdown(ErrClosed)
 	for _, s := range sessions {
 		s.Close()
 	}

@@ -10,6 +10,7 @@ package engine
 import (
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/internal/engine/activity"
+	"github.com/stagecut/stagecut/internal/history"
 	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/pgcatalog"
 	"github.com/stagecut/stagecut/storage/catalog"
@@ -56,6 +57,7 @@ type Database struct {
 	cache      tableCache
 	numbers    pgcatalog.Numbers
 	activity   activity.Registry
+	history    *history.History
 }
 
 // Open opens a database, which the caller must close.
@@ -75,7 +77,7 @@ func Open(config Config) (*Database, error) {
 		}
 	}
 	scheduler := fragment.NewScheduler(fragment.Config{Threads: config.Threads, Memory: account, Faults: config.Testing.Faults})
-	return &Database{config: config, scheduler: scheduler, store: store, files: files, registered: catalog.InMemory(account), cache: tableCache{entries: map[cacheKey]*cacheEntry{}}}, nil
+	return &Database{config: config, scheduler: scheduler, history: history.New(scheduler), store: store, files: files, registered: catalog.InMemory(account), cache: tableCache{entries: map[cacheKey]*cacheEntry{}}}, nil
 }
 
 // Scheduler returns the scheduler that runs every query.

@@ -130,7 +130,7 @@ func (s *statement) measure(query logical.Query, inspect func(*physical.Executio
 	if err != nil {
 		return err
 	}
-	execution := plan.Start(s.ctx, s.db.scheduler, true)
+	execution := s.launch(plan, true)
 	defer execution.Close()
 	// The rows are read as a client reads them, so that the plan is the same.
 	for err == nil {

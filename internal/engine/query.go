@@ -49,7 +49,7 @@ func (s *statement) start(query logical.Query) (*physical.Execution, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plan.Start(s.ctx, s.db.scheduler, false), nil
+	return s.launch(plan, false), nil
 }
 
 func (s *statement) physicalSettings() physical.Settings {

@@ -26,7 +26,10 @@ func (s *Session) request(ctx context.Context, text string, work func(context.Co
 	defer cancel()
 	s.entry.Work(text, s.begin().began, cancel)
 	defer s.rest()
-	return s.guard(func() error { return work(ctx) })
+	s.recorder = recorder{text: text}
+	err := s.guard(func() error { return work(ctx) })
+	s.recordRefusal(err)
+	return err
 }
 
 func (s *Session) rest() {

@@ -53,10 +53,11 @@ type Params struct {
 // As on PostgreSQL's wire, statements outside BEGIN share an implicit transaction,
 // which lasts until [Session.Sync]. Every error returned is a *sqlerr.Error.
 type Session struct {
-	db      *Database
-	options SessionOptions
-	temp    *catalog.Store
-	entry   *activity.Entry
+	db       *Database
+	options  SessionOptions
+	temp     *catalog.Store
+	entry    *activity.Entry
+	recorder recorder
 	// defaults are what RESET gives, and settings those in force between transactions.
 	defaults, settings *settings.Values
 	// tx is nil between transactions.
@@ -156,7 +157,11 @@ func (s *Session) RunWith(ctx context.Context, text string, params Params, handl
 		if err != nil {
 			return err
 		}
+		texts := s.statementTexts(text, len(nodes))
 		for i, node := range nodes {
+			if len(texts) == len(nodes) {
+				s.recorder.text = texts[i]
+			}
 			s.begin().ofSeveral = len(nodes) > 1
 			result, err := s.newStatement(params).execute(ctx, node)
 			if err != nil {

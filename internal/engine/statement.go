@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/history"
 	"github.com/stagecut/stagecut/internal/pgcatalog"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
@@ -27,6 +28,8 @@ type statement struct {
 	notices []Notice
 	system  *pgcatalog.Snapshot
 	caller  caller
+	// record is nil unless the history is kept.
+	record *history.Record
 	// paramTypes are those given, and then those that the binder has inferred.
 	paramTypes []types.Type
 }
@@ -66,10 +69,12 @@ func (s *statement) execute(ctx context.Context, node ast.Statement) (*Result, e
 
 // run starts the statement, and calls cancel once it has ended.
 func (s *statement) run(ctx context.Context, cancel func(), node ast.Statement) (result *Result, err error) {
+	s.beginRecord()
 	defer func() {
 		if result == nil || result.source == nil {
 			cancel()
 		}
+		s.endRecord(result, err)
 	}()
 	s.ctx = ctx
 	if result, err = s.dispatch(node); err != nil {

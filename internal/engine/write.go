@@ -123,7 +123,7 @@ func (s *statement) apply(c *change, inspect func(*physical.Execution) error) (i
 	if err != nil {
 		return 0, err
 	}
-	execution := plan.Start(s.ctx, s.db.scheduler, inspect != nil)
+	execution := s.launch(plan, inspect != nil)
 	defer execution.Close()
 	outputs, err := eachPartition(execution, c.sink(s.tx.catalogOf(c.table.Name.Schema)))
 	if err == nil && inspect != nil {

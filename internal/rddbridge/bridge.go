@@ -3,6 +3,7 @@ package rddbridge
 
 import (
 	"github.com/stagecut/stagecut/fragment"
+	"github.com/stagecut/stagecut/internal/history"
 	"github.com/stagecut/stagecut/internal/rddbridge/hook"
 	"github.com/stagecut/stagecut/rdd"
 	"github.com/stagecut/stagecut/rdd/lineage"
@@ -10,8 +11,14 @@ import (
 
 // NewContext returns a context whose jobs share a scheduler's slots and memory.
 func NewContext(scheduler *fragment.Scheduler) *rdd.Context {
-	return hook.NewContext(scheduler).(*rdd.Context)
+	return RecordedIn(history.New(scheduler))
 }
+
+// RecordedIn returns a context whose jobs run on a history's scheduler, and are entered in it.
+func RecordedIn(h *history.History) *rdd.Context { return hook.NewContext(h).(*rdd.Context) }
+
+// History returns the history in which a context's jobs are entered.
+func History(c *rdd.Context) *history.History { return hook.History(c) }
 
 // Wrap gives a lineage RDD the typed API. That API keeps the values that it is
 // given, so source must emit ones that stay valid, and it must have no

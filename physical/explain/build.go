@@ -72,7 +72,7 @@ func (b *builder) stage(cut *fragment.Stage) *Stage {
 		s.Exchange = describeExchange(op)
 		if ran {
 			// An Exchange has no RDD to measure. Its time is what is left of its tasks'.
-			s.Plan.OperatorRun = &OperatorRun{Rows: m.Rows, Millis: ownMillis(top, m.TaskTime)}
+			s.Plan.OperatorRun = &OperatorRun{Rows: m.Rows, Millis: millis(ownTime(top, m.TaskTime))}
 		}
 	}
 	return s
@@ -100,7 +100,7 @@ func (b *builder) operator(n *plan.Node, read map[int]bool) *Operator {
 		o.EstimatedRows = int64(math.Round(n.Rows))
 	}
 	if m := n.Metrics; m != nil {
-		o.OperatorRun = &OperatorRun{Rows: m.Rows.Load(), Millis: ownMillis(n, time.Duration(m.Nanos.Load()))}
+		o.OperatorRun = &OperatorRun{Rows: m.Rows.Load(), Millis: millis(ownTime(n, time.Duration(m.Nanos.Load())))}
 	}
 	for _, input := range n.Inputs {
 		source, ok := input.Op.(*shuffle.Exchange)
@@ -115,14 +115,14 @@ func (b *builder) operator(n *plan.Node, read map[int]bool) *Operator {
 	return o
 }
 
-// ownMillis takes the time of n's inputs out of a total that includes them.
-func ownMillis(n *plan.Node, total time.Duration) float64 {
+// ownTime takes the time of n's inputs out of a total that includes them.
+func ownTime(n *plan.Node, total time.Duration) time.Duration {
 	for _, input := range n.Inputs {
 		if input.Metrics != nil {
 			total -= time.Duration(input.Metrics.Nanos.Load())
 		}
 	}
-	return millis(max(total, 0))
+	return max(total, 0)
 }
 
 func millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

@@ -2,6 +2,7 @@ package lineage
 
 import (
 	"context"
+	"time"
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/internal/memory"
@@ -14,6 +15,8 @@ type Host interface {
 	Checkpoint() error
 	// Block gives the task's slot up while wait runs.
 	Block(wait func())
+	// Computed returns the time for which the task has held a slot.
+	Computed() time.Duration
 	// StageMemory returns the account of the task's stage.
 	StageMemory() *memory.Account
 	// ReleaseWithJob releases a reservation when the task's job is closed.
@@ -78,6 +81,9 @@ func (t *Task) Block(wait func()) error {
 	t.host.Block(wait)
 	return t.Checkpoint()
 }
+
+// Computed returns the time for which the task has held a slot: a clock that stands still while it waits.
+func (t *Task) Computed() time.Duration { return t.host.Computed() }
 
 // Memory returns the task's account, a child of its stage's.
 func (t *Task) Memory() *memory.Account { return t.memory }
