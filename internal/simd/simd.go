@@ -1,5 +1,5 @@
 // Package simd holds the loops that many operators run for every row. Each does whole
-// groups of rows in AVX-512 where the CPU has it, and the rest in its portable form.
+// groups of rows in AVX-512 or AVX2 where the CPU has them, and the rest in its portable form.
 // It is an engine part, not supported API.
 //
 // A bitmap has bit i%64 of word i/64 for row i. An index out of range panics, as in any Go loop.

@@ -64,12 +64,6 @@ var kernels = map[string]func(s *sample) any{
 	"Index":          func(s *sample) any { return Index(s.text, s.needle) },
 }
 
-func portably(f func()) {
-	defer func(was bool) { enabled = was }(enabled)
-	enabled = false
-	f()
-}
-
 func TestVectorAndPortableFormsAgree(t *testing.T) {
 	for name, kernel := range kernels {
 		for seed := range uint64(400) {
@@ -86,12 +80,16 @@ func TestVectorAndPortableFormsAgree(t *testing.T) {
 				}()
 				return kernel(s)
 			}
-			got := run()
-			portably(func() {
-				if want := run(); !reflect.DeepEqual(got, want) || seed%8 != 0 && want == "out of range" {
-					t.Fatalf("%s, seed %d: got %v, want %v", name, seed, got, want)
+			var want any
+			for level := range EachLevel() {
+				got := run()
+				if level == Portable {
+					want = got
 				}
-			})
+				if !reflect.DeepEqual(got, want) || seed%8 != 0 && want == "out of range" {
+					t.Fatalf("%s in %v, seed %d: got %v, want %v", name, level, seed, got, want)
+				}
+			}
 		}
 	}
 }
@@ -100,8 +98,10 @@ func TestIndex(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
 		s := newSample(r, r.IntN(200), 1+r.IntN(4))
-		if got, want := Index(s.text, s.needle), strings.Index(s.text, s.needle); got != want {
-			t.Fatalf("%q in %q: got %d, want %d", s.needle, s.text, got, want)
+		for level := range EachLevel() {
+			if got, want := Index(s.text, s.needle), strings.Index(s.text, s.needle); got != want {
+				t.Fatalf("%q in %q, in %v: got %d, want %d", s.needle, s.text, level, got, want)
+			}
 		}
 	}
 }
@@ -116,8 +116,9 @@ func BenchmarkKernels(b *testing.B) {
 					kernel(s)
 				}
 			}
-			b.Run(fmt.Sprint(name, "/spread=", spread, "/vector"), run)
-			portably(func() { b.Run(fmt.Sprint(name, "/spread=", spread, "/portable"), run) })
+			for level := range EachLevel() {
+				b.Run(fmt.Sprint(name, "/spread=", spread, "/", level), run)
+			}
 		}
 	}
 }

@@ -21,7 +21,7 @@ func wordAt(s string, i int) uint64 {
 
 // IsASCII reports whether no byte of s has its high bit set.
 func IsASCII(s string) bool {
-	if enabled {
+	if Level == AVX512 {
 		return isASCII(s)
 	}
 	var seen uint64
@@ -36,7 +36,7 @@ func IsASCII(s string) bool {
 
 // CountChars counts the bytes that do not continue a character.
 func CountChars(s string) int {
-	if enabled {
+	if Level == AVX512 {
 		return len(s) - countContinuations(s)
 	}
 	n := len(s)
@@ -63,8 +63,10 @@ func Index(s, needle string) int {
 	switch {
 	case last < 1 || len(needle) > longNeedle:
 		return strings.Index(s, needle)
-	case enabled:
+	case Level == AVX512:
 		return index(s, needle)
+	case Level == AVX2 && len(s)-last >= 32:
+		return indexAVX2(s, needle)
 	case end < 0:
 		return strings.Index(s, needle)
 	}

@@ -2,8 +2,6 @@
 
 package simd
 
-var enabled = false
-
 func selectVector(_, _ []int32, _ []uint64) (done, n int) { return 0, 0 }
 
 func selectMembersVector(_ []int32, _ []int64, _ int64, _ []uint64) (done, n int) { return 0, 0 }
@@ -23,3 +21,5 @@ func isASCII(string) bool { panic("no vector kernels") }
 func countContinuations(string) int { panic("no vector kernels") }
 
 func index(_, _ string) int { panic("no vector kernels") }
+
+func indexAVX2(_, _ string) int { panic("no vector kernels") }

@@ -1,12 +1,10 @@
 package record
 
-import "golang.org/x/sys/cpu"
-
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
+import "github.com/stagecut/stagecut/internal/simd"
 
 // markVector marks the first done bytes of data, 64 at a time.
 func markVector(out []uint32, data []byte, base int, special *[5]byte) (done, n int) {
-	if done = len(data) &^ 63; !hasAVX2 || done == 0 {
+	if done = len(data) &^ 63; simd.Level == simd.Portable || done == 0 {
 		return 0, 0
 	}
 	_ = out[done+Slack-1]

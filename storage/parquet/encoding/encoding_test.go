@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/s2"
+
+	"github.com/stagecut/stagecut/internal/simd"
 )
 
 func withPadding(data []byte) []byte {
@@ -105,6 +107,12 @@ func repetitive(r *rand.Rand, n, longest int) []byte {
 }
 
 func TestSnappyAgreesWithItsPortableForm(t *testing.T) {
+	for level := range simd.EachLevel() {
+		t.Run(level.String(), checkSnappy)
+	}
+}
+
+func checkSnappy(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
 		want := repetitive(r, 1<<r.IntN(18), 4<<r.IntN(7))
@@ -144,11 +152,11 @@ func BenchmarkSnappy(b *testing.B) {
 	}
 	for input, data := range inputs {
 		src, dst := withPadding(s2.EncodeSnappy(nil, data)), withPadding(data)
-		for name, f := range map[string]func(dst, src []byte) error{"best": decodeSnappy, "portable": decodeSnappyPortable} {
-			b.Run(input+"/"+name, func(b *testing.B) {
+		for level := range simd.EachLevel() {
+			b.Run(input+"/"+level.String(), func(b *testing.B) {
 				b.SetBytes(int64(len(dst)))
 				for b.Loop() {
-					if err := f(dst, src); err != nil {
+					if err := decodeSnappy(dst, src); err != nil {
 						b.Fatal(err)
 					}
 				}

@@ -1,6 +1,6 @@
 package encoding
 
-import "golang.org/x/sys/cpu"
+import "github.com/stagecut/stagecut/internal/simd"
 
 // maxVectorWidth is the widest value that lies within four bytes wherever it starts.
 const maxVectorWidth = 25
@@ -26,7 +26,7 @@ var lanesByWidth = func() (table [maxVectorWidth + 1]lanes) {
 }()
 
 func unpack(dst []uint32, src []byte, width uint) uint32 {
-	if !cpu.X86.HasAVX2 || width > maxVectorWidth || len(dst) == 0 {
+	if simd.Level == simd.Portable || width > maxVectorWidth || len(dst) == 0 {
 		return unpackPortable(dst, src, width)
 	}
 	groups := uint(len(dst) / 8)

@@ -7,7 +7,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/huff0"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/sys/cpu"
+
+	"github.com/stagecut/stagecut/internal/simd"
 )
 
 // A block of zstd (RFC 8878) is some literals and a series of sequences, each of which takes a few
@@ -44,18 +45,24 @@ type output struct {
 	written, taken int
 }
 
-// executeSequences reports whether all were within bounds.
-//
-//go:noescape
-func executeSequences(o *output, sequences []sequence, periods *[65][64]byte) bool
+// execute reports whether all sequences were within bounds.
+func (o *output) execute(sequences []sequence) bool {
+	if simd.Level == simd.AVX2 {
+		return executeAVX2(o, sequences, periods)
+	}
+	return executeAVX512(o, sequences, periods)
+}
 
-var (
-	hasZstdKernel = hasSnappyKernel && cpu.X86.HasAVX512VL && cpu.X86.HasBMI2
-	frameDecoders = sync.Pool{New: func() any { return new(frameDecoder) }}
-)
+//go:noescape
+func executeAVX2(o *output, sequences []sequence, periods *[65][64]byte) bool
+
+//go:noescape
+func executeAVX512(o *output, sequences []sequence, periods *[65][64]byte) bool
+
+var frameDecoders = sync.Pool{New: func() any { return new(frameDecoder) }}
 
 func decodeZstd(dst, src []byte) error {
-	if hasZstdKernel && decodeZstdFrame(dst, src) {
+	if simd.Level != simd.Portable && decodeZstdFrame(dst, src) {
 		return nil
 	}
 	return decodeZstdPortable(dst, src)
@@ -119,7 +126,7 @@ func (d *frameDecoder) block(src []byte) bool {
 	count, ok := d.start(src)
 	for ; ok && count > 0; count -= len(d.batch) {
 		batch := d.batch[:min(count, len(d.batch))]
-		ok = readSequences(&d.sequenceReader, batch, &padded(d.dst)[d.written]) && executeSequences(&d.output, batch, periods)
+		ok = readSequences(&d.sequenceReader, batch, &padded(d.dst)[d.written]) && d.execute(batch)
 	}
 	last := d.literals[d.taken:]
 	if !ok || !d.isAtEnd() || len(last) > len(d.dst)-d.written {

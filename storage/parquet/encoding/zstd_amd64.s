@@ -136,6 +136,18 @@ fail:
 	MOVB $0, ret+40(FP)
 	RET
 
+// OPEN loads the output at AX, and makes R15 the end of that many sequences at R12.
+#define OPEN \
+	IMULQ $sequence__size, R15; \
+	ADDQ R12, R15; \
+	MOVQ output_dst(AX), R14; \
+	MOVQ output_written(AX), DI; \
+	MOVQ (output_dst+8)(AX), R9; \
+	MOVQ output_literals(AX), SI; \
+	MOVQ (output_literals+8)(AX), R10; \
+	ADDQ SI, R10; \
+	ADDQ output_taken(AX), SI
+
 // PLACE reads and checks a sequence. AX literals end at CX, and a copy from R8 bytes back goes from BX up to R11.
 #define PLACE \
 	MOVL sequence_literals(R12), AX; \
@@ -152,24 +164,13 @@ fail:
 	CMPQ CX, R10; \
 	JHI fail
 
-// func executeSequences(o *output, sequences []sequence, periods *[65][64]byte) bool
-TEXT ·executeSequences(SB), NOSPLIT, $0-41
+// func executeAVX512(o *output, sequences []sequence, periods *[65][64]byte) bool
+TEXT ·executeAVX512(SB), NOSPLIT, $0-41
 	MOVQ o+0(FP), AX
 	MOVQ sequences_base+8(FP), R12
-	MOVQ sequences_len+16(FP), BX
-	IMULQ $sequence__size, BX
-	ADDQ R12, BX
-	MOVQ BX, R15
+	MOVQ sequences_len+16(FP), R15
 	MOVQ periods+32(FP), R13
-	MOVQ output_dst(AX), R14
-	MOVQ output_written(AX), DI
-	MOVQ (output_dst+8)(AX), BX
-	MOVQ BX, R9
-	MOVQ output_literals(AX), SI
-	MOVQ (output_literals+8)(AX), BX
-	ADDQ SI, BX
-	MOVQ BX, R10
-	ADDQ output_taken(AX), SI
+	OPEN
 	VMOVDQU64 4096(R13), Z2 // the bytes 0 to 63
 
 sequence:
@@ -265,6 +266,72 @@ moreCopy:
 	ADDQ $64, BX
 	CMPQ BX, R11
 	JCS moreCopy
+	JMP next
+
+fail:
+	VZEROUPPER
+	MOVB $0, ret+40(FP)
+	RET
+
+// func executeAVX2(o *output, sequences []sequence, periods *[65][64]byte) bool
+TEXT ·executeAVX2(SB), NOSPLIT, $0-41
+	MOVQ o+0(FP), AX
+	MOVQ sequences_base+8(FP), R12
+	MOVQ sequences_len+16(FP), R15
+	MOVQ periods+32(FP), R13
+	OPEN
+
+sequence:
+	PLACE
+
+literals:
+	VMOVDQU (SI), Y0
+	VMOVDQU Y0, (R14)(DI*1)
+	ADDQ $32, SI
+	ADDQ $32, DI
+	CMPQ SI, CX
+	JCS literals
+	MOVQ CX, SI
+	MOVQ R14, DX
+	SUBQ R8, DX
+	CMPL R8, $16
+	JLS near
+
+far:
+	VMOVDQU (DX)(BX*1), X0
+	VMOVDQU X0, (R14)(BX*1)
+	VMOVDQU 16(DX)(BX*1), X0
+	VMOVDQU X0, 16(R14)(BX*1)
+	ADDQ $32, BX
+	CMPQ BX, R11
+	JCS far
+
+next:
+	MOVQ R11, DI
+	ADDQ $sequence__size, R12
+	CMPQ R12, R15
+	JCS sequence
+	MOVQ o+0(FP), AX
+	MOVQ DI, output_written(AX)
+	SUBQ output_literals(AX), SI
+	MOVQ SI, output_taken(AX)
+	VZEROUPPER
+	MOVB $1, ret+40(FP)
+	RET
+
+	// A near copy repeats a pattern, so one vector serves at every whole number of periods.
+near:
+	SHLL $6, R8
+	VBROADCASTI128 (DX)(BX*1), Y0
+	VPSHUFB (R13)(R8*1), Y0, Y0
+	MOVBLZX 32(R13)(R8*1), AX
+
+repeat:
+	VMOVDQU Y0, (R14)(BX*1)
+	ADDQ $32, BX
+	SUBQ AX, BX
+	CMPQ BX, R11
+	JCS repeat
 	JMP next
 
 fail:

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/stagecut/stagecut/internal/simd"
 )
 
 // pageLike mixes noise, numbers, words, runs and copies from near and far.
@@ -36,9 +38,6 @@ func pageLike(r *rand.Rand, size int) []byte {
 
 func zstdEncoder(t testing.TB, options ...zstd.EOption) *zstd.Encoder {
 	t.Helper()
-	if !hasZstdKernel {
-		t.Skip("the CPU lacks AVX-512")
-	}
 	encoder, err := zstd.NewWriter(nil, append(options, zstd.WithEncoderConcurrency(1))...)
 	if err != nil {
 		t.Fatal(err)
@@ -46,7 +45,15 @@ func zstdEncoder(t testing.TB, options ...zstd.EOption) *zstd.Encoder {
 	return encoder
 }
 
-func TestZstdKernelAgreesWithLibrary(t *testing.T) {
+func TestZstdKernelsAgreeWithLibrary(t *testing.T) {
+	for level := range simd.EachLevel() {
+		if level != simd.Portable {
+			t.Run(level.String(), checkZstdKernel)
+		}
+	}
+}
+
+func checkZstdKernel(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 9))
 	for level := zstd.SpeedFastest; level <= zstd.SpeedBestCompression; level++ {
 		encoder := zstdEncoder(t, zstd.WithEncoderLevel(level), zstd.WithEncoderCRC(level == zstd.SpeedBetterCompression))
@@ -75,11 +82,11 @@ func BenchmarkZstd(b *testing.B) {
 		data = fmt.Appendf(data, "%s %d at station %d;", []string{"wind", "rainfall", "temperature"}[r.IntN(3)], r.IntN(100), r.IntN(1000))
 	}
 	src, dst := withPadding(zstdEncoder(b, zstd.WithEncoderCRC(false)).EncodeAll(data, nil)), withPadding(data)
-	for name, decode := range map[string]func(dst, src []byte) error{"vector": decodeZstd, "portable": decodeZstdPortable} {
-		b.Run(name, func(b *testing.B) {
+	for level := range simd.EachLevel() {
+		b.Run(level.String(), func(b *testing.B) {
 			b.SetBytes(int64(len(dst)))
 			for b.Loop() {
-				if err := decode(dst, src); err != nil {
+				if err := decodeZstd(dst, src); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -1,6 +1,6 @@
 // Package kernel holds the loops that a Parquet scan runs for every row. Each has
-// a portable form and, for whole groups of rows, one in AVX-512. It is an engine
-// part, not supported API.
+// a portable form and, for whole groups of rows, forms in AVX2 and AVX-512. It is an
+// engine part, not supported API.
 package kernel
 
 // Pick sets dst[i] to src[offsets[i]-base]. Offsets never descend. If they ascend, dst may be src.

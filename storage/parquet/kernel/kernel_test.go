@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/stagecut/stagecut/internal/simd"
 )
 
 func random[T int32 | int64 | uint32 | uint8](r *rand.Rand, n, below int) []T {
@@ -31,6 +33,12 @@ func checkPick[T int64 | uint32](t *testing.T, r *rand.Rand) {
 }
 
 func TestKernelsAgreeWithTheirPortableForms(t *testing.T) {
+	for level := range simd.EachLevel() {
+		t.Run(level.String(), checkKernels)
+	}
+}
+
+func checkKernels(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 2000 {
 		checkPick[int64](t, r)
@@ -68,19 +76,17 @@ func BenchmarkKernels(b *testing.B) {
 		run  func()
 	}{
 		{"pick", func() { Pick(picked, codes, offsets, 0) }},
-		{"pick/portable", func() { pickPortable(picked, codes, offsets, 0) }},
 		{"passing/small", func() { Passing(rows, offsets, codes, small) }},
 		{"passing/large", func() { Passing(rows, offsets, codes, large) }},
-		{"passing/portable", func() { passingPortable(rows, offsets, codes, large) }},
 		{"shift", func() { Shift(rows, offsets, 1) }},
-		{"shift/portable", func() { shiftPortable(rows, offsets, 1) }},
 		{"within", func() { Within(values, 0, 100) }},
-		{"within/portable", func() { withinPortable(values, 0, 100) }},
 	} {
-		b.Run(c.name, func(b *testing.B) {
-			for b.Loop() {
-				c.run()
-			}
-		})
+		for level := range simd.EachLevel() {
+			b.Run(c.name+"/"+level.String(), func(b *testing.B) {
+				for b.Loop() {
+					c.run()
+				}
+			})
+		}
 	}
 }

@@ -3,17 +3,15 @@ package kernel
 import (
 	"unsafe"
 
-	"golang.org/x/sys/cpu"
+	"github.com/stagecut/stagecut/internal/simd"
 )
-
-// VBMI marks the CPUs that run AVX-512 without slowing down.
-var hasAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI
 
 // pickVector serves offsets that lie close together, so that a shuffle of two
 // loaded vectors can stand in for a gather.
 func pickVector[T any](dst, src []T, offsets []int32, base int32) (done int) {
 	size := int(unsafe.Sizeof(dst[0]))
-	if !hasAVX512 || size != 4 && size != 8 || len(offsets) < 16 || int(offsets[len(offsets)-1]-offsets[0]) > 3*len(offsets)/2 {
+	hasKernel := size == 4 && simd.Level == simd.AVX2 || (size == 4 || size == 8) && simd.Level == simd.AVX512
+	if !hasKernel || len(offsets) < 16 || int(offsets[len(offsets)-1]-offsets[0]) > 3*len(offsets)/2 {
 		return 0
 	}
 	// The two vectors must lie within src.
@@ -26,36 +24,51 @@ func pickVector[T any](dst, src []T, offsets []int32, base int32) (done int) {
 		return 0
 	}
 	_ = src[offsets[0]-base]
-	if size == 4 {
-		pick32(unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), offsets[:done], int(base))
-	} else {
-		pick64(unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), offsets[:done], int(base))
+	switch to, from := unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]); {
+	case simd.Level == simd.AVX2:
+		pick32AVX2(to, from, offsets[:done], int(base))
+	case size == 4:
+		pick32(to, from, offsets[:done], int(base))
+	default:
+		pick64(to, from, offsets[:done], int(base))
 	}
 	return done
 }
 
 func passingVector(out, rows []int32, codes []uint32, table []uint8) (done, passed int) {
-	if done = len(rows) &^ 15; !hasAVX512 || done == 0 {
+	if done = len(rows) &^ 15; simd.Level == simd.Portable || done == 0 {
 		return 0, 0
 	}
 	_ = table[:len(table)+LookupPadding]
+	if simd.Level == simd.AVX2 {
+		return done, passingAVX2(&out[0], &rows[0], codes[:done], table, simd.SetLanes)
+	}
 	return done, passing(&out[0], &rows[0], codes[:done], table)
 }
 
 func withinVector(values []int64, low, high int64) (done int, ok bool) {
-	if done = len(values) &^ 7; !hasAVX512 || done == 0 {
+	if done = len(values) &^ 7; simd.Level == simd.Portable || done == 0 {
 		return 0, true
+	}
+	if simd.Level == simd.AVX2 {
+		return done, withinAVX2(values[:done], low, high)
 	}
 	return done, within(values[:done], low, high-low)
 }
 
 func shiftVector(dst, offsets []int32, by int32) (done int) {
-	if done = len(offsets) &^ 15; !hasAVX512 || done == 0 {
+	if done = len(offsets) &^ 15; simd.Level == simd.Portable || done == 0 {
 		return 0
 	}
-	shift(&dst[0], offsets[:done], int(by))
+	if simd.Level == simd.AVX2 {
+		shiftAVX2(&dst[0], offsets[:done], int(by))
+	} else {
+		shift(&dst[0], offsets[:done], int(by))
+	}
 	return done
 }
+
+// The kernels whose names do not say AVX2 are in AVX-512.
 
 //go:noescape
 func shift(dst *int32, offsets []int32, by int)
@@ -71,3 +84,15 @@ func passing(out, rows *int32, codes []uint32, table []uint8) int
 
 //go:noescape
 func within(values []int64, low, width int64) bool
+
+//go:noescape
+func pick32AVX2(dst, src unsafe.Pointer, offsets []int32, base int)
+
+//go:noescape
+func passingAVX2(out, rows *int32, codes []uint32, table []uint8, setLanes *[256][8]byte) int
+
+//go:noescape
+func withinAVX2(values []int64, low, high int64) bool
+
+//go:noescape
+func shiftAVX2(dst *int32, offsets []int32, by int)
