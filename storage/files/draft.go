@@ -13,11 +13,16 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
-// The entries of a draft's hidden folder.
+// draftPrefix starts the name of a draft's hidden folder.
+const draftPrefix = ".stagecut-"
+
+// The entries of that folder.
 const (
 	draftOutput   = "new"
 	draftReplaced = "old"
 	draftScratch  = "scratch"
+	// draftLock is the scratch file's name once it is locked.
+	draftLock = "lock"
 )
 
 // Draft is a file or a folder that is written aside, in a hidden folder on the same
@@ -29,6 +34,7 @@ type Draft struct {
 	path, target string
 	hidden       string
 	scratch      *os.File
+	scratchName  string
 	scratchSize  atomic.Int64
 	// check says whether what is at the target may be replaced.
 	check func(fs.FileInfo) error
@@ -124,11 +130,12 @@ func (d *Draft) prepare(isFolder bool) error {
 	if d.folder.inDatabase(parent) || d.folder.inDatabase(d.target) {
 		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", d.path).WithDetail("It is inside the --db folder.")
 	}
-	d.hidden = filepath.Join(parent, ".stagecut-"+rand.Text())
+	d.sweep(parent)
+	d.hidden = filepath.Join(parent, draftPrefix+rand.Text())
 	if err := d.sys.MkdirAll(d.hidden, 0o700); err != nil {
 		return err
 	}
-	if d.scratch, err = d.sys.OpenFile(filepath.Join(d.hidden, draftScratch), os.O_RDWR|os.O_CREATE, 0o600); err != nil || !isFolder {
+	if err := d.claim(); err != nil || !isFolder {
 		return err
 	}
 	return d.sys.MkdirAll(d.at(""), 0o777)
@@ -207,6 +214,10 @@ func (d *Draft) sync(path string) error {
 func (d *Draft) Publish() error { return d.failure(d.publish()) }
 
 func (d *Draft) publish() error {
+	// Where locks do not reach other machines, one of them may have swept a part of the draft away.
+	if _, err := d.sys.Lstat(filepath.Join(d.hidden, d.scratchName)); err != nil {
+		return err
+	}
 	old, err := d.inspect()
 	switch {
 	case err != nil:

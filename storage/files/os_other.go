@@ -12,3 +12,5 @@ func writeIdentity(out io.Writer, file *os.File) error {
 	_, err := io.Copy(out, file)
 	return err
 }
+
+func tryLock(*os.File) bool { return false }

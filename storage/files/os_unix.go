@@ -19,3 +19,6 @@ func writeIdentity(out io.Writer, file *os.File) error {
 	_, err := fmt.Fprintln(out, status.Ino, status.Ctim)
 	return err
 }
+
+// tryLock locks a file until it is closed, and reports false if it cannot do so at once.
+func tryLock(file *os.File) bool { return unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil }
