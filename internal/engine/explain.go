@@ -18,6 +18,8 @@ var explainFormats = map[string]explain.Format{"text": explain.Text, "json": exp
 type explainOptions struct {
 	analyze bool
 	format  explain.Format
+	// unmet are the options that ask for other details than are shown.
+	unmet []string
 }
 
 func readExplainOptions(options []ast.Option) (explainOptions, error) {
@@ -35,8 +37,11 @@ func readExplainOptions(options []ast.Option) (explainOptions, error) {
 				err = sqlerr.Unsupported("EXPLAIN format \"%s\"", value).WithHint("The formats are TEXT, JSON, DOT and MERMAID.")
 			}
 		case "verbose", "costs", "buffers", "settings", "summary", "timing", "wal":
-			// These choose among PostgreSQL's details. There is one level of detail here.
-			_, err = switchedOn(option)
+			// These choose among PostgreSQL's details. Of those, times are always shown and the rest never.
+			var on bool
+			if on, err = switchedOn(option); on != (option.Name == "timing") {
+				chosen.unmet = append(chosen.unmet, strings.ToUpper(option.Name))
+			}
 		default:
 			err = sqlerr.New(sqlerr.SyntaxError, "unrecognized EXPLAIN option \"%s\"", option.Name)
 		}
@@ -75,6 +80,9 @@ func (s *statement) explain(node *ast.Explain) (*Result, error) {
 	options, err := readExplainOptions(node.Options)
 	if err != nil {
 		return nil, err
+	}
+	for _, name := range options.unmet {
+		s.warn(sqlerr.Warning, "EXPLAIN option "+name+" has no effect")
 	}
 	query, c, err := s.bindExplained(node.Statement)
 	if err != nil {

@@ -55,6 +55,12 @@ func TestExplainOptions(t *testing.T) {
 			t.Errorf("%s: got %s", options, got)
 		}
 	}
+	for options, want := range map[string]int{"ANALYZE, BUFFERS, TIMING off": 2, "ANALYZE, VERBOSE false, COSTS off, TIMING": 0} {
+		result := c.begin(t.Context(), "EXPLAIN ("+options+") SELECT 1")
+		if result.Close(); len(result.Notices) != want {
+			t.Errorf("%s: got the warnings %v, want %d", options, result.Notices, want)
+		}
+	}
 	c.refuses("EXPLAIN (FORMAT XML) SELECT 1", sqlerr.FeatureNotSupported)
 	c.refuses("EXPLAIN (LINEAGE, FORMAT JSON) SELECT 1", sqlerr.FeatureNotSupported)
 	c.refuses("EXPLAIN (ANALYZE perhaps) SELECT 1", sqlerr.SyntaxError)
