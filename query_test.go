@@ -115,6 +115,7 @@ func TestErrorsHaveStates(t *testing.T) {
 		{"42P02", "SELECT $2", []any{1}},
 		{"42P02", "SELECT $1, '$2'", []any{1, 2}},
 		{"42P02", "SELECT $1", nil},
+		{"42601", "SELECT 'open, $1", []any{1}},
 		{"22P02", "SELECT 1 + $1", []any{"one"}},
 		{"22021", "SELECT $1", []any{"\xff"}},
 		{"0A000", "SELECT $1", []any{struct{}{}}},

@@ -42,6 +42,8 @@ type binder struct {
 
 	// paramsUsed has the index of each parameter that occurs.
 	paramsUsed map[int]bool
+	// paramReads counts their occurrences.
+	paramReads int
 	// Outer joins mark the rows that they do not pad only if a first binding shows the need.
 	readsPaddedRow, marksPadding bool
 

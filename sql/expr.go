@@ -150,6 +150,7 @@ func (s *scope) param(node *ast.Param) expr.Expr {
 		s.inferred = append(s.inferred, make([]types.Type, missing)...)
 	}
 	i := node.Number - 1
+	s.paramReads++
 	if s.paramsUsed[i] = true; s.Describe {
 		return expr.Null(s.inferred[i])
 	}

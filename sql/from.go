@@ -194,9 +194,14 @@ func (s *scope) files(at ast.Node, call FileCall, alias string) result {
 // fileCall evaluates the arguments of a function that reads files.
 func (s *scope) fileCall(call *ast.Call) FileCall {
 	constant := func(node ast.Expr) *expr.Constant {
+		before := s.paramReads
 		e := s.typed(s.expr(node))
-		if _, isParam := node.(*ast.Param); isParam && s.Describe || !isConstant(e) {
+		if !isConstant(e) {
 			panic(unsupported(node, "an argument of %s that is not a constant", call.Name))
+		}
+		if s.Describe && s.paramReads > before {
+			panic(errorAt(node, sqlerr.FeatureNotSupported, "%w", ErrNeedsValues).
+				hint("Have the driver describe the statement after it binds the parameters, or write the argument as a literal."))
 		}
 		return &expr.Constant{Value: s.evaluate(term{e, node}), Of: e.Type()}
 	}

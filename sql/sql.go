@@ -4,6 +4,8 @@
 package sql
 
 import (
+	"errors"
+
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
@@ -29,6 +31,9 @@ type Binder struct {
 	// parameters that ParamTypes lacks or leaves Unknown. The plan must not be run.
 	Describe bool
 }
+
+// ErrNeedsValues is the cause of a failure to describe a statement whose parameters choose its files.
+var ErrNeedsValues = errors.New("the columns of files are not known before the parameters that choose them")
 
 // Plan is a bound statement.
 type Plan struct {
@@ -105,6 +110,10 @@ func (b Binder) Value(e ast.Expr, t types.Type) (value types.Value, exact types.
 		bound := s.expr(e)
 		if hasSubquery(bound.e) {
 			panic(errorAt(e, sqlerr.FeatureNotSupported, "cannot use subquery in EXECUTE parameter"))
+		}
+		if t.Kind == types.Unknown {
+			value, exact = s.evaluate(bound), bound.e.Type()
+			return
 		}
 		if from := bound.e.Type(); !function.CanCoerce(from, t, function.Assignment) {
 			panic(errorAt(e, sqlerr.DatatypeMismatch, "value of type %s cannot be coerced to the expected type %s", from.Name(), t.Name()))

@@ -1,10 +1,10 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"log/slog"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +13,7 @@ import (
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/gorow"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/sql/syntax"
 	"github.com/stagecut/stagecut/sql/syntax/lex"
 )
 
@@ -144,20 +145,16 @@ func logWarnings(result *engine.Result) {
 
 // Params converts the arguments of some statements. It refuses one that they would ignore.
 func Params(text string, args []any) (engine.Params, error) {
-	unused := map[int]bool{}
-	for i := range args {
-		unused[i+1] = true
+	if len(args) == 0 {
+		return engine.Params{}, nil
 	}
-	for lexer := (lex.Lexer{Source: text}); len(unused) > 0; {
-		switch token := lexer.Next(); token.Kind {
-		case lex.Param:
-			number, _ := strconv.Atoi(token.Text)
-			delete(unused, number)
-		case lex.Invalid:
-			clear(unused) // The parser reports it.
-		case lex.End:
-			first := slices.Min(slices.Collect(maps.Keys(unused)))
-			return engine.Params{}, Explained(sqlerr.New(sqlerr.UndefinedParameter, "there is an argument for $%d, which the SQL does not use", first))
+	used := lex.ParamNumbers(text)
+	slices.Sort(used)
+	for number := 1; number <= len(args); number++ {
+		if _, found := slices.BinarySearch(used, number); !found {
+			// An open quote may have swallowed it.
+			_, err := syntax.Parse(text)
+			return engine.Params{}, Explained(cmp.Or[error](err, sqlerr.New(sqlerr.UndefinedParameter, "there is an argument for $%d, which the SQL does not use", number)))
 		}
 	}
 	params, err := gorow.Params(args)

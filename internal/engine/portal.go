@@ -58,7 +58,7 @@ func (s *Session) Bind(ctx context.Context, name string, prepared *Prepared, par
 		}
 		ctx, cancel := s.limited(ctx)
 		defer cancel()
-		if err := s.newStatement(params).openPortal(ctx, p); err != nil {
+		if err := s.newStatement(params).openPortal(ctx, p); err != nil || prepared.late {
 			return err
 		}
 		return checkUnchanged(prepared.Columns, p.Columns)

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/sql/syntax"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/syntax/lex"
 )
 
 const maxPrepared = 100_000
@@ -49,11 +51,15 @@ func (s *Session) Prepare(ctx context.Context, name, text string, paramTypes []t
 }
 
 func (s *Session) prepare(ctx context.Context, p *Prepared, paramTypes []types.Type) (err error) {
-	if p.Description, err = s.Describe(ctx, p.node, paramTypes); err != nil {
+	if p.Description, err = s.describe(ctx, p.node, paramTypes, true); err != nil {
 		return err
 	}
-	// A parameter that was met before its type was known may change the result's type.
-	if p.Columns != nil && !slices.Equal(p.ParamTypes, paramTypes) {
+	if p.late {
+		if p.ParamTypes, err = withUntyped(paramTypes, p.Text); err != nil {
+			return err
+		}
+	} else if p.Columns != nil && !slices.Equal(p.ParamTypes, paramTypes) {
+		// A parameter that was met before its type was known may change the result's type.
 		if p.Description, err = s.Describe(ctx, p.node, p.ParamTypes); err != nil {
 			return err
 		}
@@ -66,6 +72,18 @@ func (s *Session) prepare(ctx context.Context, p *Prepared, paramTypes []types.T
 	}
 	p.Made, s.prepared[p.Name] = time.Now(), p
 	return nil
+}
+
+// withUntyped adds the type Unknown for each further parameter in text.
+func withUntyped(given []types.Type, text string) ([]types.Type, error) {
+	all := slices.Clone(given)
+	for _, number := range lex.ParamNumbers(text) {
+		if number > math.MaxUint16 {
+			return nil, sqlerr.New(sqlerr.UndefinedParameter, "there is no parameter $%d", number)
+		}
+		all = append(all, make([]types.Type, max(number-len(all), 0))...)
+	}
+	return all, nil
 }
 
 // Prepared finds a prepared statement.
@@ -85,7 +103,7 @@ func (s *Session) Deallocate(name string) { delete(s.prepared, name) }
 // ColumnsOf returns the columns that a prepared statement would give now.
 func (s *Session) ColumnsOf(ctx context.Context, p *Prepared) ([]Column, error) {
 	justMade := s.Status() != Failed && s.tx != nil && p.Made.After(s.tx.began)
-	if !p.borrowsColumns() && (p.Columns == nil || justMade) {
+	if !p.borrowsColumns() && (p.Columns == nil || justMade && !p.late) {
 		return p.Columns, nil
 	}
 	now, err := s.Describe(ctx, p.node, p.ParamTypes)
@@ -187,7 +205,7 @@ func (s *statement) executePrepared(node *ast.Execute, explain *ast.Explain) (*R
 		elsewhere.Position = 0 // It points into the prepared text.
 		return nil, &elsewhere
 	}
-	if err := checkUnchanged(p.Columns, result.Columns); err != nil && explain == nil && !p.borrowsColumns() {
+	if err := checkUnchanged(p.Columns, result.Columns); err != nil && explain == nil && !p.borrowsColumns() && !p.late {
 		if result.source != nil {
 			result.source.Close()
 		}

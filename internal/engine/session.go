@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"net/netip"
@@ -12,6 +13,7 @@ import (
 	"github.com/stagecut/stagecut/internal/engine/activity"
 	"github.com/stagecut/stagecut/internal/engine/settings"
 	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/sql/syntax"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 	"github.com/stagecut/stagecut/storage/catalog"
@@ -120,11 +122,18 @@ type Description struct {
 	ParamTypes []types.Type
 	// Columns is nil if the statement gives no rows.
 	Columns []Column
+	// late says that parameters choose the files, so each run has its own columns, and reads a parameter
+	// of Unknown type as it would a quoted literal.
+	late bool
 }
 
 // Describe checks a statement without running it. It infers the types of
 // parameters that paramTypes lacks or leaves Unknown.
 func (s *Session) Describe(ctx context.Context, node ast.Statement, paramTypes []types.Type) (Description, error) {
+	return s.describe(ctx, node, paramTypes, false)
+}
+
+func (s *Session) describe(ctx context.Context, node ast.Statement, paramTypes []types.Type, mayBeLate bool) (Description, error) {
 	ctx, cancel := s.limited(ctx)
 	defer cancel()
 	var description Description
@@ -132,6 +141,9 @@ func (s *Session) Describe(ctx context.Context, node ast.Statement, paramTypes [
 		st := s.newStatement(Params{Types: paramTypes})
 		st.ctx = ctx
 		description.Columns, err = st.describe(node)
+		if description.late = mayBeLate && errors.Is(err, sql.ErrNeedsValues); description.late {
+			return nil
+		}
 		description.ParamTypes = slices.Clone(st.paramTypes)
 		for i, t := range description.ParamTypes {
 			if t.Kind == types.Unknown { // The statement holds no query that could use it.

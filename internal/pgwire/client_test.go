@@ -43,7 +43,7 @@ func startServer(t testing.TB) server { return startWith(t, pgwire.Options{}, ni
 // startWith starts a server that, unless peer is nil, takes every client to be at that address.
 func startWith(t testing.TB, options pgwire.Options, peer net.Addr) server {
 	t.Helper()
-	db, err := engine.Open(engine.Config{Threads: 2, Confined: true})
+	db, err := engine.Open(engine.Config{Threads: 2, Confined: true, FilesDir: t.TempDir()})
 	must(t, err)
 	listener, err := options.Listen("127.0.0.1:0")
 	must(t, err)
