@@ -5,9 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
-	"sync/atomic"
+	"time"
 
 	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/rdd/lineage"
@@ -27,7 +28,6 @@ type Job struct {
 	caller    context.Context
 	unwatch   func() bool
 	memory    *memory.Account
-	contended atomic.Bool // another job waits for a slot
 
 	// The scheduler's mutex guards the rest.
 	changed      sync.Cond // a stage went idle, or the job failed
@@ -35,16 +35,28 @@ type Job struct {
 	graph        graph
 	stages       []*stageRun // by ID
 	submitted    []*stageRun // not yet returned by Await
-	resuming     []*worker   // started tasks that wait for a slot
-	tasks        int         // started and not ended
+	workers      []*worker   // tasks that have started and not ended
+	resuming     []*worker   // those of them that wait for a slot
+	tasks        int         // the workers, and whatever else Close must wait for
 	slots        int
 	lastGrant    int64
 	reservations []*memory.Reservation
+
+	// pressure.go uses these.
+	width       int       // the most workers
+	queued      bool      // it gets no slot until there is more memory
+	preemptedAt int64     // the bytes that it held when it was preempted, until it runs again
+	idleSince   time.Time // when it last left a slot
+	giveWay     func(yielding)
+	yielded     yielding
 }
 
 // NewJob opens a job, which the caller must close. Cancelling ctx fails it.
 func (s *Scheduler) NewJob(ctx context.Context) *Job {
-	j := &Job{scheduler: s, caller: ctx, memory: s.config.Memory.Child()}
+	j := &Job{scheduler: s, caller: ctx, width: math.MaxInt}
+	if j.memory = s.config.Memory.ForJob(j.narrow); j.memory.Limit() > 0 {
+		j.width = int(max(j.memory.Limit()/bytesPerTask, leastWidth))
+	}
 	j.ctx, j.cancel = context.WithCancel(ctx)
 	j.changed.L = &s.mu
 	s.mu.Lock()
@@ -71,7 +83,6 @@ func (j *Job) Submit(shuffle *lineage.Shuffle) {
 // Await waits until one of the submitted shuffles is complete and returns it,
 // once for each call of Submit. It returns nil when none is left.
 func (j *Job) Await() (*lineage.Shuffle, error) {
-	defer j.releaseIdleStages()
 	j.scheduler.mu.Lock()
 	defer j.scheduler.mu.Unlock()
 	for j.err == nil && len(j.submitted) > 0 {
@@ -107,7 +118,7 @@ func (j *Job) wait(stage *stageRun) error {
 func (j *Job) Close() {
 	j.unwatch()
 	j.stopAndWait(ErrStopped)
-	j.releaseIdleStages()
+	j.releaseShared()
 	s := j.scheduler
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -116,16 +127,15 @@ func (j *Job) Close() {
 	}
 	j.reservations = nil
 	s.jobs = slices.DeleteFunc(s.jobs, func(open *Job) bool { return open == j })
+	s.dispatch()
 }
 
-// releaseIdleStages frees what the tasks of finished stages shared. Closing a file takes time, so no lock is held.
-func (j *Job) releaseIdleStages() {
+// releaseShared frees what the tasks of unfinished stages shared. Closing a file takes time, so no lock is held.
+func (j *Job) releaseShared() {
 	var releases []func()
 	j.scheduler.mu.Lock()
 	for _, stage := range j.stages {
-		if stage.idle() {
-			releases, stage.releases = append(releases, stage.releases...), nil
-		}
+		releases, stage.releases = append(releases, stage.releases...), nil
 	}
 	j.scheduler.mu.Unlock()
 	for _, release := range releases {
@@ -194,7 +204,7 @@ func (j *Job) fail(err error) {
 	for _, w := range j.resuming {
 		w.granted <- struct{}{}
 	}
-	j.resuming = nil
+	j.resuming, j.giveWay = nil, nil
 	j.changed.Broadcast()
 }
 
@@ -203,7 +213,7 @@ func (j *Job) wantsSlot() bool { return len(j.resuming) > 0 || j.startable() != 
 // startable returns the first stage that could start a task now.
 func (j *Job) startable() *stageRun {
 	for _, stage := range j.stages {
-		if stage.canStart(startedPerSlot * j.scheduler.config.Threads) {
+		if stage.canStart(startedPerSlot*j.scheduler.config.Threads) && j.hasRoomFor(stage) {
 			return stage
 		}
 	}

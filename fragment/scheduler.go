@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/stagecut/stagecut/internal/memory"
 )
@@ -22,6 +23,8 @@ type Config struct {
 // its own: whoever frees a slot or adds work hands the slots out.
 type Scheduler struct {
 	config Config
+	// contended says that several jobs are open, so that their tasks must come back for their slots.
+	contended atomic.Bool
 
 	mu     sync.Mutex // guards the scheduler, its jobs and their stages
 	free   []int      // slots that no task holds
@@ -65,8 +68,9 @@ func (s *Scheduler) Shutdown(err error) {
 	}
 }
 
-// dispatch hands out free slots, then tells running tasks whether another job still waits.
+// dispatch hands out free slots, then tells running tasks whether they have to take turns.
 func (s *Scheduler) dispatch() {
+	s.ration()
 	for len(s.free) > 0 {
 		job := s.neediest()
 		if job == nil {
@@ -77,46 +81,18 @@ func (s *Scheduler) dispatch() {
 		s.grants++
 		job.lastGrant = s.grants
 		job.slots++
+		job.preemptedAt = 0
 		job.use(slot)
 	}
-
-	waiting := 0
-	var only *Job
-	for _, job := range s.jobs {
-		if job.wantsSlot() {
-			waiting++
-			only = job
-		}
-	}
-	for _, job := range s.jobs {
-		job.contended.Store(waiting > 1 || (waiting == 1 && job != only))
-	}
-}
-
-// crowded reports whether new tasks must wait for started ones to end. Taking turns starts a task
-// for every job, and each holds buffers that cannot spill. Tasks that are blocked do not
-// count, so there is always one that can run.
-func (s *Scheduler) crowded() bool {
-	if limit := s.config.Memory.Limit(); limit == 0 || s.config.Memory.Used() < limit/2 {
-		return false
-	}
-	resuming := 0
-	for _, job := range s.jobs {
-		resuming += len(job.resuming)
-	}
-	return resuming > s.config.Threads
+	s.contended.Store(len(s.jobs) > 1)
 }
 
 // neediest returns the waiting job that holds the fewest slots, and among
 // equals the one that was served longest ago.
 func (s *Scheduler) neediest() *Job {
 	var best *Job
-	crowded := s.crowded()
 	for _, job := range s.jobs {
-		if crowded && len(job.resuming) == 0 {
-			continue
-		}
-		if job.wantsSlot() && (best == nil || job.slots < best.slots ||
+		if !job.queued && job.wantsSlot() && (best == nil || job.slots < best.slots ||
 			(job.slots == best.slots && job.lastGrant < best.lastGrant)) {
 			best = job
 		}

@@ -3,6 +3,7 @@ package fragment
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/memory"
@@ -32,6 +33,10 @@ type stageRun struct {
 	waitsFor   []*stageRun // writers of the shuffles that pending tasks will read
 	ended      []TaskMetrics
 	releases   []func() // of what its tasks share
+	// horizon is the first partition that may not start.
+	horizon int
+	// releasing says that releases are under way, so that no task may start.
+	releasing bool
 	// host, if not nil, takes the next task that starts, to run it without a new goroutine.
 	host *func()
 }
@@ -44,14 +49,14 @@ type partitionRun struct {
 func (r *stageRun) idle() bool { return len(r.pending) == 0 && len(r.workers) == 0 }
 
 func (r *stageRun) canStart(limit int) bool {
-	return len(r.pending) > 0 && len(r.workers) < limit &&
+	return len(r.pending) > 0 && r.pending[0] < r.horizon && len(r.workers) < limit && !r.releasing &&
 		!slices.ContainsFunc(r.waitsFor, func(parent *stageRun) bool { return !parent.idle() })
 }
 
 // track returns the progress of a stage of the job's graph, and begins that of any new ones.
 func (j *Job) track(stage *Stage) *stageRun {
 	for _, added := range j.graph.stages[len(j.stages):] {
-		run := &stageRun{Stage: added, memory: j.memory.Child(), partitions: make([]partitionRun, added.Final.Partitions)}
+		run := &stageRun{Stage: added, memory: j.memory.Child(), horizon: math.MaxInt, partitions: make([]partitionRun, added.Final.Partitions)}
 		if added.Output != nil {
 			run.run = added.Output.Write
 		}
@@ -115,7 +120,7 @@ func (j *Job) retry(stage *stageRun, partition int, err error) {
 	if lost, ok := errors.AsType[*lineage.LostError](err); ok {
 		state.losses++
 		stage.waitFor(j.require(lost.Shuffle))
-	} else {
+	} else if !errors.Is(err, lineage.ErrPreempted) {
 		state.failures++
 	}
 	if state.failures == maxFailures || state.losses == maxLosses {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/spill"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
@@ -30,6 +31,10 @@ type Buffer[T any] struct {
 	// its caller's goroutine, if a slot is free, which costs less than waking a thread. The
 	// task cannot wait for its own consumer, so no bound applies.
 	Brief bool
+	// Codec, if not nil, lets values wait on disk when their consumer has stalled and memory is short.
+	Codec exchange.Codec[T]
+	// Computed, if not nil, is called once every partition has been, which may be long before the consumer has it all.
+	Computed func()
 }
 
 // Stream delivers an RDD's values in partition order while later partitions are
@@ -50,6 +55,11 @@ type Stream[T any] struct {
 	values   int
 	reserved *memory.Reservation
 	closed   bool
+	computed int // partitions
+
+	yielded yielding
+	file    spill.File
+	spilled int64
 }
 
 // queue is one partition's values on their way to the consumer.
@@ -60,11 +70,15 @@ type queue[T any] struct {
 	end              error // io.EOF, or the partition's failure
 	// unrepeatable is that of the attempt that delivered them.
 	unrepeatable bool
+	// pin, if not nil, is that of the attempt that is filling held.
+	pin func() bool
 }
 
 type held[T any] struct {
 	value T
 	size  exchange.Size
+	// extent, if not nil, is where the value is instead.
+	extent *spill.Extent
 }
 
 // NewStream starts a ResultStage over all of final. The caller must close the stream.
@@ -74,14 +88,21 @@ func NewStream[T any](job *Job, final *lineage.RDD[T], buffer Buffer[T]) *Stream
 		queues: make([]queue[T], final.Partitions), reserved: job.memory.Reserve("the result buffer"),
 	}
 	s.arrived.L, s.drained.L = &s.mu, &s.mu
-	s.unwatch = context.AfterFunc(job.ctx, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.arrived.Broadcast()
-		s.drained.Broadcast()
-	})
+	s.unwatch = context.AfterFunc(job.ctx, s.wake)
 	s.stage = job.start(final.Node, nil, buffer.Brief, func(task *lineage.Task) error { return s.produce(task, final) })
+	job.scheduler.mu.Lock()
+	defer job.scheduler.mu.Unlock()
+	if job.err == nil {
+		job.giveWay = s.giveWay
+	}
 	return s
+}
+
+func (s *Stream[T]) wake() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.arrived.Broadcast()
+	s.drained.Broadcast()
 }
 
 // Next returns the next value, which the caller owns, or [io.EOF] after the last.
@@ -103,11 +124,14 @@ func (s *Stream[T]) Close() {
 	if s.closed {
 		return
 	}
-	s.closed = true
 	if s.head < len(s.queues) {
 		s.job.stopAndWait(ErrStopped)
 	}
 	s.unwatch()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	s.file.Close()
 	clear(s.queues)
 	s.reserved.Release()
 }
@@ -120,18 +144,19 @@ func (s *Stream[T]) take() (value T, err error) {
 		switch {
 		case s.job.ctx.Err() != nil:
 			return value, s.job.ctx.Err()
-		case len(q.held) > 0:
+		case len(q.held) > 0 && (q.pin == nil || q.pin()):
 			first := q.held[0]
 			q.held[0] = held[T]{}
 			q.held = q.held[1:]
 			q.taken++
 			q.takenRows += first.size.Rows
 			s.forget(first)
-			return first.value, nil
+			return s.load(first)
 		case q.end == nil:
 			s.arrived.Wait()
 		case q.end == io.EOF: //nolint:errorlint // a task's error may wrap io.EOF, and is no end
 			s.head++
+			s.flow()
 			s.drained.Broadcast()
 		default:
 			return value, q.end
@@ -142,18 +167,27 @@ func (s *Stream[T]) take() (value T, err error) {
 
 func (s *Stream[T]) forget(h held[T]) {
 	s.values--
-	_ = s.reserved.Grow(-h.size.Bytes) // shrinking cannot fail
+	if h.extent == nil {
+		_ = s.reserved.Grow(-h.size.Bytes) // shrinking cannot fail
+	}
 	s.drained.Broadcast()
+}
+
+// discard drops the values of an attempt that has failed.
+func (s *Stream[T]) discard(q *queue[T]) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, stale := range q.held {
+		s.forget(stale)
+	}
+	q.held = nil
 }
 
 // produce is the stream's task.
 func (s *Stream[T]) produce(task *lineage.Task, final *lineage.RDD[T]) error {
 	q := &s.queues[task.Partition]
 	s.mu.Lock()
-	for _, stale := range q.held {
-		s.forget(stale)
-	}
-	q.held = nil
+	q.pin = task.Pin
 	skip, skipRows := q.taken, q.takenRows
 	s.mu.Unlock()
 
@@ -161,7 +195,7 @@ func (s *Stream[T]) produce(task *lineage.Task, final *lineage.RDD[T]) error {
 		kept, size := s.buffer.Keep(value)
 		task.Counters.Rows += size.Rows
 		if skip == 0 {
-			return s.put(task, held[T]{kept, size})
+			return s.put(task, held[T]{value: kept, size: size})
 		}
 		if q.unrepeatable || task.Unrepeatable {
 			return unrepeatable()
@@ -171,8 +205,12 @@ func (s *Stream[T]) produce(task *lineage.Task, final *lineage.RDD[T]) error {
 		}
 		return task.Checkpoint()
 	})
+	if !task.Pin() {
+		err = lineage.ErrPreempted
+	}
 	switch {
 	case retryable(err):
+		s.discard(q)
 		q.unrepeatable = task.Unrepeatable || q.unrepeatable && skip > 0
 		return err
 	case err == io.EOF: //nolint:errorlint // only io.EOF itself would pass for the end
@@ -183,16 +221,25 @@ func (s *Stream[T]) produce(task *lineage.Task, final *lineage.RDD[T]) error {
 		err = io.EOF
 	}
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	q.end = err
+	q.end, q.pin = err, nil
+	s.computed++
+	last := s.computed == len(s.queues)
 	s.arrived.Signal()
+	s.mu.Unlock()
+	if last && s.buffer.Computed != nil {
+		s.buffer.Computed()
+	}
 	return task.Context().Err()
 }
 
 // put queues a value, and then waits without a slot until there is room for another.
 func (s *Stream[T]) put(task *lineage.Task, h held[T]) error {
 	s.mu.Lock()
-	if err := s.reserved.Grow(h.size.Bytes); err != nil {
+	err := s.reserved.Grow(h.size.Bytes)
+	if err == nil && s.drains(task.Partition) {
+		err = s.setAside(&h)
+	}
+	if err != nil {
 		s.mu.Unlock()
 		return err
 	}
@@ -208,9 +255,10 @@ func (s *Stream[T]) put(task *lineage.Task, h held[T]) error {
 		return task.Checkpoint()
 	}
 	return task.Block(func() {
+		defer context.AfterFunc(task.Context(), s.wake)()
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		for s.full(task.Partition) && s.job.ctx.Err() == nil {
+		for s.full(task.Partition) && task.Context().Err() == nil {
 			s.drained.Wait()
 		}
 	})
@@ -220,9 +268,9 @@ func (s *Stream[T]) put(task *lineage.Task, h held[T]) error {
 // little ahead of the consumer, or later partitions could fill the buffer and starve it.
 func (s *Stream[T]) full(partition int) bool {
 	const headroom = 2
-	if s.buffer.Brief || partition == s.head && len(s.queues[partition].held) < headroom {
+	if s.buffer.Brief || s.drains(partition) || partition == s.head && len(s.queues[partition].held) < headroom {
 		return false
 	}
-	return (s.buffer.Values > 0 && s.values >= s.buffer.Values) ||
+	return s.yielded != flowing || (s.buffer.Values > 0 && s.values >= s.buffer.Values) ||
 		(s.buffer.Bytes > 0 && s.reserved.Bytes() >= s.buffer.Bytes)
 }

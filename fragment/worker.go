@@ -1,8 +1,10 @@
 package fragment
 
 import (
+	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/stagecut/stagecut/internal/memory"
@@ -25,6 +27,13 @@ type Fault struct {
 
 var errInjected = &lineage.TransientError{Err: errors.New("injected fault")}
 
+// The states of a worker. It leaves the first once at most.
+const (
+	preemptible int32 = iota
+	pinned
+	preempted
+)
+
 // worker is the goroutine of one task, and that task's [lineage.Host].
 type worker struct {
 	job     *Job
@@ -34,6 +43,10 @@ type worker struct {
 	clock
 	partition, attempt int
 	began              time.Time
+
+	state  atomic.Int32
+	ctx    context.Context
+	cancel context.CancelFunc
 }
 
 // launch starts the first pending task of a stage in a slot.
@@ -47,6 +60,8 @@ func (j *Job) launch(stage *stageRun, slot int) {
 	state.attempts++
 	stage.workers = append(stage.workers, w)
 	j.tasks++
+	w.ctx, w.cancel = context.WithCancel(j.ctx)
+	j.workers = append(j.workers, w)
 	if stage.host != nil {
 		*stage.host, stage.host = w.run, nil
 		return
@@ -55,7 +70,7 @@ func (j *Job) launch(stage *stageRun, slot int) {
 }
 
 func (w *worker) run() {
-	task := lineage.NewTask(w.job.ctx, w, w.partition, w.attempt)
+	task := lineage.NewTask(w.ctx, w, w.partition, w.attempt)
 	lineage.Guard(func() error {
 		if faults := w.job.scheduler.config.Faults; faults != nil {
 			w.fault = faults(w.stage.Stage, w.partition, w.attempt)
@@ -66,6 +81,9 @@ func (w *worker) run() {
 		return w.stage.run(task)
 	}, func(err error) {
 		task.End()
+		if w.cancel(); !w.Pin() && err != nil {
+			err = lineage.ErrPreempted
+		}
 		w.end(task.Counters, err)
 	})
 }
@@ -74,6 +92,10 @@ func (w *worker) end(counters lineage.Counters, err error) {
 	j, stage := w.job, w.stage
 	j.scheduler.mu.Lock()
 	defer j.scheduler.mu.Unlock()
+	if len(stage.workers) == 1 && (err != nil || len(stage.pending) == 0 || stage.pending[0] >= stage.horizon) {
+		w.releaseShared()
+	}
+	j.workers = slices.DeleteFunc(j.workers, func(other *worker) bool { return other == w })
 	j.tasks--
 	stage.workers = slices.DeleteFunc(stage.workers, func(other *worker) bool { return other == w })
 	w.leaveSlot()
@@ -85,15 +107,48 @@ func (w *worker) end(counters lineage.Counters, err error) {
 		record.Retried = j.err == nil
 	}
 	stage.ended = append(stage.ended, record)
-	if stage.idle() {
+	if stage.idle() || j.tasks == 0 {
 		j.changed.Broadcast()
 	}
 	j.scheduler.dispatch()
 }
 
+// releaseShared frees what the stage's tasks shared, since no other is about to use it.
+// Closing a file takes time, so it lets go of the scheduler's lock meanwhile.
+func (w *worker) releaseShared() {
+	releases := w.stage.releases
+	if len(releases) == 0 {
+		return
+	}
+	w.stage.releases, w.stage.releasing = nil, true
+	w.job.scheduler.mu.Unlock()
+	for _, release := range releases {
+		release()
+	}
+	w.job.scheduler.mu.Lock()
+	w.stage.releasing = false
+}
+
+// preempt makes the task unwind, unless it is pinned. It needs no slot for that.
+func (w *worker) preempt() {
+	if !w.state.CompareAndSwap(preemptible, preempted) {
+		return
+	}
+	w.cancel()
+	if i := slices.Index(w.job.resuming, w); i >= 0 {
+		w.job.resuming = slices.Delete(w.job.resuming, i, i+1)
+		w.granted <- struct{}{}
+	}
+}
+
+// Pin implements [lineage.Host].
+func (w *worker) Pin() bool {
+	return w.state.CompareAndSwap(preemptible, pinned) || w.state.Load() == pinned
+}
+
 // Checkpoint implements [lineage.Host].
 func (w *worker) Checkpoint() error {
-	if w.job.contended.Load() && time.Since(w.since) >= turn {
+	if w.job.scheduler.contended.Load() && time.Since(w.since) >= turn {
 		w.queue()
 	}
 	if w.fault.Fail {
@@ -101,6 +156,9 @@ func (w *worker) Checkpoint() error {
 			return errInjected
 		}
 		w.fault.After--
+	}
+	if w.state.Load() == preempted {
+		return lineage.ErrPreempted
 	}
 	return w.job.ctx.Err()
 }
@@ -141,7 +199,7 @@ func (w *worker) queue() {
 	j := w.job
 	j.scheduler.mu.Lock()
 	w.leaveSlot()
-	if j.err == nil {
+	if j.err == nil && w.state.Load() != preempted {
 		j.resuming = append(j.resuming, w)
 	} else {
 		w.granted <- struct{}{}
@@ -154,6 +212,7 @@ func (w *worker) queue() {
 func (w *worker) leaveSlot() {
 	if w.slot != noSlot {
 		w.job.slots--
+		w.job.idleSince = time.Now()
 		w.job.scheduler.free = append(w.job.scheduler.free, w.slot)
 		w.stop()
 	}

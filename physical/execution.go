@@ -7,6 +7,8 @@ import (
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/fragment"
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/spill"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/physical/rowwise"
@@ -70,11 +72,7 @@ func (e *Execution) prepare(streamed bool) (err error) {
 func (e *Execution) Next() (*vector.Batch, error) {
 	if e.distributor == nil {
 		if e.err = e.prepare(true); e.err == nil {
-			buffer := fragment.Buffer[*vector.Batch]{Keep: keep, Bytes: resultBufferBytes, Brief: isBrief(e.root)}
-			if limit := e.job.Memory().Limit(); limit > 0 {
-				buffer.Bytes = min(buffer.Bytes, limit/resultBufferDivisor+1)
-			}
-			e.stream = fragment.NewStream(e.job, e.root.RDD, buffer)
+			e.stream = fragment.NewStream(e.job, e.root.RDD, e.resultBuffer())
 		}
 	}
 	for e.err == nil {
@@ -94,6 +92,15 @@ func (e *Execution) Next() (*vector.Batch, error) {
 		}
 	}
 	return nil, e.err
+}
+
+func (e *Execution) resultBuffer() fragment.Buffer[*vector.Batch] {
+	buffer := fragment.Buffer[*vector.Batch]{Keep: keep, Bytes: resultBufferBytes, Brief: isBrief(e.root)}
+	if limit := e.job.Memory().Limit(); limit > 0 && !buffer.Brief {
+		buffer.Bytes = min(buffer.Bytes, limit/resultBufferDivisor+1)
+		buffer.Codec, buffer.Computed = spill.Batches(expr.Types(e.root.Columns)), e.releaseAll
+	}
+	return buffer
 }
 
 // IsBrief reports whether the plan only computes on rows that stand in the statement's text.

@@ -31,3 +31,10 @@ func (e *Execution) releaseUnneeded(root *plan.Node) {
 		}
 	}
 }
+
+// releaseAll gives up every shuffle, for a result that is complete but still being read.
+func (e *Execution) releaseAll() {
+	for _, written := range e.lowerer.shuffles {
+		written.Evict()
+	}
+}

@@ -15,10 +15,17 @@ import (
 // Account is a running total of reserved bytes. It is safe for concurrent use.
 type Account struct {
 	parent, root *Account
-	limit        int64
-	used, peak   atomic.Int64
-	// Only a root has these: the part of used that is shuffle blocks, and whether all that can spill must.
+	// job is the account, at or above this one, that [Account.ForJob] made, or nil.
+	job        *Account
+	used, peak atomic.Int64
+	// stored is the part of used that is shuffle blocks.
 	stored atomic.Int64
+	// shed is a job's.
+	shed func() bool
+	// The rest is a root's. Its child jobs is the parent of every job's account.
+	limit  int64
+	jobs   *Account
+	caches caches
 	forced bool
 }
 
@@ -26,11 +33,21 @@ type Account struct {
 func NewAccount(limit int64) *Account {
 	a := &Account{limit: limit}
 	a.root = a
+	a.jobs, a.caches.account = a.Child(), a.Child()
 	return a
 }
 
 // Child returns an account whose bytes also count in a.
-func (a *Account) Child() *Account { return &Account{parent: a, root: a.root} }
+func (a *Account) Child() *Account { return &Account{parent: a, root: a.root, job: a.job} }
+
+// ForJob returns the account of a new job. A job that would fit if it were alone may
+// overdraw the limit, and its scheduler must then get memory back from the others. One that
+// would not is asked to shed some, and goes on only if it reports that it is doing so.
+func (a *Account) ForJob(shed func() bool) *Account {
+	job := a.root.jobs.Child()
+	job.job, job.shed = job, shed
+	return job
+}
 
 // Used returns the bytes reserved now.
 func (a *Account) Used() int64 { return a.used.Load() }
@@ -38,20 +55,34 @@ func (a *Account) Used() int64 { return a.used.Load() }
 // Peak returns the most bytes that were ever reserved at once.
 func (a *Account) Peak() int64 { return a.peak.Load() }
 
-// add changes the total of a and its ancestors, or of none if one would pass its limit.
-func (a *Account) add(delta int64) bool {
-	if a == nil {
+// Stored returns the part of Used that is shuffle blocks.
+func (a *Account) Stored() int64 { return a.stored.Load() }
+
+// add changes the total of a and its ancestors.
+func (a *Account) add(delta int64) {
+	for ; a != nil; a = a.parent {
+		used := a.used.Add(delta)
+		for peak := a.peak.Load(); used > peak && !a.peak.CompareAndSwap(peak, used); {
+			peak = a.peak.Load()
+		}
+	}
+}
+
+// overdraftDivisor gives the part of the limit by which it may be passed for a moment.
+const overdraftDivisor = 2
+
+// affords reports whether a may have more bytes.
+func (a *Account) affords(bytes int64) bool {
+	root := a.root
+	if root.limit == 0 || root.evictTo(root.limit-bytes) {
 		return true
 	}
-	used := a.used.Add(delta)
-	if (delta > 0 && a.limit > 0 && used > a.limit) || !a.parent.add(delta) {
-		a.used.Add(-delta)
-		return false
+	// Tables in memory are all that never gives way.
+	tables := root.Used() - root.jobs.Used() - root.Cached()
+	if a.job == nil {
+		return tables+bytes <= root.limit
 	}
-	for peak := a.peak.Load(); used > peak && !a.peak.CompareAndSwap(peak, used); {
-		peak = a.peak.Load()
-	}
-	return true
+	return tables+a.job.Used()+bytes <= root.limit && root.Used()+bytes <= root.limit+root.limit/overdraftDivisor || a.job.shed()
 }
 
 // Reservation is one holder's share of an account. One goroutine uses it at a time.
@@ -68,12 +99,16 @@ func (a *Account) Reserve(holder string) *Reservation {
 	return &Reservation{account: a, holder: holder}
 }
 
-// Resize sets the reserved size. If that passes a limit it fails and changes nothing.
+// Resize sets the reserved size. If there is no way to find that much, it fails and changes nothing.
 func (r *Reservation) Resize(bytes int64) error {
-	if bytes != r.bytes && !r.account.add(bytes-r.bytes) {
+	if bytes == r.bytes {
+		return nil
+	}
+	if bytes > r.bytes && !r.account.affords(bytes-r.bytes) {
 		return sqlerr.New(sqlerr.OutOfMemory, "out of memory: %s needs %d more bytes", r.holder, bytes-r.bytes).
 			WithHint("Raise --memory-limit.")
 	}
+	r.account.add(bytes - r.bytes)
 	r.bytes = bytes
 	return nil
 }
@@ -87,6 +122,13 @@ func (r *Reservation) Bytes() int64 { return r.bytes }
 // Release gives everything back. The reservation may be used again.
 func (r *Reservation) Release() {
 	r.account.add(-r.bytes)
-	r.account.root.stored.Add(-r.stored)
-	r.bytes, r.stored = 0, 0
+	r.store(-r.stored)
+	r.bytes = 0
+}
+
+func (r *Reservation) store(delta int64) {
+	r.stored += delta
+	for a := r.account; a != nil && delta != 0; a = a.parent {
+		a.stored.Add(delta)
+	}
 }

@@ -22,8 +22,9 @@ func (a *Account) ForceSpills() { a.root.forced = true }
 func (r *Reservation) TryResize(bytes int64) bool {
 	root := r.account.root
 	if bytes > r.bytes {
-		free := root.limit - root.limit/reserveDivisor - root.Used() - (bytes - r.bytes)
-		if root.forced || root.limit > 0 && bytes > max(free, root.limit/floorDivisor) {
+		// As much as the holder then has must stay free. Caches are dropped only if that is enough.
+		most := root.limit - root.limit/reserveDivisor - bytes - (bytes - r.bytes)
+		if root.forced || root.limit > 0 && bytes > root.limit/floorDivisor && (root.Used()-root.Cached() > most || !root.evictTo(most)) {
 			return false
 		}
 	}
@@ -37,7 +38,6 @@ func (r *Reservation) TryStore(bytes int64) bool {
 	if root.forced || root.limit > 0 && root.stored.Load()+bytes > (root.limit-root.Used())/storedDivisor || r.Grow(bytes) != nil {
 		return false
 	}
-	r.stored += bytes
-	root.stored.Add(bytes)
+	r.store(bytes)
 	return true
 }

@@ -36,12 +36,16 @@ func (j *Join) sharedTable(n *plan.Node, shared *lineage.Shared[*table], task *p
 			shared.Forget()
 			reservation.Release()
 		})
-		return j.buildTable(n, rows, n.Inputs[j.Method.Build].Lasts(), reservation, func(units int, work func(int) error) error {
+		built, err := j.buildTable(n, rows, n.Inputs[j.Method.Build].Lasts(), reservation, func(units int, work func(int) error) error {
 			if units == 1 {
 				return work(0)
 			}
 			return parallel(units, func(_ *lineage.Task, i int) error { return work(i) })
 		})
+		if err != nil {
+			reservation.Release()
+		}
+		return built, err
 	})
 }
 

@@ -1,6 +1,7 @@
 package lineage
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
 )
@@ -18,6 +19,9 @@ type TransientError struct{ Err error }
 
 func (e *TransientError) Error() string { return e.Err.Error() }
 func (e *TransientError) Unwrap() error { return e.Err }
+
+// ErrPreempted stops a task whose memory is needed elsewhere. It is run again later, and has not failed.
+var ErrPreempted error = &TransientError{Err: errors.New("the task was preempted")}
 
 // PanicError is a panic in a task. The message leaves the stack out; it is for logs.
 type PanicError struct {

@@ -1,6 +1,7 @@
 package lineage
 
 import (
+	"errors"
 	"sync"
 	"sync/atomic"
 )
@@ -37,7 +38,11 @@ func (s *Shared[T]) Get(task *Task, build func(Parallel) (T, error)) (T, error) 
 		case value != nil:
 			return *value, nil
 		case !building:
-			return s.build(task, build)
+			// A helper that is preempted spoils a step, which is no reason for this task to stop.
+			if built, err := s.build(task, build); !errors.Is(err, ErrPreempted) || task.Checkpoint() != nil {
+				return built, err
+			}
+			continue
 		case loop != nil:
 			loop.help(task)
 		}

@@ -17,6 +17,8 @@ type Host interface {
 	Block(wait func())
 	// Computed returns the time for which the task has held a slot.
 	Computed() time.Duration
+	// Pin keeps the task from being preempted, and reports whether that was in time. Any goroutine may call it.
+	Pin() bool
 	// StageMemory returns the account of the task's stage.
 	StageMemory() *memory.Account
 	// ReleaseWithJob releases a reservation when the task's job is closed.
@@ -68,7 +70,7 @@ func (t *Task) End() {
 	}
 }
 
-// Context is cancelled when the task's job fails or is stopped.
+// Context is cancelled when the task is preempted, or its job fails or is stopped.
 func (t *Task) Context() context.Context { return t.ctx }
 
 // Checkpoint returns an error if the task must stop, and takes turns with other
@@ -84,6 +86,9 @@ func (t *Task) Block(wait func()) error {
 
 // Computed returns the time for which the task has held a slot: a clock that stands still while it waits.
 func (t *Task) Computed() time.Duration { return t.host.Computed() }
+
+// Pin is [Host.Pin], for a task whose values are about to be used, so that it cannot simply start over.
+func (t *Task) Pin() bool { return t.host.Pin() }
 
 // Memory returns the task's account, a child of its stage's.
 func (t *Task) Memory() *memory.Account { return t.memory }
