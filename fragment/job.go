@@ -119,6 +119,7 @@ func (j *Job) Close() {
 	j.unwatch()
 	j.stopAndWait(ErrStopped)
 	j.releaseShared()
+	j.memory.EndJob()
 	s := j.scheduler
 	s.mu.Lock()
 	defer s.mu.Unlock()

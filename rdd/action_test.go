@@ -163,7 +163,6 @@ func TestMisuseFailsTheAction(t *testing.T) {
 	fails(t, numbers(c, 1, 1).Repartition(-1), "rdd: Repartition: the number of partitions")
 	fails(t, numbers(c, 1, 1).Union(numbers(newContext(), 1, 1)), "different contexts")
 	fails(t, rdd.Join(keyed(c, "a", 1), keyed(newContext(), "a", 1)), "different contexts")
-	fails(t, numbers(rdd.NewContext(rdd.Config{MemoryLimit: 1000}), 1000, 2).Repartition(2), "out of memory: shuffle output")
 }
 
 func TestTextFileSplitsAtLineEnds(t *testing.T) {

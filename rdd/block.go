@@ -2,15 +2,22 @@ package rdd
 
 import (
 	"bytes"
+	encoding "encoding/binary"
 	"fmt"
 	"reflect"
 
 	"github.com/stagecut/stagecut/exchange"
+	"github.com/stagecut/stagecut/internal/spill"
 	"github.com/stagecut/stagecut/rdd/internal/codec"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 
-const blockBytes = 32 << 10
+// A block is cut at blockBytes, or sooner if a task's open blocks would pass this part of the memory limit.
+const (
+	blockBytes        = 32 << 10
+	leastBlockBytes   = 1 << 10
+	openBlocksDivisor = 64
+)
 
 // block is a run of encoded values. Its size is exact, and the collector has nothing in it to scan.
 type block struct {
@@ -21,6 +28,24 @@ type block struct {
 
 func (b block) size() exchange.Size {
 	return exchange.Size{Rows: int64(b.rows), Bytes: int64(len(b.data))}
+}
+
+// blockCodec implements [exchange.Codec]. On disk a block's two numbers follow its data.
+type blockCodec struct{}
+
+func (blockCodec) Held(b block) int64 { return int64(cap(b.data)) }
+
+func (blockCodec) Write(file *spill.File, b block) (spill.Extent, error) {
+	return file.Append(encoding.NativeEndian.AppendUint64(encoding.NativeEndian.AppendUint64(b.data, uint64(b.rows)), uint64(b.last)))
+}
+
+func (blockCodec) Read(extent spill.Extent) (block, error) {
+	data := make([]byte, extent.Bytes)
+	if err := extent.ReadInto(data); err != nil {
+		return block{}, err
+	}
+	end := len(data) - 16
+	return block{data: data[:end], rows: int(encoding.NativeEndian.Uint64(data[end:])), last: int(encoding.NativeEndian.Uint64(data[end+8:]))}, nil
 }
 
 func codecFor[T any](c *Context) (codec.Codec[T], error) {
@@ -35,17 +60,22 @@ func codecFor[T any](c *Context) (codec.Codec[T], error) {
 type blockWriter[T any] struct {
 	codec codec.Codec[T]
 	open  []block // by bucket
+	full  int     // bytes
 	send  func(bucket int, b block) error
 	// value is the next to be written. Codecs take its address, which would put a parameter on the heap.
 	value T
 }
 
-func newBlockWriter[T any](c codec.Codec[T], buckets int, send func(int, block) error) *blockWriter[T] {
-	return &blockWriter[T]{codec: c, open: make([]block, buckets), send: send}
+func newBlockWriter[T any](task *lineage.Task, c codec.Codec[T], buckets int, send func(int, block) error) *blockWriter[T] {
+	w := &blockWriter[T]{codec: c, open: make([]block, buckets), full: blockBytes, send: send}
+	if limit := task.Memory().Limit(); limit > 0 {
+		w.full = int(max(min(limit/openBlocksDivisor/int64(buckets), blockBytes), leastBlockBytes))
+	}
+	return w
 }
 
-func shuffleWriter[T any](c codec.Codec[T], buckets int, out *exchange.Output[block]) *blockWriter[T] {
-	return newBlockWriter(c, buckets, func(bucket int, b block) error { return out.Add(bucket, b, b.size()) })
+func shuffleWriter[T any](task *lineage.Task, c codec.Codec[T], buckets int, out *exchange.Output[block]) *blockWriter[T] {
+	return newBlockWriter(task, c, buckets, func(bucket int, b block) error { return out.Add(bucket, b, b.size()) })
 }
 
 // write adds w.value to a bucket.
@@ -53,7 +83,7 @@ func (w *blockWriter[T]) write(bucket int) (err error) {
 	b := &w.open[bucket]
 	b.rows++
 	b.last = len(b.data)
-	if b.data, err = w.codec.Append(b.data, &w.value); err != nil || len(b.data) < blockBytes {
+	if b.data, err = w.codec.Append(b.data, &w.value); err != nil || len(b.data) < w.full {
 		return err
 	}
 	return w.cut(bucket)
@@ -81,6 +111,8 @@ func (w *blockWriter[T]) copy(task *lineage.Task, compute lineage.Compute[T], pa
 	}
 	return err
 }
+
+func firstBucket[T any](*T) int { return 0 }
 
 // blockReader returns a function that emits a block's values.
 func blockReader[T any](task *lineage.Task, c codec.Codec[T], emit func(T) error) func(block) error {

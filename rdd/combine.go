@@ -52,37 +52,80 @@ func combineByKey[K comparable, V, A any](r *RDD[Pair[K, V]], name string, start
 	if err != nil || r.err != nil {
 		return invalid[Pair[K, A]](r.context, name, err, r.err)
 	}
-	partial := combine(name, r.lineage.Compute, start, add)
+	own, partial := newSpiller[K, V](r.context), newSpiller[K, A](r.context)
 	if r.lineage.Partitioner == target {
-		return keyed(r.context, name, target, partial, lineage.OneToOne{Of: r.lineage.Node})
+		in := narrowInput(r.lineage)
+		return keyed(r.context, name, target, combiner[K, V, A]{name, own, start, add}.whole(in), in.dependency)
 	}
-	in, err := hashShuffle(r.context, &lineage.RDD[Pair[K, A]]{Node: r.lineage.Node, Compute: partial}, target.Partitions)
+	mapSide := combiner[K, V, A]{name, own, start, add}.partly(r.lineage.Compute, partial.weighs)
+	in, err := hashShuffle(r.context, &lineage.RDD[Pair[K, A]]{Node: r.lineage.Node, Compute: mapSide}, target.Partitions)
 	if err != nil {
 		return invalid[Pair[K, A]](r.context, name, err)
 	}
-	return keyed(r.context, name, target, combine(name, in.compute, identity, merge), in.dependency)
+	return keyed(r.context, name, target, combiner[K, A, A]{name, partial, identity[A], merge}.whole(in), in.dependency)
 }
 
-// combine folds the values of each key within a partition.
-func combine[K comparable, V, A any](name string, source lineage.Compute[Pair[K, V]], start func(V) A, add func(A, V) A) lineage.Compute[Pair[K, A]] {
+// combiner folds the values of each key within a partition.
+type combiner[K comparable, V, A any] struct {
+	name    string
+	spiller spiller[K, V]
+	start   func(V) A
+	add     func(A, V) A
+}
+
+// whole gives each key once.
+func (c combiner[K, V, A]) whole(in input[Pair[K, V]]) lineage.Compute[Pair[K, A]] {
 	return func(task *lineage.Task, partition int, emit func(Pair[K, A]) error) error {
-		t := newTable[K, A](task, name)
-		defer t.release()
-		started := 0
-		err := lookUp(task, source, partition, t, addMissing, func(pairs []Pair[K, V], indexes []int) error {
-			for i, index := range indexes {
-				if accumulator := &t.entries[index].Value; index < started {
-					*accumulator = add(*accumulator, pairs[i].Value)
-				} else {
-					*accumulator = start(pairs[i].Value)
-					started++
-				}
+		return c.spiller.inParts(task, c.name, in, partition, func(room *room, in input[Pair[K, V]]) error {
+			t := newTable[K, A](room)
+			if err := c.fold(task, c.spiller.weighed(room, in).compute, partition, t, t.reserve); err != nil {
+				return err
 			}
-			return nil
+			return emitAll(task, t.entries, emit)
+		})
+	}
+}
+
+// partly gives what it has whenever memory is short, so a key may come more than once.
+func (c combiner[K, V, A]) partly(source lineage.Compute[Pair[K, V]], weigh bool) lineage.Compute[Pair[K, A]] {
+	return func(task *lineage.Task, partition int, emit func(Pair[K, A]) error) error {
+		room := newRoom(task, c.name, canSpill)
+		defer room.release()
+		in, t := input[Pair[K, V]]{compute: source}, newTable[K, A](room)
+		if weigh {
+			in = c.spiller.weighed(room, in)
+		}
+		err := c.fold(task, in.compute, partition, t, func() error {
+			if t.reserve() == nil {
+				return nil
+			}
+			task.Unrepeatable = true
+			err := emitAll(task, t.entries, emit)
+			*t = *newTable[K, A](room)
+			room.release()
+			return err
 		})
 		if err != nil {
 			return err
 		}
 		return emitAll(task, t.entries, emit)
 	}
+}
+
+// fold adds a partition to a table, and calls grown after each batch of it.
+func (c combiner[K, V, A]) fold(task *lineage.Task, source lineage.Compute[Pair[K, V]], partition int, t *table[K, A], grown func() error) error {
+	started := 0
+	return lookUp(task, source, partition, t, addMissing, func(pairs []Pair[K, V], indexes []int) error {
+		for i, index := range indexes {
+			if accumulator := &t.entries[index].Value; index < started {
+				*accumulator = c.add(*accumulator, pairs[i].Value)
+			} else {
+				*accumulator = c.start(pairs[i].Value)
+				started++
+			}
+		}
+		err := grown()
+		started = len(t.entries)
+		return err
+	})
 }

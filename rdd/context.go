@@ -14,7 +14,7 @@ type Config struct {
 	// Threads is how many tasks compute at once. The default is GOMAXPROCS.
 	Threads int
 	// MemoryLimit bounds the bytes of shuffles, persisted partitions and the
-	// tables of keyed operations. The default is no limit.
+	// tables of keyed operations. What does not fit goes to disk. The default is no limit.
 	MemoryLimit int64
 }
 

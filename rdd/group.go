@@ -1,8 +1,6 @@
 package rdd
 
 import (
-	"cmp"
-
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 
@@ -18,46 +16,42 @@ func GroupByKey[K comparable, V any](r *RDD[Pair[K, V]], options ...Option) *RDD
 	if err != nil {
 		return invalid[Pair[K, []V]](r.context, name, err)
 	}
+	spiller := newSpiller[K, V](r.context)
 	return keyed(r.context, name, target, func(task *lineage.Task, partition int, emit func(Pair[K, []V]) error) error {
-		keys := newTable[K, struct{}](task, name)
-		defer keys.release()
-		values, err := group(task, name, keys, in, partition)
-		defer values.release()
 		emit = paced(task, emit)
-		for i := 0; err == nil && i < len(keys.entries); i++ {
-			err = emit(Pair[K, []V]{keys.entries[i].Key, values.of(i)})
-		}
-		return err
+		return spiller.inParts(task, name, in, partition, func(room *room, in input[Pair[K, V]]) error {
+			keys := newTable[K, struct{}](room)
+			values, err := group(task, keys, spiller.weighed(room, in), partition)
+			for i := 0; err == nil && i < len(keys.entries); i++ {
+				err = emit(Pair[K, []V]{keys.entries[i].Key, values.of(i)})
+			}
+			return err
+		})
 	}, in.dependency)
 }
 
 // Cogroup gathers the values of each key that is in either RDD.
 func Cogroup[K comparable, L, R any](left *RDD[Pair[K, L]], right *RDD[Pair[K, R]], options ...Option) *RDD[Pair[K, Joined[[]L, []R]]] {
-	const name = "Cogroup"
 	type row = Pair[K, Joined[[]L, []R]]
-	return binary(name, left, right, options, func(l input[Pair[K, L]], r input[Pair[K, R]]) lineage.Compute[row] {
-		return func(task *lineage.Task, partition int, emit func(row) error) error {
-			keys := newTable[K, struct{}](task, name)
-			defer keys.release()
-			lefts, err := group(task, name, keys, l, partition)
-			defer lefts.release()
-			if err != nil {
-				return err
-			}
-			rights, err := group(task, name, keys, r, partition)
-			defer rights.release()
-			emit = paced(task, emit)
-			for i := 0; err == nil && i < len(keys.entries); i++ {
-				err = emit(row{keys.entries[i].Key, Joined[[]L, []R]{lefts.of(i), rights.of(i)}})
-			}
+	return binary("Cogroup", left, right, options, func(task *lineage.Task, partition int, room *room, in sides[K, L, R], emit func(row) error) error {
+		keys := newTable[K, struct{}](room)
+		lefts, err := group(task, keys, in.leftSpiller.weighed(room, in.left), partition)
+		if err != nil {
 			return err
 		}
+		rights, err := group(task, keys, in.rightSpiller.weighed(room, in.right), partition)
+		emit = paced(task, emit)
+		for i := 0; err == nil && i < len(keys.entries); i++ {
+			err = emit(row{keys.entries[i].Key, Joined[[]L, []R]{lefts.of(i), rights.of(i)}})
+		}
+		return err
 	})
 }
 
-// binary aligns two RDDs on one partitioner and returns what operation makes of them.
+// binary aligns two RDDs on one partitioner and returns what operation makes of them. That
+// is called for a whole partition or else, if it finds no room, for each part of one.
 func binary[K comparable, L, R, O any](name string, left *RDD[Pair[K, L]], right *RDD[Pair[K, R]], options []Option,
-	operation func(input[Pair[K, L]], input[Pair[K, R]]) lineage.Compute[O],
+	operation func(task *lineage.Task, partition int, room *room, in sides[K, L, R], emit func(O) error) error,
 ) *RDD[O] {
 	c := left.context
 	target, err := choosePartitioner(options, left.lineage.Node, right.lineage.Node)
@@ -75,7 +69,12 @@ func binary[K comparable, L, R, O any](name string, left *RDD[Pair[K, L]], right
 	if err != nil {
 		return invalid[O](c, name, err)
 	}
-	return keyed(c, name, target, operation(l, r), l.dependency, r.dependency)
+	whole := sides[K, L, R]{l, r, newSpiller[K, L](c), newSpiller[K, R](c)}
+	return keyed(c, name, target, func(task *lineage.Task, partition int, emit func(O) error) error {
+		return whole.inParts(task, name, partition, maxSplits, func(room *room, in sides[K, L, R]) error {
+			return operation(task, partition, room, in, emit)
+		})
+	}, l.dependency, r.dependency)
 }
 
 // groups is a partition's values in one array, ordered by the index of their key in a table.
@@ -86,12 +85,13 @@ type groups[V any] struct {
 }
 
 // group reads a partition, adding its keys to a table.
-func group[K comparable, V any](task *lineage.Task, name string, keys *table[K, struct{}], in input[Pair[K, V]], partition int) (*groups[V], error) {
-	g := &groups[V]{list: list[V]{reserved: task.Reserve(name)}}
-	owners := list[uint32]{reserved: task.Reserve(name)}
-	defer owners.reserved.Release()
+func group[K comparable, V any](task *lineage.Task, keys *table[K, struct{}], in input[Pair[K, V]], partition int) (*groups[V], error) {
+	g, owners := &groups[V]{list: list[V]{room: keys.room}}, list[uint32]{room: keys.room}
 	rows, _ := in.rows(partition)
-	if err := cmp.Or(g.grow(int(rows)), owners.grow(int(rows))); err != nil {
+	if err := g.grow(int(rows)); err != nil {
+		return g, err
+	}
+	if err := owners.grow(int(rows)); err != nil {
 		return g, err
 	}
 	inOrder := true
@@ -105,18 +105,19 @@ func group[K comparable, V any](task *lineage.Task, name string, keys *table[K, 
 				return err
 			}
 		}
-		return nil
+		return keys.reserve()
 	})
-	if err != nil || inOrder {
-		return g, err
+	if err == nil && !inOrder {
+		err = g.sort(owners.values, len(keys.entries))
 	}
-	return g, g.sort(owners.values, len(keys.entries))
+	g.room.shrink(bytesOf(owners.values))
+	return g, err
 }
 
 // sort is a counting sort of the values by the key that owns each.
 func (g *groups[V]) sort(owners []uint32, keys int) error {
 	g.ends = make([]int, keys)
-	if err := g.reserved.Grow(bytesOf(g.values) + bytesOf(g.ends)); err != nil {
+	if err := g.room.grow(bytesOf(g.values) + bytesOf(g.ends)); err != nil {
 		return err
 	}
 	for _, owner := range owners {
@@ -132,8 +133,9 @@ func (g *groups[V]) sort(owners []uint32, keys int) error {
 		sorted[g.ends[owner]] = g.values[i]
 		g.ends[owner]++
 	}
+	g.room.shrink(2*bytesOf(g.values) - bytesOf(sorted))
 	g.values = sorted
-	return g.reserved.Resize(bytesOf(g.values) + bytesOf(g.ends))
+	return nil
 }
 
 // of returns the values of a key, or nil. Appending to them leaves other keys' alone.
@@ -152,5 +154,3 @@ func (g *groups[V]) of(key int) []V {
 	}
 	return g.values[from:to:to]
 }
-
-func (g *groups[V]) release() { g.reserved.Release() }

@@ -61,24 +61,21 @@ func FullOuterJoin[K comparable, L, R any](left *RDD[Pair[K, L]], right *RDD[Pai
 func join[K comparable, L, R, O any](name string, left *RDD[Pair[K, L]], right *RDD[Pair[K, R]], options []Option,
 	outerLeft, outerRight bool, pair func(Optional[L], Optional[R]) O,
 ) *RDD[Pair[K, O]] {
-	return binary(name, left, right, options, func(l input[Pair[K, L]], r input[Pair[K, R]]) lineage.Compute[Pair[K, O]] {
-		buildRight := hashJoin[K, L, R, O]{name, l, r, outerLeft, outerRight, pair}
-		buildLeft := hashJoin[K, R, L, O]{name, r, l, outerRight, outerLeft, func(r Optional[R], l Optional[L]) O { return pair(l, r) }}
-		return func(task *lineage.Task, partition int, emit func(Pair[K, O]) error) error {
-			// Build the smaller side or, if only one's size is known, that one.
-			lefts, leftKnown := l.rows(partition)
-			rights, rightKnown := r.rows(partition)
-			if leftKnown && (!rightKnown || lefts < rights) {
-				return buildLeft.run(task, partition, emit)
-			}
-			return buildRight.run(task, partition, emit)
+	return binary(name, left, right, options, func(task *lineage.Task, partition int, room *room, in sides[K, L, R], emit func(Pair[K, O]) error) error {
+		// Build the smaller side or, if only one's size is known, that one.
+		lefts, leftKnown := in.left.rows(partition)
+		rights, rightKnown := in.right.rows(partition)
+		if leftKnown && (!rightKnown || lefts < rights) {
+			swapped := func(r Optional[R], l Optional[L]) O { return pair(l, r) }
+			return hashJoin[K, R, L, O]{room, in.right, in.leftSpiller.weighed(room, in.left), outerRight, outerLeft, swapped}.run(task, partition, emit)
 		}
+		return hashJoin[K, L, R, O]{room, in.left, in.rightSpiller.weighed(room, in.right), outerLeft, outerRight, pair}.run(task, partition, emit)
 	})
 }
 
 // hashJoin holds one side of a partition in a table and streams the other past it.
 type hashJoin[K comparable, P, B, O any] struct {
-	name                   string
+	room                   *room
 	probe                  input[Pair[K, P]]
 	build                  input[Pair[K, B]]
 	outerProbe, outerBuild bool
@@ -86,10 +83,8 @@ type hashJoin[K comparable, P, B, O any] struct {
 }
 
 func (j hashJoin[K, P, B, O]) run(task *lineage.Task, partition int, emit func(Pair[K, O]) error) error {
-	keys := newTable[K, struct{}](task, j.name)
-	defer keys.release()
-	built, err := group(task, j.name, keys, j.build, partition)
-	defer built.release()
+	keys := newTable[K, struct{}](j.room)
+	built, err := group(task, keys, j.build, partition)
 	if err != nil {
 		return err
 	}

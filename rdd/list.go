@@ -1,10 +1,8 @@
 package rdd
 
 import (
-	"slices"
 	"unsafe"
 
-	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 
@@ -16,8 +14,8 @@ func bytesOf[T any](values []T) int64 {
 
 // list is a slice whose array is reserved as it grows.
 type list[T any] struct {
-	values   []T
-	reserved *memory.Reservation
+	values []T
+	room   *room
 }
 
 func (l *list[T]) add(value T) error {
@@ -30,15 +28,19 @@ func (l *list[T]) add(value T) error {
 	return nil
 }
 
+// grow makes room for more values in a list that is full.
 func (l *list[T]) grow(more int) error {
-	before := bytesOf(l.values)
-	l.values = slices.Grow(l.values, more)
-	return l.reserved.Grow(bytesOf(l.values) - before)
+	var value T
+	if err := l.room.grow(int64(more) * int64(unsafe.Sizeof(value))); err != nil {
+		return err
+	}
+	l.values = append(make([]T, 0, len(l.values)+more), l.values...)
+	return nil
 }
 
 // gather returns a whole partition, reserved until the task ends.
 func gather[T any](task *lineage.Task, r *lineage.RDD[T], partition int) ([]T, error) {
-	gathered := list[T]{reserved: task.Reserve("a whole partition")}
+	gathered := list[T]{room: newRoom(task, "a whole partition", mustFit)}
 	err := r.Compute(task, partition, gathered.add)
 	return gathered.values, err
 }

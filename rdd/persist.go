@@ -3,8 +3,8 @@ package rdd
 import "github.com/stagecut/stagecut/rdd/lineage"
 
 // Persist returns an RDD with r's elements that keeps each partition in memory
-// once a job has computed it. Only jobs that use the result benefit. The memory
-// is freed by [RDD.Unpersist], or when nothing can reach the result.
+// once a job has computed it, if there is room. Only jobs that use the result benefit. The
+// memory is freed by [RDD.Unpersist], when jobs run short, or when nothing can reach the result.
 func (r *RDD[T]) Persist() *RDD[T] {
 	c, err := codecFor[T](r.context)
 	if err != nil || r.err != nil {
@@ -12,8 +12,8 @@ func (r *RDD[T]) Persist() *RDD[T] {
 	}
 	// Encoding and decoding are no steps of the user's, so they borrow their neighbours' nodes.
 	encoded := &lineage.RDD[block]{Node: r.lineage.Node, Compute: func(task *lineage.Task, partition int, emit func(block) error) error {
-		w := newBlockWriter(c, 1, func(_ int, b block) error { return emit(b) })
-		return w.copy(task, r.lineage.Compute, partition, func(*T) int { return 0 })
+		w := newBlockWriter(task, c, 1, func(_ int, b block) error { return emit(b) })
+		return w.copy(task, r.lineage.Compute, partition, firstBucket)
 	}}
 	kept := lineage.Persist("Persist", encoded, func(b block) (block, int64) { return b, b.size().Bytes })
 	decoded := &lineage.RDD[T]{Node: kept.Node, Compute: func(task *lineage.Task, partition int, emit func(T) error) error {

@@ -51,13 +51,19 @@ func (r *RDD[T]) roundRobin(name string, n int) *RDD[T] {
 type input[T any] struct {
 	dependency lineage.Dependency
 	compute    lineage.Compute[T]
+	// length is that of an input that was set aside on disk, and so has no dependency.
+	length int64
 }
 
-// rows returns the length of a partition, which is known only after a shuffle.
+func narrowInput[T any](r *lineage.RDD[T]) input[T] {
+	return input[T]{dependency: lineage.OneToOne{Of: r.Node}, compute: r.Compute}
+}
+
+// rows returns the length of a partition, which is known only after a shuffle or a spill.
 func (in input[T]) rows(partition int) (rows int64, known bool) {
 	wide, known := in.dependency.(lineage.Wide)
 	if !known {
-		return 0, false
+		return in.length, in.dependency == nil
 	}
 	return wide.Boundary().Size(wide.Boundary().Bucket(partition)).Rows, true
 }
@@ -75,9 +81,10 @@ func shuffle[T any](c *Context, parent *lineage.RDD[T], kind exchange.Kind, buck
 		if err != nil {
 			return err
 		}
-		return shuffleWriter(coder, buckets, out).copy(task, parent.Compute, partition, place)
+		return shuffleWriter(task, coder, buckets, out).copy(task, parent.Compute, partition, place)
 	})
-	return input[T]{s, func(task *lineage.Task, partition int, emit func(T) error) error {
+	s.SpillWith(blockCodec{})
+	return input[T]{dependency: s, compute: func(task *lineage.Task, partition int, emit func(T) error) error {
 		return s.Read(task, s.Bucket(partition), blockReader(task, coder, emit))
 	}}, nil
 }
@@ -111,7 +118,7 @@ func hashShuffle[K comparable, V any](c *Context, parent *lineage.RDD[Pair[K, V]
 // partitioner is r's or else other's.
 func align[K comparable, V any](r *RDD[Pair[K, V]], target exchange.Partitioner, other *lineage.Node) (input[Pair[K, V]], error) {
 	if r.lineage.Partitioner == target {
-		return input[Pair[K, V]]{lineage.OneToOne{Of: r.lineage.Node}, r.lineage.Compute}, nil
+		return narrowInput(r.lineage), nil
 	}
 	if target.Kind == exchange.Range {
 		return rangeShuffle(r, rangesOf[K](other), target.Partitions)

@@ -1,6 +1,7 @@
 package rdd
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strconv"
@@ -28,6 +29,7 @@ func SortByKeyFunc[K, V any](r *RDD[Pair[K, V]], compare func(a, b K) int, optio
 		return invalid[Pair[K, V]](r.context, name, err)
 	}
 	shuffle := lineage.NewShuffle(r.lineage.Node, exchange.Range, 1, s.write)
+	shuffle.SpillWith(blockCodec{})
 	var bounds lineage.Shared[[]K]
 	sorted := &ranges[K]{Shuffle: shuffle.Shuffle, compare: compare, bounds: func(task *lineage.Task) ([]K, error) {
 		return bounds.Get(task, func(lineage.Parallel) ([]K, error) { return s.chooseBounds(shuffle) })
@@ -43,7 +45,7 @@ func SortByKeyFunc[K, V any](r *RDD[Pair[K, V]], compare func(a, b K) int, optio
 }
 
 // rangeSort needs no job to sample its input. Each map task writes its partition
-// as one sorted run of short blocks, whose last keys are the sample. Bounds are
+// as sorted runs of short blocks, whose last keys are the sample. Bounds are
 // chosen once all have ended, and a reader merges the blocks that overlap its range.
 type rangeSort[K, V any] struct {
 	parent     *lineage.RDD[Pair[K, V]]
@@ -54,21 +56,62 @@ type rangeSort[K, V any] struct {
 
 func (s *rangeSort[K, V]) write(task *lineage.Task, partition int, out *exchange.Output[block]) error {
 	const samplesPerRange = 20
-	pairs, err := gather(task, s.parent, partition)
+	w := shuffleWriter(task, s.codec, 1, out)
+	return s.sortInRuns(task, s.parent.Compute, partition, func(run []Pair[K, V], _ bool) error {
+		for piece := range slices.Chunk(run, len(run)/(samplesPerRange*s.partitions)+1) {
+			if err := w.copy(task, computeOf(piece), partition, firstBucket); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func computeOf[T any](values []T) lineage.Compute[T] {
+	return func(task *lineage.Task, _ int, emit func(T) error) error { return emitAll(task, values, emit) }
+}
+
+// sortInRuns passes a partition of source to visit as sorted runs, each as long as memory allows.
+func (s *rangeSort[K, V]) sortInRuns(task *lineage.Task, source lineage.Compute[Pair[K, V]], partition int,
+	visit func(run []Pair[K, V], last bool) error,
+) error {
+	room := newRoom(task, "SortByKey", canSpill)
+	defer room.release()
+	var pairs []Pair[K, V]
+	end := func(last bool) error {
+		defer room.release()
+		run, err := s.sort(task, pairs)
+		if pairs = nil; err != nil {
+			return err
+		}
+		return visit(run, last)
+	}
+	if !s.codec.IsFlat() {
+		source = weigh(room, s.codec, source)
+	}
+	err := source(task, partition, func(p Pair[K, V]) error {
+		// Sorting takes a second array, so doubling this one adds twice its size.
+		if len(pairs)%lookupRows == 0 {
+			var more int64
+			if len(pairs) == cap(pairs) {
+				more = 2 * bytesOf(pairs)
+			}
+			if len(pairs) > 0 && room.grow(more) != nil {
+				if err := end(false); err != nil {
+					return err
+				}
+			}
+			if len(pairs) == cap(pairs) {
+				pairs = append(make([]Pair[K, V], 0, max(2*len(pairs), lookupRows)), pairs...)
+			}
+		}
+		pairs = append(pairs, p)
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	if pairs, err = s.sort(task, pairs); err != nil {
-		return err
-	}
-	w := shuffleWriter(s.codec, 1, out)
-	for run := range slices.Chunk(pairs, len(pairs)/(samplesPerRange*s.partitions)+1) {
-		each := func(task *lineage.Task, _ int, emit func(Pair[K, V]) error) error { return emitAll(task, run, emit) }
-		if err := w.copy(task, each, partition, func(*Pair[K, V]) int { return 0 }); err != nil {
-			return err
-		}
-	}
-	return nil
+	return end(true)
 }
 
 // keyAt decodes the key at the front of data.
@@ -83,7 +126,8 @@ func (s *rangeSort[K, V]) chooseBounds(shuffle *lineage.ShuffleOf[block]) ([]K, 
 	var samples []Pair[K, int]
 	total := 0
 	err := shuffle.Peek(shuffle.All(), func(b block) error {
-		key, err := s.keyAt(b.data[b.last:])
+		// A key shares the bytes that it is decoded from, and must not keep its whole block in memory.
+		key, err := s.keyAt(bytes.Clone(b.data[b.last:]))
 		samples = append(samples, Pair[K, int]{key, b.rows})
 		total += b.rows
 		return err
@@ -104,42 +148,45 @@ func (s *rangeSort[K, V]) chooseBounds(shuffle *lineage.ShuffleOf[block]) ([]K, 
 func (s *rangeSort[K, V]) read(task *lineage.Task, shuffle *lineage.ShuffleOf[block], bounds []K, partition int, emit func(Pair[K, V]) error) error {
 	below := func(key K) bool { return partition > 0 && s.compare(key, bounds[partition-1]) <= 0 }
 	above := func(key K) bool { return partition < len(bounds) && s.compare(key, bounds[partition]) > 0 }
-	pairs := list[Pair[K, V]]{reserved: task.Reserve("SortByKey")}
-	defer pairs.reserved.Release()
-	decode := blockReader(task, s.codec, func(p Pair[K, V]) error {
-		if below(p.Key) || above(p.Key) {
-			return nil
+	inRange := func(task *lineage.Task, _ int, emit func(Pair[K, V]) error) error {
+		decode := blockReader(task, s.codec, func(p Pair[K, V]) error {
+			if below(p.Key) || above(p.Key) {
+				return nil
+			}
+			return emit(p)
+		})
+		return shuffle.Peek(shuffle.All(), func(b block) error {
+			if err := task.Checkpoint(); err != nil {
+				return err
+			}
+			if first, err := s.keyAt(b.data); err != nil || above(first) {
+				return err
+			}
+			if last, err := s.keyAt(b.data[b.last:]); err != nil || below(last) {
+				return err
+			}
+			task.CountRead(exchange.Range, b.size().Bytes)
+			return decode(b)
+		})
+	}
+	var runs []spool[Pair[K, V]]
+	err := s.sortInRuns(task, inRange, partition, func(run []Pair[K, V], last bool) error {
+		if last && runs == nil {
+			return emitAll(task, run, emit)
 		}
-		return pairs.add(p)
-	})
-	err := shuffle.Peek(shuffle.All(), func(b block) error {
-		if first, err := s.keyAt(b.data); err != nil || above(first) {
-			return err
-		}
-		if last, err := s.keyAt(b.data[b.last:]); err != nil || below(last) {
-			return err
-		}
-		task.CountRead(exchange.Range, b.size().Bytes)
-		return decode(b)
+		spooled, err := setAside(task, s.codec, computeOf(run), partition, 1, firstBucket)
+		runs = append(runs, spooled...)
+		return err
 	})
 	if err != nil {
 		return err
 	}
-	sorted, err := s.sort(task, pairs.values)
-	if err != nil {
-		return err
-	}
-	return emitAll(task, sorted, emit)
+	return s.mergeRuns(task, runs, emit)
 }
 
 // sort is a merge sort of the ascending runs that pairs has. Unlike the
 // library's stable sort it is quick on a few long runs, and can be cancelled.
 func (s *rangeSort[K, V]) sort(task *lineage.Task, pairs []Pair[K, V]) ([]Pair[K, V], error) {
-	reserved := task.Reserve("SortByKey")
-	defer reserved.Release()
-	if err := reserved.Resize(bytesOf(pairs)); err != nil {
-		return nil, err
-	}
 	edges := []int{0}
 	for i := 1; i <= len(pairs); i++ {
 		if i == len(pairs) || s.compare(pairs[i-1].Key, pairs[i].Key) > 0 {

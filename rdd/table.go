@@ -4,7 +4,6 @@ import (
 	"hash/maphash"
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/rdd/internal/codec"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
@@ -19,11 +18,12 @@ type table[K comparable, V any] struct {
 	seed     maphash.Seed
 	keys     codec.Detacher[K]
 	warmed   []K
-	reserved *memory.Reservation
+	room     *room
+	reserved int64
 }
 
-func newTable[K comparable, V any](task *lineage.Task, holder string) *table[K, V] {
-	return &table[K, V]{slots: make([]uint64, 16), seed: maphash.MakeSeed(), keys: codec.NewDetacher[K](), reserved: task.Reserve(holder)}
+func newTable[K comparable, V any](room *room) *table[K, V] {
+	return &table[K, V]{slots: make([]uint64, 16), seed: maphash.MakeSeed(), keys: codec.NewDetacher[K](), room: room}
 }
 
 // lookupRows is how many keys are looked up together.
@@ -52,9 +52,7 @@ func lookUp[K comparable, V, X any](task *lineage.Task, source lineage.Compute[P
 		for i := range pairs {
 			if indexes[i] = t.find(pairs[i].Key, hashes[i]); indexes[i] < 0 && add {
 				indexes[i] = len(t.entries)
-				if err := t.insert(pairs[i].Key, hashes[i]); err != nil {
-					return err
-				}
+				t.insert(pairs[i].Key, hashes[i])
 			}
 		}
 		return visit(pairs, indexes[:len(pairs)])
@@ -119,7 +117,7 @@ func (t *table[K, V]) find(key K, hash uint32) int {
 }
 
 // insert adds a key that find did not, as the last entry.
-func (t *table[K, V]) insert(key K, hash uint32) error {
+func (t *table[K, V]) insert(key K, hash uint32) {
 	if 2*len(t.entries) == len(t.slots) {
 		old := t.slots
 		t.slots = make([]uint64, 2*len(old))
@@ -134,10 +132,13 @@ func (t *table[K, V]) insert(key K, hash uint32) error {
 	t.entries = append(t.entries, Pair[K, V]{Key: key})
 	t.keys.Detach(&t.entries[len(t.entries)-1].Key)
 	t.place(uint64(hash)<<32 | uint64(len(t.entries)))
-	if bytes := bytesOf(t.entries) + bytesOf(t.slots) + t.keys.Bytes; bytes != t.reserved.Bytes() {
-		return t.reserved.Resize(bytes)
-	}
-	return nil
+}
+
+// reserve asks for the memory that the table has grown by.
+func (t *table[K, V]) reserve() error {
+	before := t.reserved
+	t.reserved = bytesOf(t.entries) + bytesOf(t.slots) + t.keys.Bytes
+	return t.room.grow(t.reserved - before)
 }
 
 func (t *table[K, V]) place(slot uint64) {
@@ -148,5 +149,3 @@ func (t *table[K, V]) place(slot uint64) {
 	}
 	t.slots[at] = slot
 }
-
-func (t *table[K, V]) release() { t.reserved.Release() }

@@ -21,7 +21,7 @@ type Account struct {
 	// stored is the part of used that is shuffle blocks.
 	stored atomic.Int64
 	// shed is a job's.
-	shed func() bool
+	shed atomic.Pointer[func() bool]
 	// The rest is a root's. Its child jobs is the parent of every job's account.
 	limit  int64
 	jobs   *Account
@@ -45,9 +45,13 @@ func (a *Account) Child() *Account { return &Account{parent: a, root: a.root, jo
 // would not is asked to shed some, and goes on only if it reports that it is doing so.
 func (a *Account) ForJob(shed func() bool) *Account {
 	job := a.root.jobs.Child()
-	job.job, job.shed = job, shed
+	job.job = job
+	job.shed.Store(&shed)
 	return job
 }
+
+// EndJob lets go of the job, whose shuffle output may outlive it in this account.
+func (a *Account) EndJob() { a.shed.Store(nil) }
 
 // Used returns the bytes reserved now.
 func (a *Account) Used() int64 { return a.used.Load() }
@@ -82,7 +86,11 @@ func (a *Account) affords(bytes int64) bool {
 	if a.job == nil {
 		return tables+bytes <= root.limit
 	}
-	return tables+a.job.Used()+bytes <= root.limit && root.Used()+bytes <= root.limit+root.limit/overdraftDivisor || a.job.shed()
+	if tables+a.job.Used()+bytes <= root.limit && root.Used()+bytes <= root.limit+root.limit/overdraftDivisor {
+		return true
+	}
+	shed := a.job.shed.Load()
+	return shed != nil && tables+bytes <= root.limit && (*shed)()
 }
 
 // Reservation is one holder's share of an account. One goroutine uses it at a time.

@@ -41,7 +41,7 @@ func (Batches) Write(file *File, batch *vector.Batch) (Extent, error) {
 	if err := errors.Join(writer.Write(array.NewRecord(schema, columns, int64(batch.Len))), writer.Close()); err != nil {
 		return Extent{}, err
 	}
-	return file.append(encoded.Bytes())
+	return file.Append(encoded.Bytes())
 }
 
 // Read returns the batch in an extent, which the caller owns, or [ErrDamaged].
@@ -51,7 +51,7 @@ func (b Batches) Read(extent Extent) (*vector.Batch, error) {
 	buffer.Reset()
 	buffer.Grow(int(extent.Bytes))
 	encoded := buffer.AvailableBuffer()[:extent.Bytes]
-	if err := extent.readInto(encoded); err != nil {
+	if err := extent.ReadInto(encoded); err != nil {
 		return nil, err
 	}
 	reader, err := ipc.NewReaderFromMessageReader(&messages{encoded})

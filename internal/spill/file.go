@@ -60,7 +60,8 @@ func (f *File) Close() {
 	}
 }
 
-func (f *File) append(data []byte) (Extent, error) {
+// Append writes data at the end of the file.
+func (f *File) Append(data []byte) (Extent, error) {
 	extent, err := f.allot(int64(len(data)))
 	if err == nil {
 		extent.checksum = crc32.Checksum(data, castagnoli)
@@ -99,8 +100,8 @@ func writeError(err error) error {
 		WithHint("Set TMPDIR to a folder with more room, or raise --memory-limit.")
 }
 
-// readInto fills data, which is as long as the extent.
-func (e Extent) readInto(data []byte) error {
+// ReadInto fills data, which is as long as the extent, or returns [ErrDamaged].
+func (e Extent) ReadInto(data []byte) error {
 	if _, err := e.file.ReadAt(data, e.offset); err != nil || crc32.Checksum(data, castagnoli) != e.checksum {
 		return ErrDamaged
 	}

@@ -8,6 +8,7 @@ package codec
 import (
 	"encoding/binary"
 	"reflect"
+	"slices"
 	"unsafe"
 )
 
@@ -30,6 +31,11 @@ func (c Codec[T]) Append(buf []byte, value *T) ([]byte, error) {
 // Decoded strings share data's memory, so it must never change.
 func (c Codec[T]) Decode(data []byte, value *T) ([]byte, error) {
 	return c.plan.decode(data, unsafe.Pointer(value))
+}
+
+// IsFlat reports whether a value points to no other memory.
+func (c Codec[T]) IsFlat() bool {
+	return !slices.ContainsFunc(c.plan, func(s step) bool { return s.size == 0 })
 }
 
 // coder moves the value at an address to the end of some bytes, or from their
