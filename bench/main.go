@@ -35,6 +35,7 @@ type options struct {
 	chart    string
 	wire     bool
 	postgres string
+	stress   stressOptions
 }
 
 func main() {
@@ -70,6 +71,7 @@ func parseFlags() (options, error) {
 	flag.StringVar(&o.chart, "chart", "", "draw the ratios in an SVG `file`")
 	flag.BoolVar(&o.wire, "wire", false, "time streaming rows and a prepared statement against PostgreSQL")
 	flag.StringVar(&o.postgres, "postgres", "/usr/lib/postgresql/15/bin", "the `folder` of PostgreSQL's programs, for -wire")
+	o.stress.declare()
 	flag.Parse()
 
 	o.check = o.check || o.via != "wire"

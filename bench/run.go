@@ -40,6 +40,9 @@ func run(ctx context.Context, o options) error {
 	if err := duck.attach(ctx, o.files(), o.cached); err != nil {
 		return err
 	}
+	if stress := stresses[o.stress.name]; stress != nil {
+		return stress(ctx, o, duck)
+	}
 	queries, err := chooseQueries(ctx, o, duck)
 	if err != nil {
 		return err

@@ -22,6 +22,7 @@ type server struct {
 	options options
 	threads int
 	env     []string // added to our own
+	args    []string // added to serve's
 
 	process *os.Process // nil when stopped
 	exited  chan struct{}
@@ -43,6 +44,7 @@ func (s *server) start(ctx context.Context) error {
 	}
 	cmd := exec.Command(s.options.stagecut, "serve", "--files", s.options.files(),
 		"--threads", strconv.Itoa(s.threads), "--listen", address, "--ui", "off")
+	cmd.Args = append(cmd.Args, s.args...)
 	cmd.Env = append(os.Environ(), s.env...)
 	cmd.Stderr = os.Stderr
 	if err := cmd.Start(); err != nil {
