@@ -9,7 +9,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 LINT_VERSION := v2.15.0
 LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build test test-race test-differential test-clients lint demo bench bench-tpcds bench-events bench-cached bench-scaling bench-skew bench-rdd clean
+.PHONY: build test test-race test-differential test-clients lint demo bench bench-tpcds bench-events bench-cached bench-scaling bench-skew bench-rdd bench-memory bench-latency soak soak-race clean
 
 build:
 	CGO_ENABLED=0 go build -o bin/stagecut ./cmd/stagecut
@@ -73,6 +73,21 @@ bench-scaling: build
 
 bench-skew: build
 	cd bench && go run ./skew $(FLAGS)
+
+bench-memory: build
+	cd bench && go run . -stress spill -limit 128 $(FLAGS)
+	cd bench && go run . -stress limit -sf 10 -runs 2 $(FLAGS)
+
+bench-latency: build
+	cd bench && go run . -stress latency -limit 8192 $(FLAGS)
+
+soak: build
+	cd bench && go run . -stress soak $(FLAGS)
+
+# A short soak of a server that has the race detector, under a limit that this little data presses on.
+soak-race:
+	go build -race -o bin/stagecut-race ./cmd/stagecut
+	cd bench && go run . -stress soak -stagecut ../bin/stagecut-race -sf 0.01 -limit 16 -duration 15s $(FLAGS)
 
 # Beside Spark, which micromamba installs under bench/data.
 bench-rdd:

@@ -144,7 +144,7 @@ func (j *Job) releaseShared() {
 	}
 }
 
-// start begins a ResultStage. With host, the caller runs a task of it that can start at once.
+// start begins a ResultStage. With host, the caller runs a task of it at once, even if no slot is free.
 func (j *Job) start(final *lineage.Node, partitions []int, host bool, run func(*lineage.Task) error) *stageRun {
 	if partitions == nil {
 		partitions = make([]int, final.Partitions)
@@ -162,6 +162,9 @@ func (j *Job) start(final *lineage.Node, partitions []int, host bool, run func(*
 	}
 	j.schedule(stage, partitions)
 	j.scheduler.dispatch()
+	if stage.host != nil && stage.canStart(1) {
+		j.launch(stage, noSlot)
+	}
 	stage.host = nil
 	return stage
 }

@@ -28,7 +28,7 @@ type Buffer[T any] struct {
 	Values int
 	Bytes  int64
 	// Brief says that the work is one short task with few values. NewStream then runs that task on
-	// its caller's goroutine, if a slot is free, which costs less than waking a thread. The
+	// its caller's goroutine, which costs less than waiting for a slot and waking a thread. The
 	// task cannot wait for its own consumer, so no bound applies.
 	Brief bool
 	// Codec, if not nil, lets values wait on disk when their consumer has stalled and memory is short.

@@ -148,7 +148,7 @@ func (w *worker) Pin() bool {
 
 // Checkpoint implements [lineage.Host].
 func (w *worker) Checkpoint() error {
-	if w.job.scheduler.contended.Load() && time.Since(w.since) >= turn {
+	if w.job.scheduler.contended.Load() && w.slot != noSlot && time.Since(w.since) >= turn {
 		w.queue()
 	}
 	if w.fault.Fail {

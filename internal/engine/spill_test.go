@@ -2,6 +2,8 @@ package engine_test
 
 import (
 	"context"
+	"errors"
+	"io"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -135,4 +137,43 @@ func TestQueriesShareTheLimit(t *testing.T) {
 	}
 	clients.Wait()
 	c.holdsNothing()
+}
+
+// Each result is left unread while its tasks hold a join's table, and together those are several times the limit.
+func TestUnreadResultsGiveWay(t *testing.T) {
+	c := openTester(t, engine.Config{Threads: 2, MemoryLimit: 4 * smallLimit, Testing: engine.Testing{BatchRows: 256}})
+	c.do(wideRows)
+	const query = "SELECT /*+ BROADCAST(b) */ a.s, b.s FROM wide a JOIN (SELECT * FROM wide WHERE n <= 10000) b ON a.n % 10000 + 1 = b.n"
+	results, rows := make([]*engine.Result, 16), make([]int, 16)
+	for i := range results {
+		results[i] = c.another().begin(t.Context(), query)
+		first, err := results[i].Next()
+		if err != nil {
+			t.Fatal(i, err)
+		}
+		rows[i] = first.Len
+	}
+	c.expect("SELECT count(DISTINCT s) FROM wide", "40000")
+	for i, result := range results {
+		batch, err := result.Next()
+		for ; err == nil; batch, err = result.Next() {
+			rows[i] += batch.Len
+		}
+		if result.Close(); !errors.Is(err, io.EOF) || rows[i] != 50000 {
+			t.Errorf("result %d has %d rows, %v", i, rows[i], err)
+		}
+	}
+	c.holdsNothing()
+}
+
+func TestCachedTablesGiveWay(t *testing.T) {
+	c := openTester(t, engine.Config{Threads: 2, MemoryLimit: 4 * smallLimit})
+	c.do(wideRows + "; CREATE TABLE t AS SELECT n FROM generate_series(1, 300000) n; CACHE TABLE t")
+	account := c.db.Scheduler().Memory()
+	cached := account.Cached()
+	c.do("SELECT length(string_agg(s, '')) FROM wide")
+	if account.Cached() >= cached {
+		t.Errorf("%d bytes were cached, and now %d", cached, account.Cached())
+	}
+	c.expect("SELECT count(*), max(n) FROM t WHERE n > 100000", "200000|300000")
 }

@@ -120,3 +120,9 @@ type Cursor interface {
 	// ranges, and may skip rows that another partition yields.
 	Append(out []*vector.Vector, first int64, n int) error
 }
+
+// Interruptible is an [Accumulator] whose Final can take long over one group. It
+// calls checkpoint now and then, and gives up with its error.
+type Interruptible interface {
+	SetCheckpoint(checkpoint func() error)
+}

@@ -15,8 +15,8 @@ const (
 	smallRun = 32
 	// maxDepth is how many words of long equal strings are tried before they are compared whole.
 	maxDepth = 16
-	// checkedRun is the size of run that is worth asking whether to go on.
-	checkedRun = 1 << 12
+	// stepsPerCheckpoint is how many rows are passed over, or compared, before asking whether to go on.
+	stepsPerCheckpoint = 1 << 13
 )
 
 type item struct {
@@ -32,7 +32,24 @@ type sorter struct {
 	batch      *vector.Batch
 	scratch    []item
 	checkpoint func() error
+	steps      int
 	err        error
+}
+
+// goesOn counts steps of work, and reports whether the sort is still wanted.
+func (s *sorter) goesOn(steps int) bool {
+	if s.steps += steps; s.steps >= stepsPerCheckpoint && s.err == nil {
+		s.steps, s.err = 0, s.checkpoint()
+	}
+	return s.err == nil
+}
+
+// piece returns the items of a long pass that come before its next checkpoint, or none once the sort is given up.
+func (s *sorter) piece(items []item) []item {
+	if n := min(len(items), stepsPerCheckpoint); s.goesOn(n) {
+		return items[:n]
+	}
+	return nil
 }
 
 // Sort returns all of a batch's rows in order; rows that tie keep theirs. It calls
@@ -44,11 +61,14 @@ func (keys Keys) Sort(batch *vector.Batch, checkpoint func() error) ([]int32, er
 	}
 	s := sorter{keys: keys, batch: batch, scratch: make([]item, len(items)), checkpoint: checkpoint}
 	s.sort(items, level{})
+	if s.err != nil {
+		return nil, s.err
+	}
 	rows := make([]int32, len(items))
 	for i, sorted := range items {
 		rows[i] = sorted.row
 	}
-	return rows, s.err
+	return rows, nil
 }
 
 // sort orders rows that tie on every word before the given one.
@@ -59,6 +79,9 @@ func (s *sorter) sort(items []item, at level) {
 	if at.depth > maxDepth {
 		rest := s.keys[at.key:]
 		slices.SortFunc(items, func(a, b item) int {
+			if !s.goesOn(maxDepth) {
+				return 0
+			}
 			return cmp.Or(rest.Compare(s.batch, int(a.row), s.batch, int(b.row)), cmp.Compare(a.row, b.row))
 		})
 		return
@@ -70,8 +93,14 @@ func (s *sorter) sort(items []item, at level) {
 		items, nulls = s.separateNulls(items, v, key.NullsFirst)
 		s.sort(nulls, level{key: at.key + 1})
 	}
-	for i := range items {
-		items[i].word = word(v, int(items[i].row), at.depth) ^ flip
+	for rest := items; len(rest) > 0; {
+		piece := s.piece(rest)
+		if rest = rest[len(piece):]; piece == nil {
+			return
+		}
+		for i := range piece {
+			piece[i].word = word(v, int(piece[i].row), at.depth) ^ flip
+		}
 	}
 	s.sortWords(items, at)
 }
@@ -98,14 +127,11 @@ func (s *sorter) sortWords(items []item, at level) {
 		s.sortSmall(items, at)
 		return
 	}
-	if len(items) >= checkedRun && s.err == nil {
-		s.err = s.checkpoint()
-	}
 	var differing uint64
 	for _, it := range items {
 		differing |= it.word ^ items[0].word
 	}
-	if differing == 0 || s.err != nil {
+	if differing == 0 || !s.goesOn(len(items)) {
 		s.breakTies(items, at)
 		return
 	}
@@ -118,15 +144,21 @@ func (s *sorter) sortWords(items []item, at level) {
 	for digit, count := range next {
 		next[digit], total = total, total+count
 	}
-	for _, it := range items {
-		place := &next[byte(it.word>>shift)]
-		s.scratch[*place] = it
-		*place++
+	for rest := items; len(rest) > 0; {
+		piece := s.piece(rest)
+		if rest = rest[len(piece):]; piece == nil {
+			return
+		}
+		for _, it := range piece {
+			place := &next[byte(it.word>>shift)]
+			s.scratch[*place] = it
+			*place++
+		}
 	}
 	copy(items, s.scratch)
 	var start int32
 	for _, end := range next {
-		if end-start > 1 {
+		if end-start > 1 && s.err == nil {
 			s.sortWords(items[start:end], at)
 		}
 		start = end

@@ -131,8 +131,11 @@ func (a *Aggregate) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		} else if memory = newGroups(a, task); a.ReadsStates && memory.table != nil {
 			memory.table.Expect(expectedGroups(n, l, task.Memory().Limit()))
 		}
-		defer idle.Put(memory)
-		return a.aggregate(task, n.Inputs[0].Columns, input, memory, 0, emit)
+		err := a.aggregate(task, n.Inputs[0].Columns, input, memory, 0, emit)
+		if err == nil {
+			idle.Put(memory)
+		}
+		return err
 	})
 }
 

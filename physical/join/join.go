@@ -12,7 +12,6 @@ import (
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/hashtable"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/plan"
@@ -176,7 +175,7 @@ func (j *Join) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		} else {
 			reservation := task.Reserve(j.name())
 			defer reservation.Release()
-			built, err = j.buildTable(n, buildRows, build.Lasts(), reservation, hashtable.Serially)
+			built, err = j.buildTable(n, buildRows, build.Lasts(), reservation, task.Serially)
 		}
 		switch {
 		case err != nil:

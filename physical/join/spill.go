@@ -2,7 +2,6 @@ package join
 
 import (
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/hashtable"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical/plan"
 )
@@ -63,7 +62,7 @@ func (s *spiller) split(side Side, input plan.Rows, depth int) (*plan.Split, err
 func (s *spiller) joinParts(build, probe *plan.Spool, depth int) error {
 	reservation := s.task.Reserve(s.name())
 	defer reservation.Release()
-	built, err := s.buildTable(s.node, build.Each, false, reservation, hashtable.Serially)
+	built, err := s.buildTable(s.node, build.Each, false, reservation, s.task.Serially)
 	if err != nil {
 		return err
 	}
@@ -94,7 +93,7 @@ func (s *spiller) joinInChunks(build, probe *plan.Spool) error {
 	chunk, left := plan.NewCollector(s.node.Inputs[s.Method.Build], false, reservation, indexBytesPerRow), build.Rows
 	pass := func() error {
 		defer reservation.Release()
-		built, err := s.indexRows(s.node, chunk, reservation, hashtable.Serially)
+		built, err := s.indexRows(s.node, chunk, reservation, s.task.Serially)
 		if err != nil {
 			return err
 		}

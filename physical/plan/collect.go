@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/hashtable"
 	"github.com/stagecut/stagecut/internal/memory"
@@ -27,6 +29,9 @@ func RowBytes(columnTypes []types.Type) (bytes int64) {
 	}
 	return bytes
 }
+
+// blocksPerStep bounds a unit of work, between which a task takes turns and can be cancelled.
+const blocksPerStep = 256
 
 // Collector joins batches end to end, for as long as memory lasts.
 type Collector struct {
@@ -68,11 +73,20 @@ func (c *Collector) Take(parallel hashtable.Parallel) (*vector.Batch, error) {
 	if len(blocks) == 1 && blocks[0].Sel == nil {
 		return blocks[0], nil
 	}
-	return all, parallel(len(all.Columns), func(i int) error {
-		all.Columns[i].Reserve(all.Len)
-		for _, block := range blocks {
-			all.Columns[i].AppendShared(block.Columns[i], block.Sel)
+	for some := range slices.Chunk(blocks, blocksPerStep) {
+		err := parallel(len(all.Columns), func(i int) error {
+			column := all.Columns[i]
+			if column.Len == 0 {
+				column.Reserve(all.Len)
+			}
+			for _, block := range some {
+				column.AppendShared(block.Columns[i], block.Sel)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
 		}
-		return nil
-	})
+	}
+	return all, nil
 }

@@ -84,6 +84,19 @@ func (t *Task) EmitRows(all *vector.Batch, rows []int32, emit vector.Emit) error
 	return nil
 }
 
+// Serially does units of parallel work in turn, with a checkpoint before each.
+func (t *Task) Serially(n int, work func(i int) error) error {
+	for i := range n {
+		if err := t.Checkpoint(); err != nil {
+			return err
+		}
+		if err := work(i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Picker rearranges the columns of batches without copying them.
 type Picker struct {
 	positions []int

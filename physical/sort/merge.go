@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/stagecut/stagecut/internal/hashtable"
 	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/order"
 	"github.com/stagecut/stagecut/internal/types"
@@ -27,7 +26,7 @@ type runs struct {
 
 // sortInto emits the collected rows in order.
 func (r *runs) sortInto(collected *plan.Collector, emit vector.Emit) error {
-	all, err := collected.Take(hashtable.Serially)
+	all, err := collected.Take(r.task.Serially)
 	if err != nil {
 		return err
 	}

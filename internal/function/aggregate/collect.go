@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -37,6 +38,22 @@ type collector struct {
 	rows   []int32
 	buffer []byte
 	writer json.Writer
+
+	checkpoint func() error
+	steps      uint
+	stopped    error
+}
+
+// SetCheckpoint implements [function.Interruptible].
+func (c *collector) SetCheckpoint(checkpoint func() error) { c.checkpoint, c.stopped = checkpoint, nil }
+
+// goesOn counts a step of work on one group, and reports whether the task still wants the result.
+func (c *collector) goesOn() bool {
+	const stepsPerCheckpoint = 1 << 14
+	if c.steps++; c.steps%stepsPerCheckpoint == 0 && c.checkpoint != nil && c.stopped == nil {
+		c.stopped = c.checkpoint()
+	}
+	return c.stopped == nil
 }
 
 func (c *collector) Reset() {
@@ -80,11 +97,13 @@ func (c *collector) Final(out *vector.Vector, first int) error {
 			continue
 		}
 		for c.rows = c.rows[:0]; link != 0; link = c.previous[link-1] {
-			c.rows = append(c.rows, link-1)
+			if c.rows = append(c.rows, link-1); !c.goesOn() {
+				return c.stopped
+			}
 		}
 		slices.Reverse(c.rows)
 		result, err := c.finish(c, c.rows)
-		if err != nil {
+		if err = cmp.Or(c.stopped, err); err != nil {
 			return err
 		}
 		out.SetValue(row, result)
@@ -102,7 +121,7 @@ func (c *collector) joinStrings(rows []int32) (types.Value, error) {
 	c.buffer = append(c.buffer[:0], c.value(0, rows[0]).Bytes...)
 	for _, row := range rows[1:] {
 		delimiter, s := c.value(1, row).Bytes, c.value(0, row).Bytes
-		if err := function.CheckSize(int64(len(c.buffer) + len(delimiter) + len(s))); err != nil {
+		if err := function.CheckSize(int64(len(c.buffer) + len(delimiter) + len(s))); err != nil || !c.goesOn() {
 			return types.Null, err
 		}
 		c.buffer = append(append(c.buffer, delimiter...), s...)
@@ -115,7 +134,7 @@ func (c *collector) makeArray(rows []int32) (types.Value, error) {
 	c.buffer = c.buffer[:0]
 	for _, row := range rows {
 		x := c.value(0, row)
-		if err := function.CheckSize(int64(len(c.buffer) + len(x.Bytes))); err != nil {
+		if err := function.CheckSize(int64(len(c.buffer) + len(x.Bytes))); err != nil || !c.goesOn() {
 			return types.Null, err
 		}
 		c.buffer = types.AppendElement(c.buffer, element, x)
@@ -128,6 +147,9 @@ func jsonAgg(style json.Style) func(f *function.Aggregate) {
 		c.writer.Style = style
 		c.writer.Begin()
 		for _, row := range rows {
+			if !c.goesOn() {
+				return types.Null, nil
+			}
 			for _, arg := range c.args.Columns {
 				c.writer.Add(arg, int(row))
 			}

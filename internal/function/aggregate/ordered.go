@@ -64,21 +64,29 @@ func continuous(c *collector, rows []int32, fraction float64) (types.Value, erro
 // median sorts for itself, so that it needs no ORDER BY and can serve a window.
 func (c *collector) median(rows []int32) (types.Value, error) {
 	if v := c.args.Columns[0]; v.Layout() == types.Floats {
-		values := v.Floats()
-		slices.SortFunc(rows, func(a, b int32) int { return types.CompareFloats(values[a], values[b]) })
+		sortRows(c, rows, v.Floats(), types.CompareFloats)
 	} else {
-		values := v.Spans()
-		slices.SortFunc(rows, func(a, b int32) int { return values[a].Compare(values[b]) })
+		sortRows(c, rows, v.Spans(), types.Span.Compare)
 	}
 	return continuous(c, rows, 0.5)
+}
+
+// sortRows leaves the rows in any order if the task stops.
+func sortRows[T any](c *collector, rows []int32, values []T, compare func(a, b T) int) {
+	slices.SortFunc(rows, func(a, b int32) int {
+		if !c.goesOn() {
+			return 0
+		}
+		return compare(values[a], values[b])
+	})
 }
 
 // mode gives the first of the longest runs in sorted rows.
 func (c *collector) mode(rows []int32) (best types.Value, _ error) {
 	longest := 0
-	for start, end := 0, 0; start < len(rows); start = end {
+	for start, end := 0, 0; start < len(rows) && c.stopped == nil; start = end {
 		x := c.value(0, rows[start])
-		for end < len(rows) && types.Compare(c.result, x, c.value(0, rows[end])) == 0 {
+		for end < len(rows) && c.goesOn() && types.Compare(c.result, x, c.value(0, rows[end])) == 0 {
 			end++
 		}
 		if end-start > longest {
