@@ -17,7 +17,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected results in testdata")
 
 // inputs returns a golden file's text and the lines in it that are not results.
-func inputs(t *testing.T, name string) (golden string, lines []string) {
+func inputs(t testing.TB, name string) (golden string, lines []string) {
 	t.Helper()
 	content, err := os.ReadFile("testdata/" + name)
 	if err != nil {
