@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +19,7 @@ func serveCommand() *cobra.Command {
 	config := engine.Config{Confined: true}
 	var address, ui string
 	var access securityFlags
+	var options pgwire.Options
 	command := &cobra.Command{
 		Use:   "serve [flags]",
 		Short: "Answer psql and PostgreSQL drivers",
@@ -32,6 +34,9 @@ accepted. Clients can reach no file outside --files.`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if ui != "off" {
 				return errors.New("the web page is not supported: --ui accepts only off")
+			}
+			if options.MaxConnections < 1 || options.DrainTimeout < 0 {
+				return errors.New("--max-connections must be at least 1, and --drain-timeout cannot be negative")
 			}
 			security, err := access.load(command)
 			if err != nil {
@@ -49,13 +54,16 @@ accepted. Clients can reach no file outside --files.`,
 			return withDatabase(config, func(ctx context.Context, db *engine.Database) error {
 				announce(listener.Addr().(*net.TCPAddr), config)
 				warnIfExposed(listener.Addr().(*net.TCPAddr), security)
-				pgwire.Serve(ctx, listener, db, pgwire.Options{Security: security, Log: slog.Default()})
+				options.Security, options.Log = security, slog.Default()
+				pgwire.Serve(ctx, listener, db, options)
 				return nil
 			})
 		},
 	}
 	command.Flags().StringVar(&address, "listen", "127.0.0.1:5433", "listen on this `HOST:PORT`; port 0 picks a free one")
 	command.Flags().StringVar(&ui, "ui", "off", "accepts only `off`")
+	command.Flags().IntVar(&options.MaxConnections, "max-connections", pgwire.DefaultMaxConnections, "refuse a client while `N` are connected")
+	command.Flags().DurationVar(&options.DrainTimeout, "drain-timeout", 5*time.Second, "after SIGINT or SIGTERM, let running statements go on for this `TIME`")
 	access.add(command)
 	addDatabaseFlags(command, &config)
 	return command

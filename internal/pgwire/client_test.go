@@ -43,13 +43,21 @@ func startServer(t testing.TB) server { return startWith(t, pgwire.Options{}, ni
 // startWith starts a server that, unless peer is nil, takes every client to be at that address.
 func startWith(t testing.TB, options pgwire.Options, peer net.Addr) server {
 	t.Helper()
+	return startOn(t, options, func(listener net.Listener) net.Listener {
+		if peer == nil {
+			return listener
+		}
+		return disguisingListener{listener, peer}
+	})
+}
+
+func startOn(t testing.TB, options pgwire.Options, wrap func(net.Listener) net.Listener) server {
+	t.Helper()
 	db, err := engine.Open(engine.Config{Threads: 2, Confined: true, FilesDir: t.TempDir()})
 	must(t, err)
 	listener, err := options.Listen("127.0.0.1:0")
 	must(t, err)
-	if peer != nil {
-		listener = disguisingListener{listener, peer}
-	}
+	listener = wrap(listener)
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	ctx, cancel := context.WithCancel(t.Context())
 	var serving sync.WaitGroup

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/netip"
 	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgproto3/v2"
@@ -32,6 +34,11 @@ type conn struct {
 	out       *sender
 	// end stops what runs and ends the connection. Any goroutine may call it.
 	end context.CancelCauseFunc
+	// busy is set from the first message of an exchange until its ReadyForQuery. A server that stops
+	// sets it too, so that either the exchange or the end of the connection wins, and not both.
+	busy atomic.Bool
+	// inExchange is this goroutine's own record that it has set busy.
+	inExchange bool
 
 	// session is nil until the client is admitted.
 	session *engine.Session
@@ -48,11 +55,6 @@ type conn struct {
 func (s *server) serve(ctx context.Context, socket net.Conn) {
 	defer socket.Close()
 	c := &conn{server: s, log: s.Log.With("client", socket.RemoteAddr().String()), out: &sender{socket: socket}}
-	defer func() {
-		if cause := recover(); cause != nil {
-			c.log.Error("connection panicked", "cause", cause, "stack", string(debug.Stack()))
-		}
-	}()
 	ctx, c.end = context.WithCancelCause(ctx)
 	defer c.end(nil)
 	defer context.AfterFunc(ctx, func() {
@@ -60,12 +62,13 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 		_ = socket.SetWriteDeadline(time.Now().Add(farewellTimeout))
 		_ = socket.SetReadDeadline(time.Unix(1, 0))
 	})()
+	defer context.AfterFunc(s.open, c.endIfIdle)()
 	c.client, _ = netip.ParseAddrPort(socket.RemoteAddr().String())
 	c.in = newReceiver(ctx, socket, maxStartupBytes)
 
 	err := c.run(ctx)
 	if ctx.Err() != nil {
-		if err = context.Cause(ctx); !errors.Is(err, net.ErrClosed) {
+		if err = context.Cause(ctx); errors.Is(err, context.Canceled) {
 			err = sqlerr.New(sqlerr.AdminShutdown, "terminating connection due to administrator command")
 		}
 	}
@@ -74,14 +77,43 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 		c.log.Warn("closing a connection", "code", fatal.Code)
 		c.out.send(report("FATAL", fatal, ""))
 		_ = c.out.flush() // The connection ends either way.
+		if fatal.Code == sqlerr.ProgramLimitExceeded && c.session != nil {
+			c.linger()
+		}
 	}
 }
 
-func (c *conn) run(ctx context.Context) error {
+// linger drops the rest of a message that is too large, so that its sender gets to read the refusal.
+func (c *conn) linger() {
+	if socket, ok := c.out.socket.(interface{ CloseWrite() error }); ok {
+		_ = socket.CloseWrite()
+	}
+	_ = c.out.socket.SetReadDeadline(time.Now().Add(farewellTimeout))
+	_, _ = io.Copy(io.Discard, c.out.socket)
+}
+
+func (c *conn) endIfIdle() {
+	if !c.busy.Swap(true) {
+		c.end(nil)
+	}
+}
+
+func (c *conn) run(ctx context.Context) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.log.Error("connection panicked", "cause", cause, "stack", string(debug.Stack()))
+			c.out.buffer = nil // It may end in half a message.
+			err = sqlerr.New(sqlerr.InternalError, "internal error: %v", cause)
+		}
+	}()
 	options, err := c.admit()
 	if options == nil {
 		return err
 	}
+	if err := c.server.capacity.sit(ctx); err != nil {
+		return err
+	}
+	defer c.server.capacity.leave()
 	options.Copy, options.Client, options.Terminate = c, c.client, func() { c.end(nil) }
 	if c.session, err = c.server.db.NewSession(*options); err != nil {
 		return err
@@ -89,7 +121,9 @@ func (c *conn) run(ctx context.Context) error {
 	defer c.session.Close()
 	key := c.server.issueKey(c.session)
 	defer c.server.keys.Delete(key)
-	c.in = c.in.admitted(newLookahead(c.out.socket, func() { c.end(net.ErrClosed) }))
+	source := newLookahead(c.out.socket, c.server.ahead, func() { c.end(net.ErrClosed) })
+	defer source.close()
+	c.in = c.in.admitted(source)
 
 	c.out.send(&pgproto3.AuthenticationOk{})
 	c.reportSettings()
@@ -108,7 +142,15 @@ func (c *conn) handle(ctx context.Context, message pgproto3.FrontendMessage) err
 	switch message.(type) {
 	case *pgproto3.Terminate:
 		return net.ErrClosed
-	case *pgproto3.Sync:
+	case *pgproto3.CopyData, *pgproto3.CopyDone, *pgproto3.CopyFail:
+		return nil // The rest of a COPY that failed.
+	}
+	if !c.inExchange && c.busy.Swap(true) {
+		<-ctx.Done()
+		return ctx.Err()
+	}
+	c.inExchange = true
+	if _, ends := message.(*pgproto3.Sync); ends {
 		return c.sync()
 	}
 	if c.skipping {
@@ -124,8 +166,6 @@ func (c *conn) handle(ctx context.Context, message pgproto3.FrontendMessage) err
 		return c.ready()
 	case *pgproto3.Flush:
 		return c.out.flush()
-	case *pgproto3.CopyData, *pgproto3.CopyDone, *pgproto3.CopyFail:
-		return nil // The rest of a COPY that failed.
 	}
 	return violation("unexpected %s", messageName(message))
 }
@@ -148,7 +188,14 @@ func (c *conn) fail(err error, text string) {
 func (c *conn) ready() error {
 	c.reportSettings()
 	c.out.send(&pgproto3.ReadyForQuery{TxStatus: byte(c.session.Status())})
-	return c.out.flush()
+	err := c.out.flush()
+	if c.inExchange {
+		c.inExchange = false
+		if c.busy.Store(false); c.server.open.Err() != nil {
+			c.endIfIdle()
+		}
+	}
+	return err
 }
 
 // reportSettings sends the reported settings that have changed, by SET or by a rollback.

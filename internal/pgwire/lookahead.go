@@ -3,8 +3,11 @@ package pgwire
 import (
 	"bytes"
 	"io"
+	"net"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -12,6 +15,8 @@ const (
 	watchDelay = 20 * time.Millisecond
 	// maxAheadBytes is how much a client may send before it must read an answer.
 	maxAheadBytes = 64 << 20
+	// What a connection holds beyond ownAheadBytes comes out of sharedAheadBytes, which all have together.
+	ownAheadBytes, sharedAheadBytes = 256 << 10, 256 << 20
 )
 
 // lookahead reads a socket for a connection, and goes on reading while the connection is busy
@@ -20,20 +25,23 @@ const (
 type lookahead struct {
 	socket io.Reader
 	// gone is called when the client proves to have left.
-	gone func()
+	gone   func()
+	shared *semaphore.Weighted
 
 	mu      sync.Mutex
 	changed sync.Cond
 	ahead   bytes.Buffer
-	err     error
+	// borrowed is how much of shared is held, until ahead is empty.
+	borrowed int64
+	err      error
 	// reading says that someone is in the socket's Read, and wanted that our Read waits for them.
 	reading, wanted bool
 	// armed says that watch will be called.
 	armed bool
 }
 
-func newLookahead(socket io.Reader, gone func()) *lookahead {
-	l := &lookahead{socket: socket, gone: gone}
+func newLookahead(socket io.Reader, shared *semaphore.Weighted, gone func()) *lookahead {
+	l := &lookahead{socket: socket, shared: shared, gone: gone}
 	l.changed.L = &l.mu
 	return l
 }
@@ -49,7 +57,7 @@ func (l *lookahead) Read(p []byte) (n int, err error) {
 	switch {
 	case l.ahead.Len() > 0:
 		if n, err = l.ahead.Read(p); l.ahead.Len() == 0 {
-			l.ahead = bytes.Buffer{}
+			l.drop()
 		}
 	case l.err != nil:
 		return 0, l.err
@@ -69,17 +77,47 @@ func (l *lookahead) watch() {
 	defer l.mu.Unlock()
 	l.armed = false
 	var chunk []byte
-	for !l.reading && !l.wanted && l.err == nil && l.ahead.Len() < maxAheadBytes {
+	for !l.reading && !l.wanted && l.err == nil && l.makeRoom() {
 		if chunk == nil {
 			chunk = make([]byte, readBufferBytes)
 		}
-		var n int
-		if n, l.err = l.readSocket(chunk); l.err != nil {
+		n, err := l.readSocket(chunk)
+		if l.err != nil {
+			return // The connection has ended meanwhile.
+		}
+		if l.err = err; err != nil {
 			l.gone()
 		}
 		l.ahead.Write(chunk[:n])
 		l.changed.Signal()
 	}
+}
+
+// makeRoom reports whether another chunk may be read ahead.
+func (l *lookahead) makeRoom() bool {
+	switch held := int64(l.ahead.Len()); {
+	case held < ownAheadBytes+l.borrowed:
+		return true
+	case held >= maxAheadBytes || !l.shared.TryAcquire(readBufferBytes):
+		return false
+	}
+	l.borrowed += readBufferBytes
+	return true
+}
+
+func (l *lookahead) drop() {
+	if l.borrowed > 0 {
+		l.shared.Release(l.borrowed)
+	}
+	l.ahead, l.borrowed = bytes.Buffer{}, 0
+}
+
+// close gives back what was read ahead, and reads no more.
+func (l *lookahead) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.drop()
+	l.err = net.ErrClosed
 }
 
 func (l *lookahead) readSocket(p []byte) (int, error) {

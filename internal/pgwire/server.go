@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgproto3/v2"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/stagecut/stagecut/internal/engine"
 )
@@ -34,7 +35,11 @@ type Options struct {
 	Security
 	// StartupTimeout is how long a client may take to get through TLS and its password. The default is a minute.
 	StartupTimeout time.Duration
-	Log            *slog.Logger
+	// MaxConnections is the most sessions at once. The default is [DefaultMaxConnections].
+	MaxConnections int
+	// DrainTimeout is how long statements may go on once the server is told to stop.
+	DrainTimeout time.Duration
+	Log          *slog.Logger
 }
 
 // server is what connections share.
@@ -44,25 +49,37 @@ type server struct {
 	// tls is nil without a certificate.
 	tls *tls.Config
 	// keys holds each [pgproto3.BackendKeyData] with which a client may cancel.
-	keys sync.Map
+	keys     sync.Map
+	capacity capacity
+	// ahead is the bytes that connections may still read ahead beyond their own share.
+	ahead *semaphore.Weighted
+	// open ends when the server is told to stop.
+	open context.Context
 }
 
-// Serve answers clients until ctx ends. It then closes the listener, cancels what
-// runs, tells each client why, and returns once every session is closed.
+// Serve answers clients until ctx ends. It then closes the listener, and ends each connection
+// once it is idle or the time to drain is over, telling the client why. It returns when every
+// session is closed.
 func Serve(ctx context.Context, listener net.Listener, db *engine.Database, options Options) {
-	s := &server{Options: options, db: db}
+	s := &server{Options: options, db: db, open: ctx, ahead: semaphore.NewWeighted(sharedAheadBytes)}
+	s.capacity.seats = make(chan struct{}, cmp.Or(s.MaxConnections, DefaultMaxConnections))
 	s.StartupTimeout = cmp.Or(s.StartupTimeout, defaultStartupTimeout)
 	if s.Certificate != nil {
 		s.tls = &tls.Config{Certificates: []tls.Certificate{*s.Certificate}, MinVersion: tls.VersionTLS12}
 	}
 	defer context.AfterFunc(ctx, func() { listener.Close() })()
 	var running sync.WaitGroup
-	defer running.Wait()
+	serving, cutOff := context.WithCancel(context.WithoutCancel(ctx))
+	defer cutOff()
+	defer func() {
+		defer time.AfterFunc(s.DrainTimeout, cutOff).Stop()
+		running.Wait()
+	}()
 	for {
 		socket, err := listener.Accept()
 		switch {
 		case err == nil:
-			running.Go(func() { s.serve(ctx, socket) })
+			running.Go(func() { s.serve(serving, socket) })
 		case errors.Is(err, net.ErrClosed):
 			return
 		default:

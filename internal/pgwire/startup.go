@@ -32,6 +32,7 @@ const extensionPrefix = "_pq_."
 func (c *conn) admit() (*engine.SessionOptions, error) {
 	deadline := time.AfterFunc(c.server.StartupTimeout, func() { c.end(net.ErrClosed) })
 	defer deadline.Stop()
+	defer c.server.capacity.arrive(c)()
 	hello, err := c.negotiate()
 	if hello == nil {
 		return nil, err

@@ -83,6 +83,7 @@ const (
 	WindowingError                  Code = "42P20"
 	DiskFull                        Code = "53100"
 	OutOfMemory                     Code = "53200"
+	TooManyConnections              Code = "53300"
 	ProgramLimitExceeded            Code = "54000"
 	StatementTooComplex             Code = "54001"
 	TooManyColumns                  Code = "54011"
