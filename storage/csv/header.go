@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -97,10 +98,68 @@ func (d *detector) hasHeader(rows []previewRow) (bool, error) {
 	case len(d.names) > 0 && slices.EqualFunc(d.names, rows[0].cells, strings.EqualFold):
 	case e.labels > 0 && e.values > 0, e.labels == 0 && e.values == 0 && len(d.names) > 0:
 		return false, d.doubt(rows[0], "it is not clear whether this row is a header", "Give header => true or header => false.")
-	case e.values > 0:
+	case e.values > 0, e.labels == 0 && sharesPattern(rows):
 		return false, nil
+	case e.labels == 0 && recurs(rows):
+		return false, d.doubt(rows[0], "it is not clear whether this row is a header, since one of its values comes again below it",
+			"Give header => true or header => false.")
 	}
 	return true, nil
+}
+
+// sharesPattern reports whether some cell of the first row is an address or an identifier, like all those below it.
+func sharesPattern(rows []previewRow) bool {
+	for i, cell := range rows[0].cells {
+		own, below := patternOf(cell), cellsBelow(rows, i)
+		if own != "" && len(below) > 0 && !slices.ContainsFunc(below, func(other string) bool { return patternOf(other) != own }) {
+			return true
+		}
+	}
+	return false
+}
+
+// patterns are forms of text that nobody names a column by.
+var patterns = []*regexp.Regexp{
+	regexp.MustCompile(`^[^@\s]+@[^@\s]+\.\pL+$`),          // an e-mail address
+	regexp.MustCompile(`^[a-z][a-z0-9]*://\S+$`),           // a URL
+	regexp.MustCompile(`^[[:xdigit:]][[:xdigit:]-]{15,}$`), // a UUID or a hash
+	regexp.MustCompile(`^\d{1,3}(\.\d{1,3}){3}$`),          // an IP address
+}
+
+// serial is a numbered identifier, such as INV-0042. Names such as col1 have fewer digits.
+var serial = regexp.MustCompile(`^(\D*)\d{3,}$`)
+
+// patternOf returns a key that cells of one pattern share, or "" for ordinary text.
+func patternOf(cell string) string {
+	for _, pattern := range patterns {
+		if pattern.MatchString(cell) {
+			return pattern.String()
+		}
+	}
+	if parts := serial.FindStringSubmatch(cell); parts != nil {
+		return parts[1] + "#"
+	}
+	return ""
+}
+
+// recurs reports whether some cell of the first row comes again in its column, as a name seldom does.
+func recurs(rows []previewRow) bool {
+	for i, cell := range rows[0].cells {
+		if slices.Contains(cellsBelow(rows, i), cell) {
+			return true
+		}
+	}
+	return false
+}
+
+// cellsBelow returns the values in column i under the first row.
+func cellsBelow(rows []previewRow, i int) (cells []string) {
+	for _, row := range rows[1:] {
+		if i < len(row.cells) && row.cells[i] != "" && !isPlaceholder(row.cells[i]) {
+			cells = append(cells, row.cells[i])
+		}
+	}
+	return cells
 }
 
 // refuseSecondHeader fails if a row that would be read as data looks like names or units.
