@@ -9,7 +9,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 LINT_VERSION := v2.15.0
 LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build test test-race test-differential test-clients lint demo bench bench-tpcds bench-events bench-cached bench-scaling bench-skew bench-rdd bench-memory bench-latency soak soak-race clean
+.PHONY: build test test-race test-differential test-clients fuzz lint demo bench bench-tpcds bench-events bench-cached bench-scaling bench-skew bench-rdd bench-memory bench-latency soak soak-race clean
 
 build:
 	CGO_ENABLED=0 go build -o bin/stagecut ./cmd/stagecut
@@ -38,6 +38,13 @@ test-clients: build
 # Random queries against PostgreSQL 15, as in: make test-differential SEED=500000
 test-differential:
 	go test ./internal/differential -run AgainstPostgres -v -timeout 0 -queries 100000 -seed $(or $(SEED),0)
+
+# Each fuzz target in turn, as in: make fuzz FUZZTIME=30s
+FUZZTIME ?= 10m
+fuzz:
+	grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' . | sed 's|/[^/]*:func | |' | while read -r package target; do \
+		go test $$package -run - -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; \
+	done
 
 lint: $(LINT)
 	$(LINT) run --allow-serial-runners --build-tags clients,release ./...

@@ -1,8 +1,6 @@
 package logical
 
 import (
-	"slices"
-
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 )
@@ -133,10 +131,4 @@ const (
 )
 
 // Columns implements Node.
-func (w *Window) Columns() []*expr.Column {
-	columns := slices.Clone(w.Input.Columns())
-	for _, call := range w.Calls {
-		columns = append(columns, call.Column)
-	}
-	return columns
-}
+func (w *Window) Columns() []*expr.Column { return appendColumns(nil, w) }

@@ -7,6 +7,9 @@ type Equalities struct {
 	classes map[*expr.Column]*[]*expr.Column
 }
 
+// largeClass is the size up to which a class lists its members as the conditions name them.
+const largeClass = 16
+
 // Add records a condition if it has the form column = column, and reports whether it has.
 func (e *Equalities) Add(condition expr.Expr) bool {
 	left, right := EquatedColumns(condition)
@@ -22,6 +25,10 @@ func (e *Equalities) Add(condition expr.Expr) bool {
 		}
 	}
 	if kept, merged := e.classes[left], e.classes[right]; kept != merged {
+		// Moving a large class again and again would be quadratic.
+		if len(*merged) > largeClass && len(*merged) > len(*kept) {
+			kept, merged = merged, kept
+		}
 		*kept = append(*kept, *merged...)
 		for _, column := range *merged {
 			e.classes[column] = kept

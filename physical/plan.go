@@ -68,8 +68,11 @@ type Plan struct {
 }
 
 // NewPlan plans a query that has been optimized.
-func NewPlan(query logical.Query, settings Settings, env *function.Env) (*Plan, error) {
-	return newTranslator(settings, env, nil).plan(query.Root, query.Output)
+func NewPlan(query logical.Query, settings Settings, env *function.Env) (_ *Plan, err error) {
+	defer logical.Catch(&err)
+	t := newTranslator(settings, env, nil)
+	t.cancellable = true
+	return t.plan(query.Root, query.Output)
 }
 
 // Tree returns the plan as it runs without adaptive execution, lowered to lineage. It runs nothing.

@@ -28,6 +28,8 @@ type translator struct {
 	estimates  *estimate.Estimator
 	ctes       map[*logical.CTE]*plan.Node
 	workTables workTables
+	// cancellable is unset for a recursion's step, which is planned while it runs.
+	cancellable bool
 	// err is the first table that could not be scanned.
 	err error
 }
@@ -53,6 +55,9 @@ func (t *translator) plan(root logical.Node, output []*expr.Column) (*Plan, erro
 
 // translate returns a node that gives those of n's columns that are needed, and perhaps more.
 func (t *translator) translate(n logical.Node, needed []*expr.Column) *plan.Node {
+	if t.cancellable {
+		logical.Checkpoint(t.env)
+	}
 	switch n := n.(type) {
 	case *logical.Scan:
 		return t.scan(n, needed)

@@ -18,6 +18,7 @@ var orderedSet = []string{"percentile_cont", "percentile_disc", "mode"}
 
 // aggregateCall binds an aggregate and returns its column.
 func (s *scope) aggregateCall(call *ast.Call) expr.Expr {
+	s.step(call)
 	g := &s.block.grouping
 	mark, helpers := len(s.references), len(g.aggregateInputs)
 	var bound logical.AggregateCall

@@ -12,6 +12,8 @@ import (
 // The limits of one statement.
 const (
 	maxColumns      = 1664
+	maxJoinColumns  = 32767
+	maxWindows      = 1664
 	maxDepth        = 4096
 	maxParams       = 65535
 	maxGroupingSets = 4096
@@ -19,6 +21,8 @@ const (
 	// maxRepeated bounds the nodes that stand more than once in a plan, as those of a view or of
 	// the operand of BETWEEN do, which nesting would make exponential.
 	maxRepeated = 500_000
+	// maxSteps bounds the depth of a plan, which chains of CTEs and lists of subqueries add to without nesting.
+	maxSteps = 50_000
 )
 
 var (
@@ -37,8 +41,8 @@ type binder struct {
 	// references logs every column that is read. The part of it that a piece of the statement
 	// adds tells whether that piece is lateral or correlated, and whose an aggregate is.
 	references []reference
-	// views are the views being expanded.
-	views []ast.TableName
+	// views has each view that has been read, and says whether it is being expanded.
+	views map[ast.TableName]bool
 
 	// paramsUsed has the index of each parameter that occurs.
 	paramsUsed map[int]bool
@@ -54,6 +58,8 @@ type binder struct {
 
 	// size counts the nodes bound, and repeated those among them that were met before.
 	size, repeated int
+	// steps counts what maxSteps bounds.
+	steps int
 	// repeating is above zero inside text that may have been bound before.
 	blocks, depth, repeating int
 }
@@ -135,6 +141,7 @@ func elsewhere(at ast.Node, work func()) {
 // run binds in the outermost scope.
 func (b Binder) run(work func(*scope)) error {
 	state := &binder{Binder: b, paramsUsed: map[int]bool{}, subqueryNames: map[ast.Expr]string{}}
+	state.views = map[ast.TableName]bool{}
 	state.inferred, state.recordFields = slices.Clone(b.ParamTypes), map[expr.Expr][]*expr.Column{}
 	if err := catch(func() { work(&scope{binder: state}) }); err != nil {
 		return err
@@ -147,6 +154,9 @@ func (b *binder) enter(at ast.Node) {
 	if b.depth++; b.depth > maxDepth {
 		panic(errorAt(at, sqlerr.StatementTooComplex, "statement is nested more than %d levels deep", maxDepth))
 	}
+	if err := b.Env.Err(); err != nil {
+		panic(failure{sqlerr.From(err)})
+	}
 	if b.repeating > 0 {
 		b.repeat(at, 1)
 	} else {
@@ -158,7 +168,15 @@ func (b *binder) enter(at ast.Node) {
 func (b *binder) repeat(at ast.Node, nodes int) {
 	b.size += nodes
 	if b.repeated += nodes; b.repeated > maxRepeated {
-		panic(errorAt(at, sqlerr.StatementTooComplex, "statement is too complex"))
+		panic(errorAt(at, sqlerr.StatementTooComplex, "statement is too complex").
+			detail("Its views and repeated operands expand to more than the limit of %d terms.", maxRepeated))
+	}
+}
+
+// step counts a subquery, a FROM item, a branch of a set operation, an aggregate or a window call.
+func (b *binder) step(at ast.Node) {
+	if b.steps++; b.steps > maxSteps {
+		panic(errorAt(at, sqlerr.StatementTooComplex, "statement has more than %d subqueries, FROM items, aggregates and window calls", maxSteps))
 	}
 }
 

@@ -70,16 +70,15 @@ func (s *scope) with(with *ast.With) *scope {
 	if with == nil {
 		return s
 	}
-	inner := &scope{binder: s.binder, parent: s}
-	defined := map[string]bool{}
-	for _, written := range with.CTEs {
-		if defined[written.Name] {
+	inner := &scope{binder: s.binder, parent: s, cteIndex: map[string]int{}}
+	for i, written := range with.CTEs {
+		if _, defined := inner.cteIndex[written.Name]; defined {
 			panic(errorAt(written, sqlerr.DuplicateAlias, "WITH query name %q specified more than once", written.Name))
 		}
-		defined[written.Name] = true
+		inner.cteIndex[written.Name] = i
 		c := &cte{CTE: written, scope: inner, recursive: with.Recursive}
 		if !with.Recursive {
-			c.scope = &scope{binder: s.binder, parent: s, ctes: inner.ctes}
+			c.scope = &scope{binder: s.binder, parent: s, ctes: inner.ctes, cteIndex: inner.cteIndex}
 		}
 		inner.ctes = append(inner.ctes, c)
 	}
@@ -91,7 +90,7 @@ func (s *scope) with(with *ast.With) *scope {
 
 func (s *scope) findCTE(name ast.TableName) *cte {
 	for ; s != nil && name.Schema == ""; s = s.parent {
-		if i := slices.IndexFunc(s.ctes, func(c *cte) bool { return c.Name == name.Name }); i >= 0 {
+		if i, found := s.cteIndex[name.Name]; found && i < len(s.ctes) {
 			return s.ctes[i]
 		}
 	}

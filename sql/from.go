@@ -43,6 +43,7 @@ func (s *scope) from(items []ast.FromItem) source {
 func (s *scope) fromItem(item ast.FromItem) source {
 	s.enter(item)
 	defer s.leave()
+	s.step(item)
 	var r result
 	var named relation
 	var alias ast.Alias
@@ -159,10 +160,11 @@ func scan(table storage.Table, alias string, fromFiles bool) result {
 func (s *scope) view(ref *ast.TableRef, view Relation) (r result) {
 	const costOfParsing = 50
 	name := ast.TableName{Schema: view.Schema, Name: ref.Name}
-	if slices.Contains(s.views, name) {
+	expanding, seen := s.views[name]
+	if expanding {
 		panic(errorAt(ref, sqlerr.InvalidObjectDefinition, "infinite recursion detected in rules for relation %q", ref.Name))
 	}
-	s.views = append(s.views, name)
+	s.views[name] = true
 	s.repeat(ref, costOfParsing)
 	warnings, catalog := s.warnings, s.Catalog
 	if view.Catalog != nil {
@@ -171,9 +173,14 @@ func (s *scope) view(ref *ast.TableRef, view Relation) (r result) {
 	elsewhere(ref, func() {
 		query, err := syntax.ParseQuery(view.View)
 		check(ref, err)
-		r = again(s.binder, func() result { return (&scope{binder: s.binder}).query(query) })
+		bind := func() result { return (&scope{binder: s.binder}).query(query) }
+		if seen {
+			r = again(s.binder, bind)
+		} else {
+			r = bind()
+		}
 	})
-	s.views, s.warnings, s.Catalog = s.views[:len(s.views)-1], warnings, catalog
+	s.views[name], s.warnings, s.Catalog = false, warnings, catalog
 	if len(view.ViewColumns) > len(r.fields) {
 		panic(errorAt(ref, sqlerr.InvalidObjectDefinition, "view %q has lost columns since it was created", ref.Name))
 	}

@@ -27,6 +27,9 @@ func (s *scope) beside(left source, item ast.FromItem) (right source, lateral *r
 
 // both returns the names of two items together. It may extend left in place.
 func both(at ast.Node, left, right names) names {
+	if len(left.fields)+len(right.fields) > maxJoinColumns {
+		panic(errorAt(at, sqlerr.TooManyColumns, "joins can have at most %d columns", maxJoinColumns))
+	}
 	for _, r := range right.relations {
 		if slices.ContainsFunc(left.relations, func(l *relation) bool {
 			return l.name == r.name && l.name != "" && (l.schema == r.schema || l.schema == "" || r.schema == "")

@@ -20,6 +20,8 @@ type scope struct {
 	block *block
 	names
 	ctes []*cte
+	// cteIndex has the position of each name in the WITH clause, of which ctes may be only the start.
+	cteIndex map[string]int
 }
 
 // names is what FROM items offer: relations for qualified names, and fields for bare names and *.

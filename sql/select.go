@@ -136,6 +136,9 @@ func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Sel
 		input = filtered(beforeHaving.over(s.aggregated(input, mark)), having)
 		s.block.inputOrder = nil
 	}
+	if len(s.block.windows) > maxWindows {
+		panic(errorAt(sel, sqlerr.StatementTooComplex, "a query can have at most %d different windows", maxWindows))
+	}
 	node, fields := s.projection(before.over(generated.over(s.block.windowed(input, s.block.inputOrder))), list)
 	r := result{node: node, fields: fields[:len(items)]}
 	for i, key := range query.OrderBy {

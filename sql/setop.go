@@ -20,7 +20,10 @@ type branch struct {
 	at ast.Node
 }
 
-func (s *scope) branch(body ast.Body) branch { return branch{s.body(body), body} }
+func (s *scope) branch(body ast.Body) branch {
+	s.step(body)
+	return branch{s.body(body), body}
+}
 
 // value returns what column i holds, which is still a literal if it has no type.
 func (b branch) value(i int) term {

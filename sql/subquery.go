@@ -16,6 +16,7 @@ func (s *scope) innerQuery(query *ast.Query, at ast.Node) result {
 	if s.block.clause.name == insideDefault {
 		panic(errorAt(at, sqlerr.FeatureNotSupported, "cannot use subquery in DEFAULT expression"))
 	}
+	s.step(at)
 	start := s.mark()
 	r := s.query(query)
 	s.refuseRecursion(start, "within a subquery")

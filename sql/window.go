@@ -84,6 +84,7 @@ func (w *windowing) inherit(window *ast.Window) *ast.Window {
 
 // windowCall binds a call with OVER and returns its column.
 func (s *scope) windowCall(call *ast.Call) expr.Expr {
+	s.step(call)
 	switch c := s.block.clause; {
 	case c.name == insideAggregate:
 		panic(errorAt(call, sqlerr.GroupingError, "aggregate function calls cannot contain window function calls"))

@@ -13,8 +13,6 @@ import (
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 )
 
-const maxPortals = 1000
-
 // Portal is a statement with its parameters, whose rows can be read some at a time. The protocol's
 // portals and SQL's cursors are the same thing, and share their names. Between reads a portal's
 // tasks fill a bounded buffer and then wait, holding no thread.
@@ -71,6 +69,9 @@ func (s *Session) addPortal(p *Portal) error {
 		return sqlerr.New(sqlerr.DuplicateCursor, "cursor \"%s\" already exists", p.Name)
 	case len(s.portals) >= maxPortals:
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a session can have at most %d cursors and portals", maxPortals)
+	}
+	if err := s.portalBytes.take(p.keptBytes(), "cursors and portals"); err != nil {
+		return err
 	}
 	s.portalsMade++
 	p.Made, p.tx, p.serial, s.portals[p.Name] = time.Now(), s.tx, s.portalsMade, p
@@ -152,6 +153,7 @@ func (s *Session) ClosePortal(name string) {
 	if p := s.portals[name]; p != nil && p.rows != nil {
 		p.rows.Close()
 	}
+	s.portalBytes.give(s.portals[name].keptBytes())
 	delete(s.portals, name)
 }
 

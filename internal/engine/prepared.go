@@ -14,8 +14,6 @@ import (
 	"github.com/stagecut/stagecut/sql/syntax/lex"
 )
 
-const maxPrepared = 100_000
-
 // Prepared is a statement that is parsed and checked. It is planned anew for each run, with its
 // parameters as constants, so it sees the tables as they are then and its filters can prune files.
 type Prepared struct {
@@ -70,6 +68,9 @@ func (s *Session) prepare(ctx context.Context, p *Prepared, paramTypes []types.T
 	case len(s.prepared) >= maxPrepared:
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a session can have at most %d prepared statements", maxPrepared)
 	}
+	if err := s.preparedBytes.take(p.keptBytes(), "prepared statements"); err != nil {
+		return err
+	}
 	p.Made, s.prepared[p.Name] = time.Now(), p
 	return nil
 }
@@ -98,7 +99,10 @@ func (s *Session) Prepared(name string) (*Prepared, error) {
 }
 
 // Deallocate forgets a prepared statement, if there is one of that name.
-func (s *Session) Deallocate(name string) { delete(s.prepared, name) }
+func (s *Session) Deallocate(name string) {
+	s.preparedBytes.give(s.prepared[name].keptBytes())
+	delete(s.prepared, name)
+}
 
 // ColumnsOf returns the columns that a prepared statement would give now.
 func (s *Session) ColumnsOf(ctx context.Context, p *Prepared) ([]Column, error) {
@@ -250,6 +254,7 @@ func (s *statement) deallocate(node *ast.Deallocate) (*Result, error) {
 
 func (s *Session) deallocateNamed() {
 	maps.DeleteFunc(s.prepared, func(name string, _ *Prepared) bool { return name != "" })
+	s.preparedBytes = 0
 }
 
 func (s *statement) discard(node *ast.Discard) (*Result, error) {

@@ -68,6 +68,8 @@ type Session struct {
 	prepared    map[string]*Prepared
 	portals     map[string]*Portal
 	portalsMade int
+
+	preparedBytes, portalBytes quota
 }
 
 // NewSession starts a session, which the caller must close.

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -39,8 +40,21 @@ func (s *Session) newStatement(params Params) *statement {
 	env := &function.Env{Zone: tx.settings.Zone, Now: tx.began, Seed: rand.Uint64(), Setting: tx.settings.Lookup}
 	st := &statement{db: s.db, session: s, tx: tx, env: env, paramTypes: params.Types}
 	st.binder = sql.Binder{Catalog: resolver{st}, Env: env, ParamTypes: params.Types, ParamValues: params.Values}
+	env.Canceled = st.canceled
 	st.showSystem()
 	return st
+}
+
+// canceled returns why the statement is to stop, or nil.
+func (s *statement) canceled() error {
+	if s.ctx == nil || s.ctx.Err() == nil {
+		return nil
+	}
+	// A portal's context is its own, and has the request's error as its cause.
+	if cause, ok := errors.AsType[*sqlerr.Error](context.Cause(s.ctx)); ok {
+		return cause
+	}
+	return s.ctx.Err()
 }
 
 // guard runs work, and fails the transaction if work fails or panics.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stagecut/stagecut/internal/engine/settings"
@@ -42,6 +43,8 @@ type savepoint struct {
 	settings, lasting *settings.Values
 	stored, temp      catalog.Mark
 	portalsMade       int
+	// kept is the names and settings of this savepoint and those before it.
+	kept quota
 }
 
 // Status returns the state of the transaction.
@@ -213,7 +216,23 @@ func (s *statement) savepoint(name string) error {
 		return err
 	}
 	tx := s.tx
-	tx.savepoints = append(tx.savepoints, savepoint{name, tx.settings, tx.lasting, tx.stored.Mark(), tx.temp.Mark(), s.session.portalsMade})
+	if len(tx.savepoints) >= maxSavepoints {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a transaction can have at most %d savepoints", maxSavepoints)
+	}
+	var last savepoint
+	if len(tx.savepoints) > 0 {
+		last = tx.savepoints[len(tx.savepoints)-1]
+	}
+	kept, bytes := last.kept, len(name)
+	if tx.settings != last.settings {
+		bytes += tx.settings.Size()
+	}
+	if err := kept.take(bytes, "savepoints"); err != nil {
+		return err
+	}
+	// The name is a part of the statement's text, which is not worth keeping.
+	point := savepoint{strings.Clone(name), tx.settings, tx.lasting, tx.stored.Mark(), tx.temp.Mark(), s.session.portalsMade, kept}
+	tx.savepoints = append(tx.savepoints, point)
 	return nil
 }
 

@@ -22,6 +22,17 @@ type Env struct {
 	Setting func(name string) (value string, found bool)
 	// Catalog is what regclass and the functions of the system catalog consult.
 	Catalog Catalog
+	// Canceled, if not nil, tells planning why the statement is to stop. A plan can outlive its
+	// statement, so nothing that runs a plan may ask.
+	Canceled func() error
+}
+
+// Err returns what Canceled does. The Env may be nil.
+func (e *Env) Err() error {
+	if e == nil || e.Canceled == nil {
+		return nil
+	}
+	return e.Canceled()
 }
 
 // Kernel computes a scalar function for a batch. The arguments are flat, without

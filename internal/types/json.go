@@ -1,6 +1,7 @@
 package types
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -36,9 +37,35 @@ func hasLoneSurrogate(text string) bool {
 
 func checkJSON(text string) error {
 	if !json.Valid(bytesOf(text)) {
-		return invalidJSON()
+		return cmp.Or(CheckJSONDepth(text), error(invalidJSON()))
 	}
 	return CheckText(text)
+}
+
+// maxJSONDepth is where encoding/json stops too. It keeps the functions that recurse into a value within their stack.
+const maxJSONDepth = 10_000
+
+// CheckJSONDepth refuses JSON text whose arrays and objects nest past the limit.
+func CheckJSONDepth(text string) error {
+	if len(text) <= maxJSONDepth {
+		return nil
+	}
+	for i, depth, quoted := 0, 0, false; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == ']', c == '}':
+			depth--
+		case c == '[', c == '{':
+			if depth++; depth > maxJSONDepth {
+				return sqlerr.New(sqlerr.StatementTooComplex, "JSON is nested more than %d levels deep", maxJSONDepth)
+			}
+		}
+	}
+	return nil
 }
 
 // AppendJSONB appends the canonical form of a JSON text: numbers without exponents, and

@@ -12,8 +12,12 @@ import (
 )
 
 // Plan returns an equivalent plan without subqueries or lateral joins, with CTEs of its own.
-func Plan(root logical.Node, env *function.Env) (logical.Node, error) {
-	root = logical.RewriteAll(root, joinSubqueries)
+func Plan(root logical.Node, env *function.Env) (_ logical.Node, err error) {
+	defer logical.Catch(&err)
+	root = logical.RewriteAll(root, func(n logical.Node) logical.Node {
+		logical.Checkpoint(env)
+		return joinSubqueries(n)
+	})
 	d := decorrelator{env: env}
 	for _, cte := range logical.CTEs(root) {
 		cte.Plan = d.plan(cte.Plan)

@@ -23,7 +23,7 @@ func joinConditions(join *logical.Join) logical.Node {
 		return filter(&result, nested)
 	}
 	// A subquery that reads one side only is joined to that side.
-	left, right := attacher{join.Left}, attacher{join.Right}
+	left, right := attacher{input: join.Left}, attacher{input: join.Right}
 	leftColumns, rightColumns := logical.SetOf(join.Left.Columns()...), logical.SetOf(join.Right.Columns()...)
 	for _, condition := range nested {
 		switch {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/logical/simplify"
 )
@@ -76,7 +77,13 @@ func filter(input logical.Node, conditions []expr.Expr) logical.Node {
 }
 
 // attacher joins subqueries to an input, one after another.
-type attacher struct{ input logical.Node }
+type attacher struct {
+	input logical.Node
+	joins int
+}
+
+// maxAttached bounds one node's subqueries. Each join carries the columns of all before it, so the plan grows as their square.
+const maxAttached = 2000
 
 // restrict applies a condition as a semi or anti join, if it is one.
 func (a *attacher) restrict(condition expr.Expr) bool {
@@ -105,6 +112,9 @@ func (a *attacher) twoValued(s *logical.Subquery) bool {
 // join joins a copy of a subquery's plan, since one subquery may stand in several places.
 // It returns the join, which the caller completes, and the copy of the subquery's Value.
 func (a *attacher) join(kind logical.JoinKind, s *logical.Subquery, guards *guard) (*logical.Join, expr.Expr) {
+	if a.joins++; a.joins > maxAttached {
+		logical.Abandon(sqlerr.New(sqlerr.StatementTooComplex, "one clause can have at most %d subqueries", maxAttached))
+	}
 	plan, renamed := logical.Copy(s.Plan)
 	test := renamed.Apply(s.Test)
 	if test != nil {

@@ -144,7 +144,8 @@ func (e *Estimator) joinColumn(n *logical.Join, column *expr.Column) (Profile, b
 		return Profile{Distinct: 2, domain: 2}, true
 	}
 	side, other := n.Left, n.Right
-	if e.column(side, column) == nil && n.Kind.GivesRight() {
+	// Long chains of joins grow to the left, so the right side is the quicker to search.
+	if n.Kind.GivesRight() && e.column(other, column) != nil {
 		side, other = other, side
 	}
 	found := e.column(side, column)

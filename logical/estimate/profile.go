@@ -40,10 +40,10 @@ func (e *Estimator) Profile(n logical.Node, value expr.Expr) Profile {
 	return p
 }
 
-// over looks columns up in several nodes.
+// over looks columns up in several nodes, from the last, since the first may be a long chain of joins.
 func (e *Estimator) over(nodes ...logical.Node) lookup {
 	return func(column *expr.Column) Profile {
-		for _, n := range nodes {
+		for _, n := range slices.Backward(nodes) {
 			if p := e.column(n, column); p != nil {
 				return *p
 			}

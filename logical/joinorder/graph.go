@@ -11,23 +11,27 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/logical/estimate"
 	"github.com/stagecut/stagecut/logical/simplify"
 )
 
 // Orderer orders the joins of one query.
-type Orderer struct{ estimator *estimate.Estimator }
+type Orderer struct {
+	estimator *estimate.Estimator
+	env       *function.Env
+}
 
-// New returns an Orderer.
-func New() Orderer { return Orderer{estimate.New()} }
+// New returns an Orderer for the statement of env.
+func New(env *function.Env) Orderer { return Orderer{estimate.New(), env} }
 
 // Plan orders all the joins in a tree whose filters have been pushed down.
 func (o Orderer) Plan(n logical.Node) logical.Node {
 	if !isMovable(n) {
 		return logical.MapInputs(n, o.Plan)
 	}
-	g := &graph{Orderer: o, owner: map[*expr.Column]set{}}
+	g := &graph{Orderer: o, owner: map[*expr.Column]set{}, pairs: map[[2]*tree]float64{}}
 	g.collect(n, mostRelations)
 	g.connect()
 	return logical.Where(g.build(g.search()), g.last...)
@@ -88,6 +92,8 @@ type graph struct {
 	neighbours []set
 	// last are the conditions that are applied after all the joins.
 	last []expr.Expr
+	// pairs has the estimates that greedy steps have made.
+	pairs map[[2]*tree]float64
 }
 
 // isMovable reports whether n is a join, or a filter of one, that can be taken apart.
@@ -103,6 +109,7 @@ func isMovable(n logical.Node) bool {
 
 // collect adds at most room relations for a tree, and returns them.
 func (g *graph) collect(n logical.Node, room int) set {
+	logical.Checkpoint(g.env)
 	if !isMovable(n) || room == 1 {
 		return g.add(relation{node: g.Plan(n)}, n.Columns())
 	}

@@ -3,6 +3,8 @@ package joinorder
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/stagecut/stagecut/logical"
 )
 
 // mostExhaustive is the most pieces whose every order is tried: the work grows as 3^n.
@@ -15,6 +17,7 @@ func (g *graph) search() *tree {
 		pieces[i] = g.leaf(i)
 	}
 	for len(pieces) > 1 {
+		logical.Checkpoint(g.env)
 		var joined *tree
 		if len(pieces) <= mostExhaustive {
 			joined = g.exhaustive(pieces)
@@ -87,7 +90,7 @@ func (g *graph) greedy(pieces []*tree) *tree {
 				if k <= i && right.dependent == nil || !allowed(left, right) || connected && !left.neighbours.overlaps(right.relations) {
 					continue
 				}
-				if rows := g.rows(left, right); smallest == nil || rows < smallest.rows {
+				if rows := g.pairRows(left, right); smallest == nil || rows < smallest.rows {
 					smallest = new(g.join(left, right, rows))
 				}
 			}
@@ -97,4 +100,14 @@ func (g *graph) greedy(pieces []*tree) *tree {
 		}
 	}
 	panic("joinorder: no join is allowed, though those of the original tree were")
+}
+
+// pairRows remembers rows, since each greedy step meets nearly the same pairs as the one before.
+func (g *graph) pairRows(left, right *tree) float64 {
+	rows, known := g.pairs[[2]*tree{left, right}]
+	if !known {
+		rows = g.rows(left, right)
+		g.pairs[[2]*tree{left, right}] = rows
+	}
+	return rows
 }

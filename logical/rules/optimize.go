@@ -28,6 +28,7 @@ var order = []struct {
 }{
 	{apply: simplifyExpressions},
 	{apply: removeSubqueries, required: true},
+	{apply: joinRowLists},
 	{apply: shareSubplans},
 	{apply: inlineCTEs, required: true},
 	{apply: dropSorts},
@@ -57,7 +58,8 @@ var order = []struct {
 
 // Optimize returns a plan with the same result, and without subqueries or lateral joins.
 // Its Output may name other columns, and may name one twice.
-func Optimize(query logical.Query, options Options) (logical.Query, error) {
+func Optimize(query logical.Query, options Options) (_ logical.Query, err error) {
+	defer logical.Catch(&err)
 	p := &plan{Query: query, simplifier: simplify.Simplifier{Env: options.Env}, requiredOnly: options.RequiredOnly}
 	for _, rule := range order {
 		if p.isConstant() {
@@ -97,19 +99,28 @@ func (p *plan) isConstant() bool {
 // eachTree changes the tree of each CTE, before those that read it, and then the query's.
 func (p *plan) eachTree(change func(logical.Node) logical.Node) {
 	for _, cte := range logical.CTEs(p.Root) {
+		p.checkpoint()
 		cte.Plan = change(cte.Plan)
 	}
+	p.checkpoint()
 	p.Root = change(p.Root)
 }
 
 // eachNode changes every node, inputs first.
 func (p *plan) eachNode(change func(logical.Node) logical.Node) {
-	p.eachTree(func(root logical.Node) logical.Node { return logical.Rewrite(root, change) })
+	p.eachTree(func(root logical.Node) logical.Node {
+		return logical.Rewrite(root, func(n logical.Node) logical.Node {
+			p.checkpoint()
+			return change(n)
+		})
+	})
 }
+
+func (p *plan) checkpoint() { logical.Checkpoint(p.simplifier.Env) }
 
 func removeSubqueries(p *plan) { p.Root, p.err = decorrelate.Plan(p.Root, p.simplifier.Env) }
 
-func orderJoins(p *plan) { p.eachTree(joinorder.New().Plan) }
+func orderJoins(p *plan) { p.eachTree(joinorder.New(p.simplifier.Env).Plan) }
 
 // partition splits a list by a test, keeping the order.
 func partition[Item any](items []Item, test func(Item) bool) (passed, failed []Item) {

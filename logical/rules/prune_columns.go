@@ -17,14 +17,17 @@ import (
 func pruneColumns(p *plan) {
 	ctes := logical.CTEs(p.Root)
 	// A column has one definition, and its readers are visited first, so one set serves the whole plan.
-	used := pruner{logical.SetOf(p.Output...)}
+	used := pruner{logical.SetOf(p.Output...), p.checkpoint}
 	p.Root = used.narrowed(p.Root)
 	for _, cte := range slices.Backward(ctes) {
 		cte.Plan = used.narrowed(cte.Plan)
 	}
 }
 
-type pruner struct{ logical.ColumnSet }
+type pruner struct {
+	logical.ColumnSet
+	checkpoint func()
+}
 
 func (u pruner) has(column *expr.Column) bool { return u.ColumnSet[column] }
 
@@ -38,6 +41,7 @@ func (u pruner) narrowed(n logical.Node) logical.Node {
 }
 
 func (u pruner) prune(n logical.Node) logical.Node {
+	u.checkpoint()
 	trimmed := u.trim(n)
 	if trimmed == nil {
 		return u.prune(logical.Inputs(n)[0])

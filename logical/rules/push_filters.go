@@ -51,6 +51,7 @@ func (f *pusher) tidy(conditions []expr.Expr) []expr.Expr {
 
 // push returns a node that gives those rows of n that pass the conditions.
 func (f *pusher) push(n logical.Node, conditions []expr.Expr) logical.Node {
+	f.checkpoint()
 	switch n := n.(type) {
 	case *logical.Filter:
 		return f.push(n.Input, f.tidy(slices.Concat(n.Conditions, conditions)))

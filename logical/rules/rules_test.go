@@ -128,7 +128,7 @@ func TestLargeQueries(t *testing.T) {
 	}{
 		"list":    {"SELECT a FROM r JOIN s ON a = c WHERE a IN (" + repeat(50_000, ",", "#") + ")", 4},
 		"values":  {"SELECT x FROM (VALUES " + repeat(20_000, ",", "(#, 1)") + ") v(x, y) JOIN r ON a = x", 4},
-		"or":      {"SELECT a FROM r, s WHERE " + repeat(500, " OR ", "a = # AND c = #"), 4},
+		"or":      {"SELECT a FROM r, s WHERE " + repeat(500, " OR ", "a = # AND c = #"), 6},
 		"columns": {"SELECT * FROM (SELECT " + repeat(1000, ",", "sum(a + #) AS x#") + " FROM r) w, s WHERE x1 = c", 5},
 		"union":   {"SELECT * FROM (" + repeat(500, " UNION ALL ", "SELECT a + # AS x FROM r") + ") u WHERE x > 5", 1002},
 		"chain":   {"SELECT r0.a FROM r r0, " + repeat(100, ",", "r r#") + " WHERE " + repeat(100, " AND ", "r@.a = r#.b"), 202},

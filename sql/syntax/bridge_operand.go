@@ -82,7 +82,8 @@ func (b *bridge) param() {
 	t := b.next()
 	number, err := strconv.Atoi(t.Text)
 	if err != nil || number < 1 || number > maxParams {
-		failWith(sqlerr.UndefinedParameter, t.pos(), "there is no parameter $%s", t.Text)
+		panic(sqlerr.New(sqlerr.UndefinedParameter, "there is no parameter $%s", t.Text).
+			WithDetail("Parameters are numbered from 1 to %d.", maxParams).At(t.Start))
 	}
 	b.emitNode(&ast.Param{Pos: t.pos(), Number: number})
 }

@@ -26,11 +26,20 @@ type reader struct {
 	at     int
 }
 
+// The limits of one text, all of which is in memory as tokens and then as trees.
+const (
+	maxTextBytes = 256 << 20
+	maxTokens    = 5_000_000
+)
+
 func newReader(source string) *reader {
+	if len(source) > maxTextBytes {
+		failWith(sqlerr.ProgramLimitExceeded, 0, "statement is longer than the limit of %d MB", maxTextBytes>>20)
+	}
 	if offset, err := lex.CheckEncoding(source); err != nil {
 		panic(err.At(offset))
 	}
-	r := &reader{source: source, tokens: make([]token, 0, min(len(source)/4+2, 4096))}
+	r := &reader{source: source, tokens: make([]token, 0, expectedTokens(source))}
 	lexer := lex.Lexer{Source: source}
 	var open []int
 	for {
@@ -53,6 +62,23 @@ func newReader(source string) *reader {
 			open = open[:len(open)-1]
 		}
 	}
+}
+
+// expectedTokens guesses the tokens of a short text. It counts those of a long one, so that
+// too many are refused before any is stored.
+func expectedTokens(source string) (count int) {
+	const short = 16 << 10
+	if len(source) <= short {
+		return len(source)/4 + 2
+	}
+	lexer := lex.Lexer{Source: source}
+	for t := lexer.Next(); t.Kind != lex.End && t.Kind != lex.Invalid; t = lexer.Next() {
+		if count++; count > maxTokens {
+			panic(sqlerr.New(sqlerr.ProgramLimitExceeded, "statement has more than the limit of %d tokens", maxTokens).
+				WithHint("Send the rows with COPY, or in several statements one after another.").At(t.Start))
+		}
+	}
+	return count + 1
 }
 
 // closeBracket ends, at the latest token, the bracket at index open.

@@ -89,6 +89,14 @@ func (v *Values) With(name, value string) (*Values, error) {
 	return &changed, nil
 }
 
+// Size returns the bytes of all names and values.
+func (v *Values) Size() (bytes int) {
+	for name, value := range v.text {
+		bytes += len(name) + len(value)
+	}
+	return bytes
+}
+
 // Join makes one value of the list that a SET statement gives.
 func Join(name string, values []string) (string, error) {
 	switch strings.ToLower(name) {

@@ -65,8 +65,11 @@ func (w *Writer) Add(v *vector.Vector, row int) {
 // Finish returns the result as json or jsonb. It is valid until the next Begin.
 func (w *Writer) Finish(kind types.Kind) ([]byte, error) {
 	w.text = append(w.text, w.Style.Close...)
-	if w.err != nil || kind != types.JSONB {
-		return w.text, w.err
+	if w.err != nil {
+		return nil, w.err
+	}
+	if kind != types.JSONB {
+		return w.text, types.CheckJSONDepth(types.Borrow(w.text))
 	}
 	w.canonical, w.err = types.AppendJSONB(w.canonical[:0], types.Borrow(w.text))
 	return w.canonical, w.err

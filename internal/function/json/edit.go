@@ -1,6 +1,7 @@
 package json
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -119,7 +120,7 @@ func set(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
 		return append(dst, v...), nil
 	}
 	dst = s.apply(dst, v, 0)
-	return dst, s.err
+	return dst, cmp.Or(s.err, types.CheckJSONDepth(types.Borrow(dst)))
 }
 
 type setter struct {

@@ -21,6 +21,9 @@ type expression struct {
 // maxCachedExpressions bounds the memory of a task whose patterns come from a column.
 const maxCachedExpressions = 32
 
+// maxPatternBytes bounds the time that compiling takes, which nothing can cancel.
+const maxPatternBytes = 2 << 20
+
 type expressionSource struct{ pattern, flags string }
 
 // expressionCache serves one call in one task.
@@ -54,6 +57,9 @@ func (c *expressionCache) get(pattern, flags string) (expression, error) {
 var newlineModes = map[rune]string{'s': "(?s)", 'n': "(?m)", 'm': "(?m)", 'p': "", 'w': "(?sm)"}
 
 func compileExpression(pattern, flags string) (compiled expression, err error) {
+	if len(pattern) > maxPatternBytes {
+		return compiled, sqlerr.New(sqlerr.ProgramLimitExceeded, "regular expression is longer than the limit of %d MB", maxPatternBytes>>20)
+	}
 	newlines, cases, literal := newlineModes['s'], "", false
 	for _, flag := range flags {
 		switch flag {
@@ -98,7 +104,11 @@ func invalidExpression(err error) error {
 	case fault.Code == syntax.ErrInvalidEscape && len(fault.Expr) == 2 && isDigit(fault.Expr[1]):
 		return sqlerr.Unsupported("a back reference in a regular expression")
 	}
-	return sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %s", fault.Code)
+	invalid := sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %s", fault.Code)
+	if fault.Code == syntax.ErrNestingDepth || fault.Code == syntax.ErrInvalidRepeatSize {
+		return invalid.WithDetail("A pattern nests at most 1000 deep, and repeats a part at most 1000 times.")
+	}
+	return invalid
 }
 
 func isDigit(c byte) bool { return c-'0' < 10 }

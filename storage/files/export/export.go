@@ -15,9 +15,11 @@ import (
 	"context"
 	"io"
 	"iter"
+	"log/slog"
 	"maps"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -150,7 +152,16 @@ func each[T any](ctx context.Context, limit int, items iter.Seq[T], work func(T)
 	group.SetLimit(limit)
 	for item := range items {
 		if running.Err() == nil {
-			group.Go(func() error { return work(item) })
+			group.Go(func() (err error) {
+				// This goroutine is no task, so nothing else would keep a panic from ending the process.
+				defer func() {
+					if cause := recover(); cause != nil {
+						slog.Error("export panicked", "cause", cause, "stack", string(debug.Stack()))
+						err = sqlerr.New(sqlerr.InternalError, "internal error: %v", cause)
+					}
+				}()
+				return work(item)
+			})
 		}
 	}
 	return cmp.Or(group.Wait(), ctx.Err())

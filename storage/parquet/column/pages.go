@@ -65,6 +65,9 @@ func (p *pages) advance(into *page) error {
 		p.window, p.windowOffset = data, p.next
 		length, err = into.Parse(data)
 	}
+	if errors.Is(err, format.ErrTruncated) && left > format.MaxHeaderBytes {
+		err = sqlerr.New(sqlerr.ProgramLimitExceeded, "it is longer than the limit of %d bytes", format.MaxHeaderBytes)
+	}
 	if err != nil {
 		return fmt.Errorf("bad page header at offset %d: %w", p.next, err)
 	}

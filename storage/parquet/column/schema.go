@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/storage/parquet/format"
 )
@@ -97,7 +98,7 @@ func NewSchema(footer *format.Footer) (*Schema, error) {
 // fields reads the children of a group that has the given levels.
 func (s *Schema) fields(group *format.Element, definition, repetition uint32, depth int) ([]*Field, error) {
 	if depth > maxDepth {
-		return nil, fmt.Errorf("schema is nested deeper than the limit of %d", maxDepth)
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "schema is nested deeper than the limit of %d", maxDepth)
 	}
 	var fields []*Field
 	for range group.Children {

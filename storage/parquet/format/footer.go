@@ -4,17 +4,24 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 // Limits on what a file may claim.
 const (
 	MaxFooterBytes = 256 << 20
 	MaxSchemaSize  = 1 << 18
+	MaxChunks      = 1 << 23
 	MaxGroupRows   = 1 << 40
 	MaxHeaderBytes = 16 << 20
 	MaxPageBytes   = 1 << 30
 	MaxPageValues  = 1 << 28
 )
+
+func pastLimit(subject string, limit int64, unit string) error {
+	return sqlerr.New(sqlerr.ProgramLimitExceeded, "%s more than the limit of %d %s", subject, limit, unit)
+}
 
 // Codec is a compression method.
 type Codec int32
@@ -81,26 +88,30 @@ type Statistics struct {
 func ParseFooter(data []byte, end int64) (*Footer, error) {
 	t := &thrift{data: data, wire: wireStruct}
 	footer := &Footer{}
-	rows := int64(-1)
+	rows, room := int64(-1), MaxChunks
 	for id := range t.fields {
 		switch id {
 		case 2:
 			for range t.elements {
 				if footer.Schema = append(footer.Schema, t.element()); len(footer.Schema) > MaxSchemaSize {
-					t.fail(fmt.Errorf("schema has more than the limit of %d elements", MaxSchemaSize))
+					t.fail(pastLimit("schema has", MaxSchemaSize, "elements"))
 				}
 			}
 		case 3:
 			rows = t.int64()
 		case 4:
 			for range t.elements {
-				footer.Groups = append(footer.Groups, t.rowGroup(end))
+				if footer.Groups = append(footer.Groups, t.rowGroup(end, &room)); len(footer.Groups) > MaxChunks {
+					t.fail(pastLimit("it lists", MaxChunks, "row groups"))
+				}
 			}
 		case 6:
 			footer.Writer = string(t.binary())
 		case 7:
 			for range t.elements {
-				footer.Orders = append(footer.Orders, t.choice())
+				if footer.Orders = append(footer.Orders, t.choice()); len(footer.Orders) > MaxSchemaSize {
+					t.fail(pastLimit("schema has", MaxSchemaSize, "elements"))
+				}
 			}
 		default:
 			t.skip()
@@ -123,11 +134,15 @@ func ParseFooter(data []byte, end int64) (*Footer, error) {
 	return footer, nil
 }
 
-func (t *thrift) rowGroup(end int64) RowGroup {
+// rowGroup takes its chunks from room: a few bytes can stand for one, which takes far more in memory.
+func (t *thrift) rowGroup(end int64, room *int) RowGroup {
 	group := RowGroup{Rows: -1}
 	for id := range t.fields {
 		switch id {
 		case 1:
+			if *room -= t.length(); *room < 0 {
+				t.fail(pastLimit("it lists", MaxChunks, "column chunks"))
+			}
 			for range t.elements {
 				group.Chunks = append(group.Chunks, t.chunk(end))
 			}
@@ -137,8 +152,10 @@ func (t *thrift) rowGroup(end int64) RowGroup {
 			t.skip()
 		}
 	}
-	if group.Rows < 0 || group.Rows > MaxGroupRows {
+	if group.Rows < 0 {
 		t.fail(fmt.Errorf("a row group claims %d rows", group.Rows))
+	} else if group.Rows > MaxGroupRows {
+		t.fail(pastLimit("a row group claims", MaxGroupRows, "rows"))
 	}
 	return group
 }

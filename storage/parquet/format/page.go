@@ -124,9 +124,9 @@ func (h *PageHeader) check() error {
 		h.DefinitionSize+h.RepetitionSize > min(h.Size, h.StoredSize):
 		return errors.New("page header has impossible sizes")
 	case max(h.Size, h.StoredSize) > MaxPageBytes:
-		return fmt.Errorf("page claims more than the limit of %d bytes", MaxPageBytes)
+		return pastLimit("page claims", MaxPageBytes, "bytes")
 	case h.Values > MaxPageValues:
-		return fmt.Errorf("page claims more than the limit of %d values", MaxPageValues)
+		return pastLimit("page claims", MaxPageValues, "values")
 	}
 	return nil
 }

@@ -132,17 +132,27 @@ func (t *thrift) fields(yield func(id int64) bool) {
 
 // elements yields once for each element of a list. The loop's body reads or skips it.
 func (t *thrift) elements(yield func() bool) {
-	t.expect(wireList, wireSet)
-	header := t.byte()
-	n := uint64(header >> 4)
-	if n == 15 {
-		n = t.uvarint()
-	}
-	for ; n > 0 && t.err == nil; n-- {
-		if t.wire = elementWire(header & 15); !yield() {
+	for n, wire := t.listHeader(); n > 0 && t.err == nil; n-- {
+		if t.wire = wire; !yield() {
 			return
 		}
 	}
+}
+
+func (t *thrift) listHeader() (n uint64, wire byte) {
+	t.expect(wireList, wireSet)
+	header := t.byte()
+	if n = uint64(header >> 4); n == 15 {
+		n = t.uvarint()
+	}
+	return n, elementWire(header & 15)
+}
+
+// length returns how many elements the next list can have, without reading it.
+func (t *thrift) length() int {
+	ahead := *t
+	n, _ := ahead.listHeader()
+	return int(min(n, uint64(len(ahead.data))))
 }
 
 // elementWire accounts for booleans, which take a byte in a list but none in a struct.
