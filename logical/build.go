@@ -1,6 +1,9 @@
 package logical
 
-import "github.com/stagecut/stagecut/internal/expr"
+import (
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/storage"
+)
 
 // Where filters a node, if there are any conditions.
 func Where(n Node, conditions ...expr.Expr) Node {
@@ -23,4 +26,16 @@ func PadWithNulls(n Node, columns []*expr.Column) Node {
 	return Extend(n, mapped(columns, func(column *expr.Column) expr.Assignment {
 		return expr.Assignment{Column: column, Expr: expr.Null(column.Of)}
 	})...)
+}
+
+// WholeTable is the plan of SELECT * FROM table.
+func WholeTable(table storage.Table) Query {
+	scan := &Scan{Table: table, Alias: table.Name()}
+	query := Query{Root: scan}
+	for i, column := range table.Columns() {
+		read := expr.NewColumn(column.Name, column.Type)
+		scan.Read = append(scan.Read, storage.ScanColumn{Index: i, Column: read})
+		query.Output, query.Names = append(query.Output, read), append(query.Names, column.Name)
+	}
+	return query
 }

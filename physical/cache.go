@@ -1,7 +1,6 @@
 package physical
 
 import (
-	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/scan"
@@ -16,11 +15,7 @@ type Cached struct {
 
 // Cache returns one state of a table, cached. It reads nothing yet.
 func Cache(table storage.Table, settings Settings, env *function.Env) (*Cached, error) {
-	whole := &logical.Scan{Table: table}
-	for i, column := range table.Columns() {
-		whole.Read = append(whole.Read, storage.ScanColumn{Index: i, Column: expr.NewColumn(column.Name, column.Type)})
-	}
-	p, err := NewPlan(logical.Query{Root: whole, Output: whole.Columns()}, settings, env)
+	p, err := NewPlan(logical.WholeTable(table), settings, env)
 	if err != nil {
 		return nil, err
 	}

@@ -1,13 +1,11 @@
 package engine
 
 import (
-	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/rdd/lineage"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
-	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 
@@ -43,7 +41,7 @@ func (s *statement) analyzeTable(relation *catalog.Relation) error {
 	if err != nil {
 		return err
 	}
-	execution, err := s.start(wholeTable(table))
+	execution, err := s.start(logical.WholeTable(table))
 	if err != nil {
 		return err
 	}
@@ -64,16 +62,4 @@ func (s *statement) analyzeTable(relation *catalog.Relation) error {
 	}
 	tables.SetSummary(relation, total)
 	return nil
-}
-
-// wholeTable is the plan of SELECT * FROM table.
-func wholeTable(table storage.Table) logical.Query {
-	scan := &logical.Scan{Table: table, Alias: table.Name()}
-	query := logical.Query{Root: scan}
-	for i, column := range table.Columns() {
-		read := expr.NewColumn(column.Name, column.Type)
-		scan.Read = append(scan.Read, storage.ScanColumn{Index: i, Column: read})
-		query.Output, query.Names = append(query.Output, read), append(query.Names, column.Name)
-	}
-	return query
 }

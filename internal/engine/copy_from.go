@@ -125,7 +125,7 @@ func (l *load) fromTextFiles(format *csv.Copy) (total int64, err error) {
 		if err != nil {
 			return 0, err
 		}
-		query := wholeTable(source)
+		query := logical.WholeTable(source)
 		rows, err := l.append(query.Root, query.Output)
 		if err != nil {
 			return 0, err
@@ -212,7 +212,7 @@ func (l *load) fromParquet() (int64, error) {
 
 // fromTable matches columns by name if the source has every one, and otherwise by position.
 func (l *load) fromTable(source storage.Table) (int64, error) {
-	query := wholeTable(source)
+	query := logical.WholeTable(source)
 	var byName []*expr.Column
 	var misplaced string
 	for i, column := range l.listed {

@@ -10,6 +10,7 @@ package engine
 import (
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/internal/engine/activity"
+	"github.com/stagecut/stagecut/internal/engine/tablecache"
 	"github.com/stagecut/stagecut/internal/history"
 	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/pgcatalog"
@@ -54,7 +55,7 @@ type Database struct {
 	store      *catalog.Store
 	files      *fileTables
 	registered *catalog.Store
-	cache      tableCache
+	cache      tablecache.Cache
 	numbers    pgcatalog.Numbers
 	activity   activity.Registry
 	history    *history.History
@@ -77,7 +78,7 @@ func Open(config Config) (*Database, error) {
 		}
 	}
 	scheduler := fragment.NewScheduler(fragment.Config{Threads: config.Threads, Memory: account, Faults: config.Testing.Faults})
-	return &Database{config: config, scheduler: scheduler, history: history.New(scheduler), store: store, files: files, registered: catalog.InMemory(account), cache: tableCache{entries: map[cacheKey]*cacheEntry{}}}, nil
+	return &Database{config: config, scheduler: scheduler, history: history.New(scheduler), store: store, files: files, registered: catalog.InMemory(account)}, nil
 }
 
 // Scheduler returns the scheduler that runs every query.
@@ -85,9 +86,7 @@ func (d *Database) Scheduler() *fragment.Scheduler { return d.scheduler }
 
 // Close releases the database. Its sessions must have been closed.
 func (d *Database) Close() error {
-	for key := range d.cache.entries {
-		d.cache.forget(key)
-	}
+	d.cache.Clear()
 	_ = d.registered.Close() // A store in memory cannot fail to close.
 	return d.store.Close()
 }

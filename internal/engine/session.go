@@ -12,6 +12,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/engine/activity"
 	"github.com/stagecut/stagecut/internal/engine/settings"
+	"github.com/stagecut/stagecut/internal/engine/tablecache"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/sql/syntax"
@@ -101,7 +102,7 @@ func (s *Session) Close() {
 	s.closePortals(func(*Portal) bool { return true })
 	s.rollback()
 	for _, relation := range s.begin().temp.Relations() {
-		s.db.cache.forget(cacheKey{id: relation.ID})
+		s.db.cache.Forget(tablecache.Key{ID: relation.ID})
 	}
 	s.rollback()
 	_ = s.temp.Close() // A store in memory cannot fail to close.

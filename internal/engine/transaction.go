@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stagecut/stagecut/internal/engine/settings"
+	"github.com/stagecut/stagecut/internal/engine/tablecache"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 	"github.com/stagecut/stagecut/storage/catalog"
@@ -35,7 +36,7 @@ type transaction struct {
 	// results are the results that still have rows, each of which may be reading tables.
 	results map[*Result]struct{}
 	// cached are the cached tables that the transaction has read.
-	cached map[*cacheEntry]bool
+	cached tablecache.Holds
 }
 
 type savepoint struct {
@@ -81,7 +82,7 @@ func (s *Session) begin() *transaction {
 		s.tx = &transaction{
 			status: Idle, began: time.Now(), settings: s.settings, lasting: s.settings,
 			stored: s.db.store.Begin(), temp: s.temp.Begin(), registered: s.db.registered.Begin(),
-			results: map[*Result]struct{}{}, cached: map[*cacheEntry]bool{},
+			results: map[*Result]struct{}{}, cached: tablecache.Holds{},
 		}
 	}
 	return s.tx
@@ -107,7 +108,7 @@ func (s *Session) rollback() {
 	}
 	s.closePortals(func(p *Portal) bool { return p.tx == s.tx })
 	s.tx.closeResults(false)
-	s.releaseCached(s.tx.cached)
+	s.db.cache.Release(s.tx.cached, func(id uint64) bool { return s.db.store.Has(id) || s.temp.Has(id) })
 	s.tx.stored.End()
 	s.tx.temp.End()
 	s.tx.registered.End()
