@@ -37,25 +37,6 @@ func Map2[A, B, R Datum](f func(A, B) R) Maker {
 	}
 }
 
-// Map3 makes a kernel of a function of three arguments that cannot fail.
-func Map3[A, B, C, R Datum](f func(A, B, C) R) Maker {
-	return func(*Env) Kernel {
-		var ra Reader[A]
-		var rb Reader[B]
-		var rc Reader[C]
-		var w writer[R]
-		return func(out *vector.Vector, args []*vector.Vector) error {
-			a, b, c := ra.Read(args[0]), rb.Read(args[1]), rc.Read(args[2])
-			results := w.open(out)
-			for row := range results {
-				results[row] = f(a[row], b[row], c[row])
-			}
-			w.close(out)
-			return nil
-		}
-	}
-}
-
 // Try1 makes a kernel of a function of one argument that may fail or give [ErrNull].
 func Try1[A, R Datum](f func(A) (R, error)) Maker {
 	return func(*Env) Kernel {
