@@ -22,6 +22,9 @@ func Cache(table storage.Table, settings Settings, env *function.Env) (*Cached, 
 	return &Cached{Table: table, rdd: scan.NewCache(p.Lineage(nil))}, nil
 }
 
+// Unwrap returns the table as it is stored.
+func (c *Cached) Unwrap() storage.Table { return c.Table }
+
 // Free drops the batches.
 func (c *Cached) Free() { c.rdd.Cache.Free() }
 

@@ -71,8 +71,11 @@ func (s *statement) assign(name, value string, local bool) error {
 	return s.keepModes(before)
 }
 
-// checkMode refuses settings under which a transaction could write to a read-only database.
+// checkMode refuses settings that need a cluster if there is none, or under which a transaction could write to a read-only database.
 func (d *Database) checkMode(values *settings.Values) error {
+	if values.OnSpark() && d.spark == nil {
+		return sqlerr.New(sqlerr.FeatureNotSupported, "no Spark cluster is configured").WithHint("Start Stagecut with --spark sc://HOST:PORT.")
+	}
 	if byDefault, _ := values.Lookup("default_" + settings.ReadOnly); d.config.ReadOnly && (!values.ReadOnly() || byDefault != "on") {
 		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot set transaction read-write mode in a read-only database")
 	}

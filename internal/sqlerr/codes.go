@@ -7,6 +7,8 @@ type Code string
 const (
 	SuccessfulCompletion            Code = "00000"
 	Warning                         Code = "01000"
+	UnableToConnect                 Code = "08001"
+	ConnectionRejected              Code = "08004"
 	ProtocolViolation               Code = "08P01"
 	FeatureNotSupported             Code = "0A000"
 	CardinalityViolation            Code = "21000"
@@ -93,6 +95,7 @@ const (
 	CantChangeRuntimeParam          Code = "55P02"
 	QueryCanceled                   Code = "57014"
 	AdminShutdown                   Code = "57P01"
+	SystemError                     Code = "58000"
 	IOError                         Code = "58030"
 	UndefinedFile                   Code = "58P01"
 	DuplicateFile                   Code = "58P02"

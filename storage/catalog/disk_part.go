@@ -40,7 +40,7 @@ func (d *onDisk) open(table *Definition, parts []*Part, numbered bool) (storage.
 	files := make([]parquet.File, len(parts))
 	for i, part := range parts {
 		path := d.path(dataFolder, part.file)
-		files[i] = parquet.File{Name: path, Bucket: part.bucket, Open: func() (parquet.Handle, error) { return d.openSized(path, part.bytes) }}
+		files[i] = parquet.File{Name: path, Path: path, Bucket: part.bucket, Open: func() (parquet.Handle, error) { return d.openSized(path, part.bytes) }}
 		if numbered {
 			files[i].Constants = []types.Value{{Int: int64(i)}}
 		}

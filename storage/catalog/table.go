@@ -45,6 +45,8 @@ type table struct {
 
 func (t *table) Columns() []storage.Column { return t.columns }
 
+func (t *table) Unwrap() storage.Table { return t.Table }
+
 func (t *table) Bucketing() (columns []int, buckets int) {
 	return t.relation.BucketColumns, t.relation.Buckets
 }

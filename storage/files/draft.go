@@ -76,6 +76,26 @@ func (f *Folder) NewFolder(path string, overwrite bool) (*Draft, error) {
 	return d, d.start(true)
 }
 
+// Vacate checks that another program may make a folder at a path, and returns where that is.
+// An empty folder there is removed.
+func (f *Folder) Vacate(path string) (string, error) {
+	d := &Draft{folder: f, path: path}
+	d.check = func(old fs.FileInfo) error {
+		if entries, err := list(d.sys, d.target); old.IsDir() && len(entries) == 0 {
+			return err
+		}
+		return sqlerr.New(sqlerr.DuplicateFile, "%q already exists", path).WithHint("Remove it, or write to a new path.")
+	}
+	if err := d.start(true); err != nil {
+		return "", err
+	}
+	defer d.Close()
+	if err := d.sys.Remove(d.target); !errors.Is(err, fs.ErrNotExist) && err != nil {
+		return "", d.failure(err)
+	}
+	return anywhere(f.config.Dir).path(d.target), nil
+}
+
 // checkOnlyPartitions keeps OVERWRITE from removing anything that a partitioned write would not have left.
 func (d *Draft) checkOnlyPartitions(dir string) error {
 	entries, err := list(d.sys, dir)

@@ -64,6 +64,7 @@ type system interface {
 	MkdirAll(name string, perm fs.FileMode) error
 	Chmod(name string, mode fs.FileMode) error
 	Rename(from, to string) error
+	Remove(name string) error
 	RemoveAll(name string) error
 	Close() error
 }
@@ -155,5 +156,6 @@ func (a anywhere) MkdirAll(name string, perm fs.FileMode) error {
 }
 func (a anywhere) Chmod(name string, mode fs.FileMode) error { return os.Chmod(a.path(name), mode) }
 func (a anywhere) Rename(from, to string) error              { return os.Rename(a.path(from), a.path(to)) }
+func (a anywhere) Remove(name string) error                  { return os.Remove(a.path(name)) }
 func (a anywhere) RemoveAll(name string) error               { return os.RemoveAll(a.path(name)) }
 func (a anywhere) Close() error                              { return nil }

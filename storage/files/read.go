@@ -54,7 +54,10 @@ func (f *Folder) read(ctx context.Context, name string, request Request) (storag
 	if request.Format == Parquet {
 		files := make([]parquet.File, len(sources))
 		for i, s := range sources {
-			files[i] = parquet.File{Name: s.path, Constants: values[i], Open: func() (parquet.Handle, error) { return f.openFile(s.path) }}
+			files[i] = parquet.File{
+				Name: s.path, Path: anywhere(f.config.Dir).path(s.path), Constants: values[i],
+				Open: func() (parquet.Handle, error) { return f.openFile(s.path) },
+			}
 		}
 		table.Table, err = parquet.New(name, files, parquet.Options{ConstantColumns: columns, Cache: f.footers})
 	} else {

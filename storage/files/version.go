@@ -20,6 +20,9 @@ type versioned struct {
 	sources []source
 }
 
+// Unwrap returns the table of the files' format.
+func (v *versioned) Unwrap() storage.Table { return v.Table }
+
 // Version returns text that changes whenever a file does.
 func (v *versioned) Version() string {
 	hash := xxh3.New()

@@ -20,6 +20,8 @@ type Handle interface {
 type File struct {
 	// Name is what errors call the file.
 	Name string
+	// Path is where another program would find it.
+	Path string
 	// Open is called whenever the file is needed, from any goroutine. No handle outlives a task.
 	Open func() (Handle, error)
 	// Constants are the file's values of [Options.ConstantColumns].

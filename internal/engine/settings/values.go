@@ -50,6 +50,9 @@ type Setting struct {
 	Fixed bool
 }
 
+// OnSpark reports whether queries run on the Spark cluster.
+func (v *Values) OnSpark() bool { return v.text["engine"] == "spark" }
+
 // Defaults returns the values with which a session starts.
 func Defaults(threads int, user string) *Values {
 	v := &Values{Physical: physical.DefaultSettings(threads), Zone: time.UTC, SearchPath: []string{user, "public"}}

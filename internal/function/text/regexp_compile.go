@@ -83,7 +83,7 @@ func compileExpression(pattern, flags string) (compiled expression, err error) {
 	if literal {
 		pattern = regexp.QuoteMeta(pattern)
 	}
-	if compiled.Matcher, err = regex.Compile(newlines + cases + escapeSpellings.Replace(pattern)); err != nil {
+	if compiled.Matcher, err = regex.Compile(newlines + cases + GoPattern(pattern)); err != nil {
 		return compiled, invalidExpression(err)
 	}
 	return compiled, nil
@@ -91,6 +91,9 @@ func compileExpression(pattern, flags string) (compiled expression, err error) {
 
 // escapeSpellings translates PostgreSQL's anchors. The first pair keeps an escaped backslash whole.
 var escapeSpellings = strings.NewReplacer(`\\`, `\\`, `\y`, `\b`, `\m`, `\b`, `\M`, `\b`, `\Y`, `\B`, `\Z`, `\z`)
+
+// GoPattern returns a regular expression in Go's syntax.
+func GoPattern(pattern string) string { return escapeSpellings.Replace(pattern) }
 
 func invalidExpression(err error) error {
 	fault, isSyntax := errors.AsType[*syntax.Error](err)

@@ -175,6 +175,14 @@ func (f *Field) Type() types.Type {
 	return types.Of(types.JSON)
 }
 
+// Values returns the leaf of a scalar or of a list of scalars, or else nil.
+func (f *Field) Values() *Leaf {
+	if f.Shape == List {
+		return f.children[0].Leaf
+	}
+	return f.Leaf
+}
+
 // CanBe reports whether a field can be read as a type.
 func (f *Field) CanBe(to types.Type) bool {
 	switch {

@@ -1,0 +1,57 @@
+package scalar
+
+import (
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/types"
+)
+
+var arrayForms = func() map[string]form {
+	forms := map[string]form{
+		"array_of":                 func(c call) string { return c.As(apply("array", c.args...), c.Result) },
+		"array_get(array, int)":    is("IF($2 < 1, NULL, try_element_at($1, $2))"),
+		"cardinality(array)":       is("size($1)"),
+		"array_length(array, int)": is("IF($2 = 1 AND size($1) > 0, size($1), NULL)"),
+		"array_upper(array, int)":  is("IF($2 = 1 AND size($1) > 0, size($1), NULL)"),
+		"array_cat":                joinArrays, "array_append": joinArrays, "array_prepend": joinArrays,
+
+		"array_to_string(array, text)": func(c call) string {
+			if c.Args[0].Elem == types.Char {
+				return ""
+			}
+			return c.fill("array_join(transform($1, e -> " + c.printed("e", c.Args[0].Element()) + "), $2)")
+		},
+		"string_to_array(text, text)": is("CASE WHEN $1 = '' THEN array() WHEN $2 IS NULL THEN split($1, '') WHEN $2 = '' AND $1 IS NOT NULL THEN array($1)" +
+			" ELSE split($1, regexp_replace($2, " + Text(`[\x00-\x7f&&[^0-9A-Za-z]]`) + ", " + Text(`\\$0`) + ")) END"),
+	}
+	for _, op := range []string{"=", "<>", "<", "<=", ">", ">="} {
+		forms[op+" ANY"], forms[op+" ALL"] = quantified, quantified
+	}
+	return forms
+}()
+
+// quantified can use exists and forall, which have three-valued logic.
+func quantified(c call) string {
+	op, quantifier, _ := strings.Cut(c.Name, " ")
+	function := map[string]string{"ANY": "exists", "ALL": "forall"}[quantifier]
+	if c.Args[0] != c.Args[1].Element() || c.Args[0].Kind == types.JSONB {
+		return ""
+	}
+	return Let(c.args[0], func(x string) string {
+		return apply(function, c.args[1], "q -> "+Key(x, c.Args[0])+" "+op+" "+Key("q", c.Args[0]))
+	})
+}
+
+// joinArrays joins arrays and elements, passing over a NULL array.
+func joinArrays(c call) string {
+	if c.Result.Kind != types.Array {
+		return ""
+	}
+	parts := make([]string, len(c.args))
+	for i, arg := range c.args {
+		if parts[i] = arg; c.Args[i].Kind != types.Array {
+			parts[i] = apply("array", arg)
+		}
+	}
+	return Fill("coalesce(concat($1, $2), $1, $2)", parts...)
+}

@@ -1,0 +1,74 @@
+package scalar
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/types"
+)
+
+// Text writes a string so that no setting of Spark's parser can change its meaning.
+func Text(s string) string {
+	isPlain := !strings.ContainsFunc(s, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune(" _%-+.,:#/", r)
+	})
+	if isPlain {
+		return "'" + s + "'"
+	}
+	return fmt.Sprintf("CAST(X'%x' AS string)", s)
+}
+
+// Literal writes a value.
+func (w *Writer) Literal(t types.Type, v types.Value) string {
+	switch {
+	case v.Null && t.Kind == types.Numeric:
+		return w.As("NULL", types.Decimal(max(int(t.Scale), 1), int(t.Scale)))
+	case v.Null:
+		return w.As("NULL", t)
+	}
+	switch w.Type(t) {
+	case "boolean":
+		return strconv.FormatBool(v.Bool)
+	case "short":
+		return signed(fmt.Sprint(v.Int, "S"))
+	case "integer":
+		return signed(fmt.Sprint(v.Int))
+	case "long":
+		return long(v.Int)
+	case "float", "double":
+		return w.As(Text(strings.Replace(strconv.FormatFloat(v.Float, 'g', -1, 64), "Inf", "Infinity", 1)), t)
+	case "string":
+		return Text(v.Bytes)
+	case "binary":
+		return fmt.Sprintf("X'%x'", v.Bytes)
+	case "date":
+		return fmt.Sprintf("date_from_unix_date(%d)", v.Int)
+	case "timestamp":
+		return apply("timestamp_micros", long(v.Int))
+	}
+	switch t.Kind {
+	case types.Numeric:
+		return signed(string(types.AppendNumeric(nil, v.Numeric, int(t.Scale), false)) + "BD")
+	case types.Interval:
+		return fmt.Sprintf("named_struct('m', %d, 'd', %d, 'u', %dL)", v.Span.Months, v.Span.Days, v.Span.Micros)
+	case types.Array:
+		var written []string
+		var elements types.Elements
+		for elements.Reset(t.Element(), []byte(v.Bytes)); elements.Next(); {
+			written = append(written, w.Literal(t.Element(), elements.Value()))
+		}
+		return w.As(apply("array", written...), t)
+	}
+	return "NULL"
+}
+
+func long(n int64) string { return signed(fmt.Sprint(n, "L")) }
+
+// signed keeps a minus sign from joining another into a comment.
+func signed(number string) string {
+	if number[0] == '-' {
+		return "(" + number + ")"
+	}
+	return number
+}

@@ -1,0 +1,40 @@
+package parquet
+
+import (
+	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/parquet/column"
+)
+
+// Source is where a file's values of one column come from: a field or, if that is nil, a constant.
+type Source struct {
+	Field    *column.Field
+	Constant types.Value
+}
+
+// Located is a file, for another engine to read.
+type Located struct {
+	Path    string
+	Sources []Source
+}
+
+// Locate returns the files of a table with the sources of some of its columns, if it is made of Parquet files.
+func Locate(table storage.Table, columns []storage.ScanColumn) (files []Located, isParquet bool) {
+	switch t := table.(type) {
+	case interface{ Unwrap() storage.Table }:
+		return Locate(t.Unwrap(), columns)
+	case *Table:
+		for _, f := range t.files {
+			located := Located{Path: f.Path, Sources: make([]Source, len(columns))}
+			for i, c := range columns {
+				var isConstant bool
+				if located.Sources[i].Constant, isConstant = f.constant(c.Index); !isConstant {
+					located.Sources[i].Field = f.fields[c.Index]
+				}
+			}
+			files = append(files, located)
+		}
+		return files, true
+	}
+	return nil, false
+}
