@@ -36,6 +36,11 @@ func addDatabaseFlags(command *cobra.Command, config *engine.Config) {
 		}
 		return nil
 	})
+	// The address may hold a token, so it is checked later, where no error repeats it.
+	flags.StringVar(&config.Spark.Address, "spark", "", "let SET engine = 'spark' run queries on the cluster at `sc://HOST:PORT`")
+	flags.StringArrayVar(&config.Spark.Folders, "spark-folder", nil, "say where the cluster finds a folder, as `DIR=URL`; may be repeated")
+	flags.StringArrayVar(&config.Spark.Allowed, "spark-allow", nil, "let SQL on the cluster read and write under `URL`; may be repeated")
+	config.Spark.Token = os.Getenv("SPARK_CONNECT_AUTHENTICATE_TOKEN")
 }
 
 const (

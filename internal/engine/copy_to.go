@@ -10,7 +10,6 @@ import (
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/logical"
-	"github.com/stagecut/stagecut/physical"
 	"github.com/stagecut/stagecut/rdd/lineage"
 	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
@@ -44,18 +43,15 @@ func (s *statement) copyTo(node *ast.Copy, options copyOptions) (rows int64, err
 		return 0, err
 	}
 	format, err := s.exportFormat(split.Stored(), options)
-	if err != nil {
+	switch {
+	case err != nil:
 		return 0, err
-	}
-	execution, err := s.start(query)
-	if err != nil {
-		return 0, err
-	}
-	defer execution.Close()
-	if node.Stdio {
-		rows, err = s.send(execution, format, len(columns), options.format == files.Parquet || options.format == binaryFormat)
-	} else {
-		rows, err = s.save(execution, node.Path, format, split, options)
+	case node.Stdio:
+		rows, err = s.send(query, format, len(columns), options.format == files.Parquet || options.format == binaryFormat)
+	case options.format == files.Parquet && s.onSpark(query):
+		rows, err = s.saveOnSpark(query, node, columns, keys, options)
+	default:
+		rows, err = s.save(query, node.Path, format, split, options)
 	}
 	for _, name := range format.TextColumns() {
 		s.warn(sqlerr.Warning, fmt.Sprintf("column %q was written as text, because Parquet's interval has no sign and no microseconds", name))
@@ -144,7 +140,12 @@ func (s *statement) exportFormat(columns []storage.Column, options copyOptions) 
 }
 
 // send writes the rows to the client.
-func (s *statement) send(execution *physical.Execution, format export.Format, columns int, binary bool) (rows int64, err error) {
+func (s *statement) send(query logical.Query, format export.Format, columns int, binary bool) (rows int64, err error) {
+	execution, err := s.rows(query)
+	if err != nil {
+		return 0, err
+	}
+	defer execution.Close()
 	out, err := s.session.options.Copy.CopyOut(columns, binary)
 	if err != nil {
 		return 0, err
@@ -162,8 +163,8 @@ func (s *statement) send(execution *physical.Execution, format export.Format, co
 	return rows, out.Close()
 }
 
-// save has the query's own tasks write the rows to a file or a folder.
-func (s *statement) save(execution *physical.Execution, path string, format export.Format, split export.Split, options copyOptions) (rows int64, err error) {
+// save writes the rows to a file or a folder.
+func (s *statement) save(query logical.Query, path string, format export.Format, split export.Split, options copyOptions) (rows int64, err error) {
 	var draft *files.Draft
 	if options.partitionBy != nil {
 		draft, err = s.db.files.folder.NewFolder(path, options.overwrite)
@@ -178,11 +179,24 @@ func (s *statement) save(execution *physical.Execution, path string, format expo
 	if err != nil {
 		return 0, err
 	}
-	parts, err := eachPartition(execution, func(task *lineage.Task, rows partitionRows) (*export.Part, error) {
-		return output.Write(task.Memory(), task.Checkpoint, rows)
-	})
+	parts, err := s.export(query, output)
 	if err != nil {
 		return 0, err
 	}
 	return output.Publish(s.ctx, parts)
+}
+
+// export has the query's own tasks write the rows.
+func (s *statement) export(query logical.Query, output *export.Export) ([]*export.Part, error) {
+	if s.onSpark(query) {
+		return s.exportFromSpark(query, output)
+	}
+	execution, err := s.start(query)
+	if err != nil {
+		return nil, err
+	}
+	defer execution.Close()
+	return eachPartition(execution, func(task *lineage.Task, rows partitionRows) (*export.Part, error) {
+		return output.Write(task.Memory(), task.Checkpoint, rows)
+	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/stagecut/stagecut/internal/history"
 	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/pgcatalog"
+	"github.com/stagecut/stagecut/internal/spark"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 
@@ -31,7 +32,9 @@ type Config struct {
 	Threads int
 	// MemoryLimit bounds, in bytes, what all queries and tables in memory hold. Zero is no limit.
 	MemoryLimit int64
-	Testing     Testing
+	// Spark is the cluster for SET engine = 'spark'. There is none if its Address is empty.
+	Spark   spark.Config
+	Testing Testing
 }
 
 // Testing changes how statements run, and must never change a result.
@@ -59,6 +62,8 @@ type Database struct {
 	numbers    pgcatalog.Numbers
 	activity   activity.Registry
 	history    *history.History
+	// spark is nil if no cluster is configured.
+	spark *spark.Cluster
 }
 
 // Open opens a database, which the caller must close.
@@ -71,6 +76,12 @@ func Open(config Config) (*Database, error) {
 	if err != nil {
 		return nil, err
 	}
+	var cluster *spark.Cluster
+	if config.Spark.Address != "" {
+		if cluster, err = spark.Open(config.Spark); err != nil {
+			return nil, err
+		}
+	}
 	store := catalog.InMemory(account)
 	if config.DBDir != "" {
 		if store, err = catalog.Open(config.DBDir, config.Testing.Disk, account); err != nil {
@@ -78,7 +89,10 @@ func Open(config Config) (*Database, error) {
 		}
 	}
 	scheduler := fragment.NewScheduler(fragment.Config{Threads: config.Threads, Memory: account, Faults: config.Testing.Faults})
-	return &Database{config: config, scheduler: scheduler, history: history.New(scheduler), store: store, files: files, registered: catalog.InMemory(account)}, nil
+	return &Database{
+		config: config, scheduler: scheduler, history: history.New(scheduler), store: store, files: files, spark: cluster,
+		registered: catalog.InMemory(account),
+	}, nil
 }
 
 // Scheduler returns the scheduler that runs every query.
@@ -87,6 +101,9 @@ func (d *Database) Scheduler() *fragment.Scheduler { return d.scheduler }
 // Close releases the database. Its sessions must have been closed.
 func (d *Database) Close() error {
 	d.cache.Clear()
+	if d.spark != nil {
+		d.spark.Close()
+	}
 	_ = d.registered.Close() // A store in memory cannot fail to close.
 	return d.store.Close()
 }

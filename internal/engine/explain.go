@@ -94,6 +94,8 @@ func (s *statement) explain(node *ast.Explain) (*Result, error) {
 		return err
 	}
 	switch {
+	case c == nil && s.onSpark(query), c != nil && s.changeOnSpark(c):
+		lines, err = s.explainOnSpark(query, options)
 	case !options.analyze:
 		var plan *physical.Plan
 		if plan, err = s.plan(query); err == nil {

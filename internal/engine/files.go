@@ -29,25 +29,25 @@ func (f *fileTables) table(name string) (storage.Table, error) {
 	return f.folder.Table(context.Background(), name)
 }
 
-// call opens the files that a FROM clause names.
-func (f *fileTables) call(call sql.FileCall) (storage.Table, error) {
+// requestOf returns the files that a FROM clause names.
+func requestOf(call sql.FileCall) (files.Request, error) {
 	request := files.Request{Format: files.Format(strings.TrimPrefix(call.Function, "read_"))}
 	if len(call.Args) != 1 || !call.Args[0].Of.IsString() && (call.Args[0].Of.Kind != types.Array || !call.Args[0].Of.Element().IsString()) {
-		return nil, sqlerr.New(sqlerr.UndefinedFunction, "%s takes one path or an array of paths, and then named options", call.Function).
+		return request, sqlerr.New(sqlerr.UndefinedFunction, "%s takes one path or an array of paths, and then named options", call.Function).
 			WithHint("For example: %s(ARRAY['a/*', 'b/*'], filename => true).", call.Function)
 	}
 	var err error
 	if request.Paths, err = textsOf("a path", call.Args[0]); err != nil {
-		return nil, err
+		return request, err
 	}
 	for _, option := range call.Options {
 		values, err := textsOf(option.Name, option.Value)
 		if err != nil {
-			return nil, err
+			return request, err
 		}
 		request.Options = append(request.Options, csv.Option{Name: option.Name, Values: values})
 	}
-	return f.folder.Read(context.Background(), request)
+	return request, nil
 }
 
 // textsOf returns the text of a constant, or of each of its elements.

@@ -15,11 +15,11 @@ func (s *statement) query(node *ast.Query) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	execution, err := s.start(query)
+	rows, err := s.rows(query)
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Columns: resultColumns(query), tag: "SELECT", counted: true, source: configuring{execution, s}}, nil
+	return &Result{Columns: resultColumns(query), tag: "SELECT", counted: true, source: configuring{rows, s}}, nil
 }
 
 // bound takes what the binder returned, and passes its warnings on.
@@ -34,9 +34,13 @@ func (s *statement) bound(plan *sql.Plan, err error) (logical.Query, error) {
 	return plan.Query, nil
 }
 
+func (s *statement) optimize(query logical.Query) (logical.Query, error) {
+	return rules.Optimize(query, rules.Options{Env: s.env, RequiredOnly: s.db.config.Testing.RequiredRulesOnly})
+}
+
 // plan optimizes a bound query and decides how it runs.
 func (s *statement) plan(query logical.Query) (*physical.Plan, error) {
-	optimized, err := rules.Optimize(query, rules.Options{Env: s.env, RequiredOnly: s.db.config.Testing.RequiredRulesOnly})
+	optimized, err := s.optimize(query)
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/pgcatalog"
+	"github.com/stagecut/stagecut/internal/spark"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
@@ -132,6 +134,7 @@ func (s *statement) openTable(f found) (storage.Table, error) {
 // open makes what was found ready for the binder.
 func (s *statement) open(f found) (sql.Relation, error) {
 	if f.isSystem() {
+		s.read.system = true
 		return s.system.Open(f.name), nil
 	}
 	relation := sql.Relation{Schema: f.name.Schema, FromFiles: f.relation == nil}
@@ -140,6 +143,7 @@ func (s *statement) open(f found) (sql.Relation, error) {
 		relation.Catalog = viewResolver{resolver{s}, f.relation}
 		return relation, nil
 	}
+	s.read.user = true
 	table, err := s.openTable(f)
 	if err == nil {
 		relation.Table, err = s.cached(f, table, false)
@@ -178,4 +182,14 @@ func (r resolver) RelationNames(schema string) []string {
 	return names
 }
 
-func (r resolver) Files(call sql.FileCall) (storage.Table, error) { return r.db.files.call(call) }
+func (r resolver) Files(call sql.FileCall) (storage.Table, error) {
+	r.read.user = true
+	request, err := requestOf(call)
+	if err != nil {
+		return nil, err
+	}
+	if r.tx.settings.OnSpark() && slices.ContainsFunc(request.Paths, spark.IsURL) {
+		return r.readURLs(request)
+	}
+	return r.db.files.folder.Read(context.Background(), request)
+}

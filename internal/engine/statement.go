@@ -29,6 +29,7 @@ type statement struct {
 	notices []Notice
 	system  *pgcatalog.Snapshot
 	caller  caller
+	read    tablesRead
 	// record is nil unless the history is kept.
 	record *history.Record
 	// paramTypes are those given, and then those that the binder has inferred.

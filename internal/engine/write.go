@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/logical"
@@ -119,16 +120,7 @@ func (s *statement) apply(c *change, inspect func(*physical.Execution) error) (i
 			return 0, err
 		}
 	}
-	plan, err := s.plan(c.query)
-	if err != nil {
-		return 0, err
-	}
-	execution := s.launch(plan, inspect != nil)
-	defer execution.Close()
-	outputs, err := eachPartition(execution, c.sink(s.tx.catalogOf(c.table.Name.Schema)))
-	if err == nil && inspect != nil {
-		err = inspect(execution)
-	}
+	outputs, err := s.writeParts(c, inspect)
 	if err != nil {
 		return 0, err
 	}
@@ -142,6 +134,27 @@ func (s *statement) apply(c *change, inspect func(*physical.Execution) error) (i
 	return total.rows, s.tx.catalogOf(c.table.Name.Schema).Replace(c.table, replaced, total.parts)
 }
 
+// writeParts runs the query of a change, and stores its rows.
+func (s *statement) writeParts(c *change, inspect func(*physical.Execution) error) ([]written, error) {
+	if s.changeOnSpark(c) {
+		return s.addFromSpark(c)
+	}
+	plan, err := s.plan(c.query)
+	if err != nil {
+		return nil, err
+	}
+	execution := s.launch(plan, inspect != nil)
+	defer execution.Close()
+	tables := s.tx.catalogOf(c.table.Name.Schema)
+	outputs, err := eachPartition(execution, func(task *lineage.Task, rows partitionRows) (written, error) {
+		return c.write(tables, task.Memory(), rows)
+	})
+	if err == nil && inspect != nil {
+		err = inspect(execution)
+	}
+	return outputs, err
+}
+
 // written is what one task wrote, and how many rows the statement affected in it.
 type written struct {
 	parts []*catalog.Part
@@ -151,24 +164,22 @@ type written struct {
 // partitionRows computes one partition of a result.
 type partitionRows = func(vector.Emit) error
 
-func (c *change) sink(tables *catalog.Transaction) func(*lineage.Task, partitionRows) (written, error) {
-	return func(task *lineage.Task, rows partitionRows) (output written, err error) {
-		writer := tables.NewWriter(c.table.Definition, task.Memory())
-		defer writer.Close()
-		var scratch []int32
-		err = rows(func(batch *vector.Batch) error {
-			affected := batch.Count()
-			if c.rewrite != nil {
-				batch, affected = c.rewrite.survivors(batch, &scratch)
-			}
-			output.rows += int64(affected)
-			return writer.Write(batch)
-		})
-		if err == nil {
-			output.parts, err = writer.Finish()
+func (c *change) write(tables *catalog.Transaction, account *memory.Account, rows partitionRows) (output written, err error) {
+	writer := tables.NewWriter(c.table.Definition, account)
+	defer writer.Close()
+	var scratch []int32
+	err = rows(func(batch *vector.Batch) error {
+		affected := batch.Count()
+		if c.rewrite != nil {
+			batch, affected = c.rewrite.survivors(batch, &scratch)
 		}
-		return output, err
+		output.rows += int64(affected)
+		return writer.Write(batch)
+	})
+	if err == nil {
+		output.parts, err = writer.Finish()
 	}
+	return output, err
 }
 
 // eachPartition runs sink on all partitions in parallel. It returns, in

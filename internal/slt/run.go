@@ -30,7 +30,7 @@ func Run(ctx context.Context, db *engine.Database, options engine.SessionOptions
 			defer session.Close()
 			sessions[record.Session] = session
 		}
-		if err := record.check(Execute(ctx, sessions[record.Session], record.SQL)); err != nil {
+		if err := record.Check(Execute(ctx, sessions[record.Session], record.SQL)); err != nil {
 			failures = append(failures, fmt.Errorf("%d: %s\n%w", record.Line, record.SQL, err))
 		}
 	}
@@ -74,7 +74,8 @@ func Execute(ctx context.Context, session *engine.Session, sql string) (Outcome,
 	return outcome, err
 }
 
-func (r Record) check(got Outcome, err error) error {
+// Check says how what a statement gave differs from the record, if it does.
+func (r Record) Check(got Outcome, err error) error {
 	switch {
 	case err != nil && sqlerr.From(err).Code == r.Code:
 		return nil

@@ -52,7 +52,9 @@ func (m message) field(wanted protowire.Number) message {
 // Relation is a plan that gives rows.
 type Relation message
 
-func relation(kind protowire.Number, body message) Relation { return Relation(message{}.with(kind, body)) }
+func relation(kind protowire.Number, body message) Relation {
+	return Relation(message{}.with(kind, body))
+}
 
 // SQL returns a query that can read the given relations by their names.
 func SQL(text string, named map[string]Relation) Relation {

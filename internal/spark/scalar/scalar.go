@@ -50,8 +50,8 @@ func Unsupported(format string, args ...any) *sqlerr.Error {
 		WithHint("SET engine = 'local' runs queries here.")
 }
 
-// Name returns a name that no other column has. It recalls the column's own, for readers of EXPLAIN.
-func (w *Writer) Name(column *expr.Column) string {
+// Column returns a name that no other column has. It recalls the column's own, for readers of EXPLAIN.
+func (w *Writer) Column(column *expr.Column) string {
 	if w.names[column] == "" {
 		words := strings.FieldsFunc(strings.ToLower(column.Name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 		stem := strings.TrimLeft(strings.Join(words, "_"), "0123456789_")
@@ -91,7 +91,7 @@ var comparisons = [...]string{
 func (w *Writer) Expr(e expr.Expr) string {
 	switch e := e.(type) {
 	case *expr.Column:
-		return w.Name(e)
+		return w.Column(e)
 	case *expr.Constant:
 		return w.Literal(e.Of, e.Value)
 	case *expr.Call:

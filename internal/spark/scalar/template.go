@@ -19,7 +19,9 @@ func Fill(template string, args ...string) string {
 		return template
 	}
 	place, last := "$"+strconv.Itoa(len(args)), args[len(args)-1]
-	body := func(value string) string { return Fill(strings.ReplaceAll(template, place, value), args[:len(args)-1]...) }
+	body := func(value string) string {
+		return Fill(strings.ReplaceAll(template, place, value), args[:len(args)-1]...)
+	}
 	if strings.Count(template, place) < 2 {
 		return body(last)
 	}

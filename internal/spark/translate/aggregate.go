@@ -37,7 +37,7 @@ func (t *translator) aggregate(n *logical.Aggregate) relation {
 	if n.Sets != nil {
 		sets := fmt.Sprintf("explode(sequence(0, %d))", len(n.Sets)-1)
 		input.from = extended(input.from, t.assign(sets, n.SetID))
-		id := inputs.add("set", t.Name(n.SetID))
+		id := inputs.add("set", t.Column(n.SetID))
 		groupBy, results = []string{id}, []string{t.assign(parts.add("set", id), n.SetID)}
 	}
 	for i, key := range n.Keys {
@@ -79,7 +79,7 @@ func (t *translator) inSets(n *logical.Aggregate, key int) string {
 			sets = append(sets, strconv.Itoa(i))
 		}
 	}
-	return fmt.Sprintf("IF(%s IN (%s), %s, NULL)", t.Name(n.SetID), strings.Join(sets, ", "), value)
+	return fmt.Sprintf("IF(%s IN (%s), %s, NULL)", t.Column(n.SetID), strings.Join(sets, ", "), value)
 }
 
 func (t *translator) groupCall(call logical.AggregateCall, inputOrder []expr.SortKey, inputs, parts *layer) *aggregation {

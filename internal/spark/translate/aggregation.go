@@ -40,7 +40,7 @@ func (a *aggregation) write() string {
 	if written := a.form(); written != "" {
 		return written
 	}
-	return a.Refuse("aggregate function %s", scalar.Signature(a.Aggregate.Name, a.Args))
+	return a.Refuse("aggregate function %s", scalar.Signature(a.Name, a.Args))
 }
 
 func (a *aggregation) form() string {
@@ -48,7 +48,7 @@ func (a *aggregation) form() string {
 		return a.of("count", a.passes+" OR NULL")
 	}
 	x, t := a.args[0], a.Args[0]
-	switch name := a.Aggregate.Name; name {
+	switch name := a.Name; name {
 	case "count":
 		return a.of(name, scalar.Key(x, t))
 	case "min", "max":
@@ -145,7 +145,7 @@ var pairForms = map[string]string{
 }
 
 func (a *aggregation) ofPairs() string {
-	template := pairForms[a.Aggregate.Name]
+	template := pairForms[a.Name]
 	if template == "" || a.distinct {
 		return ""
 	}
@@ -155,9 +155,9 @@ func (a *aggregation) ofPairs() string {
 
 // collectedForms are over an array of a group's rows, in order, whose arguments are a0 and a1.
 var collectedForms = map[string]string{
-	"array_agg":  "transform($1, e -> e.a0)",
-	"string_agg": "array_join(transform($1, (e, i) -> IF(i = 0, e.a0, concat_ws('', e.a1, e.a0))), '')",
-	"median":     interpolated("0.5D"),
+	"array_agg":       "transform($1, e -> e.a0)",
+	"string_agg":      "array_join(transform($1, (e, i) -> IF(i = 0, e.a0, concat_ws('', e.a1, e.a0))), '')",
+	"median":          interpolated("0.5D"),
 	"percentile_cont": "IF($1[0].a1 < 0 OR $1[0].a1 > 1, " + badFraction + ", " + interpolated("$1[0].a1") + ")",
 	"percentile_disc": "CASE WHEN $1[0].a1 < 0 OR $1[0].a1 > 1 THEN " + badFraction +
 		" WHEN $1[0].a1 IS NOT NULL THEN $1[int(greatest(ceil($1[0].a1 * size($1)) - 1, 0))].a0 END",
@@ -175,7 +175,7 @@ func interpolated(fraction string) string {
 
 // collected gathers a group's rows in an array, which one executor must hold.
 func (a *aggregation) collected() string {
-	name, passes := a.Aggregate.Name, a.args[0]+" IS NOT NULL"
+	name, passes := a.Name, a.args[0]+" IS NOT NULL"
 	for _, t := range a.Args {
 		if name == "array_agg" {
 			passes = a.passes

@@ -32,9 +32,9 @@ func (t *translator) generate(n *logical.Generate) relation {
 		results = append(results, t.assign(t.As(fmt.Sprintf("%s.`%d`", row, i), call.Output[0].Of), call.Output[0]))
 	}
 	if n.Ordinal != nil {
-		results = append(results, t.assign(t.Name(position)+" + 1L", n.Ordinal))
+		results = append(results, t.assign(t.Column(position)+" + 1L", n.Ordinal))
 	}
-	rows := extended(input.from, fmt.Sprintf("posexplode(arrays_zip(%s)) AS (%s, %s)", strings.Join(arrays, ", "), t.Name(position), row))
+	rows := extended(input.from, fmt.Sprintf("posexplode(arrays_zip(%s)) AS (%s, %s)", strings.Join(arrays, ", "), t.Column(position), row))
 	generated := relation{from: extended(rows, results...)}
 	if len(input.order) > 0 {
 		generated.order = append(input.order[:len(input.order):len(input.order)], expr.SortKey{Column: position})

@@ -34,7 +34,7 @@ func Query(query logical.Query, zone *time.Location, tables Tables, output Outpu
 	root := t.node(query.Root)
 	items := make([]string, len(query.Output))
 	for i, column := range query.Output {
-		items[i] = fmt.Sprintf("%s AS out%d", output(t.Writer, i, t.As(t.Name(column), column.Of)), i+1)
+		items[i] = fmt.Sprintf("%s AS out%d", output(t.Writer, i, t.As(t.Column(column), column.Of)), i+1)
 	}
 	text := selecting(items, root.from) + t.orderBy(root.order)
 	if len(t.with) > 0 {
@@ -79,12 +79,12 @@ func extended(from string, items ...string) string {
 }
 
 // newName returns a name for something that the plan does not have.
-func (t *translator) newName(stem string) string { return t.Name(&expr.Column{Name: stem}) }
+func (t *translator) newName(stem string) string { return t.Column(&expr.Column{Name: stem}) }
 
 func (t *translator) names(columns []*expr.Column) []string { return t.All(expr.Refs(columns)) }
 
 func (t *translator) assign(value string, column *expr.Column) string {
-	if name := t.Name(column); name != value {
+	if name := t.Column(column); name != value {
 		return value + " AS " + name
 	}
 	return value
@@ -199,14 +199,14 @@ func (t *translator) project(n *logical.Project) relation {
 		}
 	}
 	for _, key := range input.order {
-		if name := t.Name(key.Column); !slices.Contains(items, name) {
+		if name := t.Column(key.Column); !slices.Contains(items, name) {
 			items = append(items, name)
 		}
 	}
 	return relation{from: subquery(items, input.from), order: input.order}
 }
 
-func (t *translator) key(column *expr.Column) string { return scalar.Key(t.Name(column), column.Of) }
+func (t *translator) key(column *expr.Column) string { return scalar.Key(t.Column(column), column.Of) }
 
 func direction(key expr.SortKey) string {
 	return map[bool]string{true: " DESC"}[key.Descending] + map[bool]string{true: " NULLS FIRST", false: " NULLS LAST"}[key.NullsFirst]

@@ -83,7 +83,7 @@ func (w *windowing) call(call logical.WindowCall) string {
 	a := &aggregation{translator: w.translator, Aggregate: call.Aggregate, passes: "true"}
 	a.part = func(value string) string { return w.over(value, frame) }
 	if call.Filter != nil {
-		a.passes = w.Name(call.Filter)
+		a.passes = w.Column(call.Filter)
 	}
 	for _, arg := range args {
 		a.args = append(a.args, onlyIf(a.passes, arg))
@@ -168,7 +168,7 @@ func (w *windowing) frame(frame logical.Frame) string {
 // byDistance orders rows by a decimal, and measures the offsets of a RANGE frame in the same unit.
 func (w *windowing) byDistance(frame logical.Frame) (order string, offset func(logical.FrameBound) string) {
 	key := w.OrderBy[0]
-	value, t := w.Name(key.Column), key.Column.Of
+	value, t := w.Column(key.Column), key.Column.Of
 	if t.Kind == types.Date || t.Kind == types.Timestamp || t.Kind == types.TimestampTZ {
 		value = w.Micros(value, t.Kind, "a RANGE frame")
 	} else if !t.IsInteger() && t.Kind != types.Numeric {
