@@ -47,7 +47,7 @@ fuzz:
 	done
 
 lint: $(LINT)
-	$(LINT) run --allow-serial-runners --build-tags clients,release ./...
+	$(LINT) run --allow-serial-runners --build-tags clients,release,spark ./...
 	go vet ./...
 	cd bench && $(LINT) run --allow-serial-runners ./... && go vet ./...
 
@@ -100,6 +100,17 @@ soak-race:
 bench-rdd:
 	CGO_ENABLED=0 go build -o bin/rddjobs ./internal/rddjobs
 	cd bench && go run ./rdd $(FLAGS)
+
+# On a real Spark cluster with two executors, which micromamba installs under bench/data.
+.PHONY: test-spark test-spark-short bench-spark
+test-spark: build
+	bench/spark/cluster.sh small bench/spark/test.sh
+
+test-spark-short: build
+	bench/spark/cluster.sh small bench/spark/test.sh short
+
+bench-spark: build
+	cd bench && spark/cluster.sh large sh -c 'go run . -suite tpch -sf $(SF) -runs 3 -spark "$$SPARK_REMOTE" $(FLAGS)'
 
 clean:
 	rm -rf bin demo dist bench/data

@@ -35,6 +35,7 @@ type options struct {
 	chart    string
 	wire     bool
 	postgres string
+	spark    string
 	stress   stressOptions
 }
 
@@ -71,6 +72,7 @@ func parseFlags() (options, error) {
 	flag.StringVar(&o.chart, "chart", "", "draw the ratios in an SVG `file`")
 	flag.BoolVar(&o.wire, "wire", false, "time streaming rows and a prepared statement against PostgreSQL")
 	flag.StringVar(&o.postgres, "postgres", "/usr/lib/postgresql/15/bin", "the `folder` of PostgreSQL's programs, for -wire")
+	flag.StringVar(&o.spark, "spark", "", "set Stagecut against itself on the Spark cluster at `sc://HOST:PORT`")
 	o.stress.declare()
 	flag.Parse()
 
@@ -87,6 +89,8 @@ func parseFlags() (options, error) {
 		return o, errors.New("-sf, -threads, -runs and -timeout must be positive")
 	case o.wire && (o.suite != "tpch" || o.check || o.scaling || o.cached):
 		return o, errors.New("-wire times TPC-H's files, so it goes with no other suite or mode")
+	case o.spark != "" && (o.scaling || o.cached || o.wire || o.via != "wire"):
+		return o, errors.New("-spark goes with no other mode than -check")
 	case o.scaling && o.check:
 		return o, errors.New("-scaling measures time, so it goes with neither -check nor -via")
 	}

@@ -38,13 +38,19 @@ func newReport(out io.Writer, o options, queries int) *report {
 		progressbar.OptionShowCount(),
 		progressbar.OptionClearOnFinish())
 	fmt.Fprintf(out, "%s, ", o.title())
-	if o.check {
+	if o.check && o.spark != "" {
+		fmt.Fprint(out, "answers on Spark against the local engine's, and those against DuckDB's\n\n")
+		return r
+	} else if o.check {
 		fmt.Fprintf(out, "answers via %s against DuckDB's\n\n", o.via)
 		return r
 	}
 	ratio := "ratio"
 	if o.scaling {
 		r.ours, r.rival, ratio = fmt.Sprintf("%d threads", o.threads), "1 thread", "speed-up"
+	}
+	if o.spark != "" {
+		r.ours, r.rival, ratio = "local", "Spark", "speed-up"
 	}
 	fmt.Fprintf(out, "best of %d runs after a warm-up\n\n%-6s %12s %12s %9s\n", o.runs, "query", r.ours, r.rival, ratio)
 	return r
@@ -67,7 +73,7 @@ func (r *report) add(name string, best timing, err error) {
 	default:
 		ours, rival := best.ours.Seconds()*1e3, best.rival.Seconds()*1e3
 		ratio := ours / rival
-		if r.options.scaling {
+		if r.options.againstItself() {
 			ratio = rival / ours
 		}
 		r.passed = append(r.passed, outcome{name, ratio, best})
@@ -85,7 +91,9 @@ func (r *report) finish(ourPeak, rivalPeak int64) error {
 	fmt.Fprintf(r.out, "\n%-15s %d of %d\n", "right answers", len(r.passed), len(r.passed)+len(r.failed))
 	if !r.options.check && len(r.passed) > 0 {
 		r.printRatios()
-		fmt.Fprintf(r.out, "%-15s %s %s, %s %s\n", "peak memory", r.ours, formatMemory(ourPeak), r.rival, formatMemory(rivalPeak))
+		if r.options.spark == "" {
+			fmt.Fprintf(r.out, "%-15s %s %s, %s %s\n", "peak memory", r.ours, formatMemory(ourPeak), r.rival, formatMemory(rivalPeak))
+		}
 	}
 	if len(r.failed) > 0 {
 		return fmt.Errorf("failed: %s", strings.Join(r.failed, " "))
@@ -110,7 +118,7 @@ func (r *report) printRatios() {
 	}
 	byRatio := func(a, b outcome) int { return cmp.Compare(a.ratio, b.ratio) }
 	worst := slices.MaxFunc(r.passed, byRatio)
-	if r.options.scaling {
+	if r.options.againstItself() {
 		worst = slices.MinFunc(r.passed, byRatio)
 	}
 	fmt.Fprintf(r.out, "\n%-15s %.2f (%s)\n", "worst", worst.ratio, worst.name)

@@ -11,13 +11,13 @@ import (
 	"github.com/stagecut/stagecut/bench/answer"
 )
 
-// contest sets Stagecut against DuckDB, or with -scaling against itself at one thread.
+// contest sets Stagecut against DuckDB, or against itself: with -scaling at one thread, and with -spark on a cluster.
 type contest struct {
 	options options
 	duck    *duckDB
 	ours    client
 	server  *server // behind ours; never started with -via run
-	single  *server // started only with -scaling
+	other   *server // started only with -scaling or -spark
 }
 
 // timing holds a query's best time on each side.
@@ -79,7 +79,7 @@ func run(ctx context.Context, o options) error {
 	}
 	c.stop()
 	if o.scaling {
-		return report.finish(c.server.peak, c.single.peak)
+		return report.finish(c.server.peak, c.other.peak)
 	}
 	return report.finish(c.server.peak, peakMemory(os.Getpid()))
 }
@@ -90,7 +90,11 @@ func newContest(o options, duck *duckDB) *contest {
 		duck:    duck,
 		server:  &server{options: o, threads: o.threads},
 		// Without GOMAXPROCS the collector would borrow the idle cores.
-		single: &server{options: o, threads: 1, env: []string{"GOMAXPROCS=1"}},
+		other: &server{options: o, threads: 1, env: []string{"GOMAXPROCS=1"}},
+	}
+	if o.spark != "" {
+		c.other = &server{options: o, threads: o.threads, args: []string{"--spark", o.spark}}
+		c.other.options.settings = []string{"SET engine = 'spark'"}
 	}
 	switch o.via {
 	case "run":
@@ -104,15 +108,15 @@ func newContest(o options, duck *duckDB) *contest {
 }
 
 func (c *contest) start(ctx context.Context) error {
-	if err := c.ours.start(ctx); err != nil || !c.options.scaling {
+	if err := c.ours.start(ctx); err != nil || !c.options.againstItself() {
 		return err
 	}
-	return c.single.start(ctx)
+	return c.other.start(ctx)
 }
 
 func (c *contest) stop() {
 	c.server.stop()
-	c.single.stop()
+	c.other.stop()
 }
 
 // measure warms both sides up and then runs them turn by turn, so that a busy
@@ -127,6 +131,11 @@ func (c *contest) measure(ctx context.Context, q query) (timing, error) {
 	if err != nil {
 		return timing{}, fmt.Errorf("in DuckDB: %w", err)
 	}
+	if c.options.spark != "" {
+		if err := c.compareWithSpark(ctx, q, reference); err != nil {
+			return timing{}, err
+		}
+	}
 	if _, err := c.ask(ctx, c.ours, q, reference); err != nil || c.options.check {
 		return timing{}, err
 	}
@@ -134,10 +143,10 @@ func (c *contest) measure(ctx context.Context, q query) (timing, error) {
 		q.output.remove()
 		return c.duck.time(ctx, q.text)
 	}
-	if c.options.scaling {
-		timeRival = func() (time.Duration, error) { return c.ask(ctx, c.single, q, reference) }
+	if c.options.againstItself() {
+		timeRival = func() (time.Duration, error) { return c.ask(ctx, c.other, q, reference) }
 		if _, err := timeRival(); err != nil {
-			return timing{}, fmt.Errorf("at one thread: %w", err)
+			return timing{}, fmt.Errorf("on the other side: %w", err)
 		}
 	}
 	ours, rival := make([]time.Duration, c.options.runs), make([]time.Duration, c.options.runs)

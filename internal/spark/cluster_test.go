@@ -25,8 +25,9 @@ func cluster(t *testing.T) spark.Config {
 	return spark.Config{Address: address}
 }
 
+// isRefusal leaves out a query that Spark could not plan, which may have been translated wrongly.
 func isRefusal(err error) bool {
-	return err != nil && sqlerr.From(err).Code == sqlerr.FeatureNotSupported && strings.HasSuffix(err.Error(), "on Spark")
+	return codeOf(err) == sqlerr.FeatureNotSupported && strings.HasSuffix(err.Error(), "on Spark") && !strings.HasPrefix(err.Error(), "this form")
 }
 
 // tally counts the queries of the suite by where they were answered.
@@ -82,9 +83,9 @@ func runFile(t *testing.T, path string, counts *tally) {
 			counts.Unlock()
 		}
 		if refused {
-			t.Logf("%d: %v %s", record.Line, err, sqlerr.From(err).Detail)
-		} else if err := record.Check(outcome, err); err != nil {
-			t.Errorf("%s:%d: %s\n%v", path, record.Line, record.SQL, err)
+			t.Logf("%d: %v", record.Line, err)
+		} else if wrong := record.Check(outcome, err); wrong != nil {
+			t.Errorf("%s:%d: %s\n%v\n%s", path, record.Line, record.SQL, wrong, describe(err))
 		}
 	}
 }

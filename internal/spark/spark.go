@@ -18,6 +18,7 @@ import (
 	"github.com/stagecut/stagecut/internal/spark/connect"
 	"github.com/stagecut/stagecut/internal/spark/scalar"
 	"github.com/stagecut/stagecut/internal/spark/translate"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/logical"
@@ -141,11 +142,12 @@ type Rows struct {
 func (r *Rows) Next() (*vector.Batch, error) {
 	for len(r.pending) == 0 {
 		stream, err := r.execution.Next()
-		if err == nil {
-			r.pending, err = carrier.Read(stream, r.columns)
-		}
 		if err != nil {
 			return nil, inOurTerms(err)
+		}
+		if r.pending, err = carrier.Read(stream, r.columns); err != nil {
+			// The cause may be io.EOF, which must not pass for the end of the rows.
+			return nil, sqlerr.New(sqlerr.From(err).Code, "reading Spark's result: %s", err.Error())
 		}
 	}
 	batch := r.pending[0]

@@ -77,7 +77,7 @@ func (w *Writer) floatToDecimal(value string, from, to types.Type) string {
 	down, up := rounded("$1 * 0.9999999999999998D"), rounded("$1 * 1.0000000000000002D")
 	const (
 		long     = "format_string('%.17e', abs($1))"
-		exact    = "long(abs($1) % 1 * 4611686018427387904D)"
+		exact    = "bigint(abs($1) % 1 * 4611686018427387904D)"
 		shortest = "CAST(CAST(" + long + " AS decimal(38,19)) % 1BD AS decimal(19,19)) * 4611686018427387904BD"
 	)
 	return Fill(fmt.Sprintf("CASE WHEN $1 IS NULL THEN NULL WHEN abs($1) >= %s THEN %s", Infinity, refuseRow("NaN or Infinity as a numeric"))+

@@ -47,7 +47,7 @@ var timeForms = map[string]form{
 
 // Span makes an interval of months, days and microseconds.
 func Span(months, days, micros, isNull string) string {
-	return fmt.Sprintf("IF(%s, NULL, named_struct('m', int(%s), 'd', int(%s), 'u', long(%s)))", isNull, months, days, micros)
+	return fmt.Sprintf("IF(%s, NULL, named_struct('m', int(%s), 'd', int(%s), 'u', bigint(%s)))", isNull, months, days, micros)
 }
 
 func swapped(write form) form {
@@ -60,7 +60,7 @@ func swapped(write form) form {
 }
 
 func moveDate(sign string) form {
-	days := "unix_date($1) " + sign + " long($2)"
+	days := "unix_date($1) " + sign + " bigint($2)"
 	return is(fmt.Sprintf("CASE WHEN $2 IS NOT NULL AND %s THEN $1 WHEN %[2]s < %d OR %[2]s > %[4]d THEN %s ELSE date_from_unix_date(int(%[2]s)) END",
 		infiniteDate, days, types.MinDate, types.MaxDate, outOfRange(types.Of(types.Date))))
 }
@@ -144,7 +144,7 @@ func (w *Writer) betweenTimes(value string, from, to types.Kind) string {
 	isStamp := func(kind types.Kind) bool { return kind == types.Timestamp || kind == types.TimestampTZ }
 	switch {
 	case from == types.Date && to == types.Timestamp:
-		return Fill(fmt.Sprintf("CASE WHEN %s THEN timestamp_micros(long(signum(unix_date($1))) * %s) WHEN unix_date($1) > %d THEN %s ELSE timestamp($1) END",
+		return Fill(fmt.Sprintf("CASE WHEN %s THEN timestamp_micros(bigint(signum(unix_date($1))) * %s) WHEN unix_date($1) > %d THEN %s ELSE timestamp($1) END",
 			infiniteDate, long(types.InfiniteTimestamp), types.MaxTimestamp/types.MicrosPerDay,
 			Fail(sqlerr.DatetimeFieldOverflow, "date out of range for timestamp")), value)
 	case from == types.Date && to == types.TimestampTZ:

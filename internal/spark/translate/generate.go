@@ -76,7 +76,7 @@ func (t *translator) array(call logical.GenerateCall) string {
 		return args[0]
 	case name == "generate_series" && result.IsInteger():
 		step := append(args, "1")[2]
-		return scalar.Fill(series, "long("+args[0]+")", "long("+args[1]+")", "long("+step+")", zeroStep)
+		return scalar.Fill(series, "bigint("+args[0]+")", "bigint("+args[1]+")", "bigint("+step+")", zeroStep)
 	case name == "generate_series" && result.Kind != types.Numeric:
 		step, ok := call.Args[2].(*expr.Constant)
 		_, evenDays := scalar.FixedOffset(t.zone)

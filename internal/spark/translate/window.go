@@ -53,11 +53,11 @@ func (w *windowing) call(call logical.WindowCall) string {
 	args := w.names(call.Args)
 	switch call.Func {
 	case logical.RowNumber:
-		return "long(" + w.over("row_number()", w.rows) + ")"
+		return "bigint(" + w.over("row_number()", w.rows) + ")"
 	case logical.Rank:
-		return "long(" + w.over("rank()", w.peers) + ")"
+		return "bigint(" + w.over("rank()", w.peers) + ")"
 	case logical.DenseRank:
-		return "long(" + w.over("dense_rank()", w.peers) + ")"
+		return "bigint(" + w.over("dense_rank()", w.peers) + ")"
 	case logical.PercentRank:
 		return w.over("percent_rank()", w.peers)
 	case logical.CumeDist:
@@ -110,7 +110,7 @@ func (t *translator) origin(e expr.Expr) expr.Expr {
 func (w *windowing) count(call logical.WindowCall, arg int, least int64) string {
 	constant := constantColumn(w.Input, call.Args[arg])
 	if constant == nil || constant.Value.Null || constant.Value.Int < least {
-		return w.Refuse("%s with a count that is not a constant in range", call)
+		return w.Refuse("%s with a count that is NULL, too small or not constant", call)
 	}
 	return fmt.Sprint(constant.Value.Int)
 }
@@ -141,6 +141,9 @@ func (w *windowing) frame(frame logical.Frame) string {
 	switch {
 	case frame.Exclude != logical.ExcludeNothing:
 		return w.Refuse("EXCLUDE in a window frame")
+	case frame.Start.Kind == frame.End.Kind && frame.Start.Offset != frame.End.Offset &&
+		(frame.Start.Offset < frame.End.Offset) == (frame.Start.Kind == logical.Preceding):
+		return w.Refuse("a window frame that ends before it starts")
 	case frame.Unit == logical.RowsFrame:
 		order, unit = w.rows, " ROWS"
 	case len(w.OrderBy) == 0:
@@ -197,7 +200,7 @@ func (w *windowing) distance(bound logical.FrameBound, kind types.Kind) string {
 	case step.Of.Kind != types.Interval:
 		return w.Literal(step.Of, step.Value)
 	case step.Value.Span.Months != 0, step.Value.Span.Days != 0 && kind == types.TimestampTZ && !evenDays:
-		return w.Refuse("RANGE with an offset of months, or of days in a zone with summer time,")
+		return w.Refuse("RANGE with an offset whose length varies")
 	}
 	return w.Literal(types.Decimal(0, 0), types.Value{Numeric: step.Value.Span.Length()})
 }

@@ -1,0 +1,87 @@
+//go:build spark
+
+package spark_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stagecut/stagecut/internal/engine"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+)
+
+const sample = `SELECT i AS id, i::smallint AS "Id", i % 3 AS k, 'a=' || i % 2 AS "s.t", i / 3::real AS f, (i * 1.25)::numeric(7,2) AS n, i * 1e20 AS w,
+	DATE '1500-02-27' + i AS d, TIMESTAMP '1500-02-28 01:02:03.4' + i * INTERVAL '1 day' AS t, TIMESTAMPTZ '2020-01-01' + i * INTERVAL '1 hour' AS z,
+	i > 4 AS b, '\x00ff'::bytea AS y, ARRAY[i, NULL] AS a FROM generate_series(1, 9) i`
+
+// withFiles starts on the local engine. The cluster knows the folder by another path.
+func withFiles(t *testing.T) (session *engine.Session, dir, url string) {
+	dir, link := t.TempDir(), filepath.Join(t.TempDir(), "mounted")
+	if err := os.Symlink(dir, link); err != nil {
+		t.Fatal(err)
+	}
+	config := cluster(t)
+	url = "file://" + link
+	config.Folders, config.Allowed = []string{dir + "=" + url}, []string{url}
+	return connect(t, open(t, engine.Config{FilesDir: dir, Confined: true, Spark: config}), "local"), dir, url
+}
+
+func TestReadingFiles(t *testing.T) {
+	t.Parallel()
+	session, dir, url := withFiles(t)
+	if err := os.Mkdir(filepath.Join(dir, "mixed"), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	execute(t, session, "COPY ("+sample+") TO 'plain.parquet'; COPY plain TO 'parts' (FORMAT parquet, PARTITION_BY (k, \"s.t\"));"+
+		"COPY (SELECT id, n, d FROM plain) TO 'text.csv'; COPY (SELECT 1 AS x, 'a' AS y) TO 'mixed/a [1] 5%20.parquet';"+
+		"COPY (SELECT 2.5 AS x) TO 'mixed/b{,}.parquet'; COPY (SELECT 1 AS x, TIME '12:00' AS c, gen_random_uuid() AS u) TO 'odd.parquet'")
+	for _, query := range []string{
+		"SELECT * FROM plain ORDER BY id", "SELECT * FROM parts WHERE k > 0 ORDER BY id", "SELECT count(*) FROM plain, parts",
+		"SELECT * FROM text JOIN plain USING (id) WHERE plain.t > '1500-03-04' AND plain.d < '1500-03-07' ORDER BY id", "SELECT * FROM odd", "SELECT x FROM odd",
+		"SELECT * FROM read_parquet(ARRAY['mixed', 'mixed']) ORDER BY x",
+	} {
+		compare(t, session, query)
+	}
+	want := execute(t, session, "SELECT * FROM plain ORDER BY id").Rows
+	execute(t, session, "SET engine = 'spark'")
+	if got := execute(t, session, "SELECT * FROM read_parquet('"+url+"/pla*.parquet') ORDER BY id").Rows; !slices.Equal(got, want) {
+		t.Errorf("by URL: got %q, want %q", got, want)
+	}
+	mustFail(t, session, "SELECT * FROM read_parquet('"+url+"/none')", sqlerr.UndefinedFile, "none")
+	plan := strings.Join(execute(t, session, "EXPLAIN SELECT k, sum(n) FROM plain GROUP BY k").Rows, "\n")
+	if !strings.Contains(plan, "Exchange hashpartitioning") || !strings.Contains(plan, "FileScan parquet") {
+		t.Errorf("the plan lacks its exchange or its scan:\n%s", plan)
+	}
+}
+
+func TestWritingFiles(t *testing.T) {
+	t.Parallel()
+	session, dir, url := withFiles(t)
+	execute(t, session, "COPY ("+sample+") TO 'plain.parquet'; SET engine = 'spark'")
+	for statement, count := range map[string]string{
+		"COPY plain TO 'whole.parquet' (COMPRESSION zstd, ROW_GROUP_SIZE 4)":                                 " 9",
+		"COPY plain TO '" + url + "/parts' (FORMAT parquet, COMPRESSION none, PARTITION_BY (k, \"s.t\", b))": " 9",
+		"COPY (SELECT id FROM plain WHERE id < 0) TO 'empty.parquet'":                                        " 0",
+		"COPY (SELECT id FROM plain WHERE id < 3) TO 'two.csv'":                                              " 2",
+		"CREATE TABLE kept AS SELECT * FROM plain":                                                           " 9",
+	} {
+		if got := execute(t, session, statement).Tag; !strings.HasSuffix(got, count) {
+			t.Errorf("%s: got %q, want the count%s", statement, got, count)
+		}
+	}
+	if _, err := os.Stat(filepath.Join(dir, "whole.parquet", "_SUCCESS")); err != nil {
+		t.Errorf("the cluster did not write the folder: %v", err)
+	}
+	mustFail(t, session, "COPY (SELECT 1 / (id - 5) FROM plain) TO 'failed.parquet'", sqlerr.DivisionByZero, "division by zero")
+	execute(t, session, "COPY plain TO 'failed.parquet'; SET engine = 'local'")
+	const columns = `SELECT id, "Id", k, "s.t", f, n, w, d, t, z, b, y, a FROM `
+	want := execute(t, session, columns+"plain ORDER BY id").Rows
+	for _, table := range []string{"whole", "parts", "kept", "failed"} {
+		if got := execute(t, session, columns+table+" ORDER BY id").Rows; !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", table, got, want)
+		}
+	}
+}
