@@ -35,6 +35,11 @@ test-clients: build
 	clients/install.sh
 	go test -tags clients -count 1 ./clients $(FLAGS)
 
+# The web page in headless Chromium, from PATH or $CHROMIUM.
+.PHONY: test-browser
+test-browser:
+	go test -tags browser -count 1 -run Browser ./internal/web
+
 # Random queries against PostgreSQL 15, as in: make test-differential SEED=500000
 test-differential:
 	go test ./internal/differential -run AgainstPostgres -v -timeout 0 -queries 100000 -seed $(or $(SEED),0)
@@ -47,7 +52,7 @@ fuzz:
 	done
 
 lint: $(LINT)
-	$(LINT) run --allow-serial-runners --build-tags clients,release,spark ./...
+	$(LINT) run --allow-serial-runners --build-tags browser,clients,release,spark ./...
 	go vet ./...
 	cd bench && $(LINT) run --allow-serial-runners ./... && go vet ./...
 

@@ -23,6 +23,7 @@ type options struct {
 	queries  []int
 	stagecut string
 	via      string
+	ui       string
 	settings []string // SET statements
 	threads  int
 	runs     int
@@ -64,6 +65,7 @@ func parseFlags() (options, error) {
 	flag.IntVar(&o.threads, "threads", runtime.GOMAXPROCS(0), "threads for each engine")
 	flag.IntVar(&o.runs, "runs", 5, "timed runs after the warm-up; the best is reported")
 	flag.DurationVar(&o.timeout, "timeout", 5*time.Minute, "fail a query that takes Stagecut longer")
+	flag.StringVar(&o.ui, "ui", "127.0.0.1:0", "the server's --ui `address`; off shows what recording for the page costs")
 	flag.BoolVar(&o.check, "check", false, "check answers and time nothing")
 	flag.BoolVar(&o.scaling, "scaling", false, "time Stagecut at -threads against itself at one thread")
 	flag.BoolVar(&o.generate, "generate", false, "generate the suite's files and stop")

@@ -43,7 +43,7 @@ func (s *server) start(ctx context.Context) error {
 		return err
 	}
 	cmd := exec.Command(s.options.stagecut, "serve", "--files", s.options.files(),
-		"--threads", strconv.Itoa(s.threads), "--listen", address, "--ui", "off")
+		"--threads", strconv.Itoa(s.threads), "--listen", address, "--ui", s.options.ui)
 	cmd.Args = append(cmd.Args, s.args...)
 	cmd.Env = append(os.Environ(), s.env...)
 	cmd.Stderr = os.Stderr

@@ -41,6 +41,7 @@ func addDatabaseFlags(command *cobra.Command, config *engine.Config) {
 	flags.StringArrayVar(&config.Spark.Folders, "spark-folder", nil, "say where the cluster finds a folder, as `DIR=URL`; may be repeated")
 	flags.StringArrayVar(&config.Spark.Allowed, "spark-allow", nil, "let SQL on the cluster read and write under `URL`; may be repeated")
 	config.Spark.Token = os.Getenv("SPARK_CONNECT_AUTHENTICATE_TOKEN")
+	cobra.CheckErr(errors.Join(command.MarkFlagDirname("files"), command.MarkFlagDirname("db")))
 }
 
 const (

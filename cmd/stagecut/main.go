@@ -35,10 +35,12 @@ func main() {
 		Use:   "stagecut",
 		Short: "Stagecut answers analytic SQL over Parquet and CSV files.",
 		Example: `  stagecut run --files data -c "SELECT count(*) FROM orders"
-  stagecut serve --files data`,
-		SilenceUsage: true, SilenceErrors: true,
+  stagecut serve --files data
+  source <(stagecut completion bash)`,
+		Version: versionText(), SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), serveCommand())
+	root.SetVersionTemplate("stagecut {{.Version}}\n")
+	root.AddCommand(runCommand(), serveCommand(), versionCommand())
 	os.Exit(exitCode(root.ExecuteC()))
 }
 

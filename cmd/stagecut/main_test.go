@@ -90,7 +90,8 @@ func TestBadCommandLines(t *testing.T) {
 		{"run --single-transaction --continue-on-error -", "single-transaction", exitUsage},
 		{"run -c SELECT missing.sql", "missing.sql", exitFailed},
 		{"run -c SELECT --files missing", "missing", exitFailed},
-		{"serve --ui 127.0.0.1:0", "accepts only off", exitUsage},
+		{"serve --listen 127.0.0.1:0 --ui nowhere", "--ui: ", exitFailed},
+		{"serve --listen 127.0.0.1:0 --ui 0.0.0.0:0", "--allow-remote-without-password", exitFailed},
 		{"serve --listen 0.0.0.0:0", "--allow-remote-without-password", exitFailed},
 		{"serve --password-file=", "could not read the password", exitFailed},
 		{"serve --tls-cert missing", "tls-key", exitUsage},
@@ -99,6 +100,18 @@ func TestBadCommandLines(t *testing.T) {
 		got := finish(t, stagecut(t, strings.Fields(test.args)...))
 		if got.code != test.code || got.stdout != "" || !strings.Contains(got.stderr, test.want) {
 			t.Errorf("%s: %s", test.args, got)
+		}
+	}
+}
+
+func TestHelpVersionAndCompletions(t *testing.T) {
+	for args, want := range map[string]string{
+		"--help": "Examples:", "run --help": "Examples:", "serve --help": "Examples:",
+		"version": "stagecut ", "--version": "stagecut ",
+		"completion bash": "complete ", "__complete run --format j": "json\n",
+	} {
+		if got := finish(t, stagecut(t, strings.Fields(args)...)); got.code != 0 || !strings.Contains(got.stdout, want) {
+			t.Errorf("%s: %s", args, got)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"regexp"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/script"
@@ -29,6 +31,7 @@ Rows go to standard output and all else to standard error. The first error stops
 		Example: `  stagecut run --files data -c "SELECT status, count(*) FROM orders GROUP BY status"
   stagecut run --files data --format csv -v since=2024-01-01 report.sql > report.csv
   stagecut run --db warehouse --single-transaction schema.sql load.sql
+  stagecut run --files data -c "EXPLAIN (ANALYZE, FORMAT HTML) SELECT count(*) FROM orders" > plan.html
   echo "SELECT 1 AS one" | stagecut run --format json`,
 		RunE: func(_ *cobra.Command, paths []string) error {
 			if len(paths)+len(commands) == 0 {
@@ -41,6 +44,7 @@ Rows go to standard output and all else to standard error. The first error stops
 			if err != nil {
 				return failure{err}
 			}
+			options.Terminal = terminal()
 			return withDatabase(config, func(ctx context.Context, db *engine.Database) error {
 				return script.Run(ctx, db, sources, options)
 			})
@@ -70,7 +74,21 @@ Rows go to standard output and all else to standard error. The first error stops
 	flags.BoolVar(&options.SingleTransaction, "single-transaction", false, "commit only if every statement succeeds")
 	command.MarkFlagsMutuallyExclusive("continue-on-error", "single-transaction")
 	addDatabaseFlags(command, &config)
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"table", "csv", "json"}, cobra.ShellCompDirectiveNoFileComp)))
 	return command
+}
+
+// terminal returns nil unless progress can be shown. The reader of a pipe, such as less, may be using the screen.
+func terminal() *script.Terminal {
+	stderr := int(os.Stderr.Fd())
+	info, err := os.Stdout.Stat()
+	if err != nil || info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0 || !term.IsTerminal(stderr) || os.Getenv("TERM") == "dumb" {
+		return nil
+	}
+	return &script.Terminal{HasStdout: term.IsTerminal(int(os.Stdout.Fd())), Width: func() int {
+		width, _, _ := term.GetSize(stderr) // It is 0 if unknown.
+		return cmp.Or(width, 80)
+	}}
 }
 
 // readSources loads every script before any runs, in the order of the command line.

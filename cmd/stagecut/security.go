@@ -21,6 +21,8 @@ const (
 type securityFlags struct {
 	passwordFile, certFile, keyFile string
 	remoteWithoutPassword           bool
+	// password is what load found.
+	password string
 }
 
 func (f *securityFlags) add(command *cobra.Command) {
@@ -44,7 +46,7 @@ func (f *securityFlags) load(command *cobra.Command) (security pgwire.Security, 
 			return security, fmt.Errorf("could not read the password: %w", err)
 		}
 	}
-	if given {
+	if f.password = password; given {
 		if security.Password, err = pgwire.NewPassword(password); err != nil {
 			return security, fmt.Errorf("%s: %w", source, err)
 		}

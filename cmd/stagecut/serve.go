@@ -17,14 +17,15 @@ import (
 
 func serveCommand() *cobra.Command {
 	config := engine.Config{Confined: true}
-	var address, ui string
+	var address string
+	var ui page
 	var access securityFlags
 	var options pgwire.Options
 	command := &cobra.Command{
 		Use:   "serve [flags]",
 		Short: "Answer psql and PostgreSQL drivers",
 		Long: `Serve the PostgreSQL protocol until SIGINT or SIGTERM. Any user and database name is
-accepted. Clients can reach no file outside --files.`,
+accepted. Clients can reach no file outside --files. A web page at --ui shows each query's stages.`,
 		Example: `  stagecut serve --files data
   psql -h 127.0.0.1 -p 5433
 
@@ -32,9 +33,6 @@ accepted. Clients can reach no file outside --files.`,
   stagecut serve --files data --read-only --listen :5433 --password-file pw --tls-cert cert.pem --tls-key key.pem`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			if ui != "off" {
-				return errors.New("the web page is not supported: --ui accepts only off")
-			}
 			if options.MaxConnections < 1 || options.DrainTimeout < 0 {
 				return errors.New("--max-connections must be at least 1, and --drain-timeout cannot be negative")
 			}
@@ -42,17 +40,21 @@ accepted. Clients can reach no file outside --files.`,
 			if err != nil {
 				return failure{err}
 			}
+			slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
 			listener, err := security.Listen(address)
+			if err == nil {
+				defer listener.Close()
+				err = ui.listen(security)
+			}
 			if errors.Is(err, pgwire.ErrExposed) {
 				err = fmt.Errorf("%w\nGive --password-file or %s, or else --%s", err, passwordVariable, exposeFlag)
 			}
 			if err != nil {
 				return failure{err}
 			}
-			defer listener.Close()
-			slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
 			return withDatabase(config, func(ctx context.Context, db *engine.Database) error {
 				announce(listener.Addr().(*net.TCPAddr), config)
+				defer ui.serve(db.History(), access.password)()
 				warnIfExposed(listener.Addr().(*net.TCPAddr), security)
 				options.Security, options.Log = security, slog.Default()
 				pgwire.Serve(ctx, listener, db, options)
@@ -61,7 +63,7 @@ accepted. Clients can reach no file outside --files.`,
 		},
 	}
 	command.Flags().StringVar(&address, "listen", "127.0.0.1:5433", "listen on this `HOST:PORT`; port 0 picks a free one")
-	command.Flags().StringVar(&ui, "ui", "off", "accepts only `off`")
+	ui.addFlags(command)
 	command.Flags().IntVar(&options.MaxConnections, "max-connections", pgwire.DefaultMaxConnections, "refuse a client while `N` are connected")
 	command.Flags().DurationVar(&options.DrainTimeout, "drain-timeout", 5*time.Second, "after SIGINT or SIGTERM, let running statements go on for this `TIME`")
 	access.add(command)
@@ -71,19 +73,15 @@ accepted. Clients can reach no file outside --files.`,
 
 func warnIfExposed(address *net.TCPAddr, security pgwire.Security) {
 	if !address.IP.IsLoopback() && security.Password == nil {
-		slog.Warn("anyone who can reach this address can use the database")
+		slog.Warn("anyone who can reach this address can use it", "address", address)
 	}
 	if !address.IP.IsLoopback() && security.Certificate == nil {
-		slog.Warn("queries and rows cross the network unencrypted; --tls-cert and --tls-key prevent that")
+		slog.Warn("queries and rows cross the network unencrypted; --tls-cert and --tls-key prevent that", "address", address)
 	}
 }
 
 func announce(address *net.TCPAddr, config engine.Config) {
-	host := address.IP.String()
-	if address.IP.IsUnspecified() {
-		host = "localhost"
-	}
-	fmt.Printf("Stagecut is listening on %s\nConnect with: psql -h %s -p %d\n", address, host, address.Port)
+	fmt.Printf("Stagecut is listening on %s\nConnect with: psql -h %s -p %d\n", address, hostOf(address), address.Port)
 	if config.DBDir == "" && !config.ReadOnly {
 		fmt.Println("Created tables last only until exit; --db DIR keeps them.")
 	}

@@ -4,9 +4,12 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"time"
 
+	"github.com/stagecut/stagecut/internal/history"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/view"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical"
 	"github.com/stagecut/stagecut/physical/explain"
@@ -20,6 +23,8 @@ type explainOptions struct {
 	format  explain.Format
 	// unmet are the options that ask for other details than are shown.
 	unmet []string
+	// html asks for the web page's view instead of any format.
+	html bool
 }
 
 func readExplainOptions(options []ast.Option) (explainOptions, error) {
@@ -33,8 +38,8 @@ func readExplainOptions(options []ast.Option) (explainOptions, error) {
 			lineage, err = switchedOn(option)
 		case "format":
 			format, known := explainFormats[value]
-			if chosen.format = format; !known {
-				err = sqlerr.Unsupported("EXPLAIN format \"%s\"", value).WithHint("The formats are TEXT, JSON, DOT and MERMAID.")
+			if chosen.format, chosen.html = format, value == "html"; !known && !chosen.html {
+				err = sqlerr.Unsupported("EXPLAIN format \"%s\"", value).WithHint("The formats are TEXT, JSON, DOT, MERMAID and HTML.")
 			}
 		case "verbose", "costs", "buffers", "settings", "summary", "timing", "wal":
 			// These choose among PostgreSQL's details. Of those, times are always shown and the rest never.
@@ -50,7 +55,7 @@ func readExplainOptions(options []ast.Option) (explainOptions, error) {
 		}
 	}
 	if lineage {
-		if chosen.format != explain.Text {
+		if chosen.format != explain.Text || chosen.html {
 			return chosen, sqlerr.Unsupported("EXPLAIN (LINEAGE) in a format other than TEXT")
 		}
 		chosen.format = explain.Lineage
@@ -89,8 +94,13 @@ func (s *statement) explain(node *ast.Explain) (*Result, error) {
 		return nil, err
 	}
 	var lines []string
+	began := time.Now()
 	report := func(execution *physical.Execution) (err error) {
-		lines, err = explain.Analyze(execution, options.format)
+		if options.html {
+			lines, err = s.drawPage(history.Finished, began, outline(execution))
+		} else {
+			lines, err = explain.Analyze(execution, options.format)
+		}
 		return err
 	}
 	switch {
@@ -98,7 +108,9 @@ func (s *statement) explain(node *ast.Explain) (*Result, error) {
 		lines, err = s.explainOnSpark(query, options)
 	case !options.analyze:
 		var plan *physical.Plan
-		if plan, err = s.plan(query); err == nil {
+		if plan, err = s.plan(query); err == nil && options.html {
+			lines, err = s.drawPage(history.Planned, began, explain.Outline(plan.Tree(), nil))
+		} else if err == nil {
 			lines, err = explain.Plan(plan, options.format)
 		}
 	case c == nil:
@@ -116,6 +128,18 @@ func (s *statement) explain(node *ast.Explain) (*Result, error) {
 		rows[i] = lines[i : i+1]
 	}
 	return textResult("EXPLAIN", options.columns(), rows), nil
+}
+
+// drawPage returns, as one value, the page that shows the statement's stages.
+func (s *statement) drawPage(state history.State, began time.Time, stages []history.Stage) ([]string, error) {
+	entry := history.Entry{
+		Origin: s.session.origin(), State: state, Start: began, End: time.Now(),
+		Rows: history.NoRows, Threads: s.db.scheduler.Threads(),
+	}
+	entry.Add(stages)
+	var page strings.Builder
+	err := view.File(&page, &entry)
+	return []string{strings.TrimSpace(page.String())}, err
 }
 
 // bindExplained returns the query that a statement runs and, if it writes, its change.

@@ -88,7 +88,7 @@ func (r *recorded) Next() (*vector.Batch, error) {
 	batch, err := r.rowSource.Next()
 	switch {
 	case err == nil:
-		r.rows += int64(batch.Len)
+		r.rows += int64(batch.Count())
 	case errors.Is(err, io.EOF):
 		r.end = nil
 	default:

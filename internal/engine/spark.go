@@ -66,7 +66,7 @@ func (s *statement) rows(query logical.Query) (rowSource, error) {
 }
 
 func (s *statement) explainOnSpark(query logical.Query, options explainOptions) ([]string, error) {
-	if options.analyze || options.format != explain.Text {
+	if options.analyze || options.html || options.format != explain.Text {
 		return nil, sqlerr.Unsupported("EXPLAIN with ANALYZE, LINEAGE or another format than TEXT on Spark")
 	}
 	plan, err := withSpark(s, query, s.db.spark.Explain)

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"slices"
 	"strings"
 	"time"
 	"unsafe"
@@ -16,6 +15,7 @@ type State string
 
 // The states.
 const (
+	Planned   State = "planned" // explained, and not run
 	Running   State = "running"
 	Finished  State = "finished"
 	Closed    State = "closed" // by its reader, before the last row
@@ -46,8 +46,20 @@ type Entry struct {
 	Code       sqlerr.Code
 	// Stages has parents before children, and one job after another.
 	Stages []Stage
+	// Omitted counts the stages of jobs that came after the entry was full. Totals includes them.
+	Omitted int
+	Totals  Totals
+	// Threads is the number of slots that its tasks could have had.
+	Threads int
 	// Remote is nil unless another engine runs the statement.
 	Remote *Remote
+}
+
+// Totals adds up an entry's stages.
+type Totals struct {
+	Tasks, Retried    int
+	TaskTime          time.Duration
+	Shuffled, Spilled int64
 }
 
 // Remote is a plan of another engine.
@@ -77,8 +89,8 @@ type Step struct {
 	// Reads lists the stages whose output the step takes: rows or, if KeysOnly is set, a key filter.
 	Reads    []int
 	KeysOnly bool
-	// Adapted says what adaptive execution changed.
-	Adapted string
+	// Narrow says why no shuffle is needed, and Adapted what adaptive execution changed.
+	Narrow, Adapted string
 	// Rows and Time are known only if Measured is set.
 	Measured bool
 	Rows     int64
@@ -119,8 +131,20 @@ func (s *Stage) Share() float64 {
 	return float64(s.Done) / float64(max(s.Wanted, 1))
 }
 
-// add takes a job's stages, and numbers them after those of earlier jobs.
-func (e *Entry) add(stages []Stage) {
+// fullAt is the number of stages past which an entry keeps no more jobs. A recursive query may run millions.
+const fullAt = 200
+
+// Add takes a job's stages, and numbers them after those of earlier jobs.
+func (e *Entry) Add(stages []Stage) {
+	for i := range stages {
+		s, t := &stages[i], &e.Totals
+		t.Tasks, t.Retried, t.TaskTime = t.Tasks+len(s.Tasks), t.Retried+s.Retried, t.TaskTime+s.TaskTime
+		t.Shuffled, t.Spilled = t.Shuffled+s.ShuffleWriteBytes, t.Spilled+s.SpillBytes
+	}
+	if len(e.Stages) >= fullAt {
+		e.Omitted += len(stages)
+		return
+	}
 	shift := func(ids []int) {
 		for i := range ids {
 			ids[i] += len(e.Stages)
@@ -133,7 +157,7 @@ func (e *Entry) add(stages []Stage) {
 			shift(step.Reads)
 		}
 	}
-	e.Stages = append(slices.Clip(e.Stages), stages...)
+	e.Stages = append(e.Stages, stages...)
 }
 
 // bytes estimates the memory that the entry holds.

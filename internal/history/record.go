@@ -37,7 +37,7 @@ func (r *Record) Watch(stages func() []Stage) (done func()) {
 		defer r.mu.Unlock()
 		if i := slices.Index(r.jobs, watched); i >= 0 {
 			r.jobs = slices.Delete(r.jobs, i, i+1)
-			r.entry.add(stages())
+			r.entry.Add(stages())
 		}
 	}
 }
@@ -59,9 +59,10 @@ func (r *Record) Entry() *Entry {
 	r.mu.Lock()
 	entry, jobs := r.entry, slices.Clone(r.jobs)
 	r.mu.Unlock()
+	entry.Stages = slices.Clip(entry.Stages) // so that adding copies them
 	// A job may be planning, and so slow to answer. No lock is held meanwhile.
 	for _, j := range jobs {
-		entry.add(j.stages())
+		entry.Add(j.stages())
 	}
 	if entry.State == Running {
 		entry.End, entry.Rows = time.Now(), NoRows
@@ -84,7 +85,7 @@ func (r *Record) End(rows int64, err error) {
 		return
 	}
 	for _, j := range r.jobs {
-		entry.add(j.stages())
+		entry.Add(j.stages())
 	}
 	r.jobs = nil
 	entry.End, entry.Rows, entry.State = time.Now(), rows, stateAfter(err)

@@ -37,6 +37,8 @@ type Options struct {
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Terminal, if not nil, is shown the progress of slow statements.
+	Terminal *Terminal
 }
 
 type runner struct {
@@ -49,6 +51,9 @@ type runner struct {
 // Run executes scripts in one session, statement by statement. It returns [ErrFailed],
 // the error of ctx, or an error that it has not printed, such as a failed write.
 func Run(ctx context.Context, db *engine.Database, sources []Source, options Options) (err error) {
+	if options.Terminal != nil {
+		defer showProgress(db.History(), &options)()
+	}
 	r := &runner{Options: options, out: bufio.NewWriterSize(options.Stdout, outputBufferBytes)}
 	r.streams = &streams{ctx: ctx, stdin: options.Stdin, out: r.out}
 	if slices.ContainsFunc(sources, func(s Source) bool { return s.isStdin }) {

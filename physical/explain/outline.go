@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/internal/history"
 	"github.com/stagecut/stagecut/physical/join"
@@ -46,19 +47,44 @@ func (o *outliner) stage(top *plan.Node) int {
 	} else {
 		s.StageMetrics, _ = o.metrics.Stage(nil)
 	}
+	if computed := computedBy(top); o.metrics == nil && computed.RDD != nil {
+		s.Partitions = computed.RDD.Partitions
+	}
 	s.ID, s.Parents = len(o.stages), nil
 	for _, step := range s.Steps {
 		s.Parents = append(s.Parents, step.Reads...)
 	}
 	slices.Sort(s.Parents)
 	s.Parents = slices.Compact(s.Parents)
+	o.measureRanges(&s)
 	o.ids[op], o.stages = s.ID, append(o.stages, s)
 	return s.ID
 }
 
+// measureRanges gives a range shuffle the sizes that its reader found, since its writer does not know the bounds.
+func (o *outliner) measureRanges(reader *history.Stage) {
+	divided := slices.DeleteFunc(slices.Clone(reader.Parents), func(id int) bool { return o.stages[id].Cut.Kind == exchange.Broadcast })
+	if len(divided) != 1 || o.stages[divided[0]].Cut.Kind != exchange.Range || reader.Done < reader.Partitions {
+		return
+	}
+	sizes := make([]exchange.Size, reader.Partitions)
+	for _, task := range reader.Tasks {
+		sizes[task.Partition].Bytes = task.ReadBytes - task.BroadcastBytes
+	}
+	o.stages[divided[0]].Buckets = sizes
+}
+
+// computedBy returns the operator whose partitions are the tasks of the stage that ends in top.
+func computedBy(top *plan.Node) *plan.Node {
+	if _, cut := top.Op.(*shuffle.Exchange); cut {
+		return top.Inputs[0]
+	}
+	return top
+}
+
 // steps appends n after its inputs in the same stage. A join's probe side is its main line.
 func (o *outliner) steps(steps []history.Step, n *plan.Node, depth int) []history.Step {
-	step := history.Step{Depth: depth, Adapted: n.Adapted}
+	step := history.Step{Depth: depth, Narrow: n.Spared, Adapted: n.Adapted}
 	step.Name, step.Detail, _ = strings.Cut(history.Detail(qualified(n).Describe(n)), " ")
 	if m := n.Metrics; m != nil {
 		step.Measured, step.Rows, step.Time = true, m.Rows.Load(), ownTime(n, time.Duration(m.Nanos.Load()))

@@ -2,8 +2,9 @@ package explain
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
+
+	"github.com/stagecut/stagecut/internal/display"
 )
 
 const (
@@ -30,7 +31,7 @@ func (g *Graph) text(body func(*page, *Stage)) []string {
 }
 
 func (s *Stage) title() string {
-	return fmt.Sprintf("Stage %d  %s  %s", s.ID, s.Kind, counted(s.Partitions, "partition"))
+	return fmt.Sprintf("Stage %d  %s  %s", s.ID, s.Kind, display.Counted(s.Partitions, "partition"))
 }
 
 func (s *Stage) waits() (text string) {
@@ -48,11 +49,11 @@ func (p *page) run(r *StageRun) {
 		return
 	}
 	p.write(2, fmt.Sprintf("%s in %s (%s of task time), rows out %s, skew %.1f",
-		counted(r.Tasks, "task"), duration(r.Millis), duration(r.TaskMillis), rows(r.Rows), r.Skew))
+		display.Counted(r.Tasks, "task"), display.Millis(r.Millis), display.Millis(r.TaskMillis), display.Count(r.Rows), r.Skew))
 	p.write(2, fmt.Sprintf("shuffle read %s, shuffle write %s, spill %s, peak memory %s",
-		size(r.ShuffleReadBytes), size(r.ShuffleWriteBytes), size(r.SpillBytes), size(r.PeakMemoryBytes)))
+		display.Bytes(r.ShuffleReadBytes), display.Bytes(r.ShuffleWriteBytes), display.Bytes(r.SpillBytes), display.Bytes(r.PeakMemoryBytes)))
 	if r.Retried+r.Recomputed > 0 {
-		p.write(2, fmt.Sprintf("%s retried, %d recomputed", counted(r.Retried, "task"), r.Recomputed))
+		p.write(2, fmt.Sprintf("%s retried, %d recomputed", display.Counted(r.Retried, "task"), r.Recomputed))
 	}
 }
 
@@ -76,7 +77,7 @@ func (p *page) operator(o *Operator, depth int, cut string) {
 		p.write(indent, text)
 	} else {
 		p.wrap(indent, text, room)
-		p.lines[first] = padded(p.lines[first], room) + fmt.Sprintf(figures, rows(o.Rows), rows(o.EstimatedRows), duration(o.Millis))
+		p.lines[first] = padded(p.lines[first], room) + fmt.Sprintf(figures, display.Count(o.Rows), display.Count(o.EstimatedRows), display.Millis(o.Millis))
 	}
 	for _, note := range [][2]string{{"cut", cut}, {"narrow", o.Narrow}, {"adapted", o.Adapted}} {
 		if note[1] != "" {
@@ -104,7 +105,7 @@ func (o *Operator) String() string {
 func (p *page) rdds(s *Stage) {
 	const dependencyColumn = 52
 	for _, rdd := range s.RDDs {
-		text := fmt.Sprintf("  RDD %-3d %-17s %s", rdd.ID, rdd.Name, counted(rdd.Partitions, "partition"))
+		text := fmt.Sprintf("  RDD %-3d %-17s %s", rdd.ID, rdd.Name, display.Counted(rdd.Partitions, "partition"))
 		if rdd.Partitioner != "" {
 			text += " by " + rdd.Partitioner
 		}
@@ -127,41 +128,4 @@ func (d Dependency) String() string {
 
 func numbers(ids []int) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", ", ")
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
-// rows returns a count with its digits in threes, or rounded if that would not fit its column.
-func rows(n int64) string {
-	if n >= 1e9 {
-		return fmt.Sprintf("%.2e", float64(n))
-	}
-	digits := strconv.FormatInt(n, 10)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
-
-func duration(millis float64) string {
-	if millis >= 1000 {
-		return fmt.Sprintf("%.2f s", millis/1000)
-	}
-	return fmt.Sprintf("%.1f ms", millis)
-}
-
-func size(bytes int64) string {
-	if bytes < 1<<10 {
-		return fmt.Sprint(bytes, " B")
-	}
-	amount, units := float64(bytes)/(1<<10), []string{"kB", "MB", "GB", "TB"}
-	for amount >= 1<<10 && len(units) > 1 {
-		amount, units = amount/(1<<10), units[1:]
-	}
-	return fmt.Sprintf("%.1f %s", amount, units[0])
 }
