@@ -14,6 +14,12 @@ import (
 // serve starts a server, returns its port, and checks at the end that SIGTERM stops it cleanly.
 func serve(t *testing.T, flags ...string) (port string) {
 	t.Helper()
+	_, port = startServer(t, flags...)
+	return port
+}
+
+func startServer(t *testing.T, flags ...string) (_ *exec.Cmd, port string) {
+	t.Helper()
 	command := stagecut(t, append([]string{"serve", "--listen", "127.0.0.1:0", "--ui", "off"}, flags...)...)
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	command.WaitDelay = time.Minute
@@ -28,11 +34,11 @@ func serve(t *testing.T, flags ...string) (port string) {
 	lines := bufio.NewScanner(stdout)
 	for lines.Scan() {
 		if rest, found := strings.CutPrefix(lines.Text(), "Stagecut is listening on 127.0.0.1:"); found {
-			return rest
+			return command, rest
 		}
 	}
 	t.Fatal("the server did not announce itself")
-	return ""
+	return nil, ""
 }
 
 func psql(t *testing.T, port string, args ...string) *exec.Cmd {
