@@ -90,10 +90,11 @@ func (e *Estimator) joinKeys(n *logical.Join) (left, right, rest []expr.Expr) {
 	for _, condition := range conditions {
 		c, ok := condition.(*expr.Compare)
 		ok = ok && (c.Op == expr.Eq || c.Op == expr.NotDistinct)
+		// The right side goes first, since a miss on the left would search a whole chain of joins.
 		switch {
-		case ok && within(c.Left, n.Left) && within(c.Right, n.Right):
+		case ok && within(c.Right, n.Right) && within(c.Left, n.Left):
 			left, right = append(left, c.Left), append(right, c.Right)
-		case ok && within(c.Right, n.Left) && within(c.Left, n.Right):
+		case ok && within(c.Left, n.Right) && within(c.Right, n.Left):
 			left, right = append(left, c.Right), append(right, c.Left)
 		default:
 			rest = append(rest, condition)
