@@ -128,6 +128,7 @@ func (b Binder) plan(bind func(*scope) result) (plan *Plan, err error) {
 	err = b.run(func(s *scope) {
 		r := bind(s)
 		if s.marksPadding = s.readsPaddedRow; s.marksPadding {
+			s.repeated, s.steps, s.views = 0, 0, map[ast.TableName]bool{}
 			r = bind(s)
 		}
 		query := logical.Query{Root: r.node, Output: columnsOf(r.fields), Names: namesOf(r.fields)}

@@ -103,6 +103,7 @@ func TestPlansThatCouldDoubleAtEachLevelDoNot(t *testing.T) {
 		chain("SELECT a, (SELECT max(b) FROM c@ y WHERE y.a = x.a) AS b FROM c@ x"),
 		chain("SELECT (a + a) % 7 AS a, b FROM c@"),
 		"SELECT count(*) FROM " + nest(levels, "(SELECT (a + a) % 7 AS a FROM ", "t", " WHERE a > 0) x"),
+		"SELECT count(*) FROM t z WHERE EXISTS (SELECT FROM " + nest(levels, "(SELECT (a + a) % 7 AS a FROM ", "(SELECT z.a * a AS a FROM t) x", ") x") + " WHERE a > 0)",
 		"SELECT count(*) FROM t WHERE " + nest(levels, "a = 1 OR a NOT IN (SELECT -a FROM t WHERE ", "true", ")"),
 		"SELECT count(*) FROM " + series(levels, "t t#", ",") + " WHERE " + series(levels, "t#.a = t1.a", " AND "),
 	} {

@@ -132,10 +132,17 @@ func (l *lateral) substitute(project *logical.Project) bool {
 		(len(l.On) > 0 || l.Test != nil || !slices.Equal(sources, expr.Refs(project.Columns()))) {
 		return false
 	}
-	if slices.ContainsFunc(sources, func(e expr.Expr) bool { return simplify.Size(e, largestPeeled) > largestPeeled }) {
+	definitions := logical.Definitions(project.Items)
+	isLarge := func(e expr.Expr) bool { return e != nil && simplify.Size(e, largestPeeled) > largestPeeled }
+	// A condition may be large as it is written. Only one that would grow further stops the peeling.
+	grows := func(e expr.Expr) bool {
+		return isLarge(e) && slices.ContainsFunc(expr.Columns(e), func(c *expr.Column) bool {
+			return definitions[c] != nil && len(definitions[c].Children()) > 0
+		})
+	}
+	if slices.ContainsFunc(sources, isLarge) || slices.ContainsFunc(l.On, grows) || grows(l.Test) {
 		return false
 	}
-	definitions := logical.Definitions(project.Items)
 	l.On, l.Test = definitions.All(l.On), definitions.Apply(l.Test)
 	for i := range l.items {
 		l.items[i].Expr = definitions.Apply(sources[i])

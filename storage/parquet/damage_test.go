@@ -84,6 +84,7 @@ func FuzzFile(f *testing.F) {
 	for _, options := range layouts {
 		f.Add(write(f, randomColumns(rand.New(rand.NewPCG(1, 3)), 40), 30, options...))
 	}
+	f.Add(writeNested(f, 4))
 	f.Fuzz(func(t *testing.T, data []byte) { _, _ = readDamaged(t, data) })
 }
 

@@ -41,7 +41,7 @@ func nestedSchema() *schema.GroupNode {
 }
 
 // writeLeaf writes the next column of a group, three rows at a time. The library does not know a column's type until it runs.
-func writeLeaf[T any](t *testing.T, group file.SerialRowGroupWriter, rounds int, values func(round int) []T, definitions, repetitions []int16) {
+func writeLeaf[T any](t testing.TB, group file.SerialRowGroupWriter, rounds int, values func(round int) []T, definitions, repetitions []int16) {
 	t.Helper()
 	column, err := group.NextColumn()
 	check(t, err)
@@ -56,7 +56,7 @@ func writeLeaf[T any](t *testing.T, group file.SerialRowGroupWriter, rounds int,
 func always[T any](values ...T) func(int) []T { return func(int) []T { return values } }
 
 // writeNested writes nestedRows that many times over, each row with an id.
-func writeNested(t *testing.T, rounds int) []byte {
+func writeNested(t testing.TB, rounds int) []byte {
 	t.Helper()
 	var out bytes.Buffer
 	writer := file.NewParquetWriter(&out, nestedSchema(), file.WithWriterProps(arrow.NewWriterProperties(arrow.WithDataPageSize(200))))

@@ -135,7 +135,7 @@ const floatDigits = 15
 
 // fitsFloat reports whether the nearest double gives all of the number's digits back.
 func (n *number) fitsFloat() bool {
-	if n.wholeDigits+len(n.fraction) <= floatDigits && len(n.exponent) <= len("e+99") {
+	if n.wholeDigits+len(n.fraction) <= floatDigits && len(strings.TrimLeft(n.exponent, "eE+-")) <= len("99") {
 		return true
 	}
 	var written, printed [64]byte
