@@ -250,3 +250,22 @@ func TestAccess(t *testing.T) {
 		}
 	}
 }
+
+// Under the race detector, this shows that looking at a job is safe while it is planned again.
+func TestPagesCanBeReadWhileQueriesRun(t *testing.T) {
+	s := open(t, engine.Config{}, web.Access{})
+	ended := make(chan error, 1)
+	go func() {
+		_, err := s.run(joined + "; EXPLAIN ANALYZE " + joined + "; CREATE TABLE t (k, n) AS " + joined)
+		ended <- err
+	}()
+	for len(ended) == 0 {
+		running, _ := s.db.History().List()
+		for _, entry := range running {
+			s.shows(fmt.Sprint("/query/", entry.ID), "generate_series")
+		}
+		time.Sleep(time.Millisecond)
+	}
+	must(t, <-ended)
+	s.shows("/query/3", "CREATE", `class="state finished"`, `id="stage-3"`)
+}
