@@ -46,9 +46,7 @@ type Entry struct {
 	Code       sqlerr.Code
 	// Stages has parents before children, and one job after another.
 	Stages []Stage
-	// Omitted counts the stages of jobs that came after the entry was full. Totals includes them.
-	Omitted int
-	Totals  Totals
+	Totals Totals
 	// Threads is the number of slots that its tasks could have had.
 	Threads int
 	// Remote is nil unless another engine runs the statement.
@@ -120,6 +118,9 @@ func (e *Entry) Progress() Progress {
 			p.StagesDone++
 		}
 	}
+	if e.State == Finished {
+		p.StagesDone, p.Share = p.Stages, 1 // A LIMIT may have needed only some of the tasks.
+	}
 	return p
 }
 
@@ -131,19 +132,12 @@ func (s *Stage) Share() float64 {
 	return float64(s.Done) / float64(max(s.Wanted, 1))
 }
 
-// fullAt is the number of stages past which an entry keeps no more jobs. A recursive query may run millions.
-const fullAt = 200
-
 // Add takes a job's stages, and numbers them after those of earlier jobs.
 func (e *Entry) Add(stages []Stage) {
 	for i := range stages {
 		s, t := &stages[i], &e.Totals
 		t.Tasks, t.Retried, t.TaskTime = t.Tasks+len(s.Tasks), t.Retried+s.Retried, t.TaskTime+s.TaskTime
 		t.Shuffled, t.Spilled = t.Shuffled+s.ShuffleWriteBytes, t.Spilled+s.SpillBytes
-	}
-	if len(e.Stages) >= fullAt {
-		e.Omitted += len(stages)
-		return
 	}
 	shift := func(ids []int) {
 		for i := range ids {

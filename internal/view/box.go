@@ -134,7 +134,7 @@ func (b *box) fill(state history.State, width int) {
 	b.Width = width
 	b.Phase, b.Status = status(b.Stage, state)
 	for _, found := range findings(b.Stage) {
-		b.Badges += " " + found.Badge
+		b.Badges += " · " + found.Badge
 	}
 	for _, r := range b.Rows {
 		r.fill(width)

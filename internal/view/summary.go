@@ -53,9 +53,11 @@ func findings(s *history.Stage) (found []finding) {
 	if s.SpillBytes > 0 {
 		found = append(found, finding{s.ID, "spilled", display.Bytes(s.SpillBytes) + " went to disk for lack of memory"})
 	}
-	if s.Retried+s.Recomputed > 0 {
-		found = append(found, finding{s.ID, "retried", fmt.Sprintf("%s failed and ran again, and %d rebuilt lost output",
-			display.Counted(s.Retried, "task"), s.Recomputed)})
+	if s.Retried > 0 {
+		found = append(found, finding{s.ID, "retried", display.Counted(s.Retried, "task") + " failed or ran out of memory, and ran again"})
+	}
+	if s.Recomputed > 0 {
+		found = append(found, finding{s.ID, "recomputed", display.Counted(s.Recomputed, "task") + " rebuilt lost output"})
 	}
 	return found
 }

@@ -158,6 +158,9 @@ func TestPagesHaveTheStagesOfExplain(t *testing.T) {
 }
 
 func TestTroubleIsPointedOut(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it sorts until it spills")
+	}
 	s := open(t, engine.Config{}, web.Access{})
 	s.do(joined)
 	if strings.Contains(s.latestShows(), `class="badge"`) {
@@ -175,15 +178,6 @@ func TestTroubleIsPointedOut(t *testing.T) {
 	}}}, web.Access{})
 	s.do(joined)
 	s.latestShows(`class="badge">retried`, ", failed and ran again")
-}
-
-func TestLongRecursionIsCutShort(t *testing.T) {
-	s := open(t, engine.Config{}, web.Access{})
-	s.do("WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 500) SELECT count(*) FROM r")
-	s.latestShows(`id="stage-0"`)
-	if kept := len(s.latest().Stages); kept > 210 {
-		t.Errorf("%d stages are kept", kept)
-	}
 }
 
 func TestBlockedTasksTakeNoTime(t *testing.T) {
