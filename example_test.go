@@ -37,6 +37,27 @@ func Example() {
 	// Output: [(cut,2) (stage,1) (the,2)] <nil>
 }
 
+func ExampleDB_Query() {
+	db, err := stagecut.Open(stagecut.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer db.Close()
+
+	records, err := db.Query(context.Background(), "SELECT n * n FROM generate_series(1, $1) n", 4)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer records.Release()
+	for records.Next() {
+		fmt.Println(records.Record().Column(0))
+	}
+	if err := records.Err(); err != nil {
+		log.Fatal(err)
+	}
+	// Output: [1 4 9 16]
+}
+
 func ExampleQueryRDD() {
 	ctx := context.Background()
 	db, err := stagecut.Open(stagecut.Config{})

@@ -116,3 +116,37 @@ func TestRegisteredTable(t *testing.T) {
 	expectState(t, db.Unregister(t.Context(), "t"), "42P01")
 	expectRows(t, db, "0", "SELECT n FROM v")
 }
+
+// The slower of two registrations of a name ends last, and so it stays.
+func TestRegistrationsThatOverlap(t *testing.T) {
+	db := open(t, engine.Config{}, "")
+	for range 2 { // The name is new, and then taken.
+		register(t, db, "t", &interrupted{records(t, db, "SELECT 'slow' AS v"), func() {
+			register(t, db, "t", records(t, db, "SELECT 1 AS n"))
+			register(t, db, "other", records(t, db, "SELECT 2 AS n"))
+		}})
+		expectRows(t, db, "slow 2", "SELECT * FROM t, other")
+	}
+}
+
+// interrupted does something else before it gives its first record.
+type interrupted struct {
+	array.RecordReader
+	meanwhile func()
+}
+
+func (r *interrupted) Next() bool {
+	if r.meanwhile != nil {
+		r.meanwhile()
+		r.meanwhile = nil
+	}
+	return r.RecordReader.Next()
+}
+
+func TestRegisterNothing(t *testing.T) {
+	db := open(t, engine.Config{}, "")
+	register(t, db, "Empty", records(t, db, "SELECT 1 AS n WHERE false"))
+	expectRows(t, db, "0 (null)", "SELECT count(*), max(n) FROM empty")
+	register(t, db, "narrow", records(t, db, "SELECT FROM generate_series(1, 3)"))
+	expectRows(t, db, "3", "SELECT count(*) FROM narrow")
+}

@@ -25,7 +25,7 @@ for platform; do
   name=stagecut-$version-$GOOS-$GOARCH
   mkdir -p "dist/$name"
   go build -trimpath -ldflags "-s -w -X main.version=$version" -o "dist/$name/stagecut" ./cmd/stagecut
-  cp -R README.md docs "dist/$name"
+  cp -R README.md CONTRIBUTING.md docs "dist/$name"
   copy_licenses "dist/$name/licenses"
   tar -C dist -czf "dist/$name.tar.gz" "$name"
   rm -r "dist/$name"
