@@ -147,6 +147,5 @@ func TestRegisterNothing(t *testing.T) {
 	db := open(t, engine.Config{}, "")
 	register(t, db, "Empty", records(t, db, "SELECT 1 AS n WHERE false"))
 	expectRows(t, db, "0 (null)", "SELECT count(*), max(n) FROM empty")
-	register(t, db, "narrow", records(t, db, "SELECT FROM generate_series(1, 3)"))
-	expectRows(t, db, "3", "SELECT count(*) FROM narrow")
+	expectState(t, db.Register(t.Context(), "narrow", records(t, db, "SELECT FROM generate_series(1, 3)")), "0A000")
 }

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/engine/copying"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
-	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/csv"
 	"github.com/stagecut/stagecut/storage/files"
 )
@@ -28,6 +28,8 @@ func (s *statement) copy(node *ast.Copy) (*Result, error) {
 	rows, err := move(node, options)
 	return done(countTag("COPY", rows)), err
 }
+
+const binaryFormat = copying.Binary
 
 // copyOptions are COPY's options, with those that a file's name implies.
 type copyOptions struct {
@@ -63,7 +65,7 @@ func (s *statement) readCopyOptions(node *ast.Copy) (o copyOptions, err error) {
 	if o.overwrite && o.partitionBy == nil && node.Stdio {
 		return o, sqlerr.Unsupported("OVERWRITE with STDOUT")
 	}
-	if o.format == binaryFormat {
+	if o.format == copying.Binary {
 		return o, o.checkBinary(node)
 	}
 	if o.format != files.Parquet {
@@ -83,7 +85,7 @@ func (o *copyOptions) read(option ast.Option, node *ast.Copy) (err error) {
 	switch value := strings.ToLower(strings.Join(option.Values, ",")); option.Name {
 	case "format":
 		o.format = files.Format(value)
-		if !slices.Contains([]files.Format{files.Text, files.CSV, files.Parquet, binaryFormat}, o.format) {
+		if !slices.Contains([]files.Format{files.Text, files.CSV, files.Parquet, copying.Binary}, o.format) {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "COPY format %q not recognized", value)
 		}
 	case "compression":
@@ -141,37 +143,12 @@ func (o *copyOptions) settleText(node *ast.Copy) error {
 	return nil
 }
 
-// columnPositions finds columns by name. Owner follows the name in an error.
-func columnPositions(columns []storage.Column, names []ast.Ident, owner string) (positions []int, err error) {
-	for _, name := range names {
-		at := findColumn(columns, name.Name)
-		switch {
-		case at < 0:
-			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q%s does not exist", name.Name, owner).At(name.Offset())
-		case slices.Contains(positions, at):
-			return nil, sqlerr.New(sqlerr.DuplicateColumn, "column %q specified more than once", name.Name).At(name.Offset())
-		}
-		positions = append(positions, at)
+func (o *copyOptions) checkBinary(node *ast.Copy) error {
+	switch {
+	case len(o.rest) > 0:
+		return sqlerr.New(sqlerr.SyntaxError, "cannot specify %s in BINARY mode", o.rest[0].Name)
+	case o.partitionBy != nil || o.groupRows != 0 || cmp.Or(o.compression, files.CompressionOf(node.Path)) != files.Uncompressed:
+		return sqlerr.Unsupported("binary COPY with partitions, row groups or compression")
 	}
-	return positions, nil
-}
-
-// findColumn returns the position of the column with a name, in another letter case if need be, or -1.
-func findColumn(columns []storage.Column, name string) int {
-	if at := slices.IndexFunc(columns, func(c storage.Column) bool { return c.Name == name }); at >= 0 {
-		return at
-	}
-	return slices.IndexFunc(columns, func(c storage.Column) bool { return strings.EqualFold(c.Name, name) })
-}
-
-// listedColumns returns the positions of the columns that a COPY of a table moves.
-func listedColumns(node *ast.Copy, columns []storage.Column) ([]int, error) {
-	if node.Columns != nil {
-		return columnPositions(columns, node.Columns, " of relation "+strconv.Quote(node.Table.Name))
-	}
-	positions := make([]int, len(columns))
-	for i := range positions {
-		positions[i] = i
-	}
-	return positions, nil
+	return nil
 }

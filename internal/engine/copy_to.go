@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 
+	"github.com/stagecut/stagecut/internal/engine/copying"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/cast"
@@ -31,7 +32,7 @@ func (s *statement) copyTo(node *ast.Copy, options copyOptions) (rows int64, err
 		query = withObjectNames(query)
 	}
 	columns := copiedColumns(query)
-	keys, err := columnPositions(columns, options.partitionBy, " named in PARTITION_BY")
+	keys, err := copying.Positions(columns, options.partitionBy, " named in PARTITION_BY")
 	if err != nil {
 		return 0, err
 	}
@@ -70,7 +71,7 @@ func (s *statement) copiedQuery(node *ast.Copy) (logical.Query, error) {
 	if err != nil {
 		return all, err
 	}
-	positions, err := listedColumns(node, copiedColumns(all))
+	positions, err := copying.Listed(node, copiedColumns(all))
 	listed := logical.Query{Root: all.Root}
 	for _, at := range positions {
 		listed.Output, listed.Names = append(listed.Output, all.Output[at]), append(listed.Names, all.Names[at])
@@ -120,7 +121,7 @@ func numberRepeatedNames(columns []storage.Column) {
 
 func (s *statement) exportFormat(columns []storage.Column, options copyOptions) (export.Format, error) {
 	if options.format == binaryFormat {
-		return export.Binary(columnTypes(columns)), nil
+		return export.Binary(copying.Types(columns)), nil
 	}
 	if options.format == files.Parquet {
 		if len(columns) == 0 {

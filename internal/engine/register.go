@@ -35,17 +35,7 @@ func (s *Session) Register(ctx context.Context, name string, columns []storage.C
 		if err := checkColumns(columns); err != nil {
 			return err
 		}
-		table := tables.Create(catalog.Definition{Name: publicName(name), Columns: columns})
-		writer := tables.NewWriter(table.Definition, s.db.scheduler.Memory())
-		defer writer.Close()
-		if err := rows(writer.Write); err != nil {
-			return err
-		}
-		parts, err := writer.Finish()
-		if err != nil {
-			return err
-		}
-		return tables.Replace(table, nil, parts)
+		return s.fill(tables, tables.Create(catalog.Definition{Name: publicName(name), Columns: columns}), rows)
 	})
 }
 
@@ -71,7 +61,7 @@ func (s *Session) changeRegistered(ctx context.Context, change func(*catalog.Tra
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		return tables.Commit(false)
+		return tables.Overwrite()
 	})
 }
 

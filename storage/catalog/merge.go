@@ -12,8 +12,11 @@ func conflict(kind, name string) error {
 		WithHint("The transaction might succeed if retried.")
 }
 
+// resolver says what becomes of a relation that the transaction has changed, or that there is a conflict.
+type resolver func(base, mine, theirs *Relation) (merged *Relation, ok bool)
+
 // merge applies to theirs, the current state, the changes that lead from base to mine.
-func merge(base, mine, theirs *state) (*state, error) {
+func merge(base, mine, theirs *state, resolve resolver) (*state, error) {
 	next := theirs.clone()
 	for _, name := range changedKeys(base.schemas, mine.schemas) {
 		if theirs.schemas[name] != base.schemas[name] {
@@ -22,7 +25,7 @@ func merge(base, mine, theirs *state) (*state, error) {
 		put(next.schemas, name, mine.schemas[name])
 	}
 	for _, name := range changedKeys(base.relations, mine.relations) {
-		merged, ok := mergeRelation(base.relations[name], mine.relations[name], theirs.relations[name])
+		merged, ok := resolve(base.relations[name], mine.relations[name], theirs.relations[name])
 		if !ok {
 			return nil, conflict("relation", name.Name)
 		}

@@ -185,6 +185,15 @@ func (t *Transaction) freeExcept(kept partSet) {
 // Commit makes the changes visible and lasting, or else none of them. If serializable
 // is set, it also fails when something that the transaction read has changed since.
 func (t *Transaction) Commit(serializable bool) error {
+	return t.commit(serializable, mergeRelation)
+}
+
+// Overwrite is Commit without conflicts: each relation that the transaction changed becomes as it left it.
+func (t *Transaction) Overwrite() error {
+	return t.commit(false, func(_, mine, _ *Relation) (*Relation, bool) { return mine, true })
+}
+
+func (t *Transaction) commit(serializable bool, resolve resolver) error {
 	if t.state == t.base {
 		return nil
 	}
@@ -198,7 +207,7 @@ func (t *Transaction) Commit(serializable bool) error {
 			return err
 		}
 	}
-	next, err := merge(t.base, t.state, current)
+	next, err := merge(t.base, t.state, current, resolve)
 	if err != nil {
 		return err
 	}
