@@ -28,7 +28,7 @@ test:
 
 # The packages whose tests run tasks side by side. The race detector needs a C compiler.
 test-race:
-	go test -race -short ./exchange/... ./fragment/... ./rdd/... ./physical/... ./internal/engine/... ./internal/pgwire/... ./internal/web/...
+	go test -race -short ./exchange/... ./fragment/... ./rdd/... ./physical/... ./internal/engine/... ./internal/pgwire/... ./internal/web/... . ./sqldriver
 
 # Real clients against the built server. The first run installs them, which takes apt, micromamba and npm.
 test-clients: build

@@ -1,20 +1,18 @@
 package engine
 
 import (
-	"cmp"
-	"slices"
-	"strconv"
-	"strings"
-
 	"github.com/stagecut/stagecut/internal/engine/copying"
+	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
-	"github.com/stagecut/stagecut/storage/csv"
-	"github.com/stagecut/stagecut/storage/files"
+	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/catalog"
 )
 
 func (s *statement) copy(node *ast.Copy) (*Result, error) {
-	options, err := s.readCopyOptions(node)
+	options, err := copying.ReadOptions(s.ctx, node, s.db.files.folder)
 	if err != nil {
 		return nil, err
 	}
@@ -29,126 +27,64 @@ func (s *statement) copy(node *ast.Copy) (*Result, error) {
 	return done(countTag("COPY", rows)), err
 }
 
-const binaryFormat = copying.Binary
-
-// copyOptions are COPY's options, with those that a file's name implies.
-type copyOptions struct {
-	format      files.Format
-	compression files.Compression
-	partitionBy []ast.Ident
-	overwrite   bool
-	groupRows   int
-	// rest are the options of the text and CSV formats.
-	rest []csv.Option
+func (s *statement) copyFrom(node *ast.Copy, options copying.Options) (rows int64, err error) {
+	table, err := s.target(node.Table)
+	if err != nil {
+		return 0, err
+	}
+	return copying.From{
+		Node: node, Table: &copyTarget{s, node, table}, Folder: s.db.files.folder, Client: s.session.options.Copy,
+		Env: s.env, Options: options,
+	}.Run(s.ctx)
 }
 
-func (s *statement) readCopyOptions(node *ast.Copy) (o copyOptions, err error) {
-	for i, option := range node.Options {
-		if slices.ContainsFunc(node.Options[:i], func(earlier ast.Option) bool { return earlier.Name == option.Name }) {
-			err = sqlerr.New(sqlerr.SyntaxError, "conflicting or redundant options")
-		} else {
-			err = o.read(option, node)
-		}
-		if err != nil {
-			return o, sqlerr.From(err).At(option.Offset())
-		}
-	}
-	if o.format == "" {
-		name := node.Path
-		if node.From && !node.Stdio {
-			if name, err = s.db.files.folder.Example(s.ctx, name); err != nil {
-				return o, err
-			}
-		}
-		o.implyFormat(name)
-	}
-	if o.overwrite && o.partitionBy == nil && node.Stdio {
-		return o, sqlerr.Unsupported("OVERWRITE with STDOUT")
-	}
-	if o.format == copying.Binary {
-		return o, o.checkBinary(node)
-	}
-	if o.format != files.Parquet {
-		return o, o.settleText(node)
-	}
-	if len(o.rest) > 0 {
-		return o, sqlerr.Unsupported("COPY option %q with Parquet", o.rest[0].Name)
-	}
-	o.compression = cmp.Or(o.compression, files.Snappy)
-	return o, nil
+// copyTarget implements [copying.Table].
+type copyTarget struct {
+	*statement
+	node  *ast.Copy
+	table *catalog.Relation
 }
 
-func (o *copyOptions) read(option ast.Option, node *ast.Copy) (err error) {
-	if node.From && slices.Contains([]string{"compression", "partition_by", "overwrite", "row_group_size"}, option.Name) {
-		return sqlerr.New(sqlerr.FeatureNotSupported, "COPY %s only available using COPY TO", option.Name)
+func (t *copyTarget) Columns() []storage.Column { return t.table.Columns }
+
+// Default binds INSERT ... DEFAULT VALUES for one column, which gives a projection of the default.
+func (t *copyTarget) Default(column storage.Column) (expr.Expr, error) {
+	query, err := t.bound(t.binder.Insert(&ast.Insert{Pos: t.node.Pos, Table: t.node.Table}, []storage.Column{column}))
+	if err != nil {
+		return nil, err
 	}
-	switch value := strings.ToLower(strings.Join(option.Values, ",")); option.Name {
-	case "format":
-		o.format = files.Format(value)
-		if !slices.Contains([]files.Format{files.Text, files.CSV, files.Parquet, copying.Binary}, o.format) {
-			return sqlerr.New(sqlerr.InvalidParameterValue, "COPY format %q not recognized", value)
-		}
-	case "compression":
-		o.compression = files.Compression(strings.Replace(value, "uncompressed", string(files.Uncompressed), 1))
-		if !slices.Contains([]files.Compression{files.Uncompressed, files.Snappy, files.Gzip, files.Zstd}, o.compression) {
-			return sqlerr.Unsupported("compression %q", value).WithHint("Use snappy, zstd, gzip or none.")
-		}
-	case "partition_by":
-		if node.Stdio {
-			return sqlerr.Unsupported("PARTITION_BY with STDOUT")
-		}
-		if len(option.Values) == 0 {
-			return sqlerr.New(sqlerr.SyntaxError, "partition_by requires a list of column names")
-		}
-		for _, name := range option.Values {
-			o.partitionBy = append(o.partitionBy, ast.Ident{Pos: option.Pos, Name: name})
-		}
-	case "overwrite":
-		o.overwrite, err = switchedOn(option)
-	case "row_group_size":
-		if o.groupRows, err = strconv.Atoi(value); err != nil || o.groupRows < 1 {
-			return sqlerr.New(sqlerr.InvalidParameterValue, "row_group_size requires a positive number of rows")
-		}
-	default:
-		o.rest = append(o.rest, csv.Option{Name: option.Name, Values: option.Values})
-	}
-	return err
+	return query.Root.(*logical.Project).Items[0].Expr, nil
 }
 
-// implyFormat goes by a file's extension. Partitions are Parquet, and anything else is PostgreSQL's text.
-func (o *copyOptions) implyFormat(path string) {
-	o.format = cmp.Or(files.FormatOf(path), files.Text)
-	if o.format == files.Text && o.partitionBy != nil {
-		o.format = files.Parquet
+func (t *copyTarget) AppendQuery(query logical.Query) (int64, error) {
+	query.Names = t.table.ColumnNames()
+	rows, err := t.appendRows(t.table, query)
+	if err == nil {
+		t.table, err = t.target(t.node.Table)
 	}
-	if files.Extension(path) == ".tsv" && !slices.ContainsFunc(o.rest, func(option csv.Option) bool { return option.Name == "delimiter" }) {
-		o.rest = append(o.rest, csv.Option{Name: "delimiter", Values: []string{"\t"}})
-	}
+	return rows, err
 }
 
-func (o *copyOptions) settleText(node *ast.Copy) error {
-	named := files.CompressionOf(node.Path)
-	o.compression = cmp.Or(o.compression, named)
-	o.rest = append(o.rest, csv.Option{Name: "format", Values: []string{string(o.format)}})
-	switch {
-	case o.groupRows != 0:
-		return sqlerr.New(sqlerr.FeatureNotSupported, "COPY row_group_size available only in Parquet mode")
-	case o.compression == files.Snappy:
-		return sqlerr.Unsupported("Snappy compression of text").WithHint("Use gzip or zstd.")
-	case o.compression != named && o.partitionBy == nil:
-		// Reading goes by the name alone.
-		return sqlerr.New(sqlerr.InvalidParameterValue, "compression %q does not match the name of the file", o.compression).
-			WithHint("Text is compressed when its file's name ends in .gz or .zst.")
-	}
-	return nil
+func (t *copyTarget) AppendBatches(read func(vector.Emit) error) (rows int64, err error) {
+	err = t.session.fill(t.tx.catalogOf(t.table.Name.Schema), t.table, func(write vector.Emit) error {
+		return read(func(batch *vector.Batch) error {
+			rows += int64(batch.Count())
+			return write(batch)
+		})
+	})
+	return rows, err
 }
 
-func (o *copyOptions) checkBinary(node *ast.Copy) error {
-	switch {
-	case len(o.rest) > 0:
-		return sqlerr.New(sqlerr.SyntaxError, "cannot specify %s in BINARY mode", o.rest[0].Name)
-	case o.partitionBy != nil || o.groupRows != 0 || cmp.Or(o.compression, files.CompressionOf(node.Path)) != files.Uncompressed:
-		return sqlerr.Unsupported("binary COPY with partitions, row groups or compression")
+// fill adds rows to a table from the session's own goroutine.
+func (s *Session) fill(tables *catalog.Transaction, table *catalog.Relation, rows func(vector.Emit) error) error {
+	writer := tables.NewWriter(table.Definition, s.db.scheduler.Memory())
+	defer writer.Close()
+	if err := rows(writer.Write); err != nil {
+		return err
 	}
-	return nil
+	parts, err := writer.Finish()
+	if err != nil {
+		return err
+	}
+	return tables.Replace(table, nil, parts)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/engine/copying"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function/builtin"
 	"github.com/stagecut/stagecut/internal/spark"
@@ -107,11 +108,11 @@ func (s *statement) exportFromSpark(query logical.Query, output *export.Export) 
 }
 
 // saveOnSpark has the cluster write Parquet files.
-func (s *statement) saveOnSpark(query logical.Query, node *ast.Copy, columns []storage.Column, keys []int, options copyOptions) (rows int64, err error) {
-	if options.overwrite {
+func (s *statement) saveOnSpark(query logical.Query, node *ast.Copy, columns []storage.Column, keys []int, options copying.Options) (rows int64, err error) {
+	if options.Overwrite {
 		return 0, sqlerr.Unsupported("OVERWRITE on Spark").WithHint("Write to a new path.")
 	}
-	out := spark.Output{Path: node.Path, PartitionBy: keys, Compression: string(options.compression), GroupRows: options.groupRows}
+	out := spark.Output{Path: node.Path, PartitionBy: keys, Compression: string(options.Compression), GroupRows: options.GroupRows}
 	for _, column := range columns {
 		out.Names = append(out.Names, column.Name)
 	}

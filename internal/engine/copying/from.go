@@ -1,5 +1,5 @@
-// Package copying matches the columns of a COPY to a table's, and reads the rows of COPY FROM in every
-// format. It is an engine part, not supported API.
+// Package copying is the part of COPY that needs no session: its options, its columns, and its formats in
+// both directions. It is an engine part, not supported API.
 package copying
 
 import (
@@ -41,9 +41,7 @@ type From struct {
 	Folder *files.Folder
 	Client Client
 	Env    *function.Env
-	Format files.Format
-	// Options are those of the text and CSV formats.
-	Options []csv.Option
+	Options
 }
 
 // load is a COPY FROM that is under way.
@@ -70,7 +68,7 @@ func (f From) Run(ctx context.Context) (rows int64, err error) {
 	case Binary:
 		return l.fromBinary()
 	}
-	format, err := csv.NewCopy(l.listed, f.Options, true, f.Env.Zone)
+	format, err := csv.NewCopy(l.listed, f.Rest, true, f.Env.Zone)
 	if err != nil {
 		return 0, err
 	}
