@@ -14,7 +14,7 @@ copy_licenses() {
     go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/stagecut | sort -u
   } | while read -r module source; do
     mkdir -p "$1/$module"
-    find "$source/" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'notice*' -o -iname 'copying*' \) \
+    find "$source/" -maxdepth 1 -type f ! -name '*.go' \( -iname 'licen[cs]e*' -o -iname 'notice*' -o -iname 'copying*' \) \
       -exec install -m 644 {} "$1/$module" \;
   done
 }
