@@ -11,8 +11,9 @@ shift
 prefix=$(cd "$(dirname "$0")/.." && pwd)/data/spark
 port=${SPARK_PORT:-15002}
 
+# Only the jars are used, so none of the libraries that Python would need are installed.
 compgen -G "$prefix/lib/python*/site-packages/pyspark" >/dev/null ||
-  micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge pyspark=4.1 openjdk=17
+  micromamba create --yes --quiet --no-deps --no-pyc --prefix "$prefix" --channel conda-forge python=3.12 pyspark=4.1 openjdk=17
 installed=("$prefix"/lib/python*/site-packages/pyspark)
 
 # Executors work under SPARK_HOME, so it is a scratch folder of links.

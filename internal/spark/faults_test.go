@@ -134,7 +134,9 @@ func TestJobsAreStopped(t *testing.T) {
 	}
 	mustBeFree(t, session)
 
-	mustFail(t, session, "SET LOCAL statement_timeout = '2s'; "+endless, sqlerr.QueryCanceled, "timeout")
+	for _, timeout := range []string{"20ms", "100ms", "2s"} {
+		mustFail(t, session, "SET LOCAL statement_timeout = '"+timeout+"'; "+endless, sqlerr.QueryCanceled, "timeout")
+	}
 	mustBeFree(t, session)
 
 	// A session that ends, as when its client disconnects, closes its cursors.

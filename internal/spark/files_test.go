@@ -36,12 +36,12 @@ func TestReadingFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	execute(t, session, "COPY ("+sample+") TO 'plain.parquet'; COPY plain TO 'parts' (FORMAT parquet, PARTITION_BY (k, \"s.t\"));"+
-		"COPY (SELECT id, n, d FROM plain) TO 'text.csv'; COPY (SELECT 1 AS x, 'a' AS y) TO 'mixed/a [1] 5%20.parquet';"+
+		"COPY (SELECT id, n, d FROM plain) TO 'text.csv' (HEADER); COPY (SELECT 1 AS x, 'a' AS y) TO 'mixed/a [1] 5%20.parquet';"+
 		"COPY (SELECT 2.5 AS x) TO 'mixed/b{,}.parquet'; COPY (SELECT 1 AS x, TIME '12:00' AS c, gen_random_uuid() AS u) TO 'odd.parquet'")
 	for _, query := range []string{
 		"SELECT * FROM plain ORDER BY id", "SELECT * FROM parts WHERE k > 0 ORDER BY id", "SELECT count(*) FROM plain, parts",
 		"SELECT * FROM text JOIN plain USING (id) WHERE plain.t > '1500-03-04' AND plain.d < '1500-03-07' ORDER BY id", "SELECT * FROM odd", "SELECT x FROM odd",
-		"SELECT * FROM read_parquet(ARRAY['mixed', 'mixed']) ORDER BY x",
+		"SELECT * FROM read_parquet(ARRAY['mixed', 'mixed']) ORDER BY x", "SELECT count(*) FROM read_parquet(ARRAY['plain.parquet', './plain.parquet'])",
 	} {
 		compare(t, session, query)
 	}

@@ -24,8 +24,16 @@ import (
 // maxSentBytes bounds the rows that travel with one query.
 const maxSentBytes = 32 << 20
 
-// exactFiles makes Spark read the files as listed: no name is a pattern, and no folder adds a column.
-var exactFiles = map[string]string{"__globPaths__": "false", "recursiveFileLookup": "true"}
+var escapeWildcards = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+
+// exactFiles reads files or folders as they are listed: no name is a pattern, and no folder adds a column.
+func exactFiles(urls []string, fields []sparkField) connect.Relation {
+	patterns := make([]string, len(urls))
+	for i, url := range urls {
+		patterns[i] = escapeWildcards.Replace(url)
+	}
+	return connect.Parquet(patterns, schemaOf(fields), map[string]string{"recursiveFileLookup": "true"})
+}
 
 // sources are the tables of one query. Paths and the names of fields reach Spark as parts of
 // views, outside the query's text.
@@ -152,7 +160,7 @@ func (s *sources) read(scan *logical.Scan, files []parquet.Located, w *scalar.Wr
 		byForm[form].urls = append(byForm[form].urls, url)
 	}
 	for _, g := range groups {
-		queries = append(queries, s.view(connect.Parquet(g.urls, schemaOf(g.fields), exactFiles), max(len(g.fields), 1), g.items))
+		queries = append(queries, s.view(exactFiles(g.urls, g.fields), max(len(g.fields), 1), g.items))
 	}
 	return queries, nil
 }

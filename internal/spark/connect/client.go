@@ -20,6 +20,8 @@ const (
 	connectTimeout = 10 * time.Second
 	// farewellTimeout bounds the calls that stop something, which no user can cancel.
 	farewellTimeout = 3 * time.Second
+	// The pauses between attempts to interrupt.
+	firstPause, lastPause = 250 * time.Millisecond, 32 * time.Second
 	// pingAfter is the least silence after which a gRPC server tolerates a ping.
 	pingAfter = 5*time.Minute + time.Second
 )
@@ -54,11 +56,12 @@ func (c *Client) Close() {
 	c.transport.CloseIdleConnections()
 }
 
-// tell makes a call whose failure leaves nothing to do.
-func (c *Client) tell(method string, request message) {
+// tell makes a call whose failure no user can be told of. The answer is then nil.
+func (c *Client) tell(method string, request message) message {
 	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
 	defer cancel()
-	_, _ = c.ask(ctx, method, request)
+	answer, _ := c.ask(ctx, method, request)
+	return answer
 }
 
 // request returns the fields with which every request begins.
@@ -110,13 +113,13 @@ type Execution struct {
 
 // Execute starts a plan. Its jobs are interrupted when ctx ends or the execution is closed.
 func (c *Client) Execute(ctx context.Context, plan Plan) (*Execution, error) {
-	const planField, operationID, observedID, interruptType, byOperationID = 3, 6, 8, 4, 3
+	const planField, operationID, observedID = 3, 6, 8
 	s, serverID, err := c.configure(ctx)
 	if err != nil {
 		return nil, err
 	}
 	id := newID()
-	e := &Execution{interrupt: func() { c.tell("Interrupt", c.request(s).number(interruptType, byOperationID).text(operationID, id)) }}
+	e := &Execution{interrupt: func() { c.interrupt(s, id) }}
 	e.disarm = context.AfterFunc(ctx, e.interrupt)
 	if e.call, err = c.call(ctx, "ExecutePlan", c.request(s).with(planField, plan).text(operationID, id).text(observedID, serverID)); err != nil {
 		e.disarm()
@@ -125,12 +128,23 @@ func (c *Client) Execute(ctx context.Context, plan Plan) (*Execution, error) {
 	return e, nil
 }
 
+// interrupt tries again while the server knows no such operation, since the plan may still be on its way.
+func (c *Client) interrupt(s *session, id string) {
+	const interruptType, byOperationID, operationID, interruptedIDs = 4, 3, 6, 2
+	for pause := firstPause; pause <= lastPause && c.session.Load() == s; pause *= 2 {
+		if c.tell("Interrupt", c.request(s).number(interruptType, byOperationID).text(operationID, id)).field(interruptedIDs) != nil {
+			return
+		}
+		time.Sleep(pause)
+	}
+}
+
 // Next returns rows as an Arrow IPC stream, which lasts until the following call, or io.EOF.
 func (e *Execution) Next() ([]byte, error) {
 	const arrowBatch, data = 2, 2
 	for {
 		response, err := e.call.next()
-		if errors.Is(err, io.EOF) {
+		if _, failed := errors.AsType[*Failure](err); failed || errors.Is(err, io.EOF) {
 			e.disarm()
 		}
 		if batch := response.field(arrowBatch); err != nil || batch != nil {
@@ -139,7 +153,7 @@ func (e *Execution) Next() ([]byte, error) {
 	}
 }
 
-// Close does not wait for the jobs to stop. The server also stops them when it sees the call end.
+// Close does not wait for the jobs to stop.
 func (e *Execution) Close() {
 	if e.call.close(); e.disarm() {
 		go e.interrupt()

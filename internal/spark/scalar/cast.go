@@ -89,7 +89,6 @@ func (w *Writer) floatToDecimal(value string, from, to types.Type) string {
 
 // text returns a value's text as a cast gives it, or "".
 func (w *Writer) text(value string, t types.Type) string {
-	const otherYear = "NOT ($1 < DATE '0001-01-01' OR $1 >= DATE '+10000-01-01')"
 	switch Class(t) {
 	case "text", "json", "jsonb":
 		return value
@@ -101,7 +100,7 @@ func (w *Writer) text(value string, t types.Type) string {
 	case "int", "bool":
 		return "string(" + value + ")"
 	case "date", "timestamp":
-		return Fill("IF($1 IS NULL OR "+otherYear+", string($1), "+refuseRow("the text of a date outside the years 1 to 9999")+")", value)
+		return Fill(inCommonYears("string($1)", "0001-01-01", "+10000-01-01"), value)
 	}
 	return ""
 }

@@ -2,6 +2,9 @@ package scalar
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
@@ -42,6 +45,7 @@ var timeForms = map[string]form{
 
 	"timezone(text, timestamp)": atZone, "timezone(text, timestamptz)": atZone,
 	"date_trunc(text, timestamp)": truncateStamp, "date_trunc(text, timestamptz)": truncateStamp,
+	"date_bin": bin, "to_char(timestamp, text)": formatStamp, "to_char(timestamptz, text)": formatStamp,
 	"extract": extract, "date_part": extract,
 }
 
@@ -221,4 +225,39 @@ func truncateStamp(c call) string {
 		}
 		return fromLocal(apply("date_trunc", Text(calendarUnits[unit]), toLocal(stamp, zone)), zone)
 	})
+}
+
+func bin(c call) string {
+	stride, knownStride := c.constant(0)
+	origin, knownOrigin := c.constant(2)
+	length := stride.Span.Length()
+	if !knownStride || !knownOrigin || stride.Span.Months != 0 || length.Sign() <= 0 || !length.IsNarrow() || !types.IsFiniteTimestamp(origin.Int) {
+		return ""
+	}
+	return unlessInfinite(c.args[1], func(stamp string) string {
+		return plusMicros(stamp, "- pmod(unix_micros("+stamp+") - "+long(origin.Int)+", "+long(int64(length.Lo))+")")
+	})
+}
+
+var (
+	numericTemplate = regexp.MustCompile(`^(?:(?:YYYY|MM|DD|HH24|MI|SS)[-/:. ]*)+$`)
+	javaTemplate    = strings.NewReplacer("YYYY", "yyyy", "DD", "dd", "HH24", "HH", "MI", "mm", "SS", "ss")
+)
+
+// formatStamp is to_char for templates such as YYYY-MM-DD HH24:MI:SS. A field that repeats may spell another, as in SSSS.
+func formatStamp(c call) string {
+	constant, _ := c.constant(1)
+	template := constant.Bytes
+	repeats := func(field string) bool { return strings.Count(template, field) > 1 }
+	if !numericTemplate.MatchString(template) || slices.ContainsFunc([]string{"YYYY", "MM", "DD", "HH", "MI", "SS"}, repeats) {
+		return ""
+	}
+	// A zone can move an instant by up to a week.
+	return Fill(inCommonYears(apply("date_format", toLocal("$1", c.zoneOf(c.Args[0].Kind)), Text(javaTemplate.Replace(template))),
+		"0001-01-09", "9999-12-23"), c.args[0])
+}
+
+// inCommonYears guards a template that prints $1, which must lie between two days.
+func inCommonYears(template, first, end string) string {
+	return fmt.Sprintf("IF($1 < DATE '%s' OR $1 >= DATE '%s', %s, %s)", first, end, refuseRow("the text of a date near or past the years 1 and 9999"), template)
 }

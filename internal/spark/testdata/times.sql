@@ -6,6 +6,7 @@ SELECT d + 1, d + i, t - i, i + z, d::timestamp, t::date, t::time, isfinite(t), 
 SELECT extract(year FROM d), extract(isoyear FROM d), extract(week FROM d), extract(dow FROM d), extract(isodow FROM t), extract(doy FROM t), extract(epoch FROM t), extract(epoch FROM d),
   extract(second FROM t), date_part('milliseconds', t), extract(hour FROM t), extract(epoch FROM i), extract(month FROM i), extract(second FROM i), d - DATE '2000-01-01', t - z FROM m WHERE id <> 5 ORDER BY id;
 SELECT extract(month FROM d), t AT TIME ZONE 'America/New_York', z AT TIME ZONE 'Asia/Kathmandu', z AT TIME ZONE 'PST' FROM m ORDER BY id;
+SELECT date_bin('7 hours', t, '2001-01-01'), to_char(t, 'YYYY-MM-DD HH24:MI:SS'), to_char(z, 'DD.MM.YYYYHH24') FROM m WHERE id <> 5 ORDER BY id;
 SELECT d + 2147483647 FROM m;
 SET TimeZone = 'America/New_York';
 SELECT z + i, z - INTERVAL '1 day', t::timestamptz, d::timestamptz, z::date, z::timestamp, date_trunc('day', z), date_trunc('hour', z), extract(hour FROM z), extract(day FROM z) FROM m ORDER BY id;
