@@ -83,3 +83,32 @@ func Fresh(column *expr.Column) *expr.Column { return new(*column) }
 
 // FreshColumns applies Fresh to each column.
 func FreshColumns(columns []*expr.Column) []*expr.Column { return mapped(columns, Fresh) }
+
+// appendColumns gathers the columns of a stack of nodes that add to their input's, without copying them at each level.
+func appendColumns(columns []*expr.Column, n Node) []*expr.Column {
+	switch n := n.(type) {
+	case *Join:
+		columns = appendColumns(columns, n.Left)
+		if n.Kind.GivesRight() {
+			columns = appendColumns(columns, n.Right)
+		} else if n.Kind == MarkJoin {
+			columns = append(columns, n.Mark)
+		}
+	case *Window:
+		columns = appendColumns(columns, n.Input)
+		for _, call := range n.Calls {
+			columns = append(columns, call.Column)
+		}
+	case *Generate:
+		columns = appendColumns(columns, n.Input)
+		for _, call := range n.Calls {
+			columns = append(columns, call.Output...)
+		}
+		if n.Ordinal != nil {
+			columns = append(columns, n.Ordinal)
+		}
+	default:
+		columns = append(columns, n.Columns()...)
+	}
+	return columns
+}

@@ -43,29 +43,6 @@ type Join struct {
 // Columns implements Node.
 func (j *Join) Columns() []*expr.Column { return appendColumns(nil, j) }
 
-// appendColumns gathers the columns of a tree of joins and windows without copying them at each level.
-func appendColumns(columns []*expr.Column, n Node) []*expr.Column {
-	if w, ok := n.(*Window); ok {
-		columns = appendColumns(columns, w.Input)
-		for _, call := range w.Calls {
-			columns = append(columns, call.Column)
-		}
-		return columns
-	}
-	j, ok := n.(*Join)
-	if !ok {
-		return append(columns, n.Columns()...)
-	}
-	columns = appendColumns(columns, j.Left)
-	switch {
-	case j.Kind.GivesRight():
-		return appendColumns(columns, j.Right)
-	case j.Kind == MarkJoin:
-		return append(columns, j.Mark)
-	}
-	return columns
-}
-
 // JoinStrategy is a way to bring the matching rows of a join together.
 type JoinStrategy uint8
 

@@ -10,8 +10,6 @@
 package logical
 
 import (
-	"slices"
-
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/storage"
@@ -150,17 +148,7 @@ func (s *Scan) Columns() []*expr.Column {
 	return columns
 }
 
-func (g *Generate) Columns() []*expr.Column {
-	columns := slices.Clone(g.Input.Columns())
-	for _, call := range g.Calls {
-		columns = append(columns, call.Output...)
-	}
-	if g.Ordinal != nil {
-		columns = append(columns, g.Ordinal)
-	}
-	return columns
-}
-
+func (g *Generate) Columns() []*expr.Column      { return appendColumns(nil, g) }
 func (v *Values) Columns() []*expr.Column        { return v.Output }
 func (f *Filter) Columns() []*expr.Column        { return f.Input.Columns() }
 func (p *Project) Columns() []*expr.Column       { return expr.Targets(p.Items) }

@@ -2,8 +2,16 @@ package logical
 
 import (
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 )
+
+// MaxSubqueries bounds those of one clause. Each becomes a join that carries the columns of all
+// before it, so the plan grows as their square.
+const MaxSubqueries = 2000
+
+// ErrTooManySubqueries refuses a clause past [MaxSubqueries].
+var ErrTooManySubqueries = sqlerr.New(sqlerr.StatementTooComplex, "one clause can have at most %d subqueries", MaxSubqueries)
 
 // SubqueryKind says what a subquery's rows are turned into.
 type SubqueryKind uint8

@@ -14,6 +14,7 @@ const (
 	maxColumns      = 1664
 	maxJoinColumns  = 32767
 	maxWindows      = 1664
+	maxHints        = 1000
 	maxDepth        = 4096
 	maxParams       = 65535
 	maxGroupingSets = 4096

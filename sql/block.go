@@ -154,12 +154,16 @@ func hasSubquery(e expr.Expr) bool {
 }
 
 func (p prelude) over(input logical.Node) logical.Node {
-	start := 0
+	start, levels, pending := 0, 0, logical.ColumnSet{}
 	for i, item := range p {
 		// A subquery's plan can read earlier items too, unseen by Columns.
-		if hasSubquery(item.Expr) || readsAny(item.Expr, expr.Targets(p[start:i])) {
-			input, start = extended(input, p[start:i]...), i
+		if hasSubquery(item.Expr) || pending.Touches(item.Expr) {
+			if levels++; levels > logical.MaxSubqueries {
+				panic(failure{logical.ErrTooManySubqueries})
+			}
+			input, start, pending = extended(input, p[start:i]...), i, logical.ColumnSet{}
 		}
+		pending[item.Column] = true
 	}
 	return extended(input, p[start:]...)
 }

@@ -123,9 +123,18 @@ func (s *scope) compareRows(operator string, at ast.Node, left, right row) expr.
 	}
 	// The first pair that is not equal decides.
 	last := len(left) - 1
-	result := pair(operator, last)
-	for i := last - 1; i >= 0; i-- {
-		result = &expr.Case{Whens: []expr.When{{Condition: pair("=", i), Result: result}}, Else: pair(operator, i)}
+	if last == 0 {
+		return pair(operator, 0)
+	}
+	// The pairs before the last two go in one flat CASE, so that a wide row is not a deep expression.
+	result := &expr.Case{}
+	for i := range last - 1 {
+		differs := &expr.Compare{Op: expr.Distinct, Left: pair("=", i), Right: expr.True}
+		result.Whens = append(result.Whens, expr.When{Condition: differs, Result: pair(operator, i)})
+	}
+	lastTwo := &expr.Case{Whens: []expr.When{{Condition: pair("=", last-1), Result: pair(operator, last)}}, Else: pair(operator, last-1)}
+	if result.Else = lastTwo; result.Whens == nil {
+		return lastTwo
 	}
 	return result
 }

@@ -80,6 +80,8 @@ func (s *scope) sortedBody(query *ast.Query) result {
 // selectBlock binds a SELECT, with the ORDER BY and LIMIT of the query around it.
 func (s *scope) selectBlock(sel *ast.Select, query *ast.Query) result {
 	s = s.newBlock()
+	checkCount(sel, len(sel.Hints), maxHints, "hints")
+	checkCount(sel, len(sel.Windows), maxWindows, "different windows")
 	s.block.hints = s.joinHints(sel.Hints)
 	from := s.from(sel.From)
 	s.warnOfUnusedHints()
@@ -99,6 +101,12 @@ func (s *scope) selectBlock(sel *ast.Select, query *ast.Query) result {
 func checkWidth(at ast.Node, columns int) {
 	if columns > maxColumns {
 		panic(errorAt(at, sqlerr.TooManyColumns, "target lists can have at most %d entries", maxColumns))
+	}
+}
+
+func checkCount(sel *ast.Select, count, limit int, things string) {
+	if count > limit {
+		panic(errorAt(sel, sqlerr.StatementTooComplex, "a SELECT can have at most %d %s", limit, things))
 	}
 }
 
@@ -136,9 +144,7 @@ func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Sel
 		input = filtered(beforeHaving.over(s.aggregated(input, mark)), having)
 		s.block.inputOrder = nil
 	}
-	if len(s.block.windows) > maxWindows {
-		panic(errorAt(sel, sqlerr.StatementTooComplex, "a query can have at most %d different windows", maxWindows))
-	}
+	checkCount(sel, len(s.block.windows), maxWindows, "different windows")
 	node, fields := s.projection(before.over(generated.over(s.block.windowed(input, s.block.inputOrder))), list)
 	r := result{node: node, fields: fields[:len(items)]}
 	for i, key := range query.OrderBy {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/logical/simplify"
 )
@@ -82,9 +81,6 @@ type attacher struct {
 	joins int
 }
 
-// maxAttached bounds one node's subqueries. Each join carries the columns of all before it, so the plan grows as their square.
-const maxAttached = 2000
-
 // restrict applies a condition as a semi or anti join, if it is one.
 func (a *attacher) restrict(condition expr.Expr) bool {
 	kind := logical.SemiJoin
@@ -112,8 +108,8 @@ func (a *attacher) twoValued(s *logical.Subquery) bool {
 // join joins a copy of a subquery's plan, since one subquery may stand in several places.
 // It returns the join, which the caller completes, and the copy of the subquery's Value.
 func (a *attacher) join(kind logical.JoinKind, s *logical.Subquery, guards *guard) (*logical.Join, expr.Expr) {
-	if a.joins++; a.joins > maxAttached {
-		logical.Abandon(sqlerr.New(sqlerr.StatementTooComplex, "one clause can have at most %d subqueries", maxAttached))
+	if a.joins++; a.joins > logical.MaxSubqueries {
+		logical.Abandon(logical.ErrTooManySubqueries)
 	}
 	plan, renamed := logical.Copy(s.Plan)
 	test := renamed.Apply(s.Test)

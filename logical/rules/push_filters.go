@@ -129,9 +129,18 @@ func (f *pusher) implied(conditions []expr.Expr, columns logical.ColumnSet) []ex
 
 // keysInEverySet returns the keys that no grouping set replaces by NULL.
 func keysInEverySet(n *logical.Aggregate) []expr.Assignment {
+	// uses counts the sets, from the first on, that have each key.
+	uses := make([]int, len(n.Keys))
+	for s, set := range n.Sets {
+		for _, i := range set {
+			if uses[i] == s {
+				uses[i]++
+			}
+		}
+	}
 	var keys []expr.Assignment
 	for i, key := range n.Keys {
-		if !slices.ContainsFunc(n.Sets, func(set []int) bool { return !slices.Contains(set, i) }) {
+		if uses[i] == len(n.Sets) {
 			keys = append(keys, key)
 		}
 	}

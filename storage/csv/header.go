@@ -145,7 +145,9 @@ func patternOf(cell string) string {
 // recurs reports whether some cell of the first row comes again in its column, as a name seldom does.
 func recurs(rows []previewRow) bool {
 	for i, cell := range rows[0].cells {
-		if slices.Contains(cellsBelow(rows, i), cell) {
+		// Columns called a and b may well hold those letters.
+		isLetter := len(cell) == 1 && 'a' <= cell[0] && cell[0] <= 'z'
+		if !isLetter && slices.Contains(cellsBelow(rows, i), cell) {
 			return true
 		}
 	}

@@ -62,6 +62,7 @@ func TestLayouts(t *testing.T) {
 		{"Al,al@x.org\nBo,bo@y.net\n", "", "column0 text,column1 text / Al|al@x.org / Bo|bo@y.net"},
 		{"INV-001,Al\nINV-002,Bo\n", "", "column0 text,column1 text / INV-001|Al / INV-002|Bo"},
 		{"https://x.org/a\nhttp://y.net\n", "", "column0 text / https://x.org/a / http://y.net"},
+		{"a,b\na,c\n", "", "a text,b text / a|c"},
 		{"col1,FY2024\ncol2,no\n", "", "col1 text,FY2024 text / col2|no"},
 		{"Al,Oslo\nBo,Rome\nCy,Oslo\n", "", "!line 1…comes again…header => false"},
 		{"Al,Oslo\nCy,Oslo\n", "header=f", "column0 text,column1 text / Al|Oslo / Cy|Oslo"},
