@@ -56,15 +56,19 @@ func TestBoxesKeepApartAndArrowsArrive(t *testing.T) {
 					t.Fatalf("seed %d: the arrow from %d misses %d", seed, a.ID, b.ID)
 				}
 			}
-			for _, r := range b.Rows {
-				if n := len(r.beside); n > 0 && r.beside[0].Y+r.beside[0].Height+r.beside[0].Label.Height/2 != b.Y+r.Y+portOffset {
-					t.Fatalf("seed %d: the arrow from %d misses its operator in %d", seed, r.beside[0].ID, b.ID)
-				}
-				for _, l := range r.Lines {
-					if uniseg.StringWidth(l.Lead+l.Text) > columnsIn(b.Width-r.X) {
-						t.Fatalf("seed %d: %q is too long", seed, l.Text)
-					}
-				}
+			checkRows(t, seed, b)
+		}
+	}
+}
+
+func checkRows(t *testing.T, seed uint64, b *box) {
+	for _, r := range b.Rows {
+		if n := len(r.beside); n > 0 && r.beside[0].Y+r.beside[0].Height+r.beside[0].Label.Height/2 != b.Y+r.Y+portOffset {
+			t.Fatalf("seed %d: the arrow from %d misses its operator in %d", seed, r.beside[0].ID, b.ID)
+		}
+		for _, l := range r.Lines {
+			if uniseg.StringWidth(l.Lead+l.Text) > columnsIn(b.Width-r.X) {
+				t.Fatalf("seed %d: %q is too long", seed, l.Text)
 			}
 		}
 	}

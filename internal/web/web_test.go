@@ -67,7 +67,7 @@ func (s site) run(sql string) (plan string, err error) {
 				return err
 			}
 			if result.Tag() == "EXPLAIN" {
-				plan = string(batch.Columns[0].Text(0))
+				plan = batch.Columns[0].Text(0)
 			}
 		}
 	})
