@@ -6,13 +6,17 @@ FLAGS ?=
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
+# The product has no cgo. Tests and lint go without it too, so all share one compiled copy of each package.
+export CGO_ENABLED := 0
+BENCH := cd bench && CGO_ENABLED=1 go run
+
 LINT_VERSION := v2.15.0
 LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)
 
 .PHONY: build test test-race test-differential test-clients fuzz lint demo bench bench-tpcds bench-events bench-cached bench-scaling bench-skew bench-rdd bench-memory bench-latency soak soak-race clean
 
 build:
-	CGO_ENABLED=0 go build -o bin/stagecut ./cmd/stagecut
+	go build -o bin/stagecut ./cmd/stagecut
 
 .PHONY: dist test-release
 dist:
@@ -21,24 +25,24 @@ dist:
 # The release for this machine, and the module, from outside the checkout. It replaces dist/.
 test-release: PLATFORMS = $(shell go env GOOS)/$(shell go env GOARCH)
 test-release: dist
-	go test -tags release -count 1 -timeout 30m ./release
+	go test -vet off -tags release -count 1 -timeout 30m ./release
 
 test:
-	go test ./...
+	go test -vet off ./...
 
 # The packages whose tests run tasks side by side. The race detector needs a C compiler.
 test-race:
-	go test -race -short ./exchange/... ./fragment/... ./rdd/... ./physical/... ./internal/engine/... ./internal/pgwire/... ./internal/web/... . ./sqldriver
+	CGO_ENABLED=1 go test -vet off -race -short ./exchange/... ./fragment/... ./rdd/... ./physical/... ./internal/engine/... ./internal/pgwire/... ./internal/web/... . ./sqldriver
 
 # Real clients against the built server. The first run installs them, which takes apt, micromamba and npm.
 test-clients: build
 	clients/install.sh
-	go test -tags clients -count 1 ./clients $(FLAGS)
+	go test -vet off -tags clients -count 1 ./clients $(FLAGS)
 
 # The web page in headless Chromium, from PATH or $CHROMIUM.
 .PHONY: test-browser
 test-browser:
-	go test -tags browser -count 1 -run Browser ./internal/web
+	go test -vet off -tags browser -count 1 -run Browser ./internal/web
 
 # Random queries against PostgreSQL 15, as in: make test-differential SEED=500000
 test-differential:
@@ -54,14 +58,14 @@ fuzz:
 lint: $(LINT)
 	$(LINT) run --allow-serial-runners --build-tags browser,clients,release,spark ./...
 	go vet ./...
-	cd bench && $(LINT) run --allow-serial-runners ./... && go vet ./...
+	cd bench && export CGO_ENABLED=1 && $(LINT) run --allow-serial-runners ./... && go vet ./...
 
 $(LINT):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 	mv bin/golangci-lint $@
 
 demo: build
-	CGO_ENABLED=0 go run ./examples/demo demo
+	go run ./examples/demo demo
 	bin/stagecut run --files demo examples/demo/query.sql
 	@echo
 	@echo "To query the same data from psql, run these in two terminals:"
@@ -69,42 +73,42 @@ demo: build
 	@echo "  psql -h 127.0.0.1 -p 5433"
 
 bench: build
-	cd bench && go run . -suite tpch -sf $(SF) $(FLAGS)
+	$(BENCH) . -suite tpch -sf $(SF) $(FLAGS)
 
 bench-tpcds: build
-	cd bench && go run . -suite tpcds -sf $(SF) $(FLAGS)
+	$(BENCH) . -suite tpcds -sf $(SF) $(FLAGS)
 
 bench-events: build
-	cd bench && go run . -suite events -sf $(SF) $(FLAGS)
+	$(BENCH) . -suite events -sf $(SF) $(FLAGS)
 
 bench-cached: build
-	cd bench && go run . -suite tpch -sf $(SF) -cached $(FLAGS)
+	$(BENCH) . -suite tpch -sf $(SF) -cached $(FLAGS)
 
 bench-scaling: build
-	cd bench && go run . -suite tpch -sf $(SF) -scaling $(FLAGS)
+	$(BENCH) . -suite tpch -sf $(SF) -scaling $(FLAGS)
 
 bench-skew: build
-	cd bench && go run ./skew $(FLAGS)
+	$(BENCH) ./skew $(FLAGS)
 
 bench-memory: build
-	cd bench && go run . -stress spill -limit 128 $(FLAGS)
-	cd bench && go run . -stress limit -sf 10 -runs 2 $(FLAGS)
+	$(BENCH) . -stress spill -limit 128 $(FLAGS)
+	$(BENCH) . -stress limit -sf 10 -runs 2 $(FLAGS)
 
 bench-latency: build
-	cd bench && go run . -stress latency -limit 8192 $(FLAGS)
+	$(BENCH) . -stress latency -limit 8192 $(FLAGS)
 
 soak: build
-	cd bench && go run . -stress soak $(FLAGS)
+	$(BENCH) . -stress soak $(FLAGS)
 
 # A short soak of a server that has the race detector, under a limit that this little data presses on.
 soak-race:
-	go build -race -o bin/stagecut-race ./cmd/stagecut
-	cd bench && go run . -stress soak -stagecut ../bin/stagecut-race -sf 0.01 -limit 16 -duration 15s $(FLAGS)
+	CGO_ENABLED=1 go build -race -o bin/stagecut-race ./cmd/stagecut
+	$(BENCH) . -stress soak -stagecut ../bin/stagecut-race -sf 0.01 -limit 16 -duration 15s $(FLAGS)
 
 # Beside Spark, which micromamba installs under bench/data.
 bench-rdd:
-	CGO_ENABLED=0 go build -o bin/rddjobs ./internal/rddjobs
-	cd bench && go run ./rdd $(FLAGS)
+	go build -o bin/rddjobs ./internal/rddjobs
+	$(BENCH) ./rdd $(FLAGS)
 
 # On a real Spark cluster with two executors, which micromamba installs under bench/data.
 .PHONY: test-spark test-spark-short bench-spark
@@ -115,7 +119,7 @@ test-spark-short: build
 	bench/spark/cluster.sh small bench/spark/test.sh short
 
 bench-spark: build
-	cd bench && spark/cluster.sh large sh -c 'go run . -suite tpch -sf $(SF) -runs 3 -spark "$$SPARK_REMOTE" $(FLAGS)'
+	cd bench && spark/cluster.sh large sh -c 'CGO_ENABLED=1 go run . -suite tpch -sf $(SF) -runs 3 -spark "$$SPARK_REMOTE" $(FLAGS)'
 
 clean:
 	rm -rf bin demo dist bench/data
