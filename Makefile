@@ -51,7 +51,7 @@ test-differential:
 # Each fuzz target in turn, as in: make fuzz FUZZTIME=30s
 FUZZTIME ?= 10m
 fuzz:
-	grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' . | sed 's|/[^/]*:func | |' | while read -r package target; do \
+	grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' ./internal ./sql ./storage | sed 's|/[^/]*:func | |' | while read -r package target; do \
 		go test $$package -run - -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; \
 	done
 
