@@ -1,5 +1,5 @@
 // Package doctest_test holds the README and docs/ to their word: the SQL examples give the output that is
-// shown, the links lead somewhere, and imports point down the architecture's table.
+// shown, and imports point down the architecture's table.
 package doctest_test
 
 import (
@@ -122,10 +122,10 @@ func TestMatches(t *testing.T) {
 	const got = "Stage 0\n  Scan   200    3.5 ms \n(1 row)\n\n"
 	for want, same := range map[string]bool{
 		"Stage 0\n  Scan   200   12.0 ms\n(1 row)\n": true,
-		"...\n(1 row)\n":                             true,
+		"...\n(1 row)\n": true,
 		"Stage 0\n  Scan   201    3.5 ms\n(1 row)\n": false,
-		"Stage 0\n":                                  false,
-		"...\n(2 rows)\n":                            false,
+		"Stage 0\n":       false,
+		"...\n(2 rows)\n": false,
 	} {
 		if matches(got, want) != same {
 			t.Errorf("matching %q should be %v", want, same)
