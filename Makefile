@@ -46,7 +46,7 @@ test-browser:
 
 # Random queries against PostgreSQL 15, as in: make test-differential SEED=500000
 test-differential:
-	go test ./internal/differential -run AgainstPostgres -v -timeout 0 -queries 100000 -seed $(or $(SEED),0)
+	go test ./internal/differential -run AgainstPostgres -v -timeout 0 -queries 100000 -seed $(or $(SEED),0) $(FLAGS)
 
 # Each fuzz target in turn, as in: make fuzz FUZZTIME=30s
 FUZZTIME ?= 10m

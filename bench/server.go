@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net"
@@ -46,7 +47,7 @@ func (s *server) start(ctx context.Context) error {
 		"--threads", strconv.Itoa(s.threads), "--listen", address, "--ui", s.options.ui)
 	cmd.Args = append(cmd.Args, s.args...)
 	cmd.Env = append(os.Environ(), s.env...)
-	cmd.Stderr = os.Stderr
+	cmd.Stderr = serverLog{}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -66,6 +67,18 @@ func (s *server) start(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// serverLog passes a server's log on, but for its notes of slow queries.
+type serverLog struct{}
+
+func (serverLog) Write(text []byte) (int, error) {
+	for line := range bytes.Lines(text) {
+		if !bytes.Contains(line, []byte("slow query")) {
+			os.Stderr.Write(line)
+		}
+	}
+	return len(text), nil
 }
 
 func freeAddress() (string, error) {

@@ -25,6 +25,7 @@ var (
 	firstSeed   = flag.Uint64("seed", 0, "the seed of the first query")
 	queries     = flag.Uint64("queries", 600, "how many queries to compare")
 	workers     = flag.Uint64("workers", 2, "how many queries to compare at once")
+	only        = flag.String("configuration", "", "use only the configuration of this `name`, such as spilled")
 	maxFailures = flag.Uint64("failures", 5, "how many differences to report before stopping")
 )
 
@@ -37,13 +38,17 @@ const gaveRows, differed = "the same rows", "DIFFERENT"
 
 func TestAgainstPostgres(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
+	configurations := slices.DeleteFunc(slices.Clone(slt.Configurations), func(c slt.Configuration) bool { return *only != "" && c.Name != *only })
+	if len(configurations) == 0 {
+		t.Fatalf("no configuration is named %s", *only)
+	}
 	connect := startPostgres(t)
 	tally := tally{outcomes: map[string]uint64{}}
 	t.Run("worker", func(t *testing.T) {
 		for worker := range *workers {
 			t.Run(fmt.Sprint(worker), func(t *testing.T) {
 				t.Parallel()
-				p := &pair{t: t, postgres: connect(t), dir: t.TempDir()}
+				p := &pair{t: t, postgres: connect(t), configurations: configurations, dir: t.TempDir()}
 				defer p.unload()
 				for seed := *firstSeed; seed < *firstSeed+*queries && tally.count(differed) < *maxFailures; seed++ {
 					if seed/queriesPerRound%*workers == worker {
@@ -81,11 +86,12 @@ func (t *tally) count(outcome string) uint64 {
 
 // A pair is the two engines, holding the same tables.
 type pair struct {
-	t             *testing.T
-	postgres      *pgconn.PgConn
-	configuration slt.Configuration
-	zone, dir     string
-	data          randsql.Data
+	t              *testing.T
+	postgres       *pgconn.PgConn
+	configurations []slt.Configuration
+	configuration  slt.Configuration
+	zone, dir      string
+	data           randsql.Data
 
 	loaded  *randsql.Table
 	db      *engine.Database
@@ -97,7 +103,7 @@ func (p *pair) compare(seed uint64) string {
 	round := seed / queriesPerRound
 	if p.loaded == nil || seed%queriesPerRound == 0 {
 		p.data = randsql.NewData(round)
-		p.configuration, p.zone = slt.Configurations[round%uint64(len(slt.Configurations))], zones[round%uint64(len(zones))]
+		p.configuration, p.zone = p.configurations[round%uint64(len(p.configurations))], zones[round%uint64(len(zones))]
 	}
 	query := randsql.NewQuery(p.data, seed)
 	got, want := p.ask(p.data, query)
