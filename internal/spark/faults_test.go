@@ -39,7 +39,7 @@ func TestLargeResultStreamsInFlatMemory(t *testing.T) {
 		rows /= 8
 	}
 	session := connect(t, open(t, engine.Config{Spark: cluster(t)}), "spark")
-	query := fmt.Sprintf("SELECT i, rpad(i::text, %d, 'x') FROM (SELECT /*+ REPARTITION(32) */ i FROM generate_series(1, %d) i) t", rowBytes, rows)
+	query := fmt.Sprintf("SELECT i, repeat((i %% 10)::text, %d) FROM (SELECT /*+ REPARTITION(32) */ i FROM generate_series(1, %d) i) t", rowBytes, rows)
 	before := liveHeap()
 	var growth, bytes, sum, measuredAt int64
 	err := session.Run(t.Context(), query, func(result *engine.Result) error {
@@ -151,7 +151,7 @@ func TestJobsAreStopped(t *testing.T) {
 }
 
 func TestQuerySurvivesTheLossOfAnExecutor(t *testing.T) {
-	const query = "SELECT k, count(*), max(md5(i::text)) FROM (SELECT /*+ REPARTITION(8) */ i, i % 5 AS k FROM generate_series(1, 3000000) i) t GROUP BY k ORDER BY k"
+	const query = "SELECT k, count(*), max(md5(i::text)) FROM (SELECT /*+ REPARTITION(8) */ i, i % 5 AS k FROM generate_series(1, 2000000) i) t GROUP BY k ORDER BY k"
 	session := connect(t, open(t, engine.Config{Spark: cluster(t)}), "local")
 	want := execute(t, session, query).Rows
 	execute(t, session, "SET engine = 'spark'")

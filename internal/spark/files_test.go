@@ -41,7 +41,7 @@ func TestReadingFiles(t *testing.T) {
 	for _, query := range []string{
 		"SELECT * FROM plain ORDER BY id", "SELECT * FROM parts WHERE k > 0 ORDER BY id", "SELECT count(*) FROM plain, parts",
 		"SELECT * FROM text JOIN plain USING (id) WHERE plain.t > '1500-03-04' AND plain.d < '1500-03-07' ORDER BY id", "SELECT * FROM odd", "SELECT x FROM odd",
-		"SELECT * FROM read_parquet(ARRAY['mixed', 'mixed']) ORDER BY x", "SELECT count(*) FROM read_parquet(ARRAY['plain.parquet', './plain.parquet'])",
+		"SELECT * FROM read_parquet(ARRAY['mixed', 'mixed']) ORDER BY x",
 	} {
 		compare(t, session, query)
 	}

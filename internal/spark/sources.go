@@ -145,17 +145,19 @@ func (s *sources) read(scan *logical.Scan, files []parquet.Located, w *scalar.Wr
 		items, urls []string
 	}
 	var groups []*group
-	byForm := map[string]*group{}
+	byForm, repeats := map[string]*group{}, map[string]int{}
 	for _, file := range files {
-		g := &group{}
-		g.fields, g.items = columnsOf(file, scan, w)
-		form := schemaOf(g.fields) + strings.Join(g.items, ",")
-		if byForm[form] == nil {
-			byForm[form], groups = g, append(groups, g)
-		}
 		url, err := s.paths.remote(file.Path)
 		if err != nil {
 			return nil, err
+		}
+		g := &group{}
+		g.fields, g.items = columnsOf(file, scan, w)
+		// Within one group, Spark would read a file that is listed twice only once.
+		repeats[url]++
+		form := fmt.Sprint(repeats[url], schemaOf(g.fields), g.items)
+		if byForm[form] == nil {
+			byForm[form], groups = g, append(groups, g)
 		}
 		byForm[form].urls = append(byForm[form].urls, url)
 	}
