@@ -137,6 +137,8 @@ func TestJobsAreStopped(t *testing.T) {
 	for _, timeout := range []string{"20ms", "100ms", "2s"} {
 		mustFail(t, session, "SET LOCAL statement_timeout = '"+timeout+"'; "+endless, sqlerr.QueryCanceled, "timeout")
 	}
+	// The next query must not get ahead of the jobs that it is there to detect.
+	time.Sleep(3 * time.Second)
 	mustBeFree(t, session)
 
 	// A session that ends, as when its client disconnects, closes its cursors.

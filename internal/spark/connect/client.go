@@ -20,6 +20,9 @@ const (
 	connectTimeout = 10 * time.Second
 	// farewellTimeout bounds the calls that stop something, which no user can cancel.
 	farewellTimeout = 3 * time.Second
+	// settleTime is how old a plan must be to be interrupted. Spark cancels the jobs that exist at that
+	// moment, and only once, so it would miss a first stage that another thread is about to submit.
+	settleTime = 3 * time.Second
 	// The pauses between attempts to interrupt.
 	firstPause, lastPause = 250 * time.Millisecond, 32 * time.Second
 	// pingAfter is the least silence after which a gRPC server tolerates a ping.
@@ -118,8 +121,11 @@ func (c *Client) Execute(ctx context.Context, plan Plan) (*Execution, error) {
 	if err != nil {
 		return nil, err
 	}
-	id := newID()
-	e := &Execution{interrupt: func() { c.interrupt(s, id) }}
+	id, settled := newID(), time.Now().Add(settleTime)
+	e := &Execution{interrupt: func() {
+		time.Sleep(time.Until(settled))
+		c.interrupt(s, id)
+	}}
 	e.disarm = context.AfterFunc(ctx, e.interrupt)
 	if e.call, err = c.call(ctx, "ExecutePlan", c.request(s).with(planField, plan).text(operationID, id).text(observedID, serverID)); err != nil {
 		e.disarm()
