@@ -70,7 +70,8 @@ func (r *Rows) Next() (*vector.Batch, error) {
 		batch, err := r.result.Next()
 		if err == nil {
 			return batch, nil
-		} else if err == io.EOF { //nolint:errorlint // a task's error may wrap io.EOF, and is no end
+		}
+		if err == io.EOF { //nolint:errorlint // a task's error may wrap io.EOF, and is no end
 			err = nil
 		}
 		r.finish(err)

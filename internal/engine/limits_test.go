@@ -223,7 +223,7 @@ func TestWhatASessionKeepsIsBounded(t *testing.T) {
 	// fill makes objects until one is refused.
 	fill := func(name, limit string, least int, add func(name string) error) {
 		t.Helper()
-		for made := 0; made <= 100_000; made++ {
+		for made := range 100_001 {
 			if err := add(fmt.Sprint("n", made)); err != nil {
 				if pastLimit(t, name, err, sqlerr.ProgramLimitExceeded, limit); made < least {
 					t.Errorf("%s: only %d fit", name, made)

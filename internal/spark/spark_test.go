@@ -172,7 +172,7 @@ func TestFailuresAreShortAndHideTheToken(t *testing.T) {
 
 func TestDamagedAnswersAreErrors(t *testing.T) {
 	for _, answer := range []string{"\x00\x00", "\x00\x7f\xff\xff\xff", "\x00\x00\x00\x00\x09short", frame("\x12\x06\x12\x04junk")} {
-		_, session := onMock(t, func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, answer) })
+		_, session := onMock(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, answer) })
 		if _, err := slt.Execute(t.Context(), session, "SELECT 1"); err == nil {
 			t.Errorf("%q was taken for a result", answer)
 		}

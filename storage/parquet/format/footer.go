@@ -120,6 +120,11 @@ func ParseFooter(data []byte, end int64) (*Footer, error) {
 	if t.err != nil {
 		return nil, t.err
 	}
+	return completeFooter(footer, rows)
+}
+
+// completeFooter sums up the row groups, and checks them against the number of rows that the footer claims.
+func completeFooter(footer *Footer, rows int64) (*Footer, error) {
 	if len(footer.Schema) == 0 || rows < 0 {
 		return nil, errors.New("footer lacks the schema or the number of rows")
 	}
