@@ -32,7 +32,7 @@ test:
 
 # The packages whose tests run tasks side by side. The race detector needs a C compiler.
 test-race:
-	CGO_ENABLED=1 go test -vet off -race -short ./exchange/... ./fragment/... ./rdd/... ./physical/... ./internal/engine/... ./internal/pgwire/... ./internal/web/... . ./sqldriver
+	CGO_ENABLED=1 go test -vet off -race -short ./exchange/... ./fragment/... ./rdd/... ./internal/slt ./internal/engine/... ./internal/pgwire/... ./internal/web/... . ./sqldriver
 
 # Real clients against the built server. The first run installs them, which takes apt, micromamba and npm.
 test-clients: build
