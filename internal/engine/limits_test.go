@@ -45,6 +45,7 @@ func pastLimit(t *testing.T, name string, err error, code sqlerr.Code, limit str
 }
 
 func TestStatementsPastALimitAreRefusedByName(t *testing.T) {
+	skipIfShort(t)
 	const tooLarge, tooComplex, tooWide = sqlerr.ProgramLimitExceeded, sqlerr.StatementTooComplex, sqlerr.TooManyColumns
 	c := openPairs(t)
 	c.do("CREATE TABLE wide (" + series(1600, "c# int", ",") + ")")
@@ -93,6 +94,7 @@ func TestStatementsPastALimitAreRefusedByName(t *testing.T) {
 }
 
 func TestPlansThatCouldDoubleAtEachLevelDoNot(t *testing.T) {
+	skipIfShort(t)
 	const levels = 40
 	chain := func(step string) string {
 		return "WITH c0 AS (TABLE t), " + series(levels, "c# AS ("+step+")", ",") + fmt.Sprintf(" SELECT count(*) FROM c%d WHERE a > 0", levels)
@@ -114,6 +116,7 @@ func TestPlansThatCouldDoubleAtEachLevelDoNot(t *testing.T) {
 }
 
 func TestLongChainsRun(t *testing.T) {
+	skipIfShort(t)
 	c := openPairs(t)
 	c.expect("WITH c0 AS (TABLE t), "+series(3000, "c# AS (SELECT a + 1 AS a FROM c@)", ",")+" SELECT max(a) FROM c3000", "3003")
 	c.expect("SELECT count(*) FROM ("+series(4000, "SELECT #", " UNION ALL ")+") u", "4000")
@@ -133,6 +136,7 @@ var longLists = map[string]func(n int) string{
 }
 
 func TestLongLists(t *testing.T) {
+	skipIfShort(t)
 	c := openPairs(t)
 	for name, query := range longLists {
 		if got, err := c.try(query(100_000)); got != "2" {
@@ -219,6 +223,7 @@ func TestPlanningStopsWhereverItIsCancelled(t *testing.T) {
 }
 
 func TestWhatASessionKeepsIsBounded(t *testing.T) {
+	skipIfShort(t)
 	c, ctx, megabyte := openPairs(t), t.Context(), strings.Repeat("x", 1<<20)
 	// fill makes objects until one is refused.
 	fill := func(name, limit string, least int, add func(name string) error) {
@@ -260,5 +265,13 @@ func TestWhatASessionKeepsIsBounded(t *testing.T) {
 			return err
 		})
 		c.do("ROLLBACK")
+	}
+}
+
+// skipIfShort spares the race detector the huge statements, which are planned on one goroutine.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("its statements are huge")
 	}
 }
