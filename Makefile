@@ -30,9 +30,11 @@ test-release: dist
 test:
 	go test -vet off ./...
 
-# The packages whose tests run tasks side by side. The race detector needs a C compiler.
+# The packages whose tests run tasks side by side. The race detector needs a C compiler. It would take
+# minutes over the tests that are skipped; soak-race covers spilling.
 test-race:
-	CGO_ENABLED=1 go test -vet off -race -short ./exchange/... ./fragment/... ./rdd/... ./internal/slt ./internal/engine/... ./internal/pgwire/... ./internal/web/... . ./sqldriver
+	CGO_ENABLED=1 go test -vet off -race -short -skip 'SpillingChangesNo|InLittleMemory|ShareTheLimit|SkewedJoinIsSplit' \
+		./exchange/... ./fragment/... ./rdd/... ./internal/slt ./internal/engine/... ./internal/pgwire/... ./internal/web/... . ./sqldriver
 
 # Real clients against the built server. The first run installs them, which takes apt, micromamba and npm.
 test-clients: build

@@ -44,6 +44,8 @@ type binder struct {
 	references []reference
 	// views has each view that has been read, and says whether it is being expanded.
 	views map[ast.TableName]bool
+	// viewDepth counts those being expanded.
+	viewDepth int
 
 	// paramsUsed has the index of each parameter that occurs.
 	paramsUsed map[int]bool

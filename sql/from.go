@@ -165,6 +165,7 @@ func (s *scope) view(ref *ast.TableRef, view Relation) (r result) {
 		panic(errorAt(ref, sqlerr.InvalidObjectDefinition, "infinite recursion detected in rules for relation %q", ref.Name))
 	}
 	s.views[name] = true
+	s.viewDepth++
 	s.repeat(ref, costOfParsing)
 	warnings, catalog := s.warnings, s.Catalog
 	if view.Catalog != nil {
@@ -181,6 +182,7 @@ func (s *scope) view(ref *ast.TableRef, view Relation) (r result) {
 		}
 	})
 	s.views[name], s.warnings, s.Catalog = false, warnings, catalog
+	s.viewDepth--
 	if len(view.ViewColumns) > len(r.fields) {
 		panic(errorAt(ref, sqlerr.InvalidObjectDefinition, "view %q has lost columns since it was created", ref.Name))
 	}

@@ -269,3 +269,9 @@ func (c tester) writeAndRead(i int) error {
 		}
 	}
 }
+
+func TestParameterAfterAView(t *testing.T) {
+	c := openTester(t, engine.Config{})
+	c.do("CREATE VIEW v AS SELECT 1 AS n; PREPARE p AS SELECT n + $1 FROM v")
+	c.expect("EXECUTE p(2)", "3")
+}
