@@ -16,6 +16,7 @@
 package vector
 
 import (
+	"runtime"
 	"unsafe"
 
 	"github.com/stagecut/stagecut/internal/types"
@@ -78,10 +79,20 @@ func (v *Vector) Reserve(n int) {
 	if words > len(v.data) {
 		grown := make([]uint64, max(words, 2*len(v.data)))
 		if v.Len > 0 {
-			copy(grown, v.data)
+			copyInSteps(grown, v.data)
 		}
 		v.data = grown
 	}
+}
+
+// copyInSteps copies words. Go cannot interrupt one copy, and all threads would wait for it whenever the collector starts.
+func copyInSteps(to, from []uint64) {
+	const step = 1 << 19
+	for ; len(from) > step; to, from = to[step:], from[step:] {
+		copy(to, from[:step])
+		runtime.Gosched()
+	}
+	copy(to, from)
 }
 
 // Extend adds n rows to a flat vector. They are not NULL, and their values are undefined.
