@@ -24,7 +24,7 @@ func pages(t *testing.T) map[string]string {
 	top, _ := filepath.Glob(filepath.Join(root, "*.md"))
 	manual, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
 	texts := map[string]string{}
-	for _, path := range append(top, manual...) {
+	for _, path := range append(append(top, manual...), filepath.Join(root, "bench", "README.md")) {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
