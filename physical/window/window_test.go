@@ -101,7 +101,7 @@ func TestFramesAgreeWithSelfJoins(t *testing.T) {
 		if _, err := lastInt(t, session, randomTable(random)+"; SET shuffle_partitions = 2"); err != nil {
 			t.Fatal(err)
 		}
-		for range 30 {
+		for range 60 {
 			window, condition := randomFrame(random)
 			call := pick(random, "count(b.v)", "sum(b.v)", "avg(b.v)", "median(b.v)", "max(b.v || ' is a long string')", "#")
 			call += pick(random, "", " FILTER (WHERE b.v % 3 > 0)")
@@ -155,7 +155,7 @@ func TestPartitionsOnDiskGiveTheSameResults(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for range 60 {
+	for range 120 {
 		window, _ := randomFrame(random)
 		call := pick(random, "count(*)", "sum(v) FILTER (WHERE v % 3 > 0)", "max(s)", "string_agg(s, ',')", "median(v)", "rank()",
 			"cume_dist()", "ntile(7)", "lag(s, v * 3, 'none')", "lead(v)", "last_value(s)", "nth_value(v * 1e20, v + 1)")
