@@ -44,6 +44,8 @@ func TestSpillingChangesNoAnswer(t *testing.T) {
 		"SELECT s, count(*), sum(n) FROM wide GROUP BY s ORDER BY s",
 		"SELECT k, string_agg(s, ',' ORDER BY n), median(n) FROM wide GROUP BY k ORDER BY k",
 		"SELECT s, rank() OVER w, sum(n) OVER w, lag(s, 3000) OVER w FROM wide WINDOW w AS (PARTITION BY half ORDER BY k) ORDER BY n",
+		`SELECT half, median(k), mode() WITHIN GROUP (ORDER BY k % 100 DESC), percentile_disc(ARRAY[1, 0.3, NULL]) WITHIN GROUP (ORDER BY s),
+			median(DISTINCT k), count(DISTINCT s ORDER BY s) FROM wide GROUP BY ROLLUP (half) ORDER BY half`,
 		"SELECT count(DISTINCT s), sum(DISTINCT n) FROM wide",
 		"SELECT half, count(DISTINCT s), count(DISTINCT k) FROM wide GROUP BY half ORDER BY half",
 		"SELECT count(*), count(a.s), sum(length(b.s)) FROM wide a FULL JOIN wide b ON a.n = b.k",

@@ -87,6 +87,10 @@ type Aggregate struct {
 	// State lists the columns of a partial result. It is nil if partial results cannot be
 	// merged: then one accumulator gets all of a group's rows.
 	State []types.Type
+	// Collects says that an accumulator keeps every row, since they all show in the result.
+	Collects bool
+	// Ascending says that the rows must come in order of the first argument, whatever order the call names.
+	Ascending bool
 	// New makes an accumulator for one task.
 	New func(env *Env) Accumulator
 }
@@ -130,6 +134,12 @@ type Cursor interface {
 	// Append adds n of the call's rows to out, from row first on. Calls ask for ascending
 	// ranges, and may skip rows that another partition yields.
 	Append(out []*vector.Vector, first int64, n int) error
+}
+
+// Ranking is an [Accumulator] that picks rows by their place in a group. If Count
+// has been shown all rows before Update is, it keeps only those that it picks.
+type Ranking interface {
+	Count(groups []int32, args []*vector.Vector) error
 }
 
 // Interruptible is an [Accumulator] whose Final can take long over one group. It

@@ -10,6 +10,7 @@ import (
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical/plan"
+	"github.com/stagecut/stagecut/physical/sort"
 )
 
 // runningCall feeds one accumulator, through FILTER, DISTINCT and ORDER BY where the call has them.
@@ -37,6 +38,8 @@ type runningCall struct {
 	ids    []int32
 	// spilled has the distinct rows that seen had no room for.
 	spilled *plan.Split
+	// runs is nil if the rows need no order.
+	runs *sort.Runs
 }
 
 func newRunningCall(call Call, accumulator function.Accumulator, merges bool, input []*expr.Column, task *plan.Task,
@@ -45,11 +48,9 @@ func newRunningCall(call Call, accumulator function.Accumulator, merges bool, in
 	if slow, ok := accumulator.(function.Interruptible); ok {
 		slow.SetCheckpoint(task.Checkpoint)
 	}
+	var keys order.Keys
 	if c.inputs = expr.Refs(call.State); !merges {
-		c.inputs = slices.Clone(call.Args)
-		for _, key := range call.OrderBy {
-			c.inputs = append(c.inputs, key.Column)
-		}
+		c.inputs, keys = call.sortedInputs()
 	}
 	inputTypes := expr.Types(c.inputs)
 	c.flat, c.decoded = make([]*vector.Vector, len(c.inputs)), vector.NewBatch(inputTypes).Columns
@@ -57,7 +58,7 @@ func newRunningCall(call Call, accumulator function.Accumulator, merges bool, in
 		c.filter = expr.NewPredicate(expr.Conjuncts(call.Filter), input, task.Env)
 		c.evaluator = expr.NewEvaluator(c.inputs, input, task.Env)
 	}
-	if !call.Distinct && len(call.OrderBy) == 0 {
+	if !call.Distinct && keys == nil {
 		return c
 	}
 	taggedTypes := append(inputTypes, types.Of(types.Int4))
@@ -67,18 +68,25 @@ func newRunningCall(call Call, accumulator function.Accumulator, merges bool, in
 	} else {
 		c.held = vector.NewBatch(taggedTypes)
 	}
+	if keys != nil {
+		c.runs = sort.NewRuns(task, keys, taggedTypes, "Aggregate")
+	}
 	return c
 }
 
-// size returns the bytes of the rows that are held back.
-func (c *runningCall) size() int64 {
-	switch {
-	case c.seen != nil:
-		return c.seen.Size()
-	case c.held != nil:
-		return c.held.Size() + order.SortBytesPerRow*int64(c.held.Len)
+// sortedInputs returns the arguments followed by the other keys of the call's order, and that order.
+func (c Call) sortedInputs() (inputs []expr.Expr, keys order.Keys) {
+	if inputs = slices.Clone(c.Args); c.Func.Ascending {
+		return inputs, order.Keys{{}}
 	}
-	return 0
+	for _, key := range c.OrderBy {
+		at := slices.Index(inputs, expr.Expr(key.Column))
+		if at < 0 {
+			at, inputs = len(inputs), append(inputs, key.Column)
+		}
+		keys = append(keys, order.Key{Column: at, Descending: key.Descending, NullsFirst: key.NullsFirst})
+	}
+	return inputs, keys
 }
 
 // add takes a batch, the grouper's values for it, and its rows' groups, of which there are now so many.
@@ -115,58 +123,4 @@ func (c *runningCall) applyFilter(batch *vector.Batch, ids []int32) ([]*vector.V
 	}
 	values, err := c.evaluator.Eval(&vector.Batch{Columns: batch.Columns, Len: batch.Len, Sel: rows})
 	return values, c.ids, err
-}
-
-// hold keeps rows until finish.
-func (c *runningCall) hold(values []*vector.Vector, ids []int32) error {
-	copy(c.tagged.Columns, values)
-	tags := c.tagged.Columns[len(values)]
-	tags.Reset(len(ids))
-	for i, id := range ids {
-		tags.Ints()[i] = int64(id)
-	}
-	if c.tagged.Len = len(ids); c.held != nil {
-		c.held.Append(&c.tagged)
-		return plan.CheckRows(c.held.Len, "Aggregate")
-	}
-	c.ids = vector.Resize(c.ids, len(ids))
-	c.seen.Insert(c.tagged.Columns, c.ids)
-	return plan.CheckRows(c.seen.Len(), "Aggregate")
-}
-
-// finish gives the accumulator the rows that were held back.
-func (c *runningCall) finish(groups int) (err error) {
-	c.accumulator.Grow(groups)
-	if c.spilled != nil {
-		return c.finishSpilled()
-	}
-	held := c.held
-	if c.seen != nil {
-		held = c.seen.Keys()
-	}
-	if held == nil {
-		return nil
-	}
-	keys := make(order.Keys, len(c.OrderBy))
-	for i, key := range c.OrderBy {
-		keys[i] = order.Key{Column: len(c.Args) + i, Descending: key.Descending, NullsFirst: key.NullsFirst}
-	}
-	rows := held.Rows()
-	if len(keys) > 0 {
-		if rows, err = keys.Sort(held, c.task.Checkpoint); err != nil {
-			return err
-		}
-	}
-	return c.update(held, rows)
-}
-
-// update gives the accumulator some tagged rows.
-func (c *runningCall) update(held *vector.Batch, rows []int32) error {
-	return c.task.EmitRows(held, rows, func(batch *vector.Batch) error {
-		c.ids = vector.Resize(c.ids, batch.Len)
-		for i, tag := range batch.Columns[len(c.inputs)].Ints() {
-			c.ids[i] = int32(tag)
-		}
-		return c.accumulator.Update(c.ids, batch.Columns[:len(c.Args)])
-	})
 }

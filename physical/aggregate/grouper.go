@@ -89,19 +89,17 @@ func (g *grouper) add(batch *vector.Batch) error {
 		}
 		g.table.Insert(keys, g.ids)
 	}
-	var held int64
 	for _, call := range g.calls {
 		if err := call.add(batch, values, g.ids, g.len()); err != nil {
 			return err
 		}
-		held += call.size()
 	}
-	fits := g.reservation.TryResize(g.size() + held)
+	fits := g.reservation.TryResize(g.held())
 	if !g.op.WritesStates || g.table == nil {
 		if fits {
 			return nil
 		}
-		return g.relieve(held)
+		return g.relieve()
 	}
 	full := g.len() > partialGroups || g.table.Keys().DataSize() > partialKeyBytes
 	if g.table.IsDense() {
@@ -112,6 +110,15 @@ func (g *grouper) add(batch *vector.Batch) error {
 		return g.restart(!fits)
 	}
 	return nil
+}
+
+// held returns the bytes of the groups, and of the rows that calls hold back.
+func (g *grouper) held() int64 {
+	bytes := g.size()
+	for _, call := range g.calls {
+		bytes += call.size()
+	}
+	return bytes
 }
 
 // restart hands on the partial results so far. Short of memory, it gives up the table too.
@@ -148,8 +155,9 @@ func (g *grouper) passOn(batch *vector.Batch, values []*vector.Vector) error {
 
 // flush emits every group.
 func (g *grouper) flush() error {
+	shrink := func() { _ = g.reservation.Resize(min(g.held(), g.reservation.Bytes())) } // shrinking cannot fail
 	for _, call := range g.calls {
-		if err := call.finish(g.len()); err != nil {
+		if err := call.finish(g.len(), shrink); err != nil {
 			return err
 		}
 	}

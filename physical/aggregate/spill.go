@@ -50,57 +50,78 @@ func (a *Aggregate) aggregate(task *plan.Task, columns []*expr.Column, input pla
 	return nil
 }
 
-// relieve deals with a final aggregation that has been refused memory, of which its calls hold so much.
-func (g *grouper) relieve(held int64) error {
-	var distinct int64
+// relieve deals with a final aggregation that has been refused memory.
+func (g *grouper) relieve() error {
+	var spillable int64
 	for _, call := range g.calls {
 		if call.canSpill() {
-			distinct += call.size()
+			spillable += call.size()
 		}
 	}
 	switch {
-	case 2*distinct > g.size()+held:
+	case 2*spillable > g.held():
 		for _, call := range g.calls {
 			if !call.canSpill() {
 				continue
 			}
-			if err := call.spillSeen(); err != nil {
+			if err := call.spill(); err != nil {
 				return err
 			}
 		}
-		held -= distinct
 	case g.splittable && g.len() > 1 && g.rows > g.task.BatchRows:
 		g.overflowed = true
 		return nil
 	}
-	return g.reservation.Resize(g.size() + held)
+	return g.reservation.Resize(g.held())
 }
 
-// canSpill reports whether the call is DISTINCT and takes its values in any order.
-func (c *runningCall) canSpill() bool { return c.seen != nil && len(c.OrderBy) == 0 }
+// canSpill reports whether the call holds rows back that its accumulator will not keep.
+func (c *runningCall) canSpill() bool { return c.heldBack() != nil && !c.Func.Collects }
 
-// spillSeen moves the distinct values so far to disk. Equal ones meet again in one part.
-func (c *runningCall) spillSeen() error {
-	seen := c.seen.Keys()
-	if c.spilled == nil {
-		c.spilled = c.task.NewSplit(seen.Types(), "Aggregate", 0)
+// spill moves the rows that are held back to disk: as a sorted run, or so that equal ones meet again in one part.
+func (c *runningCall) spill() error {
+	held := c.heldBack()
+	if c.forget(); c.seen == nil {
+		return c.passOn(held)
 	}
-	c.seen = hashtable.NewTable(seen.Types())
-	return c.task.EmitRows(seen, seen.Rows(), func(batch *vector.Batch) error { return c.spilled.Add(batch, batch.Columns) })
+	if c.spilled == nil {
+		c.spilled = c.task.NewSplit(held.Types(), "Aggregate", 0)
+	}
+	return c.task.EmitRows(held, held.Rows(), func(batch *vector.Batch) error { return c.spilled.Add(batch, batch.Columns) })
 }
 
-// finishSpilled gives the accumulator the distinct values of a call that has spilled.
-func (c *runningCall) finishSpilled() error {
-	if err := c.spillSeen(); err != nil {
+func (c *runningCall) forget() {
+	if c.seen != nil {
+		c.seen = hashtable.NewTable(c.seen.Keys().Types())
+	} else {
+		c.held = vector.NewBatch(c.held.Types())
+	}
+}
+
+// passOn takes some of the rows that the accumulator is to get.
+func (c *runningCall) passOn(tagged *vector.Batch) error {
+	if c.runs == nil {
+		return c.task.EmitRows(tagged, tagged.Rows(), c.update)
+	}
+	if err := c.count(tagged); err != nil {
+		return err
+	}
+	return c.runs.Add(tagged)
+}
+
+// finishSpilled passes on the distinct values of a call that has spilled.
+func (c *runningCall) finishSpilled(freed func()) error {
+	if err := c.spill(); err != nil {
 		return err
 	}
 	if err := c.spilled.Close(); err != nil {
 		return err
 	}
-	return c.updateDistinct(c.spilled, 1)
+	freed()
+	return c.passOnDistinct(c.spilled, 1)
 }
 
-func (c *runningCall) updateDistinct(split *plan.Split, depth int) error {
+func (c *runningCall) passOnDistinct(split *plan.Split, depth int) error {
 	reservation := c.task.Reserve("Aggregate")
 	defer reservation.Release()
 	columnTypes := c.seen.Keys().Types()
@@ -111,18 +132,20 @@ func (c *runningCall) updateDistinct(split *plan.Split, depth int) error {
 		seen := hashtable.NewTable(columnTypes)
 		all, err := plan.WhileRoom(part.Each, func(batch *vector.Batch) (bool, error) {
 			c.ids = vector.Resize(c.ids, batch.Len)
-			if seen.Insert(batch.Columns, c.ids); seen.Len() <= c.task.BatchRows || depth == plan.MaxSplits {
-				return true, reservation.Resize(seen.Size())
+			seen.Insert(batch.Columns, c.ids)
+			bytes := seen.Size() + c.sortBytes(seen.Len())
+			if seen.Len() <= c.task.BatchRows || depth == plan.MaxSplits {
+				return true, reservation.Resize(bytes)
 			}
-			return reservation.TryResize(seen.Size()), nil
+			return reservation.TryResize(bytes), nil
 		})
 		if err == nil && all {
-			err = c.update(seen.Keys(), seen.Keys().Rows())
+			err = c.passOn(seen.Keys())
 		} else if err == nil {
 			reservation.Release()
 			again := c.task.NewSplit(columnTypes, "Aggregate", depth)
 			if err = again.Fill(part.Each, func(batch *vector.Batch) ([]*vector.Vector, error) { return batch.Columns, nil }); err == nil {
-				err = c.updateDistinct(again, depth+1)
+				err = c.passOnDistinct(again, depth+1)
 			}
 		}
 		if err != nil {

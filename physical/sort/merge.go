@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/order"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
@@ -14,22 +13,40 @@ import (
 // mostRuns is how many runs are merged at once, if memory allows.
 const mostRuns = 128
 
-// runs are sorted stretches of an input that did not fit in memory. Ties go to the earlier
+// Runs are sorted stretches of an input that did not fit in memory. Ties go to the earlier
 // run, so merging gives the very batches that one sort in memory would have.
-type runs struct {
+type Runs struct {
 	task        *plan.Task
 	keys        order.Keys
 	columnTypes []types.Type
-	reservation *memory.Reservation
+	holder      string
 	spools      []*plan.Spool
 }
 
-// sortInto emits the collected rows in order.
-func (r *runs) sortInto(collected *plan.Collector, emit vector.Emit) error {
-	all, err := collected.Take(r.task.Serially)
-	if err != nil {
+// NewRuns returns no runs yet. The holder's name appears in errors.
+func NewRuns(task *plan.Task, keys order.Keys, columnTypes []types.Type, holder string) *Runs {
+	return &Runs{task: task, keys: keys, columnTypes: columnTypes, holder: holder}
+}
+
+// Add makes a run of a batch that has no selection.
+func (r *Runs) Add(batch *vector.Batch) error {
+	return r.write(func(emit vector.Emit) error { return r.sortInto(batch, emit) })
+}
+
+// Finish emits the rows of all runs, and of a last batch, in order. If there are no runs, nothing goes to disk.
+// Otherwise it calls written once it no longer needs the batch.
+func (r *Runs) Finish(last *vector.Batch, written func(), emit vector.Emit) error {
+	if len(r.spools) == 0 {
+		return r.sortInto(last, emit)
+	}
+	if err := r.Add(last); err != nil {
 		return err
 	}
+	written()
+	return r.mergeAll(emit)
+}
+
+func (r *Runs) sortInto(all *vector.Batch, emit vector.Emit) error {
 	rows, err := r.keys.Sort(all, r.task.Checkpoint)
 	if err != nil {
 		return err
@@ -38,8 +55,8 @@ func (r *runs) sortInto(collected *plan.Collector, emit vector.Emit) error {
 }
 
 // write adds a run of sorted rows.
-func (r *runs) write(sorted plan.Rows) error {
-	spool := r.task.NewSpool(r.columnTypes, "Sort")
+func (r *Runs) write(sorted plan.Rows) error {
+	spool := r.task.NewSpool(r.columnTypes, r.holder)
 	r.spools = append(r.spools, spool)
 	// A merge holds a block of every run, so they are kept small.
 	step := max(r.task.BatchRows/8, 1)
@@ -57,14 +74,10 @@ func (r *runs) write(sorted plan.Rows) error {
 	return spool.Close()
 }
 
-// spill makes a run of the collected rows.
-func (r *runs) spill(collected *plan.Collector) error {
-	defer r.reservation.Release()
-	return r.write(func(emit vector.Emit) error { return r.sortInto(collected, emit) })
-}
-
 // mergeAll emits the rows of all runs in order. While there are too many, it merges neighbours into longer ones.
-func (r *runs) mergeAll(emit vector.Emit) error {
+func (r *Runs) mergeAll(emit vector.Emit) error {
+	reservation := r.task.Reserve(r.holder)
+	defer reservation.Release()
 	for {
 		var block int64
 		for _, spool := range r.spools {
@@ -72,10 +85,10 @@ func (r *runs) mergeAll(emit vector.Emit) error {
 		}
 		// Beside each block there may be a copy of it, being sorted.
 		width := min(len(r.spools), mostRuns)
-		for width > 2 && !r.reservation.TryResize(2*block*int64(width)) {
+		for width > 2 && !reservation.TryResize(2*block*int64(width)) {
 			width = max(width*3/4, 2)
 		}
-		if err := r.reservation.Resize(2 * block * int64(width)); err != nil {
+		if err := reservation.Resize(2 * block * int64(width)); err != nil {
 			return err
 		}
 		if width == len(r.spools) {
@@ -100,7 +113,7 @@ type cursor struct {
 
 // merge works in rounds. Rows up to the earliest end of any run's block cannot be preceded
 // by one still on disk, so they are sorted together, which needs no comparison per row.
-func (r *runs) merge(spools []*plan.Spool, emit vector.Emit) (err error) {
+func (r *Runs) merge(spools []*plan.Spool, emit vector.Emit) (err error) {
 	cursors := make([]cursor, len(spools))
 	for i, spool := range spools {
 		cursors[i] = cursor{spool: spool, block: &vector.Batch{}}
@@ -152,7 +165,7 @@ func refill(cursors []cursor) (live []cursor, err error) {
 }
 
 // takeRound moves a round's rows from the cursors to round, in the order of the runs.
-func (r *runs) takeRound(cursors []cursor, round *vector.Batch) {
+func (r *Runs) takeRound(cursors []cursor, round *vector.Batch) {
 	first, bound := 0, cursors[0].block
 	for i, c := range cursors {
 		if r.keys.Compare(c.block, c.block.Len-1, bound, bound.Len-1) < 0 {

@@ -45,23 +45,26 @@ func (s *Sort) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 
 // sortRows emits the input of n in order, by way of runs on disk if it does not fit in memory.
 func sortRows(task *plan.Task, n *plan.Node, keys order.Keys, input plan.Rows, emit vector.Emit) error {
-	r := runs{task: task, keys: keys, columnTypes: expr.Types(n.Columns), reservation: task.Reserve("Sort")}
-	defer r.reservation.Release()
-	collected := plan.NewCollector(n, n.Inputs[0].Lasts(), r.reservation, order.SortBytesPerRow)
+	runs, reservation := NewRuns(task, keys, expr.Types(n.Columns), "Sort"), task.Reserve("Sort")
+	defer reservation.Release()
+	collected := plan.NewCollector(n, n.Inputs[0].Lasts(), reservation, order.SortBytesPerRow)
 	err := input(func(batch *vector.Batch) error {
 		if collected.Add(batch) {
 			return nil
 		}
-		return r.spill(collected)
+		defer reservation.Release()
+		all, err := collected.Take(task.Serially)
+		if err != nil {
+			return err
+		}
+		return runs.Add(all)
 	})
 	if err != nil {
 		return err
 	}
-	if len(r.spools) == 0 {
-		return r.sortInto(collected, emit)
-	}
-	if err := r.spill(collected); err != nil {
+	last, err := collected.Take(task.Serially)
+	if err != nil {
 		return err
 	}
-	return r.mergeAll(emit)
+	return runs.Finish(last, reservation.Release, emit)
 }

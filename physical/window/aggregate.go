@@ -110,5 +110,5 @@ func readStates(out *vector.Batch, accumulator function.Accumulator, first, n in
 
 // collects reports whether a call's result is made of all the rows of its frame.
 func collects(call logical.WindowCall) bool {
-	return call.Aggregate != nil && call.Aggregate.State == nil && call.Aggregate.Name != medianName
+	return call.Aggregate != nil && call.Aggregate.Collects
 }

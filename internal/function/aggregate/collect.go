@@ -21,15 +21,26 @@ type collection struct {
 }
 
 func (d collection) complete(f *function.Aggregate) {
+	f.Collects = true
 	f.New = func(env *function.Env) function.Accumulator {
 		return &collector{collection: d, result: f.Result, args: vector.NewBatch(f.Args), writer: json.Writer{Zone: env.Zone}}
 	}
 }
 
+// whole is part of every accumulator that has no partial results.
+type whole struct{}
+
+const noPartialResults = "the aggregate has no partial results"
+
+func (whole) Merge([]int32, []*vector.Vector) error { panic(noPartialResults) }
+
+func (whole) State([]*vector.Vector, int) { panic(noPartialResults) }
+
 // collector stores the rows of all groups as they come, and chains each to the one before it in
 // its group. A link is a row's number plus one.
 type collector struct {
 	slots[int32] // the link to the group's last row
+	whole
 	collection
 	result   types.Type
 	args     *vector.Batch
@@ -67,13 +78,17 @@ func (c *collector) Size() int64 {
 }
 
 func (c *collector) Update(groups []int32, args []*vector.Vector) error {
-	if len(c.previous)+len(groups) > math.MaxInt32 {
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "an aggregate cannot keep more than %d rows in one partition", math.MaxInt32)
-	}
 	rows := vector.Sequence(len(groups))
 	if !c.keepsNulls {
 		c.rows = vector.SelectValid(vector.Resize(c.rows, len(rows)), args[0], rows)
 		rows = c.rows
+	}
+	return c.keep(groups, args, rows)
+}
+
+func (c *collector) keep(groups []int32, args []*vector.Vector, rows []int32) error {
+	if len(c.previous)+len(rows) > math.MaxInt32 {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "an aggregate cannot keep more than %d rows in one partition", math.MaxInt32)
 	}
 	c.args.Append(&vector.Batch{Columns: args, Sel: rows})
 	for _, row := range rows {
@@ -83,12 +98,6 @@ func (c *collector) Update(groups []int32, args []*vector.Vector) error {
 	}
 	return nil
 }
-
-const noPartialResults = "an aggregate that keeps its rows has no partial results"
-
-func (c *collector) Merge([]int32, []*vector.Vector) error { panic(noPartialResults) }
-
-func (c *collector) State([]*vector.Vector, int) { panic(noPartialResults) }
 
 func (c *collector) Final(out *vector.Vector, first int) error {
 	for row, link := range c.states[first:][:out.Len] {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
+	sorting "github.com/stagecut/stagecut/internal/order"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
@@ -20,7 +21,7 @@ import (
 // runner calls the functions of a query over VALUES, with no optimizer or operator in between.
 type runner struct {
 	env *function.Env
-	// merging aggregates each row alone and merges the partial results.
+	// merging aggregates each row alone and merges the partial results, or counts the rows ahead.
 	merging bool
 }
 
@@ -133,10 +134,16 @@ func (r runner) aggregate(call logical.AggregateCall, input logical.Node) functi
 			return cmp.Or(types.CompareBools(x.Null, y.Null), types.Compare(keys.Type, x, y))
 		})
 	}
-	args := vector.NewBatch(call.Func.Args)
-	args.Gather(r.eval(call.Args, input, rows), order)
+	args, unsorted := vector.NewBatch(call.Func.Args), r.eval(call.Args, input, rows)
+	if call.Func.Ascending {
+		order = must(sorting.Keys{{}}.Sort(unsorted, func() error { return nil }))
+	}
+	args.Gather(unsorted, order)
 	total := call.Func.New(r.env)
 	total.Grow(1)
+	if ranking, ok := total.(function.Ranking); ok && r.merging {
+		check(ranking.Count(make([]int32, args.Len), args.Columns))
+	}
 	if !r.merging || call.Func.State == nil {
 		check(total.Update(make([]int32, args.Len), args.Columns))
 		return total
