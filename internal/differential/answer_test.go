@@ -94,6 +94,8 @@ func isClose(got, want string) bool {
 func excuse(query randsql.Query, got, want answer) string {
 	says := func(a answer, text string) bool { return a.err != nil && strings.Contains(a.err.Message, text) }
 	switch {
+	case says(got, "is not supported on Spark") && !says(got, "this form of query"):
+		return "Spark has no form for it"
 	case says(want, "FULL JOIN is only supported"):
 		return "PostgreSQL cannot plan the FULL JOIN"
 	case says(want, "more than one row") && strings.Contains(query.SQL(), "WITH TIES"):

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -26,6 +27,8 @@ var (
 	queries     = flag.Uint64("queries", 600, "how many queries to compare")
 	workers     = flag.Uint64("workers", 2, "how many queries to compare at once")
 	only        = flag.String("configuration", "", "use only the configuration of this `name`, such as spilled")
+	cluster     = flag.String("spark", "", "run the queries on the Spark cluster at this `address`")
+	shrinkTime  = flag.Duration("shrink", time.Minute, "how long to look for a smaller case of each difference")
 	maxFailures = flag.Uint64("failures", 5, "how many differences to report before stopping")
 )
 
@@ -41,6 +44,9 @@ func TestAgainstPostgres(t *testing.T) {
 	configurations := slices.DeleteFunc(slices.Clone(slt.Configurations), func(c slt.Configuration) bool { return *only != "" && c.Name != *only })
 	if len(configurations) == 0 {
 		t.Fatalf("no configuration is named %s", *only)
+	}
+	if *cluster != "" {
+		configurations = []slt.Configuration{slt.OnSpark(*cluster)}
 	}
 	connect := startPostgres(t)
 	tally := tally{outcomes: map[string]uint64{}}
@@ -61,7 +67,7 @@ func TestAgainstPostgres(t *testing.T) {
 	for _, outcome := range slices.Sorted(maps.Keys(tally.outcomes)) {
 		t.Logf("%7d  %s", tally.count(outcome), outcome)
 	}
-	if !t.Failed() && *queries >= 10*queriesPerRound && tally.count(gaveRows) < *queries*3/5 {
+	if !t.Failed() && *cluster == "" && *queries >= 10*queriesPerRound && tally.count(gaveRows) < *queries*3/5 {
 		t.Error("too few queries gave rows")
 	}
 }
@@ -156,6 +162,9 @@ func (p *pair) load(data randsql.Data) {
 	p.session, err = p.db.NewSession(engine.SessionOptions{Settings: p.configuration.Settings})
 	must(p.t, err)
 	_, err = slt.Execute(p.t.Context(), p.session, "SET statement_timeout = '5min'; "+setZone+data.SQL(true))
+	if err == nil && *cluster != "" {
+		_, err = slt.Execute(p.t.Context(), p.session, "SET engine = 'spark'")
+	}
 	must(p.t, err)
 	p.loaded = &data.Tables[0]
 }
@@ -175,7 +184,11 @@ func (p *pair) unload() {
 
 // shrink describes the smallest case that it finds with the same difference.
 func (p *pair) shrink(data randsql.Data, query randsql.Query, found string) string {
+	deadline := time.Now().Add(*shrinkTime)
 	data, query = randsql.Shrink(data, query, func(data randsql.Data, query randsql.Query) bool {
+		if time.Now().After(deadline) {
+			return false
+		}
 		got, want := p.ask(data, query)
 		return difference(query, got, want) == found && excuse(query, got, want) == ""
 	})

@@ -3,6 +3,7 @@ package slt
 import (
 	"github.com/stagecut/stagecut/fragment/faults"
 	"github.com/stagecut/stagecut/internal/engine"
+	"github.com/stagecut/stagecut/internal/spark"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 
@@ -37,6 +38,12 @@ var Configurations = []Configuration{
 		Settings: map[string]string{"shuffle_partitions": "2"},
 	},
 	{Name: "disk", config: engine.Config{Threads: 2, Testing: engine.Testing{Disk: unsynced{}}}, onDisk: true},
+}
+
+// OnSpark has a cluster, which reads the tables' files once a session sets its engine.
+func OnSpark(address string) Configuration {
+	config := engine.Config{Threads: 2, Spark: spark.Config{Address: address}, Testing: engine.Testing{Disk: unsynced{}}}
+	return Configuration{Name: "spark", config: config, onDisk: true}
 }
 
 // Open opens an empty database, which may keep its tables in dir.

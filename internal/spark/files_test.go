@@ -57,6 +57,26 @@ func TestReadingFiles(t *testing.T) {
 	}
 }
 
+func TestPartitionsAreOneScan(t *testing.T) {
+	t.Parallel()
+	session, _, _ := withFiles(t)
+	execute(t, session, `COPY (SELECT i, nullif(i % 4, 1) - 2 AS k, DATE '1582-10-01' + i AS d, 'a ' || i % 2 AS s FROM generate_series(1, 20) i)
+		TO 'days' (FORMAT parquet, PARTITION_BY (k, d, s));
+		COPY (SELECT 1 AS i, unnest(ARRAY['', 'é', '5%', '%41', 'a+b', '007', 'null', '__HIVE_DEFAULT_PARTITION__', 'x=y', '[*]', NULL]) AS s, true AS b)
+		TO 'names' (FORMAT parquet, PARTITION_BY (b, s))`)
+	for _, query := range []string{
+		"SELECT * FROM days ORDER BY i", "SELECT d, count(*) FROM days WHERE k IS NULL GROUP BY d ORDER BY d", "SELECT sum(i) FROM days WHERE k > 5",
+		"SELECT * FROM names ORDER BY s", "SELECT b, count(*) FROM names GROUP BY b", "SELECT i, s FROM names WHERE s > 'a' ORDER BY s",
+	} {
+		compare(t, session, query)
+	}
+	execute(t, session, "SET engine = 'spark'")
+	plan := strings.Join(execute(t, session, "EXPLAIN SELECT * FROM days WHERE d > '1582-10-18'").Rows, "\n")
+	if strings.Count(plan, "FileScan") != 1 || !strings.Contains(plan, "(3 paths)") {
+		t.Errorf("want one scan of three files:\n%s", plan)
+	}
+}
+
 func TestWritingFiles(t *testing.T) {
 	t.Parallel()
 	session, dir, url := withFiles(t)

@@ -2,9 +2,6 @@ package spark
 
 import (
 	"crypto/rand"
-	"encoding/json"
-	"fmt"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -17,23 +14,10 @@ import (
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/parquet"
-	"github.com/stagecut/stagecut/storage/parquet/column"
-	"github.com/stagecut/stagecut/storage/parquet/format"
 )
 
 // maxSentBytes bounds the rows that travel with one query.
 const maxSentBytes = 32 << 20
-
-var escapeWildcards = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
-
-// exactFiles reads files or folders as they are listed: no name is a pattern, and no folder adds a column.
-func exactFiles(urls []string, fields []sparkField) connect.Relation {
-	patterns := make([]string, len(urls))
-	for i, url := range urls {
-		patterns[i] = escapeWildcards.Replace(url)
-	}
-	return connect.Parquet(patterns, schemaOf(fields), map[string]string{"recursiveFileLookup": "true"})
-}
 
 // sources are the tables of one query. Paths and the names of fields reach Spark as parts of
 // views, outside the query's text.
@@ -76,116 +60,13 @@ func (s *sources) scan(scan *logical.Scan, w *scalar.Writer) ([]string, error) {
 	files, isParquet := parquet.Locate(scan.Table, scan.Read)
 	obstacle := "It is in memory or in CSV files."
 	if isParquet {
+		files = withoutExcluded(scan, files)
 		obstacle = findObstacle(scan, files)
 	}
 	if obstacle != "" || len(files) == 0 {
 		return s.send(scan, w, obstacle)
 	}
 	return s.read(scan, files, w)
-}
-
-// findObstacle says why Spark cannot read some files as we do, or returns "".
-func findObstacle(scan *logical.Scan, files []parquet.Located) string {
-	for _, file := range files {
-		if name := filepath.Base(file.Path); strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") || strings.Contains(name, ":") {
-			return fmt.Sprintf("Spark does not read a file named %q.", name)
-		}
-		for i, source := range file.Sources {
-			if c := scan.Read[i].Column; source.Field != nil && !isReadable(source.Field, c.Of) {
-				return fmt.Sprintf("Spark does not read the Parquet type of column %q.", c.Name)
-			}
-		}
-	}
-	return ""
-}
-
-func isReadable(field *column.Field, as types.Type) bool {
-	leaf, stored := field.Values(), field.Type()
-	if leaf == nil || field.Shape == column.Scalar && leaf.Name != field.Name {
-		return false
-	}
-	switch leaf.Meaning {
-	case format.Time, format.Interval, format.UUID, format.Float16, format.AlwaysNull:
-		return false
-	case format.Decimal:
-		return stored.Precision > 0
-	case format.Timestamp:
-		return leaf.Unit != format.Nanos || field.Shape == column.Scalar
-	}
-	return stored.Kind != types.Bytea && stored.Elem != types.Bytea || as == stored
-}
-
-// sparkField is a column in Spark's JSON form of a schema.
-type sparkField struct {
-	Name     string          `json:"name"`
-	Type     json.RawMessage `json:"type"`
-	Nullable bool            `json:"nullable"`
-}
-
-func schemaOf(fields []sparkField) string {
-	if len(fields) == 0 {
-		// A column that no file has is read as NULL.
-		fields = []sparkField{{"\x01", jsonType(types.Of(types.Bool)), true}}
-	}
-	list, _ := json.Marshal(fields) // It holds only strings and our own JSON.
-	return `{"type":"struct","fields":` + string(list) + "}"
-}
-
-func jsonType(t types.Type) json.RawMessage {
-	if t.Kind == types.Array {
-		return fmt.Appendf(nil, `{"type":"array","containsNull":true,"elementType":%s}`, jsonType(t.Element()))
-	}
-	return strconv.AppendQuote(nil, carrier.SparkType(t))
-}
-
-// read has the cluster read files. Those with the same types and constants are read together.
-func (s *sources) read(scan *logical.Scan, files []parquet.Located, w *scalar.Writer) (queries []string, _ error) {
-	type group struct {
-		fields      []sparkField
-		items, urls []string
-	}
-	var groups []*group
-	byForm, repeats := map[string]*group{}, map[string]int{}
-	for _, file := range files {
-		url, err := s.paths.remote(file.Path)
-		if err != nil {
-			return nil, err
-		}
-		g := &group{}
-		g.fields, g.items = columnsOf(file, scan, w)
-		// Within one group, Spark would read a file that is listed twice only once.
-		repeats[url]++
-		form := fmt.Sprint(repeats[url], schemaOf(g.fields), g.items)
-		if byForm[form] == nil {
-			byForm[form], groups = g, append(groups, g)
-		}
-		byForm[form].urls = append(byForm[form].urls, url)
-	}
-	for _, g := range groups {
-		queries = append(queries, s.view(exactFiles(g.urls, g.fields), max(len(g.fields), 1), g.items))
-	}
-	return queries, nil
-}
-
-// columnsOf returns the fields to read from a file, and how they make the columns of a scan.
-func columnsOf(file parquet.Located, scan *logical.Scan, w *scalar.Writer) (fields []sparkField, items []string) {
-	for i, source := range file.Sources {
-		wanted := scan.Read[i].Column.Of
-		if source.Field == nil {
-			items = append(items, w.Literal(wanted, source.Constant))
-			continue
-		}
-		value, stored := fieldName(len(fields)), source.Field.Type()
-		switch leaf := source.Field.Values(); {
-		case leaf.Meaning == format.Timestamp && leaf.Unit == format.Nanos:
-			stored = types.Of(types.Int8)
-			value = scalar.Fill(fmt.Sprintf("timestamp_micros(IF($1 IN (%d, -%[1]d), $1, $1 div 1000 - int($1 %% 1000 < 0)))", types.InfiniteTimestamp), value)
-		case carrier.SparkType(stored) != carrier.SparkType(wanted):
-			value = w.Cast(value, stored, wanted, false)
-		}
-		fields, items = append(fields, sparkField{source.Field.Name, jsonType(stored), true}), append(items, value)
-	}
-	return fields, items
 }
 
 // send puts a table's rows in the request, for a table that the cluster cannot read.

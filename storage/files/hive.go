@@ -12,13 +12,13 @@ import (
 	"github.com/stagecut/stagecut/storage"
 )
 
-// hiveNull stands for NULL in the name of a folder.
-const hiveNull = "__HIVE_DEFAULT_PARTITION__"
+// HiveNull stands for NULL in the name of a folder.
+const HiveNull = "__HIVE_DEFAULT_PARTITION__"
 
 // HiveFolder returns the name of the folder for the rows in which a column has a value.
 func HiveFolder(column storage.Column, value types.Value) string {
 	if value.Null {
-		return hiveEscape(column.Name) + "=" + hiveNull
+		return hiveEscape(column.Name) + "=" + HiveNull
 	}
 	return hiveEscape(column.Name) + "=" + hiveEscape(hiveText(column.Type, value))
 }
@@ -33,7 +33,7 @@ func hiveText(t types.Type, value types.Value) string {
 func hiveEscape(text string) string {
 	escaped := strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
 	// These would hide the folder, or pass for NULL here or in DuckDB.
-	if strings.HasPrefix(escaped, ".") || escaped == hiveNull || strings.EqualFold(escaped, "null") {
+	if strings.HasPrefix(escaped, ".") || escaped == HiveNull || strings.EqualFold(escaped, "null") {
 		return fmt.Sprintf("%%%02X%s", escaped[0], escaped[1:])
 	}
 	return escaped
@@ -56,7 +56,7 @@ func hiveFolders(path string) (keys []string, values []types.Value, err error) {
 		}
 		key = hiveUnescape(key)
 		value := types.Null
-		if text != hiveNull {
+		if text != HiveNull {
 			value = types.Value{Bytes: hiveUnescape(text)}
 		}
 		if types.CheckText(key+"="+value.Bytes) != nil {

@@ -17,11 +17,11 @@ var zeroStep = scalar.Fail(sqlerr.InvalidParameterValue, "step size cannot equal
 // generate makes an array for each call, and a row for each position in the longest.
 func (t *translator) generate(n *logical.Generate) relation {
 	input := t.node(n.Input)
-	if numbers := t.constantSeries(n); numbers != "" {
+	if numbers := t.constantSeries(n); numbers.from != "" {
 		if values, ok := n.Input.(*logical.Values); ok && len(values.Rows) == 1 && len(values.Output) == 0 {
-			return relation{from: numbers}
-		} else if len(input.order) == 0 {
-			return relation{from: input.from + " CROSS JOIN " + numbers, isJoin: true}
+			return numbers
+		} else if !t.isSorted(input) {
+			return relation{from: input.from + " CROSS JOIN " + numbers.from, isJoin: true}
 		}
 	}
 	position := expr.NewColumn("position", types.Of(types.Int4))
@@ -42,29 +42,30 @@ func (t *translator) generate(n *logical.Generate) relation {
 	return generated
 }
 
-// constantSeries returns a series of integers that the cluster counts in parallel and never holds, or "".
-func (t *translator) constantSeries(n *logical.Generate) string {
+// constantSeries returns a series of integers that the cluster counts in parallel and never holds, or nothing.
+func (t *translator) constantSeries(n *logical.Generate) relation {
 	call := n.Calls[0]
 	if len(n.Calls) > 1 || call.Func.Name != "generate_series" || !call.Output[0].Of.IsInteger() {
-		return ""
+		return relation{}
 	}
 	bounds := [3]int64{2: 1}
 	for i, arg := range call.Args {
 		constant, ok := arg.(*expr.Constant)
 		if !ok || constant.Value.Null || constant.Value.Int > math.MaxInt64/4 || constant.Value.Int < math.MinInt64/4 {
-			return ""
+			return relation{}
 		}
 		bounds[i] = constant.Value.Int
 	}
 	start, stop, step := bounds[0], bounds[1], bounds[2]
 	if step == 0 {
-		return ""
+		return relation{}
 	}
-	items := []string{t.assign(t.As("id", call.Output[0].Of), call.Output[0])}
+	order := t.naturalOrder(step < 0)
+	items := []string{t.assign(t.As("id", call.Output[0].Of), call.Output[0]), t.assign("id", order.Column)}
 	if n.Ordinal != nil {
 		items = append(items, t.assign(fmt.Sprintf("(id - (%d)) div (%d) + 1", start, step), n.Ordinal))
 	}
-	return subquery(items, fmt.Sprintf("range(%d, %d, %d)", start, stop+(step>>63|1), step))
+	return relation{from: subquery(items, fmt.Sprintf("range(%d, %d, %d)", start, stop+(step>>63|1), step)), order: []expr.SortKey{order}}
 }
 
 // array returns the rows of a call as an array, or NULL.

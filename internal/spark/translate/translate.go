@@ -4,12 +4,14 @@
 // Each node becomes an item of a FROM clause. Every column has a name of its own, so none is qualified.
 // Spark keeps no order across a subquery, so a Sort writes nothing: its keys travel up with the rows, and
 // ORDER BY is written where the order shows, at a LIMIT, in an ordered aggregate, or at the top.
+// A list or a series has a natural order, which travels likewise, since PostgreSQL's users rely on it.
 package translate
 
 import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -30,13 +32,17 @@ func Query(query logical.Query, zone *time.Location, tables Tables, output Outpu
 	t := &translator{
 		Writer: scalar.NewWriter(zone), zone: zone, tables: tables,
 		ctes: map[*logical.CTE]relation{}, workTables: map[*logical.WorkTable]string{}, definitions: logical.Substitution{},
+		natural: map[*expr.Column]bool{},
 	}
 	root := t.node(query.Root)
 	items := make([]string, len(query.Output))
 	for i, column := range query.Output {
 		items[i] = fmt.Sprintf("%s AS out%d", output(t.Writer, i, t.As(t.Column(column), column.Of)), i+1)
 	}
-	text := selecting(items, root.from) + t.orderBy(root.order)
+	text := selecting(items, root.from)
+	if t.isSorted(root) {
+		text += t.orderBy(root.order)
+	}
 	if len(t.with) > 0 {
 		text = "WITH " + t.recursive + strings.Join(t.with, ", ") + " " + text
 	}
@@ -54,6 +60,20 @@ type translator struct {
 	workTables map[*logical.WorkTable]string
 	// definitions are those of the projected columns so far.
 	definitions logical.Substitution
+	// natural has the columns that number the rows of lists and series.
+	natural map[*expr.Column]bool
+}
+
+// naturalOrder returns a key over a new column. Its NULLs are placed so that Spark sees that a range has that order.
+func (t *translator) naturalOrder(descending bool) expr.SortKey {
+	column := expr.NewColumn("position", types.Of(types.Int8))
+	t.natural[column] = true
+	return expr.SortKey{Column: column, Descending: descending, NullsFirst: !descending}
+}
+
+// isSorted reports whether rows have an order other than the natural one, in which Spark returns them anyway.
+func (t *translator) isSorted(r relation) bool {
+	return len(r.order) > 0 && !t.natural[r.order[0].Column]
 }
 
 // relation has a node's columns and those of its order, and perhaps more.
@@ -162,25 +182,19 @@ func (t *translator) values(n *logical.Values) relation {
 		}
 		return t.named(selecting(nulls, "VALUES (1) WHERE false"), n.Output)
 	}
-	rows, constant := make([]string, len(n.Rows)), true
+	// Without its number, a row that is one struct would be taken for a row of its fields.
+	order, rows, constant := t.naturalOrder(false), make([]string, len(n.Rows)), true
 	for i, row := range n.Rows {
-		if rows[i] = strings.Join(t.All(row), ", "); len(row) == 0 {
-			rows[i] = "1"
-		}
+		rows[i] = strings.Join(append(t.All(row), strconv.Itoa(i)), ", ")
 		constant = constant && !slices.ContainsFunc(row, func(e expr.Expr) bool { _, ok := e.(*expr.Constant); return !ok })
 	}
-	if !constant {
-		return t.named("SELECT "+strings.Join(rows, " UNION ALL SELECT "), n.Output)
+	text := "SELECT " + strings.Join(rows, " UNION ALL SELECT ")
+	if constant {
+		text = "VALUES (" + strings.Join(rows, "), (") + ")"
 	}
-	// A row that is one struct would be taken for a row of its fields, so each has one more column.
-	return t.named("VALUES ("+strings.Join(rows, ", 1), (")+", 1)", t.withSpare(n.Output))
-}
-
-func (t *translator) withSpare(columns []*expr.Column) []*expr.Column {
-	if len(columns) == 0 {
-		return nil
-	}
-	return append(slices.Clip(columns), &expr.Column{Name: "spare"})
+	list := t.named(text, append(slices.Clip(n.Output), order.Column))
+	list.order = []expr.SortKey{order}
+	return list
 }
 
 func (t *translator) filter(input relation, conditions []expr.Expr) relation {
@@ -250,6 +264,7 @@ func (t *translator) readCTE(n *logical.CTERead) relation {
 	from, output, order := slices.Clone(n.From), slices.Clone(n.Output), slices.Clone(shared.order)
 	for i, key := range order {
 		order[i].Column = logical.Fresh(key.Column)
+		t.natural[order[i].Column] = t.natural[key.Column]
 		from, output = append(from, key.Column), append(output, order[i].Column)
 	}
 	read := t.named(selecting(t.names(from), shared.from), output)
