@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -53,6 +54,10 @@ accepted. Clients can reach no file outside --files. A web page at --ui shows ea
 				return failure{err}
 			}
 			return withDatabase(config, func(ctx context.Context, db *engine.Database) error {
+				// Go notices a client's message only when it has a processor to spare, or else some 10 ms later.
+				if os.Getenv("GOMAXPROCS") == "" {
+					runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), db.Scheduler().Threads()+1))
+				}
 				announce(listener.Addr().(*net.TCPAddr), config)
 				defer ui.serve(db.History(), access.password)()
 				warnIfExposed(listener.Addr().(*net.TCPAddr), security)

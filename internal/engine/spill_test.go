@@ -75,6 +75,19 @@ func TestWhatCannotSpillIsNamed(t *testing.T) {
 	c.holdsNothing()
 }
 
+func TestLargeValuesCountAgainstTheLimit(t *testing.T) {
+	c := openTester(t, engine.Config{Threads: 2, MemoryLimit: 8 * smallLimit})
+	for _, query := range []string{
+		"SELECT length(repeat('x', 900000000))",
+		"SELECT length(replace(repeat('x', 20000), 'x', repeat('y', n))) FROM generate_series(20000, 20001) n",
+		"SELECT max(length(lpad(n::text, 100000))) FROM generate_series(1, 1000) n",
+	} {
+		c.refuses(query, sqlerr.OutOfMemory)
+	}
+	c.expect("SELECT length(concat(s, '-', s)) FROM (SELECT lpad('', n, 'ab') AS s FROM generate_series(1100000, 1100000) n) t", "2200001")
+	c.holdsNothing()
+}
+
 func TestSpillFilesGoWithACancelledQuery(t *testing.T) {
 	c := openTester(t, engine.Config{Threads: 2, Testing: engine.Testing{ForceSpills: true}})
 	ctx, cancel := context.WithCancel(t.Context())

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/history"
+	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/pgcatalog"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
@@ -41,9 +42,14 @@ func (s *Session) newStatement(params Params) *statement {
 	env := &function.Env{Zone: tx.settings.Zone, Now: tx.began, Seed: rand.Uint64(), Setting: tx.settings.Lookup}
 	st := &statement{db: s.db, session: s, tx: tx, env: env, paramTypes: params.Types}
 	st.binder = sql.Binder{Catalog: resolver{st}, Env: env, ParamTypes: params.Types, ParamValues: params.Values}
-	env.Canceled = st.canceled
+	env.Canceled, env.Reserve = st.canceled, s.db.reserveForPlanning
 	st.showSystem()
 	return st
+}
+
+// reserveForPlanning bounds each value that is computed outside a task by the memory limit, as if it were alone.
+func (db *Database) reserveForPlanning(holder string) *memory.Reservation {
+	return memory.NewAccount(db.config.MemoryLimit).Reserve(holder)
 }
 
 // canceled returns why the statement is to stop, or nil.

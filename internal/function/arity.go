@@ -78,9 +78,9 @@ func Try3[A, B, C, R Datum](f func(A, B, C) (R, error)) Maker {
 
 // Build1 is [Try1] for a function that appends its result to a buffer.
 func Build1[A Datum](f func([]byte, A) ([]byte, error)) Maker {
-	return func(*Env) Kernel {
+	return func(env *Env) Kernel {
 		var ra Reader[A]
-		var builder Builder
+		builder := Builder{Env: env}
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			a := ra.Read(args[0])
 			return builder.Fill(out, func(dst []byte, row int) ([]byte, error) { return f(dst, a[row]) })
@@ -90,10 +90,10 @@ func Build1[A Datum](f func([]byte, A) ([]byte, error)) Maker {
 
 // Build2 is [Try2] for a function that appends its result to a buffer.
 func Build2[A, B Datum](f func([]byte, A, B) ([]byte, error)) Maker {
-	return func(*Env) Kernel {
+	return func(env *Env) Kernel {
 		var ra Reader[A]
 		var rb Reader[B]
-		var builder Builder
+		builder := Builder{Env: env}
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			a, b := ra.Read(args[0]), rb.Read(args[1])
 			return builder.Fill(out, func(dst []byte, row int) ([]byte, error) { return f(dst, a[row], b[row]) })
@@ -103,11 +103,11 @@ func Build2[A, B Datum](f func([]byte, A, B) ([]byte, error)) Maker {
 
 // Build3 is [Try3] for a function that appends its result to a buffer.
 func Build3[A, B, C Datum](f func([]byte, A, B, C) ([]byte, error)) Maker {
-	return func(*Env) Kernel {
+	return func(env *Env) Kernel {
 		var ra Reader[A]
 		var rb Reader[B]
 		var rc Reader[C]
-		var builder Builder
+		builder := Builder{Env: env}
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			a, b, c := ra.Read(args[0]), rb.Read(args[1]), rc.Read(args[2])
 			return builder.Fill(out, func(dst []byte, row int) ([]byte, error) { return f(dst, a[row], b[row], c[row]) })

@@ -3,7 +3,6 @@ package function
 import (
 	"errors"
 
-	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 )
@@ -23,18 +22,6 @@ type Datum interface {
 
 // ErrNull is the error by which a function of one row gives NULL.
 var ErrNull = errors.New("the result is NULL")
-
-// MaxValueBytes is the size of the largest string, array or JSON value.
-const MaxValueBytes = 1<<30 - 1
-
-// CheckSize refuses a value of more than [MaxValueBytes].
-func CheckSize(bytes int64) error {
-	if bytes > MaxValueBytes {
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large").
-			WithDetail("A value holds at most 1 GB.")
-	}
-	return nil
-}
 
 // Stateless returns the Maker of a kernel that all tasks can share.
 func Stateless(kernel Kernel) Maker { return func(*Env) Kernel { return kernel } }
@@ -121,33 +108,6 @@ func (w *writer[T]) fill(out *vector.Vector, compute func(row int) (T, error)) e
 	return nil
 }
 
-// Builder fills string vectors through one reused buffer.
-type Builder struct{ buffer []byte }
-
-// maxBatchBytes stops values that are each within the limit from exhausting memory together.
-const maxBatchBytes = 2 << 30
-
-// Fill sets each row of out to what build appends for it. Build may return [ErrNull].
-func (b *Builder) Fill(out *vector.Vector, build func(dst []byte, row int) ([]byte, error)) error {
-	var total int64
-	for row := range out.Len {
-		built, err := build(b.buffer[:0], row)
-		if err == nil {
-			err = CheckSize(int64(len(built)))
-		}
-		if total += int64(len(built)); total > maxBatchBytes {
-			return sqlerr.New(sqlerr.ProgramLimitExceeded, "a function's results for one batch of rows exceed 2 GB")
-		}
-		if err == nil {
-			out.SetBytes(row, built)
-			b.buffer = built
-		} else if err = settle(out, row, err); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // TryRows makes a kernel of a function that reads its row from the vectors.
 func TryRows[R Datum](f func(args []*vector.Vector, row int) (R, error)) Maker {
 	return func(*Env) Kernel {
@@ -160,8 +120,8 @@ func TryRows[R Datum](f func(args []*vector.Vector, row int) (R, error)) Maker {
 
 // BuildRows is [TryRows] for a function that appends its result to dst.
 func BuildRows(f func(dst []byte, args []*vector.Vector, row int) ([]byte, error)) Maker {
-	return func(*Env) Kernel {
-		var b Builder
+	return func(env *Env) Kernel {
+		b := Builder{Env: env}
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			return b.Fill(out, func(dst []byte, row int) ([]byte, error) { return f(dst, args, row) })
 		}

@@ -3,6 +3,7 @@ package function
 import (
 	"time"
 
+	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 )
@@ -22,6 +23,8 @@ type Env struct {
 	Setting func(name string) (value string, found bool)
 	// Catalog is what regclass and the functions of the system catalog consult.
 	Catalog Catalog
+	// Reserve, if not nil, starts a reservation for large values, which need not be released.
+	Reserve func(holder string) *memory.Reservation
 	// Canceled, if not nil, tells planning why the statement is to stop. A plan can outlive its
 	// statement, so nothing that runs a plan may ask.
 	Canceled func() error

@@ -34,7 +34,7 @@ func (c *call) appendArg(dst []byte, arg int) []byte {
 func (c *call) join(dst []byte) ([]byte, error) {
 	for arg, v := range c.args {
 		if v.Layout() == types.Bytes {
-			if err := function.CheckSize(int64(len(dst) + v.Views()[c.row].Len())); err != nil {
+			if err := function.CheckRoom(dst, int64(v.Views()[c.row].Len())); err != nil {
 				return nil, err
 			}
 		}

@@ -22,7 +22,7 @@ func (c *call) toString(dst []byte) (_ []byte, err error) {
 		default:
 			continue
 		}
-		before, err = c.args[1].Text(c.row), function.CheckSize(int64(len(dst)))
+		before, err = c.args[1].Text(c.row), function.CheckRoom(dst, int64(len(c.args[1].Text(c.row))))
 	}
 	return dst, err
 }

@@ -83,7 +83,7 @@ func elementwise(element *function.Scalar) function.Maker {
 		kernel := element.New(env)
 		before, after := []*vector.Vector{vector.New(element.Args[0])}, vector.New(element.Result)
 		var source types.Elements
-		var builder function.Builder
+		builder := function.Builder{Env: env}
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			before[0].Reset(0)
 			for row := range out.Len {

@@ -14,7 +14,7 @@ import (
 
 func repeat(dst []byte, s string, n int64) ([]byte, error) {
 	size := max(n, 0) * int64(len(s))
-	if err := function.CheckSize(int64(len(dst)) + size); err != nil || size == 0 {
+	if err := function.CheckRoom(dst, size); err != nil || size == 0 {
 		return dst, err
 	}
 	start := len(dst)
@@ -50,8 +50,9 @@ func replace(dst []byte, s, from, to string) ([]byte, error) {
 	if from == "" {
 		return append(dst, s...), nil
 	}
-	if longer := int64(len(to) - len(from)); longer*int64(len(s)) > function.MaxValueBytes {
-		if err := function.CheckSize(int64(len(s)) + longer*int64(strings.Count(s, from))); err != nil {
+	// Matches are counted only if there is no room for the most that there could be.
+	if longer := int64(len(to) - len(from)); longer > 0 && function.CheckRoom(dst, (longer+1)*int64(len(s))) != nil {
+		if err := function.CheckRoom(dst, int64(len(s))+longer*int64(strings.Count(s, from))); err != nil {
 			return nil, err
 		}
 	}

@@ -81,7 +81,7 @@ func (u unit) overlay(dst []byte, args []*vector.Vector, row int) ([]byte, error
 // join appends parts, unless that would make too large a value.
 func join(dst []byte, parts ...string) ([]byte, error) {
 	for _, part := range parts {
-		if err := function.CheckSize(int64(len(dst) + len(part))); err != nil {
+		if err := function.CheckRoom(dst, int64(len(part))); err != nil {
 			return nil, err
 		}
 		dst = append(dst, part...)

@@ -1,0 +1,99 @@
+package function
+
+import (
+	"errors"
+
+	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/vector"
+)
+
+// MaxValueBytes is the size of the largest string, array or JSON value.
+const MaxValueBytes = 1<<30 - 1
+
+// CheckSize refuses a value of more than [MaxValueBytes].
+func CheckSize(bytes int64) error {
+	if bytes > MaxValueBytes {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large").
+			WithDetail("A value holds at most 1 GB.")
+	}
+	return nil
+}
+
+const (
+	// maxBatchBytes stops values that are each within the limit from exhausting memory together.
+	maxBatchBytes = 2 << 30
+	// unreservedBytes is what a builder may hold without asking, as any batch does.
+	unreservedBytes = 1 << 20
+)
+
+// shortBufferError is the size that a builder's buffer must have for a row to be built.
+type shortBufferError int64
+
+func (shortBufferError) Error() string { return "a value does not fit its buffer" }
+
+// CheckRoom is for a function of [Builder.Fill] that is about to add more to dst than its arguments
+// hold. If it returns this error, it is called again once the memory has been found.
+func CheckRoom(dst []byte, more int64) error {
+	size := int64(len(dst)) + more
+	if size <= max(int64(cap(dst)), unreservedBytes) {
+		return nil
+	}
+	if err := CheckSize(size); err != nil {
+		return err
+	}
+	return shortBufferError(size)
+}
+
+// Builder fills string vectors through one reused buffer, within the memory limit of its Env.
+type Builder struct {
+	Env *Env
+
+	buffer      []byte
+	reservation *memory.Reservation
+}
+
+// Fill sets each row of out to what build appends for it. Build may return [ErrNull].
+func (b *Builder) Fill(out *vector.Vector, build func(dst []byte, row int) ([]byte, error)) error {
+	var total int64
+	for row := 0; row < out.Len; row++ {
+		built, err := build(b.buffer[:0], row)
+		if err == nil {
+			if b.buffer, total = built, total+int64(len(built)); total > unreservedBytes {
+				err = b.reserve(int64(len(built)), total)
+			}
+		}
+		if err == nil {
+			out.SetBytes(row, built)
+			continue
+		}
+		if short, ok := errors.AsType[shortBufferError](err); ok {
+			size := max(int64(short), min(2*int64(cap(b.buffer)), MaxValueBytes))
+			if err = b.reserve(size, total); err == nil {
+				b.buffer, row = make([]byte, size), row-1
+				continue
+			}
+		}
+		if err = settle(out, row, err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reserve finds the memory for a value in the buffer, and for a batch's results so far.
+func (b *Builder) reserve(value, results int64) error {
+	if err := CheckSize(value); err != nil {
+		return err
+	}
+	if results > maxBatchBytes {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a function's results for one batch of rows exceed 2 GB")
+	}
+	if b.Env == nil || b.Env.Reserve == nil {
+		return nil
+	}
+	if b.reservation == nil {
+		b.reservation = b.Env.Reserve("a function's result")
+	}
+	return b.reservation.Resize(max(b.reservation.Bytes(), max(value, int64(cap(b.buffer)))+results))
+}
