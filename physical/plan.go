@@ -30,8 +30,10 @@ type Settings struct {
 	// BroadcastThreshold is the size in bytes from which a join's build side is shuffled instead.
 	BroadcastThreshold int64
 	// Adaptive lets the real sizes of finished stages change the rest of the plan.
-	Adaptive  bool
-	BatchRows int
+	Adaptive bool
+	// BatchRows is lowered for a query whose rows are so wide that a batch would pass BatchBytes.
+	BatchRows  int
+	BatchBytes int64
 }
 
 // partitionsPerThread is enough to even out tasks, yet few enough for partial aggregation to reduce well.
@@ -44,16 +46,22 @@ func DefaultSettings(threads int) Settings {
 		BroadcastThreshold: 256 << 20,
 		Adaptive:           true,
 		BatchRows:          vector.BatchRows,
+		BatchBytes:         2 << 20,
 	}
 }
 
-// broadcastDivisor gives the part of the memory limit that a broadcast's rows may be. Its table is several times that.
-const broadcastDivisor = 32
+const (
+	// broadcastDivisor gives the part of the memory limit that a broadcast's rows may be. Its table is several times that.
+	broadcastDivisor = 32
+	// batchDivisor gives the part that one batch may be, since every operator of every task holds one or two.
+	batchDivisor = 256
+)
 
 // Within returns the settings fitted to a memory limit, which 0 is not.
 func (s Settings) Within(limit int64) Settings {
 	if limit > 0 {
 		s.BroadcastThreshold = min(s.BroadcastThreshold, limit/broadcastDivisor)
+		s.BatchBytes = min(s.BatchBytes, limit/batchDivisor)
 	}
 	return s
 }
@@ -70,6 +78,7 @@ type Plan struct {
 // NewPlan plans a query that has been optimized.
 func NewPlan(query logical.Query, settings Settings, env *function.Env) (_ *Plan, err error) {
 	defer logical.Catch(&err)
+	settings.BatchRows = fittedBatchRows(query.Root, settings)
 	t := newTranslator(settings, env, nil)
 	t.cancellable = true
 	return t.plan(query.Root, query.Output)

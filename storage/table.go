@@ -45,6 +45,8 @@ type Statistics struct {
 	Columnar bool
 	// Columns has an entry for each column, or none.
 	Columns []ColumnStatistics
+	// Widths has the mean bytes of a value for each column, or for none. Only those of variable size matter.
+	Widths []float64
 }
 
 // ColumnStatistics are estimates about one column.

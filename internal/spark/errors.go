@@ -42,6 +42,8 @@ func inOurTerms(err error) error {
 	switch parts := raised.FindStringSubmatch(failure.Message); {
 	case class == "USER_RAISED_EXCEPTION" && parts != nil:
 		return sqlerr.New(sqlerr.Code(parts[1]), "%s", parts[2])
+	case failure.Class == "DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON":
+		return scalar.Unsupported("a window frame that ends before it starts")
 	case knownFailures[class] != nil:
 		return knownFailures[class]
 	case class == "PATH_NOT_FOUND":

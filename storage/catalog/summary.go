@@ -21,6 +21,7 @@ type Summary struct {
 type columnSummary struct {
 	of       types.Type
 	nulls    int64
+	bytes    int64 // of strings
 	hasRange bool
 	min, max types.Value
 	// registers hold the longest run of leading zeros, plus one, among the hashes that fall to each.
@@ -49,7 +50,12 @@ func (s *Summary) Add(batch *vector.Batch) {
 			register := &column.registers[hashes[row]>>(64-sketchBits)]
 			*register = max(*register, uint8(bits.LeadingZeros64(hashes[row]<<sketchBits)+1))
 		}
-		if len(valid) > 0 && column.of.Layout() != types.Bytes {
+		if column.of.Layout() == types.Bytes {
+			for _, row := range valid {
+				flat, entry := values.Entry(int(row))
+				column.bytes += int64(flat.Views()[entry].Len())
+			}
+		} else if len(valid) > 0 {
 			low, high := extremes(values, valid)
 			column.cover(values.Value(int(low)), values.Value(int(high)))
 		}
@@ -95,7 +101,7 @@ func (s *Summary) Merge(other *Summary) {
 	s.rows += other.rows
 	for i := range other.columns {
 		into, from := &s.columns[i], &other.columns[i]
-		into.nulls += from.nulls
+		into.nulls, into.bytes = into.nulls+from.nulls, into.bytes+from.bytes
 		if from.hasRange {
 			into.cover(from.min, from.max)
 		}
@@ -109,6 +115,7 @@ func (s *Summary) statistics() storage.Statistics {
 	statistics := storage.Statistics{Rows: float64(s.rows), Columns: make([]storage.ColumnStatistics, len(s.columns))}
 	for i := range s.columns {
 		column := &s.columns[i]
+		statistics.Widths = append(statistics.Widths, float64(column.bytes)/float64(max(s.rows, 1)))
 		width := column.max.Float - column.min.Float
 		statistics.Columns[i] = storage.ColumnStatistics{
 			Distinct:     min(math.Round(column.distinct()), float64(s.rows-column.nulls)),

@@ -52,6 +52,7 @@ func (d *detector) sample(r *record.Reader, most int) error {
 	sample := field.Sample{Delimiter: f.dialect.Delimiter, Partial: true}
 	sample.Columns = slices.Repeat([]field.Guess{field.NewGuess(&d.conventions)}, len(f.names))
 	last := lastRow{sums: make([]float64, len(f.names))}
+	f.lengths = make([]float64, len(f.names))
 	rows := 0
 	for rows < most && (r.Offset() < defaultSampleBytes || d.given["sample_size"]) {
 		block, err := r.Next(f.width, min(most-rows, vector.BatchRows))
@@ -65,11 +66,15 @@ func (d *detector) sample(r *record.Reader, most int) error {
 			for at := i; at < len(block.Spans); at += block.Width {
 				if text := types.Borrow(block.Spans[at].In(block.Data)); !d.conventions.IsNull(text, block.Spans[at].Quoted()) {
 					sample.Columns[i].Add(text)
+					f.lengths[i] += float64(len(text))
 				}
 			}
 		}
 		rows += len(block.Lines)
 		last.keep(block)
+	}
+	for i := range f.lengths {
+		f.lengths[i] /= float64(max(rows, 1))
 	}
 	f.readings, f.rows = sample.Readings(), float64(rows)
 	if sample.Partial {

@@ -54,8 +54,9 @@ type textFile struct {
 	readings []field.Reading
 	// fields has the file's field for each stored column of the table, or -1.
 	fields []int
-	// rows is an estimate.
-	rows float64
+	// rows is an estimate, and so are lengths, the mean bytes of each field.
+	rows    float64
+	lengths []float64
 	// isCopy says that errors are worded as COPY's, and whole that the file must not be cut.
 	isCopy, whole bool
 }
@@ -194,8 +195,14 @@ func (t *Table) Columns() []storage.Column { return t.columns }
 
 // Statistics implements [storage.Table].
 func (t *Table) Statistics() (statistics storage.Statistics) {
+	statistics.Widths = make([]float64, len(t.columns))
 	for _, f := range t.files {
 		statistics.Rows += f.rows
+		for index, i := range f.fields {
+			if i >= 0 {
+				statistics.Widths[index] = max(statistics.Widths[index], f.lengths[i])
+			}
+		}
 	}
 	return statistics
 }

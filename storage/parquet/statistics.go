@@ -169,7 +169,7 @@ func growth(p part, samples float64) float64 {
 }
 
 func (t *Table) estimate() storage.Statistics {
-	s := storage.Statistics{Columnar: true, Columns: make([]storage.ColumnStatistics, len(t.columns))}
+	s := storage.Statistics{Columnar: true, Columns: make([]storage.ColumnStatistics, len(t.columns)), Widths: make([]float64, len(t.columns))}
 	for _, f := range t.files {
 		s.Rows += float64(f.footer.Rows)
 	}
@@ -177,6 +177,9 @@ func (t *Table) estimate() storage.Statistics {
 	for index, c := range t.columns {
 		for i, f := range t.files {
 			rows := float64(f.footer.Rows)
+			if _, isConstant := f.constant(index); !isConstant && c.Type.Layout() == types.Bytes {
+				s.Widths[index] += f.fields[index].Bytes(f.footer.Footer) / max(s.Rows, 1)
+			}
 			switch value, isConstant := f.constant(index); {
 			case isConstant && value.Null:
 				parts[i] = part{nulls: rows}

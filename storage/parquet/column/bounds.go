@@ -89,3 +89,18 @@ func (l *Leaf) DictionaryEntries(chunk *format.Chunk) float64 {
 	size := stored + min(max(float64(chunk.UncompressedSize-chunk.Size), 0), 2*stored)
 	return max(size/width, 1)
 }
+
+// Bytes estimates the size of all of a field's values once they are decoded.
+func (f *Field) Bytes(footer *format.Footer) (total float64) {
+	for _, group := range footer.Groups {
+		for _, chunk := range group.Chunks[f.first:f.end] {
+			size := float64(chunk.UncompressedSize)
+			if chunk.Distinct > 0 && chunk.DictionarySize > 0 {
+				// Each value is a copy of an entry. Codes hardly compress, so the rest is the dictionary.
+				size = max(size, (size-float64(chunk.Size-chunk.DictionarySize))/float64(chunk.Distinct)*float64(chunk.Values))
+			}
+			total += size
+		}
+	}
+	return total
+}
