@@ -95,7 +95,7 @@ func (l *launcher) start(n *plan.Node, op *shuffle.Exchange) {
 
 // chooseMethod settles how a join runs, by the best sizes known.
 func (d *distributor) chooseMethod(template, n *plan.Node, op *join.Join) {
-	op = op.Choose(n, d.settings.BroadcastThreshold, d.settings.ShufflePartitions)
+	op = op.Choose(n, d.canBroadcast, d.settings.ShufflePartitions)
 	n.Op = op
 	planned, ok := d.planned[template]
 	if !ok {

@@ -73,14 +73,16 @@ type Plan struct {
 	template *plan.Node
 	settings Settings
 	env      *function.Env
+	widths   widths
 }
 
 // NewPlan plans a query that has been optimized.
 func NewPlan(query logical.Query, settings Settings, env *function.Env) (_ *Plan, err error) {
 	defer logical.Catch(&err)
-	settings.BatchRows = fittedBatchRows(query.Root, settings)
+	widths, widest := scannedWidths(query.Root)
+	settings.BatchRows = min(settings.BatchRows, max(int(float64(settings.BatchBytes)/max(widest, 1)), 1))
 	t := newTranslator(settings, env, nil)
-	t.cancellable = true
+	t.cancellable, t.widths = true, widths
 	return t.plan(query.Root, query.Output)
 }
 

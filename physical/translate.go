@@ -23,6 +23,7 @@ const maxTopN = 1 << 18
 // translator turns logical nodes into operators. It passes down the columns that are
 // needed above, so that joins and Exchanges carry no others.
 type translator struct {
+	widths     widths
 	settings   Settings
 	env        *function.Env
 	estimates  *estimate.Estimator
@@ -46,7 +47,7 @@ func (t *translator) plan(root logical.Node, output []*expr.Column) (*Plan, erro
 	if t.err != nil {
 		return nil, t.err
 	}
-	p := &Plan{template: template, settings: t.settings, env: t.env}
+	p := &Plan{template: template, settings: t.settings, env: t.env, widths: t.widths}
 	if p.settings.ShufflePartitions == 0 {
 		p.settings.ShufflePartitions = automaticPartitions(template, t.settings)
 	}

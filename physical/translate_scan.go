@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/physical/scan"
@@ -35,29 +34,6 @@ func (t *translator) scan(n *logical.Scan, needed []*expr.Column) *plan.Node {
 		t.err = cmp.Or(t.err, err)
 	}
 	return t.node(n, op, output)
-}
-
-// fittedBatchRows returns the rows of a batch, for the widest rows that a plan reads.
-func fittedBatchRows(root logical.Node, settings Settings) int {
-	rows := settings.BatchRows
-	fit := func(n logical.Node) {
-		scan, ok := n.(*logical.Scan)
-		if !ok {
-			return
-		}
-		widths, width := scan.Table.Statistics().Widths, 1.0
-		for _, read := range scan.Read {
-			if read.Index < len(widths) && read.Column.Of.Layout() == types.Bytes {
-				width += widths[read.Index]
-			}
-		}
-		rows = min(rows, max(int(float64(settings.BatchBytes)/width), 1))
-	}
-	logical.Walk(root, fit)
-	for _, cte := range logical.CTEs(root) {
-		logical.Walk(cte.Plan, fit)
-	}
-	return rows
 }
 
 func scanName(n *logical.Scan) string {

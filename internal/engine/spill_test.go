@@ -3,6 +3,7 @@ package engine_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
 	"regexp"
@@ -64,6 +65,30 @@ func TestSpillingChangesNoAnswer(t *testing.T) {
 		}
 		tight.holdsNothing()
 	}
+}
+
+func TestWideRowsKeepWithinTheLimit(t *testing.T) {
+	dir := t.TempDir()
+	roomy := openTester(t, engine.Config{Threads: 2, FilesDir: dir})
+	roomy.do("COPY (SELECT n, repeat(md5(n::text), 250) AS s FROM generate_series(1, 2500) n) TO 'p.parquet'; COPY p TO 'c.csv' (HEADER)")
+	tight := openTester(t, engine.Config{Threads: 2, FilesDir: dir, MemoryLimit: 8 * smallLimit})
+	const join = "SELECT a.s < b.s FROM p a JOIN %s b ON a.n = b.n + 1 ORDER BY a.n"
+	for _, query := range []string{
+		"SELECT s FROM p ORDER BY n % 7, n", "SELECT lag(s) OVER (ORDER BY n % 7, n) FROM c ORDER BY n", fmt.Sprintf(join, "p"),
+	} {
+		if tight.do(query) != roomy.do(query) {
+			t.Errorf("the answers differ: %s", query)
+		}
+	}
+	if plan := tight.do("EXPLAIN " + fmt.Sprintf(join, "p")); strings.Contains(plan, "Broadcast") {
+		t.Errorf("few rows are broadcast, although they are wide:\n%s", plan)
+	}
+	// No statistics tell of computed strings.
+	computed := fmt.Sprintf(join, "(SELECT n, repeat(n::text, 900) AS s FROM generate_series(1, 500) n OFFSET 1)")
+	if plan := tight.do("EXPLAIN ANALYZE " + computed); !strings.Contains(plan, "real sizes chose a partitioned join") {
+		t.Errorf("a broadcast stays one, although it has proved too large:\n%s", plan)
+	}
+	tight.holdsNothing()
 }
 
 func TestWhatCannotSpillIsNamed(t *testing.T) {

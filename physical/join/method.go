@@ -5,7 +5,6 @@ import (
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/plan"
 )
@@ -32,15 +31,15 @@ func (m Method) String() string {
 const fewRows = 2048
 
 // Choose returns the join with a Method that suits the sizes and distributions of n's inputs.
-// A build side of more than threshold bytes is broadcast only if nothing else will do.
-func (j *Join) Choose(n *plan.Node, threshold int64, partitions int) *Join {
+// A build side that is not small is broadcast only if nothing else will do.
+func (j *Join) Choose(n *plan.Node, small func(*plan.Node) bool, partitions int) *Join {
 	chosen := *j
-	chosen.Method = j.method(n, threshold)
+	chosen.Method = j.method(n, small)
 	chosen.Method.partitions = partitions
 	return &chosen
 }
 
-func (j *Join) method(n *plan.Node, threshold int64) Method {
+func (j *Join) method(n *plan.Node, small func(*plan.Node) bool) Method {
 	left, right := n.Inputs[Left], n.Inputs[Right]
 	smaller := Right
 	if left.Expected < right.Expected {
@@ -68,7 +67,7 @@ func (j *Join) method(n *plan.Node, threshold int64) Method {
 	case len(j.Keys) == 0:
 		return broadcast("a join without keys needs all of one side in every task")
 	case j.Kind == logical.FullJoin || j.aligned(n):
-	case bytes(candidate) < float64(threshold) && candidate.Expected <= max(other.Expected, fewRows):
+	case small(candidate) && candidate.Expected <= max(other.Expected, fewRows):
 		return broadcast("the join's smaller side goes to every task")
 	}
 	return Method{Kind: exchange.Hash, Build: smaller}
@@ -85,19 +84,6 @@ func (j *Join) hinted() (Method, bool) {
 		}
 	}
 	return Method{}, false
-}
-
-// guessedStringBytes is a string's view and its bytes.
-const guessedStringBytes = 32
-
-func bytes(n *plan.Node) float64 {
-	width := 0
-	for _, column := range n.Columns {
-		if width += 8; column.Of.Layout() == types.Bytes {
-			width += guessedStringBytes - 8
-		}
-	}
-	return n.Expected * float64(width)
 }
 
 // aligned reports whether both inputs are already partitioned alike on the keys.
