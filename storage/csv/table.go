@@ -54,7 +54,7 @@ type textFile struct {
 	readings []field.Reading
 	// fields has the file's field for each stored column of the table, or -1.
 	fields []int
-	// rows is an estimate, and so are lengths, the mean bytes of each field.
+	// rows is an estimate, and so are lengths, the mean bytes of each field, if the file was sampled.
 	rows    float64
 	lengths []float64
 	// isCopy says that errors are worded as COPY's, and whole that the file must not be cut.
@@ -199,7 +199,7 @@ func (t *Table) Statistics() (statistics storage.Statistics) {
 	for _, f := range t.files {
 		statistics.Rows += f.rows
 		for index, i := range f.fields {
-			if i >= 0 {
+			if i >= 0 && f.lengths != nil {
 				statistics.Widths[index] = max(statistics.Widths[index], f.lengths[i])
 			}
 		}
