@@ -68,7 +68,7 @@ func filter(input logical.Node, conditions []expr.Expr) logical.Node {
 	a := attacher{input: logical.Where(input, first...)}
 	for _, condition := range later {
 		if !a.restrict(condition) {
-			condition = a.replace(condition, nil)
+			condition = a.replaceFor(itsTruth, condition, nil)
 			a.input = logical.Where(a.input, condition)
 		}
 	}
@@ -92,10 +92,15 @@ func (a *attacher) restrict(condition expr.Expr) bool {
 		return false
 	}
 	join, _ := a.join(kind, s, nil)
+	dropUnknown(join)
+	return true
+}
+
+// dropUnknown makes a join's test its condition, which only a true result meets.
+func dropUnknown(join *logical.Join) {
 	if join.Test != nil {
 		join.On, join.Test = expr.Conjuncts(join.Test), nil
 	}
-	return true
 }
 
 // twoValued reports whether a subquery's test is never NULL.
@@ -166,75 +171,6 @@ func (a *attacher) hide(plan logical.Node, test expr.Expr, guards *guard) logica
 	}
 	a.input = logical.Extend(a.input, copies...)
 	return hidden
-}
-
-// guard is a list of the conditions under which a part of an expression is computed.
-type guard struct {
-	condition expr.Expr
-	outer     *guard
-}
-
-func (g *guard) and(condition expr.Expr) *guard {
-	return &guard{condition: condition, outer: g}
-}
-
-func (g *guard) conditions() []expr.Expr {
-	var conditions []expr.Expr
-	for ; g != nil; g = g.outer {
-		conditions = append(conditions, g.condition)
-	}
-	slices.Reverse(conditions)
-	if slices.ContainsFunc(conditions, expr.IsVolatile) {
-		return nil
-	}
-	return conditions
-}
-
-func isNot(e expr.Expr, value *expr.Constant) expr.Expr {
-	return &expr.Compare{Op: expr.Distinct, Left: e, Right: value}
-}
-
-// replace returns e with a column in the place of each subquery.
-func (a *attacher) replace(e expr.Expr, guards *guard) expr.Expr {
-	if s, ok := e.(*logical.Subquery); ok {
-		return a.column(s, guards)
-	}
-	operands := slices.Clone(e.Children())
-	for i, operand := range operands {
-		_, isCase := e.(*expr.Case)
-		if isCase && i%2 == 1 {
-			operands[i] = a.replace(operand, guards.and(operands[i-1]))
-			guards = guards.and(isNot(operands[i-1], expr.True))
-			continue
-		}
-		operands[i] = a.replace(operand, guards)
-		switch e.(type) {
-		case *expr.Coalesce:
-			guards = guards.and(&expr.IsNull{Arg: operands[i]})
-		case *expr.And:
-			guards = guards.and(isNot(operands[i], expr.False))
-		case *expr.Or:
-			guards = guards.and(isNot(operands[i], expr.True))
-		}
-	}
-	if slices.Equal(operands, e.Children()) {
-		return e
-	}
-	return e.WithChildren(operands)
-}
-
-func (a *attacher) column(s *logical.Subquery, guards *guard) expr.Expr {
-	if s.Kind != logical.ScalarSubquery {
-		join, _ := a.join(logical.MarkJoin, s, guards)
-		join.Mark = expr.NewColumn("mark", s.Type())
-		return join.Mark
-	}
-	join, value := a.join(logical.SingleJoin, s, guards)
-	// A row that does not need the subquery matches nothing, and so raises none of its errors.
-	if _, atMostOne := logical.RowBounds(s.Plan); !atMostOne || hazardous(s.Plan) {
-		join.On = guards.conditions()
-	}
-	return value
 }
 
 func hazardous(n logical.Node) bool {
