@@ -13,4 +13,5 @@ else
   tpc -suite tpch
   tpc -suite tpcds
   go test -C .. -vet off -tags spark -count 1 -timeout 2h -v ./internal/spark
+  go test -C .. -vet off -count 1 -timeout 2h -v ./internal/differential -run AgainstPostgres -queries 200 -spark "$SPARK_REMOTE"
 fi
