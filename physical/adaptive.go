@@ -26,13 +26,18 @@ func (e *Execution) runAdaptively() (*plan.Node, error) {
 			e.mergePartitions(root)
 			return root, nil
 		}
-		done, err := e.await(root)
-		if err != nil {
-			return nil, err
+		for range max((len(e.started)-len(e.finished))/stagesPerWait, 1) {
+			done, err := e.await(root)
+			if err != nil {
+				return nil, err
+			}
+			e.finished[e.exchangeOf[done]] = true
 		}
-		e.finished[e.exchangeOf[done]] = true
 	}
 }
+
+// stagesPerWait spares a huge plan a pass for each of its stages: of every so many that have started, one more must end first.
+const stagesPerWait = 16
 
 // await waits for a stage to end. Meanwhile others may look at the plan.
 func (e *Execution) await(draft *plan.Node) (*lineage.Shuffle, error) {
