@@ -4,7 +4,8 @@
 #   bench/spark/cluster.sh small|large COMMAND...
 #
 # "small" suits tiny tables and "large" a benchmark. The command finds the server's address in
-# SPARK_REMOTE and its process in SPARK_PID. The first run installs Spark under bench/data.
+# SPARK_REMOTE, its token in SPARK_CONNECT_AUTHENTICATE_TOKEN and its process in SPARK_PID.
+# The first run installs Spark under bench/data.
 set -euo pipefail
 size=$1
 shift
@@ -22,6 +23,8 @@ ln -s "${installed[0]}"/{bin,jars,python} "$scratch"
 touch "$scratch/RELEASE"
 export SPARK_HOME=$scratch JAVA_HOME=$prefix/lib/jvm SPARK_SCALA_VERSION=2.13
 export SPARK_LOCAL_IP=127.0.0.1 SPARK_LOCAL_HOSTNAME=127.0.0.1 SPARK_LOCAL_DIRS=$scratch
+SPARK_CONNECT_AUTHENTICATE_TOKEN=$(od -An -N16 -tx1 /dev/urandom | tr -d ' ')
+export SPARK_CONNECT_AUTHENTICATE_TOKEN
 
 cores=$((($(getconf _NPROCESSORS_ONLN) + 1) / 2))
 java=-XX:+UseParallelGC

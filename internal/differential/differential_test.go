@@ -19,6 +19,7 @@ import (
 	"github.com/stagecut/stagecut/internal/differential/randsql"
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/slt"
+	"github.com/stagecut/stagecut/internal/spark"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
@@ -46,7 +47,7 @@ func TestAgainstPostgres(t *testing.T) {
 		t.Fatalf("no configuration is named %s", *only)
 	}
 	if *cluster != "" {
-		configurations = []slt.Configuration{slt.OnSpark(*cluster)}
+		configurations = []slt.Configuration{slt.OnSpark(spark.Config{Address: *cluster, Token: os.Getenv("SPARK_CONNECT_AUTHENTICATE_TOKEN")})}
 	}
 	connect := startPostgres(t)
 	tally := tally{outcomes: map[string]uint64{}}

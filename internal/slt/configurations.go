@@ -41,8 +41,8 @@ var Configurations = []Configuration{
 }
 
 // OnSpark has a cluster, which reads the tables' files once a session sets its engine.
-func OnSpark(address string) Configuration {
-	config := engine.Config{Threads: 2, Spark: spark.Config{Address: address}, Testing: engine.Testing{Disk: unsynced{}}}
+func OnSpark(cluster spark.Config) Configuration {
+	config := engine.Config{Threads: 2, Spark: cluster, Testing: engine.Testing{Disk: unsynced{}}}
 	return Configuration{Name: "spark", config: config, onDisk: true}
 }
 

@@ -22,7 +22,14 @@ func cluster(t *testing.T) spark.Config {
 	if address == "" {
 		t.Fatal("SPARK_REMOTE is not set: run make test-spark")
 	}
-	return spark.Config{Address: address}
+	return spark.Config{Address: address, Token: os.Getenv("SPARK_CONNECT_AUTHENTICATE_TOKEN")}
+}
+
+func TestClusterWantsItsToken(t *testing.T) {
+	for _, token := range []string{"", "wrong"} {
+		session := connect(t, open(t, engine.Config{Spark: spark.Config{Address: cluster(t).Address, Token: token}}), "spark")
+		mustFail(t, session, "SELECT 1", sqlerr.ConnectionRejected, "refused the login")
+	}
 }
 
 // isRefusal leaves out a query that Spark could not plan, which may have been translated wrongly.

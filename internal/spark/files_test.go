@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/stagecut/stagecut/internal/engine"
+	"github.com/stagecut/stagecut/internal/slt"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
@@ -102,6 +103,28 @@ func TestWritingFiles(t *testing.T) {
 	for _, table := range []string{"whole", "parts", "kept", "failed"} {
 		if got := execute(t, session, columns+table+" ORDER BY id").Rows; !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", table, got, want)
+		}
+	}
+}
+
+func TestFilesOfOtherWriters(t *testing.T) {
+	t.Parallel()
+	paths, _ := filepath.Glob("../../../shared/parquet-testing/*.parquet")
+	if len(paths) == 0 {
+		t.Skip("the Apache Parquet project's test files are absent")
+	}
+	db := open(t, engine.Config{Spark: cluster(t)})
+	local, onSpark := connect(t, db, "local"), connect(t, db, "spark")
+	for _, path := range paths {
+		query := "SELECT * FROM read_parquet('" + path + "')"
+		want, err := slt.Execute(t.Context(), local, query)
+		// Spark cannot open a file that has a logical type which it does not know.
+		if err != nil || strings.Contains(path, "unknown-logical-type") {
+			continue
+		}
+		got, err := slt.Execute(t.Context(), onSpark, query)
+		if err != nil || !slices.Equal(slices.Sorted(slices.Values(got.Rows)), slices.Sorted(slices.Values(want.Rows))) {
+			t.Errorf("%s: %d rows are not the local engine's %d: %s", path, len(got.Rows), len(want.Rows), describe(err))
 		}
 	}
 }

@@ -53,6 +53,8 @@ func findObstacle(scan *logical.Scan, files []parquet.Located) string {
 		for i, source := range file.Sources {
 			if c := scan.Read[i].Column; source.Field != nil && !isReadable(source.Field, c.Of) {
 				return fmt.Sprintf("Spark does not read the Parquet type of column %q.", c.Name)
+			} else if source.HasSplitBytes {
+				return fmt.Sprintf("Spark does not read the encoding of column %q, BYTE_STREAM_SPLIT.", c.Name)
 			}
 		}
 	}
@@ -138,6 +140,10 @@ func layoutOf(file parquet.Located, scan *logical.Scan, w *scalar.Writer) layout
 		case leaf.Meaning == format.Timestamp && leaf.Unit == format.Nanos:
 			stored = types.Of(types.Int8)
 			value = scalar.Fill(fmt.Sprintf("timestamp_micros(IF($1 IN (%d, -%[1]d), $1, $1 div 1000 - int($1 %% 1000 < 0)))", types.InfiniteTimestamp), value)
+		case leaf.Meaning == format.Decimal && leaf.Physical == format.ByteArray && source.Field.Shape == column.Scalar:
+			// Spark takes bytes of varying length only for a wide decimal.
+			exact := w.As(value, stored)
+			value, stored = w.Cast(exact, stored, wanted, false), types.Decimal(types.MaxPrecision, int(stored.Scale))
 		case carrier.SparkType(stored) != carrier.SparkType(wanted):
 			value = w.Cast(value, stored, wanted, false)
 		}

@@ -1,15 +1,20 @@
 package parquet
 
 import (
+	"slices"
+
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/parquet/column"
+	"github.com/stagecut/stagecut/storage/parquet/format"
 )
 
 // Source is where a file's values of one column come from: a field or, if that is nil, a constant.
 type Source struct {
 	Field    *column.Field
 	Constant types.Value
+	// HasSplitBytes says that some of a field's values have the encoding BYTE_STREAM_SPLIT.
+	HasSplitBytes bool
 }
 
 // Located is a file, for another engine to read.
@@ -29,7 +34,7 @@ func Locate(table storage.Table, columns []storage.ScanColumn) (files []Located,
 			for i, c := range columns {
 				var isConstant bool
 				if located.Sources[i].Constant, isConstant = f.constant(c.Index); !isConstant {
-					located.Sources[i].Field = f.fields[c.Index]
+					located.Sources[i] = f.source(f.fields[c.Index])
 				}
 			}
 			files = append(files, located)
@@ -37,4 +42,11 @@ func Locate(table storage.Table, columns []storage.ScanColumn) (files []Located,
 		return files, true
 	}
 	return nil, false
+}
+
+func (f *tableFile) source(field *column.Field) Source {
+	leaf := field.Values()
+	return Source{Field: field, HasSplitBytes: leaf != nil && slices.ContainsFunc(f.footer.Groups, func(group format.RowGroup) bool {
+		return group.Chunks[leaf.Index].HasSplitBytes
+	})}
 }

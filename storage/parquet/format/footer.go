@@ -66,7 +66,8 @@ type Chunk struct {
 	// Start and Size say where the pages lie. DictionarySize is the part that a dictionary page takes, if known.
 	Start, Size, DictionarySize int64
 	UncompressedSize            int64
-	HasDictionary               bool
+	// These say whether any page has a dictionary encoding, or ByteStreamSplit.
+	HasDictionary, HasSplitBytes bool
 	// Elsewhere marks a chunk that is in another file or encrypted.
 	Elsewhere bool
 	// ColumnIndex and OffsetIndex make the page index. Bloom is the offset of a Bloom filter, or 0.
@@ -202,7 +203,9 @@ func (t *thrift) chunkMetadata(c *Chunk) {
 			c.Physical = Physical(t.int32())
 		case 2:
 			for range t.elements {
-				c.HasDictionary = Encoding(t.int32()).IsDictionary() || c.HasDictionary
+				encoding := Encoding(t.int32())
+				c.HasDictionary = c.HasDictionary || encoding.IsDictionary()
+				c.HasSplitBytes = c.HasSplitBytes || encoding == ByteStreamSplit
 			}
 		case 4:
 			c.Codec = Codec(t.int32())
