@@ -14,6 +14,15 @@ var arrayForms = func() map[string]form {
 		"array_length(array, int)": is("IF($2 = 1 AND size($1) > 0, size($1), NULL)"),
 		"array_upper(array, int)":  is("IF($2 = 1 AND size($1) > 0, size($1), NULL)"),
 		"array_cat":                joinArrays, "array_append": joinArrays, "array_prepend": joinArrays,
+		"@>(array, array)": sharing("forall"), "<@(array, array)": swapped(sharing("forall")), "&&(array, array)": sharing("exists"),
+		"array_remove": func(c call) string {
+			if c.Args[1] != c.Args[0].Element() || c.Args[1].Kind == types.JSONB {
+				return ""
+			}
+			return Let(c.args[1], func(x string) string {
+				return apply("filter", c.args[0], "q -> NOT "+Key("q", c.Args[1])+" <=> "+Key(x, c.Args[1]))
+			})
+		},
 
 		"array_to_string(array, text)": func(c call) string {
 			if c.Args[0].Elem == types.Char {
@@ -40,6 +49,18 @@ func quantified(c call) string {
 	return Let(c.args[0], func(x string) string {
 		return apply(function, c.args[1], "q -> "+Key(x, c.Args[0])+" "+op+" "+Key("q", c.Args[0]))
 	})
+}
+
+// sharing asks whether all or any of the second array's elements are in the first. A NULL is in none.
+func sharing(quantifier string) form {
+	return func(c call) string {
+		element := c.Args[0].Element()
+		if c.Args[0] != c.Args[1] || element.Kind == types.JSONB {
+			return ""
+		}
+		found := "coalesce(exists($1, p -> " + Key("p", element) + " = " + Key("q", element) + "), false)"
+		return c.fill("IF($1 IS NULL, NULL, " + quantifier + "($2, q -> " + found + "))")
+	}
 }
 
 // joinArrays joins arrays and elements, passing over a NULL array.

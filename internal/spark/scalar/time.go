@@ -27,6 +27,8 @@ var timeForms = map[string]form{
 	"-(date, interval)": move, "-(timestamp, interval)": move, "-(timestamptz, interval)": move,
 	"+(interval, date)": swapped(move), "+(interval, timestamp)": swapped(move), "+(interval, timestamptz)": swapped(move),
 
+	"+(date, time)": atTime, "+(time, date)": swapped(atTime),
+
 	"-(timestamp, timestamp)": distance, "-(timestamptz, timestamptz)": distance,
 
 	"+(interval, interval)": is(Span("$1.m + $2.m", "$1.d + $2.d", "$1.u + $2.u", "$1 IS NULL OR $2 IS NULL")),
@@ -195,6 +197,13 @@ func move(c call) string {
 			return plusMicros(stamp, part("u"))
 		})
 		return apply("IF", span+" IS NULL", "NULL", moved)
+	})
+}
+
+func atTime(c call) string {
+	return Let(c.args[1], func(micros string) string {
+		midnight := c.betweenTimes(c.args[0], types.Date, types.Timestamp)
+		return apply("IF", micros+" IS NULL", "NULL", unlessInfinite(midnight, func(stamp string) string { return plusMicros(stamp, micros) }))
 	})
 }
 

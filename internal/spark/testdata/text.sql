@@ -16,3 +16,5 @@ SELECT t::integer FROM s;
 SELECT v::smallint FROM (VALUES ('1'), ('40000')) t (v);
 SELECT v::date FROM (VALUES ('2023-02-28'), ('2023-02-29')) t (v);
 SELECT substr(t, 1, n) FROM s;
+SELECT ARRAY[n, 2] @> ARRAY[id], ARRAY[n] <@ ARRAY[0, n], string_to_array(t, ',') && ARRAY[p, 'y'], array_remove(ARRAY[n, NULL, 2], n),
+  string_to_array(t, ',') @> string_to_array(p, ','), DATE '2024-02-28' + n + TIME '24:00', TIME '01:02:03.5' + (DATE 'infinity' + n) FROM s ORDER BY id;
