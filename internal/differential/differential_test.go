@@ -134,9 +134,12 @@ func (p *pair) ask(data randsql.Data, query randsql.Query) (got, want answer) {
 		p.load(data)
 	}
 	sql := query.SQL()
+	if want = askPostgres(p.t, p.postgres, sql); want.code() == sqlerr.QueryCanceled {
+		return got, want // Its rows may be more than memory holds.
+	}
 	outcome, err := slt.Execute(p.t.Context(), p.session, sql)
 	if err != nil {
-		got, want = answer{err: sqlerr.From(err)}, askPostgres(p.t, p.postgres, sql)
+		got = answer{err: sqlerr.From(err)}
 		for _, ofRow := range query.OfEachRow(data) {
 			if want.err != nil && want.code() != got.code() && askPostgres(p.t, p.postgres, ofRow).code() == got.code() {
 				return got, got
@@ -150,7 +153,7 @@ func (p *pair) ask(data randsql.Data, query randsql.Query) (got, want answer) {
 	for _, row := range outcome.Rows {
 		got.rows = append(got.rows, strings.Split(row, "\t"))
 	}
-	return got, askPostgres(p.t, p.postgres, sql)
+	return got, want
 }
 
 func (p *pair) load(data randsql.Data) {
