@@ -57,14 +57,18 @@ func (keys Keys) Prefixes(scratch []uint64, batch *vector.Batch, rows []int32) [
 		}
 		return prefixes
 	}
+	if v.Layout() == types.Floats && v.Valid == nil {
+		values := v.Floats()
+		for i, row := range rows {
+			prefixes[i] = floatWord(values[row]) ^ flip
+		}
+		return prefixes
+	}
 	for i, row := range rows {
-		switch {
-		case v.IsNull(int(row)):
+		if v.IsNull(int(row)) {
 			prefixes[i] = -uint64(vector.Count(!key.NullsFirst))
-		case v.Layout() == types.Wides || v.Layout() == types.Spans:
-			prefixes[i] = intWord(saturate(wide(v, int(row)))) ^ flip
-		default:
-			prefixes[i] = word(v, int(row), 0) ^ flip
+		} else {
+			prefixes[i] = narrowWord(v, int(row), 0) ^ flip
 		}
 	}
 	return prefixes
@@ -85,8 +89,7 @@ func word(v *vector.Vector, row, depth int) uint64 {
 	case types.Bools:
 		return uint64(vector.Count(v.Bools()[row]))
 	case types.Floats:
-		bits := vector.FloatKey(v.Floats()[row])
-		return bits ^ (uint64(int64(bits)>>63) | 1<<63)
+		return floatWord(v.Floats()[row])
 	case types.Bytes:
 		flat, entry := v.Entry(row)
 		rest := flat.Bytes(entry)[depth*stringWordBytes:]
@@ -103,6 +106,15 @@ func word(v *vector.Vector, row, depth int) uint64 {
 	return wide(v, row).Lo
 }
 
+// narrowWord is a word that can be compared across batches, in which a numeric may be narrow
+// or wide. A value past 64 bits gets the least or the greatest word.
+func narrowWord(v *vector.Vector, row, depth int) uint64 {
+	if v.Layout() == types.Wides || v.Layout() == types.Spans {
+		return intWord(saturate(wide(v, row)))
+	}
+	return word(v, row, depth)
+}
+
 // continues reports whether a value whose depth-th word is w has another.
 func continues(v *vector.Vector, w uint64, depth int) bool {
 	if v.Layout() == types.Bytes {
@@ -112,6 +124,11 @@ func continues(v *vector.Vector, w uint64, depth int) bool {
 }
 
 func intWord(x int64) uint64 { return uint64(x) ^ 1<<63 }
+
+func floatWord(x float64) uint64 {
+	bits := vector.FloatKey(x)
+	return bits ^ (uint64(int64(bits)>>63) | 1<<63)
+}
 
 func wide(v *vector.Vector, row int) types.Int128 {
 	if v.Layout() == types.Spans {

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"sort"
 	"testing"
 
 	"github.com/stagecut/stagecut/internal/order"
+	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/internal/vector/vectortest"
 )
 
@@ -30,6 +32,18 @@ func TestSortAgreesWithStableComparisonSort(t *testing.T) {
 		}
 		if !slices.IsSorted(keys.Prefixes(nil, batch, want)) {
 			t.Fatalf("seed %d: prefixes do not follow the order for %+v", seed, columns)
+		}
+
+		batch.Sel = slices.DeleteFunc(want, func(int32) bool { return r.IntN(len(want)) > 40 })
+		chosen, others := batch.Clone(), vectortest.Batch(r, columns, 100)
+		bounds := keys.NewBounds(chosen)
+		for _, rows := range []*vector.Batch{chosen, others} {
+			for row := range rows.Len {
+				want := sort.Search(chosen.Len, func(i int) bool { return keys.Compare(rows, row, chosen, i) < 0 })
+				if got := bounds.Count(rows, row); got != want {
+					t.Fatalf("seed %d: a row follows %d bounds, not %d, for %+v", seed, want, got, columns)
+				}
+			}
 		}
 	}
 }

@@ -2,7 +2,6 @@ package shuffle
 
 import (
 	"math/rand/v2"
-	"sort"
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/internal/expr"
@@ -44,10 +43,8 @@ func newRangeReader(n *plan.Node, ranges int, l *plan.Lowering) *rangeReader {
 
 // rangeBounds are the rows of a sample at which each range but the first begins.
 type rangeBounds struct {
-	keys     order.Keys
-	sample   *vector.Batch
-	rows     []int32
-	prefixes []uint64
+	*order.Bounds
+	ranges int
 	// lists has one for each block, unless the shuffle had spilled.
 	lists []rowsByRange
 }
@@ -100,11 +97,11 @@ func (r *rangeReader) findBounds(task *plan.Task, parallel lineage.Parallel) (*r
 	if err != nil {
 		return nil, err
 	}
-	b := &rangeBounds{keys: r.keys, sample: sample, rows: make([]int32, r.ranges-1)}
-	for i := range b.rows {
-		b.rows[i] = sorted[(i+1)*len(sorted)/r.ranges]
+	for i := range r.ranges - 1 {
+		sample.Sel = append(sample.Sel, sorted[(i+1)*len(sorted)/r.ranges])
 	}
-	if b.prefixes = r.keys.Prefixes(nil, sample, b.rows); spilled {
+	b := &rangeBounds{Bounds: r.keys.NewBounds(sample.Clone()), ranges: r.ranges}
+	if spilled {
 		return b, nil
 	}
 
@@ -128,15 +125,10 @@ func (r *rangeReader) findBounds(task *plan.Task, parallel lineage.Parallel) (*r
 
 func (b *rangeBounds) list(block *vector.Batch) rowsByRange {
 	ranges := make([]int32, block.Len)
-	for row, prefix := range b.keys.Prefixes(nil, block, block.Rows()) {
-		ranges[row] = int32(sort.Search(len(b.rows), func(i int) bool {
-			if prefix != b.prefixes[i] {
-				return prefix < b.prefixes[i]
-			}
-			return b.keys.Compare(block, row, b.sample, int(b.rows[i])) < 0
-		}))
+	for row := range ranges {
+		ranges[row] = int32(b.Count(block, row))
 	}
-	list := rowsByRange{rows: make([]int32, block.Len), ends: make([]int32, len(b.rows)+1)}
+	list := rowsByRange{rows: make([]int32, block.Len), ends: make([]int32, b.ranges)}
 	sortByBucket(list.rows, list.ends, block.Rows(), ranges)
 	return list
 }
