@@ -55,12 +55,16 @@ func (s *sorter) piece(items []item) []item {
 // Sort returns all of a batch's rows in order; rows that tie keep theirs. It calls
 // checkpoint now and then, and gives up with its error.
 func (keys Keys) Sort(batch *vector.Batch, checkpoint func() error) ([]int32, error) {
-	items := make([]item, batch.Len)
-	for i := range items {
-		items[i].row = int32(i)
+	s, items := sorter{keys: keys, batch: batch, checkpoint: checkpoint}, make([]item, batch.Len)
+	for first := 0; first < len(items) && s.err == nil; first += stepsPerCheckpoint {
+		for i := range s.piece(items[first:]) {
+			items[first+i].row = int32(first + i)
+		}
 	}
-	s := sorter{keys: keys, batch: batch, scratch: make([]item, len(items)), checkpoint: checkpoint}
-	s.sort(items, level{})
+	if s.err == nil {
+		s.scratch = make([]item, len(items))
+		s.sort(items, level{})
+	}
 	if s.err != nil {
 		return nil, s.err
 	}

@@ -83,6 +83,17 @@ func (b *Batch) Clone() *Batch {
 	return clone
 }
 
+// MakeRoom grows b for more rows a column at a time, with a checkpoint after each, since a large one takes long.
+func (b *Batch) MakeRoom(more int, checkpoint func() error) error {
+	for _, column := range b.Columns {
+		column.Reserve(column.Len + more)
+		if err := checkpoint(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Size returns the bytes of memory that b's columns own.
 func (b *Batch) Size() int64 {
 	var size int64

@@ -49,6 +49,9 @@ func (c *runningCall) hold(values []*vector.Vector, ids []int32) error {
 		tags.Ints()[i] = int64(id)
 	}
 	if c.tagged.Len = len(ids); c.held != nil {
+		if err := c.held.MakeRoom(len(ids), c.task.Checkpoint); err != nil {
+			return err
+		}
 		c.held.Append(&c.tagged)
 		return plan.CheckRows(c.held.Len, "Aggregate")
 	}

@@ -90,6 +90,11 @@ func (c *collector) keep(groups []int32, args []*vector.Vector, rows []int32) er
 	if len(c.previous)+len(rows) > math.MaxInt32 {
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "an aggregate cannot keep more than %d rows in one partition", math.MaxInt32)
 	}
+	if c.checkpoint != nil {
+		if err := c.args.MakeRoom(len(rows), c.checkpoint); err != nil {
+			return err
+		}
+	}
 	c.args.Append(&vector.Batch{Columns: args, Sel: rows})
 	for _, row := range rows {
 		last := &c.states[groups[row]]
@@ -127,13 +132,20 @@ func (c *collector) value(arg int, row int32) types.Value {
 
 // joinStrings puts each row's delimiter, except the first's, before its string.
 func (c *collector) joinStrings(rows []int32) (types.Value, error) {
-	c.buffer = append(c.buffer[:0], c.value(0, rows[0]).Bytes...)
-	for _, row := range rows[1:] {
-		delimiter, s := c.value(1, row).Bytes, c.value(0, row).Bytes
-		if err := function.CheckSize(int64(len(c.buffer) + len(delimiter) + len(s))); err != nil || !c.goesOn() {
-			return types.Null, err
+	size := -len(c.value(1, rows[0]).Bytes)
+	for _, row := range rows {
+		if size += len(c.value(0, row).Bytes) + len(c.value(1, row).Bytes); !c.goesOn() {
+			return types.Null, nil
 		}
-		c.buffer = append(append(c.buffer, delimiter...), s...)
+	}
+	if err := function.CheckSize(int64(size)); err != nil {
+		return types.Null, err
+	}
+	c.buffer = append(slices.Grow(c.buffer[:0], size), c.value(0, rows[0]).Bytes...)
+	for _, row := range rows[1:] {
+		if c.buffer = append(append(c.buffer, c.value(1, row).Bytes...), c.value(0, row).Bytes...); !c.goesOn() {
+			return types.Null, nil
+		}
 	}
 	return types.Value{Bytes: types.Borrow(c.buffer)}, nil
 }
