@@ -56,8 +56,11 @@ type Builder struct {
 // Fill sets each row of out to what build appends for it. Build may return [ErrNull].
 func (b *Builder) Fill(out *vector.Vector, build func(dst []byte, row int) ([]byte, error)) error {
 	var total int64
-	for row := 0; row < out.Len; row++ {
+	for row := range out.Len {
 		built, err := build(b.buffer[:0], row)
+		if err != nil {
+			built, err = b.buildAgain(build, row, total, err)
+		}
 		if err == nil {
 			if b.buffer, total = built, total+int64(len(built)); total > unreservedBytes {
 				err = b.reserve(int64(len(built)), total)
@@ -65,20 +68,27 @@ func (b *Builder) Fill(out *vector.Vector, build func(dst []byte, row int) ([]by
 		}
 		if err == nil {
 			out.SetBytes(row, built)
-			continue
-		}
-		if short, ok := errors.AsType[shortBufferError](err); ok {
-			size := max(int64(short), min(2*int64(cap(b.buffer)), MaxValueBytes))
-			if err = b.reserve(size, total); err == nil {
-				b.buffer, row = make([]byte, size), row-1
-				continue
-			}
-		}
-		if err = settle(out, row, err); err != nil {
+		} else if err = settle(out, row, err); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// buildAgain grows the buffer for as long as a row fails for want of room.
+func (b *Builder) buildAgain(build func([]byte, int) ([]byte, error), row int, results int64, err error) (built []byte, _ error) {
+	for {
+		short, ok := errors.AsType[shortBufferError](err)
+		if !ok {
+			return built, err
+		}
+		size := max(int64(short), min(2*int64(cap(b.buffer)), MaxValueBytes))
+		if err := b.reserve(size, results); err != nil {
+			return nil, err
+		}
+		b.buffer = make([]byte, size)
+		built, err = build(b.buffer[:0], row)
+	}
 }
 
 // reserve finds the memory for a value in the buffer, and for a batch's results so far.

@@ -73,7 +73,7 @@ func (c *runningCall) finish(groups int, freed func()) error {
 		return nil
 	}
 	if c.runs == nil {
-		return c.task.EmitRows(held, held.Rows(), c.update)
+		return c.passOn(held)
 	}
 	if err := c.count(held); err != nil {
 		return err

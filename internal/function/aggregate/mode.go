@@ -44,7 +44,7 @@ func (m *longestRun) Size() int64 { return m.slots.Size() + m.best.Size() + m.la
 
 func (m *longestRun) Update(groups []int32, args []*vector.Vector) error {
 	v, previous, at := args[0], m.last, m.last.Len-1
-	var winners []int32
+	winners := m.best.rows[:0]
 	for row, group := range groups {
 		if v.IsNull(row) {
 			continue
@@ -66,7 +66,7 @@ func (m *longestRun) Update(groups []int32, args []*vector.Vector) error {
 		}
 		state.longest = state.latest
 	}
-	if len(winners) > 0 {
+	if m.best.rows = winners; len(winners) > 0 {
 		m.best.values.Append(v, winners)
 	}
 	if previous == v {

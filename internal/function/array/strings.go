@@ -22,7 +22,8 @@ func (c *call) toString(dst []byte) (_ []byte, err error) {
 		default:
 			continue
 		}
-		before, err = c.args[1].Text(c.row), function.CheckRoom(dst, int64(len(c.args[1].Text(c.row))))
+		before = c.args[1].Text(c.row)
+		err = function.CheckRoom(dst, int64(len(before)))
 	}
 	return dst, err
 }

@@ -183,7 +183,7 @@ func (a *aggregation) collected() string {
 			return ""
 		}
 	}
-	if name == "median" {
+	if a.Ascending {
 		a.order = []orderKey{{value: a.args[0]}}
 	}
 	var fields []string
