@@ -2,6 +2,7 @@ package csv
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"slices"
@@ -55,6 +56,7 @@ type preview struct {
 // detector works out how one file is laid out.
 type detector struct {
 	*settings
+	ctx    context.Context
 	file   *textFile
 	handle Handle
 }
@@ -66,7 +68,7 @@ func (d *detector) read(dialect record.Dialect, use func(*record.Reader) error) 
 		return err
 	}
 	defer release()
-	return use(record.NewReader(in, dialect))
+	return use(record.NewReader(cancelable{d.ctx, in}, dialect))
 }
 
 // skipPreamble passes a byte order mark, and then the lines to skip or the line
@@ -81,7 +83,7 @@ func (d *detector) skipPreamble() (delimiter byte, err error) {
 	if err != nil {
 		return 0, err
 	}
-	lines := record.NewReader(in, record.Dialect{MaxBytes: d.dialect.MaxBytes, Decoded: d.dialect.Decoded})
+	lines := record.NewReader(cancelable{d.ctx, in}, record.Dialect{MaxBytes: d.dialect.MaxBytes, Decoded: d.dialect.Decoded})
 	d.file.start.offset = mark
 	if d.given["skip"] {
 		err = lines.SkipLines(int64(d.skip))

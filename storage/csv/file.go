@@ -2,6 +2,8 @@ package csv
 
 import (
 	"bufio"
+	"compress/bzip2"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -28,7 +30,7 @@ type Handle interface {
 
 // File is one file of a table.
 type File struct {
-	// Name is what errors call the file. If it ends in .gz or .zst, the file is decompressed.
+	// Name is what errors call the file. If it ends in .gz, .zst or .bz2, the file is decompressed.
 	Name string
 	// Open is called whenever the file is needed, from any goroutine. No handle outlives a task.
 	Open func() (Handle, error)
@@ -43,11 +45,17 @@ const (
 	uncompressed
 	gzipped
 	zstandard
+	bzipped
+	// unreadable is any compression or archive for which there is no decoder.
+	unreadable
 )
 
 var compressionNames = map[string]compression{
 	"auto": byExtension, "none": uncompressed, "uncompressed": uncompressed,
-	"gzip": gzipped, "gz": gzipped, "zstd": zstandard, "zst": zstandard,
+	"gzip": gzipped, "gz": gzipped, "zstd": zstandard, "zst": zstandard, "bzip2": bzipped, "bz2": bzipped,
+	"xz": unreadable, "lzma": unreadable, "lz": unreadable, "lz4": unreadable, "lzo": unreadable, "z": unreadable,
+	"snappy": unreadable, "sz": unreadable, "br": unreadable, "deflate": unreadable, "zlib": unreadable,
+	"zip": unreadable, "7z": unreadable, "rar": unreadable, "tar": unreadable, "tgz": unreadable,
 }
 
 const (
@@ -121,6 +129,19 @@ func (s *section) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// cancelable is a stream that ends with its context.
+type cancelable struct {
+	ctx context.Context
+	in  io.Reader
+}
+
+func (c cancelable) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.in.Read(p)
+}
+
 // text returns the file's text from an offset in it. Release frees the decompressor.
 func (s *source) text(handle Handle, offset int64) (in io.Reader, release func(), err error) {
 	release = func() {}
@@ -129,7 +150,12 @@ func (s *source) text(handle Handle, offset int64) (in io.Reader, release func()
 	}
 	in = &section{handle, 0, s.info.Size()}
 	switch {
+	case s.compression == unreadable:
+		return nil, nil, sqlerr.Unsupported("the compression %q", path.Ext(s.Name)).
+			WithHint("Unpack the file, or compress it with gzip, zstd or bzip2.")
 	case s.info.Size() == 0:
+	case s.compression == bzipped:
+		in = bzip2.NewReader(in)
 	case s.compression == gzipped:
 		if in, err = gzip.NewReader(bufio.NewReaderSize(in, 64<<10)); err != nil {
 			return nil, nil, err

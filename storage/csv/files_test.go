@@ -85,7 +85,7 @@ func scanRows(t *testing.T, table *Table, request storage.ScanRequest) (rows []s
 // describeTable returns the columns and then the rows, with " / " between them.
 func describeTable(t *testing.T, options Options, files ...File) (string, error) {
 	t.Helper()
-	table, err := New("t", files, options)
+	table, err := New(t.Context(), "t", files, options)
 	if err != nil {
 		return "", err
 	}

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"context"
 	"errors"
 	"io"
 	"math"
@@ -23,13 +24,13 @@ const (
 )
 
 // inspect detects a file's layout and infers its types from up to so many rows. An empty file gets no fields.
-func (s *settings) inspect(f *textFile, rows int) error {
+func (s *settings) inspect(ctx context.Context, f *textFile, rows int) error {
 	handle, err := f.open()
 	if err != nil {
 		return err
 	}
 	defer handle.Close()
-	d := &detector{settings: s, file: f, handle: handle}
+	d := &detector{settings: s, ctx: ctx, file: f, handle: handle}
 	named, err := d.skipPreamble()
 	if err != nil {
 		return err

@@ -162,8 +162,8 @@ func (o Option) layout() (field.Layout, error) {
 
 func (o Option) compression() (compression, error) {
 	c, known := compressionNames[strings.ToLower(strings.Join(o.Values, ","))]
-	if !known {
-		return c, o.invalid("auto, none, gzip or zstd")
+	if !known || c == unreadable {
+		return c, o.invalid("auto, none, gzip, zstd or bzip2")
 	}
 	return c, nil
 }

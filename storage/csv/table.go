@@ -14,6 +14,7 @@ package csv
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -79,7 +80,7 @@ func (f *textFile) weight() int64 {
 
 // New samples the files and makes a table of them. Columns match by name: one that a
 // file lacks is NULL there, and one whose types differ takes a type that holds both.
-func New(name string, files []File, options Options) (*Table, error) {
+func New(ctx context.Context, name string, files []File, options Options) (*Table, error) {
 	s, err := newSettings(options.Named)
 	if err != nil {
 		return nil, err
@@ -87,7 +88,9 @@ func New(name string, files []File, options Options) (*Table, error) {
 	t := &Table{name: name}
 	for _, file := range files {
 		f := &textFile{source: newSource(file, s.compression, s.encoding)}
-		if err := s.inspect(f, s.sampleRowsOf(len(files))); err != nil {
+		if err := s.inspect(ctx, f, s.sampleRowsOf(len(files))); ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if err != nil {
 			return nil, f.blame(f.start.lines, err)
 		}
 		if f.width > 0 {

@@ -177,7 +177,7 @@ func TestFilesMatchByName(t *testing.T) {
 	got, err := describeTable(t, options, files...)
 	check(t, "three files", got, err, "id text,x numeric,y text,year int8 / 1|2|∅|2020 / 007|2.5|z|2022")
 
-	table, _ := New("t", files, options)
+	table, _ := New(t.Context(), "t", files, options)
 	table.files[0].Open = func() (Handle, error) { return nil, errors.New("a pruned file was opened") }
 	request := everything(table)
 	year := request.Output[3]
@@ -198,7 +198,7 @@ func TestLargeFileInRanges(t *testing.T) {
 			want = append(want, fmt.Sprint(i))
 		}
 	}
-	table, err := New("t", []File{memoryFile("x.csv", text+"1,late,x\r\n")}, Options{Named: named("sample_size=500")})
+	table, err := New(t.Context(), "t", []File{memoryFile("x.csv", text+"1,late,x\r\n")}, Options{Named: named("sample_size=500")})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -65,7 +65,7 @@ func (f *Folder) read(ctx context.Context, name string, request Request) (storag
 		for i, s := range sources {
 			files[i] = f.textFile(s.path, values[i])
 		}
-		table.Table, err = csv.New(name, files, csv.Options{Named: options.rest, ConstantColumns: columns})
+		table.Table, err = csv.New(ctx, name, files, csv.Options{Named: options.rest, ConstantColumns: columns})
 	}
 	if err != nil {
 		return nil, err
