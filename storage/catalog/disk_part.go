@@ -3,6 +3,7 @@ package catalog
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -45,7 +46,7 @@ func (d *onDisk) open(table *Definition, parts []*Part, numbered bool) (storage.
 			files[i].Constants = []types.Value{{Int: int64(i)}}
 		}
 	}
-	opened, err := parquet.New(table.Name.Name, files, options)
+	opened, err := parquet.New(context.Background(), table.Name.Name, files, options)
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,7 @@ func (f *Folder) read(ctx context.Context, name string, request Request) (storag
 				Open: func() (parquet.Handle, error) { return f.openFile(s.path) },
 			}
 		}
-		table.Table, err = parquet.New(name, files, parquet.Options{ConstantColumns: columns, Cache: f.footers})
+		table.Table, err = parquet.New(ctx, name, files, parquet.Options{ConstantColumns: columns, Cache: f.footers})
 	} else {
 		files := make([]csv.File, len(sources))
 		for i, s := range sources {

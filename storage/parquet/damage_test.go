@@ -21,7 +21,7 @@ import (
 // the file, or as many rows as it claims, each safe to look at.
 func readDamaged(t *testing.T, data []byte) (rows int, err error) {
 	t.Helper()
-	table, err := New("t", []File{inMemory(data).file()}, Options{})
+	table, err := New(t.Context(), "t", []File{inMemory(data).file()}, Options{})
 	if err == nil {
 		if table.Statistics().Rows > 1e6 {
 			return 0, errors.New("too many rows to look at")

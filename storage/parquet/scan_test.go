@@ -42,7 +42,7 @@ func newQuery(table *Table) *query {
 
 func queryOf(t testing.TB, options Options, files ...File) *query {
 	t.Helper()
-	table, err := New("t", files, options)
+	table, err := New(t.Context(), "t", files, options)
 	check(t, err)
 	return newQuery(table)
 }

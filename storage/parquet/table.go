@@ -14,6 +14,7 @@
 package parquet
 
 import (
+	"context"
 	"io/fs"
 	"slices"
 	"sync"
@@ -55,10 +56,13 @@ func (f *tableFile) constant(index int) (value types.Value, isConstant bool) {
 
 // New reads the files' footers and makes a table of them. Columns match by name: one
 // that a file lacks is NULL there, and one whose types differ takes the widest.
-func New(name string, files []File, options Options) (*Table, error) {
+func New(ctx context.Context, name string, files []File, options Options) (*Table, error) {
 	t := &Table{name: name, options: options, columns: options.Columns}
 	var scratch []byte
 	for _, file := range files {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		f := &tableFile{File: file}
 		if err := f.load(options.Cache, &scratch); err != nil {
 			return nil, f.blame("", err)

@@ -74,7 +74,7 @@ func TestColumnsMatchByNameAndWiden(t *testing.T) {
 	q.Filters = []expr.Expr{compareTo(q.all[0], expr.Gt, types.Value{Numeric: types.Widen(6999)})}
 	q.expect(t, "7.000|x|1970-01-02 00:00:00|NULL")
 
-	_, err := New("t", []File{first, fileOf(t, texts("n", "7"))}, Options{})
+	_, err := New(t.Context(), "t", []File{first, fileOf(t, texts("n", "7"))}, Options{})
 	expectError(t, err, sqlerr.DatatypeMismatch, `"n"`, "integer", "text")
 }
 
@@ -85,7 +85,7 @@ func TestImposedColumns(t *testing.T) {
 	queryOf(t, Options{Columns: columns}, file).expect(t, "-1 mons +2 days 00:00:00.000003|ab ")
 	queryOf(t, Options{Columns: columns}).expect(t)
 
-	_, err := New("t", []File{file}, Options{Columns: []storage.Column{{Name: "c", Type: types.Of(types.Int4)}}})
+	_, err := New(t.Context(), "t", []File{file}, Options{Columns: []storage.Column{{Name: "c", Type: types.Of(types.Int4)}}})
 	expectError(t, err, sqlerr.DatatypeMismatch, `"c"`, "sample.parquet")
 }
 

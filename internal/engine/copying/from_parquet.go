@@ -35,7 +35,7 @@ func (l *load) fromParquet() (int64, error) {
 		return 0, err
 	}
 	file := parquet.File{Name: "STDIN", Open: func() (parquet.Handle, error) { return os.Open(spool.Name()) }}
-	source, err := parquet.New(file.Name, []parquet.File{file}, parquet.Options{})
+	source, err := parquet.New(l.ctx, file.Name, []parquet.File{file}, parquet.Options{})
 	if err != nil {
 		return 0, err
 	}

@@ -39,7 +39,7 @@ func create(t *testing.T) *os.File {
 
 func open(file *os.File, imposed []storage.Column) *parquet.Table {
 	source := parquet.File{Name: file.Name(), Open: func() (parquet.Handle, error) { return os.Open(file.Name()) }}
-	return must(parquet.New("t", []parquet.File{source}, parquet.Options{Columns: imposed}))
+	return must(parquet.New(context.Background(), "t", []parquet.File{source}, parquet.Options{Columns: imposed}))
 }
 
 // exactRows appends a batch's rows as text that differs whenever any bit does.
