@@ -78,7 +78,7 @@ type Plan struct {
 
 // NewPlan plans a query that has been optimized.
 func NewPlan(query logical.Query, settings Settings, env *function.Env) (_ *Plan, err error) {
-	defer logical.Catch(&err)
+	defer function.Catch(&err)
 	widths, widest := scannedWidths(query.Root)
 	settings.BatchRows = min(settings.BatchRows, max(int(float64(settings.BatchBytes)/max(widest, 1)), 1))
 	t := newTranslator(settings, env, nil)

@@ -57,7 +57,7 @@ func (t *translator) plan(root logical.Node, output []*expr.Column) (*Plan, erro
 // translate returns a node that gives those of n's columns that are needed, and perhaps more.
 func (t *translator) translate(n logical.Node, needed []*expr.Column) *plan.Node {
 	if t.cancellable {
-		logical.Checkpoint(t.env)
+		t.env.Poll()
 	}
 	switch n := n.(type) {
 	case *logical.Scan:

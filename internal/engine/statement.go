@@ -42,7 +42,7 @@ func (s *Session) newStatement(params Params) *statement {
 	env := &function.Env{Zone: tx.settings.Zone, Now: tx.began, Seed: rand.Uint64(), Setting: tx.settings.Lookup}
 	st := &statement{db: s.db, session: s, tx: tx, env: env, paramTypes: params.Types}
 	st.binder = sql.Binder{Catalog: resolver{st}, Env: env, ParamTypes: params.Types, ParamValues: params.Values}
-	env.Canceled, env.Reserve = st.canceled, s.db.reserveForPlanning
+	env.Checkpoint, env.Reserve = st.canceled, s.db.reserveForPlanning
 	st.showSystem()
 	return st
 }

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
@@ -13,6 +14,7 @@ type comparison struct {
 	// inPlace says that both operands are there for every row, so none need be gathered.
 	inPlace bool
 
+	meter         function.Meter
 	valid, passed []int32
 	out           *vector.Vector
 }
@@ -24,7 +26,7 @@ func (c compiler) comparison(op Op, left, right Expr) *comparison {
 	return &comparison{
 		op: op, left: c.producer(left), right: c.producer(right),
 		inPlace: is[*Column](left) && (is[*Column](right) || is[*Constant](right)),
-		out:     vector.New(boolean),
+		out:     vector.New(boolean), meter: function.Meter{Env: c.env},
 	}
 }
 
@@ -73,8 +75,21 @@ func (c *comparison) produce(batch *vector.Batch, rows []int32) (*vector.Vector,
 // test returns those of rows for which the comparison is true.
 func (c *comparison) test(left, right *vector.Vector, rows []int32) []int32 {
 	c.passed = vector.Resize(c.passed, len(rows))
+	// A comparison reads no more than the shorter operand, and a constant is on the right.
+	if right.Dict != nil || !c.meter.Begin(right) {
+		return c.testInto(c.passed, left, right, rows)
+	}
+	n := 0
+	for i, row := range rows {
+		c.meter.Row(int(row))
+		n += len(c.testInto(c.passed[n:n+1], left, right, rows[i:i+1]))
+	}
+	return c.passed[:n]
+}
+
+func (c *comparison) testInto(passed []int32, left, right *vector.Vector, rows []int32) []int32 {
 	if c.op >= Distinct {
-		return selectDistinct(c.passed, left, right, rows, c.op == Distinct)
+		return selectDistinct(passed, left, right, rows, c.op == Distinct)
 	}
 	if left.Valid != nil || right.Valid != nil {
 		c.valid = vector.SelectValid(vector.Resize(c.valid, len(rows)), left, rows)
@@ -82,20 +97,20 @@ func (c *comparison) test(left, right *vector.Vector, rows []int32) []int32 {
 	}
 	switch layout := left.Layout(); {
 	case len(rows) == 0:
-		return c.passed[:0]
+		return passed[:0]
 	case layout == types.Ints && right.Layout() == types.Ints:
-		return simd.SelectCompared(c.passed, rows, left.Ints(), right.Ints(), orders[c.op])
+		return simd.SelectCompared(passed, rows, left.Ints(), right.Ints(), orders[c.op])
 	case layout == types.Floats:
-		return selectFloats(c.passed, c.op, left.Floats(), right.Floats(), rows)
+		return selectFloats(passed, c.op, left.Floats(), right.Floats(), rows)
 	case layout == types.Bytes && c.op <= Ne:
-		return selectEqualStrings(c.passed, left, right, rows, c.op == Eq)
+		return selectEqualStrings(passed, left, right, rows, c.op == Eq)
 	}
 	accepted, n := c.op.accepted(), 0
 	for _, row := range rows {
-		c.passed[n] = row
+		passed[n] = row
 		n += accepted[vector.CompareRows(left, int(row), right, int(row))+1]
 	}
-	return c.passed[:n]
+	return passed[:n]
 }
 
 // accepted has a 1 for each of less, equal and greater that makes op true.

@@ -44,13 +44,13 @@ func NewEvaluator(exprs []Expr, input []*Column, env *function.Env) *Evaluator {
 
 // Eval returns a vector per expression with a value for each selected row of the batch. A
 // vector may be one of the batch's, may have a dictionary, and is valid until the next call.
-func (e *Evaluator) Eval(batch *vector.Batch) ([]*vector.Vector, error) {
+func (e *Evaluator) Eval(batch *vector.Batch) (_ []*vector.Vector, err error) {
+	defer function.Catch(&err)
 	for _, shared := range e.shared {
 		shared.result = nil
 	}
 	rows := batch.Rows()
 	for i, p := range e.producers {
-		var err error
 		if e.results[i], err = p.produce(batch, rows); err != nil {
 			return nil, err
 		}
@@ -68,12 +68,14 @@ func NewPredicate(conditions []Expr, input []*Column, env *function.Env) *Predic
 
 // Select returns the selected rows of the batch that pass. They are never nil, must not
 // be changed, and are valid until the next call.
-func (p *Predicate) Select(batch *vector.Batch) ([]int32, error) {
+func (p *Predicate) Select(batch *vector.Batch) (_ []int32, err error) {
+	defer function.Catch(&err)
 	return p.root.pick(batch, batch.Rows())
 }
 
 // Evaluate computes an expression that reads no column.
-func Evaluate(e Expr, env *function.Env) (types.Value, error) {
+func Evaluate(e Expr, env *function.Env) (_ types.Value, err error) {
+	defer function.Catch(&err)
 	if constant, ok := e.(*Constant); ok {
 		return constant.Value, nil
 	}

@@ -49,20 +49,25 @@ func CheckRoom(dst []byte, more int64) error {
 type Builder struct {
 	Env *Env
 
+	meter       Meter
 	buffer      []byte
 	reservation *memory.Reservation
 }
 
-// Fill sets each row of out to what build appends for it. Build may return [ErrNull].
-func (b *Builder) Fill(out *vector.Vector, build func(dst []byte, row int) ([]byte, error)) error {
+// Fill sets each row of out to what build appends for that row of args. Build may return [ErrNull].
+func (b *Builder) Fill(out *vector.Vector, args []*vector.Vector, build func([]byte, int) ([]byte, error)) error {
 	var total int64
+	b.meter.Env = b.Env
+	b.meter.Begin(args...)
 	for row := range out.Len {
+		b.meter.Row(row)
 		built, err := build(b.buffer[:0], row)
 		if err != nil {
 			built, err = b.buildAgain(build, row, total, err)
 		}
 		if err == nil {
 			if b.buffer, total = built, total+int64(len(built)); total > unreservedBytes {
+				b.meter.Spend(len(built))
 				err = b.reserve(int64(len(built)), total)
 			}
 		}

@@ -58,9 +58,13 @@ func (r *Reader[T]) Read(v *vector.Vector) []T {
 }
 
 // writer is the converse of Reader: the slice from open goes into the vector at close.
-type writer[T Datum] struct{ scratch []T }
+type writer[T Datum] struct {
+	scratch []T
+	meter   Meter
+}
 
-func (w *writer[T]) open(out *vector.Vector) []T {
+func (w *writer[T]) open(out *vector.Vector, args []*vector.Vector) []T {
+	w.meter.Begin(args...)
 	switch any(&w.scratch).(type) {
 	case *[]string, *[]types.Int128:
 		w.scratch = vector.Resize(w.scratch, out.Len)
@@ -92,9 +96,10 @@ func settle(out *vector.Vector, row int, err error) error {
 }
 
 // fill sets each row of out to what compute gives for it.
-func (w *writer[T]) fill(out *vector.Vector, compute func(row int) (T, error)) error {
-	results := w.open(out)
+func (w *writer[T]) fill(out *vector.Vector, args []*vector.Vector, compute func(row int) (T, error)) error {
+	results := w.open(out, args)
 	for row := range results {
+		w.meter.Row(row)
 		var err error
 		if results[row], err = compute(row); err != nil {
 			var zero T
@@ -110,10 +115,10 @@ func (w *writer[T]) fill(out *vector.Vector, compute func(row int) (T, error)) e
 
 // TryRows makes a kernel of a function that reads its row from the vectors.
 func TryRows[R Datum](f func(args []*vector.Vector, row int) (R, error)) Maker {
-	return func(*Env) Kernel {
-		var w writer[R]
+	return func(env *Env) Kernel {
+		w := writer[R]{meter: Meter{Env: env}}
 		return func(out *vector.Vector, args []*vector.Vector) error {
-			return w.fill(out, func(row int) (R, error) { return f(args, row) })
+			return w.fill(out, args, func(row int) (R, error) { return f(args, row) })
 		}
 	}
 }
@@ -123,7 +128,7 @@ func BuildRows(f func(dst []byte, args []*vector.Vector, row int) ([]byte, error
 	return func(env *Env) Kernel {
 		b := Builder{Env: env}
 		return func(out *vector.Vector, args []*vector.Vector) error {
-			return b.Fill(out, func(dst []byte, row int) ([]byte, error) { return f(dst, args, row) })
+			return b.Fill(out, args, func(dst []byte, row int) ([]byte, error) { return f(dst, args, row) })
 		}
 	}
 }

@@ -20,7 +20,10 @@ func Listing(signature string, strict int, newLister func() Lister) Form {
 func ListingIn(signature string, strict int, newLister func(*Env) Lister) Form {
 	return Generating(signature, func(f *Generator) {
 		f.New = func(env *Env) Cursor {
-			return &listCursor{list: newLister(env), strict: min(strict, len(f.Args)), rows: vector.NewBatch(f.Results)}
+			return &listCursor{
+				list: newLister(env), strict: min(strict, len(f.Args)), rows: vector.NewBatch(f.Results),
+				meter: Meter{Env: env},
+			}
 		}
 	})
 }
@@ -30,12 +33,16 @@ type listCursor struct {
 	strict int
 	rows   *vector.Batch
 	wanted []int32
+	meter  Meter
 }
 
 func (c *listCursor) Start(args []*vector.Vector, row int) (int64, error) {
 	c.rows.Reset()
 	if AnyNull(args[:c.strict], row) {
 		return 0, nil
+	}
+	for _, arg := range args {
+		c.meter.Spend(len(ValueAt(arg, row).Bytes))
 	}
 	err := c.list(c.rows.Columns, args, row)
 	return int64(c.rows.Columns[0].Len), err
@@ -63,4 +70,10 @@ func ValueAt(v *vector.Vector, row int) types.Value {
 		return types.Value{Bytes: v.Text(row)}
 	}
 	return v.Value(row)
+}
+
+// RepeatsRow reports whether a row of a flat string vector shares the bytes of the row before it,
+// as do a constant and a value that a join has repeated.
+func RepeatsRow(v *vector.Vector, row int) bool {
+	return row > 0 && !v.IsNull(row-1) && v.Views()[row] == v.Views()[row-1]
 }

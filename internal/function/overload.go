@@ -1,6 +1,7 @@
 package function
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
@@ -51,4 +52,25 @@ func parameters(params []param) []Parameter {
 		}
 	}
 	return list
+}
+
+// Signatures yields the name and the parameters' types of every function and operator. Each
+// wildcard stands for one given type, and a lone variadic parameter comes twice.
+func (r *Registry) Signatures(wildcard types.Type) iter.Seq2[string, []types.Type] {
+	return func(yield func(string, []types.Type) bool) {
+		for name := range r.byName {
+			for _, c := range r.candidates(name) {
+				var params []types.Type
+				for _, p := range c.params {
+					params = append(params, p.bind(Arg{Type: wildcard}, wildcard))
+				}
+				if c.variadic && len(params) == 1 {
+					params = append(params, params[0])
+				}
+				if !yield(name, params) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -25,22 +25,23 @@ type Env struct {
 	Catalog Catalog
 	// Reserve, if not nil, starts a reservation for large values, which need not be released.
 	Reserve func(holder string) *memory.Reservation
-	// Canceled, if not nil, tells planning why the statement is to stop. A plan can outlive its
-	// statement, so nothing that runs a plan may ask.
-	Canceled func() error
+	// Checkpoint, if not nil, says why the work is to stop. During planning it is the statement's.
+	// In a task it is the task's, and also lets a waiting job take its turn.
+	Checkpoint func() error
 }
 
-// Err returns what Canceled does. The Env may be nil.
+// Err returns what Checkpoint does. The Env may be nil.
 func (e *Env) Err() error {
-	if e == nil || e.Canceled == nil {
+	if e == nil || e.Checkpoint == nil {
 		return nil
 	}
-	return e.Canceled()
+	return e.Checkpoint()
 }
 
 // Kernel computes a scalar function for a batch. The arguments are flat, without
 // dictionaries, and out has been Reset to their length. The kernel sets every
-// row of out, to a value or to NULL, and changes no argument.
+// row of out, to a value or to NULL, and changes no argument. If its time depends
+// on the size of a value it keeps a [Meter], so its caller defers [Catch].
 type Kernel func(out *vector.Vector, args []*vector.Vector) error
 
 // Nulls says how a kernel wants NULL arguments handled.
@@ -129,7 +130,7 @@ type Generator struct {
 	New func(env *Env) Cursor
 }
 
-// Cursor yields the rows of one call of a Generator after another.
+// Cursor yields the rows of one call of a Generator after another. It may keep a [Meter].
 type Cursor interface {
 	// Start begins the call whose arguments are in one row of flat vectors, which stay
 	// valid until the next Start. It returns how many rows the call gives.
@@ -143,10 +144,4 @@ type Cursor interface {
 // has been shown all rows before Update is, it keeps only those that it picks.
 type Ranking interface {
 	Count(groups []int32, args []*vector.Vector) error
-}
-
-// Interruptible is an [Accumulator] whose Final can take long over one group. It
-// calls checkpoint now and then, and gives up with its error.
-type Interruptible interface {
-	SetCheckpoint(checkpoint func() error)
 }

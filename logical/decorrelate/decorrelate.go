@@ -13,9 +13,9 @@ import (
 
 // Plan returns an equivalent plan without subqueries or lateral joins, with CTEs of its own.
 func Plan(root logical.Node, env *function.Env) (_ logical.Node, err error) {
-	defer logical.Catch(&err)
+	defer function.Catch(&err)
 	root = logical.RewriteAll(root, func(n logical.Node) logical.Node {
-		logical.Checkpoint(env)
+		env.Poll()
 		return joinSubqueries(n)
 	})
 	d := decorrelator{env: env}

@@ -89,7 +89,7 @@ func over[N logical.Node](d *domain, n N, input pushed) N {
 }
 
 func (d *domain) push(n logical.Node) pushed {
-	logical.Checkpoint(d.env)
+	d.env.Poll()
 	if !d.correlated(n) && !isSorted(n) {
 		result := d.read()
 		result.Node = &logical.Join{Left: n, Right: result.Node}

@@ -1,6 +1,7 @@
 package decorrelate
 
 import (
+	"github.com/stagecut/stagecut/internal/function"
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
@@ -114,7 +115,7 @@ func (a *attacher) twoValued(s *logical.Subquery) bool {
 // It returns the join, which the caller completes, and the copy of the subquery's Value.
 func (a *attacher) join(kind logical.JoinKind, s *logical.Subquery, guards *guard) (*logical.Join, expr.Expr) {
 	if a.joins++; a.joins > logical.MaxSubqueries {
-		logical.Abandon(logical.ErrTooManySubqueries)
+		function.Abandon(logical.ErrTooManySubqueries)
 	}
 	plan, renamed := logical.Copy(s.Plan)
 	test := renamed.Apply(s.Test)

@@ -24,7 +24,7 @@ func (d *decorrelator) unnest(n logical.Node, general bool) logical.Node {
 	if !ok || !join.Lateral {
 		return n
 	}
-	logical.Checkpoint(d.env)
+	d.env.Poll()
 	l := &lateral{Join: *join, scope: newScope(logical.SetOf(join.Left.Columns()...)), items: expr.Keep(join.Right.Columns())}
 	l.Lateral = false
 	for l.peel() {

@@ -109,7 +109,7 @@ func isMovable(n logical.Node) bool {
 
 // collect adds at most room relations for a tree, and returns them.
 func (g *graph) collect(n logical.Node, room int) set {
-	logical.Checkpoint(g.env)
+	g.env.Poll()
 	if !isMovable(n) || room == 1 {
 		return g.add(relation{node: g.Plan(n)}, n.Columns())
 	}

@@ -3,8 +3,6 @@ package joinorder
 import (
 	"math/bits"
 	"slices"
-
-	"github.com/stagecut/stagecut/logical"
 )
 
 // mostExhaustive is the most pieces whose every order is tried: the work grows as 3^n.
@@ -17,7 +15,7 @@ func (g *graph) search() *tree {
 		pieces[i] = g.leaf(i)
 	}
 	for len(pieces) > 1 {
-		logical.Checkpoint(g.env)
+		g.env.Poll()
 		var joined *tree
 		if len(pieces) <= mostExhaustive {
 			joined = g.exhaustive(pieces)

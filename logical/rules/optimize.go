@@ -59,7 +59,7 @@ var order = []struct {
 // Optimize returns a plan with the same result, and without subqueries or lateral joins.
 // Its Output may name other columns, and may name one twice.
 func Optimize(query logical.Query, options Options) (_ logical.Query, err error) {
-	defer logical.Catch(&err)
+	defer function.Catch(&err)
 	p := &plan{Query: query, simplifier: simplify.Simplifier{Env: options.Env}, requiredOnly: options.RequiredOnly}
 	for _, rule := range order {
 		if p.isConstant() {
@@ -116,7 +116,7 @@ func (p *plan) eachNode(change func(logical.Node) logical.Node) {
 	})
 }
 
-func (p *plan) checkpoint() { logical.Checkpoint(p.simplifier.Env) }
+func (p *plan) checkpoint() { p.simplifier.Env.Poll() }
 
 func removeSubqueries(p *plan) { p.Root, p.err = decorrelate.Plan(p.Root, p.simplifier.Env) }
 

@@ -31,7 +31,7 @@ func Never(conditions []expr.Expr) bool { return len(conditions) == 1 && isBool(
 
 // node simplifies an expression whose operands are already simple.
 func (s Simplifier) node(e expr.Expr) expr.Expr {
-	logical.Checkpoint(s.Env)
+	s.Env.Poll()
 	if folded, ok := s.fold(e); ok {
 		return folded
 	}

@@ -45,9 +45,6 @@ type runningCall struct {
 func newRunningCall(call Call, accumulator function.Accumulator, merges bool, input []*expr.Column, task *plan.Task,
 ) *runningCall {
 	c := &runningCall{Call: call, task: task, accumulator: accumulator, merges: merges}
-	if slow, ok := accumulator.(function.Interruptible); ok {
-		slow.SetCheckpoint(task.Checkpoint)
-	}
 	var keys order.Keys
 	if c.inputs = expr.Refs(call.State); !merges {
 		c.inputs, keys = call.sortedInputs()

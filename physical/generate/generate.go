@@ -3,6 +3,7 @@
 package generate
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -81,15 +82,27 @@ func (s *Source) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	})
 }
 
-// knownRows returns the size of the result, or 0 if tasks could disagree on it. An
-// error is left for the task to raise, since the query may never read these rows.
+// maxCountingCheckpoints bounds the work of counting rows outside a task, where nothing can cancel it.
+const maxCountingCheckpoints = 64
+
+var errSlowToCount = errors.New("the rows take too long to count")
+
+// knownRows returns the size of the result, or 0 if that is slow to find or tasks could disagree on it.
+// An error is left for the task to raise, since the query may never read these rows.
 func (s *Source) knownRows(l *plan.Lowering) int64 {
 	for _, call := range s.Calls {
 		if slices.ContainsFunc(call.Args, expr.IsVolatile) {
 			return 0
 		}
 	}
-	c := newCalls(s.Calls, nil, l.Env)
+	env, checkpoints := *l.Env, 0
+	env.Checkpoint = func() error {
+		if checkpoints++; checkpoints > maxCountingCheckpoints {
+			return errSlowToCount
+		}
+		return nil
+	}
+	c := newCalls(s.Calls, nil, &env)
 	if c.evaluate(&vector.Batch{Len: 1}) != nil {
 		return 0
 	}

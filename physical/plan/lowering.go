@@ -54,7 +54,7 @@ func (l *Lowering) NewRDD(n *Node, partitions int, dependencies []lineage.Depend
 	}
 	return lineage.New(node, func(task *lineage.Task, partition int, emit vector.Emit) error {
 		env := *l.Env
-		env.Partition, env.Reserve = task.Partition, task.Reserve
+		env.Partition, env.Reserve, env.Checkpoint = task.Partition, task.Reserve, task.Checkpoint
 		env.Seed += uint64(partition) << 32
 		return compute(&Task{Task: task, Index: partition, Env: &env, BatchRows: l.BatchRows}, emit)
 	})

@@ -38,9 +38,6 @@ func newAggregate(call logical.WindowCall, frames *framer, columns columnFinder,
 		frames: frames, accumulator: call.Aggregate.New(task.Env), task: task, reservation: task.Reserve("Window"),
 		results: vector.New(call.Aggregate.Result), spare: vector.New(call.Aggregate.Result),
 	}
-	if slow, ok := a.accumulator.(function.Interruptible); ok {
-		slow.SetCheckpoint(task.Checkpoint)
-	}
 	rows := newFeed(columns(call.Args...), a.accumulator.Update, a.checkpoint)
 	if call.Filter != nil {
 		rows.filter = &columns(call.Filter)[0]

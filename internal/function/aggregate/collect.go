@@ -1,7 +1,6 @@
 package aggregate
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -23,7 +22,14 @@ type collection struct {
 func (d collection) complete(f *function.Aggregate) {
 	f.Collects = true
 	f.New = func(env *function.Env) function.Accumulator {
-		return &collector{collection: d, result: f.Result, args: vector.NewBatch(f.Args), writer: json.Writer{Zone: env.Zone}}
+		return new(d.newCollector(f, env))
+	}
+}
+
+func (d collection) newCollector(f *function.Aggregate, env *function.Env) collector {
+	return collector{
+		collection: d, result: f.Result, args: vector.NewBatch(f.Args),
+		writer: json.Writer{Zone: env.Zone}, meter: function.Meter{Env: env},
 	}
 }
 
@@ -49,23 +55,11 @@ type collector struct {
 	rows   []int32
 	buffer []byte
 	writer json.Writer
-
-	checkpoint func() error
-	steps      uint
-	stopped    error
+	meter  function.Meter
 }
 
-// SetCheckpoint implements [function.Interruptible].
-func (c *collector) SetCheckpoint(checkpoint func() error) { c.checkpoint, c.stopped = checkpoint, nil }
-
-// goesOn counts a step of work on one group, and reports whether the task still wants the result.
-func (c *collector) goesOn() bool {
-	const stepsPerCheckpoint = 1 << 14
-	if c.steps++; c.steps%stepsPerCheckpoint == 0 && c.checkpoint != nil && c.stopped == nil {
-		c.stopped = c.checkpoint()
-	}
-	return c.stopped == nil
-}
+// rowWork is what a [function.Meter] counts for one pass over one stored row.
+const rowWork = 16
 
 func (c *collector) Reset() {
 	c.slots.Reset()
@@ -90,10 +84,8 @@ func (c *collector) keep(groups []int32, args []*vector.Vector, rows []int32) er
 	if len(c.previous)+len(rows) > math.MaxInt32 {
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "an aggregate cannot keep more than %d rows in one partition", math.MaxInt32)
 	}
-	if c.checkpoint != nil {
-		if err := c.args.MakeRoom(len(rows), c.checkpoint); err != nil {
-			return err
-		}
+	if err := c.args.MakeRoom(len(rows), c.meter.Env.Err); err != nil {
+		return err
 	}
 	c.args.Append(&vector.Batch{Columns: args, Sel: rows})
 	for _, row := range rows {
@@ -104,20 +96,20 @@ func (c *collector) keep(groups []int32, args []*vector.Vector, rows []int32) er
 	return nil
 }
 
-func (c *collector) Final(out *vector.Vector, first int) error {
+func (c *collector) Final(out *vector.Vector, first int) (err error) {
+	defer function.Catch(&err)
 	for row, link := range c.states[first:][:out.Len] {
 		if link == 0 {
 			out.SetNull(row)
 			continue
 		}
 		for c.rows = c.rows[:0]; link != 0; link = c.previous[link-1] {
-			if c.rows = append(c.rows, link-1); !c.goesOn() {
-				return c.stopped
-			}
+			c.rows = append(c.rows, link-1)
+			c.meter.Spend(rowWork)
 		}
 		slices.Reverse(c.rows)
 		result, err := c.finish(c, c.rows)
-		if err = cmp.Or(c.stopped, err); err != nil {
+		if err != nil {
 			return err
 		}
 		out.SetValue(row, result)
@@ -127,25 +119,23 @@ func (c *collector) Final(out *vector.Vector, first int) error {
 
 // value returns one argument of one stored row.
 func (c *collector) value(arg int, row int32) types.Value {
-	return function.ValueAt(c.args.Columns[arg], int(row))
+	x := function.ValueAt(c.args.Columns[arg], int(row))
+	c.meter.Spend(rowWork + len(x.Bytes))
+	return x
 }
 
 // joinStrings puts each row's delimiter, except the first's, before its string.
 func (c *collector) joinStrings(rows []int32) (types.Value, error) {
 	size := -len(c.value(1, rows[0]).Bytes)
 	for _, row := range rows {
-		if size += len(c.value(0, row).Bytes) + len(c.value(1, row).Bytes); !c.goesOn() {
-			return types.Null, nil
-		}
+		size += len(c.value(0, row).Bytes) + len(c.value(1, row).Bytes)
 	}
 	if err := function.CheckSize(int64(size)); err != nil {
 		return types.Null, err
 	}
 	c.buffer = append(slices.Grow(c.buffer[:0], size), c.value(0, rows[0]).Bytes...)
 	for _, row := range rows[1:] {
-		if c.buffer = append(append(c.buffer, c.value(1, row).Bytes...), c.value(0, row).Bytes...); !c.goesOn() {
-			return types.Null, nil
-		}
+		c.buffer = append(append(c.buffer, c.value(1, row).Bytes...), c.value(0, row).Bytes...)
 	}
 	return types.Value{Bytes: types.Borrow(c.buffer)}, nil
 }
@@ -155,7 +145,7 @@ func (c *collector) makeArray(rows []int32) (types.Value, error) {
 	c.buffer = c.buffer[:0]
 	for _, row := range rows {
 		x := c.value(0, row)
-		if err := function.CheckSize(int64(len(c.buffer) + len(x.Bytes))); err != nil || !c.goesOn() {
+		if err := function.CheckSize(int64(len(c.buffer) + len(x.Bytes))); err != nil {
 			return types.Null, err
 		}
 		c.buffer = types.AppendElement(c.buffer, element, x)
@@ -168,10 +158,8 @@ func jsonAgg(style json.Style) func(f *function.Aggregate) {
 		c.writer.Style = style
 		c.writer.Begin()
 		for _, row := range rows {
-			if !c.goesOn() {
-				return types.Null, nil
-			}
 			for _, arg := range c.args.Columns {
+				c.meter.Spend(rowWork + len(function.ValueAt(arg, int(row)).Bytes))
 				c.writer.Add(arg, int(row))
 			}
 		}

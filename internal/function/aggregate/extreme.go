@@ -24,7 +24,7 @@ func (d direction) extreme(f *function.Aggregate) {
 		f.Result = t
 	}
 	f.State = []types.Type{f.Result}
-	f.New = func(*function.Env) function.Accumulator {
+	f.New = func(env *function.Env) function.Accumulator {
 		switch {
 		case t.MayBeWide():
 			return selfMerging{&pairExtreme[types.Int128]{direction: d, set: (*vector.Vector).SetNumeric}}
@@ -32,7 +32,7 @@ func (d direction) extreme(f *function.Aggregate) {
 			set := func(out *vector.Vector, row int, x types.Span) { out.Spans()[row] = x }
 			return selfMerging{&pairExtreme[types.Span]{direction: d, set: set}}
 		case t.Layout() == types.Bytes:
-			return selfMerging{&stringExtreme{direction: d}}
+			return selfMerging{&stringExtreme{direction: d, meter: function.Meter{Env: env}}}
 		case d == least:
 			return selfMerging{&wordExtreme{flip: math.MaxInt64}}
 		}
@@ -52,7 +52,8 @@ type picker interface {
 // selfMerging makes an accumulator of a picker, which picks among partial results in the same way.
 type selfMerging struct{ picker }
 
-func (s selfMerging) Update(groups []int32, args []*vector.Vector) error {
+func (s selfMerging) Update(groups []int32, args []*vector.Vector) (err error) {
+	defer function.Catch(&err)
 	s.pick(groups, args[0])
 	return nil
 }
@@ -175,6 +176,7 @@ type stringExtreme struct {
 	slots[best[room]]
 	direction direction
 	arena     []byte
+	meter     function.Meter
 }
 
 type room struct {
@@ -189,7 +191,9 @@ func (e *stringExtreme) Reset() { e.states, e.arena = e.states[:0], e.arena[:0] 
 func (e *stringExtreme) Size() int64 { return sizeOf(e.states) + sizeOf(e.arena) }
 
 func (e *stringExtreme) pick(groups []int32, v *vector.Vector) {
+	e.meter.Begin(v)
 	for row, group := range groups {
+		e.meter.Row(row)
 		state, s := &e.states[group], v.Bytes(row)
 		r := &state.value
 		if v.IsNull(row) || state.seen && bytes.Compare(s, e.text(*r)) != int(e.direction) {

@@ -26,9 +26,9 @@ func continuous(fraction float64, total int64) (int64, float64) {
 // percentile completes an aggregate of sorted values, and of one fraction or an array of them.
 func percentile(locate locator) func(*function.Aggregate) {
 	return func(f *function.Aggregate) {
-		f.New = func(*function.Env) function.Accumulator {
+		f.New = func(env *function.Env) function.Accumulator {
 			p := &percentiles{locate: locate}
-			p.collector = collector{collection: collection{finish: p.finish}, result: f.Result, args: vector.NewBatch(f.Args)}
+			p.collector = collection{finish: p.finish}.newCollector(f, env)
 			return p
 		}
 	}
@@ -79,7 +79,8 @@ func (p *percentiles) Count(groups []int32, args []*vector.Vector) error {
 	return nil
 }
 
-func (p *percentiles) Update(groups []int32, args []*vector.Vector) error {
+func (p *percentiles) Update(groups []int32, args []*vector.Vector) (err error) {
+	defer function.Catch(&err)
 	p.rows = p.rows[:0]
 	for row, group := range groups {
 		if args[0].IsNull(row) {
@@ -105,6 +106,7 @@ func (p *percentiles) fractionsOf(args []*vector.Vector, row int) []types.Value 
 	case args[1].Type.Kind != types.Array:
 		p.fractions = append(p.fractions, args[1].Value(row))
 	case !args[1].IsNull(row):
+		p.meter.Spend(len(args[1].Bytes(row)))
 		var e types.Elements
 		for e.Reset(types.Of(types.Float8), args[1].Bytes(row)); e.Next(); {
 			p.fractions = append(p.fractions, e.Value())

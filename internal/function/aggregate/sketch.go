@@ -85,7 +85,7 @@ func (s sketch) estimate() int64 {
 
 func approxCountDistinct(f *function.Aggregate) {
 	f.State = []types.Type{types.Of(types.Bytea)}
-	f.New = func(*function.Env) function.Accumulator { return &sketches{} }
+	f.New = func(env *function.Env) function.Accumulator { return &sketches{meter: function.Meter{Env: env}} }
 }
 
 type sketches struct {
@@ -93,6 +93,7 @@ type sketches struct {
 	bytes      int64
 	hashes     []uint64
 	partitions []int32
+	meter      function.Meter
 }
 
 func (a *sketches) Reset() {
@@ -108,7 +109,21 @@ func (a *sketches) set(group int32, s sketch) {
 	}
 }
 
-func (a *sketches) Update(groups []int32, args []*vector.Vector) error {
+func (a *sketches) Update(groups []int32, args []*vector.Vector) (err error) {
+	defer function.Catch(&err)
+	if !a.meter.Begin(args...) {
+		a.add(groups, args)
+		return nil
+	}
+	scratch := vector.New(args[0].Type)
+	for row := range groups {
+		a.meter.Row(row)
+		a.add(groups[row:row+1], []*vector.Vector{args[0].Slice(scratch, row, 1)})
+	}
+	return nil
+}
+
+func (a *sketches) add(groups []int32, args []*vector.Vector) {
 	a.hashes, a.partitions = vector.Resize(a.hashes, len(groups)), vector.Resize(a.partitions, len(groups))
 	vector.Partition(a.partitions, a.hashes, args, 1) // for the hashes that it leaves
 	for row, group := range groups {
@@ -116,7 +131,6 @@ func (a *sketches) Update(groups []int32, args []*vector.Vector) error {
 			a.set(group, a.states[group].add(a.hashes[row]))
 		}
 	}
-	return nil
 }
 
 func (a *sketches) Merge(groups []int32, state []*vector.Vector) error {

@@ -22,7 +22,8 @@ func Family() function.Family {
 	)
 	return function.Family{Title: "Arrays", Defs: []function.Def{
 		{Name: "array_of", Example: "ARRAY[1, NULL, 2.5]", Gives: "{1.0,NULL,2.5}", Forms: function.SeeingNulls(building("T... -> T[]", (*call).join))},
-		{Name: "array_get", Example: "(ARRAY['a', 'b'])[2]", Gives: "b", Forms: forms{subscript()}},
+		{Name: "array_get", Example: "(ARRAY['a', 'b'])[2]", Gives: "b",
+			Forms: forms{function.Of("T[], int4 -> T", function.Metered(subscript)).Infallible()}},
 		{Name: "array_slice", Example: "(ARRAY[1, 2, 3])[2:5]", Gives: "{2,3}",
 			Forms: forms{building("T[], int4, int4 -> T[]", (*call).slice).Infallible()}},
 		{Name: "||", Doc: "Joins arrays and elements.", Example: "ARRAY[1, 2] || 3", Gives: "{1,2,3}",
@@ -75,7 +76,7 @@ func Family() function.Family {
 
 // call is one call in one task, at one row.
 type call struct {
-	env      *function.Env
+	meter    function.Meter
 	args     []*vector.Vector
 	row      int
 	elements types.Elements
@@ -85,7 +86,7 @@ type call struct {
 
 func trying[R function.Datum](signature string, f func(*call) (R, error)) function.Form {
 	return function.Of(signature, function.PerTask(func(env *function.Env) function.Maker {
-		c := &call{env: env}
+		c := &call{meter: function.Meter{Env: env}}
 		return function.TryRows(func(args []*vector.Vector, row int) (R, error) {
 			c.args, c.row = args, row
 			return f(c)
@@ -95,7 +96,7 @@ func trying[R function.Datum](signature string, f func(*call) (R, error)) functi
 
 func building(signature string, f func(*call, []byte) ([]byte, error)) function.Form {
 	return function.Of(signature, function.PerTask(func(env *function.Env) function.Maker {
-		c := &call{env: env}
+		c := &call{meter: function.Meter{Env: env}}
 		return function.BuildRows(func(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
 			c.args, c.row = args, row
 			return f(c, dst)
@@ -103,14 +104,10 @@ func building(signature string, f func(*call, []byte) ([]byte, error)) function.
 	}))
 }
 
-func subscript() function.Form {
-	return function.Of("T[], int4 -> T", func(*function.Env) function.Kernel {
-		c := &call{}
-		return func(out *vector.Vector, args []*vector.Vector) error {
-			for c.args, c.row = args, 0; c.row < out.Len; c.row++ {
-				out.SetValue(c.row, c.elementAt(c.ordinal(1)))
-			}
-			return nil
-		}
-	}).Infallible()
+func subscript(meter *function.Meter, out *vector.Vector, args []*vector.Vector) error {
+	for c := (call{args: args}); c.row < out.Len; c.row++ {
+		meter.Row(c.row)
+		out.SetValue(c.row, c.elementAt(c.ordinal(1)))
+	}
+	return nil
 }

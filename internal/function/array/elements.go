@@ -120,20 +120,25 @@ func (c *call) key(encoded []byte) []byte {
 	return encoded
 }
 
+func (c *call) compare(a, b []byte) int {
+	c.meter.Spend(len(a))
+	return bytes.Compare(a, b)
+}
+
 // hasElement reports whether one argument has an element that is, or is not, in the other.
 // NULL is in no array.
 func (c *call) hasElement(arg int, isIn bool, other int) bool {
-	if c.row == 0 || !c.args[other].Const {
+	if !function.RepeatsRow(c.args[other], c.row) {
 		c.sorted = c.sorted[:0]
 		for e := c.open(other); e.Next(); {
 			if !e.IsNull() {
 				c.sorted = append(c.sorted, c.key(e.Encoded()))
 			}
 		}
-		slices.SortFunc(c.sorted, bytes.Compare)
+		slices.SortFunc(c.sorted, c.compare)
 	}
 	for e := c.open(arg); e.Next(); {
-		if _, found := slices.BinarySearchFunc(c.sorted, c.key(e.Encoded()), bytes.Compare); found == isIn {
+		if _, found := slices.BinarySearchFunc(c.sorted, c.key(e.Encoded()), c.compare); found == isIn {
 			return true
 		}
 	}

@@ -1,6 +1,7 @@
 package array
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -35,9 +36,9 @@ func Quantified(op string, element types.Type, all bool) *function.Scalar {
 	op = strings.Replace(op, "!=", "<>", 1)
 	f := quantified(op, element, element, all)
 	f.Infallible = true
-	f.New = func(*function.Env) function.Kernel {
+	f.New = func(env *function.Env) function.Kernel {
 		c := &comparison{
-			all: all, unpacked: vector.New(element),
+			all: all, unpacked: vector.New(element), meter: function.Meter{Env: env},
 			less: strings.Contains(op, "<") != all, equal: strings.Contains(op, "=") != all, greater: strings.Contains(op, ">") != all,
 		}
 		return c.run
@@ -45,12 +46,13 @@ func Quantified(op string, element types.Type, all bool) *function.Scalar {
 	return f
 }
 
-// comparison sorts an array, so that a long constant one costs each row a binary search.
+// comparison sorts an array, so that a long one that rows share costs each row a binary search.
 type comparison struct {
 	all bool
 	// The result is decided if x is in one of these relations to some element.
 	less, equal, greater bool
 
+	meter    function.Meter
 	elements types.Elements
 	unpacked *vector.Vector
 	source   []byte  // the array that is unpacked
@@ -58,11 +60,15 @@ type comparison struct {
 }
 
 func (c *comparison) compare(row int32, x types.Value) int {
+	c.meter.Spend(1 + len(x.Bytes))
 	return types.Compare(c.unpacked.Type, function.ValueAt(c.unpacked, int(row)), x)
 }
 
 func (c *comparison) load(arrays *vector.Vector, row int) {
-	if row > 0 && arrays.Const || slices.Equal(c.source, arrays.Bytes(row)) {
+	if function.RepeatsRow(arrays, row) {
+		return
+	}
+	if c.meter.Spend(len(arrays.Bytes(row))); bytes.Equal(c.source, arrays.Bytes(row)) {
 		return
 	}
 	c.source = append(c.source[:0], arrays.Bytes(row)...)
@@ -104,8 +110,10 @@ func QuantifiedCall(op *function.Scalar, all bool) *function.Scalar {
 		var elements types.Elements
 		kernel, results := op.New(env), vector.New(op.Result)
 		operands := vector.NewBatch(op.Args).Columns
+		meter := function.Meter{Env: env}
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			for row := range out.Len {
+				meter.Spend(len(args[1].Bytes(row)))
 				operands[1].Reset(0)
 				metNull := args[1].IsNull(row)
 				for elements.Reset(op.Args[1], args[1].Bytes(row)); !args[1].IsNull(row) && elements.Next(); {
@@ -116,6 +124,7 @@ func QuantifiedCall(op *function.Scalar, all bool) *function.Scalar {
 					}
 				}
 				if results.Reset(operands[1].Len); results.Len > 0 {
+					meter.Spend(results.Len * len(function.ValueAt(args[0], row).Bytes))
 					operands[0].Fill(function.ValueAt(args[0], row), results.Len)
 					if err := kernel(results, operands); err != nil {
 						return err

@@ -16,7 +16,7 @@ func (c *call) toString(dst []byte) (_ []byte, err error) {
 	for e := c.open(0); err == nil && e.Next(); {
 		switch {
 		case !e.IsNull():
-			dst = types.AppendText(append(dst, before...), c.args[0].Type.Element(), e.Value(), c.env.Zone)
+			dst = types.AppendText(append(dst, before...), c.args[0].Type.Element(), e.Value(), c.meter.Env.Zone)
 		case showsNulls:
 			dst = append(append(dst, before...), c.args[2].Text(c.row)...)
 		default:

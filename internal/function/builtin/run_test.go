@@ -25,8 +25,13 @@ type runner struct {
 	merging bool
 }
 
+func answer(query string, merging bool) string {
+	setting := func(name string) (string, bool) { return "UTC", strings.EqualFold(name, "timezone") }
+	return runner{&function.Env{Zone: time.UTC, Now: time.Now(), Setting: setting}, merging}.answer(query)
+}
+
 // answer returns a query's rows, columns parted by "|", or ERROR and the SQLSTATE.
-func answer(query string, merging bool) (text string) {
+func (r runner) answer(query string) (text string) {
 	defer func() {
 		if failure := recover(); failure != nil {
 			known, ok := failure.(*sqlerr.Error)
@@ -37,9 +42,10 @@ func answer(query string, merging bool) (text string) {
 			text = "ERROR " + string(known.Code)
 		}
 	}()
-	setting := func(name string) (string, bool) { return "UTC", strings.EqualFold(name, "timezone") }
-	r := runner{&function.Env{Zone: time.UTC, Now: time.Now(), Setting: setting}, merging}
-	plan := must(sql.Binder{Env: r.env}.Query(must(syntax.ParseQuery(query))))
+	// Only the functions meet the checkpoints.
+	binding := *r.env
+	binding.Checkpoint = nil
+	plan := must(sql.Binder{Env: &binding}.Query(must(syntax.ParseQuery(query))))
 	var outputs []expr.Expr
 	for _, column := range plan.Output {
 		outputs = append(outputs, column)
@@ -94,7 +100,7 @@ func (r runner) run(node logical.Node) *vector.Batch {
 		}
 		return r.eval(exprs, node.Input, r.run(node.Input))
 	case *logical.Generate:
-		r.generate(out, node)
+		check(r.generate(out, node))
 	case *logical.Aggregate:
 		for i, call := range node.Calls {
 			out.Columns[i].Reset(1)
@@ -107,7 +113,8 @@ func (r runner) run(node logical.Node) *vector.Batch {
 	return out
 }
 
-func (r runner) generate(out *vector.Batch, node *logical.Generate) {
+func (r runner) generate(out *vector.Batch, node *logical.Generate) (err error) {
+	defer function.Catch(&err)
 	input, call := r.run(node.Input), node.Calls[0]
 	args, cursor := r.eval(call.Args, node.Input, input), call.Func.New(r.env)
 	for row := range input.Len {
@@ -119,6 +126,7 @@ func (r runner) generate(out *vector.Batch, node *logical.Generate) {
 			out.Len++
 		}
 	}
+	return nil
 }
 
 func (r runner) aggregate(call logical.AggregateCall, input logical.Node) function.Accumulator {

@@ -83,10 +83,12 @@ func elementwise(element *function.Scalar) function.Maker {
 		kernel := element.New(env)
 		before, after := []*vector.Vector{vector.New(element.Args[0])}, vector.New(element.Result)
 		var source types.Elements
-		builder := function.Builder{Env: env}
+		builder, meter := function.Builder{Env: env}, function.Meter{Env: env}
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			before[0].Reset(0)
+			meter.Begin(args...)
 			for row := range out.Len {
+				meter.Row(row)
 				for source.Reset(element.Args[0], args[0].Bytes(row)); source.Next(); {
 					if !source.IsNull() {
 						before[0].AppendValue(source.Value())
@@ -100,7 +102,7 @@ func elementwise(element *function.Scalar) function.Maker {
 				}
 			}
 			next := 0
-			return builder.Fill(out, func(dst []byte, row int) ([]byte, error) {
+			return builder.Fill(out, args, func(dst []byte, row int) ([]byte, error) {
 				for source.Reset(element.Args[0], args[0].Bytes(row)); source.Next(); {
 					if source.IsNull() {
 						dst = types.AppendNullElement(dst)

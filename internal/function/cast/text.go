@@ -39,8 +39,11 @@ func toString(f *function.Scalar, truncate bool) {
 func fromString(to types.Type) function.Maker {
 	return func(env *function.Env) function.Kernel {
 		decode := textform.NewDecoder(to, env.Zone)
+		meter := function.Meter{Env: env}
 		return func(out *vector.Vector, args []*vector.Vector) error {
+			meter.Begin(args...)
 			for row := range out.Len {
+				meter.Row(row)
 				if err := decode(out, row, args[0].Text(row)); err != nil {
 					return err
 				}

@@ -14,9 +14,9 @@ func series() []function.Def {
 	complete := func(f *function.Generator) {
 		f.New = func(env *function.Env) function.Cursor {
 			if f.Results[0].Kind == types.TimestampTZ && env.Zone != time.UTC {
-				return &stampSeries{zone: env.Zone}
+				return &stampSeries{zone: env.Zone, meter: function.Meter{Env: env}}
 			}
-			return &stampSeries{}
+			return &stampSeries{meter: function.Meter{Env: env}}
 		}
 	}
 	return []function.Def{{
@@ -36,6 +36,7 @@ type stampSeries struct {
 	isEven bool
 	even   number.Progression
 
+	meter    function.Meter
 	step     types.Span
 	next, at int64 // the value of row at
 }
@@ -57,9 +58,15 @@ func (s *stampSeries) Start(args []*vector.Vector, row int) (int64, error) {
 	return s.count(start, stop, int64(length.Sign()))
 }
 
+func (s *stampSeries) after(x int64) (int64, error) {
+	const stepWork = 16
+	s.meter.Spend(stepWork)
+	return move(x, s.step, 1, s.zone)
+}
+
 func (s *stampSeries) count(x, stop, sign int64) (rows int64, _ error) {
 	for inside := true; inside && sign*x <= sign*stop; rows++ {
-		next, err := move(x, s.step, 1, s.zone)
+		next, err := s.after(x)
 		if inside = err == nil; inside && sign*next <= sign*x {
 			return 0, sqlerr.New(sqlerr.InvalidParameterValue, "step size must move every value toward the stop")
 		}
@@ -76,7 +83,7 @@ func (s *stampSeries) Append(out []*vector.Vector, first int64, n int) (err erro
 	results := out[0].Ints()[out[0].Len-n:]
 	for i := range results {
 		for ; s.at < first+int64(i) && err == nil; s.at++ {
-			s.next, err = move(s.next, s.step, 1, s.zone)
+			s.next, err = s.after(s.next)
 		}
 		results[i] = s.next
 	}

@@ -138,15 +138,18 @@ func building(style Style, signatures ...string) (declared forms) {
 			if style != bareStyle {
 				f.Nulls = function.NullsSeen
 			}
-			f.New = func(env *function.Env) function.Kernel { return (&Writer{Style: style, Zone: env.Zone}).writeRows }
+			f.New = function.PerTask(func(env *function.Env) function.Maker {
+				return function.Metered((&Writer{Style: style, Zone: env.Zone}).writeRows)
+			})
 			return nil
 		}))
 	}
 	return declared
 }
 
-func (w *Writer) writeRows(out *vector.Vector, args []*vector.Vector) error {
+func (w *Writer) writeRows(meter *function.Meter, out *vector.Vector, args []*vector.Vector) error {
 	for row := range out.Len {
+		meter.Row(row)
 		w.Begin()
 		for _, arg := range args {
 			w.Add(arg, row)

@@ -11,6 +11,24 @@ import (
 	"github.com/stagecut/stagecut/internal/vector"
 )
 
+// editor has the functions that read a value many times: once for each level of it, or for each of some names.
+type editor struct{ meter *function.Meter }
+
+func editing(edit func(editor, []byte, []*vector.Vector, int) ([]byte, error)) function.Maker {
+	return function.WithMeter(func(meter *function.Meter) function.Maker {
+		return function.BuildRows(func(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
+			return edit(editor{meter}, dst, args, row)
+		})
+	})
+}
+
+// descending is editing for a function of one value that cannot fail.
+func descending(edit func(editor, []byte, value) []byte) function.Maker {
+	return editing(func(e editor, dst []byte, args []*vector.Vector, row int) ([]byte, error) {
+		return edit(e, dst, valueOf(args[0].Text(row))), nil
+	})
+}
+
 // rewrite appends an array or an object with each member as edit appends it. A member for which
 // edit appends nothing is left out.
 func (v value) rewrite(dst []byte, style Style, edit func(dst []byte, key, member value) []byte) []byte {
@@ -55,11 +73,11 @@ func deleteName(dst []byte, text, name string) ([]byte, error) {
 	return value(text).without(dst, func(key, member value) bool { return isNamed(key, member, name) })
 }
 
-func deleteNames(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
+func (e editor) deleteNames(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
 	var names types.Elements
 	return value(args[0].Text(row)).without(dst, func(key, member value) bool {
 		for names.Reset(textType, args[1].Bytes(row)); names.Next(); {
-			if !names.IsNull() && isNamed(key, member, names.Value().Bytes) {
+			if e.meter.Spend(len(key) + len(member)); !names.IsNull() && isNamed(key, member, names.Value().Bytes) {
 				return true
 			}
 		}
@@ -103,12 +121,12 @@ func concatenate(dst []byte, left, right string) ([]byte, error) {
 }
 
 // set is jsonb_set.
-func set(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
+func (e editor) set(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
 	v := value(args[0].Text(row))
 	if v.isScalar() {
 		return nil, wrongKind("cannot set path in scalar")
 	}
-	s := setter{replacement: value(args[2].Text(row)), create: len(args) < 4 || args[3].Bools()[row]}
+	s := setter{editor: e, replacement: value(args[2].Text(row)), create: len(args) < 4 || args[3].Bools()[row]}
 	var path types.Elements
 	for path.Reset(textType, args[1].Bytes(row)); path.Next(); {
 		if path.IsNull() {
@@ -124,6 +142,7 @@ func set(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
 }
 
 type setter struct {
+	editor
 	path        []string
 	replacement value
 	create      bool
@@ -137,6 +156,7 @@ func (s *setter) apply(dst []byte, v value, depth int) []byte {
 	case v.isScalar():
 		return append(dst, v...)
 	}
+	s.meter.Spend(len(v))
 	part := s.path[depth]
 	index, err := strconv.ParseInt(part, 10, 32)
 	if v.isArray() && err != nil {
@@ -169,20 +189,22 @@ func (s *setter) insert(dst []byte, v value, key string, atStart bool) []byte {
 	return dst
 }
 
-func (v value) stripNulls(dst []byte, style Style) []byte {
-	if v.isScalar() {
+func (e editor) stripNulls(dst []byte, v value, style Style) []byte {
+	if e.meter.Spend(len(v)); v.isScalar() {
 		return append(dst, v...)
 	}
 	return v.rewrite(dst, style, func(dst []byte, key, member value) []byte {
 		if key != "" && member == null {
 			return dst
 		}
-		return member.stripNulls(dst, style)
+		return e.stripNulls(dst, member, style)
 	})
 }
 
-func (v value) pretty(dst []byte, depth int) []byte {
-	if v.isScalar() {
+func (e editor) pretty(dst []byte, v value) []byte { return e.indent(dst, v, 0) }
+
+func (e editor) indent(dst []byte, v value, depth int) []byte {
+	if e.meter.Spend(len(v) + depth); v.isScalar() {
 		return append(dst, v...)
 	}
 	newLine := "\n" + strings.Repeat("    ", depth)
@@ -195,7 +217,7 @@ func (v value) pretty(dst []byte, depth int) []byte {
 		if dst = append(append(append(dst, before...), newLine...), "    "...); key != "" {
 			dst = append(append(dst, key...), jsonbStyle.Colon...)
 		}
-		dst, before = member.pretty(dst, depth+1), ","
+		dst, before = e.indent(dst, member, depth+1), ","
 	}
 	return append(append(dst, newLine...), v[len(v)-1])
 }

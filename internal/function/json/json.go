@@ -16,14 +16,14 @@ func Family() function.Family {
 		operators(), functions("json", rowStyle), functions("jsonb", jsonbStyle), []function.Def{
 			{Name: "jsonb_set", Doc: "Replaces the value at a path, or adds it unless the last argument is false.",
 				Example: `jsonb_set('{"a": [1]}', '{a,0}', '2')`, Gives: `{"a": [2]}`,
-				Forms: function.Each(function.BuildRows(set), "jsonb, text[], jsonb -> jsonb", "jsonb, text[], jsonb, bool -> jsonb")},
+				Forms: function.Each(editing(editor.set), "jsonb, text[], jsonb -> jsonb", "jsonb, text[], jsonb, bool -> jsonb")},
 			{Name: "jsonb_pretty", Doc: "Writes a value on indented lines.", Example: `length(jsonb_pretty('[1]'))`, Gives: "9",
-				Forms: function.Each(function.Build1(func(dst []byte, s string) ([]byte, error) { return value(s).pretty(dst, 0), nil }), "jsonb -> text")},
+				Forms: function.Each(descending(editor.pretty), "jsonb -> text")},
 			{Name: "array_to_json", Doc: "Converts an array.", Example: "array_to_json(ARRAY[1, 2])", Gives: "[1,2]",
 				Forms: building(bareStyle, "T[] -> json")},
 			// The binder sorts and compares jsonb by this, since its text has another order.
 			{Name: "jsonb_order_key", Example: "jsonb_order_key('9') < jsonb_order_key('10')", Gives: "t",
-				Forms: function.Each(function.Build1(orderKey), "jsonb -> bytea")},
+				Forms: function.Each(descending(editor.orderKey), "jsonb -> bytea")},
 			// The binder passes a row as its columns' names and values, by turns.
 			{Name: "row_to_json", Example: "row_to_json(t) FROM (VALUES (1, 'x')) t (a, b)", Gives: `{"a":1,"b":"x"}`,
 				Forms: building(rowStyle, "text, any... -> json")},
@@ -32,7 +32,7 @@ func Family() function.Family {
 
 func operators() []function.Def {
 	const document = `'{"a": [1, "x"]}'::jsonb `
-	children, paths := function.Stateless(child), function.Stateless(extract)
+	children, paths := function.Metered(child), function.Metered(extract)
 	return []function.Def{
 		{Name: "->", Doc: "Takes an object's field, or an array's element counted from 0.", Example: document + "-> 'a'", Gives: `[1, "x"]`,
 			Forms: function.Each(children, "json, text -> json", "json, int4 -> json", "jsonb, text -> jsonb", "jsonb, int4 -> jsonb")},
@@ -43,9 +43,9 @@ func operators() []function.Def {
 		{Name: "#>>", Doc: "Takes the value at a path as text.", Example: document + "#>> '{a,1}'", Gives: "x",
 			Forms: function.Each(paths, "json, text[] -> text", "jsonb, text[] -> text")},
 		{Name: "@>", Doc: "Tests whether the first value contains the second.", Example: document + `@> '{"a": [1]}'`, Gives: "t",
-			Forms: function.Each(function.Map2(contains), "jsonb, jsonb -> bool")},
+			Forms: function.Each(containing(0, 1), "jsonb, jsonb -> bool")},
 		{Name: "<@", Doc: "Tests whether the second value contains the first.", Example: document + `<@ '{}'`, Gives: "f",
-			Forms: function.Each(function.Map2(func(part, whole string) bool { return contains(whole, part) }), "jsonb, jsonb -> bool")},
+			Forms: function.Each(containing(1, 0), "jsonb, jsonb -> bool")},
 		{Name: "?", Doc: "Tests for a key, or for a string in an array.", Example: document + "? 'a'", Gives: "t",
 			Forms: function.Each(function.Map2(has), "jsonb, text -> bool")},
 		{Name: "?|", Doc: "Tests for any of some keys.", Example: document + "?| '{a,b}'", Gives: "t",
@@ -56,7 +56,7 @@ func operators() []function.Def {
 			Forms: function.Each(function.Build2(concatenate), "jsonb, jsonb -> jsonb")},
 		{Name: "-", Doc: "Deletes by key or by index.", Example: document + "- 'a'", Gives: "{}", Forms: forms{
 			function.Of("jsonb, text -> jsonb", function.Build2(deleteName)),
-			function.Of("jsonb, text[] -> jsonb", function.BuildRows(deleteNames)),
+			function.Of("jsonb, text[] -> jsonb", editing(editor.deleteNames)),
 			function.Of("jsonb, int4 -> jsonb", function.Build2(deleteIndex)),
 		}},
 	}
@@ -79,8 +79,8 @@ func functions(t string, style Style) []function.Def {
 	if t == "jsonb" {
 		builtObject = jsonbStyle
 	}
-	paths := function.Stateless(extract)
-	strip := function.Build1(func(dst []byte, s string) ([]byte, error) { return valueOf(s).stripNulls(dst, style), nil })
+	paths := function.Metered(extract)
+	strip := descending(func(e editor, dst []byte, v value) []byte { return e.stripNulls(dst, v, style) })
 	return []function.Def{
 		def("to_"+t, "Converts any value.", "'a'::text", `"a"`, building(bareStyle, "any -> "+t)),
 		def(t+"_build_array", "Makes an array of its arguments.", "1, 'a', NULL", `[1, "a", null]`, building(ArrayStyle, "-> "+t, "any... -> "+t)),

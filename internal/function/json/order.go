@@ -18,15 +18,16 @@ const (
 )
 
 // orderKey appends bytes that compare as jsonb values do.
-func orderKey(dst []byte, document string) ([]byte, error) {
+func (e editor) orderKey(dst []byte, document value) []byte {
 	if document == "[]" {
 		// PostgreSQL holds a lone scalar as an array of one, and so puts this before it.
-		return append(dst, emptyDocumentRank), nil
+		return append(dst, emptyDocumentRank)
 	}
-	return value(document).appendOrderKey(dst), nil
+	return e.appendOrderKey(dst, document)
 }
 
-func (v value) appendOrderKey(dst []byte) []byte {
+func (e editor) appendOrderKey(dst []byte, v value) []byte {
+	e.meter.Spend(len(v))
 	switch v[0] {
 	case 'n':
 		return append(dst, nullRank)
@@ -51,9 +52,9 @@ func (v value) appendOrderKey(dst []byte) []byte {
 	dst = binary.BigEndian.AppendUint32(dst, uint32(v.length()))
 	for key, member := range v.members {
 		if key != "" {
-			dst = key.appendOrderKey(dst)
+			dst = e.appendOrderKey(dst, key)
 		}
-		dst = member.appendOrderKey(dst)
+		dst = e.appendOrderKey(dst, member)
 	}
 	return dst
 }

@@ -20,16 +20,19 @@ func (v value) result(t types.Type) (types.Value, error) {
 }
 
 // extract follows a path, which is an array or else all the arguments after the first.
-func extract(out *vector.Vector, args []*vector.Vector) error {
+func extract(meter *function.Meter, out *vector.Vector, args []*vector.Vector) error {
 	var path types.Elements
 	for row := range out.Len {
+		meter.Row(row)
 		v := valueOf(args[0].Text(row))
 		for _, arg := range args[1:] {
 			if arg.Type.Kind != types.Array {
+				meter.Spend(len(v))
 				v = v.step(types.Value{Bytes: arg.Text(row)})
 				continue
 			}
 			for path.Reset(textType, arg.Bytes(row)); path.Next(); {
+				meter.Spend(len(v))
 				v = v.step(path.Value())
 			}
 		}
@@ -47,8 +50,9 @@ func (v value) store(out *vector.Vector, row int) error {
 }
 
 // child is -> and ->>, for which a key never indexes an array.
-func child(out *vector.Vector, args []*vector.Vector) error {
+func child(meter *function.Meter, out *vector.Vector, args []*vector.Vector) error {
 	for row := range out.Len {
+		meter.Row(row)
 		v := valueOf(args[0].Text(row))
 		switch {
 		case !args[1].Type.IsInteger():
@@ -119,43 +123,53 @@ func has(text, name string) bool {
 
 // hasEach tests all of an array of names, or any of them.
 func hasEach(all bool) function.Maker {
-	return function.TryRows(func(args []*vector.Vector, row int) (bool, error) {
-		var names types.Elements
-		for names.Reset(textType, args[1].Bytes(row)); names.Next(); {
-			if !names.IsNull() && has(args[0].Text(row), names.Value().Bytes) != all {
-				return !all, nil
+	return function.WithMeter(func(meter *function.Meter) function.Maker {
+		return function.TryRows(func(args []*vector.Vector, row int) (bool, error) {
+			var names types.Elements
+			text := args[0].Text(row)
+			for names.Reset(textType, args[1].Bytes(row)); names.Next(); {
+				if meter.Spend(len(text)); !names.IsNull() && has(text, names.Value().Bytes) != all {
+					return !all, nil
+				}
 			}
-		}
-		return all, nil
+			return all, nil
+		})
 	})
 }
 
-// contains is @>. At the top, and only there, an array contains a scalar that is among its elements.
-func contains(whole, part string) bool {
-	if value(whole).isArray() && value(part).isScalar() {
-		return value(whole).hasElement(value(part))
-	}
-	return value(whole).contains(value(part))
+// containing is @> or <@, given the numbers of its arguments. At the top, and only there, an array
+// contains a scalar that is among its elements.
+func containing(wholeArg, partArg int) function.Maker {
+	return function.WithMeter(func(meter *function.Meter) function.Maker {
+		return function.TryRows(func(args []*vector.Vector, row int) (bool, error) {
+			whole, part := value(args[wholeArg].Text(row)), value(args[partArg].Text(row))
+			if whole.isArray() && part.isScalar() {
+				return whole.hasElement(part, meter), nil
+			}
+			return whole.contains(part, meter), nil
+		})
+	})
 }
 
-func (v value) contains(part value) bool {
+func (v value) contains(part value, meter *function.Meter) bool {
 	if v == "" || v.kind() != part.kind() {
 		return false
 	}
-	if v.isScalar() {
+	if meter.Spend(len(part)); v.isScalar() {
 		return v.trimmed() == part.trimmed()
 	}
 	for key, member := range part.members {
-		if v.isArray() && !v.hasElement(member) || v.isObject() && !v.field(key.text()).contains(member) {
+		meter.Spend(len(v))
+		if v.isArray() && !v.hasElement(member, meter) || v.isObject() && !v.field(key.text()).contains(member, meter) {
 			return false
 		}
 	}
 	return true
 }
 
-func (v value) hasElement(part value) bool {
+func (v value) hasElement(part value, meter *function.Meter) bool {
 	for _, member := range v.members {
-		if member.contains(part) {
+		if member.contains(part, meter) {
 			return true
 		}
 	}

@@ -25,12 +25,13 @@ func Conditionals() function.Family {
 
 // extreme picks the argument whose comparison with the others has a sign.
 func extreme(sign int) forms {
-	kernel := func(out *vector.Vector, args []*vector.Vector) error {
+	kernel := func(meter *function.Meter, out *vector.Vector, args []*vector.Vector) error {
 		if out.Layout() == types.Ints && !slices.ContainsFunc(args, hasNullsOrWides) {
 			extremeInts(out.Ints(), args, sign)
 			return nil
 		}
 		for row := range out.Len {
+			meter.Row(row)
 			best := types.Null
 			for _, arg := range args {
 				if x := function.ValueAt(arg, row); best.Null || !x.Null && types.Compare(out.Type, x, best) == sign {
@@ -45,7 +46,7 @@ func extreme(sign int) forms {
 		if f.Result.Kind == types.JSON {
 			return sqlerr.New(sqlerr.UndefinedFunction, "could not identify a comparison function for type json")
 		}
-		f.New = function.Stateless(kernel)
+		f.New = function.Metered(kernel)
 		return nil
 	}).Infallible())
 }

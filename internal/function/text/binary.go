@@ -22,7 +22,7 @@ func Binary() function.Family {
 		{Name: "||", Doc: "Joins two binary strings.", Example: `'\xde'::bytea || '\xad'`, Gives: `\xdead`,
 			Forms: function.Each(function.BuildRows(joinPair), "bytea, bytea -> bytea")},
 		{Name: "length", Doc: "Counts bytes.", Example: `length('\xdead'::bytea)`, Gives: "2",
-			Forms: forms{total("bytea -> int4", function.Stateless(byteLengths))}},
+			Forms: forms{total("bytea -> int4", function.Metered(byteLengths))}},
 		{Name: "substring", Aliases: []string{"substr"}, Doc: "Takes the bytes from a position on, or so many of them.",
 			Example: `substring('\xdead'::bytea FROM 2)`, Gives: `\xad`, Forms: inBytes.substringForms("bytea")},
 		{Name: "position", Doc: "Finds where some bytes first occur, or gives 0.",

@@ -62,15 +62,18 @@ func replace(dst []byte, s, from, to string) ([]byte, error) {
 	return append(dst, s...), nil
 }
 
-func translate(dst []byte, s, from, to string) ([]byte, error) {
-	for _, r := range s {
-		if at := strings.IndexRune(from, r); at < 0 {
-			dst = utf8.AppendRune(dst, r)
-		} else {
-			dst = append(dst, left(to[skipChars(to, countChars(from[:at])):], 1)...)
+func translating(meter *function.Meter) function.Maker {
+	return function.Build3(func(dst []byte, s, from, to string) ([]byte, error) {
+		for _, r := range s {
+			meter.Spend(len(from))
+			if at := strings.IndexRune(from, r); at < 0 {
+				dst = utf8.AppendRune(dst, r)
+			} else {
+				dst = append(dst, left(to[skipChars(to, countChars(from[:at])):], 1)...)
+			}
 		}
-	}
-	return dst, nil
+		return dst, nil
+	})
 }
 
 func reverse(dst []byte, s string) ([]byte, error) {

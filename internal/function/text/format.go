@@ -46,12 +46,13 @@ type printer struct {
 	args           []*vector.Vector
 	row            int
 	buffer, quoted []byte
+	meter          function.Meter
 }
 
 func printing(signature string, build func(p *printer, dst []byte) ([]byte, error)) function.Form {
 	return function.Typed(signature, func(f *function.Scalar, _ []function.Arg) error {
 		f.New = function.PerTask(func(env *function.Env) function.Maker {
-			p := &printer{}
+			p := &printer{meter: function.Meter{Env: env}}
 			for _, t := range f.Args {
 				p.encoders = append(p.encoders, textform.NewEncoder(t, env.Zone))
 			}
@@ -69,6 +70,7 @@ func (p *printer) isNull(i int) bool { return p.args[i].IsNull(p.row) }
 // output returns an argument as a client would get it. It is valid until the next call.
 func (p *printer) output(i int) string {
 	p.buffer = p.encoders[i](p.buffer[:0], p.args[i], p.row)
+	p.meter.Spend(len(p.buffer))
 	return types.Borrow(p.buffer)
 }
 

@@ -18,6 +18,7 @@ type likePattern struct {
 	segments []segment
 	// literals holds the segments' bytes, unescaped, with anyChar for an underscore.
 	literals []byte
+	meter    function.Meter
 }
 
 // anyChar cannot occur in text.
@@ -58,7 +59,7 @@ func (p *likePattern) matches(s string) bool {
 		return found && s == ""
 	}
 	for _, middle := range p.segments[1:last] {
-		if s, found = middle.cutThrough(s); !found {
+		if s, found = middle.cutThrough(s, &p.meter); !found {
 			return false
 		}
 	}
@@ -85,7 +86,7 @@ func (g segment) cutPrefix(s string) (rest string, found bool) {
 }
 
 // cutThrough returns what follows the segment's first occurrence.
-func (g segment) cutThrough(s string) (rest string, found bool) {
+func (g segment) cutThrough(s string, meter *function.Meter) (rest string, found bool) {
 	if !g.hasAnyChar {
 		at := simd.Index(s, g.text)
 		if at < 0 {
@@ -99,6 +100,7 @@ func (g segment) cutThrough(s string) (rest string, found bool) {
 		if at < 0 {
 			break
 		}
+		meter.Spend(len(g.text))
 		if rest, found = g.cutPrefix(s[at:]); found {
 			return rest, true
 		}
@@ -157,8 +159,9 @@ func (l like) form() function.Form {
 			f.Infallible = new(likePattern).compile(constant.Bytes) == nil
 		}
 		subject := f.Args[0]
-		f.New = func(*function.Env) function.Kernel {
+		f.New = func(env *function.Env) function.Kernel {
 			state := l
+			state.pattern.meter.Env = env
 			return func(out *vector.Vector, args []*vector.Vector) error { return state.run(out.Bools(), subject, args) }
 		}
 		return nil
@@ -184,13 +187,15 @@ func (l *like) use(pattern string) error {
 
 func (l *like) run(results []bool, subject types.Type, args []*vector.Vector) error {
 	texts, patterns := args[0], args[1]
+	isLarge := l.pattern.meter.Begin(args...)
 	for row := range results {
+		l.pattern.meter.Row(row)
 		if row == 0 || !patterns.Const {
 			if err := l.use(patterns.Text(row)); err != nil {
 				return err
 			}
 		}
-		if patterns.Const && !l.folded && subject.Kind != types.Char {
+		if patterns.Const && !isLarge && !l.folded && subject.Kind != types.Char {
 			l.pattern.matchAll(results, texts)
 			break
 		}

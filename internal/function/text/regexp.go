@@ -13,7 +13,7 @@ import (
 
 func regularExpressions() []function.Def {
 	return []function.Def{
-		{Name: "~", Doc: "Tests for a match of a regular expression, in Go's syntax.", Example: "'hello' ~ 'l+o$'", Gives: "t",
+		{Name: "~", Doc: "Tests for a match of a regular expression.", Example: "'hello' ~ 'l+o$'", Gives: "t",
 			Forms: matching("", true)},
 		{Name: "!~", Doc: "Tests for no match.", Example: "'hello' !~ '^h'", Gives: "f", Forms: matching("", false)},
 		{Name: "~*", Doc: "Tests for a match, ignoring case.", Example: "'Hello' ~* '^h'", Gives: "t", Forms: matching("i", true)},
@@ -56,13 +56,15 @@ func regularExpressions() []function.Def {
 }
 
 func matching(flags string, wanted bool) forms {
-	return function.Each(func(*function.Env) function.Kernel {
-		var cache expressionCache
+	return function.Each(func(env *function.Env) function.Kernel {
+		cache := expressionCache{meter: function.Meter{Env: env}}
 		var padded []byte
 		return func(out *vector.Vector, args []*vector.Vector) (err error) {
 			texts, patterns, results := args[0], args[1], out.Bools()
 			var e expression
+			cache.meter.Begin(args...)
 			for row := range results {
+				cache.meter.Row(row)
 				if row == 0 || !patterns.Const {
 					if e, err = cache.get(patterns.Text(row), flags); err != nil {
 						return err
@@ -95,11 +97,17 @@ type search struct {
 	from int // the start position's offset, which may be past the end
 }
 
+// in returns a copy for one task.
+func (s search) in(env *function.Env) *search {
+	s.cache.meter.Env = env
+	return &s
+}
+
 // forms declares a form for each number of parameters from required on.
 func (s search) forms(maker func(*search) function.Maker, result string, required int, params ...string) (declared forms) {
 	for n := required; n <= len(params); n++ {
 		declared = append(declared, function.Of(strings.Join(params[:n], ", ")+" -> "+result,
-			function.PerTask(func(*function.Env) function.Maker { return maker(new(s)) })))
+			function.PerTask(func(env *function.Env) function.Maker { return maker(s.in(env)) })))
 	}
 	return declared
 }
@@ -123,14 +131,17 @@ func building(f func(*search, []byte) ([]byte, error)) func(*search) function.Ma
 }
 
 func (s search) listing(result string, list func(*search, *vector.Vector) error) forms {
-	newLister := func() function.Lister {
-		s := s
+	newLister := func(env *function.Env) function.Lister {
+		s := s.in(env)
 		return func(out, args []*vector.Vector, row int) error {
 			s.args, s.row = args, row
-			return list(&s, out[0])
+			return list(s, out[0])
 		}
 	}
-	return forms{function.Listing("text, text -> "+result, 2, newLister), function.Listing("text, text, text -> "+result, 3, newLister)}
+	return forms{
+		function.ListingIn("text, text -> "+result, 2, newLister),
+		function.ListingIn("text, text, text -> "+result, 3, newLister),
+	}
 }
 
 func badParameter(name string, value int64) error {
@@ -285,6 +296,7 @@ func (s *search) replace(dst []byte) ([]byte, error) {
 
 // expand appends the replacement for a match.
 func (s *search) expand(dst []byte, match []int) (_ []byte, err error) {
+	s.cache.meter.Spend(len(s.args[2].Text(s.row)))
 	for rest := s.args[2].Text(s.row); err == nil; {
 		at := strings.IndexByte(rest, '\\')
 		if at < 0 || at == len(rest)-1 {

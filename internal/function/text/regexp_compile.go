@@ -2,6 +2,7 @@ package text
 
 import (
 	"errors"
+	"github.com/stagecut/stagecut/internal/function"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -28,6 +29,7 @@ type expressionSource struct{ pattern, flags string }
 
 // expressionCache serves one call in one task.
 type expressionCache struct {
+	meter      function.Meter
 	last       expression
 	lastSource expressionSource
 	others     map[expressionSource]expression
@@ -41,7 +43,7 @@ func (c *expressionCache) get(pattern, flags string) (expression, error) {
 	compiled, cached := c.others[source]
 	if !cached {
 		var err error
-		if compiled, err = compileExpression(source.pattern, source.flags); err != nil {
+		if compiled, err = compileExpression(source.pattern, source.flags, &c.meter); err != nil {
 			return compiled, err
 		}
 		if c.others == nil || len(c.others) == maxCachedExpressions {
@@ -56,7 +58,7 @@ func (c *expressionCache) get(pattern, flags string) (expression, error) {
 // newlineModes gives Go's flags for each of PostgreSQL's ways to treat a line break.
 var newlineModes = map[rune]string{'s': "(?s)", 'n': "(?m)", 'm': "(?m)", 'p': "", 'w': "(?sm)"}
 
-func compileExpression(pattern, flags string) (compiled expression, err error) {
+func compileExpression(pattern, flags string, meter *function.Meter) (compiled expression, err error) {
 	if len(pattern) > maxPatternBytes {
 		return compiled, sqlerr.New(sqlerr.ProgramLimitExceeded, "regular expression is longer than the limit of %d MB", maxPatternBytes>>20)
 	}
@@ -83,17 +85,11 @@ func compileExpression(pattern, flags string) (compiled expression, err error) {
 	if literal {
 		pattern = regexp.QuoteMeta(pattern)
 	}
-	if compiled.Matcher, err = regex.Compile(newlines + cases + GoPattern(pattern)); err != nil {
+	if compiled.Matcher, err = regex.Compile(newlines+cases+pattern, meter); err != nil {
 		return compiled, invalidExpression(err)
 	}
 	return compiled, nil
 }
-
-// escapeSpellings translates PostgreSQL's anchors. The first pair keeps an escaped backslash whole.
-var escapeSpellings = strings.NewReplacer(`\\`, `\\`, `\y`, `\b`, `\m`, `\b`, `\M`, `\b`, `\Y`, `\B`, `\Z`, `\z`)
-
-// GoPattern returns a regular expression in Go's syntax.
-func GoPattern(pattern string) string { return escapeSpellings.Replace(pattern) }
 
 func invalidExpression(err error) error {
 	fault, isSyntax := errors.AsType[*syntax.Error](err)

@@ -46,9 +46,10 @@ func (u unit) substring(s string, from, count int64) (string, error) {
 }
 
 // substringKernel is Try3(u.substring) without the calls and copies.
-func (u unit) substringKernel(out *vector.Vector, args []*vector.Vector) error {
+func (u unit) substringKernel(meter *function.Meter, out *vector.Vector, args []*vector.Vector) error {
 	from, count := args[1].Ints(), args[2].Ints()
 	for row := range from {
+		meter.Row(row)
 		s, err := u.substring(args[0].Text(row), from[row], count[row])
 		if err != nil {
 			return err
@@ -154,30 +155,47 @@ func splitPart(s, delimiter string, n int64) (string, error) {
 // sides says which ends of a string are trimmed.
 type sides struct{ left, right bool }
 
-func (e sides) trim(s, set string) string {
-	if e.left {
-		s = strings.TrimLeft(s, set)
+// trim takes each character or byte that is in a set off the ends.
+func (e sides) trim(u unit, s, set string, meter *function.Meter) string {
+	for e.left && s != "" {
+		size := u.skip(s, 1)
+		if meter.Spend(len(set)); !strings.Contains(set, s[:size]) {
+			break
+		}
+		s = s[size:]
 	}
-	if e.right {
-		s = strings.TrimRight(s, set)
+	for e.right && s != "" {
+		last := s[len(s)-1:]
+		if u == inChars {
+			last = lastChars(s, 1)
+		}
+		if meter.Spend(len(set)); !strings.Contains(set, last) {
+			break
+		}
+		s = s[:len(s)-len(last)]
 	}
 	return s
 }
 
-func (e sides) trimBytes(s, set string) string {
-	for e.left && s != "" && strings.IndexByte(set, s[0]) >= 0 {
-		s = s[1:]
+func (e sides) trimBlanks(s string) string {
+	if e.left {
+		s = strings.TrimLeft(s, " ")
 	}
-	for e.right && s != "" && strings.IndexByte(set, s[len(s)-1]) >= 0 {
-		s = s[:len(s)-1]
+	if e.right {
+		s = strings.TrimRight(s, " ")
 	}
 	return s
 }
 
 func (e sides) trimForms() []function.Form {
+	bySet := func(u unit) function.Maker {
+		return function.WithMeter(func(meter *function.Meter) function.Maker {
+			return function.Map2(func(s, set string) string { return e.trim(u, s, set, meter) })
+		})
+	}
 	return []function.Form{
-		total("text -> text", function.Map1(func(s string) string { return e.trim(s, " ") })),
-		total("text, text -> text", function.Map2(e.trim)),
-		total("bytea, bytea -> bytea", function.Map2(e.trimBytes)),
+		total("text -> text", function.Map1(e.trimBlanks)),
+		total("text, text -> text", bySet(inChars)),
+		total("bytea, bytea -> bytea", bySet(inBytes)),
 	}
 }

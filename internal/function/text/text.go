@@ -23,7 +23,7 @@ func (u unit) substringForms(t string) forms {
 		function.Typed(t+", int4, int4 -> "+t, func(f *function.Scalar, args []function.Arg) error {
 			count := args[2]
 			f.Infallible = count.Constant != nil && count.Type.IsInteger() && count.Constant.Int >= 0
-			f.New = function.Stateless(u.substringKernel)
+			f.New = function.Metered(u.substringKernel)
 			return nil
 		}),
 	}
@@ -33,19 +33,21 @@ func (u unit) overlayForms(t string) forms {
 	return function.Each(function.BuildRows(u.overlay), t+", "+t+", int4 -> "+t, t+", "+t+", int4, int4 -> "+t)
 }
 
-func charLengths(out *vector.Vector, args []*vector.Vector) error {
+func charLengths(meter *function.Meter, out *vector.Vector, args []*vector.Vector) error {
 	for row := range out.Ints() {
+		meter.Row(row)
 		out.Ints()[row] = countChars(args[0].Text(row))
 	}
 	return nil
 }
 
 // byteLengths reads the views alone, except for char(n), whose padding counts.
-func byteLengths(out *vector.Vector, args []*vector.Vector) error {
+func byteLengths(meter *function.Meter, out *vector.Vector, args []*vector.Vector) error {
 	lengths := out.Ints()
 	for row, view := range args[0].Views() {
 		lengths[row] = int64(view.Len())
 		if args[0].Type.Kind == types.Char {
+			meter.Row(row)
 			lengths[row] += int64(padding(args[0].Type, args[0].Text(row)))
 		}
 	}
@@ -54,13 +56,13 @@ func byteLengths(out *vector.Vector, args []*vector.Vector) error {
 
 // Strings returns the functions of text.
 func Strings() function.Family {
-	octets := function.Stateless(byteLengths)
+	octets := function.Metered(byteLengths)
 	bitCount := function.Map1(func(s string) int64 { return 8 * int64(len(s)) })
 	startsWith := forms{total("text, text -> bool", function.Map2(strings.HasPrefix))}
 	return function.Family{Title: "Strings", Defs: append([]function.Def{
 		{Name: "length", Aliases: []string{"char_length", "character_length"}, Doc: "Counts characters.",
 			Example: "length('Zürich')", Gives: "6",
-			Forms: forms{total("text -> int4", function.Stateless(charLengths)).With(function.NullsIgnored)}},
+			Forms: forms{total("text -> int4", function.Metered(charLengths)).With(function.NullsIgnored)}},
 		{Name: "octet_length", Doc: "Counts bytes.", Example: "octet_length('Zürich')", Gives: "7",
 			Forms: forms{total("text -> int4", octets).With(function.NullsIgnored), total("bytea -> int4", octets)}},
 		{Name: "bit_length", Doc: "Counts bits.", Example: "bit_length('ab')", Gives: "16",
@@ -96,7 +98,7 @@ func Strings() function.Family {
 		{Name: "replace", Doc: "Replaces each occurrence of a substring.", Example: "replace('banana', 'an', '_')", Gives: "b__a",
 			Forms: function.Each(function.Build3(replace), "text, text, text -> text")},
 		{Name: "translate", Doc: "Replaces each character of one list by its counterpart in another, or drops it.",
-			Example: "translate('abc', 'ab', 'x')", Gives: "xc", Forms: function.Each(function.Build3(translate), "text, text, text -> text")},
+			Example: "translate('abc', 'ab', 'x')", Gives: "xc", Forms: function.Each(function.WithMeter(translating), "text, text, text -> text")},
 		{Name: "repeat", Doc: "Repeats a string.", Example: "repeat('ab', 2)", Gives: "abab",
 			Forms: function.Each(function.Build2(repeat), "text, int4 -> text")},
 		{Name: "reverse", Doc: "Reverses the characters.", Example: "reverse('abc')", Gives: "cba",

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/stagecut/stagecut/internal/function/text"
+	"github.com/stagecut/stagecut/internal/function/text/regex"
 )
 
 var patternForms = map[string]form{
@@ -45,20 +45,35 @@ func match(c call) string {
 	if strings.HasSuffix(c.Name, "*") {
 		flags = "(?si)"
 	}
-	tree, err := syntax.Parse(flags+text.GoPattern(pattern.Bytes), syntax.Perl)
+	tree, err := regex.Parse(flags + pattern.Bytes)
 	if !known || err != nil {
 		return ""
 	}
 	return c.negated("(" + c.padded(0) + " RLIKE " + Text(javaPattern(tree)) + ")")
 }
 
-const wordCharacter = "[0-9A-Za-z_]"
-
 var javaAtoms = map[syntax.Op]string{
 	syntax.OpNoMatch: "(?!)", syntax.OpAnyChar: `[\s\S]`, syntax.OpAnyCharNotNL: `[^\n]`,
 	syntax.OpBeginText: `\A`, syntax.OpEndText: `\z`, syntax.OpBeginLine: `(?<![^\n])`, syntax.OpEndLine: `(?![^\n])`,
-	syntax.OpWordBoundary:   strings.ReplaceAll("(?:(?<=W)(?!W)|(?<!W)(?=W))", "W", wordCharacter),
-	syntax.OpNoWordBoundary: strings.ReplaceAll("(?:(?<=W)(?=W)|(?<!W)(?!W))", "W", wordCharacter),
+}
+
+// aboutWords completes an assertion in which W stands for a character of a word.
+func aboutWords(assertion string) string {
+	return strings.ReplaceAll(assertion, "W", javaClass(regex.WordRanges()))
+}
+
+func javaChar(r rune, anyCase bool) string {
+	switch r {
+	case regex.WordFollows:
+		return aboutWords("(?=W)")
+	case regex.WordPrecedes:
+		return aboutWords("(?<=W)")
+	}
+	ranges := []rune{r, r}
+	for other := unicode.SimpleFold(r); anyCase && other != r; other = unicode.SimpleFold(other) {
+		ranges = append(ranges, other, other)
+	}
+	return javaClass(ranges)
 }
 
 // javaPattern matches the same strings as a tree, without relying on any flag or named class.
@@ -70,12 +85,12 @@ func javaPattern(tree *syntax.Regexp) string {
 	switch tree.Op {
 	case syntax.OpLiteral:
 		for _, r := range tree.Rune {
-			ranges := []rune{r, r}
-			for other := unicode.SimpleFold(r); tree.Flags&syntax.FoldCase != 0 && other != r; other = unicode.SimpleFold(other) {
-				ranges = append(ranges, other, other)
-			}
-			parts = append(parts, javaClass(ranges))
+			parts = append(parts, javaChar(r, tree.Flags&syntax.FoldCase != 0))
 		}
+	case syntax.OpWordBoundary:
+		return aboutWords("(?:(?<=W)(?!W)|(?<!W)(?=W))")
+	case syntax.OpNoWordBoundary:
+		return aboutWords("(?:(?<=W)(?=W)|(?<!W)(?!W))")
 	case syntax.OpCharClass:
 		return javaClass(tree.Rune)
 	case syntax.OpAlternate:

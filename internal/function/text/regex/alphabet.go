@@ -5,6 +5,8 @@ import (
 	"slices"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/stagecut/stagecut/internal/function"
 )
 
 // Two classes hold no character.
@@ -27,10 +29,10 @@ type alphabet struct {
 	assertions syntax.EmptyOp
 }
 
-func newAlphabet(program *syntax.Prog) *alphabet {
+func newAlphabet(program *syntax.Prog, meter *function.Meter) *alphabet {
 	a := &alphabet{
-		starts:   []rune{0, '\n', '\n' + 1, '0', '9' + 1, 'A', 'Z' + 1, '_', '_' + 1, 'a', 'z' + 1},
-		examples: []rune{undecoded: -1, endOfText: -1},
+		starts:   []rune{0, '\n', '\n' + 1},
+		examples: []rune{undecoded: endOfString, endOfText: endOfString},
 	}
 	var tests []*syntax.Inst
 	// The copies that a repetition makes share their characters.
@@ -44,9 +46,12 @@ func newAlphabet(program *syntax.Prog) *alphabet {
 			a.cutAround(inst.Rune)
 		}
 	}
+	if a.assertions&wordAssertions != 0 {
+		a.cutAround(WordRanges())
+	}
 	slices.Sort(a.starts)
 	a.starts = slices.Compact(a.starts)
-	a.classify(tests)
+	a.classify(tests, meter)
 	for b := range rune(utf8.RuneSelf) {
 		a.ofByte[b] = uint8(a.classOf(b))
 	}
@@ -68,10 +73,11 @@ func (a *alphabet) cutAround(runes []rune) {
 	}
 }
 
-func (a *alphabet) classify(tests []*syntax.Inst) {
+func (a *alphabet) classify(tests []*syntax.Inst, meter *function.Meter) {
 	classes := map[string]int{}
 	var passed []byte
 	for _, r := range a.starts {
+		meter.Spend(len(tests))
 		passed = append(passed[:0], byte(a.asNeighbour(r)))
 		for _, test := range tests {
 			if passed = append(passed, 0); test.MatchRune(r) {
@@ -107,23 +113,12 @@ func (a *alphabet) classAt(s string) (class, size int) {
 	return a.classOf(r), size
 }
 
-// neighbour is as much of a character as assertions see.
-type neighbour uint8
-
-const (
-	noChar neighbour = iota
-	lineBreak
-	wordChar
-	otherChar
-)
-
-var neighbourExamples = [...]rune{noChar: -1, lineBreak: '\n', wordChar: 'a', otherChar: ' '}
-
+// asNeighbour tells characters apart only where the program's assertions do.
 func (a *alphabet) asNeighbour(r rune) neighbour {
 	switch {
 	case r == '\n' && a.assertions&(syntax.EmptyBeginLine|syntax.EmptyEndLine) != 0:
 		return lineBreak
-	case syntax.IsWordChar(r) && a.assertions&(syntax.EmptyWordBoundary|syntax.EmptyNoWordBoundary) != 0:
+	case a.assertions&wordAssertions != 0 && isWordChar(r):
 		return wordChar
 	}
 	return otherChar

@@ -4,7 +4,8 @@ import (
 	"math/bits"
 	"regexp/syntax"
 	"slices"
-	"unicode/utf8"
+
+	"github.com/stagecut/stagecut/internal/function"
 )
 
 const (
@@ -22,6 +23,7 @@ type automaton struct {
 	program  *syntax.Prog
 	alphabet *alphabet
 	anchored bool
+	meter    *function.Meter
 	// traces is set to find where a match lies, and not only whether there is one.
 	traces, longest bool
 
@@ -80,6 +82,7 @@ func (a *automaton) run(s string, at int) (found, isKnown bool) {
 	for from := at; ; {
 		row, at = glide(a.table, &a.alphabet.ofByte, row, s, at)
 		class, size := a.alphabet.classAt(s[at:])
+		a.meter.Spend(at - from)
 		a.scanned, from = a.scanned+at-from, at
 		cell := a.table[int(row)+class]
 		if cell >= 0 {
@@ -149,8 +152,7 @@ func (a *automaton) retrace(bounds []int) {
 func (a *automaton) start(before string) int32 {
 	behind := noChar
 	if before != "" {
-		r, _ := utf8.DecodeLastRuneInString(before)
-		behind = a.alphabet.asNeighbour(r)
+		behind = a.alphabet.asNeighbour(lastChar(before))
 	}
 	if a.table == nil {
 		a.rows, a.edges = map[string]int32{}, make([]edge, 1)

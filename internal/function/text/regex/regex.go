@@ -1,20 +1,21 @@
-// Package regex gives the answers of Go's regexp with one table look-up for most
-// characters, and no allocation. It is an engine part, not supported API.
+// Package regex matches regular expressions in linear time, with one table look-up for most
+// characters and no allocation. It is an engine part, not supported API.
 //
-// The standard matcher follows a list of threads through the pattern's program. Here
-// each list that occurs becomes a state, and each step from it is remembered. Groups
-// are found afterwards, by following the thread that matched back to its start.
+// Go's regexp/syntax compiles a pattern to a program, through which a simulation follows a list of
+// threads. In an automaton each list that occurs becomes a state, and each step from it is
+// remembered. Groups are found afterwards, by following the thread that matched back to its start.
 package regex
 
 import (
-	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/stagecut/stagecut/internal/function"
 )
 
-// Larger patterns are left to the standard matcher.
+// Larger patterns are left to the simulation.
 const (
 	maxInstructions = 2000
 	maxGroups       = 31
@@ -25,47 +26,39 @@ type Matcher struct {
 	// required occurs in every match.
 	required       string
 	tester, finder automaton
+	fallback       simulation
 	bounds         []int
-
-	standard *regexp.Regexp
-	// resumed matches any character and then the pattern, as its first group.
-	resumed *regexp.Regexp
 }
 
-// Compile reads a pattern in Go's syntax. Of the matches that begin first it prefers
-// the longest, unless the pattern has a lazy quantifier: then the first that fits.
-func Compile(pattern string) (*Matcher, error) {
-	tree, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil {
-		return nil, err
-	}
-	m, longest := &Matcher{bounds: make([]int, 2+2*tree.MaxCap())}, !contains(tree, isLazy)
-	if m.standard, err = compileStandard(pattern, longest); err == nil && contains(tree, looksBehind) {
-		m.resumed, err = compileStandard("(?s:.)("+tree.String()+")", longest)
-	}
+// Compile reads a pattern as [Parse] does. Of the matches that begin first it prefers the longest,
+// unless the pattern has a lazy quantifier: then the first that fits. The meter counts all its work.
+func Compile(pattern string, meter *function.Meter) (*Matcher, error) {
+	tree, err := Parse(pattern)
 	if err != nil {
 		return nil, err
 	}
 	program, err := syntax.Compile(tree.Simplify())
-	if err != nil || len(program.Inst) > maxInstructions || m.Groups() > maxGroups {
-		return m, err
+	if err != nil {
+		return nil, err
 	}
-	m.tester = automaton{program: program, alphabet: newAlphabet(program), anchored: program.StartCond()&syntax.EmptyBeginText != 0}
-	m.finder = m.tester
-	m.finder.traces, m.finder.longest = true, longest
+	addWordAssertions(program)
+	anchored, longest := program.StartCond()&syntax.EmptyBeginText != 0, !contains(tree, isLazy)
+	m := &Matcher{
+		bounds:   make([]int, 2+2*tree.MaxCap()),
+		fallback: simulation{program: program, anchored: anchored, longest: longest, meter: meter},
+	}
 	// An anchored pattern mostly fails sooner than a search would.
-	if !m.tester.anchored {
+	if !anchored {
 		m.required = requiredText(tree)
 	}
-	return m, nil
-}
-
-func compileStandard(pattern string, longest bool) (*regexp.Regexp, error) {
-	compiled, err := regexp.Compile(pattern)
-	if err == nil && longest {
-		compiled.Longest()
+	const compilingWork = 1 << 10
+	meter.Spend(compilingWork * len(program.Inst))
+	if len(program.Inst) <= maxInstructions && m.Groups() <= maxGroups {
+		m.tester = automaton{program: program, alphabet: newAlphabet(program, meter), anchored: anchored, meter: meter}
+		m.finder = m.tester
+		m.finder.traces, m.finder.longest = true, longest
 	}
-	return compiled, err
+	return m, nil
 }
 
 func contains(tree *syntax.Regexp, is func(*syntax.Regexp) bool) bool {
@@ -73,10 +66,6 @@ func contains(tree *syntax.Regexp, is func(*syntax.Regexp) bool) bool {
 }
 
 func isLazy(node *syntax.Regexp) bool { return node.Flags&syntax.NonGreedy != 0 }
-
-func looksBehind(node *syntax.Regexp) bool {
-	return slices.Contains([]syntax.Op{syntax.OpBeginLine, syntax.OpBeginText, syntax.OpWordBoundary, syntax.OpNoWordBoundary}, node.Op)
-}
 
 // requiredText returns the longest literal that no match can do without.
 func requiredText(tree *syntax.Regexp) (longest string) {
@@ -107,7 +96,7 @@ func (m *Matcher) Matches(s string) bool {
 	if found, isKnown := m.tester.run(s, 0); isKnown {
 		return found
 	}
-	return m.standard.MatchString(s)
+	return m.fallback.run(s, 0, nil)
 }
 
 // Find returns the bounds of the first match that begins at an offset or later, and then
@@ -116,32 +105,14 @@ func (m *Matcher) Find(s string, offset int) []int {
 	if m.required != "" && !strings.Contains(s[offset:], m.required) {
 		return nil
 	}
-	switch found, isKnown := m.finder.run(s, offset); {
-	case !isKnown:
-		return m.findStandard(s, offset)
-	case !found:
+	found, isKnown := m.finder.run(s, offset)
+	if !isKnown {
+		found = m.fallback.run(s, offset, m.bounds)
+	} else if found {
+		m.finder.retrace(m.bounds)
+	}
+	if !found {
 		return nil
 	}
-	m.finder.retrace(m.bounds)
 	return m.bounds
-}
-
-// findStandard gives a pattern that looks behind one character more, since Go searches only from a string's start.
-func (m *Matcher) findStandard(s string, offset int) []int {
-	var match []int
-	if offset == 0 || m.resumed == nil {
-		match = m.standard.FindStringSubmatchIndex(s[offset:])
-	} else {
-		_, size := utf8.DecodeLastRuneInString(s[:offset])
-		offset -= size
-		if match = m.resumed.FindStringSubmatchIndex(s[offset:]); match != nil {
-			match = match[2:]
-		}
-	}
-	for i, bound := range match {
-		if bound >= 0 {
-			match[i] += offset
-		}
-	}
-	return match
 }

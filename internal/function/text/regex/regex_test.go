@@ -2,10 +2,13 @@ package regex
 
 import (
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/stagecut/stagecut/internal/function"
 )
 
 func oneOf(r *rand.Rand, choices ...string) string { return choices[r.IntN(len(choices))] }
@@ -35,34 +38,68 @@ func randomText(r *rand.Rand, n int, chars ...string) string {
 	return text.String()
 }
 
-func compile(t testing.TB, pattern string) *Matcher {
+// subject is a matcher with its pattern.
+type subject struct {
+	*Matcher
+	pattern string
+}
+
+func compile(t testing.TB, pattern string) subject {
 	t.Helper()
-	m, err := Compile(pattern)
+	m, err := Compile(pattern, &function.Meter{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return m
+	return subject{m, pattern}
 }
 
-func checkAgreement(t *testing.T, m *Matcher, text string, offset int) {
+func (m subject) simulate(text string, offset int) []int {
+	bounds := make([]int, len(m.bounds))
+	if !m.fallback.run(text, offset, bounds) {
+		return nil
+	}
+	return bounds
+}
+
+func checkAgreement(t *testing.T, m subject, text string, offset int) {
 	t.Helper()
-	if got := m.Matches(text); got != m.standard.MatchString(text) {
-		t.Fatalf("%q matches %q: got %v", m.standard, text, got)
+	if got := m.Matches(text); got != m.fallback.run(text, 0, nil) {
+		t.Fatalf("%q matches %q: got %v", m.pattern, text, got)
 	}
-	if got, want := m.Find(text, offset), m.findStandard(text, offset); !slices.Equal(got, want) {
-		t.Fatalf("%q in %q from %d: got %v, want %v", m.standard, text, offset, got, want)
+	if got, want := m.Find(text, offset), m.simulate(text, offset); !slices.Equal(got, want) {
+		t.Fatalf("%q in %q from %d: got %v, want %v", m.pattern, text, offset, got, want)
 	}
 }
 
-func TestAgreesWithStandardMatcher(t *testing.T) {
+func randomFlags(r *rand.Rand) string { return oneOf(r, "", "(?s)", "(?s)", "(?m)", "(?is)", "(?s)^") }
+
+func TestAutomatonAgreesWithSimulation(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 6000 {
-		m := compile(t, oneOf(r, "", "(?s)", "(?s)", "(?m)", "(?is)", "(?s)^")+randomPattern(r, 5))
+		m := compile(t, strings.ReplaceAll(randomFlags(r)+randomPattern(r, 5), `\B`, oneOf(r, `\B`, `\m`, `\M`)))
 		for range 30 {
 			text := randomText(r, r.IntN(12), "a", "a", "a", "b", "b", "A", "k", "\u212a", "é", "É", "世", " ", "\n", "\xff")
 			_, second := utf8.DecodeRuneInString(text)
 			checkAgreement(t, m, text, 0)
 			checkAgreement(t, m, text, second)
+		}
+	}
+}
+
+// The texts have no letter outside ASCII, where Go has another idea of a word.
+func TestAgreesWithStandardMatcher(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for range 3000 {
+		m := compile(t, randomFlags(r)+randomPattern(r, 5))
+		standard := regexp.MustCompile(m.pattern)
+		if m.fallback.longest {
+			standard.Longest()
+		}
+		for range 30 {
+			text := randomText(r, r.IntN(12), "a", "a", "a", "b", "b", "A", "k", "€", " ", "\n", "\xff")
+			if got, want := m.Find(text, 0), standard.FindStringSubmatchIndex(text); !slices.Equal(got, want) {
+				t.Fatalf("%q in %q: got %v, want %v", m.pattern, text, got, want)
+			}
 		}
 	}
 }
@@ -94,7 +131,7 @@ func TestDoesNotAllocate(t *testing.T) {
 
 func BenchmarkFind(b *testing.B) {
 	m, text := compile(b, `(?s)^(\w+) <([^@]+)@.*$`), "Somebody <some.body@mail.example> wrote a line of ordinary length"
-	for name, find := range map[string]func(string, int) []int{"automaton": m.Find, "standard": m.findStandard} {
+	for name, find := range map[string]func(string, int) []int{"automaton": m.Find, "simulation": m.simulate} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				find(text, 0)

@@ -70,8 +70,9 @@ type stepper struct {
 // step computes an edge.
 func (a *automaton) step(row int32, class int) edge {
 	from, char := a.states[int(row)/len(a.alphabet.examples)], a.alphabet.examples[class]
+	a.meter.Spend(len(a.program.Inst))
 	s := stepper{
-		automaton: a, char: char, context: syntax.EmptyOpContext(neighbourExamples[from.behind], char),
+		automaton: a, char: char, context: contextOf(from.behind, neighbourOf(char)),
 		visited: make([]bool, len(a.program.Inst)),
 	}
 	for i, t := range from.threads {

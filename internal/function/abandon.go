@@ -1,17 +1,15 @@
-package logical
-
-import "github.com/stagecut/stagecut/internal/function"
+package function
 
 // abandoned carries the reason from Abandon to Catch.
 type abandoned struct{ err error }
 
-// Abandon ends planning with an error. Rules recurse and return none, so it panics, and
-// whoever starts them defers [Catch].
+// Abandon ends work that has no way to return an error, such as a rule of the optimizer or a
+// comparison in a sort. It panics, and whoever starts such work defers [Catch].
 func Abandon(err error) { panic(abandoned{err}) }
 
-// Checkpoint abandons planning if the statement has been cancelled.
-func Checkpoint(env *function.Env) {
-	if err := env.Err(); err != nil {
+// Poll abandons the work in hand if the statement is to stop.
+func (e *Env) Poll() {
+	if err := e.Err(); err != nil {
 		Abandon(err)
 	}
 }
