@@ -168,6 +168,18 @@ func (p prelude) over(input logical.Node) logical.Node {
 	return extended(input, p[start:]...)
 }
 
+// split parts the items that need none of the late columns from the rest, which it adds to those.
+func (p prelude) split(late logical.ColumnSet) (early, rest prelude) {
+	for _, item := range p {
+		if late.Touches(item.Expr) {
+			rest, late[item.Column] = append(rest, item), true
+		} else {
+			early = append(early, item)
+		}
+	}
+	return early, rest
+}
+
 func readsAny(e expr.Expr, columns []*expr.Column) bool {
 	return slices.ContainsFunc(expr.Columns(e), func(c *expr.Column) bool { return slices.Contains(columns, c) })
 }
@@ -217,6 +229,10 @@ func (s *scope) generate(call *ast.Call, nodes []ast.Expr, before *prelude) logi
 		bound.Output = append(bound.Output, expr.NewColumn(name, f.Results[i]))
 	}
 	return bound
+}
+
+func (g generators) outputs() logical.ColumnSet {
+	return logical.SetOf(slices.Concat(mapped(g, func(call generator) []*expr.Column { return call.Output })...)...)
 }
 
 func (g generators) over(input logical.Node) logical.Node {

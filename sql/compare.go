@@ -233,9 +233,7 @@ func (s *scope) quantifiedArray(node *ast.Quantified) expr.Expr {
 	}
 	common, err := function.ComparisonType(node.Op, left.arg(), element)
 	check(node, err)
-	if common.Kind == types.Array {
-		panic(unsupported(node, "a multidimensional array"))
-	}
+	refuseArray(node, common)
 	if isMembership := op == expr.Eq && !node.All || op == expr.Ne && node.All; isMembership && isConstant(right.e) {
 		list, err := expr.Evaluate(s.convert(right, types.ArrayOf(common), function.Implicit), s.Env)
 		if err == nil && !list.Null && list.Bytes != "" {

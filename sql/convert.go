@@ -218,7 +218,9 @@ func (s *scope) cast(node *ast.Cast) expr.Expr {
 			return &expr.Constant{Of: to}
 		}
 		return s.arrayOf(array, s.unified("ARRAY", mapped(array.Elements, func(element ast.Expr) term {
-			return term{s.explicit(s.expr(element), to.Element(), node), element}
+			t := s.expr(element)
+			refuseArray(array, t.e.Type())
+			return term{s.explicit(t, to.Element(), node), element}
 		})))
 	}
 	operand := s.expr(node.Operand)

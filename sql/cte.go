@@ -120,6 +120,8 @@ func (s *scope) readCTE(c *cte, ref *ast.TableRef) result {
 		return refilled(fields, columns), columns
 	}
 	switch {
+	case (c.misuse != nil || c.work != nil) && c.scope.binding != c:
+		panic(errorAt(c, sqlerr.FeatureNotSupported, "mutual recursion between WITH items is not implemented"))
 	case c.misuse != nil:
 		panic(failure{c.misuse.At(ref.Offset())})
 	case c.work != nil && c.work.read && s.repeating == c.work.repeating:
@@ -145,7 +147,9 @@ func (s *scope) readCTE(c *cte, ref *ast.TableRef) result {
 }
 
 func (c *cte) bind() result {
-	defer func() { c.misuse, c.work = nil, nil }()
+	waiting := c.scope.binding
+	c.scope.binding = c
+	defer func() { c.misuse, c.work, c.scope.binding = nil, nil, waiting }()
 	query := c.Query
 	op, isSetOp := query.Body.(*ast.SetOp)
 	switch {

@@ -300,20 +300,42 @@ func (s *scope) array(node *ast.Array) expr.Expr {
 
 // arrayOf makes an array of elements that have one type.
 func (s *scope) arrayOf(at ast.Node, elements []expr.Expr) expr.Expr {
-	if elements[0].Type().Kind == types.Array {
+	refuseArray(at, elements[0].Type())
+	return s.apply(at, "array_of", mapped(elements, func(e expr.Expr) term { return term{e, at} })...)
+}
+
+// refuseArray fails if what is to be an array's element is an array itself.
+func refuseArray(at ast.Node, element types.Type) {
+	if element.Kind == types.Array {
 		panic(unsupported(at, "a multidimensional array"))
 	}
-	return s.apply(at, "array_of", mapped(elements, func(e expr.Expr) term { return term{e, at} })...)
+}
+
+// jsonbSubscript binds one step of a path. Unlike with ->, text can index an array, and a number name a field.
+func (s *scope) jsonbSubscript(node *ast.Subscript, operand term) expr.Expr {
+	if node.Slice {
+		panic(errorAt(node, sqlerr.DatatypeMismatch, "jsonb subscript does not support slices"))
+	}
+	key := s.expr(node.Low)
+	t := key.e.Type()
+	if !function.CanCoerce(t, textType, function.Implicit) && !function.CanCoerce(t, intType, function.Implicit) {
+		panic(errorAt(node.Low, sqlerr.DatatypeMismatch, "subscript type %s is not supported", t.Name()).
+			hint("jsonb subscript must be coercible to either integer or text."))
+	}
+	return s.apply(node, "jsonb_extract_path", operand, term{s.convert(key, textType, function.Explicit), node.Low})
 }
 
 func (s *scope) subscript(node *ast.Subscript) expr.Expr {
 	operand := s.expr(node.Operand)
-	if operand.e.Type().Kind == types.JSONB && !node.Slice {
-		return s.apply(node, "->", operand, s.expr(node.Low))
+	if operand.e.Type().Kind == types.JSONB {
+		return s.jsonbSubscript(node, operand)
 	}
 	if operand.e.Type().Kind != types.Array {
 		panic(errorAt(node.Operand, sqlerr.DatatypeMismatch,
 			"cannot subscript type %s because it does not support subscripting", operand.e.Type().Name()))
+	}
+	if node.Continued {
+		panic(unsupported(node, "a subscript of a multidimensional array"))
 	}
 	index := func(bound ast.Expr, absent int64) term {
 		if bound == nil {

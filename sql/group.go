@@ -15,6 +15,8 @@ import (
 // grouping is a block's Aggregate node in the making.
 type grouping struct {
 	keys []groupKey
+	// hasSets is set if GROUP BY has ROLLUP, CUBE or GROUPING SETS.
+	hasSets bool
 	// sets are the grouping sets, as indexes into keys. Plain GROUP BY has one.
 	sets  [][]int
 	setID *expr.Column
@@ -30,12 +32,26 @@ type grouping struct {
 type groupKey struct {
 	expr.Assignment
 	written []ast.Expr
+	// item is the key's place in the select list, or -1. Equal items are different keys where
+	// that can show: in grouping sets, and if they are volatile.
+	item int
 	// opaque marks a key that is bound differently each time, such as a subquery. It is known by its text.
 	opaque bool
 }
 
+// firstKey returns the index of the key that passes a test and stands first in the select list, or -1.
+func (g *grouping) firstKey(test func(groupKey) bool) int {
+	found := -1
+	for i, key := range g.keys {
+		if (found < 0 || key.item < g.keys[found].item) && test(key) {
+			found = i
+		}
+	}
+	return found
+}
+
 func (g *grouping) keyIndex(e expr.Expr) int {
-	return slices.IndexFunc(g.keys, func(key groupKey) bool { return expr.Equal(key.Expr, e) })
+	return g.firstKey(func(key groupKey) bool { return expr.Equal(key.Expr, e) })
 }
 
 // computes reports whether a column is a key or an aggregate's result.
@@ -46,9 +62,10 @@ func (g *grouping) computes(column *expr.Column) bool {
 
 // keyWritten returns the index of the key that node spells, or -1.
 func (g *grouping) keyWritten(node ast.Expr) int {
-	return slices.IndexFunc(g.keys, func(key groupKey) bool {
-		return slices.Contains(key.written, node) || key.opaque && sameSyntax(key.written[0], node)
-	})
+	if key := g.firstKey(func(key groupKey) bool { return slices.Contains(key.written, node) }); key >= 0 {
+		return key
+	}
+	return g.firstKey(func(key groupKey) bool { return key.opaque && sameSyntax(key.written[0], node) })
 }
 
 // overGroups binds an expression after aggregation, where each part that equals a key reads that key.
@@ -81,6 +98,10 @@ func (s *scope) groupBy(sel *ast.Select, items []ast.SelectItem) {
 	}
 	g := &s.block.grouping
 	g.sets = [][]int{nil}
+	g.hasSets = slices.ContainsFunc(sel.GroupBy, func(node ast.Expr) bool {
+		_, isSet := node.(*ast.GroupingSet)
+		return isSet
+	})
 	s.in(clause{name: "GROUP BY", generators: &g.keyGenerators, prelude: &g.aggregateInputs}, func() {
 		for _, node := range sel.GroupBy {
 			g.sets = product(node, g.sets, s.groupingSets(node, items))
@@ -167,28 +188,49 @@ func (s *scope) groupKeys(node ast.Expr, items []ast.SelectItem) []int {
 	if row, ok := node.(*ast.Row); ok {
 		return slices.Concat(mapped(row.Fields, func(node ast.Expr) []int { return s.groupKeys(node, items) })...)
 	}
+	item := s.groupedItem(node, items)
+	if item >= 0 {
+		node = items[item].Expr
+	}
+	return []int{s.groupKey(node, item)}
+}
+
+// groupedItem returns the index of the select list's item that a key of GROUP BY means, or -1.
+func (s *scope) groupedItem(node ast.Expr, items []ast.SelectItem) int {
 	// Unlike ORDER BY, GROUP BY prefers an input column to an output column of the same name.
 	if !s.isInputColumn(node) {
 		if i := s.selected(node, items, "GROUP BY"); i >= 0 {
-			node = items[i].Expr
+			return i
 		}
 	}
+	if !s.block.hasSets {
+		return -1
+	}
+	return slices.IndexFunc(items, func(item ast.SelectItem) bool { return s.sameItem(node, item.Expr) })
+}
+
+// groupKey returns the index of an expression's key, adding one if it must.
+func (s *scope) groupKey(node ast.Expr, item int) int {
 	g := &s.block.grouping
-	key := g.keyWritten(node)
-	if key < 0 {
-		helpers := len(g.aggregateInputs)
-		e := g.aggregateInputs.withoutSubquery(s.typed(s.expr(node)))
-		needsEquality(node, e.Type())
-		if key = g.keyIndex(e); key < 0 {
-			checkWidth(node, len(g.keys)+1)
-			key = len(g.keys)
-			opaque := len(g.aggregateInputs) > helpers ||
-				slices.ContainsFunc(g.keyGenerators, func(call generator) bool { return readsAny(e, call.Output) })
-			g.keys = append(g.keys, groupKey{Assignment: expr.Assignment{Expr: e}, opaque: opaque})
-		}
-		g.keys[key].written = append(g.keys[key].written, node)
+	standsApart := func(key groupKey) bool {
+		return min(item, key.item) >= 0 && item != key.item && (g.hasSets || expr.IsVolatile(key.Expr))
 	}
-	return []int{key}
+	if i := g.keyWritten(node); i >= 0 && !standsApart(g.keys[i]) {
+		return i
+	}
+	helpers := len(g.aggregateInputs)
+	e := g.aggregateInputs.withoutSubquery(s.typed(s.expr(node)))
+	needsEquality(node, e.Type())
+	i := g.firstKey(func(key groupKey) bool { return expr.Equal(key.Expr, e) && !standsApart(key) })
+	if i < 0 {
+		checkWidth(node, len(g.keys)+1)
+		i = len(g.keys)
+		opaque := len(g.aggregateInputs) > helpers ||
+			slices.ContainsFunc(g.keyGenerators, func(call generator) bool { return readsAny(e, call.Output) })
+		g.keys = append(g.keys, groupKey{Assignment: expr.Assignment{Expr: e}, item: item, opaque: opaque})
+	}
+	g.keys[i].written = append(g.keys[i].written, node)
+	return i
 }
 
 func (s *scope) isInputColumn(node ast.Expr) bool {
@@ -221,6 +263,8 @@ func (s *scope) groupingCall(call *ast.Call) expr.Expr {
 		if key < 0 {
 			panic(errorAt(leftmost(arg.at), sqlerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level"))
 		}
+		// Of equal keys, PostgreSQL here takes the first in GROUP BY.
+		key = slices.IndexFunc(g.keys, func(other groupKey) bool { return expr.Equal(other.Expr, g.keys[key].Expr) })
 		for i, set := range g.sets {
 			if masks[i] <<= 1; !slices.Contains(set, key) {
 				masks[i]++

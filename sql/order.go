@@ -28,6 +28,16 @@ func sortKey(key ast.SortKey, column *expr.Column) expr.SortKey {
 	return expr.SortKey{Column: column, Descending: key.Descending, NullsFirst: key.NullsFirst}
 }
 
+// sortKeys pairs the keys of ORDER BY with their columns, and drops those that repeat one.
+func sortKeys(written []ast.SortKey, columns []*expr.Column) (order []expr.SortKey) {
+	for i, column := range columns {
+		if !slices.Contains(columns[:i], column) {
+			order = append(order, sortKey(written[i], column))
+		}
+	}
+	return order
+}
+
 // sortable returns an expression whose values, as they are held, have the order of e's.
 func (b *binder) sortable(at ast.Node, e expr.Expr) expr.Expr {
 	switch t := e.Type(); {

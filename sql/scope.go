@@ -22,6 +22,8 @@ type scope struct {
 	ctes []*cte
 	// cteIndex has the position of each name in the WITH clause, of which ctes may be only the start.
 	cteIndex map[string]int
+	// binding is the one of a WITH RECURSIVE's queries that is being bound. One that reads another waits for it.
+	binding *cte
 }
 
 // names is what FROM items offer: relations for qualified names, and fields for bare names and *.

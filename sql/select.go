@@ -145,17 +145,24 @@ func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Sel
 		s.block.inputOrder = nil
 	}
 	checkCount(sel, len(s.block.windows), maxWindows, "different windows")
-	node, fields := s.projection(before.over(generated.over(s.block.windowed(input, s.block.inputOrder))), list)
-	r := result{node: node, fields: fields[:len(items)]}
-	for i, key := range query.OrderBy {
-		column := fields[sortBy[i]].column
-		if key := sortKey(key, column); !slices.ContainsFunc(r.order, func(k expr.SortKey) bool { return k.Column == column }) {
-			r.order = append(r.order, key)
+	input = s.block.windowed(input, s.block.inputOrder)
+	if distinctOn != nil && s.postponesGenerators(generated, before, list, sortBy, distinctOn) {
+		var early prelude
+		early, before = before.split(generated.outputs())
+		columnOf := func(i int) *expr.Column {
+			column := s.column(&early, list.terms[i].e)
+			list.terms[i].e = column
+			return column
 		}
+		order, keys := sortKeys(query.OrderBy, mapped(sortBy, columnOf)), mapped(distinctOn, columnOf)
+		input, distinctOn = s.firstByKeys(result{node: early.over(input), order: order}, sel.DistinctOn, keys), nil
 	}
+	node, fields := s.projection(before.over(generated.over(input)), list)
+	columnOf := func(i int) *expr.Column { return fields[i].column }
+	r := result{node: node, fields: fields[:len(items)], order: sortKeys(query.OrderBy, mapped(sortBy, columnOf))}
 	if distinctOn != nil {
-		r.node = s.firstByKeys(r, sel.DistinctOn, mapped(distinctOn, func(i int) *expr.Column { return fields[i].column }))
-	} else if sel.Distinct {
+		r.node = s.firstByKeys(r, sel.DistinctOn, mapped(distinctOn, columnOf))
+	} else if sel.Distinct && sel.DistinctOn == nil {
 		r.node = distinct(sel, r)
 	}
 	r.node = s.repartitioned(r, sel.Hints)
@@ -164,6 +171,19 @@ func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Sel
 		r.node = &logical.Sort{Input: r.node, Keys: r.order}
 	}
 	return s.limited(r, query)
+}
+
+// postponesGenerators reports whether set-returning functions expand the rows that DISTINCT ON has
+// kept. As in PostgreSQL they do if the query is sorted, and no key of any clause calls one.
+func (s *scope) postponesGenerators(generated generators, before prelude, list targets, sortBy, distinctOn []int) bool {
+	if len(generated) == 0 || len(sortBy) == 0 || len(s.block.keyGenerators) > 0 {
+		return false
+	}
+	late := generated.outputs()
+	before.split(late)
+	return !slices.ContainsFunc(slices.Concat(sortBy, distinctOn), func(i int) bool {
+		return late.Touches(list.terms[i].e)
+	})
 }
 
 func (s *scope) selectItem(item ast.SelectItem) term {

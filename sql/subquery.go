@@ -3,7 +3,6 @@ package sql
 import (
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 )
@@ -36,9 +35,7 @@ func (s *scope) subquery(node *ast.Subquery) expr.Expr {
 		s.subqueryNames[node] = r.fields[0].name
 		return &logical.Subquery{Plan: r.node, Value: value}
 	}
-	if value.Of.Kind == types.Array {
-		panic(unsupported(node, "a multidimensional array"))
-	}
+	refuseArray(node, value.Of)
 	terms := []term{{value, node}}
 	f := s.resolve(node, "array_agg", terms).Aggregate
 	call := logical.AggregateCall{Column: expr.NewColumn("array", f.Result), Func: f, Args: s.arguments(terms, f.Args), OrderBy: r.order}

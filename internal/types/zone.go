@@ -42,18 +42,6 @@ func FromLocal(local int64, zone *time.Location) int64 {
 	return local - before
 }
 
-// abbreviations are fixed offsets, in minutes east of Greenwich.
-var abbreviations = map[string]int{
-	"utc": 0, "ut": 0, "uct": 0, "gmt": 0, "z": 0, "zulu": 0, "wet": 0,
-	"bst": 60, "cet": 60, "met": 60, "mez": 60, "wat": 60, "cest": 120, "mest": 120, "mesz": 120,
-	"eet": 120, "sast": 120, "ist": 120, "eest": 180, "msk": 180, "eat": 180, "idt": 180,
-	"pkt": 300, "npt": 345, "ict": 420, "hkt": 480, "sgt": 480, "pht": 480, "myt": 480, "awst": 480,
-	"jst": 540, "kst": 540, "acst": 570, "aest": 600, "acdt": 630, "aedt": 660, "nzst": 720, "nzdt": 780,
-	"brst": -120, "ndt": -150, "brt": -180, "art": -180, "adt": -180, "nst": -210, "ast": -240,
-	"edt": -240, "est": -300, "cdt": -300, "cst": -360, "mdt": -360, "mst": -420, "pdt": -420,
-	"pst": -480, "akdt": -480, "akst": -540, "hst": -600,
-}
-
 var (
 	// loadedZones holds the zone database's entries by lower-case name.
 	loadedZones sync.Map
@@ -70,8 +58,8 @@ var (
 // a POSIX offset such as UTC+3, which counts hours to the west.
 func LoadZone(name string) (*time.Location, error) {
 	lower := strings.ToLower(name)
-	if minutes, found := abbreviations[lower]; found && lower != "utc" {
-		return time.FixedZone(strings.ToUpper(name), minutes*60), nil
+	if zone := abbreviatedZone(lower); zone != nil {
+		return zone, nil
 	}
 	if zone := namedZone(lower); zone != nil {
 		return zone, nil

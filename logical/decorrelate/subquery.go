@@ -1,10 +1,10 @@
 package decorrelate
 
 import (
-	"github.com/stagecut/stagecut/internal/function"
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/logical/simplify"
 )

@@ -364,4 +364,5 @@ func (b *bridge) subscript(m *mark, node *ast.Subscript) {
 		b.argument(m, &node.High)
 	}
 	b.expect("]")
+	node.Continued = b.sees("[")
 }

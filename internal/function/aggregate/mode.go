@@ -6,8 +6,9 @@ import (
 )
 
 func mode(f *function.Aggregate) {
-	f.New = func(*function.Env) function.Accumulator {
+	f.New = func(env *function.Env) function.Accumulator {
 		m := &longestRun{best: firstValue{values: vector.New(f.Result)}, last: vector.New(f.Result)}
+		m.meter.Env = env
 		m.Reset()
 		return m
 	}
@@ -22,6 +23,8 @@ type longestRun struct {
 	// last is the last value of the batch before, and run the number of its run.
 	last *vector.Vector
 	run  int64
+
+	meter function.Meter
 }
 
 // streaks has a group's latest run and its longest.
@@ -42,13 +45,16 @@ func (m *longestRun) Reset() {
 
 func (m *longestRun) Size() int64 { return m.slots.Size() + m.best.Size() + m.last.Size() }
 
-func (m *longestRun) Update(groups []int32, args []*vector.Vector) error {
+func (m *longestRun) Update(groups []int32, args []*vector.Vector) (err error) {
+	defer function.Catch(&err)
+	m.meter.Begin(args...)
 	v, previous, at := args[0], m.last, m.last.Len-1
 	winners := m.best.rows[:0]
 	for row, group := range groups {
 		if v.IsNull(row) {
 			continue
 		}
+		m.meter.Row(row)
 		if at < 0 || vector.CompareRows(previous, at, v, row) != 0 {
 			m.run++
 		}

@@ -33,8 +33,13 @@ const (
 	largeRows  = 4
 )
 
+var largeColumns = map[types.Type]*vector.Vector{}
+
 // largeColumn returns rows that share one large value, or zeros if the type has no large values.
 func largeColumn(t types.Type) *vector.Vector {
+	if v, made := largeColumns[t]; made {
+		return v
+	}
 	var value types.Value
 	switch {
 	case t.Kind == types.Array:
@@ -45,6 +50,7 @@ func largeColumn(t types.Type) *vector.Vector {
 	}
 	v := vector.New(t)
 	v.Fill(value, largeRows)
+	largeColumns[t] = v
 	return v
 }
 
@@ -68,21 +74,38 @@ func call(f function.Resolved, env *function.Env) (err error) {
 	case f.Aggregate != nil:
 		accumulator := f.Aggregate.New(env)
 		accumulator.Grow(1)
-		return accumulator.Update(make([]int32, largeRows), columns(f.Aggregate.Args))
+		if err := accumulator.Update(make([]int32, largeRows), columns(f.Aggregate.Args)); err != nil {
+			return err
+		}
+		out := vector.New(f.Aggregate.Result)
+		out.Reset(1)
+		return accumulator.Final(out, 0)
 	}
 	out := vector.New(f.Scalar.Result)
 	out.Reset(largeRows)
 	return f.Scalar.New(env)(out, columns(f.Scalar.Args))
 }
 
-// The time of these aggregates does not grow with the size of values that they do not keep.
-var readNoValues = []string{"count", "any_value"}
+// The time of these does not grow with the size of values that they do not keep.
+var readNoValues = []string{"count", "any_value", "pg_typeof"}
+
+// These fail at the first row whose text is no unit.
+var takeUnits = []string{"date_trunc", "date_part", "extract"}
+
+// isQuick reports whether a function takes no longer over a batch of large values than over one of them.
+func isQuick(name string, params []types.Type) bool {
+	if !slices.ContainsFunc(params, isUnbounded) {
+		return true
+	}
+	countsBytes := name == "octet_length" || name == "length" && params[0].Kind == types.Bytea
+	return countsBytes || slices.Contains(readNoValues, name) || slices.Contains(takeUnits, name)
+}
 
 func TestEveryFunctionOfLargeValuesNoticesCancel(t *testing.T) {
 	checked := 0
 	for _, wildcard := range []types.Type{types.Of(types.Text), types.Of(types.JSONB)} {
 		for name, params := range builtin.Registry().Signatures(wildcard) {
-			if !slices.ContainsFunc(params, isUnbounded) || slices.Contains(readNoValues, name) {
+			if isQuick(name, params) {
 				continue
 			}
 			f, err := builtin.Registry().Resolve(name, function.ArgsOf(params...)...)
@@ -111,7 +134,8 @@ func TestEveryCastOfLargeValuesNoticesCancel(t *testing.T) {
 		for _, to := range all {
 			f, found := cast.Find(from, to, function.Explicit)
 			// A cast that runs over NULL rows only relabels its values.
-			if !found || !isUnbounded(from) || f.Nulls == function.NullsIgnored || from.Kind == types.JSONB && to.Kind == types.Bool {
+			if !found || !isUnbounded(from) || f.Nulls == function.NullsIgnored ||
+				from.Kind == types.JSONB && to.Kind == types.Bool {
 				continue
 			}
 			if err := call(function.Resolved{Scalar: f}, canceledAt(1)); !errors.Is(err, errCanceled) {

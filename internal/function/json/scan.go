@@ -157,7 +157,7 @@ func (v value) step(part types.Value) value {
 	if !v.isArray() {
 		return v.field(part.Bytes)
 	}
-	index, err := strconv.ParseInt(part.Bytes, 10, 32)
+	index, err := strconv.ParseInt(strings.TrimLeft(part.Bytes, " \t\n\v\f\r"), 10, 32)
 	if err != nil {
 		return ""
 	}

@@ -2,13 +2,13 @@ package text
 
 import (
 	"errors"
-	"github.com/stagecut/stagecut/internal/function"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/text/regex"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )

@@ -106,6 +106,13 @@ func FixedOffset(zone *time.Location) (micros int64, isFixed bool) {
 	return types.ZoneOffset(0, zone), start.IsZero() && end.IsZero()
 }
 
+// isNameable reports whether a zone is an offset, or else has a name in the zone database, as MSK has not.
+func isNameable(zone *time.Location) bool {
+	_, isFixed := FixedOffset(zone)
+	_, err := time.LoadLocation(zone.String())
+	return isFixed || err == nil
+}
+
 func toLocal(instant string, zone *time.Location) string {
 	switch offset, isFixed := FixedOffset(zone); {
 	case !isFixed:
@@ -136,7 +143,7 @@ func fromLocal(local string, zone *time.Location) string {
 func atZone(c call) string {
 	name, known := c.constant(0)
 	zone, err := types.LoadZone(name.Bytes)
-	if !known || err != nil {
+	if !known || err != nil || !isNameable(zone) {
 		return ""
 	}
 	convert := toLocal

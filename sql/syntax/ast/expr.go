@@ -253,6 +253,8 @@ type Subscript struct {
 	Operand   Expr
 	Slice     bool
 	Low, High Expr
+	// Continued is set if another subscript follows directly: a[1][2], but not (a[1])[2].
+	Continued bool
 }
 
 // Field is (Operand).Name. Name is "*" for all fields.
