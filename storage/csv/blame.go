@@ -19,7 +19,8 @@ type badValue struct {
 
 func (b *badValue) Error() string { return b.err.Error() }
 
-var errBeyondLastColumn = sqlerr.New(sqlerr.BadCopyFileFormat, "a value follows the last column, where the first rows have none").
+var errBeyondLastColumn = sqlerr.New(sqlerr.BadCopyFileFormat,
+	"a value follows the last column, where the first rows have none").
 	WithHint("Give names for all fields to keep the last one.")
 
 // blame names the file, and if it can the line and the column, that err is about.
@@ -66,12 +67,19 @@ func withState(err error) *sqlerr.Error {
 }
 
 func (f *textFile) explainValue(bad *badValue) error {
+	if errors.Is(bad.err, field.ErrUnseen) {
+		return sqlerr.New(sqlerr.InvalidTextRepresentation,
+			"the type of %.100q is not known, since the column is empty in the first rows", bad.text).
+			WithHint("Give sample_size => -1 to infer types from all rows, or declare the type with types.")
+	}
 	if !errors.Is(bad.err, field.ErrMisfit) {
 		return bad.err
 	}
-	return sqlerr.New(sqlerr.InvalidTextRepresentation, "%.100q does not fit type %s, which was inferred from the first rows",
+	return sqlerr.New(sqlerr.InvalidTextRepresentation,
+		"%.100q does not fit type %s, which was inferred from the first rows",
 		bad.text, f.readings[bad.field].Type).
-		WithHint(`Give sample_size => -1 to infer types from all rows, types => '"%s" text' to declare the type, or nullstr if the value means NULL.`,
+		WithHint(`Give sample_size => -1 to infer types from all rows, types => '"%s" text' to declare the type, `+
+			`or nullstr if the value means NULL.`,
 			f.names[bad.field])
 }
 
@@ -82,11 +90,14 @@ func (f *textFile) explainWidth(fields int) error {
 	case f.isCopy:
 		return sqlerr.New(sqlerr.BadCopyFileFormat, "extra data after last expected column")
 	}
-	err := sqlerr.New(sqlerr.BadCopyFileFormat, "expected %d fields separated by %q, but found %d", f.width, f.dialect.Delimiter, fields)
+	err := sqlerr.New(sqlerr.BadCopyFileFormat,
+		"expected %d fields separated by %q, but found %d", f.width, f.dialect.Delimiter, fields)
 	if fields < f.width {
-		return err.WithHint("Give null_padding => true to fill short rows with NULL, comment to leave out lines by how they begin, or delim.")
+		return err.WithHint("Give null_padding => true to fill short rows with NULL, " +
+			"comment or skip_footer to leave out notes, or delim.")
 	}
-	return err.WithHint("A value that holds the delimiter needs quotes. Give skip to pass over lines above the header, or delim for another delimiter.")
+	return err.WithHint("A value that holds the delimiter needs quotes. " +
+		"Give skip to pass over lines above the header, or delim for another delimiter.")
 }
 
 // advice names the option that may cure an error of the text as a whole.
@@ -100,7 +111,8 @@ func (f *textFile) advice(code sqlerr.Code) string {
 	case code == sqlerr.ProgramLimitExceeded:
 		return "Give a larger max_line_size, or quote => '' if the file does not quote its fields."
 	case code == sqlerr.BadCopyFileFormat:
-		return `Give escape => '\' if quotes within fields are written \", or quote => '' if the file does not quote its fields.`
+		return `Give escape => '\' if quotes within fields are written \", ` +
+			`or quote => '' if the file does not quote its fields.`
 	}
 	return ""
 }

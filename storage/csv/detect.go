@@ -1,8 +1,8 @@
 package csv
 
 import (
+	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"io"
 	"slices"
@@ -36,11 +36,19 @@ type previewRow struct {
 	// cells are trimmed, and empty where they stand for NULL.
 	cells   []string
 	classes []field.Class
-	filled  int
+	// filled counts the cells that are not empty, and quoted those in quotes.
+	filled, quoted int
+	startsQuoted   bool
 	// afterBlank says that a blank row precedes it.
 	afterBlank bool
 	// Of the bare fields after a delimiter, spaced says that all begin with a space, and tight that one does not.
 	spaced, tight bool
+}
+
+// repeats reports whether the row is a header again, perhaps with the mark of the file that it began.
+func (r previewRow) repeats(header previewRow) bool {
+	return strings.TrimPrefix(r.cells[0], record.ByteOrderMark) == header.cells[0] &&
+		slices.Equal(r.cells[1:], header.cells[1:])
 }
 
 // preview is the first rows of a file, as one dialect reads them.
@@ -51,53 +59,40 @@ type preview struct {
 	width, agreeing int
 	// fault is what ended the preview early, if anything did.
 	fault error
-}
-
-// detector works out how one file is laid out.
-type detector struct {
-	*settings
-	ctx    context.Context
-	file   *textFile
-	handle Handle
-}
-
-// read calls use with a reader of the file's text from its start.
-func (d *detector) read(dialect record.Dialect, use func(*record.Reader) error) error {
-	in, release, err := d.file.text(d.handle, d.file.start.offset)
-	if err != nil {
-		return err
-	}
-	defer release()
-	return use(record.NewReader(cancelable{d.ctx, in}, dialect))
+	// isWhole says that the file has no more rows.
+	isWhole bool
 }
 
 // skipPreamble passes a byte order mark, and then the lines to skip or the line
-// in which a spreadsheet names its delimiter. It returns that delimiter, or 0.
-func (d *detector) skipPreamble() (delimiter byte, err error) {
-	in, release, err := d.file.text(d.handle, 0)
-	if err != nil {
-		return 0, err
+// in which a spreadsheet names its delimiter.
+func (d *detector) skipPreamble(dialect *record.Dialect) error {
+	f := d.file
+	if err := d.stream(0, func(in io.Reader) (err error) {
+		_, f.start.offset, err = withoutMark(in)
+		return err
+	}); err != nil {
+		return err
 	}
-	defer release()
-	in, mark, err := withoutMark(in)
-	if err != nil {
-		return 0, err
-	}
-	lines := record.NewReader(cancelable{d.ctx, in}, record.Dialect{MaxBytes: d.dialect.MaxBytes, Decoded: d.dialect.Decoded})
-	d.file.start.offset = mark
-	if d.given["skip"] {
-		err = lines.SkipLines(int64(d.skip))
-	} else if first, err := lines.Record(); err != nil {
-		return 0, unlessEOF(err)
-	} else if named, found := strings.CutPrefix(string(first.Spans[0].In(first.Data)), "sep="); found && len(named) == 1 && named[0] != d.dialect.Quote {
-		delimiter = named[0]
-	} else {
-		return 0, nil
-	}
-	if err == nil {
-		d.file.start = place{mark + lines.Offset(), lines.Lines()}
-	}
-	return delimiter, err
+	byLine := record.Dialect{MaxBytes: dialect.MaxBytes, Decoded: dialect.Decoded}
+	return d.read(byLine, func(lines *record.Reader) error {
+		if d.given["skip"] {
+			if err := lines.SkipLines(int64(d.skip)); err != nil {
+				return err
+			}
+		} else {
+			first, err := lines.Record()
+			if err != nil {
+				return unlessEOF(err)
+			}
+			named, found := strings.CutPrefix(string(first.Spans[0].In(first.Data)), "sep=")
+			if !found || len(named) != 1 || named[0] == dialect.Quote {
+				return nil
+			}
+			dialect.Delimiter = cmp.Or(dialect.Delimiter, named[0])
+		}
+		f.start = place{f.start.offset + lines.Offset(), lines.Lines()}
+		return nil
+	})
 }
 
 func unlessEOF(err error) error {
@@ -109,25 +104,15 @@ func unlessEOF(err error) error {
 
 func (d *detector) preview(dialect record.Dialect) *preview {
 	p := &preview{dialect: dialect}
-	counts := map[int]int{}
 	p.fault = d.read(dialect, func(r *record.Reader) error {
-		here := func() place { return place{d.file.start.offset + r.Offset(), d.file.start.lines + r.Lines()} }
-		afterBlank := false
-		for len(p.rows) < previewRows && (r.Offset() < previewBytes || len(p.rows) < leastPreviewRows) {
-			start := here()
-			block, err := r.Record()
-			if err != nil {
-				return unlessEOF(err)
-			}
-			row, isBlank := d.describe(&block)
-			if row.start, row.end, row.afterBlank = start, here(), afterBlank; !isBlank {
-				p.rows = append(p.rows, row)
-				counts[block.Width]++
-			}
-			afterBlank = isBlank
-		}
-		return nil
+		return d.collect(p, r, d.file.start, func() bool {
+			return len(p.rows) < previewRows && (r.Offset() < previewBytes || len(p.rows) < leastPreviewRows)
+		})
 	})
+	counts := map[int]int{}
+	for _, row := range p.rows {
+		counts[len(row.cells)]++
+	}
 	for width, n := range counts {
 		if n > p.agreeing || n == p.agreeing && width > p.width {
 			p.width, p.agreeing = width, n
@@ -136,9 +121,29 @@ func (d *detector) preview(dialect record.Dialect) *preview {
 	return p
 }
 
+// collect adds rows to a preview for as long as more are wanted, from a reader that began at a place.
+func (d *detector) collect(p *preview, r *record.Reader, from place, wantsMore func() bool) error {
+	here := func() place { return place{from.offset + r.Offset(), from.lines + r.Lines()} }
+	for afterBlank := false; wantsMore(); {
+		start := here()
+		block, err := r.Record()
+		if err != nil {
+			p.isWhole = errors.Is(err, io.EOF)
+			return unlessEOF(err)
+		}
+		row, isBlank := d.describe(&block)
+		if row.start, row.end, row.afterBlank = start, here(), afterBlank; !isBlank {
+			p.rows = append(p.rows, row)
+		}
+		afterBlank = isBlank
+	}
+	return nil
+}
+
 func (d *detector) describe(block *record.Block) (row previewRow, isBlank bool) {
 	var hasSpace, lacksSpace bool
-	isBlank = true
+	isBlank, row.startsQuoted = true, block.Spans[0].Quoted()
+	row.cells, row.classes = make([]string, 0, block.Width), make([]field.Class, 0, block.Width)
 	for i, span := range block.Spans {
 		text := string(span.In(block.Data))
 		if i > 0 && !span.Quoted() && text != "" {
@@ -151,6 +156,9 @@ func (d *detector) describe(block *record.Block) (row previewRow, isBlank bool) 
 		if text != "" {
 			row.filled++
 		}
+		if span.Quoted() {
+			row.quoted++
+		}
 		row.cells, row.classes = append(row.cells, text), append(row.classes, field.Classify(&d.conventions, text))
 	}
 	row.spaced, row.tight = hasSpace && !lacksSpace, lacksSpace
@@ -158,11 +166,11 @@ func (d *detector) describe(block *record.Block) (row previewRow, isBlank bool) 
 }
 
 // previewWith reads the file with a delimiter, and with spaces after it dropped if every row has them.
-func (d *detector) previewWith(delimiter byte) *preview {
-	dialect := d.dialect
+func (d *detector) previewWith(dialect record.Dialect, delimiter byte) *preview {
 	dialect.Delimiter = delimiter
 	plain := d.preview(dialect)
-	if d.given["skip_initial_space"] || !slices.ContainsFunc(plain.rows, func(row previewRow) bool { return row.spaced }) {
+	hasSpaces := slices.ContainsFunc(plain.rows, func(row previewRow) bool { return row.spaced })
+	if d.given["skip_initial_space"] || !hasSpaces {
 		return plain
 	}
 	dialect.Spaced = true
@@ -180,21 +188,35 @@ func (d *detector) previewWith(delimiter byte) *preview {
 }
 
 // chooseDelimiter returns the preview in which the most rows agree on having several fields.
-func (d *detector) chooseDelimiter(named byte) (*preview, error) {
-	if delimiter := cmp.Or(d.dialect.Delimiter, named); delimiter != 0 {
-		return d.previewWith(delimiter), nil
+func (d *detector) chooseDelimiter(dialect record.Dialect) (*preview, error) {
+	if dialect.Delimiter != 0 {
+		return d.previewWith(dialect, dialect.Delimiter), nil
 	}
 	var previews []*preview
 	for _, delimiter := range []byte(delimiters) {
-		if delimiter != d.dialect.Quote && delimiter != d.dialect.Escape {
-			previews = append(previews, d.previewWith(delimiter))
+		isAbsent := len(previews) > 0 && d.whole != nil && bytes.IndexByte(d.whole, delimiter) < 0
+		if delimiter != dialect.Quote && delimiter != dialect.Escape && !isAbsent {
+			previews = append(previews, d.previewWith(dialect, delimiter))
 		}
+	}
+	if len(previews) == 1 {
+		return previews[0], nil
 	}
 	slices.SortStableFunc(previews, func(a, b *preview) int { return slices.Compare(b.merits(), a.merits()) })
 	best, second := previews[0], previews[1]
+	for _, p := range previews {
+		// A file is not one column just because its real delimiter runs into a fault.
+		if p.fault != nil && best.width <= 1 && sqlerr.From(p.fault).Code == sqlerr.TooManyColumns {
+			return nil, p.fault
+		}
+		isOneBareColumn := best.width == 1 && best.fault == nil && best.rows[0].quoted == 0
+		if isOneBareColumn && len(p.rows) == 0 && isAboutQuotes(p.fault) {
+			return p, nil
+		}
+	}
 	if best.width > 1 && slices.Equal(best.merits(), second.merits()) {
-		return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "the delimiter may be %q or %q", best.dialect.Delimiter, second.dialect.Delimiter).
-			WithHint("Name it with delim.")
+		return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "the delimiter may be %q or %q",
+			best.dialect.Delimiter, second.dialect.Delimiter).WithHint("Name it with delim.")
 	}
 	return best, nil
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"path"
 	"strings"
 
@@ -18,6 +19,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/storage/csv/record"
 )
 
 // Handle is an open file. An *os.File is one.
@@ -59,7 +61,6 @@ var compressionNames = map[string]compression{
 }
 
 const (
-	byteOrderMark = "\ufeff"
 	// maxZstdWindow is what the zstd program accepts without being asked for more.
 	maxZstdWindow = 128 << 20
 )
@@ -72,6 +73,9 @@ type source struct {
 	encoding encoding.Encoding
 	// info is from when the file was first opened.
 	info fs.FileInfo
+	// end is where the text is cut off, if it has a footer.
+	end       int64
+	hasFooter bool
 }
 
 func newSource(file File, c compression, e encoding.Encoding) source {
@@ -83,6 +87,31 @@ func newSource(file File, c compression, e encoding.Encoding) source {
 
 // isSeekable reports whether offsets in the text are offsets in the file.
 func (s *source) isSeekable() bool { return s.compression == uncompressed && s.encoding == nil }
+
+// size returns where the text of a seekable file ends.
+func (s *source) size() int64 {
+	if s.hasFooter {
+		return s.end
+	}
+	return s.info.Size()
+}
+
+// heedByteOrderMark has a file decoded if it begins with the mark of UTF-16.
+func (s *source) heedByteOrderMark(handle Handle) error {
+	if s.encoding != nil {
+		return nil
+	}
+	in, release, err := s.text(handle, 0)
+	if err != nil {
+		return err
+	}
+	defer release()
+	head, err := io.ReadAll(io.LimitReader(in, 2))
+	if mark := string(head); mark == "\xff\xfe" || mark == "\xfe\xff" {
+		s.encoding = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	}
+	return err
+}
 
 // open opens the file, unless it has changed since the first time.
 func (s *source) open() (Handle, error) {
@@ -113,6 +142,9 @@ type section struct {
 	file     io.ReaderAt
 	pos, end int64
 }
+
+// Len lets a reader of a small file take a small buffer.
+func (s *section) Len() int { return int(min(max(s.end-s.pos, 0), math.MaxInt32)) }
 
 func (s *section) Read(p []byte) (int, error) {
 	if s.pos >= s.end {
@@ -146,7 +178,7 @@ func (c cancelable) Read(p []byte) (int, error) {
 func (s *source) text(handle Handle, offset int64) (in io.Reader, release func(), err error) {
 	release = func() {}
 	if s.isSeekable() {
-		return &section{handle, offset, s.info.Size()}, release, nil
+		return &section{handle, offset, s.size()}, release, nil
 	}
 	in = &section{handle, 0, s.info.Size()}
 	switch {
@@ -157,7 +189,7 @@ func (s *source) text(handle Handle, offset int64) (in io.Reader, release func()
 	case s.compression == bzipped:
 		in = bzip2.NewReader(in)
 	case s.compression == gzipped:
-		if in, err = gzip.NewReader(bufio.NewReaderSize(in, 64<<10)); err != nil {
+		if in, err = gzip.NewReader(bufio.NewReaderSize(in, int(min(s.info.Size(), 64<<10)))); err != nil {
 			return nil, nil, err
 		}
 	case s.compression == zstandard:
@@ -167,7 +199,9 @@ func (s *source) text(handle Handle, offset int64) (in io.Reader, release func()
 		}
 		in, release = decoder, decoder.Close
 	}
-	in = decoded(in, s.encoding)
+	if in = decoded(in, s.encoding); s.hasFooter {
+		in = io.LimitReader(in, s.end)
+	}
 	if _, err := io.CopyN(io.Discard, in, offset); err != nil {
 		release()
 		return nil, nil, err
@@ -184,10 +218,10 @@ func decoded(in io.Reader, e encoding.Encoding) io.Reader {
 
 // withoutMark drops a byte order mark from the start of a stream, and says how long it was.
 func withoutMark(in io.Reader) (io.Reader, int64, error) {
-	buffered := bufio.NewReaderSize(in, len(byteOrderMark))
-	head, err := buffered.Peek(len(byteOrderMark))
+	buffered := bufio.NewReaderSize(in, len(record.ByteOrderMark))
+	head, err := buffered.Peek(len(record.ByteOrderMark))
 	switch {
-	case string(head) == byteOrderMark:
+	case string(head) == record.ByteOrderMark:
 		n, err := buffered.Discard(len(head))
 		return buffered, int64(n), err
 	case errors.Is(err, io.EOF):

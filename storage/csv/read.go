@@ -71,12 +71,7 @@ func (t *task) readPiece(p piece) error {
 	}
 	defer handle.Close()
 	if !f.isSeekable() {
-		in, release, err := f.text(handle, f.start.offset)
-		if err != nil {
-			return f.blame(0, err)
-		}
-		defer release()
-		return t.readRecords(f, record.NewReader(in, f.dialect), func(fault error) error { return f.blame(f.start.lines, fault) })
+		return t.readStream(f, handle)
 	}
 	start, end, err := p.bounds(handle)
 	if err != nil {
@@ -90,6 +85,22 @@ func (t *task) readPiece(p piece) error {
 		}
 		return f.blame(lines, fault)
 	})
+}
+
+// readStream reads a file that cannot be cut, and then checks its end if nothing has seen that yet.
+func (t *task) readStream(f *textFile, handle Handle) error {
+	in, release, err := f.text(handle, f.start.offset)
+	if err != nil {
+		return f.blame(0, err)
+	}
+	defer release()
+	last := &tail{size: f.unseenTail, end: f.start.offset}
+	r := record.NewReader(io.TeeReader(in, last), f.dialect)
+	err = t.readRecords(f, r, func(fault error) error { return f.blame(f.start.lines, fault) })
+	if err != nil || f.unseenTail == 0 {
+		return err
+	}
+	return f.settings.withFile(t.ctx, f, func(d *detector) error { return d.refuseLateFooter(last) })
 }
 
 // readRecords emits all of a reader's rows. Errors in them pass through blame.
@@ -141,7 +152,8 @@ func (t *task) convert(f *textFile, block *record.Block, converters []*field.Con
 		i := f.fields[c.Index]
 		if row, err := converters[slot].Convert(v, block, i); err != nil && row < firstBad {
 			text := block.Spans[row*f.width+i].In(block.Data)
-			firstBad, fault = row, &record.Fault{Line: block.Lines[row], Err: &badValue{field: i, text: string(text), err: err}}
+			bad := &badValue{field: i, text: string(text), err: err}
+			firstBad, fault = row, &record.Fault{Line: block.Lines[row], Err: bad}
 		}
 	}
 	return fault

@@ -40,9 +40,9 @@ func (c *cuts) offset(handle Handle, i int) (int64, error) {
 	case i == 0:
 		return f.start.offset, nil
 	case i == len(c.moved):
-		return f.info.Size(), nil
+		return f.size(), nil
 	case c.moved[i].Load() == 0:
-		start, found, err := f.dialect.Boundary(handle, f.info.Size(), even(i), even(i+1), f.width)
+		start, found, err := f.dialect.Boundary(handle, f.size(), even(i), even(i+1), f.width)
 		if err != nil {
 			return 0, err
 		}

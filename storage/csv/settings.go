@@ -34,10 +34,10 @@ type settings struct {
 	compression compression
 	encoding    encoding.Encoding
 
-	detect, header, allText bool
-	skip, sampleRows        int
-	names                   []string
-	declared                []declaration
+	detect, header, allText  bool
+	skip, footer, sampleRows int
+	names                    []string
+	declared                 []declaration
 }
 
 func newSettings(options []Option) (s *settings, err error) {
@@ -56,6 +56,7 @@ func newSettings(options []Option) (s *settings, err error) {
 		"max_line_size maximum_line_size":  into(&s.dialect.MaxBytes, integerBetween(leastRowBytes, mostRowBytes)),
 		"header":                           into(&s.header, Option.boolean),
 		"skip":                             into(&s.skip, integerBetween(0, math.MaxInt32)),
+		"skip_footer skipfooter":           into(&s.footer, integerBetween(0, 1000)),
 		"nullstr null":                     into(&s.conventions.Nulls, Option.list),
 		"names column_names":               into(&s.names, Option.list),
 		"types column_types dtypes":        into(&s.declared, Option.declarations),
@@ -91,7 +92,6 @@ func (s *settings) complete() error {
 	if d.Escape == 0 {
 		d.Escape = d.Quote
 	}
-	d.Decoded = s.encoding != nil
 	s.conventions.Nulls = append([]string{""}, s.conventions.Nulls...)
 	if !s.detect {
 		if d.Delimiter == 0 {
@@ -136,7 +136,8 @@ func (s *settings) setThousands(separator string) error {
 	case n.Decimal != 0 && n.Decimal != '.' && n.Decimal != ',':
 		return Option{Name: "decimal_separator"}.invalid("'.' or ','")
 	case n.Grouped && (len(separator) > 1 || !strings.Contains(",. '", separator) || separator[0] == n.Decimal):
-		return Option{Name: "thousands"}.invalid("a comma, a point, a space or an apostrophe, and not the decimal separator")
+		return Option{Name: "thousands"}.invalid("a comma, a point, a space or an apostrophe, " +
+			"and not the decimal separator")
 	}
 	return nil
 }

@@ -3,9 +3,13 @@
 //
 // [New] looks at the start of each file to settle what the options leave open:
 //
-//	detect.go   the delimiter
-//	header.go   a title, a header, the names
-//	sample.go   the types, by package field
+//	inspect.go   the order of the steps, and the quoting
+//	detect.go    the delimiter
+//	footer.go    notes below the table, and in total.go a row of totals
+//	header.go    a header and the names, below the title that title.go finds
+//	evidence.go  the weighing of a row against those below it, on which both rely
+//	sample.go    the types, by package field
+//	columns.go   one list of columns for all files
 //
 // A scan then cuts large files into ranges (scan.go). Package record cuts each range into
 // fields, and package field converts those that the query uses (read.go). Whatever could
@@ -13,10 +17,8 @@
 package csv
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
@@ -30,7 +32,8 @@ type Options struct {
 	// Named are the options that the user gave read_csv.
 	Named []Option
 	// ConstantColumns follow the others and have one value per file, as Hive's folders
-	// give them. Each hides a column of the same name in the files.
+	// give them. Where a file stores a column of such a name, in any case, its own
+	// values count instead. For the name "filename" that is an error.
 	ConstantColumns []storage.Column
 }
 
@@ -53,7 +56,16 @@ type textFile struct {
 	width    int
 	names    []string
 	readings []field.Reading
-	// fields has the file's field for each stored column of the table, or -1.
+	// settings are nil for COPY.
+	settings *settings
+	// firstRow is the verdict on the row that is or would be the header.
+	firstRow verdict
+	// inferences are what the sample shows of each field. They are dropped once the types are settled.
+	inferences     []field.Inference
+	isSampledWhole bool
+	// unseenTail is how many bytes at the end of a stream the scan must check for a footer.
+	unseenTail int
+	// fields has the file's field for each column of the table, or -1.
 	fields []int
 	// rows is an estimate, and so are lengths, the mean bytes of each field, if the file was sampled.
 	rows    float64
@@ -64,10 +76,15 @@ type textFile struct {
 
 // constant returns the value of a column that the file does not store.
 func (f *textFile) constant(index int) (value types.Value, isConstant bool) {
-	if index >= len(f.fields) {
-		return f.Constants[index-len(f.fields)], true
+	if f.fields[index] < 0 && index >= len(f.fields)-len(f.Constants) {
+		return *f.constantAt(index), true
 	}
 	return types.Null, f.fields[index] < 0
+}
+
+// constantAt returns the place of the file's value for one of the table's constant columns.
+func (f *textFile) constantAt(index int) *types.Value {
+	return &f.Constants[index-(len(f.fields)-len(f.Constants))]
 }
 
 // weight estimates the bytes of text that the file's rows take.
@@ -75,7 +92,7 @@ func (f *textFile) weight() int64 {
 	if f.compression != uncompressed {
 		return f.info.Size() * usualCompression
 	}
-	return max(f.info.Size()-f.start.offset, 0)
+	return max(f.size()-f.start.offset, 0)
 }
 
 // New samples the files and makes a table of them. Columns match by name: one that a
@@ -85,20 +102,21 @@ func New(ctx context.Context, name string, files []File, options Options) (*Tabl
 	if err != nil {
 		return nil, err
 	}
+	s.sampleRows = s.sampleRowsOf(max(len(files), 1))
 	t := &Table{name: name}
 	for _, file := range files {
-		f := &textFile{source: newSource(file, s.compression, s.encoding)}
-		if err := s.inspect(ctx, f, s.sampleRowsOf(len(files))); ctx.Err() != nil {
-			return nil, ctx.Err()
-		} else if err != nil {
-			return nil, f.blame(f.start.lines, err)
+		f := &textFile{source: newSource(file, s.compression, s.encoding), settings: s}
+		if err := s.withFile(ctx, f, func(d *detector) error {
+			if len(t.files) > 0 {
+				d.first = t.files[0]
+			}
+			return d.inspect()
+		}); err != nil {
+			return nil, err
 		}
 		if f.width > 0 {
 			t.files = append(t.files, f)
 		}
-	}
-	if err := t.mergeColumns(options.ConstantColumns); err != nil {
-		return nil, err
 	}
 	if len(t.files) == 0 {
 		if len(s.names) == 0 && len(files) > 0 {
@@ -109,85 +127,23 @@ func New(ctx context.Context, name string, files []File, options Options) (*Tabl
 			t.columns = append(t.columns, storage.Column{Name: name})
 		}
 	}
-	if err := t.settleTypes(s); err != nil {
+	if err := t.mergeColumns(options.ConstantColumns); err != nil {
 		return nil, err
 	}
-	t.columns = slices.Concat(t.columns, options.ConstantColumns)
+	declared, err := t.declaredTypes(s)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.searchEmptyColumns(ctx, s, declared); err != nil {
+		return nil, err
+	}
+	if err := t.settleTypes(declared, s.allText); err != nil {
+		return nil, err
+	}
+	for _, f := range t.files {
+		f.inferences = nil
+	}
 	return t, nil
-}
-
-// mergeColumns lists the columns of all files, in the order in which they first appear.
-// A name matches in any case, unless the file has it in several.
-func (t *Table) mergeColumns(constants []storage.Column) error {
-	byName := map[string]int{}
-	for _, f := range t.files {
-		spellings := map[string]int{}
-		for _, name := range f.names {
-			spellings[strings.ToLower(name)]++
-		}
-		f.fields = slices.Repeat([]int{-1}, len(t.columns))
-		for i, name := range f.names {
-			if slices.ContainsFunc(constants, func(c storage.Column) bool { return c.Name == name }) {
-				continue
-			}
-			key := strings.ToLower(name)
-			if spellings[key] > 1 {
-				key = name
-			}
-			index, known := byName[name]
-			if !known {
-				index, known = byName[key]
-			}
-			if !known {
-				index, byName[key], byName[name] = len(t.columns), len(t.columns), len(t.columns)
-				t.columns, f.fields = append(t.columns, storage.Column{Name: name}), append(f.fields, -1)
-			}
-			f.fields[index], t.columns[index].Type = i, field.Widen(t.columns[index].Type, f.readings[i].Type)
-		}
-		if len(t.columns) > record.MaxFields {
-			return sqlerr.New(sqlerr.TooManyColumns, "the CSV files have more columns than the limit of %d", record.MaxFields)
-		}
-	}
-	for _, f := range t.files {
-		f.fields = append(f.fields, slices.Repeat([]int{-1}, len(t.columns)-len(f.fields))...)
-	}
-	return nil
-}
-
-// settleTypes applies the declared types, and tells each file what its fields must become.
-func (t *Table) settleTypes(s *settings) error {
-	declared := make([]types.Type, len(t.columns))
-	for index, d := range s.declared {
-		if d.name != "" {
-			if index = t.find(d.name); index < 0 {
-				return sqlerr.New(sqlerr.UndefinedColumn, `column %q of option "types" does not exist in %q`, d.name, t.name)
-			}
-		} else if index >= len(t.columns) {
-			return sqlerr.New(sqlerr.InvalidParameterValue, "%q has %d columns, but %d types are given", t.name, len(t.columns), len(s.declared))
-		}
-		declared[index] = d.as
-	}
-	for index := range t.columns {
-		c, rules := &t.columns[index], field.Inferred
-		if declared[index].Kind != types.Unknown {
-			c.Type, rules = declared[index], field.Declared
-		} else if s.allText || c.Type.Kind == types.Unknown {
-			c.Type = types.Of(types.Text)
-		}
-		for _, f := range t.files {
-			if i := f.fields[index]; i >= 0 {
-				f.readings[i].Type, f.readings[i].Rules = c.Type, rules
-			}
-		}
-	}
-	return nil
-}
-
-// find returns the column with a name, or else with that name in another case, or -1.
-func (t *Table) find(name string) int {
-	exact := slices.IndexFunc(t.columns, func(c storage.Column) bool { return c.Name == name })
-	similar := slices.IndexFunc(t.columns, func(c storage.Column) bool { return strings.EqualFold(c.Name, name) })
-	return cmp.Or(exact+1, similar+1) - 1
 }
 
 // Name implements [storage.Table].

@@ -54,9 +54,9 @@ func TestLayouts(t *testing.T) {
 	checkExamples(t, []example{
 		{"1,a\n2,b\n", "", "column0 int8,column1 text / 1|a / 2|b"},
 		{"1,5;2,5\n3,5;4,5\n", "", "column0 numeric,column1 numeric / 1.5|2.5 / 3.5|4.5"},
-		{"1,n/a\n2,3\n", "", "column0 int8,column1 text / 1|n/a / 2|3"},
+		{"1,n/a\n2,3\n", "", "column0 int8,column1 int8 / 1|∅ / 2|3"},
 		{"a,a,,a_1\n1,2,3,4\n", "", "a int8,a_2 int8,column2 int8,a_1 int8 / 1|2|3|4"},
-		{",a,b\nx,n/a,n/a\ny,1,2\n", "", "column0 text,a text,b text / x|n/a|n/a / y|1|2"},
+		{",a,b\nx,n/a,n/a\ny,1,2\n", "", "column0 text,a int8,b int8 / x|∅|∅ / y|1|2"},
 		{"land,2021,2022,2023\nx,1,2,3\n", "", "land text,2021 int8,2022 int8,2023 int8 / x|1|2|3"},
 		{"a,b\n", "", "a text,b text"},
 		{"Al,al@x.org\nBo,bo@y.net\n", "", "column0 text,column1 text / Al|al@x.org / Bo|bo@y.net"},
@@ -64,7 +64,7 @@ func TestLayouts(t *testing.T) {
 		{"https://x.org/a\nhttp://y.net\n", "", "column0 text / https://x.org/a / http://y.net"},
 		{"a,b\na,c\n", "", "a text,b text / a|c"},
 		{"col1,FY2024\ncol2,no\n", "", "col1 text,FY2024 text / col2|no"},
-		{"Al,Oslo\nBo,Rome\nCy,Oslo\n", "", "!line 1…comes again…header => false"},
+		{"Al,Oslo\nBo,Rome\nCy,Oslo\n", "", "!line 1…like the values below…header => false"},
 		{"Al,Oslo\nCy,Oslo\n", "header=f", "column0 text,column1 text / Al|Oslo / Cy|Oslo"},
 		{"a\n1\n\n2\n", "", "a int8 / 1 / ∅ / 2"},
 		{"a,b\n,\n1,2\n", "skip_blank_rows=false", "a int8,b int8 / ∅|∅ / 1|2"},
@@ -89,20 +89,19 @@ func TestLayouts(t *testing.T) {
 		{"a,b\n1,\"x\n2,y\n", "", "!line 2…unterminated…quote => ''"},
 		{"a,b\n1,\"x\n2,\"y\"\n", "", "!line 2…text follows"},
 		{"a,b\n1,x\n2,Zo\xeb\n", "", "!22021…line 3…encoding =>"},
-		{"\xff\xfea\x00\n\x00", "", "!line 1…encoding =>"},
+		{"a\x00\n\x00", "", "!line 1…encoding =>"},
 		{"a\n\x82\n", "encoding=shift_jis", "!22021…line 2"},
 		{"a,b;c\n", "", "!delim"},
 		{"x,1\n2,3\n", "", "!line 1…header => true"},
 		{"x,y\nz,w\n", "names=a + b", "!line 1…header => true"},
-		{"a,b,c\n,$,-\nx,1,2\n", "", "!line 2…units"},
+		{"a,b,c\n,$,%\nx,1,2\n", "", "!line 2…units"},
 		{"By,me\nOn,Monday\n\na,b\nx,1\n", "", "!line 4…skip => 3"},
-		{"a,b\nx,1\na,b\ny,2\n", "", "!line 3…another header"},
 		{"Who,What\nname,n\nx,1\ny,2\nz,3\n", "", "!line 2…another header"},
-		{"Place,\ncity,land\nOslo,Norway\n", "", "!line 2…another header"},
+		{"Place,\nTown,Land\nOslo,Norway\n", "", "!line 2…another header"},
 		{"Title\nn\n1\n2\n3\n", "", "!line 2…skip => 1"},
 		{"a,b\nw,A1\nx,1\ny,2\nz,3\n", "", "a text,b text / w|A1 / x|1 / y|2 / z|3"},
 		{"a,b\nkg,m\n1,2\n", "", "!line 2…units…skip => 2"},
-		{"a,b\nx,1\ny,2\nTotal,3\n", "", "!line 4…comment => 'Total,'"},
+		{"a,b\nx,1\ny,2\nTotal,3\n", "", "!line 4…skip_footer => 1"},
 		{"a,b\nx,1\ny,2\nTotal,3\n", "comment=Total,", "a text,b int8 / x|1 / y|2"},
 		{"a,b\nx,1\ny,2\nTotal,4\n", "", "a text,b int8 / x|1 / y|2 / Total|4"},
 		{"a,\n" + strings.Repeat("1,\n", 200) + "2,x\n", "", "!line 202…names"},
@@ -146,7 +145,7 @@ func TestInference(t *testing.T) {
 		column("01/02/2024", "", "!line 2…ambiguous…dateformat => '%d/%m/%Y'"),
 		column("01/02/2024", "types=date", "!line 2…ambiguous"),
 		column("13/02/2024; 02/13/2024", "", "!line 2…dateformat"),
-		column("13/02/24", "", "!line 2…'%d/%m/%y'"),
+		column("13/02/45", "", "!line 2…'%d/%m/%y'"),
 		column("01/02/24", "dateformat=%d/%m/%y", "a date / 2024-02-01"),
 		column("01/02/2024 10:00", "date_format=MM/DD/YYYY", "a timestamp / 2024-01-02 10:00:00"),
 		column("20240102", "dateformat=%Y%m%d", "a date / 2024-01-02"),
@@ -169,7 +168,7 @@ func TestInference(t *testing.T) {
 }
 
 func TestFilesMatchByName(t *testing.T) {
-	files := []File{memoryFile("a.csv", "id,x,year\n1,2,0\n"), memoryFile("b.csv", ""), memoryFile("c.csv", "X;y;id\n2,5;z;007\n")}
+	files := []File{memoryFile("a.csv", "id,x\n1,2\n"), memoryFile("b.csv", ""), memoryFile("c.csv", "X;y;id\n2,5;z;007\n")}
 	for i := range files {
 		files[i].Constants = []types.Value{{Int: int64(2020 + i)}}
 	}

@@ -15,6 +15,9 @@ import (
 // ErrMisfit says that a value does not fit the type that was inferred for its column.
 var ErrMisfit = errors.New("the value does not fit the inferred type")
 
+// ErrUnseen says that a value is no plain text, in a column that was taken for text for want of values.
+var ErrUnseen = errors.New("the column's type was not inferred")
+
 // Converter makes vectors of one column's fields. It belongs to one task.
 type Converter struct {
 	Reading
@@ -56,6 +59,9 @@ func (c *Converter) convertField(v *vector.Vector, row int, text string, quoted 
 		v.SetNull(row)
 		return nil
 	}
+	if c.Rules == Unseen && Classify(c.Conventions, text)&^(Text|Code) != 0 {
+		return ErrUnseen
+	}
 	if c.Rules == Input || c.Type.Layout() == types.Bytes && (text != "" || c.Type.IsString()) {
 		return c.decode(v, row, text)
 	}
@@ -75,7 +81,11 @@ func (c *Converter) convertField(v *vector.Vector, row int, text string, quoted 
 		err = c.convertMoment(v, row, text)
 	}
 	if c.Rules == Declared && errors.Is(err, ErrMisfit) {
-		return c.decode(v, row, text)
+		err = c.decode(v, row, text)
+	}
+	if err != nil && (IsPlaceholder(text) || !c.Type.IsNumber() && strings.EqualFold(text, "nan")) {
+		v.SetNull(row)
+		return nil
 	}
 	return err
 }
@@ -84,12 +94,17 @@ func (c *Converter) convertNumber(v *vector.Vector, row int, text string) error 
 	var n number
 	isNumber := n.scan(text, c.Numbers.Decimal) && (n.group == "" || c.Numbers.Grouped && c.Numbers.Decimal != 0)
 	switch {
+	case isNumber && c.Rules == Inferred && !c.isMeasure && n.isCodeLike():
+		return sqlerr.New(sqlerr.InvalidTextRepresentation, "it is not clear whether %q is a number or a code", text).
+			WithHint("Declare the column as double precision or as text with types.")
 	case isNumber:
 	case c.Type.IsFloat() && isNonFinite(text):
 		return c.decode(v, row, text)
 	case strings.ContainsAny(text, ".,") && (n.scan(text, '.') || n.scan(text, ',')):
-		return sqlerr.New(sqlerr.InvalidTextRepresentation, "the meaning of the separators in the number %q is not clear", text).
-			WithHint("Give decimal_separator => ',' or '.', with thousands => ',' or '.' if digits are grouped, or declare the column as text with types.")
+		return sqlerr.New(sqlerr.InvalidTextRepresentation,
+			"the meaning of the separators in the number %q is not clear", text).
+			WithHint("Give decimal_separator => ',' or '.', with thousands => ',' or '.' if digits are grouped, " +
+				"or declare the column as text with types.")
 	default:
 		return ErrMisfit
 	}
@@ -141,15 +156,22 @@ func (c *Converter) convertMoment(v *vector.Vector, row int, text string) error 
 }
 
 func (c *Converter) dateOf(m *moment, text string) (int64, error) {
-	const hint = "Give dateformat => '%%d/%%m/%%%[1]s' or '%%m/%%d/%%%[1]s' (or a timestampformat), or declare the column as text with types."
+	const hint = "Give dateformat => '%%d/%%m/%%%[1]s' or '%%m/%%d/%%%[1]s' (or a timestampformat), " +
+		"or declare the column as text with types."
 	days, exists := m.days(c.Order)
+	year := "Y"
+	if m.shortYear {
+		year = "y"
+	}
 	switch {
-	case m.shortYear:
-		return 0, sqlerr.New(sqlerr.InvalidDatetimeFormat, "the year in %q is ambiguous", text).WithHint(hint, "y")
+	case m.shortYear && (c.mayBeYearFirst || firstDisputedYear <= m.year && m.year < firstPastYear):
+		return 0, sqlerr.New(sqlerr.InvalidDatetimeFormat, "the year in %q is ambiguous", text).WithHint(hint, year)
 	case m.needsOrder && c.Order == UnknownOrder && m.day != m.month:
-		return 0, sqlerr.New(sqlerr.InvalidDatetimeFormat, "the order of day and month in %q is ambiguous", text).WithHint(hint, "Y")
+		return 0, sqlerr.New(sqlerr.InvalidDatetimeFormat,
+			"the order of day and month in %q is ambiguous", text).WithHint(hint, year)
 	case m.needsOrder && !exists:
-		return 0, sqlerr.New(sqlerr.DatetimeFieldOverflow, "%q is no date with day and month in the order of the other rows", text).WithHint(hint, "Y")
+		return 0, sqlerr.New(sqlerr.DatetimeFieldOverflow,
+			"%q is no date with day and month in the order of the other rows", text).WithHint(hint, year)
 	case !exists:
 		return 0, ErrMisfit
 	}

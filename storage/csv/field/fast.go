@@ -25,6 +25,9 @@ type fastLoop func(v *vector.Vector, f fields, row int) int
 
 func (c *Converter) chooseFastLoop() fastLoop {
 	t := c.Type
+	if c.Rules == Unseen {
+		return nil
+	}
 	if t.Kind == types.Text || t.Kind == types.Varchar {
 		return newStringLoop(t, c.Nulls).views
 	}
@@ -37,14 +40,16 @@ func (c *Converter) chooseFastLoop() fastLoop {
 	case t.IsInteger():
 		return numberLoop{decimal: decimal, wholeDigits: min(t.Kind.Bits()*3/10, types.NarrowPrecision)}.exact
 	case t.Kind == types.Numeric && t.Scale < types.NarrowPrecision:
-		return numberLoop{decimal: decimal, wholeDigits: min(t.Digits(), types.NarrowPrecision) - int(t.Scale), scale: int(t.Scale)}.exact
+		wholeDigits := min(t.Digits(), types.NarrowPrecision) - int(t.Scale)
+		return numberLoop{decimal: decimal, wholeDigits: wholeDigits, scale: int(t.Scale)}.exact
 	case t.Kind == types.Float8:
 		return numberLoop{decimal: decimal}.floats
 	}
 	return nil
 }
 
-// stringLoop points views into the block. It stops at a field that is as long as a NULL, or may be too long for its type.
+// stringLoop points views into the block. It stops at a field that is as long as a NULL,
+// or may be too long for its type.
 type stringLoop struct {
 	// nullLengths has a bit for the length, modulo 64, of each field that stands for NULL.
 	nullLengths uint64

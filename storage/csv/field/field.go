@@ -41,6 +41,8 @@ const (
 	Declared
 	// Input takes exactly PostgreSQL's input forms.
 	Input
+	// Unseen is for a column that is text only because no value was seen. It refuses what might have another type.
+	Unseen
 )
 
 // Reading says how the fields of one column of one file become values.
@@ -55,6 +57,8 @@ type Reading struct {
 	QuotedNulls bool
 	// NoBareNulls keeps a bare field from standing for NULL.
 	NoBareNulls bool
+	// isMeasure says that 12E3 is a number here, and mayBeYearFirst that 24/01/15 is ambiguous.
+	isMeasure, mayBeYearFirst bool
 }
 
 // Trim removes the blanks around a value.

@@ -1,10 +1,8 @@
 package field
 
 import (
-	"strconv"
+	"math/bits"
 	"strings"
-
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // Class is a set of broad kinds of value.
@@ -35,16 +33,9 @@ type Guess struct {
 
 	hasClock, hasZone, hasLocal bool
 	notDayFirst, notMonthFirst  bool
-}
-
-// numbers describes a column's numbers in one notation.
-type numbers struct {
-	impossible                         bool
-	hasDecimal, hasGroup, hasSureGroup bool
-	hasExponent, overflows, needsExact bool
-	wholeDigits, digits                int
-	// The fewest and the most digits after the point. leastScale counts from one, so that 0 means unset.
-	leastScale, scale int
+	// Of dates such as 24/01/15, firsts and lasts have a bit for each first and last number.
+	firsts, lasts uint32
+	notYearFirst  bool
 }
 
 // NewGuess returns the guess for a column without values.
@@ -54,7 +45,7 @@ func NewGuess(conventions *Conventions) Guess {
 	return g
 }
 
-// Classify returns the class of one value, or 0 if it is blank.
+// Classify returns the class of one value, or 0 if it is blank or a placeholder.
 func Classify(conventions *Conventions, text string) Class {
 	g := NewGuess(conventions)
 	g.Add(text)
@@ -79,6 +70,14 @@ func (g *Guess) classify(text string) Class {
 	if g.classes&^Date == 0 && g.conventions.scanDeclared(text, &m) {
 		return g.addMoment(&m)
 	}
+	if strings.EqualFold(text, "nan") {
+		// Among numbers it is one, and elsewhere a placeholder.
+		g.hasNonFinite = true
+		return 0
+	}
+	if !isDigit(text[len(text)-1]) && IsPlaceholder(text) {
+		return 0
+	}
 	if class := g.addNumber(text); class != 0 {
 		return class
 	}
@@ -86,12 +85,15 @@ func (g *Guess) classify(text string) Class {
 		g.hasTrue, g.hasFalse = g.hasTrue || value || !isLetter, g.hasFalse || !value || !isLetter
 		return Boolean
 	}
-	// With another separator than the slash, three short numbers are as likely a version or a code.
-	if m.scan(text) && (!m.shortYear || !m.needsOrder || strings.Contains(text, "/")) {
+	// Unless they have slashes or two digits each, three short numbers are as likely a version.
+	if m.scan(text) && (!m.shortYear || !m.needsOrder || strings.Contains(text, "/") || isPadded(text)) {
 		return g.addMoment(&m)
 	}
 	return Text
 }
+
+// isPadded reports whether a short date begins with two digits for both day and month.
+func isPadded(date string) bool { return !isDigit(date[2]) && !isDigit(date[5]) && isDigit(date[1]) }
 
 func (g *Guess) addNumber(text string) Class {
 	if isNonFinite(text) {
@@ -103,7 +105,7 @@ func (g *Guess) addNumber(text string) Class {
 	for i, seen := range [...]*numbers{&g.point, &g.comma} {
 		if seen.impossible = seen.impossible || !n.scan(text, ".,"[i]); !seen.impossible {
 			isNumber, isCode = true, isCode || n.isCode
-			seen.add(&n)
+			seen.add(&n, len(text))
 		}
 	}
 	switch {
@@ -114,21 +116,6 @@ func (g *Guess) addNumber(text string) Class {
 		return Number
 	}
 	return 0
-}
-
-func (s *numbers) add(n *number) {
-	s.hasDecimal, s.hasExponent = s.hasDecimal || n.hasDecimal, s.hasExponent || n.exponent != ""
-	s.hasGroup, s.hasSureGroup = s.hasGroup || n.group != "", s.hasSureGroup || !strings.Contains(". ", n.group)
-	scale := len(n.fraction)
-	s.wholeDigits, s.digits = max(s.wholeDigits, n.wholeDigits), max(s.digits, n.wholeDigits+scale)
-	if s.scale = max(s.scale, scale); s.leastScale == 0 || scale < s.leastScale {
-		s.leastScale = scale + 1
-	}
-	s.needsExact = s.needsExact || !n.fitsFloat()
-	if n.wholeDigits > types.NarrowPrecision && !s.overflows {
-		_, err := strconv.ParseInt(string(n.appendPlain(nil)), 10, 64)
-		s.overflows = err != nil
-	}
 }
 
 func (g *Guess) addMoment(m *moment) Class {
@@ -142,7 +129,16 @@ func (g *Guess) addMoment(m *moment) Class {
 	}
 	g.notDayFirst, g.notMonthFirst = g.notDayFirst || !isDayFirst, g.notMonthFirst || !isMonthFirst
 	g.hasClock, g.hasZone, g.hasLocal = g.hasClock || m.hasClock, g.hasZone || m.hasZone, g.hasLocal || !m.hasZone
+	if m.shortYear {
+		g.firsts, g.lasts = g.firsts|1<<m.day, g.lasts|1<<m.year
+		g.notYearFirst = g.notYearFirst || m.month > 12 || m.year == 0 || m.year > 31
+	}
 	return Date
+}
+
+// mayBeYearFirst reports whether the dates can be read as YY/MM/DD, and their last numbers vary as days would.
+func (g *Guess) mayBeYearFirst() bool {
+	return !g.notYearFirst && bits.OnesCount32(g.lasts) > bits.OnesCount32(g.firsts)
 }
 
 // Class returns the one class of all values so far, Text if they have none in common, or 0 if there are none.

@@ -14,12 +14,9 @@ type Sample struct {
 	Partial bool
 }
 
-// spareScale is added to the scale of numbers whose scale varies, for those that the sample missed.
-const spareScale = 4
-
-// Readings returns how to read each column. A column settles what it can by itself,
-// and the rest by what the other columns show. One without values has the kind Unknown.
-func (s *Sample) Readings() []Reading {
+// Readings returns how to read each column, and what it shows of its type. A column settles
+// what it can by itself, and the rest by what the other columns show.
+func (s *Sample) Readings() ([]Reading, []Inference) {
 	var showsPoint, showsComma, showsDayFirst, showsMonthFirst bool
 	for i := range s.Columns {
 		g := &s.Columns[i]
@@ -29,10 +26,11 @@ func (s *Sample) Readings() []Reading {
 		showsDayFirst = showsDayFirst || g.Class() == Date && g.notMonthFirst
 		showsMonthFirst = showsMonthFirst || g.Class() == Date && g.notDayFirst
 	}
-	readings := make([]Reading, len(s.Columns))
+	readings, inferences := make([]Reading, len(s.Columns)), make([]Inference, len(s.Columns))
 	for i := range s.Columns {
-		g, r := &s.Columns[i], &readings[i]
-		*r = Reading{Conventions: g.conventions, Type: types.Of(types.Text), Numbers: g.conventions.Notation}
+		g, r, n := &s.Columns[i], &readings[i], &inferences[i]
+		*r = Reading{Conventions: g.conventions, Numbers: g.conventions.Notation, mayBeYearFirst: g.mayBeYearFirst()}
+		*n = Inference{kind: types.Text, hasNonFinite: g.hasNonFinite, partial: s.Partial}
 		r.Order = cmp.Or(r.DateLayout.order, r.TimestampLayout.order,
 			onlyOrder(g.notMonthFirst, g.notDayFirst), onlyOrder(showsDayFirst, showsMonthFirst))
 		if r.Numbers.Decimal == 0 {
@@ -40,18 +38,18 @@ func (s *Sample) Readings() []Reading {
 		}
 		switch g.Class() {
 		case 0:
-			r.Type = types.Of(types.Unknown)
+			n.kind = types.Unknown
 		case Boolean:
-			r.Type = types.Of(types.Bool)
+			n.kind = types.Bool
 		case Clock:
-			r.Type = types.Of(types.Time)
+			n.kind = types.Time
 		case Date:
-			r.Type = types.Of(g.dateKind())
+			n.kind = g.dateKind()
 		case Number:
-			s.readNumbers(g, r, showsComma)
+			g.readNumbers(r, n, showsComma)
 		}
 	}
-	return readings
+	return readings, inferences
 }
 
 func onlyOrder(dayFirst, monthFirst bool) Order {
@@ -96,7 +94,7 @@ func (s *Sample) decimalSeparator(g *Guess, showsPoint, showsComma bool) byte {
 	return '.'
 }
 
-func (s *Sample) readNumbers(g *Guess, r *Reading, showsComma bool) {
+func (g *Guess) readNumbers(r *Reading, n *Inference, showsComma bool) {
 	seen := &g.point
 	if r.Numbers.Decimal == ',' || g.point.impossible {
 		seen = &g.comma
@@ -107,40 +105,5 @@ func (s *Sample) readNumbers(g *Guess, r *Reading, showsComma bool) {
 		return
 	}
 	r.Numbers.Grouped = r.Numbers.Grouped || seen.hasGroup
-	varies := seen.leastScale-1 != seen.scale
-	needsFloat := g.hasNonFinite || seen.hasExponent
-	switch digits := seen.wholeDigits + seen.scale; {
-	case !seen.needsExact && (needsFloat || varies && seen.digits > floatDigits || digits > types.MaxPrecision):
-		r.Type = types.Of(types.Float8)
-	case needsFloat || digits > types.MaxPrecision:
-	case seen.scale == 0 && !seen.overflows:
-		r.Type = types.Of(types.Int8)
-	case varies:
-		if r.Type = types.Decimal(0, seen.scale); s.Partial && digits+spareScale <= types.NarrowPrecision {
-			r.Type.Scale += spareScale
-		}
-		r.Type.Trimmed = true
-	case digits <= floatDigits:
-		r.Type = types.Decimal(types.NarrowPrecision, seen.scale)
-	default:
-		r.Type = types.Decimal(0, seen.scale)
-	}
-}
-
-// Widen returns the type for a column that was inferred as a in one file and as b in another.
-func Widen(a, b types.Type) types.Type {
-	if a.Kind > b.Kind {
-		a, b = b, a
-	}
-	switch {
-	case a == b || a.Kind == types.Unknown, a.Kind == types.Date && b.Kind == types.Timestamp:
-		return b
-	case !a.IsNumber() || !b.IsNumber():
-		return types.Of(types.Text)
-	case a.IsFloat() || b.IsFloat():
-		return types.Of(types.Float8)
-	}
-	wide := types.Decimal(0, int(max(a.Scale, b.Scale)))
-	wide.Trimmed = a.Trimmed || b.Trimmed || a.Scale != b.Scale
-	return wide
+	n.kind, n.numbers = types.Numeric, *seen
 }

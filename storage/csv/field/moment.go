@@ -21,11 +21,17 @@ type moment struct {
 	hasDate, hasClock, hasZone bool
 	// needsOrder says that day and month are as written, first and second, and may be the other way round.
 	needsOrder bool
-	// shortYear says that the year has two digits, which leaves its century and its place open.
+	// shortYear says that the year has two digits.
 	shortYear        bool
 	year, month, day int
 	clock, offset    int64
 }
+
+// Spreadsheets take years of two digits to be in the last century from 30 on, and POSIX from 69 on.
+const (
+	firstDisputedYear = 30
+	firstPastYear     = 69
+)
 
 // cutNumber reads from least to most digits.
 func cutNumber(s string, least, most int) (x int, rest string, ok bool) {
@@ -163,7 +169,9 @@ func (m *moment) days(order Order) (int64, bool) {
 	if m.needsOrder && order == MonthFirst {
 		month, day = day, month
 	}
-	if m.shortYear {
+	if m.shortYear && year >= firstPastYear {
+		year += 1900
+	} else if m.shortYear {
 		year += 2000
 	}
 	if year == 0 || !types.IsCivil(year, month, day) {

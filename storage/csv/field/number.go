@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/stagecut/stagecut/internal/types"
 )
@@ -122,12 +123,35 @@ func (n *number) appendPlain(dst []byte) []byte {
 
 // neededScale returns the fewest digits after the point that hold the number exactly.
 func (n *number) neededScale() int {
-	scale := len(strings.TrimRight(n.fraction, "0"))
+	return max(len(strings.TrimRight(n.fraction, "0"))-n.shift(), 0)
+}
+
+// shift returns the value of the exponent.
+func (n *number) shift() (places int) {
 	if n.exponent != "" {
-		shift, _ := strconv.Atoi(n.exponent[1:])
-		scale -= shift
+		places, _ = strconv.Atoi(n.exponent[1:])
 	}
-	return max(scale, 0)
+	return places
+}
+
+// isCodeLike reports whether the number has an exponent as no program prints it, such as 12E3.
+func (n *number) isCodeLike() bool {
+	return n.exponent != "" && !n.negative && !n.hasDecimal && isDigit(n.exponent[1]) &&
+		(n.exponent[0] == 'E' || n.wholeDigits > 1)
+}
+
+// Amounts returns a number, with or without a currency or percent sign, as read with a decimal
+// point and with a decimal comma. Either is 0 if the text cannot be read so.
+func Amounts(text string) (amounts [2]float64) {
+	text = strings.TrimFunc(text, func(r rune) bool { return unicode.In(r, unicode.Sc, unicode.Zs) || r == '%' })
+	var n number
+	var plain [64]byte
+	for i := range amounts {
+		if n.scan(text, ".,"[i]) {
+			amounts[i], _ = strconv.ParseFloat(types.Borrow(n.appendPlain(plain[:0])), 64)
+		}
+	}
+	return amounts
 }
 
 // floatDigits is how many digits any double holds.

@@ -53,6 +53,12 @@ type Dialect struct {
 	SkipBlank bool
 	// PadShort completes short records with empty fields.
 	PadShort bool
+	// Header, unless it is empty, is a line that is left out, as where files were joined end to end.
+	Header string
+	// RefuseHeader makes that line an error instead.
+	RefuseHeader bool
+	// StrayQuotes refuses quotes around a line end if every line would be a whole record without them.
+	StrayQuotes bool
 }
 
 // Span is the place of a field's value, without quotes and escapes, in a buffer.
@@ -92,6 +98,8 @@ type Fault struct {
 	// Fields is how many fields the record has if that is the fault, and Err is then nil.
 	Fields int
 	Err    error
+	// InQuotes says that the record might be sound if its quotes were read in another way.
+	InQuotes bool
 }
 
 func (f *Fault) Error() string {

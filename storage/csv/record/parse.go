@@ -40,7 +40,8 @@ func (r *Reader) scan() (end int, err error) {
 	case errors.Is(err, errIncomplete):
 		return 0, &Fault{Line: r.lines + 1 + CountLines(r.data[r.pos:]), Err: r.stop}
 	}
-	return 0, &Fault{Line: r.lines + 1, Err: err}
+	inQuotes := sqlerr.From(err).Code != sqlerr.TooManyColumns && bytes.IndexByte(r.data[r.pos:], r.Quote) >= 0
+	return 0, &Fault{Line: r.lines + 1, Err: err, InQuotes: inQuotes}
 }
 
 // reached returns errIncomplete if the byte at an offset is yet to be read.
@@ -59,7 +60,8 @@ func (r *Reader) scanFields() (end int, err error) {
 	r.fields = r.fields[:0]
 	at, rest := r.pos, r.data[r.pos:]
 	switch {
-	case len(rest) == 0, r.Syntax != Common && bytes.HasPrefix(rest, []byte(endMarker)) && r.endsLine(at+len(endMarker)):
+	case len(rest) == 0,
+		r.Syntax != Common && bytes.HasPrefix(rest, []byte(endMarker)) && r.endsLine(at+len(endMarker)):
 		if err := r.reached(at + min(len(rest), len(endMarker))); err != nil {
 			return 0, err
 		}

@@ -89,6 +89,12 @@ func (r *Reader) SkipLines(n int64) error {
 // [Reader.Record], and end the reading.
 func (r *Reader) Next(width, most int) (*Block, error) {
 	most = min(most, max(maxBlockFields/width, 1))
+	if r.buffer == nil {
+		r.fill()
+	}
+	if r.stop != nil {
+		most = min(most, len(r.data)-r.pos+1)
+	}
 	b := &r.block
 	b.Width, b.Spans, b.Lines = width, vector.Resize(b.Spans, most*width), vector.Resize(b.Lines, most)[:0]
 	for r.splitOrdinary(most); len(b.Lines) < most; r.splitOrdinary(most) {
@@ -114,7 +120,14 @@ func (r *Reader) appendParsed() error {
 	if err != nil {
 		return err
 	}
-	n, leftOut := len(r.fields), r.isLeftOut(b.Width)
+	isHeader := r.isHeader(r.data[r.pos:end])
+	switch {
+	case isHeader && r.RefuseHeader:
+		return &Fault{Line: line, Err: errHeaderAgain}
+	case r.StrayQuotes && r.joinsRecords(r.data[r.pos:end], b.Width):
+		return &Fault{Line: line, InQuotes: true, Err: ErrJoinedRecords}
+	}
+	n, leftOut := len(r.fields), isHeader || r.isLeftOut(b.Width)
 	if !leftOut && (n > b.Width || n < b.Width && !r.PadShort) {
 		return &Fault{Line: line, Fields: n}
 	}
@@ -125,6 +138,34 @@ func (r *Reader) appendParsed() error {
 	clear(row[copy(row, r.fields):])
 	b.Lines = append(b.Lines, line)
 	return nil
+}
+
+// ErrJoinedRecords is the fault that [Dialect.StrayQuotes] finds.
+var ErrJoinedRecords = malformed("a quote joins lines that each look like a whole row").
+	WithHint(`Give quote => '' if the file does not quote its fields, or quote => '"' if it does.`)
+
+var errHeaderAgain = malformed("this row is the same as the first, so it is not clear whether that is a header").
+	WithHint("Give header => false to read both as data, or header => true to read only this one as data.")
+
+// ByteOrderMark may stand before a file's first line.
+const ByteOrderMark = "\ufeff"
+
+func (r *Reader) isHeader(record []byte) bool {
+	return r.Header != "" &&
+		string(bytes.TrimRight(bytes.TrimPrefix(record, []byte(ByteOrderMark)), "\r\n")) == r.Header
+}
+
+// joinsRecords reports whether a record has several lines, each with the delimiters of a whole one.
+func (r *Reader) joinsRecords(record []byte, width int) bool {
+	if record = bytes.TrimRight(record, "\r\n"); width == 1 || CountLines(record) == 0 {
+		return false
+	}
+	for line := range bytes.FieldsFuncSeq(record, func(c rune) bool { return c == '\n' || c == '\r' }) {
+		if bytes.Count(line, []byte{r.Delimiter}) != width-1 {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *Reader) isLeftOut(width int) bool {
@@ -150,6 +191,10 @@ func (r *Reader) fill() {
 	left, checked := r.buffer[r.pos:r.filled], len(r.data)-r.pos
 	if size := max(len(r.buffer)-Slack, 0); size < usualBufferBytes || len(left) > size/2 && size < r.MaxBytes+Slack {
 		size = min(max(2*size, firstBufferBytes), max(r.MaxBytes+Slack, usualBufferBytes))
+		if sized, ok := r.in.(interface{ Len() int }); ok {
+			// One byte to spare lets the read find the end.
+			size = min(size, len(left)+sized.Len()+1)
+		}
 		r.buffer = make([]byte, size+Slack)
 	}
 	r.dropped += int64(r.pos)

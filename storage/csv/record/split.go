@@ -1,5 +1,7 @@
 package record
 
+import "encoding/binary"
+
 // markWindow is how many bytes are marked at once. Their marks stay in the first cache level.
 const markWindow = 16 << 10
 
@@ -16,8 +18,8 @@ func (r *Reader) splitOrdinary(most int) {
 		if end <= r.marked {
 			return
 		}
-		if r.markSpace == nil {
-			r.markSpace = make([]uint32, markWindow+Slack)
+		if size := min(markWindow, len(r.buffer)) + Slack; len(r.markSpace) < size {
+			r.markSpace = make([]uint32, size)
 		}
 		special := [...]byte{r.Delimiter, r.Quote, r.Escape, '\n', '\r'}
 		r.marks, r.marked = r.markSpace[:mark(r.markSpace, r.data[r.pos:end], r.pos, &special)], end
@@ -34,6 +36,7 @@ func (r *Reader) splitMarked(most int) (exhausted bool) {
 	} else if r.Comment != "" {
 		suspect = r.Comment[0]
 	}
+	header, headerMask := r.headerStart()
 	for len(b.Lines) < most {
 		if len(r.marks) < b.Width {
 			return true
@@ -42,6 +45,10 @@ func (r *Reader) splitMarked(most int) (exhausted bool) {
 		used := r.splitRecord(row)
 		if used <= 0 || r.data[r.pos] == suspect {
 			return used == 0
+		}
+		start := binary.LittleEndian.Uint64(r.buffer[r.pos:])
+		if start&headerMask == header || byte(start) == ByteOrderMark[0] {
+			return false
 		}
 		end := int(r.marks[used-1])
 		if r.SkipBlank && end-r.pos < b.Width {
@@ -58,6 +65,16 @@ func (r *Reader) splitMarked(most int) (exhausted bool) {
 		r.pos, r.marks, b.Lines = end+1, r.marks[used:], append(b.Lines, r.lines)
 	}
 	return false
+}
+
+// headerStart returns the first bytes of the header as a word, and their mask. Without a header, no word matches.
+func (r *Reader) headerStart() (word, mask uint64) {
+	if r.Header == "" {
+		return 1, 0
+	}
+	var start [8]byte
+	n := copy(start[:], r.Header)
+	return binary.LittleEndian.Uint64(start[:]), 1<<(8*n) - 1
 }
 
 // splitRecord fills row with fields that are bare or plainly quoted. It returns how many marks
