@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"context"
+	"fmt"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/expr"
@@ -21,12 +21,31 @@ func openFileTables(config Config) (*fileTables, error) {
 	return &fileTables{folder}, err
 }
 
-// names lists the tables, without opening any.
-func (f *fileTables) names() []string { return f.folder.Names() }
+// openedFiles are the tables of files that one statement has opened, by what it called them.
+// A statement that names a table twice thus reads one version of it.
+type openedFiles map[string]storage.Table
 
-// table opens a table as its files are now. It returns nil if there is none of that name.
-func (f *fileTables) table(name string) (storage.Table, error) {
-	return f.folder.Table(context.Background(), name)
+func (s *statement) openOnce(key string, open func() (storage.Table, error)) (storage.Table, error) {
+	if table := s.opened[key]; table != nil {
+		return table, nil
+	}
+	table, err := open()
+	if s.opened == nil {
+		s.opened = openedFiles{}
+	}
+	s.opened[key] = table
+	return table, err
+}
+
+// fileTable opens a table under --files. It returns nil if there is none of that name.
+func (s *statement) fileTable(name string) (storage.Table, error) {
+	return s.openOnce(name, func() (storage.Table, error) { return s.db.files.folder.Table(s.ctx, name) })
+}
+
+// readFiles opens the files that a FROM clause names.
+func (s *statement) readFiles(request files.Request) (storage.Table, error) {
+	key := fmt.Sprintf("/%q", request) // No table's name has a slash.
+	return s.openOnce(key, func() (storage.Table, error) { return s.db.files.folder.Read(s.ctx, request) })
 }
 
 // requestOf returns the files that a FROM clause names.

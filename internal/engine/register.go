@@ -67,7 +67,7 @@ func (s *Session) changeRegistered(ctx context.Context, change func(*catalog.Tra
 
 // uncreatedNames lists the tables that are registered or made of files, without opening any.
 func (s *statement) uncreatedNames() []string {
-	names := s.db.files.names()
+	names := s.db.files.folder.Names(s.ctx)
 	for _, table := range s.tx.registered.Relations() {
 		if !slices.Contains(names, table.Name.Name) {
 			names = append(names, table.Name.Name)

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -124,7 +123,7 @@ func (s *statement) openTable(f found) (storage.Table, error) {
 	if registered := s.registered(f); registered != nil {
 		return s.tx.registered.Table(registered)
 	}
-	table, err := s.db.files.table(f.name.Name)
+	table, err := s.fileTable(f.name.Name)
 	if table == nil && err == nil {
 		return nil, sqlerr.New(sqlerr.UndefinedTable, "relation \"%s\" does not exist", f.name.Name)
 	}
@@ -191,5 +190,5 @@ func (r resolver) Files(call sql.FileCall) (storage.Table, error) {
 	if r.tx.settings.OnSpark() && slices.ContainsFunc(request.Paths, spark.IsURL) {
 		return r.readURLs(request)
 	}
-	return r.db.files.folder.Read(context.Background(), request)
+	return r.readFiles(request)
 }

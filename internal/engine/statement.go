@@ -22,6 +22,7 @@ import (
 // statement is one run of one statement.
 type statement struct {
 	ctx     context.Context
+	opened  openedFiles
 	db      *Database
 	session *Session
 	tx      *transaction

@@ -118,7 +118,7 @@ func (s *Snapshot) relations() []*relation {
 			columns := func() []storage.Column { return table.Columns }
 			s.add(table.Name, &relation{oid: s.source.Numbers.oid(numbered{files: table.Name.Name}), fromFiles: true, columns: columns, size: table.Bytes})
 		}
-		for _, found := range s.source.Files.Tables() {
+		for _, found := range s.source.Files.Tables(s.source.Context) {
 			s.add(catalog.Name{Schema: catalog.PublicSchema, Name: found.Name}, s.fileRelation(found))
 		}
 	})

@@ -16,13 +16,13 @@ import (
 const maxProbedFolders = 16
 
 // Names lists the tables that the folder's entries make. It opens no file.
-func (f *Folder) Names() []string { return slices.Sorted(maps.Keys(f.entries())) }
+func (f *Folder) Names(ctx context.Context) []string { return slices.Sorted(maps.Keys(f.entries(ctx))) }
 
 // Table opens one of [Folder.Names] as its files are now. It returns nil if there is none of that name.
 func (f *Folder) Table(ctx context.Context, name string) (storage.Table, error) {
-	entries := f.entries()[name]
+	entries := f.entries(ctx)[name]
 	if len(entries) == 0 {
-		return nil, nil
+		return nil, ctx.Err()
 	}
 	return Listed{name, f, entries}.Open(ctx)
 }
@@ -35,9 +35,9 @@ type Listed struct {
 }
 
 // Tables is [Folder.Names] for a caller that may open many of the tables.
-func (f *Folder) Tables() []Listed {
+func (f *Folder) Tables(ctx context.Context) []Listed {
 	var tables []Listed
-	for name, entries := range f.entries() {
+	for name, entries := range f.entries(ctx) {
 		tables = append(tables, Listed{name, f, entries})
 	}
 	slices.SortFunc(tables, func(a, b Listed) int { return strings.Compare(a.Name, b.Name) })
@@ -48,7 +48,7 @@ func (f *Folder) Tables() []Listed {
 func (l Listed) Bytes(ctx context.Context) (bytes int64) {
 	sources, _ := l.folder.find(ctx, l.entries, "")
 	for _, s := range sources {
-		bytes += s.info.Size()
+		bytes += s.version.size
 	}
 	return bytes
 }
@@ -59,12 +59,13 @@ func (l Listed) Open(ctx context.Context) (storage.Table, error) {
 		return l.folder.read(ctx, l.Name, Request{Paths: l.entries})
 	}
 	name, entries := l.Name, slices.Sorted(slices.Values(l.entries))
-	return nil, sqlerr.New(sqlerr.AmbiguousAlias, "table name %q is ambiguous: it could mean %q or %q", name, entries[0], entries[1]).
+	return nil, sqlerr.New(sqlerr.AmbiguousAlias, "table name %q is ambiguous: it could mean %q or %q",
+		name, entries[0], entries[1]).
 		WithHint("Rename one of them, or give its path: FROM '%s'.", entries[0])
 }
 
-// entries returns the files and folders that have each table's name.
-func (f *Folder) entries() map[string][]string {
+// entries returns the files and folders that have each table's name. It stops early if ctx ends.
+func (f *Folder) entries(ctx context.Context) map[string][]string {
 	if f.config.Dir == "" {
 		return nil
 	}
@@ -76,6 +77,9 @@ func (f *Folder) entries() map[string][]string {
 	entries, _ := list(sys, ".") // What cannot be listed is no table.
 	byName := map[string][]string{}
 	for _, entry := range entries {
+		if ctx.Err() != nil {
+			break
+		}
 		budget := maxProbedFolders
 		if holdsData(sys, ".", entry, &budget) && (!entry.IsDir() || !f.inDatabase(entry.Name())) {
 			name, _, _ := strings.Cut(entry.Name(), ".")
@@ -88,9 +92,10 @@ func (f *Folder) entries() map[string][]string {
 // holdsData reports whether an entry is a data file, or a folder that may have one in it.
 func holdsData(sys system, dir string, entry fs.DirEntry, budget *int) bool {
 	switch {
-	case isHidden(entry.Name()):
-		return false
-	case FormatOf(entry.Name()) != "":
+	case isSkipped(entry.Name()):
+		// A lake table without data files is a table too, so that using it tells why it is refused.
+		return dir != "." && slices.ContainsFunc(Lakes, func(l Lake) bool { return l.Log == entry.Name() })
+	case FormatOf(entry.Name()) != "", dir != "." && entry.Type().IsRegular() && isPart(entry.Name()):
 		return true
 	case entry.Type().IsRegular():
 		return false
@@ -104,5 +109,7 @@ func holdsData(sys system, dir string, entry fs.DirEntry, budget *int) bool {
 		return true
 	}
 	entries, err := list(sys, path)
-	return err != nil || slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return holdsData(sys, path, entry, budget) })
+	return err != nil || slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return holdsData(sys, path, entry, budget)
+	})
 }

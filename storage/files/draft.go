@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 
@@ -24,6 +25,9 @@ const (
 	// draftLock is the scratch file's name once it is locked.
 	draftLock = "lock"
 )
+
+// markerName matches the files without rows that programs leave in a folder of partitions.
+var markerName = regexp.MustCompile(`^(_SUCCESS|_(common_)?metadata|\.DS_Store|\..*\.crc)$`)
 
 // Draft is a file or a folder that is written aside, in a hidden folder on the same
 // file system, and appears at its path whole or not at all. The caller must close it.
@@ -47,6 +51,10 @@ func (f *Folder) NewFile(path string) (*Draft, error) {
 		if !old.Mode().IsRegular() {
 			return sqlerr.New(sqlerr.WrongObjectType, "%q is not a regular file", path)
 		}
+		if f.config.Confined && FormatOf(d.target) == "" {
+			return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", path).
+				WithDetail("It exists, and a client can replace only Parquet, CSV and TSV files.")
+		}
 		// Renaming would pass over the permissions of the file itself.
 		file, err := d.sys.OpenFile(d.target, os.O_WRONLY, 0)
 		if err != nil {
@@ -69,7 +77,9 @@ func (f *Folder) NewFolder(path string, overwrite bool) (*Draft, error) {
 		}
 		entries, err := list(d.sys, d.target)
 		if len(entries) > 0 {
-			return sqlerr.New(sqlerr.DuplicateFile, "folder %q is not empty", path).WithHint("Use OVERWRITE to replace it.")
+			return sqlerr.New(sqlerr.DuplicateFile, "folder %q is not empty", path).
+				WithHint("Write to a new folder. OVERWRITE would remove every partition in this one, " +
+					"also those that the new rows lack.")
 		}
 		return err
 	}
@@ -101,13 +111,15 @@ func (d *Draft) checkOnlyPartitions(dir string) error {
 	entries, err := list(d.sys, dir)
 	for _, entry := range entries {
 		name, path := entry.Name(), filepath.Join(dir, entry.Name())
-		isData := FormatOf(name) != "" && dir != d.target || strings.HasPrefix(name, "part-")
-		isMarker := name == "_SUCCESS" || name == ".DS_Store" || strings.HasSuffix(name, "_metadata") || filepath.Ext(name) == ".crc"
+		// A data file beside the partitions is one of them only if it is named so.
+		isData := !isHidden(name) &&
+			(isPart(name) || FormatOf(name) != "" && (dir != d.target || strings.HasPrefix(name, "part-")))
 		switch {
-		case entry.IsDir() && strings.Contains(name, "="):
+		case entry.IsDir() && strings.Contains(name, "=") && !isHidden(name):
 			err = cmp.Or(err, d.checkOnlyPartitions(path))
-		case !entry.Type().IsRegular() || !isData && !isMarker:
-			return sqlerr.New(sqlerr.DuplicateFile, "cannot overwrite %q because %q is not part of a partitioned table", d.path, path).
+		case !entry.Type().IsRegular() || !isData && !markerName.MatchString(name):
+			return sqlerr.New(sqlerr.DuplicateFile, "cannot overwrite %q because %q is not part of a partitioned table",
+				d.path, path).
 				WithHint("Move it away, or write to another folder.")
 		}
 	}
@@ -147,8 +159,8 @@ func (d *Draft) prepare(isFolder bool) error {
 	if err != nil {
 		return err
 	}
-	if d.folder.inDatabase(parent) || d.folder.inDatabase(d.target) {
-		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", d.path).WithDetail("It is inside the --db folder.")
+	if err := d.checkPlace(parent, isFolder); err != nil {
+		return err
 	}
 	d.sweep(parent)
 	d.hidden = filepath.Join(parent, draftPrefix+rand.Text())
@@ -161,15 +173,25 @@ func (d *Draft) prepare(isFolder bool) error {
 	return d.sys.MkdirAll(d.at(""), 0o777)
 }
 
+// checkPlace refuses a target among files that are not SQL's to change. Parent is the nearest folder above it.
+func (d *Draft) checkPlace(parent string, isFolder bool) error {
+	if d.folder.inDatabase(parent) || d.folder.inDatabase(d.target) {
+		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", d.path).
+			WithDetail("It is inside the --db folder.")
+	}
+	if lake := (lakeFinder{}).around(d.folder.absolute(parent)); lake != nil && (isFolder || FormatOf(d.target) != CSV) {
+		return sqlerr.Unsupported("writing among the files of a table in the format %s", lake.Name)
+	}
+	return d.folder.checkLinks(parent)
+}
+
 // inDatabase reports whether a located path exists and is the folder of created tables, or lies in it.
 func (f *Folder) inDatabase(path string) bool {
 	database, err := os.Stat(f.config.Database)
 	if err != nil {
 		return false
 	}
-	if path, err = filepath.Abs(anywhere(f.config.Dir).path(path)); err == nil {
-		path, err = filepath.EvalSymlinks(path)
-	}
+	path, err = filepath.EvalSymlinks(f.absolute(path))
 	// A --db folder that holds the folder of files does not close it.
 	for ; err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
 		if info, err := os.Stat(path); err == nil && os.SameFile(info, database) {
@@ -262,8 +284,26 @@ func (d *Draft) publish() error {
 	return err
 }
 
-// swap replaces a folder, which one rename cannot do.
+// exchange swaps the draft with the folder at its path in one step, so that readers always find one of them.
+func (d *Draft) exchange() error {
+	hidden, err := d.sys.OpenFile(d.hidden, os.O_RDONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer hidden.Close()
+	parent, err := d.sys.OpenFile(filepath.Dir(d.target), os.O_RDONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer parent.Close()
+	return exchange(hidden, draftOutput, parent, filepath.Base(d.target))
+}
+
+// swap replaces a folder, by two renames where the file system cannot exchange.
 func (d *Draft) swap() error {
+	if d.exchange() == nil {
+		return nil
+	}
 	replaced := filepath.Join(d.hidden, draftReplaced)
 	if err := d.sys.Rename(d.target, replaced); err != nil {
 		return err

@@ -2,15 +2,19 @@
 // and puts new files in place. It is an engine part, not supported API.
 //
 // Every path from SQL is used through a [Folder], which is where confinement is enforced.
+// A listing pins the version of each file, and a read gives that version's bytes or fails with 40001.
 // Nothing is remembered between statements but decoded footers, which are found by their
 // content, so no answer can be stale.
 package files
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
@@ -19,13 +23,16 @@ import (
 
 const footerCacheBytes = 64 << 20
 
-var errOutside = errors.New("outside the folder")
+var (
+	errOutside = errors.New("outside the folder")
+	errHidden  = errors.New("hidden")
+)
 
 // Config says which files SQL may use.
 type Config struct {
 	// Dir is where relative paths start, and its files are tables. It may be empty.
 	Dir string
-	// Confined allows only the files in Dir, and so none without it.
+	// Confined allows only the files in Dir that are not hidden, and so none without it.
 	Confined bool
 	// Database, if not empty, is a folder in which nothing may be written.
 	Database string
@@ -95,7 +102,39 @@ func (f *Folder) locate(path string) (string, error) {
 	if f.config.Confined && !filepath.IsLocal(located) {
 		return "", f.failure("open", path, errOutside)
 	}
-	return located, nil
+	return located, f.failure("open", path, f.checkVisible(located))
+}
+
+// checkVisible keeps a client from a relative path that has a hidden name in it.
+func (f *Folder) checkVisible(path string) error {
+	if f.config.Confined && slices.ContainsFunc(strings.Split(filepath.ToSlash(path), "/"), isHidden) {
+		return errHidden
+	}
+	return nil
+}
+
+// checkLinks keeps a client from a located path that exists, and whose links lead to something hidden.
+func (f *Folder) checkLinks(path string) error {
+	if !f.config.Confined {
+		return nil
+	}
+	root, err := filepath.EvalSymlinks(f.config.Dir)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(filepath.Join(root, path))
+	}
+	if err == nil {
+		path, err = filepath.Rel(root, path)
+	}
+	return cmp.Or(err, f.checkVisible(path))
+}
+
+// absolute returns where a located path is.
+func (f *Folder) absolute(path string) string {
+	path = anywhere(f.config.Dir).path(path)
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
 }
 
 // failure gives an error of the file system, if there is one, its SQLSTATE.
@@ -108,6 +147,9 @@ func (f *Folder) failure(action, path string, err error) error {
 	case errors.Is(err, errOutside), errors.Is(err, f.escapes):
 		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", path).
 			WithDetail("Only files inside the --files folder can be used.")
+	case errors.Is(err, errHidden):
+		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", path).
+			WithDetail("A client cannot use hidden files and folders.")
 	case errors.Is(err, fs.ErrNotExist):
 		code = sqlerr.UndefinedFile
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
@@ -128,11 +170,10 @@ func (f *Folder) failure(action, path string, err error) error {
 func (f *Folder) openFile(path string) (*os.File, error) {
 	sys, err := f.enter()
 	if err != nil {
-		return nil, f.failure("open", path, err)
+		return nil, err
 	}
 	defer sys.Close()
-	file, err := sys.OpenFile(path, os.O_RDONLY, 0)
-	return file, f.failure("open", path, err)
+	return sys.OpenFile(path, os.O_RDONLY, 0)
 }
 
 // anywhere is the whole file system, with relative paths starting at a folder.

@@ -32,7 +32,7 @@ func hiveText(t types.Type, value types.Value) string {
 
 func hiveEscape(text string) string {
 	escaped := strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
-	// These would hide the folder, or pass for NULL here or in DuckDB.
+	// These would hide the folder, or pass for NULL.
 	if strings.HasPrefix(escaped, ".") || escaped == HiveNull || strings.EqualFold(escaped, "null") {
 		return fmt.Sprintf("%%%02X%s", escaped[0], escaped[1:])
 	}
@@ -56,7 +56,7 @@ func hiveFolders(path string) (keys []string, values []types.Value, err error) {
 		}
 		key = hiveUnescape(key)
 		value := types.Null
-		if text != HiveNull {
+		if text != HiveNull && !strings.EqualFold(text, "null") {
 			value = types.Value{Bytes: hiveUnescape(text)}
 		}
 		if types.CheckText(key+"="+value.Bytes) != nil {
@@ -100,41 +100,4 @@ func hiveColumns(sources []source, rows [][]types.Value, typed bool) ([]storage.
 		}
 	}
 	return columns, nil
-}
-
-// inferPartition converts a column of text to the first type in which every
-// value prints exactly as it was written. So 007 stays text.
-func inferPartition(rows [][]types.Value, column int) types.Type {
-	first := slices.IndexFunc(rows, func(row []types.Value) bool { return !row[column].Null })
-	if first < 0 {
-		return types.Of(types.Text)
-	}
-	_, fraction, _ := strings.Cut(rows[first][column].Bytes, ".")
-	candidates := []types.Type{
-		types.Of(types.Int8), types.Decimal(0, min(len(fraction), types.MaxPrecision)), types.Of(types.Float8),
-		types.Of(types.Date), types.Of(types.Timestamp), types.Of(types.TimestampTZ), types.Of(types.Bool),
-	}
-	for _, t := range candidates {
-		if values := parseExactly(t, rows, column); values != nil {
-			for i, value := range values {
-				rows[i][column] = value
-			}
-			return t
-		}
-	}
-	return types.Of(types.Text)
-}
-
-func parseExactly(t types.Type, rows [][]types.Value, column int) (values []types.Value) {
-	for _, row := range rows {
-		value := row[column]
-		if text := value.Bytes; !value.Null {
-			var err error
-			if value, err = types.Parse(t, text, nil); err != nil || hiveText(t, value) != text {
-				return nil
-			}
-		}
-		values = append(values, value)
-	}
-	return values
 }

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 )
@@ -31,33 +32,46 @@ func (c Compression) Suffix() string {
 	return map[Compression]string{Gzip: ".gz", Zstd: ".zst"}[c]
 }
 
+// compressions are by the extension of a file's name. Not all can be read, and fewer written.
+var compressions = map[string]Compression{
+	".gz": Gzip, ".gzip": Gzip, ".zst": Zstd, ".zstd": Zstd, ".bz2": "bzip2", ".bzip2": "bzip2", ".xz": "xz",
+	".lzma": "lzma", ".lz": "lzip", ".lz4": "lz4", ".lzo": "lzo", ".z": "compress", ".snappy": Snappy, ".sz": Snappy,
+	".br": "brotli", ".deflate": "deflate", ".zlib": "zlib", ".zip": "zip", ".7z": "7z", ".rar": "rar",
+	".tar": "tar", ".tgz": "tar",
+}
+
 // CompressionOf returns the compression that a file's name ends with.
 func CompressionOf(path string) Compression {
-	for _, compression := range []Compression{Gzip, Zstd} {
-		if strings.EqualFold(filepath.Ext(path), compression.Suffix()) {
-			return compression
-		}
+	return cmp.Or(compressions[strings.ToLower(filepath.Ext(path))], Uncompressed)
+}
+
+func withoutCompression(path string) string {
+	if CompressionOf(path) == Uncompressed {
+		return path
 	}
-	return Uncompressed
+	return strings.TrimSuffix(path, filepath.Ext(path))
 }
 
 // Extension returns a name's extension in lower case, passing over that of a compression.
-func Extension(path string) string {
-	return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), CompressionOf(path).Suffix()))
-}
+func Extension(path string) string { return strings.ToLower(filepath.Ext(withoutCompression(path))) }
 
 // FormatOf returns the format that a file's name tells, or "".
 func FormatOf(path string) Format {
-	switch extension := Extension(path); {
-	case extension == ".csv", extension == ".tsv":
+	switch Extension(path) {
+	case ".csv", ".tsv":
 		return CSV
-	case extension == ".parquet" && CompressionOf(path) == Uncompressed:
-		return Parquet
+	case ".parquet", ".parq", ".pq":
+		if CompressionOf(path) == Uncompressed {
+			return Parquet
+		}
 	}
 	return ""
 }
 
-// isHidden reports whether listings skip a name, as they do Spark's _SUCCESS and .crc files.
-func isHidden(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+// isSkipped reports whether listings pass over a name, as they do Spark's _SUCCESS and .crc files.
+func isSkipped(name string) bool {
+	return isHidden(name) || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
 }
+
+// isHidden reports whether a name is out of a client's reach.
+func isHidden(name string) bool { return strings.HasPrefix(name, ".") && name != "." }

@@ -1,16 +1,15 @@
-//go:build !unix
+//go:build !linux && !darwin
 
 package files
 
 import (
-	"io"
+	"errors"
+	"io/fs"
 	"os"
 )
 
-// writeIdentity writes all of a file, since nothing less tells here whether it has changed.
-func writeIdentity(out io.Writer, file *os.File) error {
-	_, err := io.Copy(out, file)
-	return err
-}
+func identityOf(fs.FileInfo) identity { return identity{} }
 
 func tryLock(*os.File) bool { return false }
+
+func exchange(*os.File, string, *os.File, string) error { return errors.ErrUnsupported }

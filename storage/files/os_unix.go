@@ -1,23 +1,18 @@
-//go:build unix
+//go:build linux || darwin
 
 package files
 
 import (
-	"fmt"
-	"io"
+	"io/fs"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-// writeIdentity writes a file's inode and the time of its last change, which no program can set.
-func writeIdentity(out io.Writer, file *os.File) error {
-	var status unix.Stat_t
-	if err := unix.Fstat(int(file.Fd()), &status); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintln(out, status.Ino, status.Ctim)
-	return err
+func identityOf(info fs.FileInfo) identity {
+	status := info.Sys().(*syscall.Stat_t)
+	return identity{inode: status.Ino, links: int(status.Nlink), changed: changeTime(status)}
 }
 
 // tryLock locks a file until it is closed, and reports false if it cannot do so at once.

@@ -32,7 +32,17 @@ func (f *Folder) Read(ctx context.Context, request Request) (storage.Table, erro
 	return f.read(ctx, name, request)
 }
 
-func (f *Folder) read(ctx context.Context, name string, request Request) (storage.Table, error) {
+// read starts again if a file changes between the listing and the first look at it.
+func (f *Folder) read(ctx context.Context, name string, request Request) (table storage.Table, err error) {
+	for range maxAttempts {
+		if table, err = f.readOnce(ctx, name, request); !isChange(err) {
+			break
+		}
+	}
+	return table, err
+}
+
+func (f *Folder) readOnce(ctx context.Context, name string, request Request) (storage.Table, error) {
 	options, err := readOptionsOf(request)
 	if err != nil {
 		return nil, err
@@ -56,14 +66,14 @@ func (f *Folder) read(ctx context.Context, name string, request Request) (storag
 		for i, s := range sources {
 			files[i] = parquet.File{
 				Name: s.path, Path: anywhere(f.config.Dir).path(s.path), Constants: values[i],
-				Open: func() (parquet.Handle, error) { return f.openFile(s.path) },
+				Open: func() (parquet.Handle, error) { return f.open(s) },
 			}
 		}
 		table.Table, err = parquet.New(ctx, name, files, parquet.Options{ConstantColumns: columns, Cache: f.footers})
 	} else {
 		files := make([]csv.File, len(sources))
 		for i, s := range sources {
-			files[i] = f.textFile(s.path, values[i])
+			files[i] = f.textFile(s, values[i])
 		}
 		table.Table, err = csv.New(ctx, name, files, csv.Options{Named: options.rest, ConstantColumns: columns})
 	}
@@ -73,45 +83,59 @@ func (f *Folder) read(ctx context.Context, name string, request Request) (storag
 	return table, nil
 }
 
-func (f *Folder) textFile(path string, constants []types.Value) csv.File {
-	return csv.File{Name: path, Constants: constants, Open: func() (csv.Handle, error) { return f.openFile(path) }}
+func (f *Folder) textFile(s source, constants []types.Value) csv.File {
+	return csv.File{Name: s.path, Constants: constants, Open: func() (csv.Handle, error) { return f.open(s) }}
 }
 
-// TextFiles finds the files that a path stands for, for COPY to read in its own way.
-func (f *Folder) TextFiles(ctx context.Context, path string) ([]csv.File, error) {
+// TextFile is a file for COPY to read in its own way.
+type TextFile struct {
+	csv.File
+	// IsNamed says that the path named the file itself, and not a folder or a pattern.
+	IsNamed bool
+}
+
+// Partition returns the keys of the key=value folders that the file lies in, and their values as text.
+func (t TextFile) Partition() (keys []string, values []types.Value, err error) {
+	return hiveFolders(t.Name)
+}
+
+// TextFiles finds the files that a path stands for.
+func (f *Folder) TextFiles(ctx context.Context, path string) ([]TextFile, error) {
 	sources, err := f.find(ctx, []string{path}, CSV)
-	files := make([]csv.File, len(sources))
+	files := make([]TextFile, len(sources))
 	for i, s := range sources {
-		files[i] = f.textFile(s.path, nil)
+		files[i] = TextFile{f.textFile(s, nil), s.isNamed}
 	}
 	return files, err
 }
 
-// Example returns a name that tells the format of the files that a path stands for, if any does.
-func (f *Folder) Example(ctx context.Context, path string) (string, error) {
+// Example returns one of the files that a path stands for, and their format if anything tells it.
+func (f *Folder) Example(ctx context.Context, path string) (name string, format Format, err error) {
 	sources, err := f.find(ctx, []string{path}, "")
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	if slices.ContainsFunc(sources, func(s source) bool { return FormatOf(s.path) != "" }) {
-		_, err = commonFormat(sources)
+	if slices.ContainsFunc(sources, source.isReadable) {
+		format, err = commonFormat(sources)
 	}
-	return sources[0].path, err
+	return sources[0].path, format, err
 }
 
+func (s source) isReadable() bool { return s.format == Parquet || s.format == CSV }
+
 func commonFormat(sources []source) (Format, error) {
-	first := sources[0].path
+	first := sources[0]
 	for _, s := range sources {
-		switch format := FormatOf(s.path); {
-		case format == "":
+		switch {
+		case !s.isReadable():
 			return "", sqlerr.New(sqlerr.WrongObjectType, "the name of %q does not tell its format", s.path).
 				WithHint("Use read_parquet or read_csv.")
-		case format != FormatOf(first):
-			return "", sqlerr.New(sqlerr.WrongObjectType, "%q and %q have different formats", first, s.path).
+		case s.format != first.format:
+			return "", sqlerr.New(sqlerr.WrongObjectType, "%q and %q have different formats", first.path, s.path).
 				WithHint("Use read_parquet or read_csv, which take only their own files from a folder.")
 		}
 	}
-	return FormatOf(first), nil
+	return first.format, nil
 }
 
 // readOptions are the options that both formats have.

@@ -102,11 +102,15 @@ func (e *Export) output(name string) (*output, error) {
 		return o, nil
 	}
 	if len(e.outputs) == maxPartitions {
-		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "COPY can write at most %d partitions", maxPartitions)
+		return nil, tooManyPartitions()
 	}
 	o := &output{draft: e.draft, name: name}
 	e.outputs[name] = o
 	return o, e.format.start(o)
+}
+
+func tooManyPartitions() error {
+	return sqlerr.New(sqlerr.ProgramLimitExceeded, "COPY can write at most %d partitions", maxPartitions)
 }
 
 // Write appends to the file.

@@ -42,8 +42,30 @@ func Parquet(columns []storage.Column, compression files.Compression, groupRows 
 func (p *parquetFormat) extension() string { return ".parquet" }
 
 func (p *parquetFormat) start(o *output) (err error) {
-	o.parquet, err = writer.NewFile(o, p.schema)
+	o.parquet, err = writer.NewFile(&lateWriter{out: o}, p.schema)
 	return err
+}
+
+// lateWriter holds back its first write, a file's magic number, until the second. So partitions whose
+// rows are stashed get their folders only at the end, when it is known that there are not too many.
+type lateWriter struct {
+	out     io.Writer
+	first   []byte
+	isBegun bool
+}
+
+func (w *lateWriter) Write(data []byte) (int, error) {
+	if !w.isBegun {
+		w.first, w.isBegun = slices.Clone(data), true
+		return len(data), nil
+	}
+	if w.first != nil {
+		if _, err := w.out.Write(w.first); err != nil {
+			return 0, err
+		}
+		w.first = nil
+	}
+	return w.out.Write(data)
 }
 
 // finish encodes the rows that were stashed, each run of them between the row groups around it.

@@ -85,6 +85,9 @@ func (t *task) distribute(batch *vector.Batch) error {
 	defer batch.Reset()
 	table, ids := hashtable.NewTable(pick(batch.Types(), t.split.keys)), make([]int32, batch.Len)
 	table.Insert(pick(batch.Columns, t.split.keys), ids)
+	if table.Len() > maxPartitions {
+		return tooManyPartitions()
+	}
 	byPartition := make([][]int32, table.Len())
 	for row, id := range ids {
 		byPartition[id] = append(byPartition[id], int32(row))

@@ -54,6 +54,9 @@ func (s *Source) readAt(dst []byte, offset int64) error {
 	case errors.Is(err, io.EOF):
 		return errors.New("file ends inside a page")
 	}
+	if known, ok := errors.AsType[*sqlerr.Error](err); ok {
+		return known
+	}
 	return sqlerr.New(sqlerr.IOError, "%w", err)
 }
 
