@@ -77,7 +77,7 @@ func (s *statement) find(name ast.TableName) (found, error) {
 		}
 	}
 	if slices.Contains(s.schemas(name.Schema), catalog.PublicSchema) {
-		return s.findFiles(name.Name), nil
+		return s.findFiles(name.Name), s.canceled() // A cancel cuts the list of names short.
 	}
 	return found{}, nil
 }

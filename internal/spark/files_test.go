@@ -86,7 +86,7 @@ func TestWritingFiles(t *testing.T) {
 		"COPY plain TO 'whole.parquet' (COMPRESSION zstd, ROW_GROUP_SIZE 4)":                                 " 9",
 		"COPY plain TO '" + url + "/parts' (FORMAT parquet, COMPRESSION none, PARTITION_BY (k, \"s.t\", b))": " 9",
 		"COPY (SELECT id FROM plain WHERE id < 0) TO 'empty.parquet'":                                        " 0",
-		"COPY (SELECT id FROM plain WHERE id < 3) TO 'two.csv'":                                              " 2",
+		"COPY (SELECT id FROM plain WHERE id < 3) TO 'two.csv' (FORMAT csv)":                                 " 2",
 		"CREATE TABLE kept AS SELECT * FROM plain":                                                           " 9",
 	} {
 		if got := execute(t, session, statement).Tag; !strings.HasSuffix(got, count) {

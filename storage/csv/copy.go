@@ -60,6 +60,12 @@ func NewCopy(columns []storage.Column, options []Option, from bool, zone *time.L
 	return c, c.checkCharacters()
 }
 
+// Delimiter returns what separates fields.
+func (c *Copy) Delimiter() byte { return c.dialect.Delimiter }
+
+// Header reports whether the first line is a header, and whether it must name the columns in their order.
+func (c *Copy) Header() (has, mustMatch bool) { return c.header, c.matchHeader }
+
 func (o Option) syntax() (record.Syntax, error) {
 	name, err := o.text()
 	switch name = strings.ToLower(name); {

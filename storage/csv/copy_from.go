@@ -42,6 +42,41 @@ func (c *Copy) Table(file File) (*Table, error) {
 	return t, nil
 }
 
+// FirstLine returns the fields of a file's first line, be it a header or a row. A NULL is empty.
+func (c *Copy) FirstLine(file File) ([]string, error) {
+	f := c.newFile(file)
+	fields, err := c.firstLine(f)
+	if err != nil {
+		return nil, f.blame(0, err)
+	}
+	return fields, nil
+}
+
+func (c *Copy) firstLine(f *textFile) (fields []string, err error) {
+	handle, err := f.open()
+	if err != nil {
+		return nil, err
+	}
+	defer handle.Close()
+	in, release, err := f.text(handle, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	if in, _, err = withoutMark(in); err != nil {
+		return nil, err
+	}
+	line, err := record.NewReader(in, c.dialect).Record()
+	for _, span := range line.Spans {
+		text := string(span.In(line.Data))
+		if text == c.dialect.Null && !span.Quoted() {
+			text = ""
+		}
+		fields = append(fields, text)
+	}
+	return fields, unlessEOF(err)
+}
+
 func (c *Copy) newFile(file File) *textFile {
 	f := &textFile{source: newSource(file, byExtension, c.encoding), dialect: c.dialect, width: len(c.columns), isCopy: true}
 	conventions := &field.Conventions{Nulls: []string{c.dialect.Null}}

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 )
@@ -24,20 +25,19 @@ type source struct {
 // changed during it, or if it still has every file of the listing before: then files were only added.
 func (f *Folder) find(ctx context.Context, paths []string, format Format) ([]source, error) {
 	var earlier []source
-	for range maxAttempts {
+	for attempt := 1; ; attempt++ {
 		s := &finder{Folder: f, ctx: ctx, format: format, folders: map[string]version{}, lakes: lakeFinder{}}
 		isSteady, err := s.run(paths)
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
-		case err != nil && (isSteady || !isMissing(err)):
-			return nil, err
 		case err == nil && (isSteady || len(earlier) > 0 && includes(s.found, earlier)):
 			return s.found, nil
+		case isSteady || attempt == maxAttempts:
+			return nil, cmp.Or(err, changed("the files of "+strconv.Quote(paths[0])))
 		}
 		earlier = s.found
 	}
-	return nil, changed("the files of " + strconv.Quote(paths[0]))
 }
 
 // isSteady reports whether every folder that was listed is still as it was before that.

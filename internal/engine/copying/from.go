@@ -124,26 +124,6 @@ func (l *load) append(input logical.Node, given []*expr.Column) (int64, error) {
 	return l.Table.AppendQuery(logical.Query{Root: project, Output: project.Columns()})
 }
 
-func (l *load) fromTextFiles(format *csv.Copy) (total int64, err error) {
-	found, err := l.Folder.TextFiles(l.ctx, l.Node.Path)
-	if err != nil {
-		return 0, err
-	}
-	for _, file := range found {
-		source, err := format.Table(file)
-		if err != nil {
-			return 0, err
-		}
-		query := logical.WholeTable(source)
-		rows, err := l.append(query.Root, query.Output)
-		if err != nil {
-			return 0, err
-		}
-		total += rows
-	}
-	return total, nil
-}
-
 func (l *load) fromClient(format *csv.Copy) (int64, error) {
 	return l.fromStream(func(emit vector.Emit) error {
 		in, err := l.Client.CopyIn(len(l.listed), false)

@@ -26,7 +26,7 @@ func (l *load) fromBinary() (int64, error) {
 		}
 		found, err := l.Folder.TextFiles(l.ctx, l.Node.Path)
 		for i := 0; i < len(found) && err == nil; i++ {
-			err = l.readBinaryFile(found[i], emit)
+			err = l.readBinaryFile(found[i].File, emit)
 		}
 		return err
 	})

@@ -23,6 +23,8 @@ type Options struct {
 	GroupRows   int
 	// Rest are the options of the text and CSV formats.
 	Rest []csv.Option
+	// isImplied says that the statement gave no FORMAT, and so need not have PostgreSQL's meaning.
+	isImplied bool
 }
 
 // ReadOptions checks a statement's options. It looks in folder only to learn the format of files to read.
@@ -37,14 +39,10 @@ func ReadOptions(ctx context.Context, node *ast.Copy, folder *files.Folder) (o O
 			return o, sqlerr.From(err).At(option.Offset())
 		}
 	}
-	if o.Format == "" {
-		name := node.Path
-		if node.From && !node.Stdio {
-			if name, err = folder.Example(ctx, name); err != nil {
-				return o, err
-			}
+	if o.isImplied = o.Format == ""; o.isImplied {
+		if err := o.implyFormat(ctx, node, folder); err != nil {
+			return o, err
 		}
-		o.implyFormat(name)
 	}
 	if o.Overwrite && o.PartitionBy == nil && node.Stdio {
 		return o, sqlerr.Unsupported("OVERWRITE with STDOUT")
@@ -101,14 +99,45 @@ func (o *Options) read(option ast.Option, node *ast.Copy) (err error) {
 	return err
 }
 
+// foreignExtensions promise formats that COPY does not write.
+var foreignExtensions = []string{
+	".json", ".jsonl", ".ndjson", ".geojson", ".xml", ".html", ".htm", ".yaml", ".yml", ".pdf", ".xlsx", ".xlsm", ".xlsb",
+	".xls", ".ods", ".orc", ".avro", ".arrow", ".arrows", ".ipc", ".feather", ".db", ".sqlite", ".duckdb", ".pkl", ".h5",
+	".parquet", // before a compression's extension
+}
+
 // implyFormat goes by a file's extension. Partitions are Parquet, and anything else is PostgreSQL's text.
-func (o *Options) implyFormat(path string) {
-	o.Format = cmp.Or(files.FormatOf(path), files.Text)
-	if o.Format == files.Text && o.PartitionBy != nil {
-		o.Format = files.Parquet
+func (o *Options) implyFormat(ctx context.Context, node *ast.Copy, folder *files.Folder) (err error) {
+	name := node.Path
+	if o.Format = files.FormatOf(name); node.From && !node.Stdio {
+		if name, o.Format, err = folder.Example(ctx, name); err != nil {
+			return err
+		}
 	}
-	if files.Extension(path) == ".tsv" && !slices.ContainsFunc(o.Rest, func(option csv.Option) bool { return option.Name == "delimiter" }) {
-		o.Rest = append(o.Rest, csv.Option{Name: "delimiter", Values: []string{"\t"}})
+	switch extension := files.Extension(name); {
+	case extension == ".tsv":
+		o.byDefault("\t", "delimiter", "delim", "sep")
+	case o.Format != "":
+	case !node.From && slices.Contains(foreignExtensions, extension):
+		return sqlerr.New(sqlerr.FeatureNotSupported, "COPY cannot write the format that the name %q asks for", name).
+			WithHint("Write a .parquet, .csv or .tsv file, or give FORMAT.")
+	case o.PartitionBy != nil:
+		o.Format = files.Parquet
+	default:
+		o.Format = files.Text
+	}
+	return nil
+}
+
+// has reports whether an option of the text formats is given, by one of its names.
+func (o *Options) has(names ...string) bool {
+	return slices.ContainsFunc(o.Rest, func(option csv.Option) bool { return slices.Contains(names, option.Name) })
+}
+
+// byDefault sets an option of the text formats, unless it is given.
+func (o *Options) byDefault(value string, names ...string) {
+	if !o.has(names...) {
+		o.Rest = append(slices.Clip(o.Rest), csv.Option{Name: names[0], Values: []string{value}})
 	}
 }
 
@@ -116,11 +145,15 @@ func (o *Options) settleText(node *ast.Copy) error {
 	named := files.CompressionOf(node.Path)
 	o.Compression = cmp.Or(o.Compression, named)
 	o.Rest = append(o.Rest, csv.Option{Name: "format", Values: []string{string(o.Format)}})
+	// Readers take a first line of names for granted. Only where PostgreSQL has an answer is it left out.
+	if !node.From && o.Format == files.CSV && (o.isImplied || o.PartitionBy != nil) {
+		o.byDefault("true", "header")
+	}
 	switch {
 	case o.GroupRows != 0:
 		return sqlerr.New(sqlerr.FeatureNotSupported, "COPY row_group_size available only in Parquet mode")
-	case o.Compression == files.Snappy:
-		return sqlerr.Unsupported("Snappy compression of text").WithHint("Use gzip or zstd.")
+	case !node.From && !slices.Contains([]files.Compression{files.Uncompressed, files.Gzip, files.Zstd}, o.Compression):
+		return sqlerr.Unsupported("writing text in the compression format %s", o.Compression).WithHint("Use gzip or zstd.")
 	case o.Compression != named && o.PartitionBy == nil:
 		// Reading goes by the name alone.
 		return sqlerr.New(sqlerr.InvalidParameterValue, "compression %q does not match the name of the file", o.Compression).

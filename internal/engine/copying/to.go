@@ -88,6 +88,8 @@ func (o Options) Encoding(columns []storage.Column, zone *time.Location) (export
 	extension := ".csv"
 	if o.Format == files.Text {
 		extension = ".txt"
+	} else if rows.Delimiter() == '\t' {
+		extension = ".tsv"
 	}
 	return export.Text(rows, extension, o.Compression), nil
 }
