@@ -33,10 +33,25 @@ func TestHeaderEvidence(t *testing.T) {
 
 		{"0,1\n5,7\n3,9\n", "", inDoubt},
 		{"id,1,2,3\na,9,5,7\n", "", inDoubt},
+		{"size,100,250\nS,5,2\nM,5,3\n", "", inDoubt},
 		{"0\nAnn\nBo\n", "", inDoubt},
 		{"Ann,NA\nBo,5\nCy,6\n", "", inDoubt},
 		{"Ann,,\nBo,1,2\nCy,3,4\n", "", inDoubt},
 		{"Full name,,\nAnn,Leeds,red\nBo,Oslo,blue\n", "", "!line 2…another header"},
+	})
+}
+
+func TestTitles(t *testing.T) {
+	const table, rows = "Wort;Ort;Art\nHund;Rom;Tier\n", "Wort text,Ort text,Art text / Hund|Rom|Tier"
+	checkExamples(t, []example{
+		{"# Exported: today\n# Source: us\n" + table, "", rows},
+		{"# saved by the logger; build two; late\n" + table, "", rows},
+		{"Words of the week;;\n" + table, "", rows},
+		{"Words\n\n" + table, "", rows},
+		{"tags\n" + table, "", "!line 2…skip…delim"},
+		{"# x,y\n1,2\n", "", "# x int8,y int8 / 1|2"},
+		{"# of items sold,shop\n1,Al\n2,Bo\n", "", "# of items sold int8,shop text / 1|Al / 2|Bo"},
+		{"tag,n\n#a,1\nb,2\n", "", "tag text,n int8 / #a|1 / b|2"},
 	})
 }
 
@@ -80,6 +95,7 @@ func TestFooters(t *testing.T) {
 		{byName + ",11\n", "", "!line 5…totals"},
 		{byName + "Total,11\n", "skip_footer=0", "name text,n int8 / Al|2 / Bo|4 / Cy|5 / Total|11"},
 		{"name,n\nTotal,6\nAl,2\nBo,4\n", "", "!line 2…totals…comment => 'Total,'"},
+		{"id,film\n1,Up\n2,Heat\n3,Total Recall\n", "", "id int8,film text / 1|Up / 2|Heat / 3|Total Recall"},
 		{long + "Total,40000\n", "", "!line 40002…totals"},
 	})
 }

@@ -19,7 +19,7 @@ const (
 	label
 	// value is a cell like those below it, of a form that names do not have: 12.50, a@b.org.
 	value
-	// likeName and likeValue only lean one way. They count where nothing surer does.
+	// likeName and likeValue only lean one way. They decide only where nothing surer does.
 	likeName
 	likeValue
 	signs
@@ -43,7 +43,7 @@ func (e evidence) verdict() verdict {
 	switch {
 	case e[label] > 2*e[value]:
 		return isHeader
-	case e[label] > 0:
+	case e[label] > 0, e[value] > 0 && e[likeName] > 0:
 		return unclear
 	case e[value] > 0:
 		return isData
@@ -121,13 +121,13 @@ func (c *column) signOfText(cell string) sign {
 	switch {
 	case form != "" && c.all(least, func(other string) bool { return formOf(other) == form }):
 		return value
-	case isUsualName(cell):
+	case form == "" && isUsualName(cell) && !c.all(2, isUsualName):
 		return likeName
 	// Columns called a and b may well hold those letters.
 	case slices.Contains(c.cells, cell) && (len(cell) > 1 || !isLowerCase(cell)):
 		return likeValue
 	case form == "" && c.all(2, func(other string) bool { return formOf(other) != "" }),
-		isLowerCase(cell) && c.all(1, func(other string) bool { return !isLowerCase(other) }):
+		isLowerCase(cell) && c.all(2, func(other string) bool { return !isLowerCase(other) }):
 		return likeName
 	}
 	return noSign

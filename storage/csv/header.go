@@ -97,7 +97,9 @@ func isSecondHeader(rows []previewRow, i int) bool {
 	case e[value] > 0:
 		return false
 	case e[label] == 0:
-		return i == 1 && fillsGaps(first, row) && weigh(rows)[value] == 0
+		// A dash is the unit of a plain number.
+		hasOnlyDashes := row.cells[0] == "" && row.filled > 0 && strings.Trim(strings.Join(row.cells, ""), "-") == ""
+		return i == 1 && (hasOnlyDashes || fillsGaps(first, row) && weigh(rows)[value] == 0)
 	case e[label] == 1 && !standsOut && (row.filled > 1 || width <= 2):
 		// The one odd cell may be a code, or the rows below too few to tell.
 		return len(rows)-i > fewRows && !strings.ContainsAny(strings.Join(row.cells, ""), "0123456789")

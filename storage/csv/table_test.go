@@ -95,6 +95,7 @@ func TestLayouts(t *testing.T) {
 		{"x,1\n2,3\n", "", "!line 1…header => true"},
 		{"x,y\nz,w\n", "names=a + b", "!line 1…header => true"},
 		{"a,b,c\n,$,%\nx,1,2\n", "", "!line 2…units"},
+		{"a,b\n,-\nx,1\n", "", "!line 2…units"},
 		{"By,me\nOn,Monday\n\na,b\nx,1\n", "", "!line 4…skip => 3"},
 		{"Who,What\nname,n\nx,1\ny,2\nz,3\n", "", "!line 2…another header"},
 		{"Place,\nTown,Land\nOslo,Norway\n", "", "!line 2…another header"},

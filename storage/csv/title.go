@@ -18,33 +18,50 @@ func (p *preview) titleRows() int {
 	widest, allForeign := 0, true
 	for i := 1; i < min(len(p.rows), maxTitleRows); i++ {
 		above, row := p.rows[i-1], p.rows[i]
-		isComment := strings.HasPrefix(above.cells[0], "#") && (i > 1 || weigh(p.rows)[likeName] == 0)
+		isComment := strings.HasPrefix(above.cells[0], "#") && (i > 1 || p.beginsWithComment())
 		isForeign := isComment || len(above.cells) != p.width && len(above.cells) != len(row.cells)
 		if allForeign = allForeign && isForeign; !isComment && len(above.cells) <= p.width {
 			widest = max(widest, above.filled)
 		}
-		if len(row.cells) < p.width-1 || len(row.cells) > p.width || row.filled <= max(widest, 1) && !allForeign ||
-			row.filled <= 1 && (p.width > 1 || !isComment) || isComment && strings.HasPrefix(row.cells[0], "# ") {
+		isWide := len(row.cells) == p.width || len(row.cells) == p.width-1
+		isFuller := row.filled > max(widest, 1) || allForeign && (row.filled > 1 || p.width == 1 && isComment)
+		if !isWide || !isFuller || isComment && strings.HasPrefix(row.cells[0], "# ") {
 			continue
 		}
-		isSparse := widest <= row.filled/2
-		isApart := row.afterBlank && isSparse
-		// A word or two with empty cells beside them are as likely a header that lacks some names.
-		isHeading := widest == 1 && row.filled >= 3 && (isForeign || i > 1 || len(strings.Fields(above.cells[0])) > 2)
-		switch e := weigh(p.rows[i:]); {
-		case e[value] > 0 && e.verdict() != isHeader && allForeign && isComment && len(above.cells) != p.width:
+		e, isSparse := weigh(p.rows[i:]), widest <= row.filled/2
+		isData := e[value] > 0 && e.verdict() != isHeader
+		switch {
+		case allForeign && isComment && (len(above.cells) != p.width || !isData && isSentence(above.cells[0][1:])):
 			return i
-		case e[value] > 0 && e.verdict() != isHeader && row.filled > 2:
+		case isData && row.filled > 2:
 			return 0
-		case e[value] > 0 && e.verdict() != isHeader:
+		case isData:
 			// It may be a name and a value, such as the date of an export.
 		case e[label] > 0 && (row.afterBlank || isSparse || allForeign),
-			e.verdict() == isHeader && isSparse, isApart, isHeading:
+			isSparse && (row.afterBlank || e.verdict() == isHeader),
+			widest == 1 && row.filled >= 3 && (i > 1 || p.beginsWithHeading()):
 			return i
 		}
 	}
 	return 0
 }
+
+// beginsWithComment reports whether a first row that begins with # is no header, as "# of items" or "#id" is.
+func (p *preview) beginsWithComment() bool {
+	first, e := p.rows[0], weigh(p.rows)
+	return len(first.cells) != p.width || e[label] == 0 && (e[likeName] == 0 || isSentence(first.cells[0][1:]))
+}
+
+// beginsWithHeading reports whether the lone cell of the first row is a title. A word or two may also be
+// a header that lacks the other names, or the name of one column of lists such as a;b;c.
+func (p *preview) beginsWithHeading() bool {
+	first := p.rows[0]
+	mayHoldLists := p.dialect.Delimiter == ';' || p.dialect.Delimiter == '|'
+	return isSentence(first.cells[0]) ||
+		len(first.cells) == 1 && (!mayHoldLists || strings.Contains(first.cells[0], " "))
+}
+
+func isSentence(cell string) bool { return len(strings.Fields(cell)) >= 3 }
 
 // nameRowLabels completes a header that has no cell above the labels of the rows, as R writes it.
 // R quotes both. Without quotes, the labels must count the rows or name those of a matrix.

@@ -87,9 +87,18 @@ func (d *detector) refuseLastTotal(rows []previewRow) error {
 }
 
 // holdsTotals reports whether some cell of a row is the sum of its column between two offsets.
-// Under a label, which is in cell at, it may also be the mean, or be rounded.
+// After a label, which is in cell at, it may also be the mean, or be rounded.
 func (d *detector) holdsTotals(row previewRow, at int, from, to int64) (bool, error) {
 	f := d.file
+	var figures []int
+	for i := at + 1; i < min(len(row.cells), f.width); i++ {
+		if field.Amounts(row.cells[i]) != [2]float64{} {
+			figures = append(figures, i)
+		}
+	}
+	if len(figures) == 0 {
+		return false, nil
+	}
 	// Each column is added up with either decimal separator.
 	sums, rows := make([][2]float64, f.width), 0.0
 	add := func(block *record.Block) {
@@ -98,11 +107,9 @@ func (d *detector) holdsTotals(row previewRow, at int, from, to int64) (bool, er
 				continue
 			}
 			rows++
-			for i, span := range spans[:min(len(row.cells), f.width)] {
-				if row.cells[i] != "" {
-					amounts := field.Amounts(types.Borrow(span.In(block.Data)))
-					sums[i] = [2]float64{sums[i][0] + amounts[0], sums[i][1] + amounts[1]}
-				}
+			for _, i := range figures {
+				amounts := field.Amounts(types.Borrow(spans[i].In(block.Data)))
+				sums[i] = [2]float64{sums[i][0] + amounts[0], sums[i][1] + amounts[1]}
 			}
 		}
 	}
@@ -122,8 +129,8 @@ func (d *detector) holdsTotals(row previewRow, at int, from, to int64) (bool, er
 	}
 	words := wordsOf(row.cells[max(at, 0)])
 	isMean := slices.Contains(words, "average") || slices.Contains(words, "mean")
-	for i, cell := range row.cells[:min(len(row.cells), f.width)] {
-		for way, total := range field.Amounts(cell) {
+	for _, i := range figures {
+		for way, total := range field.Amounts(row.cells[i]) {
 			if isMean {
 				total *= rows
 			}
