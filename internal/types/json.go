@@ -35,7 +35,8 @@ func hasLoneSurrogate(text string) bool {
 	}
 }
 
-func checkJSON(text string) error {
+// CheckJSON refuses text that is not a value of the type json.
+func CheckJSON(text string) error {
 	if !json.Valid(bytesOf(text)) {
 		return cmp.Or(CheckJSONDepth(text), error(invalidJSON()))
 	}
@@ -71,7 +72,7 @@ func CheckJSONDepth(text string) error {
 // AppendJSONB appends the canonical form of a JSON text: numbers without exponents, and
 // each object's keys once, shorter ones first.
 func AppendJSONB(dst []byte, text string) ([]byte, error) {
-	if err := checkJSON(text); err != nil {
+	if err := CheckJSON(text); err != nil {
 		return nil, err
 	}
 	if hasLoneSurrogate(text) {

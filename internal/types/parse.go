@@ -56,7 +56,7 @@ func ParseBytes(dst []byte, t Type, text string, zone *time.Location) ([]byte, e
 	case UUID:
 		return parseUUID(dst, text)
 	case JSON:
-		return append(dst, text...), checkJSON(text)
+		return append(dst, text...), CheckJSON(text)
 	case JSONB:
 		return AppendJSONB(dst, text)
 	case RegClass, RegType, RegNamespace, RegProc, RegProcedure, RegRole:

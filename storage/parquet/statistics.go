@@ -34,10 +34,11 @@ type part struct {
 }
 
 func summarize(footer *format.Footer, leaf *column.Leaf, as types.Type) *summary {
-	s := &summary{bounds: leaf.Bounds(footer, as)}
+	certain, claimed := leaf.Bounds(footer, as)
+	s := &summary{bounds: certain}
 	parts := make([]part, len(footer.Groups))
 	for i, group := range footer.Groups {
-		chunk, bounds := &group.Chunks[leaf.Index], &s.bounds[i]
+		chunk, bounds := &group.Chunks[leaf.Index], &claimed[i]
 		nulls := min(max(chunk.Nulls, 0), group.Rows)
 		p := part{values: float64(group.Rows - nulls), nulls: float64(nulls), hasRange: bounds.HasRange, min: bounds.Min, max: bounds.Max}
 		switch {
@@ -187,6 +188,8 @@ func (t *Table) estimate() storage.Statistics {
 				parts[i] = part{values: rows, distinct: 1, hasRange: true, min: value, max: value}
 			case f.fields[index].Shape == column.Scalar:
 				parts[i] = f.footer.summary(f.fields[index].Leaf, c.Type).whole
+			case f.fields[index].Shape == column.Sequence:
+				parts[i] = part{values: rows, distinct: rows}
 			default:
 				parts[i] = part{values: rows}
 			}

@@ -2,7 +2,7 @@ package column
 
 import (
 	"math"
-	"strings"
+	"slices"
 
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
@@ -11,53 +11,58 @@ import (
 	"github.com/stagecut/stagecut/storage/prune"
 )
 
-// The ColumnOrders that statistics may follow.
-const (
-	typeOrder       = 1
-	totalFloatOrder = 2
-)
-
-// Bounds returns what can be trusted of a leaf's statistics in each row group, as values of a type.
-func (l *Leaf) Bounds(footer *format.Footer, to types.Type) []prune.Bounds {
-	decode, all := l.boundsDecoder(footer, to), make([]prune.Bounds, len(footer.Groups))
+// Bounds returns a leaf's statistics in each row group, as values of a type: the part that is
+// certain, and all that the file claims, which is still good for estimates.
+func (l *Leaf) Bounds(footer *format.Footer, to types.Type) (certain, claimed []prune.Bounds) {
+	trust := l.trustIn(footer, to)
+	decode := l.boundsDecoder(trust, to)
+	claimed = make([]prune.Bounds, len(footer.Groups))
 	for i, group := range footer.Groups {
-		all[i] = decode(&group.Chunks[l.Index].Statistics, group.Rows)
+		claimed[i] = decode(&group.Chunks[l.Index].Statistics, group.Rows)
 	}
-	return all
+	if trust.chunkBounds {
+		return claimed, claimed
+	}
+	certain = slices.Clone(claimed)
+	for i := range certain {
+		certain[i].HasRange = false
+	}
+	return certain, claimed
 }
 
 // boundsDecoder returns a function that reads the statistics of some rows.
-func (l *Leaf) boundsDecoder(footer *format.Footer, to types.Type) func(s *format.Statistics, rows int64) prune.Bounds {
-	c := newConverter(l, to)
-	trusted := l.hasOrder(footer, to)
-	// The older bounds are right only for numbers that are stored as signed numbers.
-	signedWillDo := l.Physical < format.ByteArray && !l.Unsigned
-	scratch := vector.New(to)
+func (l *Leaf) boundsDecoder(trust trust, to types.Type) func(s *format.Statistics, rows int64) prune.Bounds {
+	c, scratch := newConverter(l, to), vector.New(to)
 	return func(s *format.Statistics, rows int64) (b prune.Bounds) {
-		b.NoNulls = s.Nulls == 0 || l.MaxDefinition == 0
-		b.OnlyNulls = s.Nulls == rows && !b.NoNulls && s.Min == nil
+		b.NoNulls = s.Nulls == 0 && trust.nullCounts || l.MaxDefinition == 0
+		b.OnlyNulls = l.hasOnlyNulls(s, rows) && !b.NoNulls
 		b.MayHaveNaN = to.IsFloat() && s.NaNs != 0
-		if !trusted || s.Signed && !signedWillDo {
+		if !trust.pageBounds || s.Signed && !trust.signedBounds {
 			return b
 		}
 		b.Min, b.Max = c.bound(scratch, s.Min), c.bound(scratch, s.Max)
 		b.HasRange = !b.Min.Null && !b.Max.Null && !math.IsNaN(b.Min.Float) && !math.IsNaN(b.Max.Float) &&
 			types.Compare(to, b.Min, b.Max) <= 0
+		// Rebasing can put two days on one, whose times of day are then out of order.
+		if l.hybrid != nil && b.Min.Int < reformMicros {
+			b.HasRange = false
+		}
 		return b
 	}
 }
 
-// hasOrder reports whether the writer ordered the leaf's values as SQL orders them.
-func (l *Leaf) hasOrder(footer *format.Footer, to types.Type) bool {
-	if l.Index < len(footer.Orders) && footer.Orders[l.Index] != typeOrder && footer.Orders[l.Index] != totalFloatOrder {
-		return false
+func (l *Leaf) hasOnlyNulls(s *format.Statistics, rows int64) bool {
+	return s.Nulls == rows && s.Min == nil && l.MaxDefinition > 0
+}
+
+// IsBlank reports whether the footer shows that a field has no value in any row.
+func (f *Field) IsBlank(footer *format.Footer) bool {
+	if f.Shape != Scalar {
+		return footer.Rows == 0
 	}
-	// These writers are known to get the bounds of such columns wrong.
-	arrowGo, earlyCpp := strings.HasPrefix(footer.Writer, "parquet-go"), strings.HasPrefix(footer.Writer, "parquet-cpp version")
-	if l.Unsigned && arrowGo || to.IsNumber() && l.Physical >= format.ByteArray && (arrowGo || earlyCpp) {
-		return false
-	}
-	return l.Physical != format.Int96 && l.Meaning <= format.Float16 && to.Kind != types.Interval && to.Kind != types.JSONB
+	return !f.IsTyped() || !slices.ContainsFunc(footer.Groups, func(group format.RowGroup) bool {
+		return group.Rows > 0 && !f.Leaf.hasOnlyNulls(&group.Chunks[f.Leaf.Index].Statistics, group.Rows)
+	})
 }
 
 // bound decodes a minimum or a maximum. It gives NULL for one that is missing or makes no sense.

@@ -19,12 +19,14 @@ type converter struct {
 	// Values are read as from, and then widened if to is held differently.
 	from, to types.Type
 	narrow   vector.Vector
+	// trusted is [Source.Trusted].
+	trusted bool
 }
 
 func newConverter(leaf *Leaf, to types.Type) converter {
 	from := leaf.sqlType()
 	sameNumbers := from.IsInteger() && to.IsInteger() || from.IsFloat() && to.IsFloat() ||
-		from.Kind == types.Numeric && to.Kind == types.Numeric && int(leaf.Scale) == int(to.Scale)
+		from.Kind == types.Numeric && to.Kind == types.Numeric && int(leaf.Scale)-leaf.zerosDropped == int(to.Scale)
 	if sameNumbers || from.Kind == to.Kind && to.Rounded > 0 || from.Layout() == types.Bytes && to.Layout() == types.Bytes || leaf.isSpan(to) {
 		from = to
 	}
@@ -51,6 +53,9 @@ func (c *converter) convert(out *vector.Vector, src *plain, at picks) error {
 
 func (c *converter) read(out *vector.Vector, src *plain, at picks) error {
 	out.Reset(len(at.offsets))
+	if c.leaf.counts != nil {
+		return c.readCounts(out, src, at)
+	}
 	switch c.leaf.Physical {
 	case format.Boolean:
 		pick(vector.Values[byte](out), src.data, at)
@@ -70,7 +75,7 @@ func (c *converter) read(out *vector.Vector, src *plain, at picks) error {
 		pick(out.Floats(), recast[float64](src.data), at)
 	default:
 		if c.from.Layout() == types.Bytes {
-			return readStrings(out, src, at)
+			return c.checkStrings(out, src, at, readStrings(out, src, at))
 		}
 		return c.readFromBytes(out, src, at)
 	}
@@ -97,6 +102,31 @@ func pickAs[To, From number](dst []To, src []From, at picks) {
 	}
 }
 
+// readCounts reads the integers whose meaning the writer's metadata gives.
+func (c *converter) readCounts(out *vector.Vector, src *plain, at picks) error {
+	for i, offset := range at.offsets {
+		b := src.bytes(at.first + int(offset))
+		x := int64(int32(binary.LittleEndian.Uint32(b)))
+		if c.leaf.Physical == format.Int64 {
+			x = int64(binary.LittleEndian.Uint64(b))
+		}
+		x, err := c.leaf.counts.decode(x)
+		switch kind := c.from.Kind; {
+		case err != nil:
+			return err
+		case kind == types.Bool:
+			out.Bools()[i] = x != 0
+		case kind == types.Interval:
+			out.Spans()[i] = types.Span{Micros: x}
+		case kind == types.Date && !types.IsFiniteDate(x), !types.IsFiniteTimestamp(x):
+			return types.OutOfRange(c.from)
+		default:
+			out.Ints()[i] = x
+		}
+	}
+	return nil
+}
+
 // finishIntegers applies the unit and checks the range, on which kernels rely.
 func (c *converter) finishIntegers(out *vector.Vector) error {
 	values := out.Ints()
@@ -107,11 +137,13 @@ func (c *converter) finishIntegers(out *vector.Vector) error {
 		most := int64(1)<<(c.from.Kind.Bits()-1) - 1
 		ok = c.from.Kind == types.Int4 && c.leaf.Physical == format.Int32 && !c.leaf.Unsigned || within(values, -most-1, most, 0)
 	case types.Date:
-		ok = within(values, types.MinDate, types.MaxDate, types.InfiniteDate)
+		return c.finishMoments(values, types.MinDate, types.MaxDate, types.InfiniteDate)
 	case types.Time:
 		ok = toMicros(values, c.leaf.Unit) && within(values, 0, types.MicrosPerDay, 0)
 	case types.Timestamp, types.TimestampTZ:
-		ok = toMicros(values, c.leaf.Unit) && within(values, types.MinTimestamp, types.MaxTimestamp, types.InfiniteTimestamp)
+		if ok = toMicros(values, c.leaf.Unit); ok {
+			return c.finishTimestamps(values)
+		}
 	case types.Numeric:
 		if isUint64 && !within(values, 0, math.MaxInt64, 0) {
 			out.Widen()
@@ -124,6 +156,23 @@ func (c *converter) finishIntegers(out *vector.Vector) error {
 		ok = true
 	}
 	if !ok {
+		return types.OutOfRange(c.from)
+	}
+	return nil
+}
+
+func (c *converter) finishTimestamps(values []int64) error {
+	return c.finishMoments(values, types.MinTimestamp, types.MaxTimestamp, types.InfiniteTimestamp)
+}
+
+// finishMoments puts dates or timestamps in SQL's calendar, and checks their range.
+func (c *converter) finishMoments(values []int64, low, high, infinity int64) error {
+	if c.leaf.hybrid != nil {
+		if err := c.leaf.hybrid.rebase(values, c.from.Kind); err != nil {
+			return err
+		}
+	}
+	if !within(values, low, high, infinity) {
 		return types.OutOfRange(c.from)
 	}
 	return nil
@@ -155,7 +204,7 @@ func toMicros(values []int64, unit format.Unit) bool {
 }
 
 func (c *converter) finishDecimals(out *vector.Vector) error {
-	if c.leaf.Meaning == format.Decimal && int(c.leaf.Scale) != int(c.from.Scale) {
+	if c.leaf.Meaning == format.Decimal && int(c.leaf.Scale)-c.leaf.zerosDropped != int(c.from.Scale) {
 		return sqlerr.Unsupported("a decimal with a scale of %d", c.leaf.Scale)
 	}
 	digits := c.from.Digits()
@@ -175,6 +224,9 @@ func (c *converter) finishDecimals(out *vector.Vector) error {
 
 // readFromBytes reads the values that Parquet keeps in byte strings though they are none.
 func (c *converter) readFromBytes(out *vector.Vector, src *plain, at picks) error {
+	if c.leaf.zerosDropped > 0 {
+		return c.readShortened(out, src, at)
+	}
 	for i, offset := range at.offsets {
 		b, ok := src.bytes(at.first+int(offset)), true
 		switch c.from.Kind {
@@ -187,14 +239,17 @@ func (c *converter) readFromBytes(out *vector.Vector, src *plain, at picks) erro
 		case types.Interval:
 			out.Spans()[i] = span(b)
 		default:
-			out.Floats()[i] = half(binary.LittleEndian.Uint16(b))
+			out.Floats()[i] = types.Float16(binary.LittleEndian.Uint16(b))
 		}
 		if !ok {
 			return types.OutOfRange(c.from)
 		}
 	}
-	if c.from.Kind == types.Numeric {
+	switch c.from.Kind {
+	case types.Numeric:
 		return c.finishDecimals(out)
+	case types.Timestamp:
+		return c.finishTimestamps(out.Ints())
 	}
 	return nil
 }
@@ -235,46 +290,4 @@ func span(b []byte) types.Span {
 		s.Micros = 1000 * int64(binary.LittleEndian.Uint32(b[8:]))
 	}
 	return s
-}
-
-// half converts an IEEE 754 float of 16 bits.
-func half(bits uint16) float64 {
-	exponent, fraction := int(bits>>10&31), float64(bits&1023)
-	var x float64
-	switch {
-	case exponent == 0:
-		x = math.Ldexp(fraction, -24)
-	case exponent < 31:
-		x = math.Ldexp(1024+fraction, exponent-25)
-	case fraction == 0:
-		x = math.Inf(1)
-	default:
-		return math.NaN()
-	}
-	return math.Copysign(x, float64(int16(bits)))
-}
-
-// widen converts numbers or dates to the wider type that another file gave their column.
-func widen(out, src *vector.Vector) error {
-	out.Reset(src.Len)
-	for i := range src.Len {
-		ok := true
-		switch out.Type.Kind {
-		case types.Timestamp:
-			out.Ints()[i], ok = types.DateToTimestamp(src.Ints()[i])
-		case types.Numeric:
-			var x types.Int128
-			x, ok = types.Rescale(src.Numeric(i), int(src.Type.Scale), int(out.Type.Scale))
-			ok = ok && x.Fits(out.Type.Digits())
-			out.SetNumeric(i, x)
-		case types.Float4:
-			out.Floats()[i] = float64(float32(types.NumericToFloat(src.Numeric(i), int(src.Type.Scale))))
-		default:
-			out.Floats()[i] = types.NumericToFloat(src.Numeric(i), int(src.Type.Scale))
-		}
-		if !ok {
-			return types.OutOfRange(out.Type)
-		}
-	}
-	return nil
 }

@@ -43,7 +43,8 @@ func (f *Flat) PageBounds(footer *format.Footer, group *format.RowGroup) []PageB
 	if err != nil {
 		return nil
 	}
-	decode, all := f.leaf.boundsDecoder(footer, f.converter.to), make([]PageBounds, len(pages))
+	to := f.converter.to
+	decode, all := f.leaf.boundsDecoder(f.leaf.trustIn(footer, to), to), make([]PageBounds, len(pages))
 	for i, p := range pages {
 		all[i] = PageBounds{p.First, p.End, decode(&p.Statistics, p.End-p.First)}
 	}
@@ -88,6 +89,8 @@ func (f *Flat) Lacks(group *format.RowGroup, values []types.Value) bool {
 // stored returns the plain bytes of a value, if no others are read as an equal one.
 func (c *converter) stored(value types.Value) (_ []byte, isKnown bool) {
 	switch kind := c.to.Kind; {
+	case c.leaf.counts != nil, c.leaf.hybrid != nil:
+		return nil, false
 	case c.leaf.Physical >= format.ByteArray:
 		isVerbatim := kind == types.Text || kind == types.Varchar || kind == types.Bytea || kind == types.UUID
 		return []byte(value.Bytes), isVerbatim && c.from == c.to

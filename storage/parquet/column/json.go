@@ -2,7 +2,6 @@ package column
 
 import (
 	"bytes"
-	"encoding/json"
 	"math"
 	"strconv"
 
@@ -68,7 +67,7 @@ func (n *nested) appendScalar(c *cursor, isKey bool) {
 		}
 	default:
 		text = types.AppendText(text, t, value, nil)
-		isBare := t.IsNumber() && !math.IsNaN(value.Float) && !math.IsInf(value.Float, 0) || t.Kind == types.JSON && json.Valid(text)
+		isBare := t.IsNumber() && !math.IsNaN(value.Float) && !math.IsInf(value.Float, 0) || t.Kind == types.JSON
 		quoted = quoted || !isBare
 	}
 	if n.scratch = text; quoted {

@@ -43,6 +43,11 @@ type leafPages struct {
 	hasStarted       bool
 }
 
+func (l *leafPages) bind(source *Source, leaf *Leaf, to types.Type) {
+	l.source, l.leaf, l.converter = source, leaf, newConverter(leaf, to)
+	l.converter.trusted = source.Trusted
+}
+
 func (l *leafPages) start(chunk *format.Chunk) error {
 	if !l.hasStarted {
 		l.hasStarted, l.source.hybrids = true, append(l.source.hybrids, &l.repetitions, &l.definition, &l.codes)

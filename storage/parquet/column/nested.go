@@ -47,7 +47,8 @@ func (n *nested) addLeaves(field *Field) {
 		if n.block.Type.Kind == types.Array {
 			to = n.block.Type.Element()
 		}
-		c.source, c.leaf, c.converter, c.values.Type = n.source, field.Leaf, newConverter(field.Leaf, to), to
+		c.bind(n.source, field.Leaf, to)
+		c.values.Type = to
 	}
 }
 

@@ -24,11 +24,14 @@ type Reader interface {
 
 // NewReader returns a reader that gives a field's values as a type for which it [Field.CanBe].
 func NewReader(source *Source, field *Field, to types.Type) Reader {
+	if field.Shape == Sequence {
+		return &sequence{field: field}
+	}
 	if field.Shape != Scalar {
 		return newNested(source, field, to)
 	}
 	f := &Flat{}
-	f.source, f.leaf, f.converter = source, field.Leaf, newConverter(field.Leaf, to)
+	f.bind(source, field.Leaf, to)
 	return f
 }
 

@@ -18,6 +18,18 @@ type Leaf struct {
 	// Index is its place among a row group's chunks.
 	Index                        int
 	MaxDefinition, MaxRepetition uint32
+
+	// These two come from the writer's own metadata, and are nil for most leaves.
+	counts *counting
+	hybrid *hybridCalendar
+	// zerosDropped is how many of a decimal's last digits numeric has no room for.
+	zerosDropped int
+}
+
+// NeedsMetadata reports whether a reader that knows only Parquet's annotations, and the calendar that a
+// version of Spark implies, would take the leaf's values for others.
+func (l *Leaf) NeedsMetadata() bool {
+	return l.counts != nil || l.hybrid != nil && !l.hybrid.isDeclared
 }
 
 // Shape is the form of a field's values.
@@ -29,6 +41,8 @@ const (
 	Struct
 	List
 	Map
+	// Sequence is a column of evenly spaced integers that takes no pages.
+	Sequence
 )
 
 // Field is a column or a part of one, with Parquet's many ways to write a list reduced to one.
@@ -44,6 +58,10 @@ type Field struct {
 	// Below the definition level present it is NULL. At that level a List or a Map is
 	// empty, and at the repetition level repeats it goes on.
 	present, repeats uint32
+	// start and step give a Sequence's values.
+	start, step int64
+	// IsRenamed says that the file has the field under the name of an earlier one.
+	IsRenamed bool
 }
 
 // Schema is the columns of a file.
@@ -65,7 +83,7 @@ func (s *Schema) nameFields() {
 	for _, field := range s.Fields {
 		for name := field.Name; s.byName[field.Name] != nil; {
 			repeats[name]++
-			field.Name = fmt.Sprintf("%s_%d", name, repeats[name])
+			field.Name, field.IsRenamed = fmt.Sprintf("%s_%d", name, repeats[name]), true
 		}
 		s.byName[field.Name] = field
 	}
@@ -92,6 +110,12 @@ func NewSchema(footer *format.Footer) (*Schema, error) {
 			}
 		}
 	}
+	s.useArrowSchema(footer)
+	s.usePandasMetadata(footer)
+	s.useSparkMetadata(footer)
+	for _, leaf := range s.Leaves {
+		leaf.chooseScale(footer)
+	}
 	return s, nil
 }
 
@@ -117,6 +141,9 @@ func (s *Schema) fields(group *format.Element, definition, repetition uint32, de
 func (s *Schema) field(definition, repetition uint32, depth int) (field *Field, err error) {
 	e := &s.elements[0]
 	s.elements = s.elements[1:]
+	if err := types.CheckText(e.Name); err != nil {
+		return nil, fmt.Errorf("the name %q is not text: %w", e.Name, err)
+	}
 	if e.Repetition != format.Required {
 		definition++
 	}
@@ -169,6 +196,8 @@ func (f *Field) Type() types.Type {
 	switch {
 	case f.Shape == Scalar:
 		return f.Leaf.sqlType()
+	case f.Shape == Sequence:
+		return types.Of(types.Int8)
 	case f.Shape == List && f.children[0].Shape == Scalar:
 		return types.ArrayOf(f.children[0].Type())
 	}
@@ -188,6 +217,8 @@ func (f *Field) CanBe(to types.Type) bool {
 	switch {
 	case f.Shape == Scalar:
 		return f.Leaf.canBe(to)
+	case f.Shape == Sequence:
+		return to.Kind == types.Int8 || to.Kind == types.Numeric || to.Kind == types.Float8
 	case to.Kind == types.Array:
 		return f.Shape == List && f.children[0].Shape == Scalar && f.children[0].CanBe(to.Element())
 	}

@@ -27,6 +27,8 @@ type Source struct {
 	Size int64
 	// Memory is charged for buffers.
 	Memory *memory.Reservation
+	// Trusted says that strings need no check for zero bytes or for being JSON.
+	Trusted bool
 
 	// compressed is needed only while a page is loaded, so one serves every column.
 	compressed buffer

@@ -1,12 +1,13 @@
 package column
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/stagecut/stagecut/internal/simd"
-	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 )
@@ -37,11 +38,10 @@ func viewAt(data []byte, start, length uint64) vector.View {
 	}
 }
 
-// readStrings fills out with views that point into the page.
-func readStrings(out *vector.Vector, src *plain, at picks) error {
+// readStrings fills out with views that point into the page. It returns the part of the page that they lie in.
+func readStrings(out *vector.Vector, src *plain, at picks) (covered []byte) {
 	out.AddBuffer(src.data)
 	views, data := out.Views(), src.data[:len(src.data)+vector.InlineBytes]
-	var covered []byte
 	if width := src.width; width > 0 {
 		for i, offset := range at.offsets {
 			views[i] = viewAt(data, uint64((at.first+int(offset))*width), uint64(width))
@@ -55,15 +55,53 @@ func readStrings(out *vector.Vector, src *plain, at picks) error {
 		}
 		covered = data[bounds[at.offsets[0]]:bounds[at.reach()]]
 	}
-	// One pass over neighbouring strings, lengths and all, usually shows that there is nothing to check.
-	if kind := out.Type.Kind; kind == types.Bytea || kind == types.UUID || kind == types.Array ||
-		at.extent() < 8*len(views) && simd.IsASCII(types.Borrow(covered)) {
+	return covered
+}
+
+// checkStrings refuses what SQL's types cannot hold, and kernels do not expect: text that is not UTF-8 or
+// has a zero byte, and JSON that is not well formed.
+func (c *converter) checkStrings(out *vector.Vector, src *plain, at picks, covered []byte) error {
+	views, kind := out.Views(), out.Type.Kind
+	if kind == types.Bytea || kind == types.UUID || kind == types.Array {
+		return nil
+	}
+	// Passes over neighbouring strings, lengths and all, usually show that there is nothing to check in each.
+	areClose := at.extent() < 8*len(views)
+	isASCII := areClose && simd.IsASCII(types.Borrow(covered))
+	hasNoZero := c.trusted || areClose && bytes.Count(covered, []byte{0}) == src.zerosInLengths(at)
+	isJSON := kind == types.JSON && !c.trusted
+	if isASCII && hasNoZero && !isJSON {
 		return nil
 	}
 	for i := range views {
-		if s := out.Deref(&views[i]); !simd.IsASCII(types.Borrow(s)) && !utf8.Valid(s) {
-			return sqlerr.New(sqlerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8"`)
+		s := types.Borrow(out.Deref(&views[i]))
+		if isJSON {
+			if err := types.CheckJSON(s); err != nil {
+				return err
+			}
+		} else if !simd.IsASCII(s) && !utf8.ValidString(s) || !hasNoZero && strings.IndexByte(s, 0) >= 0 {
+			return types.CheckText(s)
 		}
 	}
 	return nil
+}
+
+// zerosInLengths counts the zero bytes in the lengths that precede the strings from the first picked to the last.
+func (p *plain) zerosInLengths(at picks) int {
+	if p.width > 0 || p.gap == 0 {
+		return 0
+	}
+	bounds := p.bounds[at.first+int(at.offsets[0]):][:at.extent()+1]
+	// Most lengths have three.
+	zeros, start := 3*at.extent(), bounds[0]
+	for _, end := range bounds[1:] {
+		if length := end - start - 4; length > math.MaxUint8 {
+			zeros += vector.Count(uint8(length) == 0) + vector.Count(uint8(length>>8) == 0) +
+				vector.Count(uint8(length>>16) == 0) + vector.Count(length>>24 == 0) - 3
+		} else {
+			zeros += vector.Count(length == 0)
+		}
+		start = end
+	}
+	return zeros
 }

@@ -26,6 +26,8 @@ func (l *Leaf) width() int {
 func (l *Leaf) sqlType() types.Type {
 	isInteger := l.Physical == format.Int32 || l.Physical == format.Int64
 	switch {
+	case l.counts != nil:
+		return types.Of(l.counts.kind)
 	case l.Meaning == format.Decimal && (isInteger || l.Physical >= format.ByteArray):
 		return l.decimalType()
 	case l.Physical == format.Int64 && l.Unsigned:
@@ -38,15 +40,6 @@ func (l *Leaf) sqlType() types.Type {
 	return types.Of([...]types.Kind{
 		format.Boolean: types.Bool, format.Int96: types.Timestamp, format.Float: types.Float4, format.Double: types.Float8,
 	}[l.Physical])
-}
-
-// decimalType declares no precision where numeric has too few digits. A value that needs them is then an error.
-func (l *Leaf) decimalType() types.Type {
-	scale := min(max(int(l.Scale), 0), types.MaxPrecision)
-	if l.Precision < 1 || l.Precision > types.MaxPrecision || scale != int(l.Scale) || l.Scale > l.Precision {
-		return types.Decimal(0, scale)
-	}
-	return types.Decimal(int(l.Precision), scale)
 }
 
 func (l *Leaf) integerKind() types.Kind {
@@ -98,40 +91,9 @@ func (l *Leaf) canBe(to types.Type) bool {
 	case from.Layout() == types.Bytes:
 		return to.Layout() == types.Bytes && (to.Kind != types.UUID || l.width() == uuidBytes)
 	case from.IsInteger():
-		return to.IsNumber()
+		return to.IsNumber() && to.Kind != types.Float4
 	case from.Kind == types.Numeric:
-		return to.IsFloat() || to.Kind == types.Numeric && to.Scale >= from.Scale
+		return to.Kind == types.Float8 || to.Kind == types.Numeric && to.Scale >= from.Scale
 	}
 	return from.Kind == types.Float4 && to.Kind == types.Float8 || from.Kind == types.Date && to.Kind == types.Timestamp
-}
-
-// Widen returns the type of a column that two files give different types, if there is one.
-func Widen(a, b types.Type) (types.Type, bool) {
-	if a.Kind > b.Kind {
-		a, b = b, a
-	}
-	switch {
-	case a == b, a.IsInteger() && b.IsInteger(), a.Kind == types.Date && b.Kind == types.Timestamp:
-		return b, true
-	case a.Kind == types.Array:
-		element, ok := Widen(a.Element(), b.Element())
-		return types.ArrayOf(element), ok
-	case a.IsNumber() && b.IsNumber() && (a.IsFloat() || b.IsFloat()):
-		return types.Of(types.Float8), true
-	case a.IsNumber() && b.Kind == types.Numeric:
-		scale := int(max(a.Scale, b.Scale))
-		if digits := max(wholeDigits(a), wholeDigits(b)) + scale; digits <= types.MaxPrecision {
-			return types.Decimal(digits, scale), true
-		}
-		return types.Decimal(0, scale), true
-	}
-	return a, a.Kind == types.Text && b.Kind == types.JSON
-}
-
-// wholeDigits returns how many digits an exact number can have before the point.
-func wholeDigits(t types.Type) int {
-	if t.IsInteger() {
-		return [...]int{types.Int2: 5, types.Int4: 10, types.Int8: 19}[t.Kind]
-	}
-	return t.Digits() - int(t.Scale)
 }

@@ -47,14 +47,17 @@ type Footer struct {
 	Orders []int64
 	// Writer names the program that wrote the file.
 	Writer string
+	// Metadata is what the writer noted for itself. No value is nil.
+	Metadata map[string][]byte
 	// HasDictionaries says whether any chunk has one.
 	HasDictionaries bool
 }
 
 // RowGroup is some rows, with a chunk for each leaf.
 type RowGroup struct {
-	Rows   int64
-	Chunks []Chunk
+	// First counts the rows of the groups before it.
+	First, Rows int64
+	Chunks      []Chunk
 }
 
 // Chunk is the pages of one leaf in one row group.
@@ -106,6 +109,8 @@ func ParseFooter(data []byte, end int64) (*Footer, error) {
 					t.fail(pastLimit("it lists", MaxChunks, "row groups"))
 				}
 			}
+		case 5:
+			footer.Metadata = t.metadata()
 		case 6:
 			footer.Writer = string(t.binary())
 		case 7:
@@ -124,12 +129,35 @@ func ParseFooter(data []byte, end int64) (*Footer, error) {
 	return completeFooter(footer, rows)
 }
 
+// metadata reads a list of keys and values.
+func (t *thrift) metadata() map[string][]byte {
+	pairs := map[string][]byte{}
+	for range t.elements {
+		key, value := "", []byte{}
+		for id := range t.fields {
+			switch id {
+			case 1:
+				key = string(t.binary())
+			case 2:
+				value = t.binary()
+			default:
+				t.skip()
+			}
+		}
+		if pairs[key] = value; len(pairs) > MaxSchemaSize {
+			t.fail(pastLimit("its metadata has", MaxSchemaSize, "keys"))
+		}
+	}
+	return pairs
+}
+
 // completeFooter sums up the row groups, and checks them against the number of rows that the footer claims.
 func completeFooter(footer *Footer, rows int64) (*Footer, error) {
 	if len(footer.Schema) == 0 || rows < 0 {
 		return nil, errors.New("footer lacks the schema or the number of rows")
 	}
-	for _, group := range footer.Groups {
+	for i, group := range footer.Groups {
+		footer.Groups[i].First = footer.Rows
 		footer.Rows += group.Rows
 		footer.HasDictionaries = footer.HasDictionaries || slices.ContainsFunc(group.Chunks, func(c Chunk) bool { return c.HasDictionary })
 	}

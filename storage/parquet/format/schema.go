@@ -85,7 +85,7 @@ var convertedTypes = [...]Logical{
 	0: {Meaning: String}, 1: {Meaning: Map}, 2: {Meaning: Map}, 3: {Meaning: List},
 	4: {Meaning: Enum}, 5: {Meaning: Decimal}, 6: {Meaning: Date},
 	7: {Meaning: Time, Unit: Millis}, 8: {Meaning: Time, Unit: Micros},
-	9: {Meaning: Timestamp, Unit: Millis}, 10: {Meaning: Timestamp, Unit: Micros},
+	9: {Meaning: Timestamp, Unit: Millis, UTC: true}, 10: {Meaning: Timestamp, Unit: Micros, UTC: true},
 	11: {Meaning: Integer, Bits: 8, Unsigned: true}, 12: {Meaning: Integer, Bits: 16, Unsigned: true},
 	13: {Meaning: Integer, Bits: 32, Unsigned: true}, 14: {Meaning: Integer, Bits: 64, Unsigned: true},
 	15: {Meaning: Integer, Bits: 8}, 16: {Meaning: Integer, Bits: 16},

@@ -14,7 +14,7 @@ const (
 
 // convertedTypes are the older annotations, for readers that know no others.
 var convertedTypes = map[format.Meaning]int32{
-	format.String: 0, format.List: 3, format.Decimal: 5, format.Date: 6, format.Timestamp: 10,
+	format.String: 0, format.List: 3, format.Decimal: 5, format.Date: 6, format.Time: 8, format.Timestamp: 10,
 	format.Integer: 16, format.JSON: 19, format.Interval: 21,
 }
 
@@ -84,8 +84,8 @@ func (t *thrift) element(e *format.Element, isRoot bool) {
 	if e.Physical == format.Group {
 		t.int32(5, e.Children)
 	}
-	// The older annotation of timestamps means UTC.
-	if converted, found := convertedTypes[e.Meaning]; found && (e.Meaning != format.Timestamp || e.UTC) {
+	// The older annotations of times mean UTC, but the format asks for them on local ones too.
+	if converted, found := convertedTypes[e.Meaning]; found {
 		t.int32(6, converted)
 	}
 	if e.Meaning == format.Decimal {
