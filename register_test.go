@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/float16"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/stagecut/stagecut"
@@ -46,6 +47,7 @@ func TestRegisterOtherArrowTypes(t *testing.T) {
 		{arrow.PrimitiveTypes.Uint8, `[0, 255, null]`, "smallint {255,NULL}"},
 		{arrow.PrimitiveTypes.Uint64, `[0, "18446744073709551615"]`, "numeric {18446744073709551615}"},
 		{arrow.FixedWidthTypes.Float16, `[0, 1.5]`, "real {1.5}"},
+		{&arrow.Decimal256Type{Precision: 76, Scale: 38}, `["0", "12.5", "-0.25"]`, "numeric {12.5,-0.25}"},
 		{&arrow.Decimal256Type{Precision: 50, Scale: 1}, `["0", "-2.5"]`, "numeric {-2.5}"},
 		{arrow.BinaryTypes.LargeString, `["", "é", null]`, "text {é,NULL}"},
 		{arrow.BinaryTypes.StringView, `["", "longer_than_twelve_bytes"]`, "text {longer_than_twelve_bytes}"},
@@ -64,6 +66,21 @@ func TestRegisterOtherArrowTypes(t *testing.T) {
 		register(t, db, "t", oneColumn(t, of, `[[0, 0], [1, null], null, [2, 3]]`))
 		expectRows(t, db, "{1,NULL}, (null), {2,3}", "SELECT v::text FROM t")
 	}
+}
+
+func TestRegisterSubnormalHalfFloats(t *testing.T) {
+	db := open(t, engine.Config{}, "")
+	halves := array.NewFloat16Builder(memory.DefaultAllocator)
+	for _, bits := range []uint16{1, 0x83ff, 0x0400} {
+		halves.Append(float16.FromBits(bits))
+	}
+	schema := arrow.NewSchema([]arrow.Field{{Name: "v", Type: halves.Type()}}, nil)
+	rows, err := array.NewRecordReader(schema, []arrow.Record{array.NewRecord(schema, []arrow.Array{halves.NewArray()}, 3)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	register(t, db, "t", rows)
+	expectRows(t, db, "1, -1023, 1024", "SELECT (v::float8 * 16777216)::text FROM t")
 }
 
 func TestRefusedRegistrationChangesNothing(t *testing.T) {

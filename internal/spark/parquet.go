@@ -51,10 +51,13 @@ func findObstacle(scan *logical.Scan, files []parquet.Located) string {
 			return fmt.Sprintf("Spark does not read a file named %q.", name)
 		}
 		for i, source := range file.Sources {
-			if c := scan.Read[i].Column; source.Field != nil && !isReadable(source.Field, c.Of) {
+			switch c := scan.Read[i].Column; {
+			case source.Field != nil && !isReadable(source.Field, c.Of):
 				return fmt.Sprintf("Spark does not read the Parquet type of column %q.", c.Name)
-			} else if source.HasSplitBytes {
+			case source.HasSplitBytes:
 				return fmt.Sprintf("Spark does not read the encoding of column %q, BYTE_STREAM_SPLIT.", c.Name)
+			case source.MayNotFit:
+				return fmt.Sprintf("Spark could round the values of column %q to double precision.", c.Name)
 			}
 		}
 	}
@@ -63,7 +66,7 @@ func findObstacle(scan *logical.Scan, files []parquet.Located) string {
 
 func isReadable(field *column.Field, as types.Type) bool {
 	leaf, stored := field.Values(), field.Type()
-	if leaf == nil || field.Shape == column.Scalar && leaf.Name != field.Name {
+	if leaf == nil || leaf.NeedsMetadata() || field.Shape == column.Scalar && leaf.Name != field.Name {
 		return false
 	}
 	switch leaf.Meaning {
@@ -125,6 +128,9 @@ func (s *sources) read(scan *logical.Scan, files []parquet.Located, w *scalar.Wr
 	return queries, nil
 }
 
+// withoutPushdown keeps Spark from skipping rows by a field's statistics, as it does for filters on a bare field.
+func withoutPushdown(field string) string { return "greatest(" + field + ", " + field + ")" }
+
 // layoutOf writes the columns that a file does not store as constants.
 func layoutOf(file parquet.Located, scan *logical.Scan, w *scalar.Writer) layout {
 	var fields []sparkField
@@ -136,6 +142,9 @@ func layoutOf(file parquet.Located, scan *logical.Scan, w *scalar.Writer) layout
 			continue
 		}
 		value, stored := fieldName(len(fields)), source.Field.Type()
+		if source.HasMisleadingStatistics && source.Field.Shape == column.Scalar {
+			value = withoutPushdown(value)
+		}
 		switch leaf := source.Field.Values(); {
 		case leaf.Meaning == format.Timestamp && leaf.Unit == format.Nanos:
 			stored = types.Of(types.Int8)

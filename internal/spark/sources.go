@@ -53,7 +53,12 @@ func (s *sources) scan(scan *logical.Scan, w *scalar.Writer) ([]string, error) {
 	if table, ok := scan.Table.(*urlTable); ok {
 		items := make([]string, len(scan.Read))
 		for i, read := range scan.Read {
-			items[i] = w.As(fieldName(read.Index), read.Column.Of)
+			value := fieldName(read.Index)
+			// The writer is unknown, and some get the bounds of these types wrong.
+			if t := read.Column.Of; t.IsFloat() || t.Kind == types.Numeric {
+				value = withoutPushdown(value)
+			}
+			items[i] = w.As(value, read.Column.Of)
 		}
 		return []string{s.view(table.relation, len(table.columns), items)}, nil
 	}

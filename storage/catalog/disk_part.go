@@ -35,7 +35,7 @@ func fileColumns(table *Definition) []storage.Column {
 
 func (d *onDisk) open(table *Definition, parts []*Part, numbered bool) (storage.Table, error) {
 	options := parquet.Options{
-		Columns: fileColumns(table), ConstantColumns: withNumber(nil, numbered),
+		Columns: fileColumns(table), ConstantColumns: withNumber(nil, numbered), Trusted: true,
 		BucketColumns: table.BucketColumns, Buckets: table.Buckets, Cache: d.footers,
 	}
 	files := make([]parquet.File, len(parts))

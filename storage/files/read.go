@@ -69,7 +69,11 @@ func (f *Folder) readOnce(ctx context.Context, name string, request Request) (st
 				Open: func() (parquet.Handle, error) { return f.open(s) },
 			}
 		}
-		table.Table, err = parquet.New(ctx, name, files, parquet.Options{ConstantColumns: columns, Cache: f.footers})
+		merging := parquet.Options{ConstantColumns: columns, Cache: f.footers}
+		if options.filename {
+			merging.Reserved = "filename"
+		}
+		table.Table, err = parquet.New(ctx, name, files, merging)
 	} else {
 		files := make([]csv.File, len(sources))
 		for i, s := range sources {

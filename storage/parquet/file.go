@@ -35,8 +35,12 @@ type Options struct {
 	// Columns, if not nil, replace the columns that the files declare. They are found by name.
 	Columns []storage.Column
 	// ConstantColumns follow the others and have one value per file, as Hive's folders
-	// give them. Each hides a column of the same name in the files.
+	// give them. Where a file stores a column of the same name, its own values count.
 	ConstantColumns []storage.Column
+	// Reserved is the name of a constant column that no file may store, or is empty.
+	Reserved string
+	// Trusted says that the files' strings were checked when they were written.
+	Trusted bool
 	// BucketColumns and Buckets are what [Table.Bucketing] returns.
 	BucketColumns []int
 	Buckets       int

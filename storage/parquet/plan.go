@@ -40,6 +40,9 @@ type piece struct {
 
 // Scan implements [storage.Table].
 func (t *Table) Scan(request storage.ScanRequest) (storage.Scan, error) {
+	if err := t.conflictIn(request.Columns); err != nil {
+		return nil, err
+	}
 	s := &scan{ScanRequest: request, table: t, slots: map[*expr.Column]int{}}
 	if s.BatchRows <= 0 {
 		s.BatchRows = vector.BatchRows
@@ -90,8 +93,11 @@ func (s *scan) bounds(file *tableFile, group int, c *expr.Column) *prune.Bounds 
 	if value, isConstant := file.constant(index); isConstant {
 		return new(prune.Exactly(value))
 	}
-	if field := file.fields[index]; field.Shape == column.Scalar {
-		return &file.footer.summary(field.Leaf, s.table.columns[index].Type).bounds[group]
+	switch field, as := file.fields[index], s.table.columns[index].Type; field.Shape {
+	case column.Scalar:
+		return &file.footer.summary(field.Leaf, as).bounds[group]
+	case column.Sequence:
+		return new(field.SequenceBounds(&file.footer.Groups[group], as))
 	}
 	return &prune.Bounds{}
 }

@@ -57,6 +57,7 @@ func (in *input) read(rows column.Rows) error { return in.blame(in.reader.Read(i
 
 func (s *scan) Read(read storage.Read, emit vector.Emit) error {
 	t := &task{scan: s, read: read, emit: emit}
+	t.source.Trusted = s.table.options.Trusted
 	t.source.Memory = read.Memory.Reserve("the scan of " + s.table.name)
 	defer t.closeFile()
 	for _, c := range s.Columns {

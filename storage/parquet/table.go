@@ -19,11 +19,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/parquet/column"
-	"github.com/stagecut/stagecut/storage/parquet/format"
 )
 
 // Table is a [storage.Table] over files as they were when it was made. A scan
@@ -32,8 +30,10 @@ type Table struct {
 	name    string
 	options Options
 	files   []*tableFile
-	// columns are those that files store, and then options.ConstantColumns.
-	columns    []storage.Column
+	// columns are those that files store, and then the rest of options.ConstantColumns.
+	columns []storage.Column
+	// conflicts has the error for each column to which the files give no common type.
+	conflicts  map[int]error
 	statistics func() storage.Statistics
 }
 
@@ -42,22 +42,27 @@ type tableFile struct {
 	File
 	info   fs.FileInfo
 	footer *footer
-	// fields has the file's field for each stored column of the table, or nil.
+	// fields has the file's field for each column of the table, or nil.
 	fields []*column.Field
+	// constantColumns has the table's column for each of Constants.
+	constantColumns []int
 }
 
 // constant returns the value of a column that the file does not store.
 func (f *tableFile) constant(index int) (value types.Value, isConstant bool) {
-	if index >= len(f.fields) {
-		return f.Constants[index-len(f.fields)], true
+	if f.fields[index] != nil {
+		return types.Null, false
 	}
-	return types.Null, f.fields[index] == nil
+	if at := slices.Index(f.constantColumns, index); at >= 0 {
+		return f.Constants[at], true
+	}
+	return types.Null, true
 }
 
 // New reads the files' footers and makes a table of them. Columns match by name: one
 // that a file lacks is NULL there, and one whose types differ takes the widest.
 func New(ctx context.Context, name string, files []File, options Options) (*Table, error) {
-	t := &Table{name: name, options: options, columns: options.Columns}
+	t := &Table{name: name, options: options}
 	var scratch []byte
 	for _, file := range files {
 		if err := ctx.Err(); err != nil {
@@ -69,17 +74,9 @@ func New(ctx context.Context, name string, files []File, options Options) (*Tabl
 		}
 		t.files = append(t.files, f)
 	}
-	if options.Columns == nil {
-		if err := t.mergeColumns(); err != nil {
-			return nil, err
-		}
+	if err := t.findColumns(); err != nil {
+		return nil, err
 	}
-	for _, f := range t.files {
-		if err := f.match(t.columns); err != nil {
-			return nil, err
-		}
-	}
-	t.columns = slices.Concat(t.columns, options.ConstantColumns)
 	t.statistics = sync.OnceValue(t.estimate)
 	return t, nil
 }
@@ -96,63 +93,6 @@ func (f *tableFile) load(cache *Cache, scratch *[]byte) error {
 	f.info = info
 	f.footer, err = cache.decode(*scratch, info.Size())
 	return err
-}
-
-// mergeColumns lists the columns of all files, in the order in which they first appear.
-func (t *Table) mergeColumns() error {
-	type merged struct {
-		index, required int
-		// typedBy is the first file that gave the column a type.
-		typedBy *tableFile
-	}
-	byName := map[string]*merged{}
-	for _, f := range t.files {
-		for _, field := range f.footer.Fields {
-			if slices.ContainsFunc(t.options.ConstantColumns, func(c storage.Column) bool { return c.Name == field.Name }) {
-				continue
-			}
-			m := byName[field.Name]
-			if m == nil {
-				m = &merged{index: len(t.columns)}
-				byName[field.Name] = m
-				t.columns = append(t.columns, storage.Column{Name: field.Name, Type: field.Type()})
-			}
-			c := &t.columns[m.index]
-			if field.Shape == column.Scalar && field.Leaf.Repetition == format.Required {
-				m.required++
-				c.NotNull = m.required == len(t.files)
-			}
-			if !field.IsTyped() {
-				continue
-			}
-			if m.typedBy == nil {
-				m.typedBy, c.Type = f, field.Type()
-			}
-			wider, ok := column.Widen(c.Type, field.Type())
-			if !ok {
-				return sqlerr.New(sqlerr.DatatypeMismatch, "column %q is %s in Parquet file %q but %s in %q",
-					c.Name, c.Type, m.typedBy.Name, field.Type(), f.Name)
-			}
-			c.Type = wider
-		}
-	}
-	return nil
-}
-
-// match finds the file's field for each column.
-func (f *tableFile) match(columns []storage.Column) error {
-	f.fields = make([]*column.Field, len(columns))
-	for i, c := range columns {
-		field := f.footer.Field(c.Name)
-		switch {
-		case field == nil || !field.IsTyped() && field.Shape == column.Scalar:
-		case field.CanBe(c.Type):
-			f.fields[i] = field
-		default:
-			return f.blame(c.Name, sqlerr.New(sqlerr.DatatypeMismatch, "it is %s, not %s", field.Type(), c.Type))
-		}
-	}
-	return nil
 }
 
 // Name implements [storage.Table].

@@ -74,7 +74,7 @@ func TestColumnsMatchByNameAndWiden(t *testing.T) {
 	q.Filters = []expr.Expr{compareTo(q.all[0], expr.Gt, types.Value{Numeric: types.Widen(6999)})}
 	q.expect(t, "7.000|x|1970-01-02 00:00:00|NULL")
 
-	_, err := New(t.Context(), "t", []File{first, fileOf(t, texts("n", "7"))}, Options{})
+	_, err := queryOf(t, Options{}, first, fileOf(t, texts("n", "7"))).run()
 	expectError(t, err, sqlerr.DatatypeMismatch, `"n"`, "integer", "text")
 }
 
@@ -93,7 +93,7 @@ func TestConstantsPruneFilesAndBucketsPartitionThem(t *testing.T) {
 	var stored []*memoryFile
 	var files []File
 	for i := range 3 {
-		stored = append(stored, inMemory(write(t, []sample{bigints("id", int64(i)), bigints("year", 0)}, 10)))
+		stored = append(stored, inMemory(write(t, []sample{bigints("id", int64(i))}, 10)))
 		files = append(files, stored[i].file(types.Value{Int: int64(2021 + i)}))
 		files[i].Bucket = 3 - i
 	}

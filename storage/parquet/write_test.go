@@ -82,6 +82,11 @@ func writeValues(writer file.ColumnChunkWriter, values []types.Value) (err error
 // write returns a file that Arrow's writer made of the columns.
 func write(t testing.TB, columns []sample, groupRows int, options ...arrow.WriterProperty) []byte {
 	t.Helper()
+	return writeWithMetadata(t, nil, columns, groupRows, options...)
+}
+
+func writeWithMetadata(t testing.TB, pairs map[string]string, columns []sample, groupRows int, options ...arrow.WriterProperty) []byte {
+	t.Helper()
 	var nodes schema.FieldList
 	for _, c := range columns {
 		nodes = append(nodes, c.node)
@@ -89,6 +94,9 @@ func write(t testing.TB, columns []sample, groupRows int, options ...arrow.Write
 	var out bytes.Buffer
 	root := schema.MustGroup(schema.NewGroupNode("schema", arrow.Repetitions.Required, nodes, -1))
 	writer := file.NewParquetWriter(&out, root, file.WithWriterProps(arrow.NewWriterProperties(options...)))
+	for key, value := range pairs {
+		check(t, writer.AppendKeyValueMetadata(key, value))
+	}
 	for first, rows := 0, len(columns[0].values); first < rows; first += groupRows {
 		group := writer.AppendRowGroup()
 		for _, c := range columns {

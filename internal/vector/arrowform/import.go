@@ -159,7 +159,7 @@ var plainColumns = map[arrow.Type]column{
 	arrow.INT32: integers[int32](types.Int4), arrow.UINT32: integers[uint32](types.Int8),
 	arrow.INT64:   integers[int64](types.Int8),
 	arrow.UINT64:  numerics(types.Decimal(20, 0), func(x uint64) (types.Int128, bool) { return types.Int128{Lo: x}, true }),
-	arrow.FLOAT16: floats(types.Float4, func(x float16.Num) float64 { return float64(x.Float32()) }),
+	arrow.FLOAT16: floats(types.Float4, func(x float16.Num) float64 { return types.Float16(x.Uint16()) }),
 	arrow.FLOAT32: floats(types.Float4, func(x float32) float64 { return float64(x) }),
 	arrow.FLOAT64: floats(types.Float8, func(x float64) float64 { return x }),
 	arrow.DATE32: checked(types.Date, func(x arrow.Date32) (int64, bool) {
@@ -235,6 +235,15 @@ func numerics[T any](t types.Type, convert func(T) (types.Int128, bool)) column 
 
 func decimals(from arrow.DecimalType) column {
 	precision, scale := int(from.GetPrecision()), int(from.GetScale())
+	// With such a scale, as in BigQuery's DECIMAL(76,38), numeric would have no digit before the point.
+	if from.ID() == arrow.DECIMAL256 && precision > scale && scale >= types.MaxPrecision {
+		t := types.Type{Kind: types.Numeric, Scale: types.WideScale, Trimmed: true}
+		return each(t, func(v *vector.Vector, row int, x decimal256.Num) error {
+			value, err := types.DropZeros(x.BigInt(), scale-types.WideScale, t)
+			v.SetNumeric(row, value)
+			return err
+		})
+	}
 	if precision < 1 || scale < 0 || scale > types.MaxPrecision {
 		return column{}
 	}

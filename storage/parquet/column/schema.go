@@ -60,8 +60,6 @@ type Field struct {
 	present, repeats uint32
 	// start and step give a Sequence's values.
 	start, step int64
-	// IsRenamed says that the file has the field under the name of an earlier one.
-	IsRenamed bool
 }
 
 // Schema is the columns of a file.
@@ -83,7 +81,7 @@ func (s *Schema) nameFields() {
 	for _, field := range s.Fields {
 		for name := field.Name; s.byName[field.Name] != nil; {
 			repeats[name]++
-			field.Name, field.IsRenamed = fmt.Sprintf("%s_%d", name, repeats[name]), true
+			field.Name = fmt.Sprintf("%s_%d", name, repeats[name])
 		}
 		s.byName[field.Name] = field
 	}

@@ -75,12 +75,13 @@ func (c *converter) checkStrings(out *vector.Vector, src *plain, at picks, cover
 	}
 	for i := range views {
 		s := types.Borrow(out.Deref(&views[i]))
+		if !simd.IsASCII(s) && !utf8.ValidString(s) || !hasNoZero && strings.IndexByte(s, 0) >= 0 {
+			return types.CheckText(s)
+		}
 		if isJSON {
 			if err := types.CheckJSON(s); err != nil {
 				return err
 			}
-		} else if !simd.IsASCII(s) && !utf8.ValidString(s) || !hasNoZero && strings.IndexByte(s, 0) >= 0 {
-			return types.CheckText(s)
 		}
 	}
 	return nil
