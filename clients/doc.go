@@ -1,3 +1,3 @@
-// Package clients tests the built server with real PostgreSQL clients. The tests have the
-// build tag "clients": make test-clients installs the clients and runs them.
+// Package clients tests the built server with real PostgreSQL clients, and with the Parquet files of other
+// programs. The tests have the build tag "clients": make test-clients installs the programs and runs them.
 package clients

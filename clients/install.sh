@@ -21,6 +21,6 @@ cmp -s clients/install.sh "$home/installed" && exit
 rm -rf "$home"
 mkdir -p "$home"
 micromamba create --yes --quiet --prefix "$home/conda" --channel conda-forge \
-  python=3.11 psycopg=3 psycopg2=2 sqlalchemy=2 pandas asyncpg 'postgresql>=17'
+  python=3.11 psycopg=3 psycopg2=2 sqlalchemy=2 pandas asyncpg pyarrow polars python-duckdb 'postgresql>=17'
 npm install --silent --no-audit --no-fund --prefix "$home" pg@8
 cp clients/install.sh "$home/installed"

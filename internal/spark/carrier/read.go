@@ -75,13 +75,29 @@ func readVector(from arrow.Array, t types.Type, first, n int) (v *vector.Vector,
 	v.Reset(n)
 	for row := range n {
 		value := valueAt(from, t, first+row)
-		if t.IsString() && !value.Null {
-			// Spark passes on whatever bytes a file calls text.
-			err = cmp.Or(err, types.CheckText(value.Bytes))
-		}
+		err = cmp.Or(err, checkValue(t, value))
 		v.SetValue(row, value)
 	}
 	return v, err
+}
+
+// checkValue is needed because Spark passes on whatever bytes a file calls text or JSON.
+func checkValue(t types.Type, value types.Value) error {
+	switch {
+	case value.Null:
+	case t.IsString():
+		return types.CheckText(value.Bytes)
+	case t.Kind == types.JSON:
+		return cmp.Or(types.CheckText(value.Bytes), types.CheckJSON(value.Bytes))
+	case t.Kind == types.Array:
+		var elements types.Elements
+		for elements.Reset(t.Element(), []byte(value.Bytes)); elements.Next(); {
+			if err := checkValue(t.Element(), elements.Value()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // valueAt returns a value whose bytes may be those of the array.
