@@ -36,7 +36,7 @@ frame = pl.DataFrame({
     "uint64": ascending(np.uint64(2**63), np.uint64(2**64 - 1)),
     "narrow": signed.cast(pl.Decimal(9, 2)),
     "wide": signed.cast(pl.Decimal(38, 2)),
-    "double": ascending(np.nan, -0.0, -np.inf),
+    "double": ascending(np.nan, -0.0).scatter(5, np.nan),
     "real": with_nulls(ascending(np.nan, -1.5).cast(pl.Float32)),
     "text": with_nulls(signed.cast(pl.String).str.zfill(6).replace({"-00005": "", "040000": "é" * 80})),
     "category": with_nulls((signed // 2000).cast(pl.String)).cast(pl.Categorical),

@@ -249,6 +249,19 @@ func TestRefusalsNameTheConstruct(t *testing.T) {
 	mustFail(t, session, "SELECT max(s) FROM large", sqlerr.FeatureNotSupported, "more than 32 MB of table large")
 }
 
+func TestParquetColumnsThatSparkWouldMisreadAreNotLeftToIt(t *testing.T) {
+	m, dir := newMock(t, false, noRows), t.TempDir()
+	session := connect(t, open(t, engine.Config{FilesDir: dir, Spark: spark.Config{Address: m.address()}}), "local")
+	execute(t, session, `COPY (SELECT 9007199254740993 AS id, 1 AS odd, 1 AS "N") TO 'a.parquet';
+		COPY (SELECT 0.5::float8 AS id, 'x' AS odd, 2 AS n) TO 'b.parquet'; SET engine = 'spark'`)
+	execute(t, session, "SELECT sum(n) FROM '*.parquet'")
+	if !strings.Contains(m.plan(), "a.parquet") {
+		t.Errorf("the request is %q", m.plan())
+	}
+	mustFail(t, session, "SELECT id FROM '*.parquet'", sqlerr.NumericValueOutOfRange, "no exact value")
+	mustFail(t, session, "SELECT odd FROM '*.parquet'", sqlerr.DatatypeMismatch, `"odd"`)
+}
+
 func TestPathsAreMappedAndURLsConfined(t *testing.T) {
 	m, dir := newMock(t, false, noRows), t.TempDir()
 	config := spark.Config{Address: m.address(), Folders: []string{dir + "=s3a://bucket/mapped/"}, Allowed: []string{"s3a://bucket/open"}}

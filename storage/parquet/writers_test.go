@@ -137,17 +137,17 @@ func TestStringsAreChecked(t *testing.T) {
 		{json, "\"\xe9\"", sqlerr.CharacterNotInRepertoire},
 		{json, `{"a": [1,`, sqlerr.InvalidTextRepresentation}, {json, "NaN", sqlerr.InvalidTextRepresentation},
 	} {
-		for name, layout := range layouts {
-			// The lengths of these have zero bytes in different places.
-			values := []types.Value{{Bytes: "1"}, {Bytes: strings.Repeat("1", 256)}, {Bytes: strings.Repeat("1", 257)}}
-			for _, last := range []string{"2", c.value} {
-				column := leaf("note", arrow.Types.ByteArray, c.logical, append(values, types.Value{Bytes: last})...)
-				_, err := queryOf(t, Options{}, inMemory(write(t, []sample{column}, 10, layout...)).file()).run()
-				if last == c.value {
-					expectError(t, err, c.want, `"note"`)
-				} else if err != nil {
-					t.Errorf("%s: %v", name, err)
+		for _, layout := range layouts {
+			// These lengths are stored with different numbers of zero bytes.
+			for _, length := range []int{1, 256, 257} {
+				read := func(last string) error {
+					values := []types.Value{{Bytes: strings.Repeat("1", length)}, {Bytes: last}}
+					column := leaf("note", arrow.Types.ByteArray, c.logical, values...)
+					_, err := queryOf(t, Options{}, inMemory(write(t, []sample{column}, 10, layout...)).file()).run()
+					return err
 				}
+				check(t, read("2"))
+				expectError(t, read(c.value), c.want, `"note"`)
 			}
 		}
 	}

@@ -35,6 +35,8 @@ type plain struct {
 	// located counts the values whose bounds are known. More are found as they are
 	// needed, so that a large page passes through the cache only once.
 	located int
+	// lengthBits has the bits of each located length, and of one less. It fits a byte if all are from 1 to 255.
+	lengthBits uint32
 
 	dataMemory, boundsMemory, prefixMemory buffer
 }
@@ -53,13 +55,15 @@ func (p *plain) locate(n int) error {
 	}
 	data := p.data[:len(p.data)+4]
 	bounds, at := p.bounds[p.located+1:n+1], uint(p.bounds[p.located])
+	lengthBits := p.lengthBits
 	for i := range bounds {
-		if at += 4 + uint(binary.LittleEndian.Uint32(data[at:at+4])); at > uint(len(p.data)) {
+		length := binary.LittleEndian.Uint32(data[at : at+4])
+		if at += 4 + uint(length); at > uint(len(p.data)) {
 			return encoding.ErrShort
 		}
-		bounds[i] = uint32(at)
+		bounds[i], lengthBits = uint32(at), lengthBits|length|(length-1)
 	}
-	p.located = n
+	p.located, p.lengthBits = n, lengthBits
 	return nil
 }
 
@@ -74,7 +78,7 @@ func (p *plain) load(s *Source, leaf *Leaf, how format.Encoding, data []byte, co
 			return encoding.ErrShort
 		}
 		if p.bounds, err = resizeAs[uint32](s, &p.boundsMemory, count+1); err == nil {
-			p.bounds[0], p.gap, p.located = 0, 4, 0
+			p.bounds[0], p.gap, p.located, p.lengthBits = 0, 4, 0, 0
 		}
 		return err
 	case how == format.Plain:

@@ -92,9 +92,13 @@ func (p *plain) zerosInLengths(at picks) int {
 	if p.width > 0 || p.gap == 0 {
 		return 0
 	}
-	bounds := p.bounds[at.first+int(at.offsets[0]):][:at.extent()+1]
 	// Most lengths have three.
-	zeros, start := 3*at.extent(), bounds[0]
+	zeros := 3 * at.extent()
+	if p.lengthBits <= math.MaxUint8 {
+		return zeros
+	}
+	bounds := p.bounds[at.first+int(at.offsets[0]):][:at.extent()+1]
+	start := bounds[0]
 	for _, end := range bounds[1:] {
 		if length := end - start - 4; length > math.MaxUint8 {
 			zeros += vector.Count(uint8(length) == 0) + vector.Count(uint8(length>>8) == 0) +
