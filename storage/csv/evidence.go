@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/stagecut/stagecut/storage/csv/field"
 )
@@ -240,29 +241,34 @@ func wordsOf(cell string) []string {
 }
 
 var (
-	// addresses are forms of text that nobody names a column by.
-	addresses = []*regexp.Regexp{
-		regexp.MustCompile(`^[^@\s]+@[^@\s]+\.\pL+$`),          // an e-mail address
-		regexp.MustCompile(`^[a-z][a-z0-9]*://\S+$`),           // a URL
-		regexp.MustCompile(`^[[:xdigit:]][[:xdigit:]-]{15,}$`), // a UUID or a hash
-	}
+	// address matches the forms of text that nobody names a column by: an e-mail address, a URL, a UUID or a hash.
+	address = regexp.MustCompile(`^([^@\s]+@[^@\s]+\.\pL+|[a-z][a-z0-9]*://\S+|[[:xdigit:]][[:xdigit:]-]{15,})$`)
 	// shortName has so few digits that it may be a name, such as col1.
 	shortName = regexp.MustCompile(`^\pL\D*\d{1,2}$`)
-	figure    = regexp.MustCompile(`-?\d[\d.,]*`)
-	phrase    = regexp.MustCompile(`\pL[\pL .']*`)
 )
 
 // formOf returns a key that cells of one form share, as INV-001 and INV-002, $5 and $6.50,
 // or 12 High St and 3 Mill Road do. It is empty for plain words.
 func formOf(cell string) string {
-	for _, address := range addresses {
-		if address.MatchString(cell) {
-			return address.String()
-		}
+	if !strings.Contains(cell, " ") && address.MatchString(cell) {
+		return "address"
 	}
 	at := strings.IndexAny(cell, "0123456789")
 	if at < 0 {
 		return ""
 	}
-	return strings.TrimSuffix(cell[:at], "-") + phrase.ReplaceAllString(figure.ReplaceAllString(cell[at:], "9"), "a")
+	// After the prefix, 9 stands for any figure and a for any phrase.
+	form, last := []byte(strings.TrimSuffix(cell[:at], "-")), rune(0)
+	for _, r := range cell[at:] {
+		switch {
+		case unicode.IsDigit(r), last == '9' && strings.ContainsRune(".,", r):
+			r = '9'
+		case unicode.IsLetter(r), last == 'a' && strings.ContainsRune(" .'", r):
+			r = 'a'
+		}
+		if r != last {
+			form, last = utf8.AppendRune(form, r), r
+		}
+	}
+	return string(form)
 }
