@@ -84,7 +84,8 @@ func Open(config Config) (*Database, error) {
 	}
 	store := catalog.InMemory(account)
 	if config.DBDir != "" {
-		if store, err = catalog.Open(config.DBDir, config.Testing.Disk, account); err != nil {
+		options := catalog.Options{ReadOnly: config.ReadOnly, Files: config.Testing.Disk}
+		if store, err = catalog.Open(config.DBDir, options, account); err != nil {
 			return nil, err
 		}
 	}

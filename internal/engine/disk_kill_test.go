@@ -52,6 +52,9 @@ func TestKillDuringWrites(t *testing.T) {
 		c.expect("SELECT count(*), sum(n) FROM plain", fmt.Sprintf("%d|%d", n, n*(n+1)/2))
 		c.expect("SELECT count(*), sum(n) FROM bucketed", fmt.Sprintf("%d|%d", 4*n, 4*n*(n+1)/2))
 	}
+	if _, err := os.Stat(config.DBDir + "/unlisted"); err == nil {
+		t.Error("what a crash left was set aside, not removed")
+	}
 	if c.do("DROP TABLE plain, latest, bucketed"); len(dataFiles(t, config.DBDir)) > 0 {
 		t.Errorf("files are left: %v", dataFiles(t, config.DBDir))
 	}

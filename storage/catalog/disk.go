@@ -3,14 +3,11 @@ package catalog
 import (
 	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"regexp"
 	"sync/atomic"
-	"syscall"
 
-	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/parquet"
 )
@@ -20,7 +17,9 @@ const (
 	manifestFile    = "manifest"
 	newManifestFile = "manifest.new"
 	lockFile        = "lock"
+	reserveFile     = "reserve"
 	dataFolder      = "data"
+	unlistedFolder  = "unlisted"
 )
 
 const footerCacheBytes = 64 << 20
@@ -32,97 +31,16 @@ var dataFileName = regexp.MustCompile(`^[0-9]+-[0-9a-f]{16}\.parquet$`)
 type onDisk struct {
 	fs      FileSystem
 	dir     string
-	lock    io.Closer
+	lock    Lock
 	footers *parquet.Cache
 	// inDoubt is set when a failed commit could not be taken back. Either manifest may
 	// then outlast a crash, so no file is removed and nothing more is committed.
 	inDoubt atomic.Bool
-}
-
-// Open opens the store in a folder, or starts one there. A nil files is the real file system.
-func Open(dir string, files FileSystem, account *memory.Account) (*Store, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, fileError(err)
-	}
-	d := &onDisk{fs: cmp.Or[FileSystem](files, OS{}), dir: dir, footers: parquet.NewCache(footerCacheBytes)}
-	if err := d.fs.MkdirAll(d.path(dataFolder)); err != nil {
-		return nil, fileError(err)
-	}
-	if d.lock, err = d.fs.Lock(d.path(lockFile)); errors.Is(err, ErrLocked) {
-		return nil, sqlerr.New(sqlerr.ObjectInUse, "database \"%s\" is in use by another process", dir).
-			WithHint("To share a database, connect to one stagecut serve.")
-	} else if err != nil {
-		return nil, fileError(err)
-	}
-	initial, lastID, err := d.recover()
-	if err != nil {
-		d.lock.Close()
-		return nil, fileError(err)
-	}
-	return newStore(d, account, initial, lastID), nil
+	// manifestBytes and reserveBytes are the sizes of those files.
+	manifestBytes, reserveBytes int
 }
 
 func (d *onDisk) path(names ...string) string { return filepath.Join(d.dir, filepath.Join(names...)) }
-
-// recover reads the manifest, and removes the files that a crash has left unused.
-func (d *onDisk) recover() (*state, uint64, error) {
-	entries, err := d.fs.List(d.path(dataFolder))
-	if err != nil {
-		return nil, 0, err
-	}
-	unused := map[string]bool{}
-	for _, entry := range entries {
-		if dataFileName.MatchString(entry.Name()) {
-			unused[entry.Name()] = true
-		}
-	}
-	data, err := d.readManifest()
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && len(unused) > 0:
-		return nil, 0, sqlerr.New(sqlerr.DataCorrupted, "database \"%s\" has data files but no manifest", d.dir)
-	case errors.Is(err, fs.ErrNotExist):
-		return d.initialize()
-	case err != nil:
-		return nil, 0, err
-	}
-	loaded, lastID, err := decodeManifest(d.path(manifestFile), data)
-	if err != nil {
-		return nil, 0, err
-	}
-	for part := range loaded.parts() {
-		delete(unused, part.file)
-	}
-	// A process may have died between its rename and its sync, with the old manifest still on the disk.
-	if err := d.fs.Sync(d.dir); err != nil {
-		return nil, 0, err
-	}
-	for name := range unused {
-		d.free(&Part{file: name})
-	}
-	return loaded, lastID, nil
-}
-
-func (d *onDisk) initialize() (*state, uint64, error) {
-	empty := newState(PublicSchema, PublicID)
-	if err := d.replaceManifest(empty, PublicID); err != nil {
-		return nil, 0, err
-	}
-	return empty, PublicID, cmp.Or(d.fs.Sync(d.dir), d.fs.Sync(filepath.Dir(d.dir)))
-}
-
-func (d *onDisk) readManifest() ([]byte, error) {
-	file, err := d.fs.Open(d.path(manifestFile))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(io.NewSectionReader(file, 0, info.Size()))
-}
 
 // save syncs the new data files, and then replaces the manifest, which is the commit.
 func (d *onDisk) save(previous, next *state, lastID uint64) error {
@@ -169,8 +87,28 @@ func (d *onDisk) replaceManifest(s *state, lastID uint64) error {
 	if err != nil {
 		return err
 	}
+	if len(data) > d.manifestBytes {
+		if err := d.reserve(len(data)); err != nil {
+			return err
+		}
+	}
 	temporary := d.path(newManifestFile)
-	file, err := d.fs.Create(temporary)
+	err = d.writeSynced(temporary, data)
+	if isFull(err) && len(data) <= d.manifestBytes && d.releaseReserve() {
+		err = d.writeSynced(temporary, data)
+	}
+	if err == nil {
+		err = d.fs.Rename(temporary, d.path(manifestFile))
+	}
+	if err == nil {
+		d.manifestBytes = len(data)
+		_ = d.reserve(len(data)) // If it was released, the old manifest has just made room for it.
+	}
+	return err
+}
+
+func (d *onDisk) writeSynced(path string, data []byte) error {
+	file, err := d.fs.Create(path)
 	if err != nil {
 		return err
 	}
@@ -178,15 +116,12 @@ func (d *onDisk) replaceManifest(s *state, lastID uint64) error {
 	if err := cmp.Or(err, file.Close()); err != nil {
 		return err
 	}
-	if err := d.fs.Sync(temporary); err != nil {
-		return err
-	}
-	return d.fs.Rename(temporary, d.path(manifestFile))
+	return d.fs.Sync(path)
 }
 
 func (d *onDisk) free(part *Part) {
 	if !d.inDoubt.Load() {
-		_ = d.fs.Remove(d.path(dataFolder, part.file)) // What stays is removed at the next start.
+		_ = d.fs.Remove(d.path(dataFolder, part.file)) // What stays is dealt with at the next start.
 	}
 }
 
@@ -199,7 +134,7 @@ func fileError(err error) *sqlerr.Error {
 	}
 	code := sqlerr.IOError
 	switch {
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+	case isFull(err):
 		code = sqlerr.DiskFull
 	case errors.Is(err, fs.ErrPermission):
 		code = sqlerr.InsufficientPrivilege

@@ -14,8 +14,8 @@ var ErrLocked = errors.New("locked")
 // FileSystem is every file operation of a store, so that a test can fail each in turn.
 type FileSystem interface {
 	MkdirAll(path string) error
-	// Lock takes a lock that ends with the process. It fails with [ErrLocked] if somebody has it.
-	Lock(path string) (io.Closer, error)
+	// Lock fails with [ErrLocked] if somebody has the lock, unless both only read. A reader writes nothing.
+	Lock(path string, readOnly bool) (Lock, error)
 	List(dir string) ([]os.DirEntry, error)
 	Open(path string) (parquet.Handle, error)
 	// Create makes an empty file, in the place of any that is there.
@@ -24,6 +24,15 @@ type FileSystem interface {
 	Sync(path string) error
 	Rename(from, to string) error
 	Remove(path string) error
+}
+
+// Lock is a hold on a database, which ends with the process.
+type Lock interface {
+	io.Closer
+	// MarkInUse records, if it can, that the folder is being written to. Close takes the mark away.
+	MarkInUse()
+	// WasAbandoned reports whether an earlier holder left its mark. A copy of the folder has none.
+	WasAbandoned() bool
 }
 
 // OS is the real file system. Its methods are those of [FileSystem].

@@ -2,9 +2,6 @@
 
 package catalog
 
-import (
-	"errors"
-	"io"
-)
+import "errors"
 
-func (OS) Lock(string) (io.Closer, error) { return nil, errors.ErrUnsupported }
+func (OS) Lock(string, bool) (Lock, error) { return nil, errors.ErrUnsupported }
