@@ -89,3 +89,9 @@ func (t *transaction) takeSnapshot() {
 	t.stored.TakeSnapshot()
 	t.registered.TakeSnapshot()
 }
+
+// dropSnapshot undoes takeSnapshot, in a transaction that has run nothing.
+func (t *transaction) dropSnapshot() {
+	t.stored.End()
+	t.registered.End()
+}

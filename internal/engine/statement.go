@@ -210,6 +210,10 @@ func (s *statement) describe(node ast.Statement) ([]Column, error) {
 	if err := s.tx.admit(node); err != nil {
 		return nil, err
 	}
+	// Drivers describe without a Sync, and may run the statement much later. It must see the rows of that time.
+	if !s.tx.stored.HasSnapshot() {
+		defer s.tx.dropSnapshot()
+	}
 	s.binder.Describe = true
 	switch node := node.(type) {
 	case *ast.Query:

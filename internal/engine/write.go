@@ -209,9 +209,7 @@ func (s *statement) truncate(node *ast.Truncate) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := s.tx.catalogOf(table.Name.Schema).Replace(table, table.Parts, nil); err != nil {
-			return nil, err
-		}
+		s.tx.catalogOf(table.Name.Schema).Truncate(table)
 	}
 	return done("TRUNCATE TABLE"), nil
 }

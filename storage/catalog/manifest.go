@@ -164,10 +164,24 @@ func decodeBody(body []byte) (*state, uint64, error) {
 		}
 		s.relations[relation.Name] = relation
 	}
-	if s.checkReferences() != nil {
+	if !s.hasAllReferences() {
 		return nil, 0, errors.New("it refers to a schema or a relation that it lacks")
 	}
 	return s, m.LastID, nil
+}
+
+func (s *state) hasAllReferences() bool {
+	exists := map[uint64]bool{0: true}
+	for _, relation := range s.relations {
+		exists[relation.ID] = true
+	}
+	isMissing := func(read Reference) bool { return !exists[read.ID] }
+	for name, relation := range s.relations {
+		if s.schemas[name.Schema] == 0 || relation.View != nil && slices.ContainsFunc(relation.View.Reads, isMissing) {
+			return false
+		}
+	}
+	return true
 }
 
 // load checks a relation, and adds its files to those seen.

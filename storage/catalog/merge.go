@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
@@ -31,47 +32,103 @@ func merge(base, mine, theirs *state, resolve resolver) (*state, error) {
 		}
 		put(next.relations, name, merged)
 	}
-	return next, next.checkReferences()
+	if theirs == base {
+		return next, nil
+	}
+	return next, cmp.Or(next.checkSchemas(base, mine), next.checkSchemas(base, theirs), next.checkViews(mine, theirs))
 }
 
 // mergeRelation keeps both sides' rows, unless a side changed the definition or both replaced a part.
-func mergeRelation(base, mine, theirs *Relation) (merged *Relation, ok bool) {
+// If both truncated the table, the later one has its way, as it would have after waiting for a lock.
+func (t *Transaction) mergeRelation(base, mine, theirs *Relation) (merged *Relation, ok bool) {
 	if theirs == base {
 		return mine, true
 	}
-	if base == nil || mine == nil || theirs == nil || mine.Definition != base.Definition || theirs.Definition != base.Definition {
+	if base == nil || mine == nil || theirs == nil {
 		return nil, false
 	}
+	if mine.Definition != base.Definition || theirs.Definition != base.Definition {
+		return nil, false
+	}
+	scanned, truncations := t.scanned[base.ID], mine.truncations-base.truncations
+	if mine.truncated != nil && !scanned {
+		base = mine.truncated
+	}
+	iTruncated, theyTruncated := truncations > 0, theirs.truncations > base.truncations
 	removed, added := without(base.Parts, setOf(mine.Parts)), without(mine.Parts, setOf(base.Parts))
+	switch {
+	case scanned && theyTruncated && (iTruncated || len(added) > 0):
+		return nil, false // What I did rests on rows that they have replaced.
+	case iTruncated && theyTruncated:
+		removed = theirs.Parts
+	}
 	if len(without(removed, setOf(theirs.Parts))) > 0 {
 		return nil, false
 	}
 	merged = theirs.withParts(replace(theirs.Parts, removed, added))
+	merged.truncations += truncations
 	if mine.analysis != base.analysis {
 		merged.analysis = mine.analysis
 	}
 	return merged, true
 }
 
-// checkReferences finds what one transaction dropped while another built on it.
-func (s *state) checkReferences() error {
-	exists := make(map[uint64]bool, len(s.relations))
-	for name, relation := range s.relations {
-		if s.schemas[name.Schema] == 0 {
+// checkSchemas fails if a relation that one side has changed is no longer in the schema that it meant.
+func (s *state) checkSchemas(base, side *state) error {
+	for name, relation := range side.relations {
+		if relation != base.relations[name] && s.schemas[name.Schema] != side.schemas[name.Schema] {
 			return conflict("schema", name.Schema)
-		}
-		exists[relation.ID] = true
-	}
-	for name, relation := range s.relations {
-		// A temporary view may read another store, and must not keep other sessions from dropping tables.
-		if relation.View == nil || name.Schema == TempSchema {
-			continue
-		}
-		if i := slices.IndexFunc(relation.View.Reads, func(read Reference) bool { return read.ID != 0 && !exists[read.ID] }); i >= 0 {
-			return conflict("relation", relation.View.Reads[i].Written.Name)
 		}
 	}
 	return nil
+}
+
+// checkViews finds a view that the merge has broken: one that is whole on each side that has it.
+func (s *state) checkViews(sides ...*state) error {
+	broken := s.brokenViews()
+	for i := 0; i < len(sides) && len(broken) > 0; i++ {
+		// A stored database may hold a broken view, which must not stop every later commit.
+		for id := range sides[i].brokenViews() {
+			delete(broken, id)
+		}
+	}
+	for _, name := range broken {
+		return conflict("a relation under view", name.Name)
+	}
+	return nil
+}
+
+// brokenViews returns, by ID, the views that read a missing relation, one with more or fewer columns
+// than it had, or themselves.
+func (s *state) brokenViews() map[uint64]Name {
+	byID := make(map[uint64]*Relation, len(s.relations))
+	for _, relation := range s.relations {
+		byID[relation.ID] = relation
+	}
+	broken, entered := map[uint64]Name{}, map[uint64]bool{}
+	var isWhole func(*Relation) bool
+	isWhole = func(r *Relation) bool {
+		// A temporary view may read another store, and must not keep other sessions from dropping tables.
+		if r.View == nil || r.Name.Schema == TempSchema {
+			return true
+		}
+		if !entered[r.ID] {
+			// It counts as broken while what it reads is checked, so a cycle stays so.
+			entered[r.ID], broken[r.ID] = true, r.Name
+			if !slices.ContainsFunc(r.View.Reads, func(read Reference) bool {
+				target := byID[read.ID]
+				return read.ID != 0 && (target == nil || len(target.Columns) != len(read.Columns) || !isWhole(target))
+			}) {
+				delete(broken, r.ID)
+			}
+		}
+		_, isBroken := broken[r.ID]
+		return !isBroken
+	}
+	for _, relation := range s.relations {
+		isWhole(relation)
+	}
+	return broken
 }
 
 // checkReads fails if a name that was read in base means something else now.

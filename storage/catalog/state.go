@@ -83,6 +83,11 @@ type Relation struct {
 	Parts []*Part
 
 	analysis *analysis
+	// truncations counts how often the table was emptied, so that a commit can tell that from an empty table.
+	truncations int
+	// truncated is set only before a commit: it is the committed table that TRUNCATE found, if that was
+	// later than the transaction's snapshot.
+	truncated *Relation
 }
 
 // Rows returns the number of rows in a table.
@@ -102,7 +107,9 @@ func (r *Relation) Reads(id uint64) bool {
 }
 
 func (r *Relation) withParts(parts []*Part) *Relation {
-	return &Relation{Definition: r.Definition, Parts: parts, analysis: r.analysis}
+	changed := *r
+	changed.Parts = parts
+	return &changed
 }
 
 // state is the whole catalog at one moment.

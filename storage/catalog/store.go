@@ -68,10 +68,13 @@ func (s *Store) Close() error {
 }
 
 // Has reports whether a relation with that ID is committed.
-func (s *Store) Has(id uint64) bool {
+func (s *Store) Has(id uint64) bool { return s.latest().byID(id) != nil }
+
+// latest returns the current state, whose parts may be freed at any moment.
+func (s *Store) latest() *state {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.current.byID(id) != nil
+	return s.current
 }
 
 // pin returns the current state, whose parts stay until unpin.

@@ -22,6 +22,9 @@ func (t *Transaction) Numbered(relation *Relation, parts []*Part) (storage.Table
 }
 
 func (t *Transaction) table(relation *Relation, parts []*Part, numbered bool) (storage.Table, error) {
+	if old := t.base.relations[relation.Name]; old == nil || old.truncations == relation.truncations {
+		t.scanned[relation.ID] = true
+	}
 	rows, err := t.store.medium.open(relation.Definition, parts, numbered)
 	if err != nil {
 		return nil, err

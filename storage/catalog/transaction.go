@@ -17,6 +17,8 @@ type Transaction struct {
 	version     uint64
 	// read holds the names that were looked up, found or not.
 	read map[Name]bool
+	// scanned holds the IDs of the tables whose committed rows were opened for reading.
+	scanned map[uint64]bool
 
 	mu sync.Mutex
 	// written holds every part that the transaction has started and not freed.
@@ -33,7 +35,7 @@ func (t *Transaction) HasSnapshot() bool { return t.base != nil }
 func (t *Transaction) TakeSnapshot() {
 	if t.base == nil {
 		t.base, t.version = t.store.pin()
-		t.state, t.read, t.written = t.base, map[Name]bool{}, partSet{}
+		t.state, t.read, t.scanned, t.written = t.base, map[Name]bool{}, map[uint64]bool{}, partSet{}
 	}
 }
 
@@ -136,6 +138,18 @@ func (t *Transaction) Replace(table *Relation, removed, added []*Part) error {
 	return err
 }
 
+// Truncate removes all of a table's rows. As in PostgreSQL, those committed since the snapshot go too,
+// unless the transaction has read the table: it may have copied the rows that it saw somewhere else.
+func (t *Transaction) Truncate(table *Relation) {
+	emptied := table.withParts(nil)
+	emptied.truncations++
+	latest := t.store.latest().relations[table.Name]
+	if latest != nil && latest != t.base.relations[table.Name] && latest.Definition == table.Definition {
+		emptied.truncated = latest
+	}
+	t.edit().relations[table.Name] = emptied
+}
+
 // Mark is a moment in a transaction.
 type Mark struct{ state *state }
 
@@ -147,9 +161,7 @@ func (t *Transaction) Glance() Mark {
 	if t.HasSnapshot() {
 		return t.Mark()
 	}
-	t.store.mu.Lock()
-	defer t.store.mu.Unlock()
-	return Mark{t.store.current}
+	return Mark{t.store.latest()}
 }
 
 // Relations returns the tables and views of that moment, in order of name. Any goroutine may call it.
@@ -185,7 +197,7 @@ func (t *Transaction) freeExcept(kept partSet) {
 // Commit makes the changes visible and lasting, or else none of them. If serializable
 // is set, it also fails when something that the transaction read has changed since.
 func (t *Transaction) Commit(serializable bool) error {
-	return t.commit(serializable, mergeRelation)
+	return t.commit(serializable, t.mergeRelation)
 }
 
 // Overwrite is Commit without conflicts: each relation that the transaction changed becomes as it left it.
@@ -220,7 +232,7 @@ func (t *Transaction) commit(serializable bool, resolve resolver) error {
 	return nil
 }
 
-// End drops whatever was not committed, and lets go of the snapshot.
+// End drops whatever was not committed, and lets go of the snapshot. A later use takes a new one.
 func (t *Transaction) End() {
 	if t.base != nil {
 		t.freeExcept(nil)
