@@ -64,7 +64,7 @@ func (c catalog) Files(call sql.FileCall) (storage.Table, error) {
 func newBinder(t testing.TB, script string) sql.Binder {
 	t.Helper()
 	relations := catalog{}
-	binder := sql.Binder{Catalog: relations, Env: &function.Env{Zone: time.UTC, Now: time.Date(2024, 2, 29, 12, 0, 0, 0, time.UTC)}}
+	binder := sql.Binder{Catalog: relations, Env: &function.Env{Locale: types.Locale{Zone: time.UTC}, Now: time.Date(2024, 2, 29, 12, 0, 0, 0, time.UTC)}}
 	statements, err := syntax.Parse(script)
 	if err != nil {
 		t.Fatal(err)

@@ -76,7 +76,7 @@ func (b *binder) parsed(value types.Value, at ast.Node, to types.Type, context f
 		unlimited.Length = 0
 		return b.convert(term{b.parsed(value, at, unlimited, context), at}, to, context)
 	}
-	value, err := types.Parse(to, value.Bytes, b.Env.Zone)
+	value, err := types.Parse(to, value.Bytes, b.Env.Locale)
 	check(at, err)
 	return &expr.Constant{Value: value, Of: to}
 }

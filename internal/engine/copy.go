@@ -19,6 +19,9 @@ func (s *statement) copy(node *ast.Copy) (*Result, error) {
 	if node.Stdio && s.session.options.Copy == nil {
 		return nil, sqlerr.Unsupported("COPY with STDIN or STDOUT in this client")
 	}
+	if node.Stdio {
+		options.UseCharset(s.tx.settings.Charset)
+	}
 	move := s.copyTo
 	if node.From {
 		move = s.copyFrom

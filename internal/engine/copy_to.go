@@ -27,7 +27,7 @@ func (s *statement) copyTo(node *ast.Copy, options copying.Options) (rows int64,
 	if err != nil {
 		return 0, err
 	}
-	format, err := options.Encoding(split.Stored(), s.env.Zone)
+	format, err := options.Encoding(split.Stored(), s.env.Locale)
 	switch {
 	case err != nil:
 		return 0, err

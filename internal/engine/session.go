@@ -30,6 +30,8 @@ type SessionOptions struct {
 	Settings map[string]string
 	// Copy is STDIN and STDOUT for COPY. It may be nil.
 	Copy CopyStream
+	// Transcodes says that the owner converts text to and from client_encoding, which otherwise must be UTF-8.
+	Transcodes bool
 	// Client is where the client is, if it is outside the process.
 	Client netip.AddrPort
 	// Terminate, if not nil, is called from any goroutine to make the owner close the session.
@@ -87,7 +89,7 @@ func (d *Database) NewSession(options SessionOptions) (*Session, error) {
 			return nil, err
 		}
 	}
-	if err := d.checkMode(values); err != nil {
+	if err := d.checkMode(values, options); err != nil {
 		return nil, err
 	}
 	s := &Session{db: d, options: options, temp: catalog.Temporary(d.scheduler.Memory()), defaults: values, settings: values}

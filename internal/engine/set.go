@@ -47,7 +47,7 @@ func (s *statement) assign(name, value string, local bool) error {
 	if err != nil {
 		return err
 	}
-	if err := s.db.checkMode(after); err != nil {
+	if err := s.db.checkMode(after, s.session.options); err != nil {
 		return err
 	}
 	isMode := strings.EqualFold(name, settings.Isolation) || strings.EqualFold(name, settings.ReadOnly)
@@ -71,8 +71,11 @@ func (s *statement) assign(name, value string, local bool) error {
 	return s.keepModes(before)
 }
 
-// checkMode refuses settings that need a cluster if there is none, or under which a transaction could write to a read-only database.
-func (d *Database) checkMode(values *settings.Values) error {
+// checkMode refuses settings that the database or the session's owner cannot honour.
+func (d *Database) checkMode(values *settings.Values, owner SessionOptions) error {
+	if values.Charset != nil && !owner.Transcodes {
+		return sqlerr.Unsupported("client_encoding = '%s' outside a connection to the server", values.Charset.Name)
+	}
 	if values.OnSpark() && d.spark == nil {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "no Spark cluster is configured").WithHint("Start Stagecut with --spark sc://HOST:PORT.")
 	}

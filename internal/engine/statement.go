@@ -40,7 +40,7 @@ type statement struct {
 
 func (s *Session) newStatement(params Params) *statement {
 	tx := s.begin()
-	env := &function.Env{Zone: tx.settings.Zone, Now: tx.began, Seed: rand.Uint64(), Setting: tx.settings.Lookup}
+	env := &function.Env{Locale: tx.settings.Locale, Now: tx.began, Seed: rand.Uint64(), Setting: tx.settings.Lookup}
 	st := &statement{db: s.db, session: s, tx: tx, env: env, paramTypes: params.Types}
 	st.binder = sql.Binder{Catalog: resolver{st}, Env: env, ParamTypes: params.Types, ParamValues: params.Values}
 	env.Checkpoint, env.Reserve = st.canceled, s.db.reserveForPlanning

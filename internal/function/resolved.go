@@ -10,8 +10,7 @@ import (
 
 // Env is what a function may know beside its arguments.
 type Env struct {
-	// Zone is the TimeZone setting.
-	Zone *time.Location
+	types.Locale
 	// Now is when the transaction began.
 	Now time.Time
 	// Partition is the partition that the running task computes.

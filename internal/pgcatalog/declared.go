@@ -74,7 +74,7 @@ func (d *declaration) declareTable(table *ast.CreateTable) {
 	for _, column := range table.Columns {
 		t, value := must(sql.Binder{}.Type(column.Type)), types.Null
 		if column.Default != nil {
-			value = must(types.Parse(t, column.Default.(*ast.Literal).Text, nil))
+			value = must(types.Parse(t, column.Default.(*ast.Literal).Text, types.Locale{}))
 		}
 		d.columns, d.defaults = append(d.columns, storage.Column{Name: column.Name, Type: t}), append(d.defaults, value)
 	}
@@ -84,7 +84,7 @@ func (d *declaration) declareTable(table *ast.CreateTable) {
 func (d *declaration) columnsIn(s *Snapshot) []storage.Column {
 	if d.view != nil {
 		d.bind.Do(func() {
-			plan := must(sql.Binder{Catalog: systemNames{s}, Env: &function.Env{Zone: time.UTC, Catalog: s}}.Query(d.view.Query))
+			plan := must(sql.Binder{Catalog: systemNames{s}, Env: &function.Env{Locale: types.Locale{Zone: time.UTC}, Catalog: s}}.Query(d.view.Query))
 			for i, column := range plan.Output {
 				d.columns = append(d.columns, storage.Column{Name: plan.Names[i], Type: column.Of})
 			}

@@ -115,6 +115,7 @@ func (c *conn) run(ctx context.Context) (err error) {
 	}
 	defer c.server.capacity.leave()
 	options.Copy, options.Client, options.Terminate = c, c.client, func() { c.end(nil) }
+	options.Transcodes = true
 	if c.session, err = c.server.db.NewSession(*options); err != nil {
 		return err
 	}
@@ -158,6 +159,10 @@ func (c *conn) handle(ctx context.Context, message pgproto3.FrontendMessage) err
 	}
 	switch message := message.(type) {
 	case *pgproto3.Query:
+		if err := c.decode(message); err != nil {
+			c.fail(err, "")
+			return c.ready()
+		}
 		return c.query(ctx, message.String)
 	case *pgproto3.Parse, *pgproto3.Bind, *pgproto3.Describe, *pgproto3.Execute, *pgproto3.Close:
 		return c.extended(ctx, message)
@@ -181,7 +186,7 @@ func (c *conn) fail(err error, text string) {
 	if failure.Code == sqlerr.InternalError {
 		c.log.Error("statement failed", "session", c.session.ID(), "error", failure.Message)
 	}
-	c.out.send(report("ERROR", failure, text))
+	c.send(report("ERROR", failure, text))
 }
 
 // ready ends an exchange.
@@ -206,7 +211,7 @@ func (c *conn) reportSettings() {
 	}
 	for _, setting := range current.All() {
 		if setting.Reported && !c.knows(setting) {
-			c.out.send(&pgproto3.ParameterStatus{Name: setting.Name, Value: setting.Value})
+			c.send(&pgproto3.ParameterStatus{Name: setting.Name, Value: setting.Value})
 		}
 	}
 	c.reported = current

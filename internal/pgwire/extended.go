@@ -22,18 +22,9 @@ const (
 func (c *conn) extended(ctx context.Context, message pgproto3.FrontendMessage) error {
 	// text is the SQL into which an error points.
 	var text string
-	var err error
-	switch message := message.(type) {
-	case *pgproto3.Parse:
-		text, err = message.Query, c.parse(ctx, message)
-	case *pgproto3.Bind:
-		text, err = c.bind(ctx, message)
-	case *pgproto3.Describe:
-		text, err = c.describe(ctx, message)
-	case *pgproto3.Execute:
-		text, err = c.execute(ctx, message.Portal, max(int64(int32(message.MaxRows)), 0))
-	case *pgproto3.Close:
-		err = c.close(message)
+	err := c.decode(message)
+	if err == nil {
+		text, err = c.step(ctx, message)
 	}
 	if broken := c.broken(ctx); broken != nil {
 		return broken
@@ -44,6 +35,22 @@ func (c *conn) extended(ctx context.Context, message pgproto3.FrontendMessage) e
 	c.skipping = true
 	c.fail(err, text)
 	return c.out.flush()
+}
+
+func (c *conn) step(ctx context.Context, message pgproto3.FrontendMessage) (text string, err error) {
+	switch message := message.(type) {
+	case *pgproto3.Parse:
+		return message.Query, c.parse(ctx, message)
+	case *pgproto3.Bind:
+		return c.bind(ctx, message)
+	case *pgproto3.Describe:
+		return c.describe(ctx, message)
+	case *pgproto3.Execute:
+		return c.execute(ctx, message.Portal, max(int64(int32(message.MaxRows)), 0))
+	case *pgproto3.Close:
+		return "", c.close(message)
+	}
+	return "", nil
 }
 
 // sync ends a pipeline, and commits it unless it is inside BEGIN.
@@ -75,7 +82,7 @@ func (c *conn) bind(ctx context.Context, message *pgproto3.Bind) (text string, e
 	if err != nil {
 		return "", err
 	}
-	params, err := readParams(message, prepared, c.session.Zone())
+	params, err := readParams(message, prepared, c.session.Settings())
 	if err != nil {
 		return "", err
 	}
@@ -117,7 +124,7 @@ func (c *conn) describe(ctx context.Context, message *pgproto3.Describe) (text s
 	case portalObject:
 		portal, err := c.session.Portal(message.Name)
 		if err == nil {
-			c.out.send(describeRows(portal.Columns, portal.Formats))
+			c.send(describeRows(portal.Columns, portal.Formats))
 		}
 		return "", err
 	case statementObject:
@@ -134,7 +141,7 @@ func (c *conn) describe(ctx context.Context, message *pgproto3.Describe) (text s
 		if err != nil {
 			return prepared.Text, err
 		}
-		c.out.send(describeRows(columns, nil))
+		c.send(describeRows(columns, nil))
 		return "", nil
 	}
 	return "", violation("invalid DESCRIBE message subtype %d", message.ObjectType)

@@ -3,18 +3,18 @@ package pgwire
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgproto3/v2"
 
 	"github.com/stagecut/stagecut/internal/engine"
+	"github.com/stagecut/stagecut/internal/engine/settings"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector/binaryform"
 )
 
 // readParams decodes the parameters of a Bind. The values share no memory with the message.
-func readParams(message *pgproto3.Bind, prepared *engine.Prepared, zone *time.Location) (engine.Params, error) {
+func readParams(message *pgproto3.Bind, prepared *engine.Prepared, client *settings.Values) (engine.Params, error) {
 	count := len(message.Parameters)
 	formats, err := readFormats(message.ParameterFormatCodes, count, "parameter formats but %d parameters")
 	if err != nil {
@@ -26,7 +26,7 @@ func readParams(message *pgproto3.Bind, prepared *engine.Prepared, zone *time.Lo
 	}
 	params := engine.Params{Types: slices.Clone(prepared.ParamTypes), Values: make([]types.Value, count)}
 	for i, data := range message.Parameters {
-		p := param{of: params.Types[i], data: slices.Clone(data), binary: formats[i], zone: zone}
+		p := param{of: params.Types[i], data: slices.Clone(data), binary: formats[i], client: client}
 		if params.Values[i], err = p.read(); err != nil {
 			failure := sqlerr.From(err)
 			if failure.Detail == "" {
@@ -44,13 +44,21 @@ type param struct {
 	of     types.Type
 	data   []byte
 	binary bool
-	zone   *time.Location
+	client *settings.Values
 }
 
 // read returns the value, and may refine the type.
 func (p *param) read() (value types.Value, err error) {
 	if p.data == nil {
 		return types.Null, nil
+	}
+	if p.binary {
+		p.data, err = binaryform.Recode(p.of, p.data, p.client.Charset.Decode)
+	} else {
+		p.data, err = p.client.Charset.Decode(p.data)
+	}
+	if err != nil {
+		return value, err
 	}
 	text := types.Borrow(p.data)
 	if !p.binary {
@@ -69,9 +77,9 @@ func (p *param) read() (value types.Value, err error) {
 		if err != nil || !p.namesObjects() {
 			return value, err
 		}
-		text = string(types.AppendText(nil, p.of, value, p.zone))
+		text = string(types.AppendText(nil, p.of, value, p.client.Zone))
 	case !p.namesObjects() && !p.isRelativeTime():
-		return types.Parse(p.of, text, p.zone)
+		return types.Parse(p.of, text, p.client.Locale)
 	}
 	// The meaning depends on the catalog or the clock, so the binder reads it as it does a literal.
 	p.of = types.Of(types.Unknown)
@@ -111,7 +119,7 @@ func (p *param) numericTexts() (texts []string, err error) {
 		return []string{types.Borrow(p.data)}, nil
 	}
 	text := types.Of(types.Text)
-	array, err := types.ParseBytes(nil, types.ArrayOf(text), types.Borrow(p.data), p.zone)
+	array, err := types.ParseBytes(nil, types.ArrayOf(text), types.Borrow(p.data), types.Locale{})
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ func (c *conn) query(ctx context.Context, text string) error {
 		}
 		if result.Columns != nil {
 			formats := slices.Repeat([]bool{result.Binary}, len(result.Columns))
-			c.out.send(describeRows(result.Columns, formats))
+			c.send(describeRows(result.Columns, formats))
 			if _, err := c.streamRows(result, formats); err != nil {
 				return err
 			}
@@ -46,7 +46,7 @@ func (c *conn) query(ctx context.Context, text string) error {
 // beginResult does what comes before a statement's rows.
 func (c *conn) beginResult(result *engine.Result, text string) error {
 	for _, notice := range result.Notices {
-		c.out.send((*pgproto3.NoticeResponse)(report(string(notice.Severity), notice.Error, text)))
+		c.send((*pgproto3.NoticeResponse)(report(string(notice.Severity), notice.Error, text)))
 	}
 	return c.finishCopyIn()
 }
@@ -76,12 +76,12 @@ func describeRows(columns []engine.Column, formats []bool) pgproto3.BackendMessa
 
 // streamRows sends all of a result's rows, and counts them.
 func (c *conn) streamRows(result *engine.Result, formats []bool) (rows int64, err error) {
-	encoders := make([]textform.Encoder, len(result.Columns))
+	encoder := binaryform.NewRowEncoder(c.session.Settings().Charset)
 	for i, column := range result.Columns {
 		if formats != nil && formats[i] {
-			encoders[i] = binaryform.NewEncoder(column.Type)
+			encoder.AddBinary(column.Type)
 		} else {
-			encoders[i] = textform.NewEncoder(column.Type, c.session.Zone())
+			encoder.AddText(textform.NewEncoder(column.Type, c.session.Zone()))
 		}
 	}
 	for {
@@ -90,7 +90,7 @@ func (c *conn) streamRows(result *engine.Result, formats []bool) (rows int64, er
 			return rows, nil
 		}
 		if err == nil {
-			err = c.out.sendRows(batch, encoders)
+			err = c.out.sendRows(batch, encoder)
 		}
 		if err != nil {
 			return rows, err

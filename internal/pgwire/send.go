@@ -14,7 +14,6 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/internal/vector/binaryform"
-	"github.com/stagecut/stagecut/internal/vector/textform"
 )
 
 const (
@@ -46,10 +45,13 @@ func (s *sender) answer(choice byte) error {
 }
 
 // sendRows sends a DataRow for each row of a flat batch.
-func (s *sender) sendRows(batch *vector.Batch, encoders []textform.Encoder) error {
+func (s *sender) sendRows(batch *vector.Batch, encoder *binaryform.RowEncoder) error {
 	for row := range batch.Len {
 		start := len(s.buffer) + 1
-		out := binaryform.AppendRow(append(s.buffer, 'D', 0, 0, 0, 0), batch, row, encoders)
+		out, err := encoder.AppendRow(append(s.buffer, 'D', 0, 0, 0, 0), batch, row)
+		if err != nil {
+			return err
+		}
 		if len(out)-start > math.MaxInt32 {
 			return sqlerr.New(sqlerr.ProgramLimitExceeded, "a row of %d bytes is too large to send", len(out)-start)
 		}

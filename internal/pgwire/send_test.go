@@ -6,16 +6,18 @@ import (
 
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/vector/binaryform"
 	"github.com/stagecut/stagecut/internal/vector/textform"
 )
 
 func TestRowsAreSentWithoutAllocating(t *testing.T) {
 	batch := &vector.Batch{Len: 100}
-	var encoders []textform.Encoder
+	encoders := binaryform.NewRowEncoder(nil)
 	for _, typ := range []types.Type{types.Of(types.Int8), types.Of(types.Float8), types.Decimal(12, 2), types.Of(types.Date), types.Of(types.Text)} {
 		column := vector.New(typ)
 		column.Fill(types.Value{Int: 12345, Float: 1.5, Numeric: types.Widen(12345), Bytes: "longer than a view holds"}, batch.Len)
-		batch.Columns, encoders = append(batch.Columns, column), append(encoders, textform.NewEncoder(typ, time.UTC))
+		batch.Columns = append(batch.Columns, column)
+		encoders.AddText(textform.NewEncoder(typ, time.UTC))
 	}
 	var s sender
 	allocations := testing.AllocsPerRun(5, func() {

@@ -44,7 +44,7 @@ func quoteElement(dst []byte, start int) []byte {
 }
 
 // parseArray appends the array that a literal such as {1,NULL,"a b"} stands for.
-func parseArray(dst []byte, element Type, text string, zone *time.Location) ([]byte, error) {
+func parseArray(dst []byte, element Type, text string, locale Locale) ([]byte, error) {
 	malformed := func() error {
 		return sqlerr.New(sqlerr.InvalidTextRepresentation, "malformed array literal: \"%s\"", text)
 	}
@@ -69,7 +69,7 @@ func parseArray(dst []byte, element Type, text string, zone *time.Location) ([]b
 		value := Null
 		if quoted || !strings.EqualFold(Borrow(item), "null") {
 			var err error
-			if value, err = Parse(element, Borrow(item), zone); err != nil {
+			if value, err = Parse(element, Borrow(item), locale); err != nil {
 				return nil, err
 			}
 		}

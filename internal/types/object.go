@@ -67,7 +67,7 @@ func appendVector(dst []byte, element Type, array []byte) []byte {
 
 func parseVector(dst []byte, element Type, text string) ([]byte, error) {
 	for field := range strings.FieldsSeq(text) {
-		value, err := Parse(element, field, nil)
+		value, err := Parse(element, field, Locale{})
 		if err != nil {
 			return nil, err
 		}

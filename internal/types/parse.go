@@ -3,15 +3,14 @@ package types
 import (
 	"encoding/hex"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 // Parse reads PostgreSQL's input form of a value of type t. A string that is too long for
-// t is an error, as in an assignment. The result's Bytes may be part of text. A nil zone is UTC.
-func Parse(t Type, text string, zone *time.Location) (v Value, err error) {
+// t is an error, as in an assignment. The result's Bytes may be part of text.
+func Parse(t Type, text string, locale Locale) (v Value, err error) {
 	switch t.Kind {
 	case Bool:
 		v.Bool, err = ParseBool(text)
@@ -22,13 +21,13 @@ func Parse(t Type, text string, zone *time.Location) (v Value, err error) {
 	case Numeric:
 		v.Numeric, err = ParseNumeric(text, t)
 	case Date:
-		v.Int, err = ParseDate(text)
+		v.Int, err = ParseDate(text, locale.DateOrder)
 	case Time:
-		v.Int, err = ParseTime(text)
+		v.Int, err = ParseTime(text, locale.DateOrder)
 	case Timestamp:
-		v.Int, err = ParseTimestamp(text)
+		v.Int, err = ParseTimestamp(text, locale.DateOrder)
 	case TimestampTZ:
-		v.Int, err = ParseTimestampTZ(text, zone)
+		v.Int, err = ParseTimestampTZ(text, locale)
 	case Interval:
 		v.Span, err = ParseInterval(text)
 	case OID:
@@ -39,7 +38,7 @@ func Parse(t Type, text string, zone *time.Location) (v Value, err error) {
 		}
 	default:
 		var parsed []byte
-		parsed, err = ParseBytes(nil, t, text, zone)
+		parsed, err = ParseBytes(nil, t, text, locale)
 		v.Bytes = Borrow(parsed)
 	}
 	if err == nil && t.Rounded > 0 {
@@ -49,7 +48,7 @@ func Parse(t Type, text string, zone *time.Location) (v Value, err error) {
 }
 
 // ParseBytes is Parse for the Bytes layout. It appends the value to dst.
-func ParseBytes(dst []byte, t Type, text string, zone *time.Location) ([]byte, error) {
+func ParseBytes(dst []byte, t Type, text string, locale Locale) ([]byte, error) {
 	switch t.Kind {
 	case Bytea:
 		return parseBytea(dst, text)
@@ -65,9 +64,9 @@ func ParseBytes(dst []byte, t Type, text string, zone *time.Location) ([]byte, e
 		if t.Vector {
 			return parseVector(dst, t.Element(), text)
 		}
-		return parseArray(dst, t.Element(), text, zone)
+		return parseArray(dst, t.Element(), text, locale)
 	default:
-		v, err := Parse(t, text, zone)
+		v, err := Parse(t, text, locale)
 		return append(dst, v.Bytes...), err
 	}
 }

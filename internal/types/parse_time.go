@@ -9,11 +9,11 @@ import (
 )
 
 // ParseDate reads a date. A time of day after it is checked and dropped.
-func ParseDate(text string) (int64, error) {
+func ParseDate(text string, order DateOrder) (int64, error) {
 	if days, ok := isoDate(text); ok && len(text) == isoDateLength {
 		return days, nil
 	}
-	m := moment{kind: Date, text: text}
+	m := moment{kind: Date, text: text, order: order}
 	if err := m.read(); err != nil || m.infinity != 0 {
 		return m.infinity * InfiniteDate, err
 	}
@@ -24,22 +24,24 @@ func ParseDate(text string) (int64, error) {
 }
 
 // ParseTime reads a time of day.
-func ParseTime(text string) (int64, error) {
-	m := moment{kind: Time, text: text}
+func ParseTime(text string, order DateOrder) (int64, error) {
+	m := moment{kind: Time, text: text, order: order}
 	err := m.read()
 	return m.clock, err
 }
 
 // ParseTimestamp reads a timestamp. A zone in the text is checked and dropped.
-func ParseTimestamp(text string) (int64, error) { return parseTimestamp(Timestamp, text, nil) }
-
-// ParseTimestampTZ reads an instant, which is in the given zone unless the text names one.
-func ParseTimestampTZ(text string, zone *time.Location) (int64, error) {
-	return parseTimestamp(TimestampTZ, text, zone)
+func ParseTimestamp(text string, order DateOrder) (int64, error) {
+	return parseTimestamp(Timestamp, text, Locale{DateOrder: order})
 }
 
-func parseTimestamp(kind Kind, text string, zone *time.Location) (int64, error) {
-	m := moment{kind: kind, text: text, zone: zone}
+// ParseTimestampTZ reads an instant, which is in the locale's zone unless the text names one.
+func ParseTimestampTZ(text string, locale Locale) (int64, error) {
+	return parseTimestamp(TimestampTZ, text, locale)
+}
+
+func parseTimestamp(kind Kind, text string, locale Locale) (int64, error) {
+	m := moment{kind: kind, text: text, zone: locale.Zone, order: locale.DateOrder}
 	if err := m.read(); err != nil || m.infinity != 0 {
 		return m.infinity * InfiniteTimestamp, err
 	}
@@ -78,6 +80,7 @@ func smallNumber(digits string) int {
 type moment struct {
 	kind       Kind
 	text, rest string
+	order      DateOrder
 
 	// The results. The instant is days and clock in zone, less offset.
 	days, clock, offset, infinity int64
@@ -164,7 +167,7 @@ func (m *moment) readNumber() error {
 	case m.dateIsComplete():
 		return m.invalid()
 	case first && (n == 6 || n == 8) && endsField:
-		m.numbers, m.count = [3]string{digits[n-4 : n-2], digits[n-2:], digits[:n-4]}, 3
+		m.numbers, m.count, m.order = [3]string{digits[:n-4], digits[n-4 : n-2], digits[n-2:]}, 3, YMD
 	case m.count == 1 && n == 3 && len(m.numbers[0]) == 4 && m.namedMonth == 0:
 		m.days, m.hasDays = DateOf(smallNumber(m.numbers[0]), 1, smallNumber(digits)), true
 		if day := smallNumber(digits); day < 1 || day > 366 {
@@ -356,7 +359,7 @@ func (m *moment) finishClock() error {
 	return nil
 }
 
-// finishDate takes a long first number for the year, and otherwise expects month, day, year.
+// finishDate takes a long first number for the year, and otherwise goes by the order.
 func (m *moment) finishDate() error {
 	switch {
 	case m.hasDays && !m.beforeChrist, m.kind == Time && m.count == 0 && m.namedMonth == 0:
@@ -369,13 +372,15 @@ func (m *moment) finishDate() error {
 	}
 	n, month := m.numbers, m.namedMonth
 	var yearDigits, day string
-	switch yearFirst := len(n[0]) > 2; {
+	switch yearFirst := len(n[0]) > 2 || m.order == YMD && (month == 0 || len(n[1]) <= 2); {
 	case month > 0 && yearFirst:
 		yearDigits, day = n[0], n[1]
 	case month > 0:
 		day, yearDigits = n[0], n[1]
 	case yearFirst:
 		yearDigits, month, day = n[0], smallNumber(n[1]), n[2]
+	case m.order == DMY:
+		day, month, yearDigits = n[0], smallNumber(n[1]), n[2]
 	default:
 		month, day, yearDigits = smallNumber(n[0]), n[1], n[2]
 	}

@@ -47,7 +47,7 @@ func TestArraysKeepTextAndOrder(t *testing.T) {
 		values := make([]Value, len(ascending), len(ascending)+1)
 		for i, text := range ascending {
 			var err error
-			if values[i], err = Parse(element, text, nil); err != nil || string(AppendText(nil, element, values[i], nil)) != text {
+			if values[i], err = Parse(element, text, Locale{}); err != nil || string(AppendText(nil, element, values[i], nil)) != text {
 				t.Fatalf("%s %q does not read back: %v", element, text, err)
 			}
 		}
@@ -63,7 +63,7 @@ func TestArraysKeepTextAndOrder(t *testing.T) {
 			ranksA, a := random()
 			ranksB, b := random()
 			text := string(AppendBytes(nil, ArrayOf(element), a, nil))
-			parsed, err := Parse(ArrayOf(element), text, nil)
+			parsed, err := Parse(ArrayOf(element), text, Locale{})
 			if err != nil || parsed.Bytes != string(a) || ArrayLen(element, a) != len(ranksA) {
 				t.Fatalf("%s does not read back: %v", text, err)
 			}
@@ -85,7 +85,7 @@ func TestCommonFormsAllocateNothing(t *testing.T) {
 		Of(Timestamp): "2024-02-29 01:02:03.5", Of(TimestampTZ): "2024-02-29T01:02:03Z", Of(Text): "é",
 	} {
 		if n := testing.AllocsPerRun(10, func() {
-			v, _ := Parse(typ, text, time.UTC)
+			v, _ := Parse(typ, text, Locale{Zone: time.UTC})
 			buffer = AppendText(buffer[:0], typ, v, time.UTC)
 		}); n != 0 {
 			t.Errorf("%s allocates %v times", typ, n)
@@ -154,9 +154,9 @@ func TestDamagedText(t *testing.T) {
 			if kind == Array {
 				typ = ArrayOf(Of(Text))
 			}
-			if v, err := Parse(typ, string(text), nil); err == nil {
+			if v, err := Parse(typ, string(text), Locale{}); err == nil {
 				printed := string(AppendText(nil, typ, v, nil))
-				if again, err := Parse(typ, printed, nil); err != nil || again != v {
+				if again, err := Parse(typ, printed, Locale{}); err != nil || again != v {
 					t.Fatalf("%s %q prints as %q, which does not read back: %v", typ, text, printed, err)
 				}
 			}

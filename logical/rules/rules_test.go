@@ -11,6 +11,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/logical/rules"
 	"github.com/stagecut/stagecut/sql"
@@ -22,7 +23,7 @@ var update = flag.Bool("update", false, "rewrite the plans in testdata")
 // optimize returns a query's plan, having checked that it is valid with and without the optional rules.
 func optimize(t *testing.T, text string) logical.Node {
 	t.Helper()
-	env := &function.Env{Zone: time.UTC}
+	env := &function.Env{Locale: types.Locale{Zone: time.UTC}}
 	query, err := syntax.ParseQuery(text)
 	if err != nil {
 		t.Fatalf("%.200s: %v", text, err)

@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	env     = &function.Env{Zone: time.UTC}
+	env     = &function.Env{Locale: types.Locale{Zone: time.UTC}}
 	integer = types.Of(types.Int4)
 	a, b    = expr.NewColumn("a", integer), expr.NewColumn("b", integer)
 	values  = []types.Value{types.Null, {Int: -1}, {Int: 0}, {Int: 1}}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage"
 )
@@ -86,7 +87,7 @@ func (t *Transaction) rewrite(table *Definition, parts []*Part) ([]*Part, error)
 	if err != nil {
 		return nil, err
 	}
-	request := storage.ScanRequest{Env: &function.Env{Zone: time.UTC}, Partitions: 1, BatchRows: vector.BatchRows}
+	request := storage.ScanRequest{Env: &function.Env{Locale: types.Locale{Zone: time.UTC}}, Partitions: 1, BatchRows: vector.BatchRows}
 	for i, column := range table.Columns {
 		read := expr.NewColumn(column.Name, column.Type)
 		request.Columns, request.Output = append(request.Columns, storage.ScanColumn{Index: i, Column: read}), append(request.Output, read)

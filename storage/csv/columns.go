@@ -130,7 +130,7 @@ func (t *Table) settleTypes(declared []types.Type, allText bool) error {
 			} else if text, found := texts[f]; found {
 				v := vector.New(c.Type)
 				v.Reset(1)
-				if err := textform.NewDecoder(c.Type, time.UTC)(v, 0, text); err != nil {
+				if err := textform.NewDecoder(c.Type, types.Locale{Zone: time.UTC})(v, 0, text); err != nil {
 					return f.blame(0, err)
 				}
 				*f.constantAt(index) = v.Value(0)

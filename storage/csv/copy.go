@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/text/encoding"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/csv/record"
 )
@@ -16,7 +16,7 @@ import (
 // Copy is the format of one COPY statement: PostgreSQL's text or CSV format. Nothing is detected.
 type Copy struct {
 	columns  []storage.Column
-	zone     *time.Location
+	locale   types.Locale
 	dialect  record.Dialect
 	encoding encoding.Encoding
 
@@ -27,8 +27,8 @@ type Copy struct {
 
 // NewCopy checks the options of COPY FROM or COPY TO, among them FORMAT text or csv.
 // The columns are those that the statement copies.
-func NewCopy(columns []storage.Column, options []Option, from bool, zone *time.Location) (*Copy, error) {
-	c := &Copy{columns: columns, zone: zone, dialect: record.Dialect{Syntax: record.CopyText, MaxBytes: copyRowBytes}}
+func NewCopy(columns []storage.Column, options []Option, from bool, locale types.Locale) (*Copy, error) {
+	c := &Copy{columns: columns, locale: locale, dialect: record.Dialect{Syntax: record.CopyText, MaxBytes: copyRowBytes}}
 	d := &c.dialect
 	given, err := setters{
 		"format":              into(&d.Syntax, Option.syntax),

@@ -26,7 +26,7 @@ func (c *Copy) Read(ctx context.Context, name string, in io.Reader, emit vector.
 		request.Output = append(request.Output, expr.NewColumn(column.Name, column.Type))
 		request.Columns = append(request.Columns, storage.ScanColumn{Index: i, Column: request.Output[i]})
 	}
-	return newTask(ctx, request, c.zone, emit).readRecords(f, r, func(fault error) error { return f.blame(0, fault) })
+	return newTask(ctx, request, c.locale, emit).readRecords(f, r, func(fault error) error { return f.blame(0, fault) })
 }
 
 // Table returns the rows of a file as a table, which is read in parallel.

@@ -23,7 +23,7 @@ func columnsOf(columnTypes ...types.Type) (columns []storage.Column) {
 // load reads text as a stream and as a file, which must agree.
 func load(t *testing.T, columns []storage.Column, options, text string) (rows []string, err error) {
 	t.Helper()
-	format, err := NewCopy(columns, named(options), true, time.UTC)
+	format, err := NewCopy(columns, named(options), true, types.Locale{Zone: time.UTC})
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func TestCopyTo(t *testing.T) {
 
 func unload(t *testing.T, batch *vector.Batch, options string) (string, error) {
 	t.Helper()
-	format, err := NewCopy(columnsOf(batch.Types()...), named(options), false, time.UTC)
+	format, err := NewCopy(columnsOf(batch.Types()...), named(options), false, types.Locale{Zone: time.UTC})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/internal/vector/textform"
 	"github.com/stagecut/stagecut/storage"
@@ -61,7 +62,7 @@ func collect(rows *[]string) vector.Emit {
 }
 
 func everything(table *Table) storage.ScanRequest {
-	request := storage.ScanRequest{Env: &function.Env{Zone: time.UTC}, Partitions: 7, BatchRows: 3}
+	request := storage.ScanRequest{Env: &function.Env{Locale: types.Locale{Zone: time.UTC}}, Partitions: 7, BatchRows: 3}
 	for i, c := range table.Columns() {
 		request.Output = append(request.Output, expr.NewColumn(c.Name, c.Type))
 		request.Columns = append(request.Columns, storage.ScanColumn{Index: i, Column: request.Output[i]})

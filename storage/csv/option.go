@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/stagecut/stagecut/internal/charset"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
@@ -137,9 +138,11 @@ func (o Option) encoding() (encoding.Encoding, error) {
 	if err != nil {
 		return nil, err
 	}
-	// PostgreSQL's and Python's names become the registered ones.
-	name := strings.NewReplacer("windows", "windows", "win", "windows-", "latin-", "latin", "latin_", "latin", "latin9", "latin-9",
-		"utf8", "utf-8", "utf16", "utf-16", "utf_", "utf-", "iso_8859_", "iso-8859-", "euc_", "euc-", "koi8r", "koi8-r").Replace(strings.ToLower(text))
+	if known := charset.Lookup(text); known != nil {
+		return known.Encoding, nil
+	}
+	// Python's names become the registered ones.
+	name := strings.NewReplacer("utf8", "utf-8", "utf16", "utf-16", "utf_", "utf-").Replace(strings.ToLower(text))
 	e, _ := ianaindex.IANA.Encoding(name)
 	if e == nil {
 		e, _ = htmlindex.Get(name)

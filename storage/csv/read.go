@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"time"
 
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/memory"
@@ -18,9 +17,9 @@ import (
 // task turns records into the batches of one partition.
 type task struct {
 	*storage.ScanRequest
-	ctx  context.Context
-	zone *time.Location
-	emit vector.Emit
+	ctx    context.Context
+	locale types.Locale
+	emit   vector.Emit
 	// predicate is nil without filters, and buffers without an account.
 	predicate *expr.Predicate
 	buffers   *memory.Reservation
@@ -28,8 +27,8 @@ type task struct {
 	all, output *vector.Batch
 }
 
-func newTask(ctx context.Context, request *storage.ScanRequest, zone *time.Location, emit vector.Emit) *task {
-	t := &task{ScanRequest: request, ctx: ctx, zone: zone, emit: emit, all: &vector.Batch{}, output: &vector.Batch{}}
+func newTask(ctx context.Context, request *storage.ScanRequest, locale types.Locale, emit vector.Emit) *task {
+	t := &task{ScanRequest: request, ctx: ctx, locale: locale, emit: emit, all: &vector.Batch{}, output: &vector.Batch{}}
 	vectors := map[*expr.Column]*vector.Vector{}
 	for _, c := range request.Columns {
 		vectors[c.Column] = vector.New(c.Column.Of)
@@ -43,7 +42,7 @@ func newTask(ctx context.Context, request *storage.ScanRequest, zone *time.Locat
 
 // Read implements [storage.Scan].
 func (s *scan) Read(read storage.Read, emit vector.Emit) error {
-	t := newTask(read.Context, &s.ScanRequest, read.Env.Zone, emit)
+	t := newTask(read.Context, &s.ScanRequest, read.Env.Locale, emit)
 	if len(s.Filters) > 0 {
 		input := make([]*expr.Column, len(s.Columns))
 		for i, c := range s.Columns {
@@ -108,7 +107,7 @@ func (t *task) readRecords(f *textFile, r *record.Reader, blame func(error) erro
 	converters := make([]*field.Converter, len(t.Columns))
 	for slot, c := range t.Columns {
 		if _, isConstant := f.constant(c.Index); !isConstant {
-			converters[slot] = field.NewConverter(f.readings[f.fields[c.Index]], t.zone)
+			converters[slot] = field.NewConverter(f.readings[f.fields[c.Index]], t.locale)
 		}
 	}
 	for t.ctx.Err() == nil {

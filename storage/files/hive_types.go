@@ -65,7 +65,7 @@ func inferPartition(rows [][]types.Value, column int) types.Type {
 func parseAll(t types.Type, form *regexp.Regexp, texts map[string]bool) map[string]types.Value {
 	values, seen := map[string]types.Value{}, map[string]bool{}
 	for text := range texts {
-		value, err := types.Parse(t, text, nil)
+		value, err := types.Parse(t, text, types.Locale{})
 		if err != nil {
 			return nil
 		}

@@ -161,7 +161,7 @@ func (t *Table) mergeConstant(index, at int) error {
 		}
 		text := string(types.AppendText(nil, from, *value, nil))
 		var err error
-		if *value, err = types.Parse(c.Type, text, nil); err != nil {
+		if *value, err = types.Parse(c.Type, text, types.Locale{}); err != nil {
 			*value = types.Null
 			return sqlerr.New(sqlerr.DatatypeMismatch, "column %q is %s, but a folder of Parquet file %q gives it %q",
 				c.Name, c.Type, f.Name, text)

@@ -68,7 +68,7 @@ func (f From) Run(ctx context.Context) (rows int64, err error) {
 	case Binary:
 		return l.fromBinary()
 	}
-	format, err := csv.NewCopy(l.listed, f.Rest, true, f.Env.Zone)
+	format, err := csv.NewCopy(l.listed, f.Rest, true, f.Env.Locale)
 	if err != nil {
 		return 0, err
 	}

@@ -42,7 +42,7 @@ func (l *load) readBinaryFile(file csv.File, emit vector.Emit) error {
 }
 
 func (l *load) readBinary(in io.Reader, emit vector.Emit) error {
-	for reader := binaryform.NewReader(in, Types(l.listed)); ; {
+	for reader := binaryform.NewReader(in, Types(l.listed), l.charset); ; {
 		batch, err := reader.Next()
 		if errors.Is(err, io.EOF) {
 			return nil

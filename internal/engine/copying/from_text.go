@@ -138,7 +138,7 @@ func (l *load) isHeaderByTypes(this *layout, line []string, delimiter byte) (isH
 		if column.Type.IsString() {
 			continue
 		}
-		if _, err := types.Parse(column.Type, line[i], nil); err == nil || !nameLike.MatchString(line[i]) {
+		if _, err := types.Parse(column.Type, line[i], types.Locale{}); err == nil || !nameLike.MatchString(line[i]) {
 			return false
 		}
 		typed = i
@@ -165,7 +165,7 @@ func (l *load) appendFile(this *layout) (int64, error) {
 	if this.header != nil {
 		options.byDefault("true", "header")
 	}
-	format, err := csv.NewCopy(this.columns, options.Rest, true, l.Env.Zone)
+	format, err := csv.NewCopy(this.columns, options.Rest, true, l.Env.Locale)
 	if err != nil {
 		return 0, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/charset"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
@@ -25,6 +26,19 @@ type Options struct {
 	Rest []csv.Option
 	// isImplied says that the statement gave no FORMAT, and so need not have PostgreSQL's meaning.
 	isImplied bool
+	// charset is that of the text within binary data.
+	charset *charset.Charset
+}
+
+// UseCharset has text that passes to or from the client in its encoding, unless COPY names another.
+func (o *Options) UseCharset(client *charset.Charset) {
+	if client == nil || o.Format == files.Parquet {
+		return
+	}
+	o.charset = client
+	if !slices.ContainsFunc(o.Rest, func(option csv.Option) bool { return option.Name == "encoding" }) {
+		o.Rest = append(o.Rest, csv.Option{Name: "encoding", Values: []string{client.Name}})
+	}
 }
 
 // ReadOptions checks a statement's options. It looks in folder only to learn the format of files to read.

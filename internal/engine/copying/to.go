@@ -2,7 +2,6 @@ package copying
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
@@ -71,9 +70,9 @@ func numberRepeatedNames(columns []storage.Column) {
 }
 
 // Encoding returns the format in which COPY TO writes some columns.
-func (o Options) Encoding(columns []storage.Column, zone *time.Location) (export.Format, error) {
+func (o Options) Encoding(columns []storage.Column, locale types.Locale) (export.Format, error) {
 	if o.Format == Binary {
-		return export.Binary(Types(columns)), nil
+		return export.Binary(Types(columns), o.charset), nil
 	}
 	if o.Format == files.Parquet {
 		if len(columns) == 0 {
@@ -81,7 +80,7 @@ func (o Options) Encoding(columns []storage.Column, zone *time.Location) (export
 		}
 		return export.Parquet(columns, o.Compression, o.GroupRows), nil
 	}
-	rows, err := csv.NewCopy(columns, o.Rest, false, zone)
+	rows, err := csv.NewCopy(columns, o.Rest, false, locale)
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,7 @@ func (c *Cursor) Store(ctx context.Context) error {
 		return err
 	}
 	c.source.Close()
-	c.source = stored{binaryform.NewReader(io.NewSectionReader(file, 0, math.MaxInt64), raw(columns)), file, columns}
+	c.source = stored{binaryform.NewReader(io.NewSectionReader(file, 0, math.MaxInt64), raw(columns), nil), file, columns}
 	c.position, c.err = position, nil
 	return nil
 }
@@ -81,9 +81,9 @@ func (c *Cursor) writeRest(ctx context.Context, file *os.File) (columns []types.
 			return nil, err
 		}
 		columns, data = batch.Types(), data[:0]
-		encoders := binaryform.NewEncoders(raw(columns))
+		rows := binaryform.NewRowEncoder(nil).AddBinary(raw(columns)...)
 		for row := range batch.Len {
-			data = binaryform.AppendRow(data, batch, row, encoders)
+			data, _ = rows.AppendRow(data, batch, row) // Only a charset can fail it.
 		}
 	}
 }

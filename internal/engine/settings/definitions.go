@@ -41,7 +41,7 @@ var definitions = []definition{
 	{name: "bytea_output", initial: "hex", description: "The output format of bytea.", parse: only("hex")},
 	{name: "client_encoding", initial: "UTF8", description: "The client's character encoding.", reported: true, parse: encoding},
 	{name: "client_min_messages", initial: "notice", description: "The least severe message that is sent.", parse: oneOf(messageLevels...)},
-	{name: "DateStyle", initial: "ISO, MDY", description: "The output format of dates.", reported: true, parse: dateStyle},
+	{name: "DateStyle", initial: "ISO, MDY", description: "The output format of dates, and the order of their fields in input.", reported: true, parse: dateStyle},
 	{name: "default_table_access_method", initial: "heap", description: "What pg_am calls a created table.", parse: only("heap")},
 	{name: "default_tablespace", description: "Empty: there is one tablespace.", parse: only("")},
 	{name: "default_transaction_isolation", initial: "repeatable read", description: "The isolation level of new transactions.", parse: isolationLevels},

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/charset"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 )
@@ -107,8 +108,11 @@ func alwaysOn(v *Values, name, value string) (string, error) {
 	return only("on")(v, name, value)
 }
 
-func encoding(_ *Values, name, value string) (string, error) {
-	switch strings.NewReplacer("-", "", "_", "", "'", "").Replace(strings.ToLower(value)) {
+func encoding(v *Values, name, value string) (string, error) {
+	if v.Charset = charset.Lookup(value); v.Charset != nil {
+		return v.Charset.Name, nil
+	}
+	switch charset.Fold(value) {
 	case "utf8", "unicode":
 		return "UTF8", nil
 	case "sqlascii": // It asks for bytes as they are.
@@ -117,13 +121,31 @@ func encoding(_ *Values, name, value string) (string, error) {
 	return "", unsupported(name, value)
 }
 
-func dateStyle(_ *Values, name, value string) (string, error) {
+var dateOrders = map[string]types.DateOrder{
+	"mdy": types.MDY, "us": types.MDY, "noneuro": types.MDY, "noneuropean": types.MDY,
+	"dmy": types.DMY, "euro": types.DMY, "european": types.DMY,
+	"ymd": types.YMD,
+}
+
+// dateStyle keeps the order that is in force unless the value names one.
+func dateStyle(v *Values, name, value string) (string, error) {
+	named := false
 	for word := range strings.SplitSeq(strings.ToLower(value), ",") {
-		if !slices.Contains([]string{"iso", "mdy", "us", "default"}, strings.TrimSpace(word)) {
+		word = strings.TrimSpace(word)
+		switch order, isOrder := dateOrders[word]; {
+		case isOrder && named && order != v.DateOrder:
+			return "", invalid(name, value).WithDetail("Conflicting \"datestyle\" specifications.")
+		case isOrder:
+			v.DateOrder, named = order, true
+		case word == "default" && !named:
+			v.DateOrder = types.MDY
+		case word == "sql" || word == "postgres" || word == "german":
 			return "", unsupported(name, value)
+		case word != "iso" && word != "default":
+			return "", invalid(name, value).WithDetail("Unrecognized key word: \"%s\".", word)
 		}
 	}
-	return "ISO, MDY", nil
+	return "ISO, " + v.DateOrder.String(), nil
 }
 
 func timeZone(v *Values, _, value string) (string, error) {

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stagecut/stagecut/internal/charset"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/physical"
 	"github.com/stagecut/stagecut/sql/syntax"
 )
@@ -33,7 +35,9 @@ const (
 type Values struct {
 	Physical         physical.Settings
 	StatementTimeout time.Duration
-	Zone             *time.Location
+	types.Locale
+	// Charset is the client's encoding, or nil for UTF-8.
+	Charset *charset.Charset
 	// SearchPath is the schemas as they were listed, with "$user" replaced.
 	SearchPath []string
 
@@ -55,7 +59,8 @@ func (v *Values) OnSpark() bool { return v.text["engine"] == "spark" }
 
 // Defaults returns the values with which a session starts.
 func Defaults(threads int, user string) *Values {
-	v := &Values{Physical: physical.DefaultSettings(threads), Zone: time.UTC, SearchPath: []string{user, "public"}}
+	v := &Values{Physical: physical.DefaultSettings(threads), SearchPath: []string{user, "public"}}
+	v.Zone = time.UTC
 	v.text = map[string]string{
 		"adaptive":              OnOff(v.Physical.Adaptive),
 		"broadcast_threshold":   byteUnits.format(v.Physical.BroadcastThreshold),

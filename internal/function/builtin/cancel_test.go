@@ -20,7 +20,7 @@ var errCanceled = sqlerr.New(sqlerr.QueryCanceled, "canceled")
 
 // canceledAt returns an environment whose nth checkpoint fails.
 func canceledAt(n int) *function.Env {
-	return &function.Env{Zone: time.UTC, Checkpoint: func() error {
+	return &function.Env{Locale: types.Locale{Zone: time.UTC}, Checkpoint: func() error {
 		if n--; n > 0 {
 			return nil
 		}

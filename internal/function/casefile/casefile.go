@@ -35,7 +35,7 @@ func Run(t *testing.T) {
 		}
 		for line := range strings.Lines(string(content)) {
 			expression, want, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
-			if got := answer(expression, &function.Env{Zone: zone}); got != want {
+			if got := answer(expression, &function.Env{Locale: types.Locale{Zone: zone}}); got != want {
 				t.Errorf("%s: %s gives %s, want %s", path, expression, got, want)
 			}
 		}

@@ -38,7 +38,7 @@ func toString(f *function.Scalar, truncate bool) {
 
 func fromString(to types.Type) function.Maker {
 	return func(env *function.Env) function.Kernel {
-		decode := textform.NewDecoder(to, env.Zone)
+		decode := textform.NewDecoder(to, env.Locale)
 		meter := function.Meter{Env: env}
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			meter.Begin(args...)

@@ -87,7 +87,7 @@ func isoZone(name string) (*time.Location, error) {
 	if !strings.HasPrefix(name, "+") && !strings.HasPrefix(name, "-") {
 		return types.LoadZone(name)
 	}
-	epoch, err := types.ParseTimestampTZ("1970-01-01 00:00"+name, nil)
+	epoch, err := types.ParseTimestampTZ("1970-01-01 00:00"+name, types.Locale{})
 	if err != nil {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "time zone \"%s\" not recognized", name)
 	}

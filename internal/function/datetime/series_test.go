@@ -40,7 +40,7 @@ func TestSeriesSkipToTheirLastRow(t *testing.T) {
 			} else if i == 2 && !argType.IsNumber() {
 				argType = types.Of(types.Interval)
 			}
-			value, _ := types.Parse(argType, text, zone)
+			value, _ := types.Parse(argType, text, types.Locale{Zone: zone})
 			args, argTypes = append(args, vector.New(argType)), append(argTypes, argType)
 			args[i].AppendValue(value)
 		}
@@ -48,7 +48,7 @@ func TestSeriesSkipToTheirLastRow(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		cursor, out := resolved.Generator.New(&function.Env{Zone: zone}), vector.New(resolved.Generator.Results[0])
+		cursor, out := resolved.Generator.New(&function.Env{Locale: types.Locale{Zone: zone}}), vector.New(resolved.Generator.Results[0])
 		rows, err := cursor.Start(args, 0)
 		last := ""
 		if rows > 0 {

@@ -15,6 +15,7 @@ type forms = []function.Form
 // call is one call in one task, at one row.
 type call struct {
 	function.Catalog
+	env  *function.Env
 	args []*vector.Vector
 	row  int
 }
@@ -22,7 +23,7 @@ type call struct {
 // asking declares forms that share an answer.
 func asking[R function.Datum](answer func(*call) (R, error), signatures ...string) forms {
 	return function.Each(function.PerTask(func(env *function.Env) function.Maker {
-		c := &call{Catalog: env.Catalog}
+		c := &call{Catalog: env.Catalog, env: env}
 		return function.TryRows(func(args []*vector.Vector, row int) (R, error) {
 			c.args, c.row = args, row
 			return answer(c)

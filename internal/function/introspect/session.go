@@ -47,13 +47,20 @@ func Sessions() function.Family {
 			Example: "pg_postmaster_start_time() <= now()", Gives: "t", Forms: always(processStart.UnixMicro(), "-> timestamptz")},
 		{Name: "pg_is_in_recovery", Doc: "Gives false: a server is never a standby.", Example: "pg_is_in_recovery()", Gives: "f",
 			Forms: always(false, "-> bool")},
-		{Name: "pg_client_encoding", Aliases: []string{"getdatabaseencoding"}, Doc: "Names the encoding of all text.",
-			Example: "pg_client_encoding()", Gives: "UTF8", Forms: always("UTF8", "-> name")},
+		{Name: "pg_client_encoding", Doc: "Names the client's encoding.",
+			Example: "pg_client_encoding()", Gives: "UTF8", Forms: asking(clientEncoding, "-> name")},
+		{Name: "getdatabaseencoding", Doc: "Names the encoding in which all text is held.",
+			Example: "getdatabaseencoding()", Gives: "UTF8", Forms: always("UTF8", "-> name")},
 		{Name: "pg_encoding_to_char", Doc: "Names the encoding in `pg_database`, and no other.", Example: "pg_encoding_to_char(6)", Gives: "UTF8",
 			Forms: function.Each(function.Map1(encodingName), "int4 -> name")},
 		{Name: "pg_char_to_encoding", Doc: "Gives the number of UTF8, or -1 for any other name.", Example: "pg_char_to_encoding('UTF8')", Gives: "6",
 			Forms: function.Each(function.Map1(encodingNumber), "name -> int4")},
 	}}
+}
+
+func clientEncoding(c *call) (string, error) {
+	name, _ := c.env.Setting("client_encoding")
+	return name, nil
 }
 
 func currentSchema(c *call) (string, error) {

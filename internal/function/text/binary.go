@@ -139,7 +139,7 @@ func decode(dst []byte, s, format string) (_ []byte, err error) {
 		if strings.HasPrefix(s, `\x`) {
 			return nil, sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type bytea")
 		}
-		return types.ParseBytes(dst, types.Of(types.Bytea), s, nil)
+		return types.ParseBytes(dst, types.Of(types.Bytea), s, types.Locale{})
 	default:
 		return nil, unknownEncoding(format)
 	}

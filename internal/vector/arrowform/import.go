@@ -293,7 +293,7 @@ func times[T arrow.Time32 | arrow.Time64](unit arrow.TimeUnit) column {
 func texts(isJSON bool) column {
 	if isJSON {
 		return each(types.Of(types.JSON), func(v *vector.Vector, row int, x string) error {
-			value, err := types.Parse(v.Type, x, nil)
+			value, err := types.Parse(v.Type, x, types.Locale{})
 			v.SetText(row, value.Bytes)
 			return err
 		})

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"io"
 
+	"github.com/stagecut/stagecut/internal/charset"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
-	"github.com/stagecut/stagecut/internal/vector/textform"
 )
 
 // COPY's data is a header, the rows, and a trailer.
@@ -28,28 +28,20 @@ const (
 	batchBytes = 4 << 20
 )
 
-// NewEncoders returns an encoder for each column.
-func NewEncoders(columns []types.Type) []textform.Encoder {
-	encoders := make([]textform.Encoder, len(columns))
-	for i, t := range columns {
-		encoders[i] = NewEncoder(t)
-	}
-	return encoders
-}
-
 // Reader reads the data of a binary COPY.
 type Reader struct {
 	in      *bufio.Reader
 	columns []types.Type
+	charset *charset.Charset
 	decoder Decoder
 	// rows counts the rows that are complete, and taken the bytes of the batch so far.
 	rows, taken  int
 	begun, ended bool
 }
 
-// NewReader returns a reader of rows that have the given columns.
-func NewReader(in io.Reader, columns []types.Type) *Reader {
-	return &Reader{in: bufio.NewReaderSize(in, readBufferBytes), columns: columns}
+// NewReader returns a reader of rows that have the given columns, and their text in a charset.
+func NewReader(in io.Reader, columns []types.Type, from *charset.Charset) *Reader {
+	return &Reader{in: bufio.NewReaderSize(in, readBufferBytes), columns: columns, charset: from}
 }
 
 // Next returns a flat batch that the caller may keep, or io.EOF once all input has been read.
@@ -135,7 +127,10 @@ func (r *Reader) value(t types.Type) (types.Value, error) {
 	if err != nil || order.Uint32(field) == nullLength {
 		return types.Null, err
 	}
-	if field, err = r.take(int(order.Uint32(field))); err != nil {
+	if field, err = r.take(int(order.Uint32(field))); err == nil && r.charset != nil {
+		field, err = Recode(t, field, r.charset.Decode)
+	}
+	if err != nil {
 		return types.Null, err
 	}
 	return r.decoder.Value(t, field)

@@ -62,11 +62,11 @@ func (d *Decoder) text(t types.Type, data []byte) (_ string, err error) {
 		data = data[1:]
 	}
 	if t.Kind != types.JSON && t.Kind != types.JSONB {
-		v, err := types.Parse(t, types.Borrow(data), nil)
+		v, err := types.Parse(t, types.Borrow(data), types.Locale{})
 		return v.Bytes, err
 	}
 	if err = types.CheckText(types.Borrow(data)); err == nil {
-		d.scratch, err = types.ParseBytes(d.scratch[:0], t, types.Borrow(data), nil)
+		d.scratch, err = types.ParseBytes(d.scratch[:0], t, types.Borrow(data), types.Locale{})
 	}
 	return types.Borrow(d.scratch), err
 }

@@ -46,20 +46,6 @@ func NewEncoder(t types.Type) textform.Encoder {
 	return func(dst []byte, v *vector.Vector, row int) []byte { return appendValue(dst, t, v.Value(row)) }
 }
 
-// AppendRow appends a row as DataRow and binary COPY hold it: the number of values, and
-// each after its length. Values go straight into dst, and lengths are filled in afterwards.
-func AppendRow(dst []byte, batch *vector.Batch, row int, encoders []textform.Encoder) []byte {
-	dst = order.AppendUint16(dst, uint16(len(encoders)))
-	for i, column := range batch.Columns {
-		if dst = order.AppendUint32(dst, nullLength); !column.IsNull(row) {
-			start := len(dst)
-			dst = encoders[i](dst, column, row)
-			order.PutUint32(dst[start-4:], uint32(len(dst)-start))
-		}
-	}
-	return dst
-}
-
 func appendValue(dst []byte, t types.Type, v types.Value) []byte {
 	switch t.Kind {
 	case types.Bool:

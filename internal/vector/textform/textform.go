@@ -52,7 +52,7 @@ func NewEncoder(t types.Type, zone *time.Location) Encoder {
 type Decoder func(v *vector.Vector, row int, text string) error
 
 // NewDecoder returns a decoder for vectors of type t, for use by one task.
-func NewDecoder(t types.Type, zone *time.Location) Decoder {
+func NewDecoder(t types.Type, locale types.Locale) Decoder {
 	switch t.Kind {
 	case types.Int2, types.Int4, types.Int8:
 		return func(v *vector.Vector, row int, text string) (err error) {
@@ -72,19 +72,19 @@ func NewDecoder(t types.Type, zone *time.Location) Decoder {
 		}
 	case types.Date:
 		return func(v *vector.Vector, row int, text string) (err error) {
-			v.Ints()[row], err = types.ParseDate(text)
+			v.Ints()[row], err = types.ParseDate(text, locale.DateOrder)
 			return err
 		}
 	case types.Bytea, types.UUID, types.JSON, types.JSONB, types.Array:
 		var scratch []byte
 		return func(v *vector.Vector, row int, text string) (err error) {
-			scratch, err = types.ParseBytes(scratch[:0], t, text, zone)
+			scratch, err = types.ParseBytes(scratch[:0], t, text, locale)
 			v.SetBytes(row, scratch)
 			return err
 		}
 	default:
 		return func(v *vector.Vector, row int, text string) error {
-			value, err := types.Parse(t, text, zone)
+			value, err := types.Parse(t, text, locale)
 			v.SetValue(row, value)
 			return err
 		}

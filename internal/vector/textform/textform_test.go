@@ -23,7 +23,7 @@ func TestRowsReadBack(t *testing.T) {
 		types.ArrayOf(types.Of(types.Int4)): {"{1,NULL,3}", "{}"},
 		{Kind: types.Char, Length: 3}:       {"é  ", "abc"},
 	} {
-		flat, decode, encode := vector.New(typ), NewDecoder(typ, zone), NewEncoder(typ, zone)
+		flat, decode, encode := vector.New(typ), NewDecoder(typ, types.Locale{Zone: zone}), NewEncoder(typ, zone)
 		flat.Reset(len(texts))
 		for row, text := range texts {
 			if err := decode(flat, row, text); err != nil {

@@ -3,7 +3,6 @@ package field
 import (
 	"errors"
 	"strings"
-	"time"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
@@ -21,15 +20,15 @@ var ErrUnseen = errors.New("the column's type was not inferred")
 // Converter makes vectors of one column's fields. It belongs to one task.
 type Converter struct {
 	Reading
-	zone    *time.Location
+	locale  types.Locale
 	decode  textform.Decoder
 	fast    fastLoop
 	scratch []byte
 }
 
-// NewConverter returns a converter that takes timestamps without a zone to be in the given one.
-func NewConverter(reading Reading, zone *time.Location) *Converter {
-	c := &Converter{Reading: reading, zone: zone, decode: textform.NewDecoder(reading.Type, zone)}
+// NewConverter returns a converter that takes timestamps without a zone to be in the locale's.
+func NewConverter(reading Reading, locale types.Locale) *Converter {
+	c := &Converter{Reading: reading, locale: locale, decode: textform.NewDecoder(reading.Type, locale)}
 	c.fast = c.chooseFastLoop()
 	return c
 }
@@ -150,7 +149,7 @@ func (c *Converter) convertMoment(v *vector.Vector, row int, text string) error 
 	case m.hasZone:
 		v.Ints()[row] = days*types.MicrosPerDay + m.clock - m.offset
 	default:
-		v.Ints()[row] = types.FromLocal(days*types.MicrosPerDay+m.clock, c.zone)
+		v.Ints()[row] = types.FromLocal(days*types.MicrosPerDay+m.clock, c.locale.Zone)
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func TestFastLoopsChangeNoResult(t *testing.T) {
 		}
 		for _, as := range columnTypes {
 			for _, rules := range []Rules{Inferred, Declared, Input} {
-				c := NewConverter(Reading{Conventions: &Conventions{}, Type: as, Rules: rules, Numbers: Notation{Decimal: '.'}}, time.UTC)
+				c := NewConverter(Reading{Conventions: &Conventions{}, Type: as, Rules: rules, Numbers: Notation{Decimal: '.'}}, types.Locale{Zone: time.UTC})
 				fast, slow := vector.New(as), vector.New(as)
 				_, fastErr := c.Convert(fast, &block, 0)
 				c.fast = nil

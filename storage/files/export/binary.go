@@ -4,10 +4,10 @@ import (
 	"context"
 	"io"
 
+	"github.com/stagecut/stagecut/internal/charset"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/internal/vector/binaryform"
-	"github.com/stagecut/stagecut/internal/vector/textform"
 	"github.com/stagecut/stagecut/storage/files"
 )
 
@@ -15,8 +15,8 @@ import (
 type binaryFormat struct{ *textFormat }
 
 // Binary returns PostgreSQL's binary format.
-func Binary(columns []types.Type) Format {
-	newRows := func() rowEncoder { return binaryRows(binaryform.NewEncoders(columns)) }
+func Binary(columns []types.Type, to *charset.Charset) Format {
+	newRows := func() rowEncoder { return binaryRows{binaryform.NewRowEncoder(to).AddBinary(columns...)} }
 	return binaryFormat{&textFormat{newRows: newRows, compression: files.Uncompressed}}
 }
 
@@ -45,19 +45,17 @@ func (b binaryFormat) Send(out io.Writer, next func() (*vector.Batch, error)) er
 	return err
 }
 
-type binaryRows []textform.Encoder
+type binaryRows struct{ *binaryform.RowEncoder }
 
 func (binaryRows) AppendHeader(dst []byte) ([]byte, error) {
 	return append(dst, binaryform.Header...), nil
 }
 
-func (r binaryRows) AppendRow(dst []byte, batch *vector.Batch, row int) ([]byte, error) {
-	return binaryform.AppendRow(dst, batch, row, r), nil
-}
-
-func (r binaryRows) AppendBatch(dst []byte, batch *vector.Batch) ([]byte, error) {
+func (r binaryRows) AppendBatch(dst []byte, batch *vector.Batch) (_ []byte, err error) {
 	for _, row := range batch.Rows() {
-		dst = binaryform.AppendRow(dst, batch, int(row), r)
+		if dst, err = r.AppendRow(dst, batch, int(row)); err != nil {
+			return nil, err
+		}
 	}
 	return dst, nil
 }

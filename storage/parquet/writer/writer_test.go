@@ -106,7 +106,7 @@ func TestEveryTypeComesBack(t *testing.T) {
 			r := rand.New(rand.NewPCG(1, uint64(n)))
 			values := []types.Value{types.Null}
 			for _, text := range texts {
-				values = append(values, must(types.Parse(scalar, text, nil)))
+				values = append(values, must(types.Parse(scalar, text, types.Locale{})))
 			}
 			columns := []storage.Column{{Name: "one", Type: scalar}, {Name: "many", Type: types.ArrayOf(scalar)}}
 			batch := vector.NewBatch([]types.Type{scalar, types.ArrayOf(scalar)})
