@@ -23,9 +23,8 @@ func (p *preview) titleRows() int {
 		if allForeign = allForeign && isForeign; !isComment && len(above.cells) <= p.width {
 			widest = max(widest, above.filled)
 		}
-		isWide := len(row.cells) == p.width || len(row.cells) == p.width-1
 		isFuller := row.filled > max(widest, 1) || allForeign && (row.filled > 1 || p.width == 1 && isComment)
-		if !isWide || !isFuller || isComment && strings.HasPrefix(row.cells[0], "# ") {
+		if !isFuller || !p.mayBeHeader(row, isComment) {
 			continue
 		}
 		e, isSparse := weigh(p.rows[i:]), widest <= row.filled/2
@@ -44,6 +43,12 @@ func (p *preview) titleRows() int {
 		}
 	}
 	return 0
+}
+
+// mayBeHeader reports whether a row has a cell for each column but perhaps the first, and is no further comment.
+func (p *preview) mayBeHeader(row previewRow, followsComment bool) bool {
+	isWide := len(row.cells) == p.width || len(row.cells) == p.width-1
+	return isWide && (!followsComment || !strings.HasPrefix(row.cells[0], "# "))
 }
 
 // beginsWithComment reports whether a first row that begins with # is no header, as "# of items" or "#id" is.
@@ -77,7 +82,7 @@ func nameRowLabels(rows []previewRow, delimiter byte) {
 		labels[row.cells[0]], endsEmpty = true, endsEmpty && row.cells[len(header.cells)] == ""
 		isQuoted, isCounted = isQuoted && row.startsQuoted, isCounted && row.cells[0] == strconv.Itoa(i+1)
 		isMatrix = isMatrix && row.classes[0] == field.Text && !slices.Contains(row.classes[1:], field.Text)
-		maySplitNumbers = maySplitNumbers && !(isMatrix && hasFraction(row.cells[len(header.cells)]))
+		maySplitNumbers = maySplitNumbers && (!isMatrix || !hasFraction(row.cells[len(header.cells)]))
 	}
 	if !endsEmpty && (isQuoted || (isMatrix || isCounted) && !maySplitNumbers && len(header.cells) > 1) {
 		header.cells, header.classes = slices.Insert(header.cells, 0, ""), slices.Insert(header.classes, 0, 0)
