@@ -75,7 +75,8 @@ func TestRegisterSubnormalHalfFloats(t *testing.T) {
 		halves.Append(float16.FromBits(bits))
 	}
 	schema := arrow.NewSchema([]arrow.Field{{Name: "v", Type: halves.Type()}}, nil)
-	rows, err := array.NewRecordReader(schema, []arrow.Record{array.NewRecord(schema, []arrow.Array{halves.NewArray()}, 3)})
+	record := array.NewRecord(schema, []arrow.Array{halves.NewArray()}, 3)
+	rows, err := array.NewRecordReader(schema, []arrow.Record{record})
 	if err != nil {
 		t.Fatal(err)
 	}

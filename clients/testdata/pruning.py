@@ -56,14 +56,19 @@ db = psycopg.connect(autocommit=True, prepare_threshold=None)
 db.execute("COPY pyarrow TO 'stagecut.parquet' (ROW_GROUP_SIZE 25000)")
 
 
+def first(query):
+    return db.execute(query).fetchone()
+
+
 def filters(column):
     """Yields conditions on the column's extremes, and on values of rows chosen by chance."""
     value_at = f"""SELECT quote_nullable("{column}"::text) FROM copied"""
-    low, high = (db.execute(f'{value_at} ORDER BY "{column}" {way} NULLS LAST LIMIT 1').fetchone()[0] for way in ("", "DESC"))
-    yield from (f'"{column}" {test}' for test in ("IS NULL", "IS NOT NULL", f"= {low}", f"> {low}", f"= {high}", f"< {high}"))
+    low, high = (first(f'{value_at} ORDER BY copied."{column}" {way} NULLS LAST LIMIT 1')[0] for way in ("", "DESC"))
+    for test in "IS NULL", "IS NOT NULL", f"= {low}", f"> {low}", f"= {high}", f"< {high}":
+        yield f'"{column}" {test}'
     for _ in range(FILTERS_PER_COLUMN):
         row = choose.choice([choose.randrange(100), choose.randrange(ROWS)])
-        value = db.execute(f"{value_at} WHERE id = {row}").fetchone()[0]
+        value = first(f"{value_at} WHERE id = {row}")[0]
         yield f'"{column}" {choose.choice(["<", "<=", "=", "<>", ">=", ">"])} {value}'
     yield f'"{column}" IN (SELECT "{column}" FROM copied WHERE id < 20)'
 
@@ -71,9 +76,9 @@ def filters(column):
 failures = []
 for name in "polars", "polars_pages", "pyarrow", "pandas", "duckdb", "stagecut":
     db.execute(f"DROP TABLE IF EXISTS copied; CREATE TEMP TABLE copied AS SELECT * FROM {name}")
-    assert db.execute("SELECT count(*), min(wide) FROM copied").fetchone() == (ROWS, -5), name
+    assert first("SELECT count(*), min(wide) FROM copied") == (ROWS, -5), name
     for condition in (condition for column in frame.columns for condition in filters(column)):
-        got, want = (db.execute(f"SELECT count(*), sum(id) FROM {t} WHERE {condition}").fetchone() for t in (name, "copied"))
+        got, want = (first(f"SELECT count(*), sum(id) FROM {t} WHERE {condition}") for t in (name, "copied"))
         if got != want:
             failures.append(f"{name} WHERE {condition}: got {got}, want {want}")
 assert not failures, "\n".join(failures)

@@ -50,7 +50,8 @@ func (t *Table) mergeColumns() error {
 	for _, f := range t.files {
 		for _, field := range f.footer.Fields {
 			if t.options.Reserved != "" && strings.EqualFold(field.Name, t.options.Reserved) {
-				return sqlerr.New(sqlerr.DuplicateColumn, "Parquet file %q already has a column named %q", f.Name, field.Name)
+				return sqlerr.New(sqlerr.DuplicateColumn,
+					"Parquet file %q already has a column named %q", f.Name, field.Name)
 			}
 			index := indexOf(storage.Column{Name: field.Name, Type: field.Type()})
 			f.fields = extended(f.fields, len(t.columns))

@@ -19,7 +19,8 @@ func doubles(name string, values ...types.Value) sample {
 func TestNamesMatchWhateverTheirCase(t *testing.T) {
 	queryOf(t, Options{}, fileOf(t, bigints("Amount", 1)), fileOf(t, bigints("amount", 2))).expect(t, "1", "2")
 	// One file tells the two apart, so all do.
-	queryOf(t, Options{}, fileOf(t, bigints("A", 1)), fileOf(t, bigints("a", 2), bigints("A", 3))).expect(t, "1|NULL", "3|2")
+	both := fileOf(t, bigints("a", 2), bigints("A", 3))
+	queryOf(t, Options{}, fileOf(t, bigints("A", 1)), both).expect(t, "1|NULL", "3|2")
 }
 
 func TestIntegersAreNeverRoundedToDoubles(t *testing.T) {
@@ -39,7 +40,8 @@ func TestColumnOfNullsTakesTheTypeOfOthers(t *testing.T) {
 	queryOf(t, Options{}, blank, filled).expect(t, "NULL", "late")
 	queryOf(t, Options{}, filled, blank).expect(t, "late", "NULL")
 	queryOf(t, Options{}, blank, fileOf(t, bigints("c", 1<<53+1))).expect(t, "NULL", "9007199254740993")
-	queryOf(t, Options{}, blank, fileOf(t, leaf("c", arrow.Types.Int32, schema.DateLogicalType{}, types.Null))).expect(t, "NULL", "NULL")
+	blankDates := fileOf(t, leaf("c", arrow.Types.Int32, schema.DateLogicalType{}, types.Null))
+	queryOf(t, Options{}, blank, blankDates).expect(t, "NULL", "NULL")
 }
 
 func TestConflictBlocksOnlyItsColumn(t *testing.T) {

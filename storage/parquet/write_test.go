@@ -85,7 +85,9 @@ func write(t testing.TB, columns []sample, groupRows int, options ...arrow.Write
 	return writeWithMetadata(t, nil, columns, groupRows, options...)
 }
 
-func writeWithMetadata(t testing.TB, pairs map[string]string, columns []sample, groupRows int, options ...arrow.WriterProperty) []byte {
+func writeWithMetadata(
+	t testing.TB, pairs map[string]string, columns []sample, groupRows int, options ...arrow.WriterProperty,
+) []byte {
 	t.Helper()
 	var nodes schema.FieldList
 	for _, c := range columns {

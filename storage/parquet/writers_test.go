@@ -50,7 +50,8 @@ func TestBoundsOfPolarsAreNotBelieved(t *testing.T) {
 func TestArrowDurations(t *testing.T) {
 	for unit, want := range map[arrowtypes.TimeUnit][]string{
 		arrowtypes.Second: {"-00:25:00", "25:00:00"}, arrowtypes.Millisecond: {"-00:00:01.5", "00:01:30"},
-		arrowtypes.Microsecond: {"-00:00:00.0015", "00:00:00.09"}, arrowtypes.Nanosecond: {"-00:00:00.000002", "00:00:00.00009"},
+		arrowtypes.Microsecond: {"-00:00:00.0015", "00:00:00.09"},
+		arrowtypes.Nanosecond:  {"-00:00:00.000002", "00:00:00.00009"},
 	} {
 		var stream bytes.Buffer
 		fields := []arrowtypes.Field{{Name: "took", Type: &arrowtypes.DurationType{Unit: unit}}}
@@ -83,7 +84,8 @@ func TestRangeIndexOfPandas(t *testing.T) {
 func TestLegacyCalendarOfSpark(t *testing.T) {
 	const version, julianYearOne = "org.apache.spark.version", -719_164
 	days := leaf("d", arrow.Types.Int32, schema.DateLogicalType{}, ints(julianYearOne, -141_428, -141_427)...)
-	for _, pairs := range []map[string]string{{version: "2.4.8"}, {version: "3.5.0", "org.apache.spark.legacyDateTime": ""}} {
+	inLegacyMode := map[string]string{version: "3.5.0", "org.apache.spark.legacyDateTime": ""}
+	for _, pairs := range []map[string]string{{version: "2.4.8"}, inLegacyMode} {
 		q := annotated(t, pairs, days)
 		q.expect(t, "0001-01-01", "1582-10-04", "1582-10-15")
 		q.Filters = []expr.Expr{compareTo(q.all[0], expr.Eq, types.Value{Int: types.DateOf(1582, 10, 4)})}
@@ -93,13 +95,15 @@ func TestLegacyCalendarOfSpark(t *testing.T) {
 
 	instants := leaf("t", arrow.Types.Int64, schema.NewTimestampLogicalType(true, schema.TimeUnitMicros),
 		ints(julianYearOne*types.MicrosPerDay+1e6)...)
-	annotated(t, map[string]string{version: "2.4.8", "org.apache.spark.timeZone": "UTC"}, instants).expect(t, "0001-01-01 00:00:01+00")
+	inUTC := map[string]string{version: "2.4.8", "org.apache.spark.timeZone": "UTC"}
+	annotated(t, inUTC, instants).expect(t, "0001-01-01 00:00:01+00")
 	_, err := annotated(t, map[string]string{version: "2.4.8"}, instants).run()
 	expectError(t, err, sqlerr.FeatureNotSupported, "legacy calendar")
 }
 
 func TestLegacyTimestampsAreInstants(t *testing.T) {
-	data := write(t, []sample{leaf("t", arrow.Types.Int64, schema.NewTimestampLogicalType(true, schema.TimeUnitMicros), ints(0)...)}, 1)
+	epoch := leaf("t", arrow.Types.Int64, schema.NewTimestampLogicalType(true, schema.TimeUnitMicros), ints(0)...)
+	data := write(t, []sample{epoch}, 1)
 	// This is the field LogicalType. Without it the older annotation is left.
 	logical, end := []byte("\x4c\x8c\x11\x1c\x2c\x00\x00\x00\x00"), len(data)-trailerBytes
 	if bytes.Count(data, logical) != 1 {
