@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -35,6 +36,18 @@ func (s *statement) openOnce(key string, open func() (storage.Table, error)) (st
 	}
 	s.opened[key] = table
 	return table, err
+}
+
+// verifyFiles fails if a file has changed since the statement opened it.
+func (s *statement) verifyFiles() error {
+	for _, table := range s.opened {
+		if pinned, ok := table.(interface{ Verify(context.Context) error }); ok {
+			if err := pinned.Verify(s.ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // fileTable opens a table under --files. It returns nil if there is none of that name.

@@ -75,7 +75,7 @@ func TestDataFilesAreNotSkipped(t *testing.T) {
 
 func TestHiveValuesKeepTheirType(t *testing.T) {
 	for values, want := range map[string]string{
-		"1.0 10.0 2.25": "numeric|10.00", "9 10 NULL": "bigint|10", "9 10 <NA>": "bigint|10", "9.5 1.0E10": "double precision|10000000000",
+		"1.0 10.0 2.25": "numeric|10.00", "9 10 NULL": "bigint|10", "9.0 nan": "double precision|NaN", "9.5 1.0E10": "double precision|10000000000",
 		"True False": "boolean|t", "2024-01-02T03%3A04%3A05 2024-01-01": "timestamp without time zone|2024-01-02 03:04:05",
 		"2024-01-02%2003%3A04%3A05.000000000": "timestamp without time zone|2024-01-02 03:04:05",
 		"2024-01-02%2003%3A04%3A05Z":          "timestamp with time zone|2024-01-02 03:04:05+00",
@@ -86,6 +86,17 @@ func TestHiveValuesKeepTheirType(t *testing.T) {
 			f.write("t/k="+value+"/a.csv", "n\n1\n")
 		}
 		f.expect("select pg_typeof(k)::text, k from t order by k desc nulls last limit 1", want)
+	}
+}
+
+func TestStoredColumnsAreNotReplaced(t *testing.T) {
+	f := openFolder(t, engine.Config{})
+	for _, format := range []string{"parquet", "csv"} {
+		f.save(format+"/id=7/a."+format, "select 1 as id, 'cat.png' as filename")
+		f.save(format+"/id=8/a."+format, "select 'dog.png' as filename, 0 as n")
+		f.expect("select id, filename from "+format, "1|cat.png 8|dog.png")
+		f.expect("select filename from "+format+" where id = 1", "cat.png")
+		f.refuses(fmt.Sprintf("select * from read_%[1]s('%[1]s', filename => true)", format), sqlerr.DuplicateColumn)
 	}
 }
 
@@ -179,7 +190,7 @@ func TestCopyFromMatchesHeaders(t *testing.T) {
 	f.refuses("copy pairs from 'in' (header)", sqlerr.BadCopyFileFormat)
 	f.write("in/c.csv", "300,7\n")
 	f.refuses("copy t from 'in' (header)", sqlerr.BadCopyFileFormat)
-	f.write("missing.csv", "1x,2x\n1,2\n")
+	f.write("missing.csv", "NA,NA\n1,2\n")
 	f.refuses("copy t from 'missing.csv'", sqlerr.InvalidTextRepresentation)
 	f.write("pairs.csv", "name,Bo\n")
 	f.refuses("copy pairs from 'pairs.csv'", sqlerr.BadCopyFileFormat)

@@ -53,7 +53,7 @@ func withSpark[T any](s *statement, query logical.Query, use func(spark.Statemen
 		return result, err
 	}
 	return use(spark.Statement{
-		Context: s.ctx, Query: query, Env: s.env, Memory: s.db.scheduler.Memory(),
+		Context: s.ctx, Query: query, Env: s.env, Memory: s.db.scheduler.Memory(), Verify: s.verifyFiles,
 		Translated: func(text string) { s.record.RunsOn("Spark", text) },
 	})
 }

@@ -3,6 +3,7 @@
 package spark_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -104,6 +105,27 @@ func TestWritingFiles(t *testing.T) {
 		if got := execute(t, session, columns+table+" ORDER BY id").Rows; !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", table, got, want)
 		}
+	}
+}
+
+func TestLakeTablesAreRefused(t *testing.T) {
+	t.Parallel()
+	session, dir, url := withFiles(t)
+	for lake, log := range map[string]string{
+		"Delta": "_delta_log/00000000000000000000.json", "Hudi": ".hoodie/hoodie.properties",
+		"Iceberg": "metadata/v1.metadata.json",
+	} {
+		execute(t, session, "SET engine = 'local'; COPY (SELECT 1 n, 2 k) TO '"+lake+"/a,b/data' (PARTITION_BY k)")
+		table := lake + "/a,b"
+		execute(t, session, "SET engine = 'spark'; SELECT * FROM read_parquet('"+url+"/"+table+"/data')")
+		log = filepath.Join(dir, table, log)
+		if err := errors.Join(os.Mkdir(filepath.Dir(log), 0o777), os.WriteFile(log, []byte("{}"), 0o666)); err != nil {
+			t.Fatal(err)
+		}
+		for _, path := range []string{table, url + "/" + table, url + "/" + table + "/data/k=2/", url + "/" + lake + "/*/*/*/*.parquet"} {
+			mustFail(t, session, "SELECT * FROM read_parquet('"+path+"')", sqlerr.FeatureNotSupported, lake+" tables")
+		}
+		execute(t, session, "SELECT * FROM read_parquet('"+url+"/"+table+"/data/k=2/part-0.parquet')")
 	}
 }
 

@@ -7,6 +7,7 @@
 package spark
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -90,6 +91,8 @@ type Statement struct {
 	Memory *memory.Account
 	// Translated, if not nil, is shown the text that goes to Spark.
 	Translated func(text string)
+	// Verify fails if a file has changed since the query was bound. The cluster reads by path, and cannot tell.
+	Verify func() error
 }
 
 func (c *Cluster) translate(s Statement, output translate.Output) (connect.Relation, error) {
@@ -119,20 +122,21 @@ func (c *Cluster) Start(s Statement) (*Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.start(s.Context, relation.Query(), expr.Types(s.Query.Output))
+	return c.start(s, relation.Query(), expr.Types(s.Query.Output))
 }
 
-func (c *Cluster) start(ctx context.Context, plan connect.Plan, columns []types.Type) (*Rows, error) {
-	execution, err := c.client.Execute(ctx, plan)
+func (c *Cluster) start(s Statement, plan connect.Plan, columns []types.Type) (*Rows, error) {
+	execution, err := c.client.Execute(s.Context, plan)
 	if err != nil {
 		return nil, inOurTerms(err)
 	}
-	return &Rows{ctx: ctx, execution: execution, columns: columns}, nil
+	return &Rows{ctx: s.Context, verify: s.Verify, execution: execution, columns: columns}, nil
 }
 
 // Rows is the result of a running query. It holds one of Spark's batches at a time.
 type Rows struct {
 	ctx       context.Context
+	verify    func() error
 	execution *connect.Execution
 	columns   []types.Type
 	pending   []*vector.Batch
@@ -142,6 +146,9 @@ type Rows struct {
 func (r *Rows) Next() (*vector.Batch, error) {
 	for len(r.pending) == 0 {
 		stream, err := r.execution.Next()
+		if errors.Is(err, io.EOF) {
+			err = cmp.Or(r.verify(), err)
+		}
 		if err != nil {
 			return nil, inOurTerms(err)
 		}

@@ -262,6 +262,18 @@ func TestParquetColumnsThatSparkWouldMisreadAreNotLeftToIt(t *testing.T) {
 	mustFail(t, session, "SELECT odd FROM '*.parquet'", sqlerr.DatatypeMismatch, `"odd"`)
 }
 
+func TestFileThatChangesUnderTheCluster(t *testing.T) {
+	dir := t.TempDir()
+	m := newMock(t, false, func(http.ResponseWriter, *http.Request) {
+		if err := os.Truncate(filepath.Join(dir, "t.parquet"), 4); err != nil {
+			t.Error(err)
+		}
+	})
+	session := connect(t, open(t, engine.Config{FilesDir: dir, Spark: spark.Config{Address: m.address()}}), "local")
+	execute(t, session, "COPY (SELECT 1 AS a) TO 't.parquet'; SET engine = 'spark'")
+	mustFail(t, session, "SELECT a FROM t", sqlerr.SerializationFailure, "changed")
+}
+
 func TestPathsAreMappedAndURLsConfined(t *testing.T) {
 	m, dir := newMock(t, false, noRows), t.TempDir()
 	config := spark.Config{Address: m.address(), Folders: []string{dir + "=s3a://bucket/mapped/"}, Allowed: []string{"s3a://bucket/open"}}

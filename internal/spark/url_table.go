@@ -26,6 +26,9 @@ func (c *Cluster) ReadParquet(ctx context.Context, urls []string) (storage.Table
 		if err := c.paths.check(url); err != nil {
 			return nil, err
 		}
+		if err := c.refuseLake(ctx, url); err != nil {
+			return nil, err
+		}
 	}
 	table := &urlTable{name: "'" + urls[0] + "'", relation: connect.Parquet(urls, "", map[string]string{"mergeSchema": "true"})}
 	execution, err := c.client.Execute(ctx, table.relation.Empty().Query())

@@ -62,7 +62,7 @@ func (c *Cluster) Write(s Statement, out Output) (rows int64, err error) {
 }
 
 func (c *Cluster) run(s Statement, plan connect.Plan, columns []types.Type, emit vector.Emit) error {
-	rows, err := c.start(s.Context, plan, columns)
+	rows, err := c.start(s, plan, columns)
 	if err != nil {
 		return err
 	}
@@ -74,9 +74,10 @@ func (c *Cluster) run(s Statement, plan connect.Plan, columns []types.Type, emit
 func stored(w *scalar.Writer, value string, t types.Type, isKey bool) string {
 	switch class := scalar.Class(t); {
 	case isKey && class == "text" && t.Kind != types.Char:
-		// Spark would name the same folder for these as for NULL.
-		refusal := scalar.Fail(sqlerr.FeatureNotSupported, scalar.Unsupported("PARTITION_BY of an empty string").Message)
-		return scalar.Fill("IF($1 IN ('', '__HIVE_DEFAULT_PARTITION__'), "+refusal+", $1)", value)
+		// Spark's folders for these would read back as NULL.
+		refusal := scalar.Fail(sqlerr.FeatureNotSupported,
+			scalar.Unsupported("PARTITION_BY of an empty string or the word NULL").Message)
+		return scalar.Fill("IF(upper($1) IN ('', 'NULL', '__HIVE_DEFAULT_PARTITION__'), "+refusal+", $1)", value)
 	case isKey && class == "date":
 		return w.Cast(value, t, types.Of(types.Text), true)
 	case isKey && class != "int" && class != "bool" && class != "numeric":

@@ -2,7 +2,6 @@ package files
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/types"
@@ -21,21 +20,18 @@ var hiveTypes = []struct {
 }{
 	{types.Int8, nil},
 	{types.Numeric, regexp.MustCompile(`^` + numberForm + `(\.\d+)?$`)},
-	{types.Float8, regexp.MustCompile(`^(` + numberForm + `(\.\d+([eE][-+]?\d+)?|[eE][-+]\d+)|-?inf)$`)},
+	{types.Float8, regexp.MustCompile(`^(` + numberForm + `(\.\d+([eE][-+]?\d+)?|[eE][-+]\d+)|-?inf|nan)$`)},
 	{types.Date, nil},
 	{types.Timestamp, regexp.MustCompile(`^(\d{4}-\d\d-\d\d|` + timeForm + `)$`)},
 	{types.TimestampTZ, regexp.MustCompile(`^` + timeForm + `(Z|[-+]\d\d(:?\d\d)?)$`)},
 	{types.Bool, regexp.MustCompile(`^(?i:true|false)$`)},
 }
 
-// pythonNulls are how Python's libraries print a missing value. Among words, they are words.
-var pythonNulls = []string{"None", "nan", "NaT", "<NA>"}
-
 // inferPartition converts a column of text to the first type that all its values fit.
 func inferPartition(rows [][]types.Value, column int) types.Type {
 	texts, scale := map[string]bool{}, 0
 	for _, row := range rows {
-		if value := row[column]; !value.Null && !slices.Contains(pythonNulls, value.Bytes) {
+		if value := row[column]; !value.Null {
 			_, fraction, _ := strings.Cut(value.Bytes, ".")
 			texts[value.Bytes], scale = true, max(scale, len(fraction))
 		}
@@ -50,10 +46,8 @@ func inferPartition(rows [][]types.Value, column int) types.Type {
 			continue
 		}
 		for _, row := range rows {
-			if value, found := values[row[column].Bytes]; found {
-				row[column] = value
-			} else {
-				row[column] = types.Null
+			if !row[column].Null {
+				row[column] = values[row[column].Bytes]
 			}
 		}
 		return t

@@ -2,6 +2,7 @@ package files
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -99,6 +100,21 @@ type versioned struct {
 
 // Unwrap returns the table of the files' format.
 func (v *versioned) Unwrap() storage.Table { return v.Table }
+
+// Verify fails if a file is no longer as it was listed. It is for a reader that opens the files by itself.
+func (v *versioned) Verify(ctx context.Context) error {
+	sys, err := v.folder.enter()
+	if err != nil {
+		return v.folder.failure("open", v.Name(), err)
+	}
+	defer sys.Close()
+	for i := 0; i < len(v.sources) && ctx.Err() == nil; i++ {
+		if info, err := sys.Stat(v.sources[i].path); err != nil || versionOf(info) != v.sources[i].version {
+			return changed(fmt.Sprintf("file %q", v.sources[i].path))
+		}
+	}
+	return ctx.Err()
+}
 
 // Version returns text that changes whenever a file does.
 func (v *versioned) Version() string {
