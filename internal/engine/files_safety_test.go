@@ -169,8 +169,10 @@ func TestCopyReadsBackWhatItWrote(t *testing.T) {
 	f.expect("table back order by name", want)
 	f.do("copy (select name a, city b, k c from t) to 'renamed.csv'; truncate back; copy back from 'renamed.csv'")
 	f.expect("table back order by name", want)
-	f.do("copy (select 'a' as s) to 'exact.csv' (format csv)")
-	if text, _ := os.ReadFile(f.path("exact.csv")); string(text) != "a\n" {
+	f.do("copy (values ('a;b'), ('c|d')) to 'narrow.csv'")
+	f.expect("table narrow", "a;b c|d")
+	f.do("copy (select 'a;b' as s) to 'exact.csv' (format csv)")
+	if text, _ := os.ReadFile(f.path("exact.csv")); string(text) != "a;b\n" {
 		t.Errorf("FORMAT csv wrote %q", text)
 	}
 	for _, to := range []string{"'x.json'", "'x.xlsx'", "'x.jsonl.gz'", "'x.csv.bz2'", "'x.csv.xz' csv", "'x.parquet.gz'"} {

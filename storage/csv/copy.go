@@ -20,7 +20,7 @@ type Copy struct {
 	dialect  record.Dialect
 	encoding encoding.Encoding
 
-	header, matchHeader, escapeFormulas bool
+	header, matchHeader, escapeFormulas, isForDetection bool
 	// These have an entry for each column, or are nil.
 	forceQuote, forceNull, forceNotNull []bool
 }
@@ -59,6 +59,9 @@ func NewCopy(columns []storage.Column, options []Option, from bool, locale types
 	}
 	return c, c.checkCharacters()
 }
+
+// WriteForDetection has CSV written for readers that must guess the delimiter, and not as PostgreSQL does.
+func (c *Copy) WriteForDetection() { c.isForDetection = true }
 
 // Delimiter returns what separates fields.
 func (c *Copy) Delimiter() byte { return c.dialect.Delimiter }

@@ -45,6 +45,10 @@ func (c *Copy) NewEncoder() *Encoder {
 	if d.Syntax == record.CopyText {
 		special = append([]byte{d.Delimiter, '\\'}, record.Controls...)
 	}
+	if c.isForDetection && len(c.columns) == 1 {
+		// No line shows the real delimiter, so one in a value would pass for it.
+		special = append(special, delimiters...)
+	}
 	for _, b := range special {
 		e.special[b] = true
 	}

@@ -155,12 +155,16 @@ func (o *Options) byDefault(value string, names ...string) {
 	}
 }
 
+// isForDetection reports whether CSV is written to be read without options, since PostgreSQL has no such COPY.
+func (o *Options) isForDetection() bool {
+	return o.Format == files.CSV && (o.isImplied || o.PartitionBy != nil)
+}
+
 func (o *Options) settleText(node *ast.Copy) error {
 	named := files.CompressionOf(node.Path)
 	o.Compression = cmp.Or(o.Compression, named)
 	o.Rest = append(o.Rest, csv.Option{Name: "format", Values: []string{string(o.Format)}})
-	// Readers take a first line of names for granted. Only where PostgreSQL has an answer is it left out.
-	if !node.From && o.Format == files.CSV && (o.isImplied || o.PartitionBy != nil) {
+	if !node.From && o.isForDetection() {
 		o.byDefault("true", "header")
 	}
 	switch {

@@ -84,6 +84,9 @@ func (o Options) Encoding(columns []storage.Column, locale types.Locale) (export
 	if err != nil {
 		return nil, err
 	}
+	if o.isForDetection() {
+		rows.WriteForDetection()
+	}
 	extension := ".csv"
 	if o.Format == files.Text {
 		extension = ".txt"
