@@ -1,12 +1,17 @@
 package function
 
 import (
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/vector"
 )
 
-// workPerCheckpoint takes some milliseconds in the slowest kernels.
-const workPerCheckpoint = 1 << 18
+const (
+	// workPerCheckpoint takes some milliseconds in the slowest kernels.
+	workPerCheckpoint = 1 << 18
+	// A batch with fewer bytes than largeBatch can wait for the checkpoint that follows it.
+	largeBatch = 1 << 21
+)
 
 // Meter lets a kernel, cursor or accumulator notice that its statement is to stop. It counts work,
 // roughly in bytes read or written, and now and then calls [Env.Checkpoint]. If that fails, the
@@ -41,7 +46,7 @@ func (m *Meter) Begin(args ...*vector.Vector) (isLarge bool) {
 	for _, arg := range args {
 		total += stringBytes(arg)
 	}
-	if m.large = m.large[:0]; total >= workPerCheckpoint {
+	if m.large = m.large[:0]; total >= largeBatch {
 		m.large = append(m.large, args...)
 	}
 	return len(m.large) > 0
@@ -89,4 +94,13 @@ func Metered(kernel func(meter *Meter, out *vector.Vector, args []*vector.Vector
 // WithMeter is [PerTask] for a function of one row that calls [Meter.Spend].
 func WithMeter(setUp func(meter *Meter) Maker) Maker {
 	return PerTask(func(env *Env) Maker { return setUp(&Meter{Env: env}) })
+}
+
+// CheckTemplate bounds a template of to_char and its kin, which is compiled where nothing can cancel it.
+func CheckTemplate(template string) error {
+	const maxMegabytes = 1
+	if len(template) > maxMegabytes<<20 {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "template is longer than the limit of %d MB", maxMegabytes)
+	}
+	return nil
 }

@@ -3,6 +3,8 @@ package datetime
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/stagecut/stagecut/internal/function"
 )
 
 // piece is a pattern of a to_char template, or literal text.
@@ -31,6 +33,9 @@ func cutAnyCase(s, upper string) (written, rest string) {
 
 func cutPattern(s string) (p piece, rest string) {
 	for _, pattern := range patterns {
+		if s == "" || s[0]&^('a'-'A') != pattern[0] {
+			continue
+		}
 		if p.text, rest = cutAnyCase(s, pattern); p.text != "" {
 			return piece{pattern: pattern, text: p.text}, rest
 		}
@@ -46,6 +51,9 @@ func isName(pattern string) bool {
 }
 
 func compileTemplate(template string) ([]piece, error) {
+	if err := function.CheckTemplate(template); err != nil {
+		return nil, err
+	}
 	var pieces []piece
 	for s := template; s != ""; {
 		fill, rest := cutAnyCase(s, "FM")

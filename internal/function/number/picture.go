@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
@@ -33,6 +34,9 @@ func pictureError(message string) error { return sqlerr.New(sqlerr.SyntaxError, 
 func (p *picture) compile(template string) error {
 	if p.items != nil && p.source == template {
 		return nil
+	}
+	if err := function.CheckTemplate(template); err != nil {
+		return err
 	}
 	*p = picture{source: strings.Clone(template), firstZero: -1}
 	for s := p.source; s != ""; {

@@ -98,6 +98,8 @@ func invalidExpression(err error) error {
 	}
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(fault.Expr, prefix) }
 	switch {
+	case fault.Code == syntax.ErrLarge:
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "regular expression is too complex")
 	case slices.ContainsFunc([]string{"(?=", "(?!", "(?<=", "(?<!"}, hasPrefix):
 		return sqlerr.Unsupported("lookahead or lookbehind in a regular expression")
 	case fault.Code == syntax.ErrInvalidEscape && len(fault.Expr) == 2 && isDigit(fault.Expr[1]):

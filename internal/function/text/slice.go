@@ -157,6 +157,10 @@ type sides struct{ left, right bool }
 
 // trim takes each character or byte that is in a set off the ends.
 func (e sides) trim(u unit, s, set string, meter *function.Meter) string {
+	const shortSet = 64
+	if u == inChars && len(set) <= shortSet {
+		return e.trimChars(s, set)
+	}
 	for e.left && s != "" {
 		size := u.skip(s, 1)
 		if meter.Spend(len(set)); !strings.Contains(set, s[:size]) {
@@ -177,12 +181,12 @@ func (e sides) trim(u unit, s, set string, meter *function.Meter) string {
 	return s
 }
 
-func (e sides) trimBlanks(s string) string {
+func (e sides) trimChars(s, set string) string {
 	if e.left {
-		s = strings.TrimLeft(s, " ")
+		s = strings.TrimLeft(s, set)
 	}
 	if e.right {
-		s = strings.TrimRight(s, " ")
+		s = strings.TrimRight(s, set)
 	}
 	return s
 }
@@ -194,7 +198,7 @@ func (e sides) trimForms() []function.Form {
 		})
 	}
 	return []function.Form{
-		total("text -> text", function.Map1(e.trimBlanks)),
+		total("text -> text", function.Map1(func(s string) string { return e.trimChars(s, " ") })),
 		total("text, text -> text", bySet(inChars)),
 		total("bytea, bytea -> bytea", bySet(inBytes)),
 	}

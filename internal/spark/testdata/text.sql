@@ -6,6 +6,7 @@ SELECT substr(t, n), substr(t, n, 2), left(t, n), right(t, n), lpad(t, n, 'xy'),
 SELECT strpos(t, ''), strpos(t, 'b'), btrim(t), ltrim(t, ' x😀'), rtrim(t, ''), replace(t, '', 'x'), translate(t, 'a😀ab', 'xy'), starts_with(t, c), t::varchar(2), t::char(3) FROM s ORDER BY id;
 SELECT t LIKE p, t ILIKE p, t NOT LIKE '%\%%', t LIKE '_\%%', t LIKE '%#_%' ESCAPE '#', c LIKE 'ab__', t ILIKE '%SSE%', t LIKE '\a%', t LIKE '%😀_%' FROM s ORDER BY id;
 SELECT t ~ '^a.b$', t ~* 'STRA[ß]e', t !~ '[[:alpha:]]{2,}', t ~ '\yx\y|😀', t SIMILAR TO '%(x|b)%', t ~ 'a$' FROM s ORDER BY id;
+SELECT t ~ '^\w+$', t ~ '\W', t ~ 'stra\y', t ~ '\me|a\M', t ~ '\Ye', t ~* '[[:upper:]]{6}', t ~ '\S\s' FROM s ORDER BY id;
 SELECT string_to_array(t, ','), string_to_array(t, c), array_to_string(ARRAY[t, NULL, p], '|'), t = ANY (ARRAY[p, '']), n < ALL (ARRAY[5, id]), (ARRAY[1, 2])[n], ARRAY[n] || id FROM s ORDER BY id;
 SELECT t, ARRAY[n, id] FROM s ORDER BY 2;
 SELECT t FROM s ORDER BY t DESC;

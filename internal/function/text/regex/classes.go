@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 )
 
 // namedClasses spells PostgreSQL's classes, as a UTF-8 locale has them, to stand inside brackets.
@@ -27,6 +28,21 @@ var namedClasses = sync.OnceValue(func() map[string]string {
 // WordRanges returns the first and last character of each range that `\w` matches, in order.
 var WordRanges = sync.OnceValue(func() []rune { return rangesOf(namedClasses()["word"]) })
 
+// classAtoms spells the classes that have an escape, to stand alone. Case makes no difference to
+// them, and ranges in order, without folding, are the quickest to parse.
+var classAtoms = sync.OnceValue(func() map[string]string {
+	atoms := map[string]string{}
+	for escape, name := range classEscapes {
+		name, negated := strings.CutPrefix(name, "^")
+		class := namedClasses()[name]
+		if negated {
+			class = "^" + class
+		}
+		atoms[escape] = "(?-i:[" + spellRanges(rangesOf(class)) + "])"
+	}
+	return atoms
+})
+
 // rangesOf takes what stands in brackets.
 func rangesOf(class string) []rune {
 	tree, err := syntax.Parse("["+class+"]", syntax.Perl)
@@ -43,7 +59,11 @@ func without(class, excluded string) string { return complement(complement(class
 func spellRanges(bounds []rune) string {
 	var text strings.Builder
 	for ; len(bounds) > 0; bounds = bounds[2:] {
-		fmt.Fprintf(&text, `\x{%x}-\x{%x}`, bounds[0], bounds[1])
+		if low, high := bounds[0], bounds[1]; low >= utf8.RuneSelf && utf8.ValidRune(low) && utf8.ValidRune(high) {
+			fmt.Fprintf(&text, "%c-%c", low, high)
+		} else {
+			fmt.Fprintf(&text, `\x{%x}-\x{%x}`, low, high)
+		}
 	}
 	return text.String()
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp/syntax"
 	"strings"
+	"unicode/utf8"
 )
 
 // maxTranslatedBytes bounds a pattern whose named classes have been spelled out.
@@ -19,6 +20,9 @@ func Parse(pattern string) (*syntax.Regexp, error) {
 		} else {
 			t.atom()
 		}
+		if t.err != nil {
+			return nil, t.err
+		}
 		if t.out.Len() > maxTranslatedBytes {
 			return nil, &syntax.Error{Code: syntax.ErrLarge}
 		}
@@ -26,11 +30,12 @@ func Parse(pattern string) (*syntax.Regexp, error) {
 	return syntax.Parse(t.out.String(), syntax.Perl)
 }
 
-// translator rewrites what Go lacks or would misread, and leaves all errors to Go's parser.
+// translator rewrites what Go lacks or would misread, and leaves most errors to Go's parser.
 type translator struct {
 	rest       string
 	out        strings.Builder
 	inBrackets bool
+	err        error
 }
 
 var (
@@ -79,13 +84,7 @@ func (t *translator) atom() {
 	}
 	switch next := t.next(); {
 	case classEscapes[next] != "":
-		name, negated := strings.CutPrefix(classEscapes[next], "^")
-		// Case makes no difference to these classes, and folding them is slow.
-		open := "(?-i:["
-		if negated {
-			open += "^"
-		}
-		t.replace(len(next), open+namedClasses()[name]+"])")
+		t.replace(len(next), classAtoms()[next])
 	case next == `\Q`:
 		_, after, _ := strings.Cut(t.rest, `\E`)
 		t.copy(len(t.rest) - len(after))
@@ -110,6 +109,8 @@ func (t *translator) member() {
 	switch {
 	case isClass && strings.HasPrefix(name, "[:"):
 		t.class(len(name)+len(":]"), name[len("[:"):])
+	case t.sees("[=") || t.sees("[."):
+		t.collatingElement()
 	case classEscapes[next] != "":
 		t.class(len(next), classEscapes[next])
 	case next == `\b`:
@@ -119,6 +120,21 @@ func (t *translator) member() {
 		t.char()
 	}
 }
+
+// collatingElement translates [.c.] or [=c=], which stand for c. Names of characters are not known.
+func (t *translator) collatingElement() {
+	const open = len("[.")
+	char, size := utf8.DecodeRuneInString(t.rest[open:])
+	if end := t.rest[1:open] + "]"; strings.HasPrefix(t.rest[open+size:], end) {
+		t.replace(open+size+len(end), fmt.Sprintf(`\x{%x}`, char))
+	} else if strings.Contains(t.rest[open:min(len(t.rest), longestCollatingElement)], end) {
+		t.err = &syntax.Error{Code: "unknown collating element"}
+	} else {
+		t.copy(1)
+	}
+}
+
+const longestCollatingElement = len("[.right-square-bracket.]")
 
 // class translates the next n bytes, which name a class or, after a caret, its complement.
 func (t *translator) class(n int, name string) {

@@ -15,6 +15,9 @@ import (
 	"github.com/stagecut/stagecut/internal/function"
 )
 
+// simulatedBytes take about as long to simulate as an alphabet takes to make. Many patterns read no more.
+const simulatedBytes = 1024
+
 // Larger patterns are left to the simulation.
 const (
 	maxInstructions = 2000
@@ -28,6 +31,8 @@ type Matcher struct {
 	tester, finder automaton
 	fallback       simulation
 	bounds         []int
+	// untilAutomata, while positive, is how many more bytes the simulation is to read.
+	untilAutomata int
 }
 
 // Compile reads a pattern as [Parse] does. Of the matches that begin first it prefers the longest,
@@ -54,11 +59,21 @@ func Compile(pattern string, meter *function.Meter) (*Matcher, error) {
 	const compilingWork = 1 << 10
 	meter.Spend(compilingWork * len(program.Inst))
 	if len(program.Inst) <= maxInstructions && m.Groups() <= maxGroups {
-		m.tester = automaton{program: program, alphabet: newAlphabet(program, meter), anchored: anchored, meter: meter}
-		m.finder = m.tester
-		m.finder.traces, m.finder.longest = true, longest
+		m.untilAutomata = simulatedBytes
 	}
 	return m, nil
+}
+
+// prepare counts a text, and starts the automata once they are likely to pay.
+func (m *Matcher) prepare(bytes int) {
+	if m.untilAutomata -= bytes + 1; m.untilAutomata > 0 {
+		return
+	}
+	s := &m.fallback
+	letters := newAlphabet(s.program, s.meter)
+	m.tester = automaton{program: s.program, alphabet: letters, anchored: s.anchored, meter: s.meter}
+	m.finder = m.tester
+	m.finder.traces, m.finder.longest = true, s.longest
 }
 
 func contains(tree *syntax.Regexp, is func(*syntax.Regexp) bool) bool {
@@ -93,6 +108,9 @@ func (m *Matcher) Matches(s string) bool {
 	if m.required != "" && !strings.Contains(s, m.required) {
 		return false
 	}
+	if m.untilAutomata > 0 {
+		m.prepare(len(s))
+	}
 	if found, isKnown := m.tester.run(s, 0); isKnown {
 		return found
 	}
@@ -104,6 +122,9 @@ func (m *Matcher) Matches(s string) bool {
 func (m *Matcher) Find(s string, offset int) []int {
 	if m.required != "" && !strings.Contains(s[offset:], m.required) {
 		return nil
+	}
+	if m.untilAutomata > 0 {
+		m.prepare(len(s))
 	}
 	found, isKnown := m.finder.run(s, offset)
 	if !isKnown {

@@ -50,6 +50,9 @@ func compile(t testing.TB, pattern string) subject {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if m.untilAutomata > 0 {
+		m.prepare(simulatedBytes)
+	}
 	return subject{m, pattern}
 }
 
