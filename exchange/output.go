@@ -1,8 +1,8 @@
 package exchange
 
 import (
-	"github.com/stagecut/stagecut/internal/memory"
-	"github.com/stagecut/stagecut/internal/spill"
+	"github.com/stagecut/stagecut/internal/resource/memory"
+	"github.com/stagecut/stagecut/internal/resource/spill"
 )
 
 // Size measures some blocks.

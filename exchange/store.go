@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/stagecut/stagecut/internal/spill"
+	"github.com/stagecut/stagecut/internal/resource/spill"
 )
 
 // ErrMissing reports a read of map output that the store does not hold.

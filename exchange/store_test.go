@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/stagecut/stagecut/internal/memory"
-	"github.com/stagecut/stagecut/internal/spill"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/resource/memory"
+	"github.com/stagecut/stagecut/internal/resource/spill"
 )
 
 func TestStore(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 

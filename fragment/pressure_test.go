@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/stagecut/stagecut/fragment"
-	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )

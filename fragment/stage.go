@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )

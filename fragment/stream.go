@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/stagecut/stagecut/exchange"
-	"github.com/stagecut/stagecut/internal/memory"
-	"github.com/stagecut/stagecut/internal/spill"
+	"github.com/stagecut/stagecut/internal/resource/memory"
+	"github.com/stagecut/stagecut/internal/resource/spill"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )

@@ -3,8 +3,8 @@ package logical
 import (
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // RowBounds says what a plan's shape proves about the number of its rows.

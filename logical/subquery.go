@@ -1,9 +1,9 @@
 package logical
 
 import (
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // MaxSubqueries bounds those of one clause. Each becomes a join that carries the columns of all

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/stagecut/stagecut/fragment"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/physical/shuffle"
 	"github.com/stagecut/stagecut/rdd/lineage"

@@ -3,8 +3,8 @@ package physical
 import (
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/aggregate"
 	"github.com/stagecut/stagecut/physical/plan"

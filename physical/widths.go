@@ -1,8 +1,8 @@
 package physical
 
 import (
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/physical/shuffle"

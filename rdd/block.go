@@ -7,7 +7,7 @@ import (
 	"reflect"
 
 	"github.com/stagecut/stagecut/exchange"
-	"github.com/stagecut/stagecut/internal/spill"
+	"github.com/stagecut/stagecut/internal/resource/spill"
 	"github.com/stagecut/stagecut/rdd/internal/codec"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )

@@ -3,8 +3,8 @@ package rdd
 import (
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/internal/history"
-	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/rddbridge/hook"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/rdd/internal/codec"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )

@@ -1,7 +1,7 @@
 package rdd
 
 import (
-	"github.com/stagecut/stagecut/internal/spill"
+	"github.com/stagecut/stagecut/internal/resource/spill"
 	"github.com/stagecut/stagecut/rdd/internal/codec"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )

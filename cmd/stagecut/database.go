@@ -13,7 +13,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/engine/settings"
-	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 )
 
 // addDatabaseFlags declares the flags that run and serve share.

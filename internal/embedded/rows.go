@@ -6,8 +6,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/engine"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // Rows are the rows of the last of some statements. The engine hands a result to a callback, so

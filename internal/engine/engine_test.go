@@ -10,10 +10,10 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/slt"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/sql/syntax"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 )

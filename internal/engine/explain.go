@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/history"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/internal/view"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical"

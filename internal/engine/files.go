@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/csv"

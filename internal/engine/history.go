@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/history"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical"
 	"github.com/stagecut/stagecut/physical/explain"
 	"github.com/stagecut/stagecut/physical/plan"

@@ -3,8 +3,8 @@ package engine
 import (
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/rdd/lineage"
 	"github.com/stagecut/stagecut/sql"

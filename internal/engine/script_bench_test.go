@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/stagecut/stagecut/internal/engine"
-	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 )
 
 var (

@@ -13,7 +13,7 @@ import (
 
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/internal/engine"
-	"github.com/stagecut/stagecut/internal/spill"
+	"github.com/stagecut/stagecut/internal/resource/spill"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 

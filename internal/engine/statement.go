@@ -9,12 +9,12 @@ import (
 	"math/rand/v2"
 	"runtime/debug"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/history"
-	"github.com/stagecut/stagecut/internal/memory"
 	"github.com/stagecut/stagecut/internal/pgcatalog"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 )

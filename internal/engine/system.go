@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/engine/settings"
 	"github.com/stagecut/stagecut/internal/pgcatalog"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // showSystem gives the statement its system catalog, over the tables as they are now.

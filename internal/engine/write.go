@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical"
 	"github.com/stagecut/stagecut/rdd/lineage"

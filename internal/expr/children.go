@@ -1,6 +1,6 @@
 package expr
 
-import "github.com/stagecut/stagecut/internal/types"
+import "github.com/stagecut/stagecut/internal/column/types"
 
 // The methods below implement Expr for each node.
 

@@ -1,6 +1,6 @@
 package expr
 
-import "github.com/stagecut/stagecut/internal/vector"
+import "github.com/stagecut/stagecut/internal/column/vector"
 
 // openRows tracks the rows whose result is not known yet, and where in the output each belongs.
 type openRows struct {

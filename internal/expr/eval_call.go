@@ -1,8 +1,8 @@
 package expr
 
 import (
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // callProducer runs a kernel, and spares it dictionaries and NULLs.

@@ -1,10 +1,10 @@
 package expr
 
 import (
+	"github.com/stagecut/stagecut/internal/column/simd"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/simd"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // comparison is both a selector and a producer.

@@ -1,9 +1,9 @@
 package expr
 
 import (
-	"github.com/stagecut/stagecut/internal/hashtable"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/hashtable"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
 type inProducer struct {

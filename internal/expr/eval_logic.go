@@ -1,6 +1,6 @@
 package expr
 
-import "github.com/stagecut/stagecut/internal/vector"
+import "github.com/stagecut/stagecut/internal/column/vector"
 
 // selector compiles the test that e has the given truth value, which NULL never has.
 func (c compiler) selector(e Expr, truth bool) selector {

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/column/vector/vectortest"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
-	"github.com/stagecut/stagecut/internal/vector/vectortest"
 )
 
 // generator makes random expressions over two columns of one type.

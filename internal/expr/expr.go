@@ -6,8 +6,8 @@
 package expr
 
 import (
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // Expr is a typed expression.

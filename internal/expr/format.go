@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // shownValues is how many items of an IN list are printed.

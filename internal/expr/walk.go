@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 )
 
 // Any reports whether test holds for e or for an expression inside it.

@@ -1,6 +1,6 @@
 package function
 
-import "github.com/stagecut/stagecut/internal/vector"
+import "github.com/stagecut/stagecut/internal/column/vector"
 
 // Map1 makes a kernel of a function of one argument that cannot fail.
 func Map1[A, R Datum](f func(A) R) Maker {

@@ -3,9 +3,9 @@ package function
 import (
 	"errors"
 
-	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // MaxValueBytes is the size of the largest string, array or JSON value.

@@ -3,7 +3,7 @@ package function
 import (
 	"strconv"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 )
 
 // Catalog is the database's objects and sessions, as one statement sees them. It is safe for

@@ -3,8 +3,8 @@ package function
 import (
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
 // choose narrows candidates by the steps of PostgreSQL's manual, chapter "Type Conversion".

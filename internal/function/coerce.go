@@ -3,8 +3,8 @@ package function
 import (
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // Context is where a conversion happens. Each allows all that the ones before it do.

@@ -26,7 +26,7 @@
 // argument's type, since they are held alike.
 package function
 
-import "github.com/stagecut/stagecut/internal/types"
+import "github.com/stagecut/stagecut/internal/column/types"
 
 // Family is the functions of one chapter of the manual.
 type Family struct {

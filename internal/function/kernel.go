@@ -3,8 +3,8 @@ package function
 import (
 	"errors"
 
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
 // The helpers below turn a Go function of one row into a kernel, at the price of an indirect

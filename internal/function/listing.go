@@ -3,8 +3,8 @@ package function
 import (
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
 // Lister appends all the rows of one call of a generator, whose arguments are in one row of args.

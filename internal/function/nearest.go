@@ -3,7 +3,7 @@ package function
 import (
 	"strings"
 
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
 // maxEdits is the most by which a misspelling differs from the name that was meant.

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 )
 
 // Overload is one way to call a documented function, as the system catalog lists it.

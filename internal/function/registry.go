@@ -7,8 +7,8 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // Registry finds functions by name. It is safe for concurrent use.

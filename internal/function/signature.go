@@ -3,7 +3,7 @@ package function
 import (
 	"strings"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 )
 
 // wildcard says how a parameter takes more than one type.

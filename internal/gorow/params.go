@@ -7,9 +7,9 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // Params turns Go values into parameters. Each has the type that its literal would, so a

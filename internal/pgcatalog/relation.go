@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function/introspect"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
 	"github.com/stagecut/stagecut/storage/files"

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/builtin"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // routine is a row of pg_proc.

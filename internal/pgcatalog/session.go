@@ -3,9 +3,9 @@ package pgcatalog
 import (
 	"strconv"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/engine/activity"
 	"github.com/stagecut/stagecut/internal/engine/settings"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // setting is a row of pg_settings.

@@ -15,10 +15,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/engine/activity"
 	"github.com/stagecut/stagecut/internal/engine/settings"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/storage/catalog"
 	"github.com/stagecut/stagecut/storage/files"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 )
 
 // dataType is a row of pg_type.

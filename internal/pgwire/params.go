@@ -6,11 +6,11 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector/binaryform"
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/engine/settings"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector/binaryform"
 )
 
 // readParams decodes the parameters of a Bind. The values share no memory with the message.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
+	"github.com/stagecut/stagecut/internal/column/vector/binaryform"
+	"github.com/stagecut/stagecut/internal/column/vector/textform"
 	"github.com/stagecut/stagecut/internal/engine"
-	"github.com/stagecut/stagecut/internal/vector/binaryform"
-	"github.com/stagecut/stagecut/internal/vector/textform"
 )
 
 // query answers a simple Query, which holds any number of statements.

@@ -4,10 +4,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
-	"github.com/stagecut/stagecut/internal/vector/binaryform"
-	"github.com/stagecut/stagecut/internal/vector/textform"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/column/vector/binaryform"
+	"github.com/stagecut/stagecut/internal/column/vector/textform"
 )
 
 func TestRowsAreSentWithoutAllocating(t *testing.T) {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // What a first packet may hold in place of a protocol version.

@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 const tolerance = 1e-9

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/spark/carrier"
 	"github.com/stagecut/stagecut/internal/spark/connect"
 	"github.com/stagecut/stagecut/internal/spark/scalar"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/storage/parquet"
 	"github.com/stagecut/stagecut/storage/parquet/column"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/storage/files"
 	"github.com/stagecut/stagecut/storage/parquet"

@@ -12,16 +12,16 @@ import (
 	"errors"
 	"io"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/spark/carrier"
 	"github.com/stagecut/stagecut/internal/spark/connect"
 	"github.com/stagecut/stagecut/internal/spark/scalar"
 	"github.com/stagecut/stagecut/internal/spark/translate"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/logical"
 )
 

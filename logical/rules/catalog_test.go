@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 	"github.com/stagecut/stagecut/storage"

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/logical/rules"
 	"github.com/stagecut/stagecut/sql"

@@ -4,9 +4,9 @@ import (
 	"math"
 	"time"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // A cast that only multiplies the stored number moves from the column to the constant,

@@ -1,9 +1,9 @@
 package aggregate
 
 import (
+	"github.com/stagecut/stagecut/internal/column/hashtable"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/hashtable"
 	"github.com/stagecut/stagecut/physical/plan"
 )
 

@@ -1,9 +1,9 @@
 package aggregate
 
 import (
+	"github.com/stagecut/stagecut/internal/column/order"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/order"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical/plan"
 )
 

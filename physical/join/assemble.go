@@ -3,9 +3,9 @@ package join
 import (
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // assembler makes batches of chosen columns from pairs of a probe row and a build row.

@@ -1,7 +1,7 @@
 package join
 
 import (
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/logical"
 )
 

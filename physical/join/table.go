@@ -1,11 +1,11 @@
 package join
 
 import (
+	"github.com/stagecut/stagecut/internal/column/hashtable"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/hashtable"
-	"github.com/stagecut/stagecut/internal/memory"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )

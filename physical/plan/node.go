@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/stagecut/stagecut/internal/column/order"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/order"
 )
 
 // Node is an operator in its place in a plan.

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/memory"
-	"github.com/stagecut/stagecut/internal/simd"
-	"github.com/stagecut/stagecut/internal/spill"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/simd"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/resource/memory"
+	"github.com/stagecut/stagecut/internal/resource/spill"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 

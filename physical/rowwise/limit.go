@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/stagecut/stagecut/exchange"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/physical/plan"
 )
 

@@ -3,10 +3,10 @@ package scan
 import (
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/column/hashtable"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/hashtable"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/rdd/lineage"
 	"github.com/stagecut/stagecut/storage"

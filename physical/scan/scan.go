@@ -5,8 +5,8 @@ package scan
 import (
 	"fmt"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/physical/shuffle"
 	"github.com/stagecut/stagecut/rdd/lineage"

@@ -2,7 +2,7 @@ package shuffle
 
 import (
 	"github.com/stagecut/stagecut/exchange"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )

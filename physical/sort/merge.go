@@ -4,9 +4,9 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/stagecut/stagecut/internal/order"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/order"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/physical/plan"
 )
 

@@ -3,9 +3,9 @@ package sort
 
 import (
 	"github.com/stagecut/stagecut/exchange"
+	"github.com/stagecut/stagecut/internal/column/order"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/order"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/physical/plan"
 )
 

@@ -1,8 +1,8 @@
 package window
 
 import (
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
 // span is the numbers from one up to another.

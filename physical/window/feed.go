@@ -1,6 +1,6 @@
 package window
 
-import "github.com/stagecut/stagecut/internal/vector"
+import "github.com/stagecut/stagecut/internal/column/vector"
 
 // feed queues rows for an accumulator's groups, and hands them over a batch at a time.
 type feed struct {

@@ -3,9 +3,9 @@ package window
 import (
 	"math/bits"
 
+	"github.com/stagecut/stagecut/internal/column/order"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/order"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 const medianName = "median"

@@ -3,8 +3,8 @@ package window
 import (
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // running aggregates frames that start with their partition, and so only grow. Each row is

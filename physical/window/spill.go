@@ -3,7 +3,7 @@ package window
 import (
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/physical/plan"
 )
 

@@ -1,8 +1,8 @@
 package window
 
 import (
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 )
 
 // Cache is the kept partitions of an RDD made by [Persist].

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/stagecut/stagecut/exchange"
-	"github.com/stagecut/stagecut/internal/memory"
-	"github.com/stagecut/stagecut/internal/spill"
+	"github.com/stagecut/stagecut/internal/resource/memory"
+	"github.com/stagecut/stagecut/internal/resource/spill"
 )
 
 // Host is the scheduler as one task sees it.

@@ -9,9 +9,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage"
 )
 

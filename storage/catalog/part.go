@@ -3,8 +3,8 @@ package catalog
 import (
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/memory"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/storage"
 )
 

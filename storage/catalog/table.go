@@ -3,7 +3,7 @@ package catalog
 import (
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/storage"
 )
 

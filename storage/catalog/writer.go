@@ -1,9 +1,9 @@
 package catalog
 
 import (
-	"github.com/stagecut/stagecut/internal/memory"
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // Writer turns one task's rows into new parts of a table. The transaction frees

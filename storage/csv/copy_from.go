@@ -5,9 +5,9 @@ import (
 	"errors"
 	"io"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/csv/field"
 	"github.com/stagecut/stagecut/storage/csv/record"

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/stagecut/stagecut/internal/charset"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // Option is a named value as text. A list has several Values, and a bare name has none.

@@ -6,8 +6,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/storage/csv/field"
 	"github.com/stagecut/stagecut/storage/csv/record"
 )

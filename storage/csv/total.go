@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage/csv/field"
 	"github.com/stagecut/stagecut/storage/csv/record"
 )

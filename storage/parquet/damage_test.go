@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // readDamaged reads a file that may be damaged. It must give an error that names

@@ -4,7 +4,7 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/storage"
 )
 

@@ -3,7 +3,7 @@ package parquet
 import (
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/parquet/column"
 	"github.com/stagecut/stagecut/storage/parquet/format"

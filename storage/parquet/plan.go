@@ -3,8 +3,8 @@ package parquet
 import (
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/parquet/column"
 	"github.com/stagecut/stagecut/storage/prune"

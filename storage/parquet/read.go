@@ -4,9 +4,9 @@ import (
 	"os"
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/parquet/column"
 	"github.com/stagecut/stagecut/storage/parquet/format"

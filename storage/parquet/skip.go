@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/storage/parquet/column"
 	"github.com/stagecut/stagecut/storage/parquet/format"
 	"github.com/stagecut/stagecut/storage/prune"

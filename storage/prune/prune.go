@@ -6,9 +6,9 @@ import (
 	"math"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // Bounds is what is certain about a column in some rows. The zero value knows nothing.

@@ -6,8 +6,8 @@ import (
 	"io"
 	"math"
 
-	"github.com/stagecut/stagecut/internal/vector"
-	"github.com/stagecut/stagecut/internal/vector/binaryform"
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/column/vector/binaryform"
 	"github.com/stagecut/stagecut/storage/csv"
 	"github.com/stagecut/stagecut/storage/files"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/charset"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 	"github.com/stagecut/stagecut/storage/csv"
 	"github.com/stagecut/stagecut/storage/files"

@@ -6,8 +6,8 @@ import (
 	"context"
 	"io"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 )
 

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/stagecut/stagecut/internal/charset"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/physical"
 	"github.com/stagecut/stagecut/sql/syntax"
 )

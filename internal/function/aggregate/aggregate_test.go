@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 var registry = function.NewRegistry([]function.Family{General(), Statistics()})

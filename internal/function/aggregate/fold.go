@@ -3,9 +3,9 @@ package aggregate
 import (
 	"unsafe"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // fold defines an aggregate by a state S of fixed size, without pointers, whose bytes are the

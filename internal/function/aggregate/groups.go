@@ -4,8 +4,8 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/stagecut/stagecut/internal/simd"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/simd"
+	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
 // slots holds a state for each group. The zero S is the state of an empty group.

@@ -1,8 +1,8 @@
 package aggregate
 
 import (
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 func mode(f *function.Aggregate) {

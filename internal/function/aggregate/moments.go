@@ -3,9 +3,9 @@ package aggregate
 import (
 	"math"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // moments holds sums, and sums of products of deviations from the mean. Updated by the method of

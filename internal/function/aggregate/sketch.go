@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // A sketch has a standard error of 1.04/√registerCount, or 1.6%.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // spread is a variance or, as its root, a standard deviation, of a sample or a population.

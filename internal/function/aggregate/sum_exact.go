@@ -3,9 +3,9 @@ package aggregate
 import (
 	"math/bits"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // bigintDigits is the most digits of which any number of rows can be summed in 128 bits.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // quantified returns `left op ANY (array)` or ALL, without its kernel.

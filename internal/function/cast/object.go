@@ -5,10 +5,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // betweenOIDs completes a cast to or from oid, regclass or one of its kin. Each goes by way of the number.

@@ -3,8 +3,8 @@ package datetime
 import (
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // field is something that extract can take from a value. Exactly one way to compute it is set.

@@ -3,8 +3,8 @@ package introspect
 import (
 	"strconv"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 func sizes() []function.Def {

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // Style is the punctuation of an array or an object, which differs among PostgreSQL's functions.

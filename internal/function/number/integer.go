@@ -3,9 +3,9 @@ package number
 import (
 	"math"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 var integerKinds = []types.Kind{types.Int2, types.Int4, types.Int8}

@@ -3,9 +3,9 @@ package number
 import (
 	"math/bits"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // Integers and narrow numerics share the loops of this file. A loop computes with wrapping

@@ -1,8 +1,8 @@
 package number
 
 import (
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 const numericPair = "numeric, numeric -> numeric"

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 var errDivisionByZero = sqlerr.New(sqlerr.DivisionByZero, "division by zero")

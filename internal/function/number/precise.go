@@ -3,7 +3,7 @@ package number
 import (
 	"math"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 )
 
 // precise is the unevaluated sum of two floats, which carries about 31 digits without

@@ -3,8 +3,8 @@ package number
 import (
 	"math"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 func rounding() []function.Def {

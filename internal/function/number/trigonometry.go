@@ -3,9 +3,9 @@ package number
 import (
 	"math"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 const radiansPerDegree = math.Pi / 180

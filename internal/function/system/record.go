@@ -3,9 +3,9 @@ package system
 import (
 	"bytes"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // A row that a set-returning function gives in a select list is held as its text, such as (1,"a b").

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // Binary returns the functions of bytea, encodings and digests.

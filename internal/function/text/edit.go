@@ -6,10 +6,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/stagecut/stagecut/internal/column/simd"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/simd"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 func repeat(dst []byte, s string, n int64) ([]byte, error) {

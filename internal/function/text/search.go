@@ -3,8 +3,8 @@ package text
 import (
 	"unsafe"
 
-	"github.com/stagecut/stagecut/internal/simd"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/simd"
+	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
 // maxGap is the most bytes between two strings that it is cheaper to search than to skip.

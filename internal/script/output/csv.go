@@ -4,8 +4,8 @@ import (
 	"bufio"
 	"time"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/engine"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // CSV prints a header and a line for each row. NULL is an empty field, and the empty string is "".

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/column/vector/textform"
 	"github.com/stagecut/stagecut/internal/engine"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
-	"github.com/stagecut/stagecut/internal/vector/textform"
 )
 
 // JSON prints an array with an object for each row. After an error the array is

@@ -8,9 +8,9 @@ import (
 	"io"
 	"time"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/column/vector/textform"
 	"github.com/stagecut/stagecut/internal/engine"
-	"github.com/stagecut/stagecut/internal/vector"
-	"github.com/stagecut/stagecut/internal/vector/textform"
 )
 
 // Format prints all rows of a result, with times in the given zone. The caller flushes out.

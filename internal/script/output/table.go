@@ -11,9 +11,9 @@ import (
 
 	"github.com/rivo/uniseg"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/engine"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 )
 
 // pageCells is how many values are measured before any is printed. Columns can

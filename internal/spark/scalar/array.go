@@ -3,7 +3,7 @@ package scalar
 import (
 	"strings"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 )
 
 var arrayForms = func() map[string]form {

@@ -3,8 +3,8 @@ package scalar
 import (
 	"fmt"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // Cast converts a value as PostgreSQL does. An explicit cast cuts a string that is too long.

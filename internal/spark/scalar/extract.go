@@ -3,7 +3,7 @@ package scalar
 import (
 	"strings"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 )
 
 // Fields of a date or a local timestamp, of the microseconds on a clock, and of an interval.

@@ -3,8 +3,8 @@ package scalar
 import (
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // Infinity is the float. Spark, like PostgreSQL, puts NaN above it.

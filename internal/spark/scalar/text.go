@@ -5,8 +5,8 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 var textForms = map[string]form{

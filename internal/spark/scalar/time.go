@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 )
 
 // Spark knows no infinite dates. They travel as the largest values, and each form tests for them.

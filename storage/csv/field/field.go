@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 )
 
 // Conventions are what the user has declared about the values in a file.

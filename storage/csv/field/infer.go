@@ -3,7 +3,7 @@ package field
 import (
 	"cmp"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 )
 
 // Sample is what was seen of one file.

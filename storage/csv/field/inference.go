@@ -1,6 +1,6 @@
 package field
 
-import "github.com/stagecut/stagecut/internal/types"
+import "github.com/stagecut/stagecut/internal/column/types"
 
 // spareScale is added to the scale of numbers whose scale varies, for those that the sample missed.
 const spareScale = 4

@@ -3,7 +3,7 @@ package field
 import (
 	"strings"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 )
 
 // Order says which comes first in a date such as 01/02/2024.

@@ -1,6 +1,6 @@
 package record
 
-import "github.com/stagecut/stagecut/internal/simd"
+import "github.com/stagecut/stagecut/internal/column/simd"
 
 // markVector marks the first done bytes of data, 64 at a time.
 func markVector(out []uint32, data []byte, base int, special *[5]byte) (done, n int) {

@@ -5,9 +5,9 @@ import (
 	"io"
 
 	"github.com/stagecut/stagecut/internal/charset"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
-	"github.com/stagecut/stagecut/internal/vector/binaryform"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/column/vector/binaryform"
 	"github.com/stagecut/stagecut/storage/files"
 )
 

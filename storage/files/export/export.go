@@ -24,8 +24,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage/files"
 	"github.com/stagecut/stagecut/storage/parquet/writer"
 )

@@ -9,8 +9,8 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/files"
 	"github.com/stagecut/stagecut/storage/parquet/format"

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 )
 
 // appendJSON consumes one value of a field. A map becomes an object, with its keys as text.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/storage/parquet/encoding"
 	"github.com/stagecut/stagecut/storage/parquet/format"
 	"github.com/stagecut/stagecut/storage/parquet/kernel"

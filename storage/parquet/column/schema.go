@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
 	"github.com/stagecut/stagecut/storage/parquet/format"
 )
 

@@ -1,8 +1,8 @@
 package column
 
 import (
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/storage/parquet/format"
 	"github.com/stagecut/stagecut/storage/prune"
 )

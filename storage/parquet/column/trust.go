@@ -3,7 +3,7 @@ package column
 import (
 	"strings"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/storage/parquet/format"
 )
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
 	"github.com/stagecut/stagecut/storage/parquet/format"
 	"github.com/stagecut/stagecut/storage/prune"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/stagecut/stagecut/internal/simd"
+	"github.com/stagecut/stagecut/internal/column/simd"
 )
 
 func withPadding(data []byte) []byte {

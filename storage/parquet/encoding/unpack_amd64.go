@@ -1,6 +1,6 @@
 package encoding
 
-import "github.com/stagecut/stagecut/internal/simd"
+import "github.com/stagecut/stagecut/internal/column/simd"
 
 // maxVectorWidth is the widest value that lies within four bytes wherever it starts.
 const maxVectorWidth = 25

@@ -8,7 +8,7 @@ import (
 	"github.com/klauspost/compress/huff0"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/stagecut/stagecut/internal/simd"
+	"github.com/stagecut/stagecut/internal/column/simd"
 )
 
 // A block of zstd (RFC 8878) is some literals and a series of sequences, each of which takes a few

@@ -9,7 +9,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/stagecut/stagecut/internal/simd"
+	"github.com/stagecut/stagecut/internal/column/simd"
 )
 
 // pageLike mixes noise, numbers, words, runs and copies from near and far.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/stagecut/stagecut/internal/simd"
+	"github.com/stagecut/stagecut/internal/column/simd"
 )
 
 func random[T int32 | int64 | uint32 | uint8](r *rand.Rand, n, below int) []T {

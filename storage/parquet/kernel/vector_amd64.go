@@ -3,7 +3,7 @@ package kernel
 import (
 	"unsafe"
 
-	"github.com/stagecut/stagecut/internal/simd"
+	"github.com/stagecut/stagecut/internal/column/simd"
 )
 
 // pickVector serves offsets that lie close together, so that a shuffle of two

@@ -1,7 +1,7 @@
 package writer
 
 import (
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/storage/parquet/format"
 )
 

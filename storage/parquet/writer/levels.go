@@ -3,8 +3,8 @@ package writer
 import (
 	"encoding/binary"
 
-	"github.com/stagecut/stagecut/internal/types"
-	"github.com/stagecut/stagecut/internal/vector"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
 // The definition levels of an array column. A scalar column has 0 for NULL and 1 for a value.

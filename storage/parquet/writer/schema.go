@@ -3,7 +3,7 @@ package writer
 import (
 	"cmp"
 
-	"github.com/stagecut/stagecut/internal/types"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/parquet/format"
 )

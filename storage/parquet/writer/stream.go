@@ -1,6 +1,6 @@
 package writer
 
-import "github.com/stagecut/stagecut/internal/vector"
+import "github.com/stagecut/stagecut/internal/column/vector"
 
 // maxGroupBytes ends a row group of wide rows early, which bounds a task's memory.
 const maxGroupBytes = 32 << 20

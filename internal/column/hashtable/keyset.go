@@ -1,0 +1,136 @@
+package hashtable
+
+import (
+	"math/bits"
+
+	"github.com/stagecut/stagecut/internal/column/simd"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
+)
+
+const (
+	// An exact bitmap is used up to this many bits, or keySetSpread bits per key if that is more.
+	keySetBits   = 1 << 23
+	keySetSpread = 512
+	// Few keys get a roomy filter, up to 2^smallBloomWidth words, since one stray row can cost a scan whole pages.
+	smallBloomWidth = 12
+	// bloomChunk is how many hashes Select computes at a time, on its stack.
+	bloomChunk = 256
+)
+
+// KeySet is the set of a column's values other than NULL. For integers that lie
+// close together it is an exact bitmap, and otherwise a Bloom filter, which lets a
+// few other values through. It never changes, so it is safe for concurrent use.
+type KeySet struct {
+	keyType types.Type
+	// seen is empty unless the keys are in the Ints layout.
+	seen  bounds
+	exact bool
+	bits  vector.Bitmap
+	// shift takes a hash to its word of the Bloom filter.
+	shift   uint
+	sawNull bool
+}
+
+// NewKeySet returns the set of the values in parts, which have the given type.
+func NewKeySet(keyType types.Type, parts []*vector.Vector) *KeySet {
+	s := &KeySet{keyType: keyType, seen: noBounds}
+	rows, integers := 0, keyType.Layout() == types.Ints
+	for _, part := range parts {
+		rows, s.sawNull = rows+part.Len, s.sawNull || part.HasNulls()
+		integers = integers && part.Layout() == types.Ints
+	}
+	if integers {
+		for _, part := range parts {
+			s.seen = s.seen.including(part)
+		}
+		s.exact = s.seen.size() <= max(keySetBits, keySetSpread*rows)
+	}
+	if s.exact {
+		s.fillBitmap(parts)
+	} else {
+		s.fillBloom(parts, rows)
+	}
+	return s
+}
+
+func (s *KeySet) fillBitmap(parts []*vector.Vector) {
+	s.bits = vector.NewBitmap(s.seen.size() + 1)
+	for _, part := range parts {
+		for row, x := range part.Ints() {
+			if !part.IsNull(row) {
+				s.bits.Set(int(x - s.seen.low))
+			}
+		}
+	}
+}
+
+func (s *KeySet) fillBloom(parts []*vector.Vector, rows int) {
+	width := max(bits.Len(uint(rows))-2, min(bits.Len(uint(rows))+8, smallBloomWidth))
+	s.bits, s.shift = make(vector.Bitmap, 1<<width), uint(64-width)
+	var hashes []uint64
+	for _, part := range parts {
+		hashes = vector.Resize(hashes, part.Len)
+		hashRows(hashes, []*vector.Vector{part}, 0, 0)
+		for _, hash := range hashes {
+			s.bits[hash>>s.shift] |= bloomBits(hash)
+		}
+	}
+}
+
+// bloomBits picks a key's four bits within one word, so that a test is one load.
+func bloomBits(hash uint64) uint64 {
+	return 1<<(hash>>14&63) | 1<<(hash>>20&63) | 1<<(hash>>26&63) | 1<<(hash>>32&63)
+}
+
+// SawNull reports whether the column had a NULL, which the set leaves out.
+func (s *KeySet) SawNull() bool { return s.sawNull }
+
+// Size returns the bytes that the set holds.
+func (s *KeySet) Size() int64 { return int64(8 * len(s.bits)) }
+
+// Range returns the least and the greatest value, if the keys are held as integers and there is one.
+func (s *KeySet) Range() (low, high types.Value, known bool) { return s.seen.values(s.keyType) }
+
+// RangeOf returns the least and the greatest value of a vector in the Ints layout, if it has any.
+func RangeOf(v *vector.Vector) (low, high types.Value, known bool) {
+	return noBounds.including(v).values(v.Type)
+}
+
+func (b bounds) values(t types.Type) (low, high types.Value, known bool) {
+	if t.Kind == types.Numeric {
+		low.Numeric, high.Numeric = types.Widen(b.low), types.Widen(b.high)
+	} else {
+		low.Int, high.Int = b.low, b.high
+	}
+	return low, high, b.size() > 0
+}
+
+// Select writes to out, which has room for v.Len rows, the rows of v that may be in the set.
+func (s *KeySet) Select(out []int32, v *vector.Vector) []int32 {
+	if s.exact {
+		var scratch *vector.Vector
+		v = narrowed(v, &scratch)
+		out = simd.SelectMembers(out, v.Ints(), s.seen.low, s.bits)
+	} else {
+		out = s.selectBloom(out[:v.Len], v)
+	}
+	if v.Valid == nil {
+		return out
+	}
+	return vector.SelectValid(out, v, out)
+}
+
+func (s *KeySet) selectBloom(out []int32, v *vector.Vector) []int32 {
+	var chunk [bloomChunk]uint64
+	n := 0
+	for first := 0; first < v.Len; first += bloomChunk {
+		hashes := chunk[:min(bloomChunk, v.Len-first)]
+		hashRows(hashes, []*vector.Vector{v}, first, 0)
+		for i, hash := range hashes {
+			out[n] = int32(first + i)
+			n += vector.Count(bloomBits(hash)&^s.bits[hash>>s.shift] == 0)
+		}
+	}
+	return out[:n]
+}

@@ -1,0 +1,201 @@
+// Package arrowform converts between batches and the Arrow records that other programs know: booleans
+// as bits, integers at their own width, every numeric as a 128-bit decimal. It is an engine part, not
+// supported API.
+package arrowform
+
+import (
+	"math"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+)
+
+// Arrow's canonical extension types are a plain type and a name in the field's metadata.
+const (
+	extensionName     = "ARROW:extension:name"
+	extensionMetadata = "ARROW:extension:metadata"
+	uuidExtension     = "arrow.uuid"
+	jsonExtension     = "arrow.json"
+	uuidBytes         = 16
+)
+
+var exportedTypes = map[types.Kind]arrow.DataType{
+	types.Bool:        arrow.FixedWidthTypes.Boolean,
+	types.Int2:        arrow.PrimitiveTypes.Int16,
+	types.Int4:        arrow.PrimitiveTypes.Int32,
+	types.Int8:        arrow.PrimitiveTypes.Int64,
+	types.OID:         arrow.PrimitiveTypes.Uint32,
+	types.Float4:      arrow.PrimitiveTypes.Float32,
+	types.Float8:      arrow.PrimitiveTypes.Float64,
+	types.Bytea:       arrow.BinaryTypes.Binary,
+	types.UUID:        &arrow.FixedSizeBinaryType{ByteWidth: uuidBytes},
+	types.Date:        arrow.FixedWidthTypes.Date32,
+	types.Time:        arrow.FixedWidthTypes.Time64us,
+	types.Timestamp:   &arrow.TimestampType{Unit: arrow.Microsecond},
+	types.TimestampTZ: &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"},
+	types.Interval:    arrow.FixedWidthTypes.MonthDayNanoInterval,
+}
+
+// Field describes a column of type t as [Export] gives it.
+func Field(name string, t types.Type) arrow.Field {
+	field := arrow.Field{Name: name, Type: exportedTypes[t.Kind], Nullable: true}
+	switch t.Kind {
+	case types.Numeric:
+		field.Type = &arrow.Decimal128Type{Precision: int32(max(t.Digits(), int(t.Scale))), Scale: int32(t.Scale)}
+	case types.Array:
+		field.Type = arrow.ListOfField(Field("item", t.Element()))
+	case types.UUID:
+		field.Metadata = extension(uuidExtension)
+	case types.JSON, types.JSONB:
+		field.Metadata = extension(jsonExtension)
+	}
+	if field.Type == nil {
+		field.Type = arrow.BinaryTypes.String
+	}
+	return field
+}
+
+func extension(name string) arrow.Metadata {
+	return arrow.NewMetadata([]string{extensionName, extensionMetadata}, []string{name, ""})
+}
+
+// Export returns a flat batch without a selection as a record, which may share its memory.
+func Export(schema *arrow.Schema, batch *vector.Batch) (arrow.Record, error) {
+	columns := make([]arrow.Array, len(batch.Columns))
+	for i, column := range batch.Columns {
+		field := schema.Field(i)
+		data, err := export(field.Type, column)
+		if err != nil {
+			return nil, inColumn(field.Name, err)
+		}
+		columns[i] = array.MakeFromData(data)
+	}
+	return array.NewRecord(schema, columns, int64(batch.Len)), nil
+}
+
+func inColumn(name string, err error) error {
+	return sqlerr.New(sqlerr.From(err).Code, "column %q: %w", name, err)
+}
+
+func export(to arrow.DataType, v *vector.Vector) (data arrow.ArrayData, err error) {
+	buffers, nulls := []*memory.Buffer{nil, nil}, 0
+	if v.HasNulls() {
+		buffers[0], nulls = vector.ArrowBuffer(v.Valid), v.Len-v.Valid.Count(v.Len)
+	}
+	var children []arrow.ArrayData
+	switch to := to.(type) {
+	case *arrow.ListType:
+		offsets, elements := flatten(v)
+		buffers[1], children = vector.ArrowBuffer(offsets), make([]arrow.ArrayData, 1)
+		children[0], err = export(to.Elem(), elements)
+	case *arrow.StringType, *arrow.BinaryType:
+		offsets, bytes := concatenate(v)
+		if buffers = append(buffers[:1], vector.ArrowBuffer(offsets), vector.ArrowBuffer(bytes)); len(bytes) > math.MaxInt32 {
+			err = sqlerr.New(sqlerr.ProgramLimitExceeded, "%d rows hold more than the 2 GB that fit an Arrow array", v.Len)
+		}
+	case *arrow.MonthDayNanoIntervalType:
+		buffers[1], err = intervals(v)
+	default:
+		buffers[1] = fixedWidth(v)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return array.NewData(to, v.Len, buffers, children, nulls, 0), nil
+}
+
+func fixedWidth(v *vector.Vector) *memory.Buffer {
+	switch v.Type.Kind {
+	case types.Bool:
+		bits := vector.NewBitmap(v.Len)
+		for row, value := range v.Bools() {
+			if value {
+				bits.Set(row)
+			}
+		}
+		return vector.ArrowBuffer(bits)
+	case types.Int2:
+		return narrowed[int16](v.Ints())
+	case types.Int4, types.Date, types.OID:
+		return narrowed[int32](v.Ints())
+	case types.Float4:
+		return narrowed[float32](v.Floats())
+	case types.Float8:
+		return vector.ArrowBuffer(v.Floats())
+	case types.Numeric:
+		wides := make([]types.Int128, v.Len)
+		for row := range wides {
+			wides[row] = v.Numeric(row)
+		}
+		return vector.ArrowBuffer(wides)
+	case types.UUID:
+		uuids := make([][uuidBytes]byte, v.Len)
+		for row := range uuids {
+			copy(uuids[row][:], v.Bytes(row))
+		}
+		return vector.ArrowBuffer(uuids)
+	}
+	return vector.ArrowBuffer(v.Ints())
+}
+
+func narrowed[To int16 | int32 | float32, From int64 | float64](values []From) *memory.Buffer {
+	narrow := make([]To, len(values))
+	for i, value := range values {
+		narrow[i] = To(value)
+	}
+	return vector.ArrowBuffer(narrow)
+}
+
+func intervals(v *vector.Vector) (*memory.Buffer, error) {
+	const maxMicros = math.MaxInt64 / int64(time.Microsecond)
+	values := make([]arrow.MonthDayNanoInterval, v.Len)
+	for row, span := range v.Spans() {
+		if v.IsNull(row) {
+			continue
+		}
+		if span.Micros > maxMicros || span.Micros < -maxMicros {
+			return nil, sqlerr.New(sqlerr.IntervalFieldOverflow, "interval %s has more hours than Arrow holds", types.AppendInterval(nil, span))
+		}
+		values[row] = arrow.MonthDayNanoInterval{Months: span.Months, Days: span.Days, Nanoseconds: span.Micros * int64(time.Microsecond)}
+	}
+	return vector.ArrowBuffer(values), nil
+}
+
+// concatenate returns the rows end to end, in their text form unless they are bytea.
+func concatenate(v *vector.Vector) (offsets []int32, bytes []byte) {
+	size := 0
+	for _, view := range v.Views() {
+		size += view.Len()
+	}
+	offsets, bytes = make([]int32, v.Len+1), make([]byte, 0, size)
+	for row := range v.Len {
+		switch {
+		case v.IsNull(row):
+		case v.Type.Kind == types.Char || v.Type.IsReg():
+			bytes = types.AppendBytes(bytes, v.Type, v.Bytes(row), nil)
+		default:
+			bytes = append(bytes, v.Bytes(row)...)
+		}
+		offsets[row+1] = int32(len(bytes))
+	}
+	return offsets, bytes
+}
+
+// flatten returns the elements of all of a vector's arrays, and where each array starts.
+func flatten(v *vector.Vector) (offsets []int32, elements *vector.Vector) {
+	offsets, elements = make([]int32, v.Len+1), vector.New(v.Type.Element())
+	var each types.Elements
+	for row := range v.Len {
+		for each.Reset(elements.Type, v.Bytes(row)); !v.IsNull(row) && each.Next(); {
+			elements.AppendValue(each.Value())
+		}
+		offsets[row+1] = int32(elements.Len)
+	}
+	return offsets, elements
+}

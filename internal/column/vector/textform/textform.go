@@ -1,0 +1,92 @@
+// Package textform writes the rows of vectors in PostgreSQL's text forms, and reads
+// them back. It is an engine part, not supported API.
+package textform
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
+)
+
+// Encoder appends the text of a row that is not NULL. The vector may have a dictionary.
+type Encoder func(dst []byte, v *vector.Vector, row int) []byte
+
+// NewEncoder returns the encoder for vectors of type t. It keeps no state.
+func NewEncoder(t types.Type, zone *time.Location) Encoder {
+	switch t.Kind {
+	case types.Bool:
+		return func(dst []byte, v *vector.Vector, row int) []byte { return types.AppendBool(dst, v.Bools()[row]) }
+	case types.Int2, types.Int4, types.Int8, types.OID:
+		return func(dst []byte, v *vector.Vector, row int) []byte { return strconv.AppendInt(dst, v.Ints()[row], 10) }
+	case types.Float4, types.Float8:
+		return func(dst []byte, v *vector.Vector, row int) []byte {
+			return types.AppendFloat(dst, v.Floats()[row], t.Kind)
+		}
+	case types.Numeric:
+		return func(dst []byte, v *vector.Vector, row int) []byte {
+			return types.AppendNumeric(dst, v.Numeric(row), int(t.Scale), t.Trimmed)
+		}
+	case types.Date:
+		return func(dst []byte, v *vector.Vector, row int) []byte { return types.AppendDate(dst, v.Ints()[row]) }
+	case types.Time:
+		return func(dst []byte, v *vector.Vector, row int) []byte { return types.AppendTime(dst, v.Ints()[row]) }
+	case types.Timestamp:
+		return func(dst []byte, v *vector.Vector, row int) []byte { return types.AppendTimestamp(dst, v.Ints()[row]) }
+	case types.TimestampTZ:
+		return func(dst []byte, v *vector.Vector, row int) []byte {
+			return types.AppendTimestampTZ(dst, v.Ints()[row], zone)
+		}
+	case types.Interval:
+		return func(dst []byte, v *vector.Vector, row int) []byte { return types.AppendInterval(dst, v.Spans()[row]) }
+	default:
+		return func(dst []byte, v *vector.Vector, row int) []byte {
+			flat, entry := v.Entry(row)
+			return types.AppendBytes(dst, t, flat.Bytes(entry), zone)
+		}
+	}
+}
+
+// Decoder sets a row of a flat vector to the value that text stands for. It keeps no part of text.
+type Decoder func(v *vector.Vector, row int, text string) error
+
+// NewDecoder returns a decoder for vectors of type t, for use by one task.
+func NewDecoder(t types.Type, locale types.Locale) Decoder {
+	switch t.Kind {
+	case types.Int2, types.Int4, types.Int8:
+		return func(v *vector.Vector, row int, text string) (err error) {
+			v.Ints()[row], err = types.ParseInt(text, t.Kind)
+			return err
+		}
+	case types.Float4, types.Float8:
+		return func(v *vector.Vector, row int, text string) (err error) {
+			v.Floats()[row], err = types.ParseFloat(text, t.Kind)
+			return err
+		}
+	case types.Numeric:
+		return func(v *vector.Vector, row int, text string) error {
+			x, err := types.ParseNumeric(text, t)
+			v.SetNumeric(row, x)
+			return err
+		}
+	case types.Date:
+		return func(v *vector.Vector, row int, text string) (err error) {
+			v.Ints()[row], err = types.ParseDate(text, locale.DateOrder)
+			return err
+		}
+	case types.Bytea, types.UUID, types.JSON, types.JSONB, types.Array:
+		var scratch []byte
+		return func(v *vector.Vector, row int, text string) (err error) {
+			scratch, err = types.ParseBytes(scratch[:0], t, text, locale)
+			v.SetBytes(row, scratch)
+			return err
+		}
+	default:
+		return func(v *vector.Vector, row int, text string) error {
+			value, err := types.Parse(t, text, locale)
+			v.SetValue(row, value)
+			return err
+		}
+	}
+}
