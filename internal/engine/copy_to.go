@@ -9,8 +9,8 @@ import (
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/rdd/lineage"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
-	"github.com/stagecut/stagecut/storage/files"
-	"github.com/stagecut/stagecut/storage/files/export"
+	"github.com/stagecut/stagecut/storage/export"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 func (s *statement) copyTo(node *ast.Copy, options copying.Options) (rows int64, err error) {
@@ -32,8 +32,8 @@ func (s *statement) copyTo(node *ast.Copy, options copying.Options) (rows int64,
 	case err != nil:
 		return 0, err
 	case node.Stdio:
-		rows, err = s.send(query, format, len(columns), options.Format == files.Parquet || options.Format == copying.Binary)
-	case options.Format == files.Parquet && s.onSpark(query):
+		rows, err = s.send(query, format, len(columns), options.Format == listing.Parquet || options.Format == copying.Binary)
+	case options.Format == listing.Parquet && s.onSpark(query):
 		rows, err = s.saveOnSpark(query, node, columns, keys, options)
 	default:
 		rows, err = s.save(query, node.Path, format, split, options)
@@ -89,7 +89,7 @@ func (s *statement) send(query logical.Query, format export.Format, columns int,
 
 // save writes the rows to a file or a folder.
 func (s *statement) save(query logical.Query, path string, format export.Format, split export.Split, options copying.Options) (rows int64, err error) {
-	var draft *files.Draft
+	var draft *listing.Draft
 	if options.PartitionBy != nil {
 		draft, err = s.db.files.folder.NewFolder(path, options.Overwrite)
 	} else {

@@ -14,7 +14,7 @@ import (
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/catalog"
-	"github.com/stagecut/stagecut/storage/parquet"
+	"github.com/stagecut/stagecut/storage/format/parquet"
 )
 
 // faultyDisk logs file operations, and fails those that fails picks. It only logs a sync.

@@ -10,15 +10,15 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/storage"
-	"github.com/stagecut/stagecut/storage/csv"
-	"github.com/stagecut/stagecut/storage/files"
+	"github.com/stagecut/stagecut/storage/format/csv"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 // fileTables are the tables that files make.
-type fileTables struct{ folder *files.Folder }
+type fileTables struct{ folder *listing.Folder }
 
 func openFileTables(config Config) (*fileTables, error) {
-	folder, err := files.Open(files.Config{Dir: config.FilesDir, Confined: config.Confined, Database: config.DBDir})
+	folder, err := listing.Open(listing.Config{Dir: config.FilesDir, Confined: config.Confined, Database: config.DBDir})
 	return &fileTables{folder}, err
 }
 
@@ -56,14 +56,14 @@ func (s *statement) fileTable(name string) (storage.Table, error) {
 }
 
 // readFiles opens the files that a FROM clause names.
-func (s *statement) readFiles(request files.Request) (storage.Table, error) {
+func (s *statement) readFiles(request listing.Request) (storage.Table, error) {
 	key := fmt.Sprintf("/%q", request) // No table's name has a slash.
 	return s.openOnce(key, func() (storage.Table, error) { return s.db.files.folder.Read(s.ctx, request) })
 }
 
 // requestOf returns the files that a FROM clause names.
-func requestOf(call sql.FileCall) (files.Request, error) {
-	request := files.Request{Format: files.Format(strings.TrimPrefix(call.Function, "read_"))}
+func requestOf(call sql.FileCall) (listing.Request, error) {
+	request := listing.Request{Format: listing.Format(strings.TrimPrefix(call.Function, "read_"))}
 	if len(call.Args) != 1 || !call.Args[0].Of.IsString() && (call.Args[0].Of.Kind != types.Array || !call.Args[0].Of.Element().IsString()) {
 		return request, sqlerr.New(sqlerr.UndefinedFunction, "%s takes one path or an array of paths, and then named options", call.Function).
 			WithHint("For example: %s(ARRAY['a/*', 'b/*'], filename => true).", call.Function)

@@ -13,8 +13,8 @@ import (
 	"github.com/stagecut/stagecut/physical/explain"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 	"github.com/stagecut/stagecut/storage"
-	"github.com/stagecut/stagecut/storage/files"
-	"github.com/stagecut/stagecut/storage/files/export"
+	"github.com/stagecut/stagecut/storage/export"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 // tablesRead says which kinds of table the binder has opened for a statement.
@@ -75,11 +75,11 @@ func (s *statement) explainOnSpark(query logical.Query, options explainOptions) 
 }
 
 // readURLs opens files that only the cluster can reach.
-func (s *statement) readURLs(request files.Request) (storage.Table, error) {
-	if request.Format == "" && files.FormatOf(request.Paths[0]) == files.Parquet {
-		request.Format = files.Parquet
+func (s *statement) readURLs(request listing.Request) (storage.Table, error) {
+	if request.Format == "" && listing.FormatOf(request.Paths[0]) == listing.Parquet {
+		request.Format = listing.Parquet
 	}
-	if request.Format != files.Parquet || len(request.Options) > 0 {
+	if request.Format != listing.Parquet || len(request.Options) > 0 {
 		return nil, sqlerr.Unsupported("reading a URL other than by read_parquet without options")
 	}
 	return s.db.spark.ReadParquet(s.ctx, request.Paths)

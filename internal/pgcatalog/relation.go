@@ -11,7 +11,7 @@ import (
 	"github.com/stagecut/stagecut/internal/function/introspect"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
-	"github.com/stagecut/stagecut/storage/files"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 // schema is a row of pg_namespace.
@@ -143,7 +143,7 @@ func createdRelation(created *catalog.Relation, oid uint32) *relation {
 	return r
 }
 
-func (s *Snapshot) fileRelation(found files.Listed) *relation {
+func (s *Snapshot) fileRelation(found listing.Listed) *relation {
 	return &relation{
 		oid: s.source.Numbers.oid(numbered{files: found.Name}), fromFiles: true,
 		size: func() int64 { return found.Bytes(s.source.Context) },

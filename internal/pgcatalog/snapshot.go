@@ -20,7 +20,7 @@ import (
 	"github.com/stagecut/stagecut/internal/engine/settings"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/storage/catalog"
-	"github.com/stagecut/stagecut/storage/files"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 // The system schemas.
@@ -58,7 +58,7 @@ type Source struct {
 	Context                  context.Context
 	Session                  Session
 	Stored, Temp, Registered catalog.Mark
-	Files                    *files.Folder
+	Files                    *listing.Folder
 	// Defaults are the settings to which RESET returns.
 	Settings, Defaults *settings.Values
 	Activity           *activity.Registry

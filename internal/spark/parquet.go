@@ -12,9 +12,9 @@ import (
 	"github.com/stagecut/stagecut/internal/spark/connect"
 	"github.com/stagecut/stagecut/internal/spark/scalar"
 	"github.com/stagecut/stagecut/logical"
-	"github.com/stagecut/stagecut/storage/parquet"
-	"github.com/stagecut/stagecut/storage/parquet/column"
-	"github.com/stagecut/stagecut/storage/parquet/format"
+	"github.com/stagecut/stagecut/storage/format/parquet"
+	"github.com/stagecut/stagecut/storage/format/parquet/column"
+	"github.com/stagecut/stagecut/storage/format/parquet/meta"
 )
 
 var escapeWildcards = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
@@ -70,12 +70,12 @@ func isReadable(field *column.Field, as types.Type) bool {
 		return false
 	}
 	switch leaf.Meaning {
-	case format.Time, format.Interval, format.UUID, format.Float16, format.AlwaysNull:
+	case meta.Time, meta.Interval, meta.UUID, meta.Float16, meta.AlwaysNull:
 		return false
-	case format.Decimal:
+	case meta.Decimal:
 		return stored.Precision > 0
-	case format.Timestamp:
-		return leaf.Unit != format.Nanos || field.Shape == column.Scalar
+	case meta.Timestamp:
+		return leaf.Unit != meta.Nanos || field.Shape == column.Scalar
 	}
 	return stored.Kind != types.Bytea && stored.Elem != types.Bytea || as == stored
 }
@@ -146,10 +146,10 @@ func layoutOf(file parquet.Located, scan *logical.Scan, w *scalar.Writer) layout
 			value = withoutPushdown(value)
 		}
 		switch leaf := source.Field.Values(); {
-		case leaf.Meaning == format.Timestamp && leaf.Unit == format.Nanos:
+		case leaf.Meaning == meta.Timestamp && leaf.Unit == meta.Nanos:
 			stored = types.Of(types.Int8)
 			value = scalar.Fill(fmt.Sprintf("timestamp_micros(IF($1 IN (%d, -%[1]d), $1, $1 div 1000 - int($1 %% 1000 < 0)))", types.InfiniteTimestamp), value)
-		case leaf.Meaning == format.Decimal && leaf.Physical == format.ByteArray && source.Field.Shape == column.Scalar:
+		case leaf.Meaning == meta.Decimal && leaf.Physical == meta.ByteArray && source.Field.Shape == column.Scalar:
 			// Spark takes bytes of varying length only for a wide decimal.
 			exact := w.As(value, stored)
 			value, stored = w.Cast(exact, stored, wanted, false), types.Decimal(types.MaxPrecision, int(stored.Scale))

@@ -11,8 +11,8 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/logical"
-	"github.com/stagecut/stagecut/storage/files"
-	"github.com/stagecut/stagecut/storage/parquet"
+	"github.com/stagecut/stagecut/storage/format/parquet"
+	"github.com/stagecut/stagecut/storage/listing"
 	"github.com/stagecut/stagecut/storage/prune"
 )
 
@@ -69,7 +69,7 @@ func readsAlike(name string, t types.Type, value types.Value) bool {
 		return false
 	}
 	if value.Null {
-		return name == files.HiveNull
+		return name == listing.HiveNull
 	}
 	text := string(types.AppendText(nil, t, value, nil))
 	if t.Kind != types.Text {
@@ -77,6 +77,6 @@ func readsAlike(name string, t types.Type, value types.Value) bool {
 	}
 	// Spark takes each escaped byte for a character.
 	unescaped, err := url.PathUnescape(name)
-	return err == nil && unescaped == text && text != files.HiveNull &&
+	return err == nil && unescaped == text && text != listing.HiveNull &&
 		(name == text || !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }))
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/stagecut/stagecut/internal/spark/scalar"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/storage"
-	"github.com/stagecut/stagecut/storage/parquet"
+	"github.com/stagecut/stagecut/storage/format/parquet"
 )
 
 // maxSentBytes bounds the rows that travel with one query.

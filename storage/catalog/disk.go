@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/storage/parquet"
+	"github.com/stagecut/stagecut/storage/format/parquet"
 )
 
 // The names in a database's folder.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/storage/parquet"
+	"github.com/stagecut/stagecut/storage/format/parquet"
 )
 
 // Options say how a store on disk is opened.

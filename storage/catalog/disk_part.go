@@ -14,8 +14,8 @@ import (
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
-	"github.com/stagecut/stagecut/storage/parquet"
-	"github.com/stagecut/stagecut/storage/parquet/writer"
+	"github.com/stagecut/stagecut/storage/format/parquet"
+	"github.com/stagecut/stagecut/storage/format/parquet/writer"
 )
 
 // These bound what an update of one row rewrites.

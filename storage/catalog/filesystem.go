@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/stagecut/stagecut/storage/parquet"
+	"github.com/stagecut/stagecut/storage/format/parquet"
 )
 
 // ErrLocked says that a lock is taken.

@@ -15,8 +15,8 @@ import (
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
 	"github.com/stagecut/stagecut/storage"
-	"github.com/stagecut/stagecut/storage/csv"
-	"github.com/stagecut/stagecut/storage/files"
+	"github.com/stagecut/stagecut/storage/format/csv"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 // Table is what COPY FROM fills. Each method that appends returns how many rows it added.
@@ -38,7 +38,7 @@ type Client interface {
 type From struct {
 	Node   *ast.Copy
 	Table  Table
-	Folder *files.Folder
+	Folder *listing.Folder
 	Client Client
 	Env    *function.Env
 	Options
@@ -63,7 +63,7 @@ func (f From) Run(ctx context.Context) (rows int64, err error) {
 		l.listed = append(l.listed, f.Table.Columns()[at])
 	}
 	switch f.Format {
-	case files.Parquet:
+	case listing.Parquet:
 		return l.fromParquet()
 	case Binary:
 		return l.fromBinary()

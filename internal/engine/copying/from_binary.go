@@ -8,12 +8,12 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/column/vector/binaryform"
-	"github.com/stagecut/stagecut/storage/csv"
-	"github.com/stagecut/stagecut/storage/files"
+	"github.com/stagecut/stagecut/storage/format/csv"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 // Binary is PostgreSQL's own binary format, which only COPY reads and writes.
-const Binary files.Format = "binary"
+const Binary listing.Format = "binary"
 
 func (l *load) fromBinary() (int64, error) {
 	return l.fromStream(func(emit vector.Emit) error {

@@ -8,13 +8,13 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/storage"
-	"github.com/stagecut/stagecut/storage/files"
-	"github.com/stagecut/stagecut/storage/parquet"
+	"github.com/stagecut/stagecut/storage/format/parquet"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 func (l *load) fromParquet() (int64, error) {
 	if !l.Node.Stdio {
-		source, err := l.Folder.Read(l.ctx, files.Request{Paths: []string{l.Node.Path}, Format: files.Parquet})
+		source, err := l.Folder.Read(l.ctx, listing.Request{Paths: []string{l.Node.Path}, Format: listing.Parquet})
 		if err != nil {
 			return 0, err
 		}

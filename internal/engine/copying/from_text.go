@@ -10,8 +10,8 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/storage"
-	"github.com/stagecut/stagecut/storage/csv"
-	"github.com/stagecut/stagecut/storage/files"
+	"github.com/stagecut/stagecut/storage/format/csv"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 // One file with a FORMAT or a HEADER is read as PostgreSQL reads it. For anything else PostgreSQL has no
@@ -19,7 +19,7 @@ import (
 
 // layout is how one file holds the listed columns.
 type layout struct {
-	file files.TextFile
+	file listing.TextFile
 	// columns are those that the file stores, in its order.
 	columns []storage.Column
 	// constants are the other columns' values, from the names of the file's folders.
@@ -55,9 +55,9 @@ func (l *load) fromTextFiles(format *csv.Copy) (total int64, err error) {
 	return total, nil
 }
 
-func (l *load) layoutOf(format *csv.Copy, file files.TextFile) (*layout, error) {
+func (l *load) layoutOf(format *csv.Copy, file listing.TextFile) (*layout, error) {
 	this := &layout{file: file, columns: l.listed}
-	if file.IsNamed && (!l.isImplied || l.Format != files.CSV || l.has("header")) {
+	if file.IsNamed && (!l.isImplied || l.Format != listing.CSV || l.has("header")) {
 		return this, nil
 	}
 	line, err := format.FirstLine(file.File)
@@ -70,7 +70,7 @@ func (l *load) layoutOf(format *csv.Copy, file files.TextFile) (*layout, error) 
 		}
 	}
 	hasHeader, mustMatch := format.Header()
-	isOpen := l.Format == files.CSV && !l.has("header")
+	isOpen := l.Format == listing.CSV && !l.has("header")
 	named := namedColumns(this.columns, line)
 	switch {
 	case mustMatch || !hasHeader && !isOpen:

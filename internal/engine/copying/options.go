@@ -11,14 +11,14 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/syntax/ast"
-	"github.com/stagecut/stagecut/storage/csv"
-	"github.com/stagecut/stagecut/storage/files"
+	"github.com/stagecut/stagecut/storage/format/csv"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 // Options are COPY's options, with those that a file's name implies.
 type Options struct {
-	Format      files.Format
-	Compression files.Compression
+	Format      listing.Format
+	Compression listing.Compression
 	PartitionBy []ast.Ident
 	Overwrite   bool
 	GroupRows   int
@@ -32,7 +32,7 @@ type Options struct {
 
 // UseCharset has text that passes to or from the client in its encoding, unless COPY names another.
 func (o *Options) UseCharset(client *charset.Charset) {
-	if client == nil || o.Format == files.Parquet {
+	if client == nil || o.Format == listing.Parquet {
 		return
 	}
 	o.charset = client
@@ -42,7 +42,7 @@ func (o *Options) UseCharset(client *charset.Charset) {
 }
 
 // ReadOptions checks a statement's options. It looks in folder only to learn the format of files to read.
-func ReadOptions(ctx context.Context, node *ast.Copy, folder *files.Folder) (o Options, err error) {
+func ReadOptions(ctx context.Context, node *ast.Copy, folder *listing.Folder) (o Options, err error) {
 	for i, option := range node.Options {
 		if slices.ContainsFunc(node.Options[:i], func(earlier ast.Option) bool { return earlier.Name == option.Name }) {
 			err = sqlerr.New(sqlerr.SyntaxError, "conflicting or redundant options")
@@ -64,13 +64,13 @@ func ReadOptions(ctx context.Context, node *ast.Copy, folder *files.Folder) (o O
 	if o.Format == Binary {
 		return o, o.checkBinary(node)
 	}
-	if o.Format != files.Parquet {
+	if o.Format != listing.Parquet {
 		return o, o.settleText(node)
 	}
 	if len(o.Rest) > 0 {
 		return o, sqlerr.Unsupported("COPY option %q with Parquet", o.Rest[0].Name)
 	}
-	o.Compression = cmp.Or(o.Compression, files.Snappy)
+	o.Compression = cmp.Or(o.Compression, listing.Snappy)
 	return o, nil
 }
 
@@ -80,13 +80,13 @@ func (o *Options) read(option ast.Option, node *ast.Copy) (err error) {
 	}
 	switch value := strings.ToLower(strings.Join(option.Values, ",")); option.Name {
 	case "format":
-		o.Format = files.Format(value)
-		if !slices.Contains([]files.Format{files.Text, files.CSV, files.Parquet, Binary}, o.Format) {
+		o.Format = listing.Format(value)
+		if !slices.Contains([]listing.Format{listing.Text, listing.CSV, listing.Parquet, Binary}, o.Format) {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "COPY format %q not recognized", value)
 		}
 	case "compression":
-		o.Compression = files.Compression(strings.Replace(value, "uncompressed", string(files.Uncompressed), 1))
-		if !slices.Contains([]files.Compression{files.Uncompressed, files.Snappy, files.Gzip, files.Zstd}, o.Compression) {
+		o.Compression = listing.Compression(strings.Replace(value, "uncompressed", string(listing.Uncompressed), 1))
+		if !slices.Contains([]listing.Compression{listing.Uncompressed, listing.Snappy, listing.Gzip, listing.Zstd}, o.Compression) {
 			return sqlerr.Unsupported("compression %q", value).WithHint("Use snappy, zstd, gzip or none.")
 		}
 	case "partition_by":
@@ -121,14 +121,14 @@ var foreignExtensions = []string{
 }
 
 // implyFormat goes by a file's extension. Partitions are Parquet, and anything else is PostgreSQL's text.
-func (o *Options) implyFormat(ctx context.Context, node *ast.Copy, folder *files.Folder) (err error) {
+func (o *Options) implyFormat(ctx context.Context, node *ast.Copy, folder *listing.Folder) (err error) {
 	name := node.Path
-	if o.Format = files.FormatOf(name); node.From && !node.Stdio {
+	if o.Format = listing.FormatOf(name); node.From && !node.Stdio {
 		if name, o.Format, err = folder.Example(ctx, name); err != nil {
 			return err
 		}
 	}
-	switch extension := files.Extension(name); {
+	switch extension := listing.Extension(name); {
 	case extension == ".tsv":
 		o.byDefault("\t", "delimiter", "delim", "sep")
 	case o.Format != "":
@@ -136,9 +136,9 @@ func (o *Options) implyFormat(ctx context.Context, node *ast.Copy, folder *files
 		return sqlerr.New(sqlerr.FeatureNotSupported, "COPY cannot write the format that the name %q asks for", name).
 			WithHint("Write a .parquet, .csv or .tsv file, or give FORMAT.")
 	case o.PartitionBy != nil:
-		o.Format = files.Parquet
+		o.Format = listing.Parquet
 	default:
-		o.Format = files.Text
+		o.Format = listing.Text
 	}
 	return nil
 }
@@ -161,7 +161,7 @@ func (o *Options) isForDetection() bool {
 }
 
 func (o *Options) settleText(node *ast.Copy) error {
-	named := files.CompressionOf(node.Path)
+	named := listing.CompressionOf(node.Path)
 	o.Compression = cmp.Or(o.Compression, named)
 	o.Rest = append(o.Rest, csv.Option{Name: "format", Values: []string{string(o.Format)}})
 	if !node.From && o.isForDetection() {
@@ -170,7 +170,7 @@ func (o *Options) settleText(node *ast.Copy) error {
 	switch {
 	case o.GroupRows != 0:
 		return sqlerr.New(sqlerr.FeatureNotSupported, "COPY row_group_size available only in Parquet mode")
-	case !node.From && !slices.Contains([]files.Compression{files.Uncompressed, files.Gzip, files.Zstd}, o.Compression):
+	case !node.From && !slices.Contains([]listing.Compression{listing.Uncompressed, listing.Gzip, listing.Zstd}, o.Compression):
 		return sqlerr.Unsupported("writing text in the compression format %s", o.Compression).WithHint("Use gzip or zstd.")
 	case o.Compression != named && o.PartitionBy == nil:
 		// Reading goes by the name alone.
@@ -184,7 +184,7 @@ func (o *Options) checkBinary(node *ast.Copy) error {
 	switch {
 	case len(o.Rest) > 0:
 		return sqlerr.New(sqlerr.SyntaxError, "cannot specify %s in BINARY mode", o.Rest[0].Name)
-	case o.PartitionBy != nil || o.GroupRows != 0 || cmp.Or(o.Compression, files.CompressionOf(node.Path)) != files.Uncompressed:
+	case o.PartitionBy != nil || o.GroupRows != 0 || cmp.Or(o.Compression, listing.CompressionOf(node.Path)) != listing.Uncompressed:
 		return sqlerr.Unsupported("binary COPY with partitions, row groups or compression")
 	}
 	return nil

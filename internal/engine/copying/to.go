@@ -11,18 +11,18 @@ import (
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql"
 	"github.com/stagecut/stagecut/storage"
-	"github.com/stagecut/stagecut/storage/csv"
-	"github.com/stagecut/stagecut/storage/files"
-	"github.com/stagecut/stagecut/storage/files/export"
+	"github.com/stagecut/stagecut/storage/export"
+	"github.com/stagecut/stagecut/storage/format/csv"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 // Writable returns a query with the types and the column names that the output can hold.
 func (o Options) Writable(query logical.Query) (logical.Query, []storage.Column) {
-	if o.Format == files.Parquet {
+	if o.Format == listing.Parquet {
 		query = withObjectNames(sql.Storable(query))
 	}
 	columns := ColumnsOf(query)
-	if o.Format == files.Parquet || o.PartitionBy != nil {
+	if o.Format == listing.Parquet || o.PartitionBy != nil {
 		numberRepeatedNames(columns)
 	}
 	return query, columns
@@ -74,7 +74,7 @@ func (o Options) Encoding(columns []storage.Column, locale types.Locale) (export
 	if o.Format == Binary {
 		return export.Binary(Types(columns), o.charset), nil
 	}
-	if o.Format == files.Parquet {
+	if o.Format == listing.Parquet {
 		if len(columns) == 0 {
 			return nil, sqlerr.Unsupported("a Parquet file without columns")
 		}
@@ -88,7 +88,7 @@ func (o Options) Encoding(columns []storage.Column, locale types.Locale) (export
 		rows.WriteForDetection()
 	}
 	extension := ".csv"
-	if o.Format == files.Text {
+	if o.Format == listing.Text {
 		extension = ".txt"
 	} else if rows.Delimiter() == '\t' {
 		extension = ".tsv"

@@ -1,0 +1,244 @@
+package parquet
+
+import (
+	"os"
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format/parquet/column"
+	"github.com/stagecut/stagecut/storage/format/parquet/kernel"
+	"github.com/stagecut/stagecut/storage/format/parquet/meta"
+)
+
+const (
+	// windowRows is how many rows go through the filters together.
+	windowRows = 4096
+	// maxStretchRows keeps the offsets of rows within 32 bits.
+	maxStretchRows = 1 << 30
+)
+
+// task is one reading of one partition. Its batches depend only on the rows, never
+// on timing, so that a task that is run again gives the same ones.
+type task struct {
+	*scan
+	read storage.Read
+	emit vector.Emit
+
+	file   *tableFile
+	handle Handle
+	source column.Source
+	// inputs has an entry for each of the scan's columns, and open those that this row group needs.
+	inputs, open, outputs []*input
+	sieve                 sieve
+	batch                 vector.Batch
+	survivors             []int32
+}
+
+// input is one column of a task.
+type input struct {
+	name   string
+	task   *task
+	reader column.Reader
+	values *vector.Vector
+	isOpen bool
+}
+
+func (in *input) blame(err error) error {
+	if err != nil {
+		return in.task.file.blame(in.name, err)
+	}
+	return nil
+}
+
+func (in *input) read(rows column.Rows) error { return in.blame(in.reader.Read(in.values, rows)) }
+
+func (s *scan) Read(read storage.Read, emit vector.Emit) error {
+	t := &task{scan: s, read: read, emit: emit}
+	t.source.Trusted = s.table.options.Trusted
+	t.source.Memory = read.Memory.Reserve("the scan of " + s.table.name)
+	defer t.closeFile()
+	for _, c := range s.Columns {
+		t.inputs = append(t.inputs, &input{name: s.table.columns[c.Index].Name, task: t, values: vector.New(c.Column.Of)})
+	}
+	t.outputs, t.batch.Columns = t.inputsOf(s.Output)
+	t.sieve.build(t)
+	for _, p := range s.piecesFor(read) {
+		if err := t.readPiece(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *task) inputsOf(columns []*expr.Column) (inputs []*input, vectors []*vector.Vector) {
+	for _, c := range columns {
+		in := t.inputs[t.slots[c]]
+		inputs, vectors = append(inputs, in), append(vectors, in.values)
+	}
+	return inputs, vectors
+}
+
+func (t *task) closeFile() {
+	t.source.Close()
+	if t.handle != nil {
+		_ = t.handle.Close() // it was only read
+		t.handle = nil
+	}
+}
+
+func (t *task) openFile(file *tableFile) error {
+	t.closeFile()
+	handle, info, err := file.open()
+	if err != nil {
+		return file.blame("", err)
+	}
+	t.file, t.handle, t.source.File, t.source.Size = file, handle, handle, info.Size()
+	for slot, in := range t.inputs {
+		index := t.Columns[slot].Index
+		if value, isConstant := file.constant(index); isConstant {
+			in.reader = &column.Constant{Value: value}
+		} else {
+			in.reader = column.NewReader(&t.source, file.fields[index], t.table.columns[index].Type)
+		}
+	}
+	return t.checkUnchanged()
+}
+
+// checkUnchanged fails if the open file is no longer the one whose footer was read.
+func (t *task) checkUnchanged() error {
+	now, err := t.handle.Stat()
+	if err != nil {
+		return t.file.blame("", ioError(err))
+	}
+	// Only the operating system's files have an identity, by which they are the same as themselves.
+	then := t.file.info
+	isReplaced := os.SameFile(now, now) && !os.SameFile(now, then)
+	if isReplaced || now.Size() != then.Size() || !now.ModTime().Equal(then.ModTime()) {
+		return t.file.blame("", sqlerr.New(sqlerr.SerializationFailure, "it changed while the statement ran").WithHint("Run the statement again."))
+	}
+	return nil
+}
+
+func (t *task) readPiece(p piece) error {
+	if t.file != p.file {
+		if err := t.openFile(p.file); err != nil {
+			return err
+		}
+	}
+	if err := t.startGroup(&p.file.footer.Groups[p.group], p); err != nil {
+		return err
+	}
+	for _, rows := range t.candidates(p) {
+		if err := t.readSpan(rows); err != nil {
+			return err
+		}
+	}
+	return t.checkUnchanged()
+}
+
+func (t *task) readSpan(rows span) error {
+	for first := rows.first; first < rows.end; {
+		end := min(rows.end, first+maxStretchRows)
+		for _, in := range t.open {
+			pageEnd, err := in.reader.Advance(first)
+			if err != nil {
+				return in.blame(err)
+			}
+			end = min(end, pageEnd)
+		}
+		if err := t.readStretch(first, int(end-first)); err != nil {
+			return err
+		}
+		first = end
+	}
+	return nil
+}
+
+// startGroup starts the readers of the outputs and of the filters that are not settled.
+func (t *task) startGroup(group *meta.RowGroup, p piece) error {
+	for _, in := range t.open {
+		in.isOpen = false
+	}
+	t.open = t.open[:0]
+	t.need(t.outputs)
+	t.sieve.start(p)
+	for _, f := range t.sieve.active {
+		t.need(f.inputs)
+	}
+	for _, in := range t.open {
+		if err := in.reader.Start(group); err != nil {
+			return in.blame(err)
+		}
+	}
+	return nil
+}
+
+func (t *task) need(inputs []*input) {
+	for _, in := range inputs {
+		if !in.isOpen {
+			in.isOpen, t.open = true, append(t.open, in)
+		}
+	}
+}
+
+// readStretch reads n rows within which no column's page ends. Since pages allow
+// random access, the survivors of many windows can make one full batch.
+func (t *task) readStretch(first int64, n int) error {
+	if hopeless, err := t.sieve.prepare(); hopeless || err != nil {
+		return err
+	}
+	if len(t.sieve.active) == 0 {
+		for at := 0; at < n; at += t.BatchRows {
+			if err := t.emitRows(first+int64(at), vector.Sequence(min(t.BatchRows, n-at))); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	survivors := t.survivors[:0]
+	for at := 0; at < n; at += windowRows {
+		if err := t.read.Context.Err(); err != nil {
+			return err
+		}
+		passed, err := t.sieve.pass(column.Rows{First: first + int64(at), Offsets: vector.Sequence(min(windowRows, n-at))})
+		if err != nil {
+			return err
+		}
+		survivors = appendShifted(survivors, passed, int32(at))
+		waiting := survivors
+		for len(waiting) >= t.BatchRows || len(waiting) > 0 && at+windowRows >= n {
+			rows := waiting[:min(len(waiting), t.BatchRows)]
+			if err := t.emitRows(first, rows); err != nil {
+				return err
+			}
+			waiting = waiting[len(rows):]
+		}
+		if len(waiting) < len(survivors) {
+			survivors = survivors[:copy(survivors, waiting)]
+		}
+	}
+	t.survivors = survivors
+	return nil
+}
+
+func appendShifted(dst, offsets []int32, by int32) []int32 {
+	dst = slices.Grow(dst, len(offsets))
+	kernel.Shift(dst[len(dst):cap(dst)], offsets, by)
+	return dst[:len(dst)+len(offsets)]
+}
+
+func (t *task) emitRows(first int64, offsets []int32) error {
+	if err := t.read.Context.Err(); err != nil {
+		return err
+	}
+	for _, in := range t.outputs {
+		if err := in.read(column.Rows{First: first, Offsets: offsets}); err != nil {
+			return err
+		}
+	}
+	t.batch.Len = len(offsets)
+	return t.emit(&t.batch)
+}

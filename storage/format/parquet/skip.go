@@ -1,0 +1,87 @@
+package parquet
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/storage/format/parquet/column"
+	"github.com/stagecut/stagecut/storage/format/parquet/meta"
+	"github.com/stagecut/stagecut/storage/prune"
+)
+
+// maxBloomValues is the longest list that is looked up in a Bloom filter, at one read for each value.
+const maxBloomValues = 32
+
+// span is a row group's rows from first up to end.
+type span struct{ first, end int64 }
+
+// candidates returns the parts of a piece that its Bloom filters and page indexes do not rule out.
+func (t *task) candidates(p piece) []span {
+	group := &p.file.footer.Groups[p.group]
+	var gaps []span
+	for _, f := range t.sieve.active {
+		if slices.ContainsFunc(f.conditions, func(i int) bool { return t.bloomRefutes(group, t.Filters[i]) }) {
+			return nil
+		}
+		if len(f.inputs) != 1 {
+			continue
+		}
+		if flat, ok := f.inputs[0].reader.(*column.Flat); ok {
+			for _, page := range flat.PageBounds(p.file.footer.Footer, group) {
+				if t.boundsRefute(f, &page.Bounds) {
+					gaps = append(gaps, span{page.First, page.End})
+				}
+			}
+		}
+	}
+	slices.SortFunc(gaps, func(a, b span) int { return cmp.Compare(a.first, b.first) })
+	var spans []span
+	next := p.first
+	for _, gap := range append(gaps, span{p.end, p.end}) {
+		if end := min(gap.first, p.end); next < end {
+			spans = append(spans, span{next, end})
+		}
+		next = max(next, gap.end)
+	}
+	return spans
+}
+
+// boundsRefute reports whether a filter on one column passes no value within some bounds.
+func (t *task) boundsRefute(f *filter, bounds *prune.Bounds) bool {
+	if f.isKeys() {
+		low, high, known := f.keys.Range()
+		return known && !bounds.MayOverlap(f.columns[0].Of, low, high)
+	}
+	rows := prune.Rows(func(*expr.Column) *prune.Bounds { return bounds })
+	return slices.ContainsFunc(f.conditions, func(i int) bool { return rows.Judge(t.Filters[i])&prune.True == 0 })
+}
+
+// bloomRefutes reports whether Bloom filters show that a condition is true for no row.
+func (t *task) bloomRefutes(group *meta.RowGroup, condition expr.Expr) bool {
+	switch e := condition.(type) {
+	case *expr.And:
+		return slices.ContainsFunc(e.Terms, func(term expr.Expr) bool { return t.bloomRefutes(group, term) })
+	case *expr.Or:
+		return !slices.ContainsFunc(e.Terms, func(term expr.Expr) bool { return !t.bloomRefutes(group, term) })
+	case *expr.In:
+		return len(e.Values) <= maxBloomValues && t.lacks(group, e.Arg, e.Values...)
+	case *expr.Compare:
+		if constant, ok := e.Right.(*expr.Constant); ok {
+			return e.Op == expr.Eq && t.lacks(group, e.Left, constant.Value)
+		}
+		constant, ok := e.Left.(*expr.Constant)
+		return ok && e.Op == expr.Eq && t.lacks(group, e.Right, constant.Value)
+	}
+	return false
+}
+
+func (t *task) lacks(group *meta.RowGroup, operand expr.Expr, values ...types.Value) bool {
+	c, ok := operand.(*expr.Column)
+	if !ok {
+		return false
+	}
+	flat, ok := t.inputs[t.slots[c]].reader.(*column.Flat)
+	return ok && flat.Lacks(group, values)
+}

@@ -1,0 +1,110 @@
+// Package parquet reads Parquet files as a table. It is an engine part, not supported API.
+//
+// A scan avoids work at four levels:
+//
+//	file       a filter on its constant columns is false
+//	row group  the footer's bounds, or a Bloom filter, show that a filter is false
+//	page       the page index rules it out, no dictionary entry passes, or none of its
+//	           rows is left: it is not even read
+//	row        filters run one column after another, cheapest first, on dictionary
+//	           entries where they can; other columns are decoded only for the survivors
+//
+// Package format decodes metadata, encoding undoes encodings and compression,
+// kernel has the loops over rows, and column makes vectors of pages.
+package parquet
+
+import (
+	"context"
+	"io/fs"
+	"slices"
+	"sync"
+
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format/parquet/column"
+)
+
+// Table is a [storage.Table] over files as they were when it was made. A scan
+// fails if it finds that one has changed.
+type Table struct {
+	name    string
+	options Options
+	files   []*tableFile
+	// columns are those that files store, and then the rest of options.ConstantColumns.
+	columns []storage.Column
+	// conflicts has the error for each column to which the files give no common type.
+	conflicts  map[int]error
+	statistics func() storage.Statistics
+}
+
+// tableFile is a file with what the table has learned of it.
+type tableFile struct {
+	File
+	info   fs.FileInfo
+	footer *footer
+	// fields has the file's field for each column of the table, or nil.
+	fields []*column.Field
+	// constantColumns has the table's column for each of Constants.
+	constantColumns []int
+}
+
+// constant returns the value of a column that the file does not store.
+func (f *tableFile) constant(index int) (value types.Value, isConstant bool) {
+	if f.fields[index] != nil {
+		return types.Null, false
+	}
+	if at := slices.Index(f.constantColumns, index); at >= 0 {
+		return f.Constants[at], true
+	}
+	return types.Null, true
+}
+
+// New reads the files' footers and makes a table of them. Columns match by name: one
+// that a file lacks is NULL there, and one whose types differ takes the widest.
+func New(ctx context.Context, name string, files []File, options Options) (*Table, error) {
+	t := &Table{name: name, options: options}
+	var scratch []byte
+	for _, file := range files {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		f := &tableFile{File: file}
+		if err := f.load(options.Cache, &scratch); err != nil {
+			return nil, f.blame("", err)
+		}
+		t.files = append(t.files, f)
+	}
+	if err := t.findColumns(); err != nil {
+		return nil, err
+	}
+	t.statistics = sync.OnceValue(t.estimate)
+	return t, nil
+}
+
+func (f *tableFile) load(cache *Cache, scratch *[]byte) error {
+	handle, info, err := f.open()
+	if err != nil {
+		return err
+	}
+	defer handle.Close()
+	if *scratch, err = readFooter(handle, info.Size(), *scratch); err != nil {
+		return err
+	}
+	f.info = info
+	f.footer, err = cache.decode(*scratch, info.Size())
+	return err
+}
+
+// Name implements [storage.Table].
+func (t *Table) Name() string { return t.name }
+
+// Columns implements [storage.Table].
+func (t *Table) Columns() []storage.Column { return t.columns }
+
+// Statistics implements [storage.Table].
+func (t *Table) Statistics() storage.Statistics { return t.statistics() }
+
+// Bucketing implements [storage.Bucketed].
+func (t *Table) Bucketing() (columns []int, buckets int) {
+	return t.options.BucketColumns, t.options.Buckets
+}

@@ -1,0 +1,167 @@
+package writer
+
+import (
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/storage/format/parquet/meta"
+)
+
+const (
+	formatVersion = 1
+	// createdBy has the shape that other readers parse before they trust statistics.
+	createdBy = "stagecut version 1.0.0 (build 1)"
+	typeOrder = 1
+)
+
+// convertedTypes are the older annotations, for readers that know no others.
+var convertedTypes = map[meta.Meaning]int32{
+	meta.String: 0, meta.List: 3, meta.Decimal: 5, meta.Date: 6, meta.Time: 8, meta.Timestamp: 10,
+	meta.Integer: 16, meta.JSON: 19, meta.Interval: 21,
+}
+
+// appendFooter appends a FileMetaData. The numbers are those of its fields in parquet.thrift.
+func (s *Schema) appendFooter(dst []byte, groups []Group) []byte {
+	chosen := s.chosenLeaves(groups)
+	elements := []meta.Element{{Name: "schema", Physical: meta.Group, Children: int32(len(chosen))}}
+	paths := make([][]string, len(chosen))
+	for column, leaf := range chosen {
+		for _, element := range s.elements(&s.leaves[leaf]) {
+			elements, paths[column] = append(elements, element), append(paths[column], element.Name)
+		}
+	}
+	var rows int64
+	for _, group := range groups {
+		rows += int64(group.rows)
+	}
+	t := &thrift{data: dst}
+	t.object(func() {
+		t.int32(1, formatVersion)
+		t.list(2, wireStruct, len(elements))
+		for i := range elements {
+			t.object(func() { t.element(&elements[i], i == 0) })
+		}
+		t.int64(3, rows)
+		t.list(4, wireStruct, len(groups))
+		for _, group := range groups {
+			t.object(func() { s.rowGroup(t, group, chosen, paths) })
+		}
+		t.binary(6, createdBy)
+		t.list(7, wireStruct, len(chosen))
+		for range chosen {
+			t.object(func() { t.nested(typeOrder, func() {}) })
+		}
+	})
+	return t.data
+}
+
+// elements returns the schema's nodes from a column down to its leaf.
+func (s *Schema) elements(l *leaf) []meta.Element {
+	column := s.columns[l.column]
+	value := l.Element
+	value.Name, value.Repetition = "element", meta.Optional
+	path := []meta.Element{value}
+	if column.Type.Kind == types.Array {
+		path = []meta.Element{
+			{Physical: meta.Group, Repetition: meta.Optional, Children: 1, Logical: meta.Logical{Meaning: meta.List}},
+			{Name: "list", Physical: meta.Group, Repetition: meta.Repeated, Children: 1},
+			value,
+		}
+	}
+	path[0].Name = column.Name
+	return path
+}
+
+func (t *thrift) element(e *meta.Element, isRoot bool) {
+	if e.Physical != meta.Group {
+		t.int32(1, int32(e.Physical))
+	}
+	if e.Length > 0 {
+		t.int32(2, e.Length)
+	}
+	if !isRoot {
+		t.int32(3, int32(e.Repetition))
+	}
+	t.binary(4, e.Name)
+	if e.Physical == meta.Group {
+		t.int32(5, e.Children)
+	}
+	// The older annotations of times mean UTC, but the format asks for them on local ones too.
+	if converted, found := convertedTypes[e.Meaning]; found {
+		t.int32(6, converted)
+	}
+	if e.Meaning == meta.Decimal {
+		t.int32(7, e.Scale)
+		t.int32(8, e.Precision)
+	}
+	if e.Meaning != meta.Unannotated && e.Meaning != meta.Interval {
+		t.nested(10, func() { t.nested(byte(e.Meaning), func() { t.logical(e.Logical) }) })
+	}
+}
+
+func (t *thrift) logical(l meta.Logical) {
+	switch l.Meaning {
+	case meta.Decimal:
+		t.int32(1, l.Scale)
+		t.int32(2, l.Precision)
+	case meta.Time, meta.Timestamp:
+		t.bool(1, l.UTC)
+		t.choice(2, byte(meta.Micros))
+	case meta.Integer:
+		t.field(1, wireByte)
+		t.data = append(t.data, byte(l.Bits))
+		t.bool(2, true)
+	}
+}
+
+func (s *Schema) rowGroup(t *thrift, group Group, chosen []int, paths [][]string) {
+	var uncompressed int64
+	t.list(1, wireStruct, len(chosen))
+	for column, leaf := range chosen {
+		c := &group.chunks[leaf]
+		uncompressed += int64(c.uncompressedSize)
+		t.object(func() {
+			t.int64(2, 0)
+			t.nested(3, func() { s.chunkMetadata(t, &s.leaves[leaf], paths[column], c, group.offset+int64(c.start)) })
+		})
+	}
+	t.int64(2, uncompressed)
+	t.int64(3, int64(group.rows))
+}
+
+func (s *Schema) chunkMetadata(t *thrift, l *leaf, path []string, c *chunk, offset int64) {
+	t.int32(1, int32(l.Physical))
+	encodings := []meta.Encoding{meta.Plain, meta.RLE}
+	if c.distinct > 0 {
+		encodings = append(encodings, meta.RLEDictionary)
+	}
+	t.list(2, wireI32, len(encodings))
+	for _, encoding := range encodings {
+		t.varint(int64(encoding))
+	}
+	t.list(3, wireBinary, len(path))
+	for _, name := range path {
+		t.text(name)
+	}
+	t.int32(4, int32(s.options.Codec))
+	t.int64(5, int64(c.slots))
+	t.int64(6, int64(c.uncompressedSize))
+	t.int64(7, int64(c.size))
+	t.int64(9, offset+int64(c.dictionarySize))
+	if c.distinct > 0 {
+		t.int64(11, offset)
+	}
+	t.nested(12, func() {
+		t.int64(3, int64(c.nulls))
+		if c.distinct > 0 {
+			t.int64(4, int64(c.distinct))
+		}
+		if c.min != nil {
+			t.binary(5, string(c.max))
+			t.binary(6, string(c.min))
+			t.bool(7, true) // both are exact
+			t.bool(8, true)
+		}
+		if l.Physical == meta.Float || l.Physical == meta.Double {
+			t.int64(9, int64(c.nans))
+		}
+	})
+}

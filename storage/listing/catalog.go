@@ -1,0 +1,115 @@
+package listing
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage"
+)
+
+// maxProbedFolders bounds the search for a folder's first data file, which every statement repeats.
+const maxProbedFolders = 16
+
+// Names lists the tables that the folder's entries make. It opens no file.
+func (f *Folder) Names(ctx context.Context) []string { return slices.Sorted(maps.Keys(f.entries(ctx))) }
+
+// Table opens one of [Folder.Names] as its files are now. It returns nil if there is none of that name.
+func (f *Folder) Table(ctx context.Context, name string) (storage.Table, error) {
+	entries := f.entries(ctx)[name]
+	if len(entries) == 0 {
+		return nil, ctx.Err()
+	}
+	return Listed{name, f, entries}.Open(ctx)
+}
+
+// Listed is a table that has been found in the folder, but not opened.
+type Listed struct {
+	Name    string
+	folder  *Folder
+	entries []string
+}
+
+// Tables is [Folder.Names] for a caller that may open many of the tables.
+func (f *Folder) Tables(ctx context.Context) []Listed {
+	var tables []Listed
+	for name, entries := range f.entries(ctx) {
+		tables = append(tables, Listed{name, f, entries})
+	}
+	slices.SortFunc(tables, func(a, b Listed) int { return strings.Compare(a.Name, b.Name) })
+	return tables
+}
+
+// Bytes returns the size of the table's files, or 0 if they cannot be found.
+func (l Listed) Bytes(ctx context.Context) (bytes int64) {
+	sources, _ := l.folder.find(ctx, l.entries, "")
+	for _, s := range sources {
+		bytes += s.version.size
+	}
+	return bytes
+}
+
+// Open opens the table as its files are now.
+func (l Listed) Open(ctx context.Context) (storage.Table, error) {
+	if len(l.entries) == 1 {
+		return l.folder.read(ctx, l.Name, Request{Paths: l.entries})
+	}
+	name, entries := l.Name, slices.Sorted(slices.Values(l.entries))
+	return nil, sqlerr.New(sqlerr.AmbiguousAlias, "table name %q is ambiguous: it could mean %q or %q",
+		name, entries[0], entries[1]).
+		WithHint("Rename one of them, or give its path: FROM '%s'.", entries[0])
+}
+
+// entries returns the files and folders that have each table's name. It stops early if ctx ends.
+func (f *Folder) entries(ctx context.Context) map[string][]string {
+	if f.config.Dir == "" {
+		return nil
+	}
+	sys, err := f.enter()
+	if err != nil {
+		return nil
+	}
+	defer sys.Close()
+	entries, _ := list(sys, ".") // What cannot be listed is no table.
+	byName := map[string][]string{}
+	for _, entry := range entries {
+		if ctx.Err() != nil {
+			break
+		}
+		budget := maxProbedFolders
+		if holdsData(sys, ".", entry, &budget) && (!entry.IsDir() || !f.inDatabase(entry.Name())) {
+			name, _, _ := strings.Cut(entry.Name(), ".")
+			byName[name] = append(byName[name], entry.Name())
+		}
+	}
+	return byName
+}
+
+// holdsData reports whether an entry is a data file, or a folder that may have one in it.
+func holdsData(sys system, dir string, entry fs.DirEntry, budget *int) bool {
+	switch {
+	case isSkipped(entry.Name()):
+		// A lake table without data files is a table too, so that using it tells why it is refused.
+		return dir != "." && slices.ContainsFunc(Lakes, func(l Lake) bool { return l.Log == entry.Name() })
+	case FormatOf(entry.Name()) != "", dir != "." && entry.Type().IsRegular() && isPart(entry.Name()):
+		return true
+	case entry.Type().IsRegular():
+		return false
+	}
+	path := filepath.Join(dir, entry.Name())
+	if info, err := sys.Stat(path); err != nil || !info.IsDir() {
+		// One that may not be opened stays a table, so that using it tells why.
+		return err != nil && !isMissing(err)
+	}
+	if *budget--; *budget < 0 {
+		return true
+	}
+	entries, err := list(sys, path)
+	return err != nil || slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return holdsData(sys, path, entry, budget)
+	})
+}

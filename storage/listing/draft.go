@@ -1,0 +1,328 @@
+package listing
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync/atomic"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+)
+
+// draftPrefix starts the name of a draft's hidden folder.
+const draftPrefix = ".stagecut-"
+
+// The entries of that folder.
+const (
+	draftOutput   = "new"
+	draftReplaced = "old"
+	draftScratch  = "scratch"
+	// draftLock is the scratch file's name once it is locked.
+	draftLock = "lock"
+)
+
+// markerName matches the files without rows that programs leave in a folder of partitions.
+var markerName = regexp.MustCompile(`^(_SUCCESS|_(common_)?metadata|\.DS_Store|\..*\.crc)$`)
+
+// Draft is a file or a folder that is written aside, in a hidden folder on the same
+// file system, and appears at its path whole or not at all. The caller must close it.
+type Draft struct {
+	folder *Folder
+	sys    system
+	// path is as SQL gave it, and target as it was located.
+	path, target string
+	hidden       string
+	scratch      *os.File
+	scratchName  string
+	scratchSize  atomic.Int64
+	// check says whether what is at the target may be replaced.
+	check func(fs.FileInfo) error
+}
+
+// NewFile starts a file, which replaces any that is there.
+func (f *Folder) NewFile(path string) (*Draft, error) {
+	d := &Draft{folder: f, path: path}
+	d.check = func(old fs.FileInfo) error {
+		if !old.Mode().IsRegular() {
+			return sqlerr.New(sqlerr.WrongObjectType, "%q is not a regular file", path)
+		}
+		if f.config.Confined && FormatOf(d.target) == "" {
+			return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", path).
+				WithDetail("It exists, and a client can replace only Parquet, CSV and TSV files.")
+		}
+		// Renaming would pass over the permissions of the file itself.
+		file, err := d.sys.OpenFile(d.target, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return file.Close()
+	}
+	return d, d.start(false)
+}
+
+// NewFolder starts a folder of partitions. Without overwrite it replaces only an empty one.
+func (f *Folder) NewFolder(path string, overwrite bool) (*Draft, error) {
+	d := &Draft{folder: f, path: path}
+	d.check = func(old fs.FileInfo) error {
+		if !old.IsDir() {
+			return sqlerr.New(sqlerr.WrongObjectType, "%q is not a folder", path)
+		}
+		if overwrite {
+			return d.checkOnlyPartitions(d.target)
+		}
+		entries, err := list(d.sys, d.target)
+		if len(entries) > 0 {
+			return sqlerr.New(sqlerr.DuplicateFile, "folder %q is not empty", path).
+				WithHint("Write to a new folder. OVERWRITE would remove every partition in this one, " +
+					"also those that the new rows lack.")
+		}
+		return err
+	}
+	return d, d.start(true)
+}
+
+// Vacate checks that another program may make a folder at a path, and returns where that is.
+// An empty folder there is removed.
+func (f *Folder) Vacate(path string) (string, error) {
+	d := &Draft{folder: f, path: path}
+	d.check = func(old fs.FileInfo) error {
+		if entries, err := list(d.sys, d.target); old.IsDir() && len(entries) == 0 {
+			return err
+		}
+		return sqlerr.New(sqlerr.DuplicateFile, "%q already exists", path).WithHint("Remove it, or write to a new path.")
+	}
+	if err := d.start(true); err != nil {
+		return "", err
+	}
+	defer d.Close()
+	if err := d.sys.Remove(d.target); !errors.Is(err, fs.ErrNotExist) && err != nil {
+		return "", d.failure(err)
+	}
+	return anywhere(f.config.Dir).path(d.target), nil
+}
+
+// checkOnlyPartitions keeps OVERWRITE from removing anything that a partitioned write would not have left.
+func (d *Draft) checkOnlyPartitions(dir string) error {
+	entries, err := list(d.sys, dir)
+	for _, entry := range entries {
+		name, path := entry.Name(), filepath.Join(dir, entry.Name())
+		// A data file beside the partitions is one of them only if it is named so.
+		isData := !isHidden(name) &&
+			(isPart(name) || FormatOf(name) != "" && (dir != d.target || strings.HasPrefix(name, "part-")))
+		switch {
+		case entry.IsDir() && strings.Contains(name, "=") && !isHidden(name):
+			err = cmp.Or(err, d.checkOnlyPartitions(path))
+		case !entry.Type().IsRegular() || !isData && !markerName.MatchString(name):
+			return sqlerr.New(sqlerr.DuplicateFile, "cannot overwrite %q because %q is not part of a partitioned table",
+				d.path, path).
+				WithHint("Move it away, or write to another folder.")
+		}
+	}
+	return err
+}
+
+func (d *Draft) start(isFolder bool) (err error) {
+	if strings.Contains(d.path, "://") {
+		return sqlerr.Unsupported("writing to a URL")
+	}
+	if d.target, err = d.folder.locate(d.path); err != nil {
+		return err
+	}
+	if d.sys, err = d.folder.enter(); err != nil {
+		return d.failure(err)
+	}
+	if err = d.prepare(isFolder); err != nil {
+		d.Close()
+	}
+	return d.failure(err)
+}
+
+func (d *Draft) prepare(isFolder bool) error {
+	if _, err := d.inspect(); err != nil {
+		return err
+	}
+	if base := filepath.Base(d.target); base == "." || base == ".." {
+		return sqlerr.New(sqlerr.WrongObjectType, "cannot replace the folder %q", d.path).WithHint("Write to a folder inside it.")
+	}
+	// A folder's missing parents are made only when it is published.
+	parent := filepath.Dir(d.target)
+	_, err := d.sys.Stat(parent)
+	for isFolder && errors.Is(err, fs.ErrNotExist) && parent != filepath.Dir(parent) {
+		parent = filepath.Dir(parent)
+		_, err = d.sys.Stat(parent)
+	}
+	if err != nil {
+		return err
+	}
+	if err := d.checkPlace(parent, isFolder); err != nil {
+		return err
+	}
+	d.sweep(parent)
+	d.hidden = filepath.Join(parent, draftPrefix+rand.Text())
+	if err := d.sys.MkdirAll(d.hidden, 0o700); err != nil {
+		return err
+	}
+	if err := d.claim(); err != nil || !isFolder {
+		return err
+	}
+	return d.sys.MkdirAll(d.at(""), 0o777)
+}
+
+// checkPlace refuses a target among files that are not SQL's to change. Parent is the nearest folder above it.
+func (d *Draft) checkPlace(parent string, isFolder bool) error {
+	if d.folder.inDatabase(parent) || d.folder.inDatabase(d.target) {
+		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", d.path).
+			WithDetail("It is inside the --db folder.")
+	}
+	if lake := (lakeFinder{}).around(d.folder.absolute(parent)); lake != nil && (isFolder || FormatOf(d.target) != CSV) {
+		return sqlerr.Unsupported("writing among the files of a table in the format %s", lake.Name)
+	}
+	return d.folder.checkLinks(parent)
+}
+
+// inDatabase reports whether a located path exists and is the folder of created tables, or lies in it.
+func (f *Folder) inDatabase(path string) bool {
+	database, err := os.Stat(f.config.Database)
+	if err != nil {
+		return false
+	}
+	path, err = filepath.EvalSymlinks(f.absolute(path))
+	// A --db folder that holds the folder of files does not close it.
+	for ; err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, database) {
+			return true
+		} else if dir, err := os.Stat(f.config.Dir); err == nil && os.SameFile(info, dir) {
+			break
+		}
+	}
+	return false
+}
+
+// inspect returns what is at the target, or nil, and fails if it may not be replaced.
+func (d *Draft) inspect() (fs.FileInfo, error) {
+	// This follows links, so one that leads outside is refused as such.
+	if _, err := d.sys.Stat(d.target); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	old, err := d.sys.Lstat(d.target)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case old.Mode()&fs.ModeSymlink != 0:
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "%q is a symbolic link", d.path).WithHint("Write to what it points at, or to STDOUT.")
+	}
+	return old, d.check(old)
+}
+
+func (d *Draft) at(name string) string { return filepath.Join(d.hidden, draftOutput, name) }
+
+func (d *Draft) failure(err error) error { return d.folder.failure("write", d.path, err) }
+
+// Append opens a file of the draft, adds to its end and closes it, so that any number can be under
+// way. The name is a path inside a folder, and empty for a draft that is one file.
+func (d *Draft) Append(name string, data []byte) error {
+	const flags = os.O_WRONLY | os.O_CREATE | os.O_APPEND
+	file, err := d.sys.OpenFile(d.at(name), flags, 0o666)
+	if errors.Is(err, fs.ErrNotExist) && d.sys.MkdirAll(filepath.Dir(d.at(name)), 0o777) == nil {
+		file, err = d.sys.OpenFile(d.at(name), flags, 0o666)
+	}
+	if err != nil {
+		return d.failure(err)
+	}
+	_, err = file.Write(data)
+	return d.failure(cmp.Or(err, file.Close()))
+}
+
+// Sync makes a file or a folder of the draft outlast a crash of the machine.
+func (d *Draft) Sync(name string) error { return d.failure(d.sync(d.at(name))) }
+
+func (d *Draft) sync(path string) error {
+	file, err := d.sys.OpenFile(path, os.O_RDONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return file.Sync()
+}
+
+// Publish moves the draft, which has been synced, to its path.
+func (d *Draft) Publish() error { return d.failure(d.publish()) }
+
+func (d *Draft) publish() error {
+	// Where locks do not reach other machines, one of them may have swept a part of the draft away.
+	if _, err := d.sys.Lstat(filepath.Join(d.hidden, d.scratchName)); err != nil {
+		return err
+	}
+	old, err := d.inspect()
+	switch {
+	case err != nil:
+		return err
+	case old == nil:
+		err = d.sys.MkdirAll(filepath.Dir(d.target), 0o777)
+	default:
+		err = d.sys.Chmod(d.at(""), old.Mode().Perm())
+	}
+	if err != nil {
+		return err
+	}
+	if old != nil && old.IsDir() {
+		err = d.swap()
+	} else {
+		err = d.sys.Rename(d.at(""), d.target)
+	}
+	for dir := d.target; err == nil && dir != filepath.Dir(d.hidden); {
+		dir = filepath.Dir(dir)
+		err = d.sync(dir)
+	}
+	return err
+}
+
+// exchange swaps the draft with the folder at its path in one step, so that readers always find one of them.
+func (d *Draft) exchange() error {
+	hidden, err := d.sys.OpenFile(d.hidden, os.O_RDONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer hidden.Close()
+	parent, err := d.sys.OpenFile(filepath.Dir(d.target), os.O_RDONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer parent.Close()
+	return exchange(hidden, draftOutput, parent, filepath.Base(d.target))
+}
+
+// swap replaces a folder, by two renames where the file system cannot exchange.
+func (d *Draft) swap() error {
+	if d.exchange() == nil {
+		return nil
+	}
+	replaced := filepath.Join(d.hidden, draftReplaced)
+	if err := d.sys.Rename(d.target, replaced); err != nil {
+		return err
+	}
+	err := d.sys.Rename(d.at(""), d.target)
+	if err != nil && d.sys.Rename(replaced, d.target) != nil {
+		d.hidden = "" // The old rows are in it, so it must stay.
+		return sqlerr.New(sqlerr.IOError, "could not replace %q, whose files are now in %q", d.path, replaced)
+	}
+	return err
+}
+
+// Close removes whatever was not published, and whatever was replaced.
+func (d *Draft) Close() {
+	if d.scratch != nil {
+		d.scratch.Close()
+	}
+	if d.hidden != "" {
+		_ = d.sys.RemoveAll(d.hidden) // What is left is hidden, and harms no table.
+	}
+	d.sys.Close()
+}

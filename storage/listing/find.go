@@ -1,0 +1,252 @@
+package listing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+)
+
+const wildcards = "*?["
+
+// finder is one walk over the files that some paths or patterns stand for.
+type finder struct {
+	*Folder
+	ctx context.Context
+	sys system
+	// format, if known, is the only one taken from folders.
+	format Format
+	found  []source
+	// folders has the version of each folder from before it was listed.
+	folders map[string]version
+	lakes   lakeFinder
+}
+
+// run finds the files, and reports whether the folders stayed as they were meanwhile.
+func (s *finder) run(paths []string) (isSteady bool, err error) {
+	located := make([]string, len(paths))
+	for i, path := range paths {
+		if strings.Contains(path, "://") {
+			return true, sqlerr.Unsupported("reading from a URL")
+		}
+		if located[i], err = s.locate(path); err != nil {
+			return true, err
+		}
+	}
+	if s.sys, err = s.enter(); err != nil {
+		return true, s.failure("open", paths[0], err)
+	}
+	defer s.sys.Close()
+	for i := 0; i < len(paths) && err == nil; i++ {
+		err = cmp.Or(s.ctx.Err(), s.add(paths[i], located[i]))
+	}
+	return s.isSteady(), err
+}
+
+// add appends the files of one path, sorted by name.
+func (s *finder) add(path, located string) error {
+	before := len(s.found)
+	if err := s.expand(path, located); err != nil {
+		return err
+	}
+	added := s.found[before:]
+	slices.SortFunc(added, func(a, b source) int { return strings.Compare(a.path, b.path) })
+	added = slices.CompactFunc(added, func(a, b source) bool { return a.path == b.path })
+	if s.found = s.found[:before+len(added)]; len(added) == 0 {
+		if lake := s.lakes.around(s.absolute(located)); lake != nil {
+			return lake.Refusal(path)
+		}
+		return sqlerr.New(sqlerr.UndefinedFile, "no %s files found for %q", cmp.Or(s.format, "data"), path)
+	}
+	for _, file := range added {
+		// No lake table keeps its rows as CSV.
+		if file.isNamed || file.format == CSV {
+			continue
+		}
+		if lake := s.lakes.around(s.absolute(filepath.Dir(file.path))); lake != nil {
+			return lake.Refusal(path)
+		}
+		if err := s.ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *finder) expand(path, located string) error {
+	// A name that exists is not taken for a pattern.
+	switch info, err := s.stat(located, true); {
+	case err == nil:
+		if err = s.take(located, info); err == nil && !info.IsDir() {
+			s.found[len(s.found)-1].isNamed = true
+		}
+		return err
+	case !isMissing(err) || !strings.ContainsAny(located, wildcards):
+		return s.failure("open", path, err)
+	}
+	start, _ := filepath.Split(located[:strings.IndexAny(located, wildcards)])
+	pattern := located[len(start):]
+	segments := strings.Split(filepath.ToSlash(pattern), "/")
+	segments = slices.CompactFunc(segments, func(a, b string) bool { return a == "**" && b == "**" })
+	for i, segment := range segments {
+		segments[i] = strings.ReplaceAll(segment, "[!", "[^")
+		if _, err := filepath.Match(segments[i], ""); err != nil {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "invalid pattern %q", path)
+		}
+	}
+	return s.match(filepath.Clean(start), true, segments)
+}
+
+// stat follows links, but for a client not to a hidden file.
+func (s *finder) stat(path string, mayHaveLink bool) (fs.FileInfo, error) {
+	info, err := s.sys.Stat(path)
+	if err == nil && mayHaveLink {
+		err = s.checkLinks(path)
+	}
+	return info, err
+}
+
+func isLink(entry fs.DirEntry) bool { return entry.Type()&fs.ModeSymlink != 0 }
+
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// take adds a file, or the data files at any depth in a folder.
+func (s *finder) take(path string, info fs.FileInfo) error {
+	if info.IsDir() {
+		return s.eachFolder(path, info, nil, s.takeIfData)
+	}
+	file, err := s.describe(path, info)
+	s.found = append(s.found, file)
+	return err
+}
+
+func (s *finder) describe(path string, info fs.FileInfo) (file source, err error) {
+	if !info.Mode().IsRegular() {
+		return file, sqlerr.New(sqlerr.WrongObjectType, "%q is not a regular file", path)
+	}
+	if file = (source{path: path, version: versionOf(info), format: FormatOf(path)}); file.format == "" {
+		file.format, err = s.sniff(file)
+	}
+	return file, err
+}
+
+// takeIfData adds an entry of a folder if it has rows of the wanted format, and fails if it may have.
+func (s *finder) takeIfData(dir string, entry fs.DirEntry) error {
+	path, named := filepath.Join(dir, entry.Name()), FormatOf(entry.Name())
+	if isSkipped(entry.Name()) || entry.IsDir() || named != "" && s.format != "" && named != s.format {
+		return nil
+	}
+	info, err := s.stat(path, isLink(entry))
+	switch {
+	case named == "" && (isMissing(err) || err == nil && !info.Mode().IsRegular()):
+		return nil
+	case err != nil || info.IsDir():
+		return s.failure("open", path, err)
+	}
+	switch file, err := s.describe(path, info); {
+	case err != nil || file.format == "":
+		return err
+	case file.format == unknown && (s.format != Parquet || Extension(path) == ".parquet"):
+		if lake := s.lakes.around(s.absolute(dir)); lake != nil {
+			return lake.Refusal(dir)
+		}
+		return sqlerr.New(sqlerr.WrongObjectType, "%q seems to have rows, but is not named as Parquet or CSV", path).
+			WithHint("Rename or move it, or choose the files with a pattern, as in read_csv('%s').",
+				filepath.Join(dir, "*.csv"))
+	case s.format == "" || (s.format == Parquet) == (file.format == Parquet):
+		s.found = append(s.found, file)
+	}
+	return nil
+}
+
+// match takes whatever lies under path and fits the segments of a pattern.
+func (s *finder) match(path string, mayHaveLink bool, segments []string) error {
+	info, err := s.stat(path, mayHaveLink)
+	switch {
+	case isMissing(err):
+		return nil
+	case err != nil:
+		return s.failure("open", path, err)
+	case len(segments) == 0, len(segments) == 1 && segments[0] == "**" && info.IsDir():
+		return s.take(path, info)
+	case !info.IsDir():
+		return nil
+	}
+	anyDepth := segments[0] == "**"
+	if anyDepth {
+		segments = segments[1:]
+	}
+	visit := func(dir string, entry fs.DirEntry) error {
+		// A name that listings skip is matched only by a segment that begins as it does.
+		fits, _ := filepath.Match(segments[0], entry.Name())
+		if !fits || isSkipped(entry.Name()) && !isSkipped(segments[0]) {
+			return nil
+		}
+		return s.match(filepath.Join(dir, entry.Name()), isLink(entry), segments[1:])
+	}
+	if anyDepth {
+		return s.eachFolder(path, info, nil, visit)
+	}
+	return s.eachEntry(path, info, visit)
+}
+
+type visitor func(dir string, entry fs.DirEntry) error
+
+// eachFolder visits the entries of a folder, and of all that are in it and not skipped.
+// Above are the folders that it lies in, by which a cycle of links is noticed.
+func (s *finder) eachFolder(dir string, info fs.FileInfo, above []fs.FileInfo, visit visitor) error {
+	if slices.ContainsFunc(above, func(outer fs.FileInfo) bool { return os.SameFile(outer, info) }) {
+		return nil
+	}
+	above = append(above, info)
+	return s.eachEntry(dir, info, func(dir string, entry fs.DirEntry) error {
+		if err := visit(dir, entry); err != nil || isSkipped(entry.Name()) || entry.Type().IsRegular() {
+			return err
+		}
+		path := filepath.Join(dir, entry.Name())
+		switch info, err := s.stat(path, isLink(entry)); {
+		case err == nil && info.IsDir():
+			return s.eachFolder(path, info, above, visit)
+		case !isMissing(err):
+			return s.failure("open", path, err)
+		}
+		return nil
+	})
+}
+
+func (s *finder) eachEntry(dir string, info fs.FileInfo, visit visitor) error {
+	if _, isListed := s.folders[dir]; !isListed {
+		s.folders[dir] = versionOf(info)
+	}
+	entries, err := list(s.sys, dir)
+	if err != nil {
+		return s.failure("open", dir, err)
+	}
+	for _, entry := range entries {
+		if err := s.ctx.Err(); err != nil {
+			return err
+		}
+		if err := visit(dir, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func list(sys system, dir string) ([]fs.DirEntry, error) {
+	file, err := sys.OpenFile(dir, os.O_RDONLY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.ReadDir(-1)
+}

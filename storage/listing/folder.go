@@ -1,0 +1,202 @@
+// Package listing finds the Parquet and CSV files that SQL names, makes tables of them,
+// and puts new files in place. It is an engine part, not supported API.
+//
+// Every path from SQL is used through a [Folder], which is where confinement is enforced.
+// A listing pins the version of each file, and a read gives that version's bytes or fails with 40001.
+// Nothing is remembered between statements but decoded footers, which are found by their
+// content, so no answer can be stale.
+package listing
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage/format/parquet"
+)
+
+const footerCacheBytes = 64 << 20
+
+var (
+	errOutside = errors.New("outside the folder")
+	errHidden  = errors.New("hidden")
+)
+
+// Config says which files SQL may use.
+type Config struct {
+	// Dir is where relative paths start, and its files are tables. It may be empty.
+	Dir string
+	// Confined allows only the files in Dir that are not hidden, and so none without it.
+	Confined bool
+	// Database, if not empty, is a folder in which nothing may be written.
+	Database string
+}
+
+// Folder is SQL's access to files. It is safe for concurrent use.
+type Folder struct {
+	config  Config
+	footers *parquet.Cache
+	// escapes is the error, which package os does not export, for a link that leaves a Root.
+	escapes error
+}
+
+// Open checks that the configured folder can be read.
+func Open(config Config) (*Folder, error) {
+	f := &Folder{config: config, footers: parquet.NewCache(footerCacheBytes), escapes: errOutside}
+	if config.Dir == "" {
+		return f, nil
+	}
+	root, err := os.OpenRoot(config.Dir)
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.UndefinedFile, "could not open the folder of files: %w", err)
+	}
+	defer root.Close()
+	_, err = root.Stat("..")
+	f.escapes = errors.Unwrap(err)
+	f.config.Dir, err = filepath.Abs(config.Dir)
+	return f, err
+}
+
+// system is what an *os.Root and the whole file system have in common.
+type system interface {
+	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
+	Stat(name string) (fs.FileInfo, error)
+	Lstat(name string) (fs.FileInfo, error)
+	MkdirAll(name string, perm fs.FileMode) error
+	Chmod(name string, mode fs.FileMode) error
+	Rename(from, to string) error
+	Remove(name string) error
+	RemoveAll(name string) error
+	Close() error
+}
+
+// enter opens the file system for paths that [Folder.locate] gave. The root is opened
+// afresh, so that a folder that has been replaced is seen as it is now.
+func (f *Folder) enter() (system, error) {
+	if f.config.Confined {
+		return os.OpenRoot(f.config.Dir)
+	}
+	return anywhere(f.config.Dir), nil
+}
+
+// locate cleans a path from SQL. Under confinement it is then relative, and does not
+// climb out; only links can still lead outside, and the root refuses those.
+func (f *Folder) locate(path string) (string, error) {
+	switch {
+	case f.config.Confined && f.config.Dir == "":
+		return "", sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", path).
+			WithHint("Start the server with --files to give clients a folder.")
+	case path == "":
+		return "", sqlerr.New(sqlerr.UndefinedFile, "the path of a file cannot be empty")
+	}
+	located := filepath.Clean(path)
+	if inside, err := filepath.Rel(f.config.Dir, located); f.config.Dir != "" && err == nil && filepath.IsLocal(inside) {
+		located = inside
+	}
+	if f.config.Confined && !filepath.IsLocal(located) {
+		return "", f.failure("open", path, errOutside)
+	}
+	return located, f.failure("open", path, f.checkVisible(located))
+}
+
+// checkVisible keeps a client from a relative path that has a hidden name in it.
+func (f *Folder) checkVisible(path string) error {
+	if f.config.Confined && slices.ContainsFunc(strings.Split(filepath.ToSlash(path), "/"), isHidden) {
+		return errHidden
+	}
+	return nil
+}
+
+// checkLinks keeps a client from a located path that exists, and whose links lead to something hidden.
+func (f *Folder) checkLinks(path string) error {
+	if !f.config.Confined {
+		return nil
+	}
+	root, err := filepath.EvalSymlinks(f.config.Dir)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(filepath.Join(root, path))
+	}
+	if err == nil {
+		path, err = filepath.Rel(root, path)
+	}
+	return cmp.Or(err, f.checkVisible(path))
+}
+
+// absolute returns where a located path is.
+func (f *Folder) absolute(path string) string {
+	path = anywhere(f.config.Dir).path(path)
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
+}
+
+// failure gives an error of the file system, if there is one, its SQLSTATE.
+func (f *Folder) failure(action, path string, err error) error {
+	if _, known := errors.AsType[*sqlerr.Error](err); known || err == nil {
+		return err
+	}
+	code := sqlerr.IOError
+	switch {
+	case errors.Is(err, errOutside), errors.Is(err, f.escapes):
+		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", path).
+			WithDetail("Only files inside the --files folder can be used.")
+	case errors.Is(err, errHidden):
+		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", path).
+			WithDetail("A client cannot use hidden files and folders.")
+	case errors.Is(err, fs.ErrNotExist):
+		code = sqlerr.UndefinedFile
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
+		code = sqlerr.InsufficientPrivilege
+	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.EISDIR):
+		code = sqlerr.WrongObjectType
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		code = sqlerr.DiskFull
+	}
+	// The bare cause does not tell a client where the folder is.
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		err = errno
+	}
+	return sqlerr.New(code, "could not %s %q: %w", action, path, err)
+}
+
+// openFile opens a located path for reading.
+func (f *Folder) openFile(path string) (*os.File, error) {
+	sys, err := f.enter()
+	if err != nil {
+		return nil, err
+	}
+	defer sys.Close()
+	return sys.OpenFile(path, os.O_RDONLY, 0)
+}
+
+// anywhere is the whole file system, with relative paths starting at a folder.
+type anywhere string
+
+func (a anywhere) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(string(a), name)
+}
+
+func (a anywhere) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
+	return os.OpenFile(a.path(name), flag, perm)
+}
+
+func (a anywhere) Stat(name string) (fs.FileInfo, error)  { return os.Stat(a.path(name)) }
+func (a anywhere) Lstat(name string) (fs.FileInfo, error) { return os.Lstat(a.path(name)) }
+func (a anywhere) MkdirAll(name string, perm fs.FileMode) error {
+	return os.MkdirAll(a.path(name), perm)
+}
+func (a anywhere) Chmod(name string, mode fs.FileMode) error { return os.Chmod(a.path(name), mode) }
+func (a anywhere) Rename(from, to string) error              { return os.Rename(a.path(from), a.path(to)) }
+func (a anywhere) Remove(name string) error                  { return os.Remove(a.path(name)) }
+func (a anywhere) RemoveAll(name string) error               { return os.RemoveAll(a.path(name)) }
+func (a anywhere) Close() error                              { return nil }

@@ -1,0 +1,79 @@
+package listing
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+)
+
+// A lake table keeps deleted and replaced rows in its folder, and only its log tells which files
+// count. Read as plain Parquet, the folder or any part of it would give those rows too.
+
+// Lake is a format of tables.
+type Lake struct {
+	Name string
+	// Log is the folder that marks a table, and Pattern matches some file that is always in it.
+	Log, Pattern string
+	// proof, if the log's name is an everyday one, matches a file that must be in it.
+	proof *regexp.Regexp
+}
+
+// Lakes are the formats that are recognized.
+var Lakes = []Lake{
+	{Name: "Delta", Log: "_delta_log", Pattern: "0*"},
+	{Name: "Hudi", Log: ".hoodie", Pattern: "hoodie.properties"},
+	{Name: "Iceberg", Log: "metadata", Pattern: "[v0-9]*.metadata.json*",
+		proof: regexp.MustCompile(`^[v\d].*\.metadata\.json(\.gz)?$`)},
+}
+
+// Refusal is the error for a path that takes in files of such a table.
+func (l *Lake) Refusal(path string) error {
+	return sqlerr.New(sqlerr.FeatureNotSupported, "%s tables are not supported, and %q is or has a part of one",
+		l.Name, path).
+		WithDetail("Only the table's log tells which of its files and rows are current.").
+		WithHint("Export the table as plain Parquet, or name a single file.")
+}
+
+func (l *Lake) marks(dir string) bool {
+	log := filepath.Join(dir, l.Log)
+	if info, err := os.Stat(log); err != nil || !info.IsDir() {
+		return false
+	}
+	if l.proof == nil {
+		return true
+	}
+	entries, _ := list(anywhere(""), log) // What cannot be listed proves nothing.
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return l.proof.MatchString(entry.Name()) })
+}
+
+// lakeFinder remembers the answer for each folder, since a table's files share those above them.
+type lakeFinder map[string]*Lake
+
+// around returns the format of the table that an absolute path is or lies in, or nil.
+// It looks above the --files folder too, which may itself be a part of a table.
+func (known lakeFinder) around(dir string) *Lake {
+	lake, isKnown := known[dir]
+	if isKnown {
+		return lake
+	}
+	if at := slices.IndexFunc(Lakes, func(l Lake) bool { return l.marks(dir) }); at >= 0 {
+		lake = &Lakes[at]
+	} else if target, isLink := followLink(dir); isLink {
+		lake = known.around(target)
+	} else if parent := filepath.Dir(dir); parent != dir {
+		lake = known.around(parent)
+	}
+	known[dir] = lake
+	return lake
+}
+
+func followLink(path string) (target string, isLink bool) {
+	if _, err := os.Readlink(path); err != nil {
+		return "", false
+	}
+	target, err := filepath.EvalSymlinks(path)
+	return target, err == nil
+}

@@ -1,0 +1,64 @@
+package listing
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+)
+
+// maxAttempts is how often files are listed, or opened, before a change under way fails the statement.
+const maxAttempts = 4
+
+// source is a regular file as it was when it was listed.
+type source struct {
+	path    string
+	version version
+	// format is what the name or the first bytes tell, if anything.
+	format Format
+	// isNamed says that SQL named the file itself, and not a folder or a pattern.
+	isNamed bool
+}
+
+// find returns the files of each path in turn, those of a folder or a pattern sorted by name.
+//
+// A walk takes time, and a folder may be replaced meanwhile. So a listing counts only if no folder
+// changed during it, or if it still has every file of the listing before: then files were only added.
+func (f *Folder) find(ctx context.Context, paths []string, format Format) ([]source, error) {
+	var earlier []source
+	for attempt := 1; ; attempt++ {
+		s := &finder{Folder: f, ctx: ctx, format: format, folders: map[string]version{}, lakes: lakeFinder{}}
+		isSteady, err := s.run(paths)
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case err == nil && (isSteady || len(earlier) > 0 && includes(s.found, earlier)):
+			return s.found, nil
+		case isSteady || attempt == maxAttempts:
+			return nil, cmp.Or(err, changed("the files of "+strconv.Quote(paths[0])))
+		}
+		earlier = s.found
+	}
+}
+
+// isSteady reports whether every folder that was listed is still as it was before that.
+func (s *finder) isSteady() bool {
+	for dir, before := range s.folders {
+		if info, err := s.sys.Stat(dir); err != nil || versionOf(info) != before || s.ctx.Err() != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func includes(all, some []source) bool {
+	has := make(map[source]bool, len(all))
+	for _, s := range all {
+		has[s] = true
+	}
+	for _, s := range some {
+		if !has[s] {
+			return false
+		}
+	}
+	return true
+}
