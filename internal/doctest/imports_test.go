@@ -81,7 +81,7 @@ func checkImports(t *testing.T, table layers, file string) {
 				t.Errorf("%s imports %s, which is above it in docs/architecture.md", file, imported)
 			}
 		} else if strings.HasPrefix(imported, "github.com/pingcap/tidb") && !strings.HasPrefix(file, "sql/syntax/") {
-			t.Errorf("%s imports TiDB's parser, which only sql/syntax may see", file)
+			t.Errorf("%s imports TiDB's parser, which only sql/parse may see", file)
 		}
 	}
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/gorow"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql/syntax"
-	"github.com/stagecut/stagecut/sql/syntax/lex"
+	"github.com/stagecut/stagecut/sql/lex"
+	"github.com/stagecut/stagecut/sql/parse"
 )
 
 // Session is an engine's session behind a lock, so that it can be closed while it is in use.
@@ -153,7 +153,7 @@ func Params(text string, args []any) (engine.Params, error) {
 	for number := 1; number <= len(args); number++ {
 		if _, found := slices.BinarySearch(used, number); !found {
 			// An open quote may have swallowed it.
-			_, err := syntax.Parse(text)
+			_, err := parse.Parse(text)
 			return engine.Params{}, Explained(cmp.Or[error](err, sqlerr.New(sqlerr.UndefinedParameter, "there is an argument for $%d, which the SQL does not use", number)))
 		}
 	}

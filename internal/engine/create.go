@@ -9,8 +9,8 @@ import (
 	"github.com/stagecut/stagecut/internal/pgcatalog"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
-	"github.com/stagecut/stagecut/sql"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
@@ -125,7 +125,7 @@ func (s *statement) planCreateTable(node *ast.CreateTable) (*change, error) {
 	if node.Query == nil {
 		definition.Columns, err = s.declaredColumns(node.Columns)
 	} else if c.query, err = s.bound(s.binder.Query(node.Query)); err == nil {
-		c.tag, c.query = "CREATE TABLE AS", sql.Storable(c.query)
+		c.tag, c.query = "CREATE TABLE AS", bind.Storable(c.query)
 		definition.Columns, err = queryColumns(c.query, node.ColumnNames)
 	}
 	if err != nil {

@@ -14,8 +14,8 @@ import (
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/slt"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql/syntax"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/parse"
 )
 
 // tester is a session whose failures end the test.
@@ -86,7 +86,7 @@ func (c tester) refuses(sql string, want sqlerr.Code) {
 
 func (c tester) parse(sql string) ast.Statement {
 	c.t.Helper()
-	node, err := syntax.ParseOne(sql)
+	node, err := parse.ParseOne(sql)
 	if err != nil {
 		c.t.Fatal(err)
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/internal/view"
 	"github.com/stagecut/stagecut/logical"
-	"github.com/stagecut/stagecut/physical"
+	"github.com/stagecut/stagecut/physical/exec"
 	"github.com/stagecut/stagecut/physical/explain"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
 )
 
 var explainFormats = map[string]explain.Format{"text": explain.Text, "json": explain.JSON, "dot": explain.DOT, "mermaid": explain.Mermaid}
@@ -95,7 +95,7 @@ func (s *statement) explain(node *ast.Explain) (*Result, error) {
 	}
 	var lines []string
 	began := time.Now()
-	report := func(execution *physical.Execution) (err error) {
+	report := func(execution *exec.Execution) (err error) {
 		if options.html {
 			lines, err = s.drawPage(history.Finished, began, outline(execution))
 		} else {
@@ -107,7 +107,7 @@ func (s *statement) explain(node *ast.Explain) (*Result, error) {
 	case c == nil && s.onSpark(query), c != nil && s.changeOnSpark(c):
 		lines, err = s.explainOnSpark(query, options)
 	case !options.analyze:
-		var plan *physical.Plan
+		var plan *exec.Plan
 		if plan, err = s.plan(query); err == nil && options.html {
 			lines, err = s.drawPage(history.Planned, began, explain.Outline(plan.Tree(), nil))
 		} else if err == nil {
@@ -159,7 +159,7 @@ func (s *statement) bindExplained(node ast.Statement) (logical.Query, *change, e
 }
 
 // measure runs a query, drops its rows, and lets inspect see how it went.
-func (s *statement) measure(query logical.Query, inspect func(*physical.Execution) error) error {
+func (s *statement) measure(query logical.Query, inspect func(*exec.Execution) error) error {
 	plan, err := s.plan(query)
 	if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql"
+	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/format/csv"
 	"github.com/stagecut/stagecut/storage/listing"
@@ -62,7 +62,7 @@ func (s *statement) readFiles(request listing.Request) (storage.Table, error) {
 }
 
 // requestOf returns the files that a FROM clause names.
-func requestOf(call sql.FileCall) (listing.Request, error) {
+func requestOf(call bind.FileCall) (listing.Request, error) {
 	request := listing.Request{Format: listing.Format(strings.TrimPrefix(call.Function, "read_"))}
 	if len(call.Args) != 1 || !call.Args[0].Of.IsString() && (call.Args[0].Of.Kind != types.Array || !call.Args[0].Of.Element().IsString()) {
 		return request, sqlerr.New(sqlerr.UndefinedFunction, "%s takes one path or an array of paths, and then named options", call.Function).

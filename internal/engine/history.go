@@ -8,10 +8,10 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/history"
-	"github.com/stagecut/stagecut/physical"
+	"github.com/stagecut/stagecut/physical/exec"
 	"github.com/stagecut/stagecut/physical/explain"
 	"github.com/stagecut/stagecut/physical/plan"
-	"github.com/stagecut/stagecut/sql/syntax"
+	"github.com/stagecut/stagecut/sql/parse"
 )
 
 // History returns the record of the database's statements, which is kept once it is enabled.
@@ -33,7 +33,7 @@ func (s *Session) origin() history.Origin {
 // statementTexts returns the text of each of a request's statements, if they are several and are recorded.
 func (s *Session) statementTexts(text string, statements int) (texts []string) {
 	if statements > 1 && s.db.history.Enabled() {
-		for span := range syntax.Split(text) {
+		for span := range parse.Split(text) {
 			texts = append(texts, strings.Clone(span.Text))
 		}
 	}
@@ -104,7 +104,7 @@ func (r *recorded) Close() {
 }
 
 // launch opens a job for a plan, and shows its stages in the statement's record.
-func (s *statement) launch(planned *physical.Plan, measure bool) *physical.Execution {
+func (s *statement) launch(planned *exec.Plan, measure bool) *exec.Execution {
 	execution := planned.Start(s.ctx, s.db.scheduler, measure)
 	// Describing a plan such as that of SELECT $1 would cost about as much as running it.
 	if s.record != nil && (measure || !planned.IsBrief()) {
@@ -113,7 +113,7 @@ func (s *statement) launch(planned *physical.Plan, measure bool) *physical.Execu
 	return execution
 }
 
-func outline(execution *physical.Execution) (stages []history.Stage) {
+func outline(execution *exec.Execution) (stages []history.Stage) {
 	execution.Inspect(func(root *plan.Node) { stages = explain.Outline(root, execution.Metrics()) })
 	return stages
 }

@@ -5,15 +5,15 @@ import (
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/physical/plan"
-	"github.com/stagecut/stagecut/sql/syntax"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/parse"
 )
 
 // Lineage plans one query and returns its result as an RDD. It runs nothing. Jobs of
 // the database's scheduler can compute the RDD until the session's transaction ends.
 func (s *Session) Lineage(ctx context.Context, text string, params Params) (rows *plan.RDD, columns []Column, err error) {
 	err = s.guard(func() error {
-		node, err := syntax.ParseOne(text)
+		node, err := parse.ParseOne(text)
 		if err != nil {
 			return err
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/engine/cursor"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
 )
 
 // Portal is a statement with its parameters, whose rows can be read some at a time. The protocol's

@@ -9,9 +9,9 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql/syntax"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
-	"github.com/stagecut/stagecut/sql/syntax/lex"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/lex"
+	"github.com/stagecut/stagecut/sql/parse"
 )
 
 // Prepared is a statement that is parsed and checked. It is planned anew for each run, with its
@@ -33,7 +33,7 @@ func (s *Session) Prepare(ctx context.Context, name, text string, paramTypes []t
 		if name == "" {
 			s.Deallocate(name)
 		}
-		nodes, err := syntax.Parse(text)
+		nodes, err := parse.Parse(text)
 		if err != nil {
 			return err
 		}
@@ -285,7 +285,7 @@ func (s *statement) inBlock() bool { return s.tx.status != Idle || s.tx.ofSevera
 // tables and columns exist. Other faults may depend on the types of the parameters, and wait for the run.
 func (s *Session) CheckNames(ctx context.Context, text string) error {
 	return s.request(ctx, text, func(ctx context.Context) error {
-		nodes, err := syntax.Parse(text)
+		nodes, err := parse.Parse(text)
 		if err != nil {
 			return err
 		}

@@ -5,9 +5,9 @@ import (
 
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/logical/rules"
-	"github.com/stagecut/stagecut/physical"
-	"github.com/stagecut/stagecut/sql"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/physical/exec"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/bind"
 )
 
 func (s *statement) query(node *ast.Query) (*Result, error) {
@@ -23,7 +23,7 @@ func (s *statement) query(node *ast.Query) (*Result, error) {
 }
 
 // bound takes what the binder returned, and passes its warnings on.
-func (s *statement) bound(plan *sql.Plan, err error) (logical.Query, error) {
+func (s *statement) bound(plan *bind.Plan, err error) (logical.Query, error) {
 	if err != nil {
 		return logical.Query{}, err
 	}
@@ -39,16 +39,16 @@ func (s *statement) optimize(query logical.Query) (logical.Query, error) {
 }
 
 // plan optimizes a bound query and decides how it runs.
-func (s *statement) plan(query logical.Query) (*physical.Plan, error) {
+func (s *statement) plan(query logical.Query) (*exec.Plan, error) {
 	optimized, err := s.optimize(query)
 	if err != nil {
 		return nil, err
 	}
-	return physical.NewPlan(optimized, s.physicalSettings(), s.env)
+	return exec.NewPlan(optimized, s.physicalSettings(), s.env)
 }
 
 // start plans a bound query and starts it. The caller closes the execution.
-func (s *statement) start(query logical.Query) (*physical.Execution, error) {
+func (s *statement) start(query logical.Query) (*exec.Execution, error) {
 	plan, err := s.plan(query)
 	if err != nil {
 		return nil, err
@@ -56,7 +56,7 @@ func (s *statement) start(query logical.Query) (*physical.Execution, error) {
 	return s.launch(plan, false), nil
 }
 
-func (s *statement) physicalSettings() physical.Settings {
+func (s *statement) physicalSettings() exec.Settings {
 	chosen := s.tx.settings.Physical
 	chosen.BatchRows = cmp.Or(s.db.config.Testing.BatchRows, chosen.BatchRows)
 	return chosen.Within(s.db.config.MemoryLimit)

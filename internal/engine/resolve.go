@@ -7,8 +7,8 @@ import (
 	"github.com/stagecut/stagecut/internal/pgcatalog"
 	"github.com/stagecut/stagecut/internal/spark"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
@@ -131,12 +131,12 @@ func (s *statement) openTable(f found) (storage.Table, error) {
 }
 
 // open makes what was found ready for the binder.
-func (s *statement) open(f found) (sql.Relation, error) {
+func (s *statement) open(f found) (bind.Relation, error) {
 	if f.isSystem() {
 		s.read.system = true
 		return s.system.Open(f.name), nil
 	}
-	relation := sql.Relation{Schema: f.name.Schema, FromFiles: f.relation == nil}
+	relation := bind.Relation{Schema: f.name.Schema, FromFiles: f.relation == nil}
 	if f.kind() == ast.View {
 		relation.View, relation.ViewColumns = f.relation.View.Text, f.relation.ColumnNames()
 		relation.Catalog = viewResolver{resolver{s}, f.relation}
@@ -153,10 +153,10 @@ func (s *statement) open(f found) (sql.Relation, error) {
 // resolver is the binder's catalog.
 type resolver struct{ *statement }
 
-func (r resolver) Relation(name ast.TableName) (sql.Relation, error) {
+func (r resolver) Relation(name ast.TableName) (bind.Relation, error) {
 	f, err := r.find(name)
 	if !f.exists() {
-		return sql.Relation{}, err
+		return bind.Relation{}, err
 	}
 	return r.open(f)
 }
@@ -181,7 +181,7 @@ func (r resolver) RelationNames(schema string) []string {
 	return names
 }
 
-func (r resolver) Files(call sql.FileCall) (storage.Table, error) {
+func (r resolver) Files(call bind.FileCall) (storage.Table, error) {
 	r.read.user = true
 	request, err := requestOf(call)
 	if err != nil {

@@ -7,8 +7,8 @@ import (
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/rdd/lineage"
-	"github.com/stagecut/stagecut/sql"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
@@ -19,17 +19,17 @@ import (
 //
 //	the table's columns afterwards | the number of the row's part | whether the row is hit
 type rewrite struct {
-	bind    func(storage.Table) (*sql.Plan, error)
+	bind    func(storage.Table) (*bind.Plan, error)
 	deletes bool
 }
 
 func (s *statement) planUpdate(node *ast.Update) (*change, error) {
-	bind := func(table storage.Table) (*sql.Plan, error) { return s.binder.Update(node, table) }
+	bind := func(table storage.Table) (*bind.Plan, error) { return s.binder.Update(node, table) }
 	return s.planRewrite("UPDATE", node.Table.TableName, &rewrite{bind: bind})
 }
 
 func (s *statement) planDelete(node *ast.Delete) (*change, error) {
-	bind := func(table storage.Table) (*sql.Plan, error) { return s.binder.Delete(node, table) }
+	bind := func(table storage.Table) (*bind.Plan, error) { return s.binder.Delete(node, table) }
 	return s.planRewrite("DELETE", node.Table.TableName, &rewrite{bind: bind, deletes: true})
 }
 
@@ -43,7 +43,7 @@ func (s *statement) planRewrite(tag string, name ast.TableName, r *rewrite) (*ch
 	return c, err
 }
 
-func (s *statement) bindOver(c *change, parts []*catalog.Part) (*sql.Plan, error) {
+func (s *statement) bindOver(c *change, parts []*catalog.Part) (*bind.Plan, error) {
 	numbered, err := s.tx.catalogOf(c.table.Name.Schema).Numbered(c.table, parts)
 	if err != nil {
 		return nil, err

@@ -14,9 +14,9 @@ import (
 	"github.com/stagecut/stagecut/internal/engine/activity"
 	"github.com/stagecut/stagecut/internal/engine/settings"
 	"github.com/stagecut/stagecut/internal/engine/tablecache"
-	"github.com/stagecut/stagecut/sql"
-	"github.com/stagecut/stagecut/sql/syntax"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/bind"
+	"github.com/stagecut/stagecut/sql/parse"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 
@@ -146,7 +146,7 @@ func (s *Session) describe(ctx context.Context, node ast.Statement, paramTypes [
 		st := s.newStatement(Params{Types: paramTypes})
 		st.ctx = ctx
 		description.Columns, err = st.describe(node)
-		if description.late = mayBeLate && errors.Is(err, sql.ErrNeedsValues); description.late {
+		if description.late = mayBeLate && errors.Is(err, bind.ErrNeedsValues); description.late {
 			return nil
 		}
 		description.ParamTypes = slices.Clone(st.paramTypes)
@@ -170,7 +170,7 @@ func (s *Session) Run(ctx context.Context, text string, handle func(*Result) err
 // RunWith is Run with parameters, which the statements share.
 func (s *Session) RunWith(ctx context.Context, text string, params Params, handle func(*Result) error) error {
 	return s.request(ctx, text, func(ctx context.Context) error {
-		nodes, err := syntax.Parse(text)
+		nodes, err := parse.Parse(text)
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/explain"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/export"
 	"github.com/stagecut/stagecut/storage/listing"

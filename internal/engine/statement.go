@@ -15,8 +15,8 @@ import (
 	"github.com/stagecut/stagecut/internal/pgcatalog"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/bind"
 )
 
 // statement is one run of one statement.
@@ -27,7 +27,7 @@ type statement struct {
 	session *Session
 	tx      *transaction
 	env     *function.Env
-	binder  sql.Binder
+	binder  bind.Binder
 	notices []Notice
 	system  *pgcatalog.Snapshot
 	caller  caller
@@ -42,7 +42,7 @@ func (s *Session) newStatement(params Params) *statement {
 	tx := s.begin()
 	env := &function.Env{Locale: tx.settings.Locale, Now: tx.began, Seed: rand.Uint64(), Setting: tx.settings.Lookup}
 	st := &statement{db: s.db, session: s, tx: tx, env: env, paramTypes: params.Types}
-	st.binder = sql.Binder{Catalog: resolver{st}, Env: env, ParamTypes: params.Types, ParamValues: params.Values}
+	st.binder = bind.Binder{Catalog: resolver{st}, Env: env, ParamTypes: params.Types, ParamValues: params.Values}
 	env.Checkpoint, env.Reserve = st.canceled, s.db.reserveForPlanning
 	st.showSystem()
 	return st

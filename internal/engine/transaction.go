@@ -8,7 +8,7 @@ import (
 	"github.com/stagecut/stagecut/internal/engine/settings"
 	"github.com/stagecut/stagecut/internal/engine/tablecache"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/stagecut/stagecut/internal/pgcatalog"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
@@ -16,7 +16,7 @@ import (
 
 func (s *statement) createView(node *ast.CreateView) (*Result, error) {
 	recorder := &viewRecorder{resolver: resolver{s}}
-	query, err := s.bound(sql.Binder{Catalog: recorder, Env: s.env}.Query(node.Query))
+	query, err := s.bound(bind.Binder{Catalog: recorder, Env: s.env}.Query(node.Query))
 	if err != nil {
 		return nil, err
 	}
@@ -94,10 +94,10 @@ type viewRecorder struct {
 	readsTemp bool
 }
 
-func (r *viewRecorder) Relation(name ast.TableName) (sql.Relation, error) {
+func (r *viewRecorder) Relation(name ast.TableName) (bind.Relation, error) {
 	f, err := r.find(name)
 	if !f.exists() {
-		return sql.Relation{}, err
+		return bind.Relation{}, err
 	}
 	read := catalog.Reference{Written: catalog.Name{Schema: name.Schema, Name: name.Name}}
 	if f.relation != nil {
@@ -116,25 +116,25 @@ type viewResolver struct {
 	view *catalog.Relation
 }
 
-func (r viewResolver) Relation(name ast.TableName) (sql.Relation, error) {
+func (r viewResolver) Relation(name ast.TableName) (bind.Relation, error) {
 	written := catalog.Name{Schema: name.Schema, Name: name.Name}
 	i := slices.IndexFunc(r.view.View.Reads, func(read catalog.Reference) bool { return read.Written == written })
 	if i < 0 {
-		return sql.Relation{}, nil
+		return bind.Relation{}, nil
 	}
 	read := r.view.View.Reads[i]
 	if read.ID == 0 {
 		if f := r.findUncreated(written); f.exists() {
 			return r.open(f)
 		}
-		return sql.Relation{}, nil
+		return bind.Relation{}, nil
 	}
 	target := r.tx.stored.ByID(read.ID)
 	if target == nil {
 		target = r.tx.temp.ByID(read.ID)
 	}
 	if target == nil {
-		return sql.Relation{}, nil
+		return bind.Relation{}, nil
 	}
 	relation, err := r.open(found{target.Name, target})
 	if name.Schema != "" {

@@ -9,9 +9,9 @@ import (
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
-	"github.com/stagecut/stagecut/physical"
+	"github.com/stagecut/stagecut/physical/exec"
 	"github.com/stagecut/stagecut/rdd/lineage"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 
@@ -103,7 +103,7 @@ func (s *statement) byBucket(query logical.Query, table *catalog.Definition) log
 
 // apply makes a change and returns how many rows it affected. If inspect is
 // not nil, the query is measured, and inspect sees it once it has run.
-func (s *statement) apply(c *change, inspect func(*physical.Execution) error) (int64, error) {
+func (s *statement) apply(c *change, inspect func(*exec.Execution) error) (int64, error) {
 	if c.create != nil {
 		if old := s.lookUp(c.create.Name); old.exists() && old.relation.ID != c.create.ID {
 			s.uncache(old)
@@ -135,7 +135,7 @@ func (s *statement) apply(c *change, inspect func(*physical.Execution) error) (i
 }
 
 // writeParts runs the query of a change, and stores its rows.
-func (s *statement) writeParts(c *change, inspect func(*physical.Execution) error) ([]written, error) {
+func (s *statement) writeParts(c *change, inspect func(*exec.Execution) error) ([]written, error) {
 	if s.changeOnSpark(c) {
 		return s.addFromSpark(c)
 	}
@@ -184,7 +184,7 @@ func (c *change) write(tables *catalog.Transaction, account *memory.Account, row
 
 // eachPartition runs sink on all partitions in parallel. It returns, in
 // partition order, what the attempt that succeeded returned for each.
-func eachPartition[T any](execution *physical.Execution, sink func(*lineage.Task, partitionRows) (T, error)) ([]T, error) {
+func eachPartition[T any](execution *exec.Execution, sink func(*lineage.Task, partitionRows) (T, error)) ([]T, error) {
 	var mu sync.Mutex
 	byPartition := map[int]T{}
 	err := execution.EachPartition(func(task *lineage.Task, rows partitionRows) error {

@@ -2,8 +2,8 @@ package pgcatalog
 
 import (
 	"github.com/stagecut/stagecut/internal/column/types"
-	"github.com/stagecut/stagecut/sql/syntax"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/parse"
 	"github.com/stagecut/stagecut/storage"
 )
 
@@ -75,9 +75,9 @@ var defaultColumns = getters[columnDefault]{
 	"adnum":   func(d columnDefault) types.Value { return number(d.position) },
 	"adbin": func(d columnDefault) types.Value {
 		// PostgreSQL shows the type that it gave to a string.
-		parsed, _ := syntax.ParseExpr(d.Default)
+		parsed, _ := parse.ParseExpr(d.Default)
 		if literal, ok := parsed.(*ast.Literal); ok && literal.Kind == ast.String {
-			return text(syntax.QuoteLiteral(literal.Text) + "::" + either(d.Type.Kind == types.Char, "bpchar", d.Type.Name()))
+			return text(parse.QuoteLiteral(literal.Text) + "::" + either(d.Type.Kind == types.Char, "bpchar", d.Type.Name()))
 		}
 		return text(d.Default)
 	},

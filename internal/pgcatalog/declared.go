@@ -13,9 +13,9 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql"
-	"github.com/stagecut/stagecut/sql/syntax"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/bind"
+	"github.com/stagecut/stagecut/sql/parse"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
@@ -44,7 +44,7 @@ type declaration struct {
 // declarations panics on a fault in the SQL files, which any test finds.
 var declarations = sync.OnceValue(func() map[catalog.Name]*declaration {
 	all := map[catalog.Name]*declaration{}
-	for i, statement := range must(syntax.Parse(tablesSQL + viewsSQL + emptySQL)) {
+	for i, statement := range must(parse.Parse(tablesSQL + viewsSQL + emptySQL)) {
 		d := &declaration{oid: firstSystemOID + uint32(i)}
 		var name ast.TableName
 		switch statement := statement.(type) {
@@ -72,7 +72,7 @@ func (d *declaration) declareTable(table *ast.CreateTable) {
 		d.oid = uint32(must(strconv.Atoi(option.Values[0])))
 	}
 	for _, column := range table.Columns {
-		t, value := must(sql.Binder{}.Type(column.Type)), types.Null
+		t, value := must(bind.Binder{}.Type(column.Type)), types.Null
 		if column.Default != nil {
 			value = must(types.Parse(t, column.Default.(*ast.Literal).Text, types.Locale{}))
 		}
@@ -84,7 +84,7 @@ func (d *declaration) declareTable(table *ast.CreateTable) {
 func (d *declaration) columnsIn(s *Snapshot) []storage.Column {
 	if d.view != nil {
 		d.bind.Do(func() {
-			plan := must(sql.Binder{Catalog: systemNames{s}, Env: &function.Env{Locale: types.Locale{Zone: time.UTC}, Catalog: s}}.Query(d.view.Query))
+			plan := must(bind.Binder{Catalog: systemNames{s}, Env: &function.Env{Locale: types.Locale{Zone: time.UTC}, Catalog: s}}.Query(d.view.Query))
 			for i, column := range plan.Output {
 				d.columns = append(d.columns, storage.Column{Name: plan.Names[i], Type: column.Of})
 			}
@@ -118,26 +118,26 @@ func sortedDeclarations() []*declaration {
 }
 
 // Open returns the system table or view of a name, or the zero Relation.
-func (s *Snapshot) Open(name catalog.Name) sql.Relation {
+func (s *Snapshot) Open(name catalog.Name) bind.Relation {
 	switch d := declarations()[name]; {
 	case d == nil:
-		return sql.Relation{}
+		return bind.Relation{}
 	case d.view != nil:
-		return sql.Relation{Schema: name.Schema, OID: d.oid, View: d.view.Text, Catalog: systemNames{s}}
+		return bind.Relation{Schema: name.Schema, OID: d.oid, View: d.view.Text, Catalog: systemNames{s}}
 	default:
-		return sql.Relation{Schema: name.Schema, OID: d.oid, Table: &table{d, s.rowsOf(name.Name)}}
+		return bind.Relation{Schema: name.Schema, OID: d.oid, Table: &table{d, s.rowsOf(name.Name)}}
 	}
 }
 
 // systemNames is the binder's catalog inside a system view.
 type systemNames struct{ snapshot *Snapshot }
 
-func (n systemNames) Relation(name ast.TableName) (sql.Relation, error) {
+func (n systemNames) Relation(name ast.TableName) (bind.Relation, error) {
 	return n.snapshot.Open(catalog.Name{Schema: cmp.Or(name.Schema, CatalogSchema), Name: name.Name}), nil
 }
 
 func (systemNames) RelationNames(schema string) []string { return Names(cmp.Or(schema, CatalogSchema)) }
 
-func (systemNames) Files(sql.FileCall) (storage.Table, error) {
+func (systemNames) Files(bind.FileCall) (storage.Table, error) {
 	return nil, sqlerr.Unsupported("a file in a system view")
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/introspect"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql"
-	"github.com/stagecut/stagecut/sql/syntax"
+	"github.com/stagecut/stagecut/sql/bind"
+	"github.com/stagecut/stagecut/sql/parse"
 )
 
 // Find implements [function.Catalog].
@@ -81,14 +81,14 @@ func (r *routine) takes(list string) bool {
 }
 
 func findType(written string) (uint32, error) {
-	name, err := syntax.ParseType(written)
+	name, err := parse.ParseType(written)
 	if err != nil {
 		return 0, unplaced(err)
 	}
 	if t := typeNamed(name.Name); t != nil && !name.Array && (name.Schema == "" || name.Schema == CatalogSchema) {
 		return t.oid, nil
 	}
-	t, err := sql.Binder{}.Type(name)
+	t, err := bind.Binder{}.Type(name)
 	if err != nil {
 		return 0, unplaced(err)
 	}
@@ -115,10 +115,10 @@ func (s *Snapshot) Object(kind types.Kind, oid uint32) (function.Object, bool) {
 		}
 	case types.RegNamespace:
 		if found := first(s.schemas(), func(other *schema) bool { return other.oid == oid }); found != nil {
-			return function.Object{Name: syntax.QuoteIdent(found.name), Writable: !IsSystem(found.name), Description: schemaDescriptions[oid]}, true
+			return function.Object{Name: parse.QuoteIdent(found.name), Writable: !IsSystem(found.name), Description: schemaDescriptions[oid]}, true
 		}
 	case types.RegRole:
-		return function.Object{Name: syntax.QuoteIdent(s.source.Session.User())}, oid == roleOID
+		return function.Object{Name: parse.QuoteIdent(s.source.Session.User())}, oid == roleOID
 	default:
 		if r := routineWithOID(oid); r != nil {
 			return r.object(kind), true
@@ -130,9 +130,9 @@ func (s *Snapshot) Object(kind types.Kind, oid uint32) (function.Object, bool) {
 var schemaDescriptions = map[uint32]string{catalogOID: "system catalog schema", publicOID: "standard public schema"}
 
 func (s *Snapshot) relationObject(r *relation) function.Object {
-	object := function.Object{Name: syntax.QuoteIdent(r.name), Visible: s.relationNamed("", r.name) == r, Writable: r.isCreatedTable(), Size: r.size}
+	object := function.Object{Name: parse.QuoteIdent(r.name), Visible: s.relationNamed("", r.name) == r, Writable: r.isCreatedTable(), Size: r.size}
 	if !object.Visible {
-		object.Name = syntax.QuoteIdent(r.schema.name) + "." + object.Name
+		object.Name = parse.QuoteIdent(r.schema.name) + "." + object.Name
 	}
 	if r.view != "" {
 		object.Definition = " " + r.view + ";"
@@ -147,7 +147,7 @@ func (s *Snapshot) relationObject(r *relation) function.Object {
 }
 
 func (r *routine) object(kind types.Kind) function.Object {
-	object := function.Object{Name: syntax.QuoteIdent(r.Name), Visible: r.isVisible(), Description: r.Doc, Arguments: r.arguments(), Result: r.result()}
+	object := function.Object{Name: parse.QuoteIdent(r.Name), Visible: r.isVisible(), Description: r.Doc, Arguments: r.arguments(), Result: r.result()}
 	if !object.Visible {
 		object.Name = InformationSchema + "." + object.Name
 	}

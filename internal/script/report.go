@@ -11,8 +11,8 @@ import (
 	"github.com/rivo/uniseg"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql/syntax"
-	"github.com/stagecut/stagecut/sql/syntax/lex"
+	"github.com/stagecut/stagecut/sql/lex"
+	"github.com/stagecut/stagecut/sql/parse"
 )
 
 // excerptBytes is how much of a long line is shown on each side of the caret.
@@ -79,7 +79,7 @@ func writtenOffset(text string, offset int, variables map[string]string) int {
 			continue
 		}
 		written := text[colon.Start:t.End]
-		replaced := syntax.Substitute(written, variables)
+		replaced := parse.Substitute(written, variables)
 		if replaced != written && offset < colon.Start+len(replaced) {
 			return colon.Start
 		}

@@ -14,8 +14,8 @@ import (
 	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/script/output"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql/syntax"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/parse"
 )
 
 const outputBufferBytes = 64 << 10
@@ -125,7 +125,7 @@ func (r *runner) execute(ctx context.Context, next statement, reports *reporter)
 	if next.err != nil {
 		return next.err
 	}
-	text := syntax.Substitute(next.text, r.Variables)
+	text := parse.Substitute(next.text, r.Variables)
 	if r.SingleTransaction && endsTransaction(text) {
 		return sqlerr.New(sqlerr.ActiveSQLTransaction, "a script cannot commit or roll back under --single-transaction")
 	}
@@ -143,7 +143,7 @@ func (r *runner) execute(ctx context.Context, next statement, reports *reporter)
 }
 
 func endsTransaction(text string) bool {
-	nodes, _ := syntax.Parse(text) // Running the text reports a syntax error.
+	nodes, _ := parse.Parse(text) // Running the text reports a syntax error.
 	return slices.ContainsFunc(nodes, func(node ast.Statement) bool {
 		control, ok := node.(*ast.Transaction)
 		return ok && (control.Kind == ast.Commit || control.Kind == ast.Rollback)

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql/syntax"
-	"github.com/stagecut/stagecut/sql/syntax/lex"
+	"github.com/stagecut/stagecut/sql/lex"
+	"github.com/stagecut/stagecut/sql/parse"
 )
 
 // Source is a script, and the name that errors give it.
@@ -75,11 +75,11 @@ func (s Source) statements() iter.Seq[statement] {
 	}
 }
 
-func firstSpan(text string) (syntax.Span, bool) {
-	for span := range syntax.Split(text) {
+func firstSpan(text string) (parse.Span, bool) {
+	for span := range parse.Split(text) {
 		return span, true
 	}
-	return syntax.Span{}, false
+	return parse.Span{}, false
 }
 
 // lineEnd returns the offset just past the line that holds offset.

@@ -5,7 +5,7 @@ import (
 	"unicode"
 
 	"github.com/stagecut/stagecut/internal/history"
-	"github.com/stagecut/stagecut/sql/syntax/lex"
+	"github.com/stagecut/stagecut/sql/lex"
 )
 
 // span is text in one style.

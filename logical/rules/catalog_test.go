@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/column/types"
-	"github.com/stagecut/stagecut/sql"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/storage"
 )
 
@@ -39,15 +39,15 @@ func (c catalog) add(name string, rows float64) *table {
 	return c[name]
 }
 
-func (c catalog) Relation(name ast.TableName) (sql.Relation, error) {
+func (c catalog) Relation(name ast.TableName) (bind.Relation, error) {
 	if c[name.Name] == nil {
-		return sql.Relation{}, nil
+		return bind.Relation{}, nil
 	}
-	return sql.Relation{Table: c[name.Name]}, nil
+	return bind.Relation{Table: c[name.Name]}, nil
 }
 
-func (c catalog) RelationNames(string) []string             { return nil }
-func (c catalog) Files(sql.FileCall) (storage.Table, error) { return nil, errors.ErrUnsupported }
+func (c catalog) RelationNames(string) []string              { return nil }
+func (c catalog) Files(bind.FileCall) (storage.Table, error) { return nil, errors.ErrUnsupported }
 
 // shop is a small star schema, and three plain tables r, s and t.
 func shop() catalog {

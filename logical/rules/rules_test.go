@@ -14,8 +14,8 @@ import (
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/logical/rules"
-	"github.com/stagecut/stagecut/sql"
-	"github.com/stagecut/stagecut/sql/syntax"
+	"github.com/stagecut/stagecut/sql/bind"
+	"github.com/stagecut/stagecut/sql/parse"
 )
 
 var update = flag.Bool("update", false, "rewrite the plans in testdata")
@@ -24,11 +24,11 @@ var update = flag.Bool("update", false, "rewrite the plans in testdata")
 func optimize(t *testing.T, text string) logical.Node {
 	t.Helper()
 	env := &function.Env{Locale: types.Locale{Zone: time.UTC}}
-	query, err := syntax.ParseQuery(text)
+	query, err := parse.ParseQuery(text)
 	if err != nil {
 		t.Fatalf("%.200s: %v", text, err)
 	}
-	bound, err := sql.Binder{Catalog: shop(), Env: env}.Query(query)
+	bound, err := bind.Binder{Catalog: shop(), Env: env}.Query(query)
 	if err != nil {
 		t.Fatalf("%.200s: %v", text, err)
 	}

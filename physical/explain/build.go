@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/stagecut/stagecut/fragment"
+	"github.com/stagecut/stagecut/physical/operator/shuffle"
 	"github.com/stagecut/stagecut/physical/plan"
-	"github.com/stagecut/stagecut/physical/shuffle"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/physical"
+	"github.com/stagecut/stagecut/physical/exec"
 )
 
 // Format is a way to show a Graph.
@@ -26,12 +26,12 @@ const (
 )
 
 // Plan returns the lines that show a plan as it runs without adaptive execution. It runs nothing.
-func Plan(plan *physical.Plan, format Format) ([]string, error) {
+func Plan(plan *exec.Plan, format Format) ([]string, error) {
 	return NewGraph(plan.Tree(), nil).Lines(format)
 }
 
 // Analyze returns the lines that show a measured execution, whose result has been read.
-func Analyze(execution *physical.Execution, format Format) ([]string, error) {
+func Analyze(execution *exec.Execution, format Format) ([]string, error) {
 	root := execution.Tree()
 	if root == nil {
 		return nil, sqlerr.New(sqlerr.InternalError, "cannot analyze a query that has not run")

@@ -8,10 +8,10 @@ import (
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/internal/history"
-	"github.com/stagecut/stagecut/physical/join"
+	"github.com/stagecut/stagecut/physical/operator/join"
+	"github.com/stagecut/stagecut/physical/operator/scan"
+	"github.com/stagecut/stagecut/physical/operator/shuffle"
 	"github.com/stagecut/stagecut/physical/plan"
-	"github.com/stagecut/stagecut/physical/scan"
-	"github.com/stagecut/stagecut/physical/shuffle"
 )
 
 // Outline describes a plan's stages for the history, numbered as in a [Graph]. It goes by the

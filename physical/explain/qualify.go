@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/physical/join"
+	"github.com/stagecut/stagecut/physical/operator/join"
+	"github.com/stagecut/stagecut/physical/operator/rowwise"
+	"github.com/stagecut/stagecut/physical/operator/scan"
 	"github.com/stagecut/stagecut/physical/plan"
-	"github.com/stagecut/stagecut/physical/rowwise"
-	"github.com/stagecut/stagecut/physical/scan"
 )
 
 // qualified returns, for an operator that may read several tables, a copy that is good only

@@ -13,7 +13,7 @@ import (
 	"github.com/stagecut/stagecut/internal/function/cast"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/format/csv"
 	"github.com/stagecut/stagecut/storage/listing"

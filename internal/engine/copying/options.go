@@ -10,7 +10,7 @@ import (
 	"github.com/stagecut/stagecut/internal/charset"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/storage/format/csv"
 	"github.com/stagecut/stagecut/storage/listing"
 )

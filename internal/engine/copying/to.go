@@ -9,7 +9,7 @@ import (
 	"github.com/stagecut/stagecut/internal/function/cast"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
-	"github.com/stagecut/stagecut/sql"
+	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/export"
 	"github.com/stagecut/stagecut/storage/format/csv"
@@ -19,7 +19,7 @@ import (
 // Writable returns a query with the types and the column names that the output can hold.
 func (o Options) Writable(query logical.Query) (logical.Query, []storage.Column) {
 	if o.Format == listing.Parquet {
-		query = withObjectNames(sql.Storable(query))
+		query = withObjectNames(bind.Storable(query))
 	}
 	columns := ColumnsOf(query)
 	if o.Format == listing.Parquet || o.PartitionBy != nil {

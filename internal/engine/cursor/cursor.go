@@ -8,7 +8,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql/syntax/ast"
+	"github.com/stagecut/stagecut/sql/ast"
 )
 
 // Rows gives flat batches that the caller may keep, and then io.EOF.

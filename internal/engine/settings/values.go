@@ -12,8 +12,8 @@ import (
 	"github.com/stagecut/stagecut/internal/charset"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/physical"
-	"github.com/stagecut/stagecut/sql/syntax"
+	"github.com/stagecut/stagecut/physical/exec"
+	"github.com/stagecut/stagecut/sql/parse"
 )
 
 // The settings that are modes of one transaction. Each has a default, named with "default_" in front.
@@ -33,7 +33,7 @@ const (
 
 // Values is one state of all settings. It never changes, so a rollback just returns to an earlier one.
 type Values struct {
-	Physical         physical.Settings
+	Physical         exec.Settings
 	StatementTimeout time.Duration
 	types.Locale
 	// Charset is the client's encoding, or nil for UTF-8.
@@ -59,7 +59,7 @@ func (v *Values) OnSpark() bool { return v.text["engine"] == "spark" }
 
 // Defaults returns the values with which a session starts.
 func Defaults(threads int, user string) *Values {
-	v := &Values{Physical: physical.DefaultSettings(threads), SearchPath: []string{user, "public"}}
+	v := &Values{Physical: exec.DefaultSettings(threads), SearchPath: []string{user, "public"}}
 	v.Zone = time.UTC
 	v.text = map[string]string{
 		"adaptive":              OnOff(v.Physical.Adaptive),
@@ -111,7 +111,7 @@ func Join(name string, values []string) (string, error) {
 	case "search_path":
 		values = slices.Clone(values)
 		for i, schema := range values {
-			values[i] = syntax.QuoteIdent(schema)
+			values[i] = parse.QuoteIdent(schema)
 		}
 	case "datestyle":
 	default:

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/physical"
+	"github.com/stagecut/stagecut/physical/exec"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
@@ -35,7 +35,7 @@ type state struct {
 
 type entry struct {
 	state state
-	table *physical.Cached
+	table *exec.Cached
 	// holders counts the cache itself and the transactions that have used the entry.
 	holders int
 }
@@ -50,7 +50,7 @@ type Opened struct {
 	// Relation is nil for a table made of files.
 	Relation *catalog.Relation
 	// Settings and Env are the statement's, with which a new entry's scan is planned.
-	Settings physical.Settings
+	Settings exec.Settings
 	Env      *function.Env
 }
 
@@ -73,7 +73,7 @@ func (c *Cache) Table(opened Opened, holds Holds, add bool) (storage.Table, erro
 		now.version = files.Version()
 	}
 	if e == nil || e.state != now {
-		fresh, err := physical.Cache(opened.Table, opened.Settings, opened.Env)
+		fresh, err := exec.Cache(opened.Table, opened.Settings, opened.Env)
 		if err != nil {
 			return nil, err
 		}

@@ -14,8 +14,8 @@ import (
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
-	"github.com/stagecut/stagecut/sql"
-	"github.com/stagecut/stagecut/sql/syntax"
+	"github.com/stagecut/stagecut/sql/bind"
+	"github.com/stagecut/stagecut/sql/parse"
 )
 
 // runner calls the functions of a query over VALUES, with no optimizer or operator in between.
@@ -45,7 +45,7 @@ func (r runner) answer(query string) (text string) {
 	// Only the functions meet the checkpoints.
 	binding := *r.env
 	binding.Checkpoint = nil
-	plan := must(sql.Binder{Env: &binding}.Query(must(syntax.ParseQuery(query))))
+	plan := must(bind.Binder{Env: &binding}.Query(must(parse.ParseQuery(query))))
 	var outputs []expr.Expr
 	for _, column := range plan.Output {
 		outputs = append(outputs, column)

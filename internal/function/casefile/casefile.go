@@ -14,8 +14,8 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql"
-	"github.com/stagecut/stagecut/sql/syntax"
+	"github.com/stagecut/stagecut/sql/bind"
+	"github.com/stagecut/stagecut/sql/parse"
 )
 
 // Run checks every file in the testdata folder.
@@ -44,9 +44,9 @@ func Run(t *testing.T) {
 
 func answer(expression string, env *function.Env) string {
 	var value types.Value
-	tree, err := syntax.ParseExpr(expression)
+	tree, err := parse.ParseExpr(expression)
 	if err == nil {
-		value, _, err = sql.Binder{Env: env}.Value(tree, types.Of(types.Text))
+		value, _, err = bind.Binder{Env: env}.Value(tree, types.Of(types.Text))
 	}
 	switch {
 	case err != nil:

@@ -11,8 +11,8 @@ import (
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/column/vector/binaryform"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql"
-	"github.com/stagecut/stagecut/sql/syntax"
+	"github.com/stagecut/stagecut/sql/bind"
+	"github.com/stagecut/stagecut/sql/parse"
 )
 
 type sample struct {
@@ -29,7 +29,7 @@ func check[T any](value T, err error) T {
 }
 
 func typeNamed(name string) types.Type {
-	return check(sql.Binder{}.Type(check(syntax.ParseType(name))))
+	return check(bind.Binder{}.Type(check(parse.ParseType(name))))
 }
 
 func samples() (all []sample) {

@@ -1,0 +1,66 @@
+package exec
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/physical/operator/scan"
+	"github.com/stagecut/stagecut/physical/plan"
+	"github.com/stagecut/stagecut/storage"
+)
+
+func (t *translator) scan(n *logical.Scan, needed []*expr.Column) *plan.Node {
+	output := among(n.Columns(), needed)
+	op := &scan.Scan{Name: scanName(n), Buckets: buckets(n, output), Distinct: map[*expr.Column]float64{}}
+	unfiltered := &logical.Scan{Table: n.Table, Read: n.Read}
+	for _, column := range output {
+		op.Distinct[column] = t.estimates.Distinct(unfiltered, column)
+	}
+	used := with(output, n.Filters...)
+	op.Request = storage.ScanRequest{
+		Columns: slices.DeleteFunc(slices.Clone(n.Read), func(read storage.ScanColumn) bool {
+			return !slices.Contains(used, read.Column)
+		}),
+		Output: output, Filters: n.Filters, Env: t.env,
+		Partitions: t.settings.parallelism(), ByBucket: op.Buckets.Kind != 0, BatchRows: t.settings.BatchRows,
+	}
+	if cached, ok := n.Table.(*Cached); ok {
+		op.Cache = cached.rdd
+	} else {
+		var err error
+		op.Source, err = n.Table.Scan(op.Request)
+		t.err = cmp.Or(t.err, err)
+	}
+	return t.node(n, op, output)
+}
+
+func scanName(n *logical.Scan) string {
+	if n.Alias == "" || n.Alias == n.Table.Name() {
+		return n.Table.Name()
+	}
+	return n.Table.Name() + " " + n.Alias
+}
+
+// buckets returns a bucketed table's distribution, if the scan gives its keys.
+func buckets(n *logical.Scan, output []*expr.Column) plan.Distribution {
+	table, ok := n.Table.(storage.Bucketed)
+	if !ok {
+		return plan.Distribution{}
+	}
+	indexes, count := table.Bucketing()
+	var keys []*expr.Column
+	for _, index := range indexes {
+		i := slices.IndexFunc(n.Read, func(read storage.ScanColumn) bool {
+			return read.Index == index && slices.Contains(output, read.Column)
+		})
+		if i >= 0 {
+			keys = append(keys, n.Read[i].Column)
+		}
+	}
+	if count == 0 || len(keys) < len(indexes) {
+		return plan.Distribution{}
+	}
+	return plan.Hashed(keys, count)
+}

@@ -1,0 +1,212 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/sql/ast"
+)
+
+// The limits of one statement.
+const (
+	maxColumns      = 1664
+	maxJoinColumns  = 32767
+	maxWindows      = 1664
+	maxHints        = 1000
+	maxDepth        = 4096
+	maxParams       = 65535
+	maxGroupingSets = 4096
+	maxCubeItems    = 12
+	// maxRepeated bounds the nodes that stand more than once in a plan, as those of a view or of
+	// the operand of BETWEEN do, which nesting would make exponential.
+	maxRepeated = 500_000
+	// maxSteps bounds the depth of a plan, which chains of CTEs and lists of subqueries add to without nesting.
+	maxSteps = 50_000
+)
+
+var (
+	boolType   = types.Of(types.Bool)
+	intType    = types.Of(types.Int4)
+	bigintType = types.Of(types.Int8)
+	textType   = types.Of(types.Text)
+)
+
+// binder is the state of one statement's binding.
+type binder struct {
+	Binder
+	// inferred starts as a copy of ParamTypes, and grows.
+	inferred []types.Type
+	warnings []*sqlerr.Error
+	// references logs every column that is read. The part of it that a piece of the statement
+	// adds tells whether that piece is lateral or correlated, and whose an aggregate is.
+	references []reference
+	// views has each view that has been read, and says whether it is being expanded.
+	views map[ast.TableName]bool
+	// viewDepth counts those being expanded.
+	viewDepth int
+
+	// paramsUsed has the index of each parameter that occurs.
+	paramsUsed map[int]bool
+	// paramReads counts their occurrences.
+	paramReads int
+	// Outer joins mark the rows that they do not pad only if a first binding shows the need.
+	readsPaddedRow, marksPadding bool
+
+	// subqueryNames has the name of each scalar subquery's column.
+	subqueryNames map[ast.Expr]string
+	// recordFields describes the fields of each value that is a set-returning function's row.
+	recordFields map[expr.Expr][]*expr.Column
+
+	// size counts the nodes bound, and repeated those among them that were met before.
+	size, repeated int
+	// steps counts what maxSteps bounds.
+	steps int
+	// repeating is above zero inside text that may have been bound before.
+	blocks, depth, repeating int
+}
+
+// failure carries an error from deep in the tree up to catch, the only place that recovers it.
+type failure struct{ err *sqlerr.Error }
+
+// catch runs work and returns the error that it failed with, if any.
+func catch(work func()) (err *sqlerr.Error) {
+	defer func() {
+		switch raised := recover().(type) {
+		case nil:
+		case failure:
+			err = raised.err
+		default:
+			panic(raised)
+		}
+	}()
+	work()
+	return nil
+}
+
+// errorAt makes the value to panic with when a statement is at fault.
+func errorAt(at ast.Node, code sqlerr.Code, format string, args ...any) failure {
+	return failure{sqlerr.New(code, format, args...).At(at.Offset())}
+}
+
+// leftmost returns the part of an expression that stands first, for an error about all of it.
+func leftmost(node ast.Node) ast.Node {
+	var first ast.Expr
+	switch node := node.(type) {
+	case *ast.Binary:
+		first = node.Left
+	case *ast.Logical:
+		first = node.Operands[0]
+	case *ast.Is:
+		first = node.Operand
+	case *ast.In:
+		first = node.Operand
+	case *ast.Between:
+		first = node.Operand
+	case *ast.Cast:
+		first = node.Operand
+	}
+	if first == nil || first.Offset() > node.Offset() {
+		return node
+	}
+	return leftmost(first)
+}
+
+func unsupported(at ast.Node, format string, args ...any) failure {
+	return failure{sqlerr.Unsupported(format, args...).At(at.Offset())}
+}
+
+func (f failure) hint(format string, args ...any) failure {
+	return failure{f.err.WithHint(format, args...)}
+}
+
+func (f failure) detail(format string, args ...any) failure {
+	return failure{f.err.WithDetail(format, args...)}
+}
+
+// check fails with another package's error, pointing at a node.
+func check(at ast.Node, err error) {
+	if err != nil {
+		panic(failure{sqlerr.From(err).At(at.Offset())})
+	}
+}
+
+// elsewhere binds stored text, whose own positions mean nothing to the user, and points its errors at a node.
+func elsewhere(at ast.Node, work func()) {
+	if err := catch(work); err != nil {
+		moved := *err
+		moved.Position = 0
+		panic(failure{moved.At(at.Offset())})
+	}
+}
+
+// run binds in the outermost scope.
+func (b Binder) run(work func(*scope)) error {
+	state := &binder{Binder: b, paramsUsed: map[int]bool{}, subqueryNames: map[ast.Expr]string{}}
+	state.views = map[ast.TableName]bool{}
+	state.inferred, state.recordFields = slices.Clone(b.ParamTypes), map[expr.Expr][]*expr.Column{}
+	if err := catch(func() { work(&scope{binder: state}) }); err != nil {
+		return err
+	}
+	return nil
+}
+
+// enter counts one more level of nesting, which leave ends.
+func (b *binder) enter(at ast.Node) {
+	if b.depth++; b.depth > maxDepth {
+		panic(errorAt(at, sqlerr.StatementTooComplex, "statement is nested more than %d levels deep", maxDepth))
+	}
+	if err := b.Env.Err(); err != nil {
+		panic(failure{sqlerr.From(err)})
+	}
+	if b.repeating > 0 {
+		b.repeat(at, 1)
+	} else {
+		b.size++
+	}
+}
+
+// repeat counts nodes that the plan has more often than the text does.
+func (b *binder) repeat(at ast.Node, nodes int) {
+	b.size += nodes
+	if b.repeated += nodes; b.repeated > maxRepeated {
+		panic(errorAt(at, sqlerr.StatementTooComplex, "statement is too complex").
+			detail("Its views and repeated operands expand to more than the limit of %d terms.", maxRepeated))
+	}
+}
+
+// step counts a subquery, a FROM item, a branch of a set operation, an aggregate or a window call.
+func (b *binder) step(at ast.Node) {
+	if b.steps++; b.steps > maxSteps {
+		panic(errorAt(at, sqlerr.StatementTooComplex, "statement has more than %d subqueries, FROM items, aggregates and window calls", maxSteps))
+	}
+}
+
+func (b *binder) leave() { b.depth-- }
+
+// again binds text that may have been bound before.
+func again[T any](b *binder, bind func() T) T {
+	b.repeating++
+	defer func() { b.repeating-- }()
+	return bind()
+}
+
+// evaluate computes an expression that is constant.
+func (b *binder) evaluate(t term) types.Value {
+	value, err := expr.Evaluate(t.e, b.Env)
+	check(t.at, err)
+	return value
+}
+
+// mapped applies change to each item.
+func mapped[From, To any](items []From, change func(From) To) []To {
+	if len(items) == 0 {
+		return nil
+	}
+	result := make([]To, len(items))
+	for i, item := range items {
+		result[i] = change(item)
+	}
+	return result
+}

@@ -1,0 +1,52 @@
+package bind
+
+import (
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/storage"
+)
+
+// Catalog finds what a FROM clause names. The binder gives its errors their position.
+type Catalog interface {
+	// Relation looks a name up, along the search path if it has no schema.
+	// If there is no such table or view it returns the zero Relation and no error.
+	Relation(name ast.TableName) (Relation, error)
+	// RelationNames lists the tables and views in a schema, or on the search
+	// path if schema is empty. It is called only to suggest a name.
+	RelationNames(schema string) []string
+	// Files opens the files that a FROM clause names.
+	Files(call FileCall) (storage.Table, error)
+}
+
+// Relation is a table or a view.
+type Relation struct {
+	// Schema is where it was found.
+	Schema string
+	// Table is nil for a view.
+	Table storage.Table
+	// FromFiles says that files chose the columns' names. Such a column is
+	// also found by its name in lower case, if that matches nothing else.
+	FromFiles bool
+	// OID, unless it is 0, is the value of a column tableoid, which * leaves out.
+	OID uint32
+	// View is the text of a view's query, and ViewColumns rename its first columns.
+	View        string
+	ViewColumns []string
+	// Catalog, if not nil, resolves the names in View.
+	Catalog Catalog
+}
+
+// FileCall is FROM 'path', or a call of read_parquet or read_csv, with its arguments evaluated.
+// A string literal has the type text.
+type FileCall struct {
+	// Function is empty for FROM 'path', whose one argument is the path.
+	Function string
+	Args     []*expr.Constant
+	Options  []FileOption
+}
+
+// FileOption is an argument written name => value or name = value.
+type FileOption struct {
+	Name  string
+	Value *expr.Constant
+}

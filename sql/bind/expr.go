@@ -1,0 +1,382 @@
+package bind
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/sql/ast"
+)
+
+// term is a bound expression with the node that it came from. Its type is Unknown
+// only if it is a Constant: a string literal, NULL or a parameter.
+type term struct {
+	e  expr.Expr
+	at ast.Node
+}
+
+func (t term) arg() function.Arg {
+	arg := function.Arg{Type: t.e.Type()}
+	if constant, ok := t.e.(*expr.Constant); ok {
+		arg.Constant = &constant.Value
+	}
+	return arg
+}
+
+func sameTerm(a, b term) bool { return expr.Equal(a.e, b.e) }
+
+func integer(n int64, t types.Type) *expr.Constant {
+	return &expr.Constant{Value: types.Value{Int: n}, Of: t}
+}
+
+func text(s string) *expr.Constant { return &expr.Constant{Value: types.Value{Bytes: s}, Of: textType} }
+
+// isConstant reports whether e can be computed while binding.
+func isConstant(e expr.Expr) bool {
+	return !expr.Any(e, func(e expr.Expr) bool {
+		switch e := e.(type) {
+		case *expr.Column, *logical.Subquery:
+			return true
+		case *expr.Call:
+			return e.Func.Volatile
+		}
+		return false
+	})
+}
+
+func (s *scope) expr(node ast.Expr) term {
+	s.enter(node)
+	defer s.leave()
+	t := term{at: node}
+	if s.block.clause.seesGroups && len(s.block.keys) > 0 {
+		t.e = s.overGroups(node)
+	} else {
+		t.e = s.dispatch(node)
+	}
+	return t
+}
+
+func (s *scope) dispatch(node ast.Expr) expr.Expr {
+	switch node := node.(type) {
+	case *ast.Literal:
+		return literal(node)
+	case *ast.Param:
+		return s.param(node)
+	case *ast.ColumnRef:
+		return s.columnRef(node)
+	case *fieldRef:
+		return s.shown(node.field, s.read(node.owner, node.field, node), node)
+	case *ast.Unary:
+		return s.apply(node, node.Op, s.expr(node.Operand))
+	case *ast.Binary:
+		return s.binary(node)
+	case *ast.Logical:
+		name := "AND"
+		if node.Or {
+			name = "OR"
+		}
+		return connect(node.Or, mapped(node.Operands, func(operand ast.Expr) expr.Expr { return s.condition(operand, name) }))
+	case *ast.Not:
+		return &expr.Not{Arg: s.condition(node.Operand, "NOT")}
+	case *ast.Is:
+		return s.is(node)
+	case *ast.DistinctFrom:
+		return s.distinctFrom(node)
+	case *ast.Between:
+		return s.between(node)
+	case *ast.In:
+		return negatedIf(node.Not, s.inList(node))
+	case *ast.Quantified:
+		return s.quantified(node)
+	case *ast.Subquery:
+		return s.subquery(node)
+	case *ast.Case:
+		return s.caseExpr(node)
+	case *ast.Cast:
+		return s.cast(node)
+	case *ast.Call:
+		return s.call(node)
+	case *ast.Array:
+		return s.array(node)
+	case *ast.Subscript:
+		return s.subscript(node)
+	case *ast.Field:
+		return s.field(node)
+	case *ast.Collate:
+		return s.collate(node)
+	case *ast.Default:
+		panic(errorAt(node, sqlerr.SyntaxError, "DEFAULT is not allowed in this context"))
+	case *ast.NamedArg:
+		panic(unsupported(node, "a named argument"))
+	case *ast.Row, *ast.Star:
+		panic(unsupported(node, "a row as a value"))
+	}
+	panic(errorAt(node, sqlerr.SyntaxError, "a grouping set is allowed only in GROUP BY"))
+}
+
+func literal(node *ast.Literal) *expr.Constant {
+	switch node.Kind {
+	case ast.Null:
+		return expr.Null(types.Of(types.Unknown))
+	case ast.Bool:
+		return &expr.Constant{Value: types.Value{Bool: node.Text == "true"}, Of: boolType}
+	case ast.String:
+		return &expr.Constant{Value: types.Value{Bytes: node.Text}}
+	case ast.Integer:
+		if n, err := strconv.ParseInt(node.Text, 10, 64); err == nil && n == int64(int32(n)) {
+			return integer(n, intType)
+		} else if err == nil {
+			return integer(n, bigintType)
+		}
+	}
+	value, t, err := types.ParseLiteral(node.Text)
+	check(node, err)
+	return &expr.Constant{Value: types.Value{Numeric: value}, Of: t}
+}
+
+func (s *scope) param(node *ast.Param) expr.Expr {
+	known := min(len(s.ParamValues), len(s.ParamTypes))
+	if s.Describe {
+		known = maxParams
+	}
+	if node.Number < 1 || node.Number > known || s.viewDepth > 0 || s.block.clause.name == insideDefault {
+		panic(errorAt(node, sqlerr.UndefinedParameter, "there is no parameter $%d", node.Number))
+	}
+	if missing := node.Number - len(s.inferred); missing > 0 {
+		s.inferred = append(s.inferred, make([]types.Type, missing)...)
+	}
+	i := node.Number - 1
+	s.paramReads++
+	if s.paramsUsed[i] = true; s.Describe {
+		return expr.Null(s.inferred[i])
+	}
+	value, t := s.ParamValues[i], s.ParamTypes[i]
+	if !value.Null && (t.IsReg() || t.Element().IsReg()) {
+		return s.lookedUp(string(types.AppendText(nil, t, value, nil)), node, t)
+	}
+	return &expr.Constant{Value: value, Of: t}
+}
+
+// paramTypes returns the types of all parameters. One that nothing gave a type is text.
+func (b *binder) paramTypes() []types.Type {
+	for i, t := range b.inferred {
+		if t.Kind != types.Unknown {
+			continue
+		}
+		if b.inferred[i] = textType; b.Describe && !b.paramsUsed[i] {
+			panic(failure{sqlerr.New(sqlerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)})
+		}
+	}
+	return b.inferred
+}
+
+// condition binds the boolean argument of a construct such as WHERE.
+func (s *scope) condition(node ast.Expr, construct string) expr.Expr {
+	return s.boolean(s.expr(node), construct)
+}
+
+func (s *scope) boolean(t term, construct string) expr.Expr {
+	if kind := t.e.Type().Kind; kind != types.Bool && kind != types.Unknown {
+		panic(errorAt(leftmost(t.at), sqlerr.DatatypeMismatch, "argument of %s must be type boolean, not type %s", construct, t.e.Type().Name()))
+	}
+	return s.convert(t, boolType, function.Implicit)
+}
+
+// connect joins terms by OR, or else by AND.
+func connect(or bool, terms []expr.Expr) expr.Expr {
+	switch {
+	case !or || len(terms) == 1:
+		return expr.Conjoin(terms)
+	case len(terms) == 0:
+		return expr.False
+	}
+	return &expr.Or{Terms: terms}
+}
+
+func negatedIf(negate bool, e expr.Expr) expr.Expr {
+	if negate {
+		return &expr.Not{Arg: e}
+	}
+	return e
+}
+
+func isTrue(e expr.Expr) expr.Expr    { return &expr.Coalesce{Args: []expr.Expr{e, expr.False}} }
+func isNotNull(e expr.Expr) expr.Expr { return &expr.Not{Arg: &expr.IsNull{Arg: e}} }
+
+func (s *scope) is(node *ast.Is) expr.Expr {
+	if node.Test == ast.IsNull {
+		// A row is NULL if all its fields are, and NOT NULL if none is.
+		return expr.Conjoin(mapped(s.rowFields(node.Operand), func(field ast.Expr) expr.Expr {
+			return negatedIf(node.Not, &expr.IsNull{Arg: untypedAsText(s.expr(field).e)})
+		}))
+	}
+	construct := "IS "
+	if node.Not {
+		construct = "IS NOT "
+	}
+	construct += [...]string{ast.IsTrue: "TRUE", ast.IsFalse: "FALSE", ast.IsUnknown: "UNKNOWN"}[node.Test]
+	operand := s.condition(node.Operand, construct)
+	if node.Test == ast.IsUnknown {
+		return negatedIf(node.Not, &expr.IsNull{Arg: operand})
+	}
+	return negatedIf(node.Not, isTrue(negatedIf(node.Test == ast.IsFalse, operand)))
+}
+
+// shared binds an operand that is written once and used many times, and returns a source of copies.
+func (s *scope) shared(node ast.Expr) func() term {
+	sizeBefore := s.size
+	t := s.expr(node)
+	size := s.size - sizeBefore
+	if expr.IsVolatile(t.e) {
+		before := s.block.clause.prelude
+		if before == nil {
+			panic(unsupported(node, "a volatile operand of CASE, IN, BETWEEN or NULLIF in %s", s.block.clause.name))
+		}
+		t.e, size = before.addAs("operand", t.e), 1
+	}
+	cost := 0
+	return func() term {
+		s.repeat(node, cost)
+		cost = size - 1
+		return t
+	}
+}
+
+func (s *scope) caseExpr(node *ast.Case) expr.Expr {
+	var operand func() term
+	if node.Operand != nil {
+		operand = s.shared(node.Operand)
+	}
+	bound := &expr.Case{Whens: make([]expr.When, len(node.Whens))}
+	// As in PostgreSQL, ELSE comes first in choosing the type.
+	results := []term{{expr.Null(types.Of(types.Unknown)), node}}
+	s.withoutGenerators("CASE", func() {
+		for i, when := range node.Whens {
+			if operand == nil {
+				bound.Whens[i].Condition = s.condition(when.Condition, "CASE/WHEN")
+			} else {
+				subject := term{s.typed(operand()), node.Operand}
+				bound.Whens[i].Condition = s.operator("=", when.Condition, subject, s.expr(when.Condition))
+			}
+			results = append(results, s.expr(when.Result))
+		}
+		if node.Else != nil {
+			results[0] = s.expr(node.Else)
+		}
+	})
+	converted := s.unified("CASE", results)
+	bound.Else = converted[0]
+	for i := range bound.Whens {
+		bound.Whens[i].Result = converted[i+1]
+	}
+	return bound
+}
+
+// withoutGenerators runs work inside a construct that does not compute all its operands.
+func (s *scope) withoutGenerators(construct string, work func()) {
+	outer := s.block.clause
+	var inside generators
+	if outer.generators != nil {
+		s.block.clause.generators = &inside
+	}
+	work()
+	s.block.clause = outer
+	if len(inside) > 0 {
+		panic(errorAt(inside[0].at, sqlerr.FeatureNotSupported, "set-returning functions are not allowed in %s", construct))
+	}
+}
+
+func (s *scope) array(node *ast.Array) expr.Expr {
+	if len(node.Elements) == 0 {
+		panic(errorAt(node, sqlerr.IndeterminateDatatype, "cannot determine type of empty array").
+			hint("Explicitly cast to the desired type, for example ARRAY[]::integer[]."))
+	}
+	return s.arrayOf(node, s.unified("ARRAY", mapped(node.Elements, s.expr)))
+}
+
+// arrayOf makes an array of elements that have one type.
+func (s *scope) arrayOf(at ast.Node, elements []expr.Expr) expr.Expr {
+	refuseArray(at, elements[0].Type())
+	return s.apply(at, "array_of", mapped(elements, func(e expr.Expr) term { return term{e, at} })...)
+}
+
+// refuseArray fails if what is to be an array's element is an array itself.
+func refuseArray(at ast.Node, element types.Type) {
+	if element.Kind == types.Array {
+		panic(unsupported(at, "a multidimensional array"))
+	}
+}
+
+// jsonbSubscript binds one step of a path. Unlike with ->, text can index an array, and a number name a field.
+func (s *scope) jsonbSubscript(node *ast.Subscript, operand term) expr.Expr {
+	if node.Slice {
+		panic(errorAt(node, sqlerr.DatatypeMismatch, "jsonb subscript does not support slices"))
+	}
+	key := s.expr(node.Low)
+	t := key.e.Type()
+	if !function.CanCoerce(t, textType, function.Implicit) && !function.CanCoerce(t, intType, function.Implicit) {
+		panic(errorAt(node.Low, sqlerr.DatatypeMismatch, "subscript type %s is not supported", t.Name()).
+			hint("jsonb subscript must be coercible to either integer or text."))
+	}
+	return s.apply(node, "jsonb_extract_path", operand, term{s.convert(key, textType, function.Explicit), node.Low})
+}
+
+func (s *scope) subscript(node *ast.Subscript) expr.Expr {
+	operand := s.expr(node.Operand)
+	if operand.e.Type().Kind == types.JSONB {
+		return s.jsonbSubscript(node, operand)
+	}
+	if operand.e.Type().Kind != types.Array {
+		panic(errorAt(node.Operand, sqlerr.DatatypeMismatch,
+			"cannot subscript type %s because it does not support subscripting", operand.e.Type().Name()))
+	}
+	if node.Continued {
+		panic(unsupported(node, "a subscript of a multidimensional array"))
+	}
+	index := func(bound ast.Expr, absent int64) term {
+		if bound == nil {
+			return term{integer(absent, intType), node}
+		}
+		t := s.expr(bound)
+		if !function.CanCoerce(t.e.Type(), intType, function.Assignment) {
+			panic(errorAt(bound, sqlerr.DatatypeMismatch, "array subscript must have type integer"))
+		}
+		return term{s.convert(t, intType, function.Assignment), bound}
+	}
+	if node.Slice {
+		return s.apply(node, "array_slice", operand, index(node.Low, 0), index(node.High, 1<<31-1))
+	}
+	return s.apply(node, "array_get", operand, index(node.Low, 1))
+}
+
+// field binds (t).c, for the row of a FROM item or of a set-returning function.
+func (s *scope) field(node *ast.Field) expr.Expr {
+	items, ok := s.wholeRow(node.Operand)
+	if !ok {
+		return s.recordField(node)
+	}
+	if node.Name == "*" {
+		panic(unsupported(node, "(row).*"))
+	}
+	i := slices.IndexFunc(items, func(item ast.SelectItem) bool { return item.Alias == node.Name })
+	if i < 0 {
+		panic(errorAt(node, sqlerr.UndefinedColumn, "could not identify column %q in record data type", node.Name))
+	}
+	return s.expr(items[i].Expr).e
+}
+
+// collate accepts the collations that compare bytes, as all text does.
+func (s *scope) collate(node *ast.Collate) expr.Expr {
+	e := s.typed(s.expr(node.Operand))
+	if t := e.Type(); !t.IsString() && !t.Element().IsString() {
+		panic(errorAt(node, sqlerr.DatatypeMismatch, "collations are not supported by type %s", t.Name()))
+	}
+	if !slices.Contains([]string{"C", "POSIX", "default", "ucs_basic"}, node.Collation) {
+		panic(unsupported(node, "collation %q", node.Collation))
+	}
+	return e
+}

@@ -1,0 +1,138 @@
+// Package bind binds the syntax tree of a statement to a typed logical plan, with
+// PostgreSQL's name resolution, typing, result names and errors. It is an engine
+// part, not supported API.
+package bind
+
+import (
+	"errors"
+
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/function/cast"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/storage"
+)
+
+// Binder binds statements. It keeps nothing between calls, and changes no syntax tree.
+type Binder struct {
+	Catalog Catalog
+	// Env is what literals are read in, and constant clauses such as LIMIT computed in.
+	Env *function.Env
+	// ParamTypes are the types of $1, $2 and so on.
+	ParamTypes []types.Type
+	// ParamValues, one for each of ParamTypes, become constants in the plan.
+	ParamValues []types.Value
+	// Describe binds without ParamValues, to learn the types of the result and of the
+	// parameters that ParamTypes lacks or leaves Unknown. The plan must not be run.
+	Describe bool
+}
+
+// ErrNeedsValues is the cause of a failure to describe a statement whose parameters choose its files.
+var ErrNeedsValues = errors.New("the columns of files are not known before the parameters that choose them")
+
+// Plan is a bound statement.
+type Plan struct {
+	logical.Query
+	// ParamTypes are the types of all parameters, given or inferred.
+	ParamTypes []types.Type
+	Warnings   []*sqlerr.Error
+}
+
+// Query binds a query.
+func (b Binder) Query(query *ast.Query) (*Plan, error) {
+	return b.plan(func(s *scope) result { return s.query(query) })
+}
+
+// Insert binds the rows that an INSERT adds to a table with the given columns. The plan
+// gives every column, in order and in its own type. It does not check NOT NULL.
+func (b Binder) Insert(insert *ast.Insert, columns []storage.Column) (*Plan, error) {
+	return b.plan(func(s *scope) result { return s.insert(insert, columns) })
+}
+
+// Update binds an UPDATE of table. The plan gives each of the table's rows once: all its
+// columns as they are afterwards, then a boolean, never NULL, that says if the row was hit.
+func (b Binder) Update(update *ast.Update, table storage.Table) (*Plan, error) {
+	return b.plan(func(s *scope) result { return s.update(update, table) })
+}
+
+// Delete binds a DELETE from table. The plan is like that of Update, and the rows hit are to go.
+func (b Binder) Delete(del *ast.Delete, table storage.Table) (*Plan, error) {
+	return b.plan(func(s *scope) result { return s.delete(del, table) })
+}
+
+// Column resolves a column definition's type, and checks its default.
+func (b Binder) Column(def ast.ColumnDef) (storage.Column, error) {
+	column := storage.Column{Name: def.Name, NotNull: def.NotNull, Default: def.DefaultText}
+	err := b.run(func(s *scope) {
+		declared := typeNamed(def.Type)
+		if declared.IsReg() || declared.Element().IsReg() || declared.Vector {
+			panic(unsupported(def.Type, "a column of type %s", declared))
+		}
+		if column.Type = declared.Storable(); def.Default != nil {
+			s.defaultExpr(def.Default, column)
+		}
+	})
+	return column, err
+}
+
+// Storable converts the columns of a result to types that a table or a file can keep.
+func Storable(query logical.Query) logical.Query {
+	var items []expr.Assignment
+	output := slices.Clone(query.Output)
+	for i, column := range output {
+		if to := column.Of.Storable(); to != column.Of {
+			f, _ := cast.Find(column.Of, to, function.Assignment)
+			output[i] = expr.NewColumn(column.Name, to)
+			items = append(items, expr.Assignment{Column: output[i], Expr: &expr.Call{Func: f, Args: []expr.Expr{column}}})
+		}
+	}
+	query.Root, query.Output = logical.Extend(query.Root, items...), output
+	return query
+}
+
+// Type resolves the name of a type.
+func (b Binder) Type(name *ast.TypeName) (t types.Type, err error) {
+	err = b.run(func(*scope) { t = typeNamed(name) })
+	return t, err
+}
+
+// Value computes an expression that reads no column, such as an argument of EXECUTE,
+// and converts it as an assignment to type t does. A bare numeric keeps the value's own scale.
+func (b Binder) Value(e ast.Expr, t types.Type) (value types.Value, exact types.Type, err error) {
+	err = b.run(func(s *scope) {
+		s = s.newBlock()
+		s.block.clause = clause{name: "EXECUTE parameters"}
+		bound := s.expr(e)
+		if hasSubquery(bound.e) {
+			panic(errorAt(e, sqlerr.FeatureNotSupported, "cannot use subquery in EXECUTE parameter"))
+		}
+		if t.Kind == types.Unknown {
+			value, exact = s.evaluate(bound), bound.e.Type()
+			return
+		}
+		if from := bound.e.Type(); !function.CanCoerce(from, t, function.Assignment) {
+			panic(errorAt(e, sqlerr.DatatypeMismatch, "value of type %s cannot be coerced to the expected type %s", from.Name(), t.Name()))
+		}
+		exact = cast.Target(bound.e.Type(), t)
+		value = s.evaluate(term{s.convert(bound, exact, function.Assignment), e})
+	})
+	return value, exact, err
+}
+
+func (b Binder) plan(bind func(*scope) result) (plan *Plan, err error) {
+	err = b.run(func(s *scope) {
+		r := bind(s)
+		if s.marksPadding = s.readsPaddedRow; s.marksPadding {
+			s.repeated, s.steps, s.views = 0, 0, map[ast.TableName]bool{}
+			r = bind(s)
+		}
+		query := logical.Query{Root: r.node, Output: columnsOf(r.fields), Names: namesOf(r.fields)}
+		plan = &Plan{Query: query, ParamTypes: s.paramTypes(), Warnings: s.warnings}
+	})
+	return plan, err
+}

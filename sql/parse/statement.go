@@ -1,0 +1,123 @@
+package parse
+
+import (
+	"strings"
+
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/lex"
+)
+
+func (r *reader) statement() ast.Statement {
+	pos := r.pos()
+	if r.seesQuery() {
+		return r.queryOrChange()
+	}
+	if statement := r.sessionObject(pos); statement != nil {
+		return statement
+	}
+	r.refuse("CALL", "CHECKPOINT", "CLUSTER", "COMMENT", "COMMIT PREPARED", "DO", "GRANT", "IMPORT FOREIGN SCHEMA",
+		"LISTEN", "LOAD", "LOCK", "MERGE", "NOTIFY", "REASSIGN OWNED", "REFRESH MATERIALIZED VIEW", "REINDEX", "REVOKE",
+		"ROLLBACK PREPARED", "SECURITY LABEL", "VACUUM")
+	switch {
+	case r.peek().isAny("insert", "update", "delete"):
+		return r.change(nil)
+	case r.accept("create"):
+		return r.create(pos)
+	case r.accept("drop"):
+		return r.drop(pos)
+	case r.accept("alter"):
+		return r.alter(pos)
+	case r.accept("truncate"):
+		return r.truncate(pos)
+	case r.accept("analyze"), r.accept("analyse"):
+		return r.analyze(pos)
+	case r.accept("cache"):
+		r.expect("table")
+		return &ast.Cache{Pos: pos, Table: r.tableName()}
+	case r.accept("uncache"):
+		r.expect("table")
+		return &ast.Cache{Pos: pos, Uncache: true, IfExists: r.accept("if", "exists"), Table: r.tableName()}
+	case r.accept("copy"):
+		return r.copy(pos)
+	case r.accept("explain"):
+		return r.explain(pos)
+	case r.accept("set"):
+		return r.set(pos)
+	case r.accept("reset"):
+		return &ast.Reset{Pos: pos, Name: r.shownSetting()}
+	case r.accept("show"):
+		return &ast.Show{Pos: pos, Name: r.shownSetting()}
+	}
+	return r.transaction(pos)
+}
+
+func (r *reader) seesQuery() bool { return r.peek().isAny("select", "with", "values", "table", "(") }
+
+// queryOrChange looks past any WITH clause to see what it belongs to.
+func (r *reader) queryOrChange() ast.Statement {
+	for n := 0; r.sees("with"); n = r.after(n) {
+		t := r.ahead(n)
+		if t.Kind == lex.End || t.isAny("select", ";") {
+			break
+		}
+		if t.Is("(") && r.ahead(r.after(n)).isAny("insert", "update", "delete", "merge") {
+			return r.change(r.parseWith())
+		}
+	}
+	return r.parseQuery()
+}
+
+func (r *reader) explain(pos ast.Pos) *ast.Explain {
+	explain := &ast.Explain{Pos: pos}
+	if r.sees("(") && !r.peek().opensQuery {
+		explain.Options = r.options(false)
+	} else {
+		if at := r.pos(); r.acceptAny("analyze", "analyse") != "" {
+			explain.Options = append(explain.Options, ast.Option{Pos: at, Name: "analyze"})
+		}
+		if at := r.pos(); r.accept("verbose") {
+			explain.Options = append(explain.Options, ast.Option{Pos: at, Name: "verbose"})
+		}
+	}
+	if !r.seesQuery() && !r.peek().isAny("insert", "update", "delete", "merge", "create", "declare", "execute") {
+		r.unexpected()
+	}
+	explain.Statement = r.statement()
+	return explain
+}
+
+// options reads (name [value], ...), or (name [= value], ...) if equals is set.
+func (r *reader) options(equals bool) []ast.Option {
+	r.expect("(")
+	options := commaList(r, func() ast.Option {
+		option := ast.Option{Pos: r.pos(), Name: r.label()}
+		if option.Name == "analyse" {
+			option.Name = "analyze"
+		}
+		if r.peek().isAny(",", ")") {
+			return option
+		}
+		if equals {
+			r.expect("=")
+		}
+		if option.List = r.accept("("); option.List {
+			option.Values = commaList(r, r.optionValue)
+			r.expect(")")
+		} else if r.accept("*") {
+			option.Values = []string{"*"}
+		} else {
+			option.Values = []string{r.optionValue()}
+		}
+		return option
+	})
+	r.expect(")")
+	return options
+}
+
+// optionValue reads a word, a string or a signed number.
+func (r *reader) optionValue() string {
+	sign := r.acceptAny("+", "-")
+	t := r.peek()
+	number := t.Kind == lex.Integer || t.Kind == lex.Decimal
+	return strings.TrimPrefix(sign, "+") + r.take(number || sign == "" && (t.Kind == lex.String || t.Allows(0)))
+}
