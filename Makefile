@@ -34,7 +34,7 @@ test:
 # minutes over the tests that are skipped; soak-race covers spilling.
 test-race:
 	CGO_ENABLED=1 go test -vet off -race -short -skip 'SpillingChangesNo|InLittleMemory|ShareTheLimit|SkewedJoinIsSplit' \
-		./exchange/... ./fragment/... ./rdd/... ./internal/slt ./internal/engine/... ./internal/pgwire/... ./internal/web/... . ./sqldriver
+		./exchange/... ./fragment/... ./rdd/... ./internal/slt ./engine/... ./frontend/pgwire/... ./frontend/web/... . ./sqldriver
 
 # Real clients against the built server. The first run installs them, which takes apt, micromamba and npm.
 test-clients: build
@@ -44,7 +44,7 @@ test-clients: build
 # The web page in headless Chromium, from PATH or $CHROMIUM.
 .PHONY: test-browser
 test-browser:
-	go test -vet off -tags browser -count 1 -run Browser ./internal/web
+	go test -vet off -tags browser -count 1 -run Browser ./frontend/web
 
 # Random queries against PostgreSQL 15, as in: make test-differential SEED=500000
 test-differential:

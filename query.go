@@ -7,8 +7,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/stagecut/stagecut/frontend/embedded"
 	"github.com/stagecut/stagecut/internal/column/vector/arrowform"
-	"github.com/stagecut/stagecut/internal/embedded"
 )
 
 // Query runs statements as [DB.Exec] does, and streams the rows of the last one. They are computed while

@@ -4,9 +4,9 @@ import (
 	"context"
 	"runtime"
 
-	"github.com/stagecut/stagecut/internal/embedded"
-	"github.com/stagecut/stagecut/internal/engine"
-	"github.com/stagecut/stagecut/internal/gorow"
+	"github.com/stagecut/stagecut/engine"
+	"github.com/stagecut/stagecut/frontend/embedded"
+	"github.com/stagecut/stagecut/frontend/embedded/gorow"
 	"github.com/stagecut/stagecut/internal/rddbridge"
 	"github.com/stagecut/stagecut/rdd"
 	"github.com/stagecut/stagecut/rdd/lineage"

@@ -16,7 +16,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/stagecut/stagecut"
-	"github.com/stagecut/stagecut/internal/engine"
+	"github.com/stagecut/stagecut/engine"
 )
 
 const endless = "SELECT n FROM generate_series(1, 1000000000000000) n"

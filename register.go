@@ -7,9 +7,9 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/column/vector/arrowform"
-	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/stagecut/stagecut"
-	"github.com/stagecut/stagecut/internal/engine"
+	"github.com/stagecut/stagecut/engine"
 )
 
 // oneColumn gives the values of a JSON array as a column v. It leaves out the first, so that the array has an offset.

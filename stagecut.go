@@ -27,9 +27,9 @@ import (
 	"database/sql/driver"
 	"errors"
 
-	"github.com/stagecut/stagecut/internal/embedded"
-	"github.com/stagecut/stagecut/internal/embedded/sqlconn"
-	"github.com/stagecut/stagecut/internal/engine"
+	"github.com/stagecut/stagecut/engine"
+	"github.com/stagecut/stagecut/frontend/embedded"
+	"github.com/stagecut/stagecut/frontend/embedded/sqlconn"
 	"github.com/stagecut/stagecut/internal/rddbridge"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/rdd"

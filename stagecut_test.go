@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/stagecut/stagecut"
+	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/fragment/faults"
-	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/rdd"
 )
 

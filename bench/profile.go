@@ -27,7 +27,7 @@ func profile(ctx context.Context, o options, queries []query) error {
 	if err := errors.Join(filesErr, outputErr, os.WriteFile(script, []byte(strings.Join(statements, "\n;\n")), 0o600)); err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, "go", "test", "./internal/engine", "-run", "^$", "-bench", "^BenchmarkScript$",
+	cmd := exec.CommandContext(ctx, "go", "test", "./engine", "-run", "^$", "-bench", "^BenchmarkScript$",
 		fmt.Sprintf("-benchtime=%dx", o.runs), fmt.Sprintf("-cpu=%d", o.threads), "-cpuprofile", output,
 		"-o", filepath.Join(scratch, "engine.test"), "-args", "-files", files, "-script", script)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = "..", os.Stdout, os.Stderr

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stagecut/stagecut/internal/pgwire/certtest"
+	"github.com/stagecut/stagecut/frontend/pgwire/certtest"
 )
 
 func TestPsycopg(t *testing.T) {

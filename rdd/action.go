@@ -13,7 +13,7 @@ import (
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/fragment"
-	"github.com/stagecut/stagecut/internal/history"
+	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 

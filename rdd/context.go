@@ -2,7 +2,7 @@ package rdd
 
 import (
 	"github.com/stagecut/stagecut/fragment"
-	"github.com/stagecut/stagecut/internal/history"
+	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/internal/rddbridge/hook"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/rdd/internal/codec"

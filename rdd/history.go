@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/stagecut/stagecut/fragment"
-	"github.com/stagecut/stagecut/internal/history"
+	"github.com/stagecut/stagecut/fragment/history"
 )
 
 // record shows a job on the web page, if one is served. The caller ends the record.

@@ -26,8 +26,8 @@ import (
 	"strconv"
 
 	"github.com/stagecut/stagecut"
-	"github.com/stagecut/stagecut/internal/embedded/sqlconn"
-	"github.com/stagecut/stagecut/internal/engine/settings"
+	"github.com/stagecut/stagecut/engine/settings"
+	"github.com/stagecut/stagecut/frontend/embedded/sqlconn"
 )
 
 func init() { sql.Register("stagecut", byName{}) }

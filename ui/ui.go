@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/stagecut/stagecut/frontend/web"
 	"github.com/stagecut/stagecut/internal/rddbridge"
-	"github.com/stagecut/stagecut/internal/web"
 	"github.com/stagecut/stagecut/rdd"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stagecut/stagecut/internal/engine"
-	"github.com/stagecut/stagecut/internal/engine/settings"
+	"github.com/stagecut/stagecut/engine"
+	"github.com/stagecut/stagecut/engine/settings"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 )
 

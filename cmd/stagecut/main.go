@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stagecut/stagecut/internal/script"
+	"github.com/stagecut/stagecut/frontend/script"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stagecut/stagecut/internal/history"
-	"github.com/stagecut/stagecut/internal/pgwire"
-	"github.com/stagecut/stagecut/internal/web"
+	"github.com/stagecut/stagecut/fragment/history"
+	"github.com/stagecut/stagecut/frontend/pgwire"
+	"github.com/stagecut/stagecut/frontend/web"
 )
 
 // slowQuery is the duration from which a statement is logged.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stagecut/stagecut/internal/pgwire"
+	"github.com/stagecut/stagecut/frontend/pgwire"
 )
 
 const (

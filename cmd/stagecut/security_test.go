@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/stagecut/stagecut/internal/pgwire/certtest"
+	"github.com/stagecut/stagecut/frontend/pgwire/certtest"
 )
 
 func TestPsqlLogsInOverTLS(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stagecut/stagecut/internal/engine"
-	"github.com/stagecut/stagecut/internal/pgwire"
+	"github.com/stagecut/stagecut/engine"
+	"github.com/stagecut/stagecut/frontend/pgwire"
 )
 
 func serveCommand() *cobra.Command {

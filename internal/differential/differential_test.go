@@ -16,10 +16,10 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/stagecut/stagecut/engine"
+	"github.com/stagecut/stagecut/engine/backend/spark"
 	"github.com/stagecut/stagecut/internal/differential/randsql"
-	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/slt"
-	"github.com/stagecut/stagecut/internal/spark"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 

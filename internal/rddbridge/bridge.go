@@ -3,7 +3,7 @@ package rddbridge
 
 import (
 	"github.com/stagecut/stagecut/fragment"
-	"github.com/stagecut/stagecut/internal/history"
+	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/internal/rddbridge/hook"
 	"github.com/stagecut/stagecut/rdd"
 	"github.com/stagecut/stagecut/rdd/lineage"

@@ -1,9 +1,9 @@
 package slt
 
 import (
+	"github.com/stagecut/stagecut/engine"
+	"github.com/stagecut/stagecut/engine/backend/spark"
 	"github.com/stagecut/stagecut/fragment/faults"
-	"github.com/stagecut/stagecut/internal/engine"
-	"github.com/stagecut/stagecut/internal/spark"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stagecut/stagecut/internal/engine"
+	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/internal/function/builtin"
 	"github.com/stagecut/stagecut/internal/slt"
 )

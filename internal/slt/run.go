@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/internal/column/types"
-	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 

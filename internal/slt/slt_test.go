@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stagecut/stagecut/internal/engine"
+	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/internal/slt"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"github.com/rivo/uniseg"
 
+	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/fragment/faults"
-	"github.com/stagecut/stagecut/internal/engine"
 	"github.com/stagecut/stagecut/physical/explain"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/fragment"
-	"github.com/stagecut/stagecut/internal/history"
+	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/physical/operator/join"
 	"github.com/stagecut/stagecut/physical/operator/scan"
 	"github.com/stagecut/stagecut/physical/operator/shuffle"

@@ -55,7 +55,7 @@ func TestSmallInsertsAreRewrittenFewTimes(t *testing.T) {
 
 // FuzzManifest changes the body alone, since no damage would get past the checksum.
 func FuzzManifest(f *testing.F) {
-	stored, err := os.ReadFile("../../internal/engine/testdata/version1/manifest")
+	stored, err := os.ReadFile("../../engine/testdata/version1/manifest")
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -3,7 +3,7 @@
 // generic; rddbridge gives them their types back.
 package hook
 
-import "github.com/stagecut/stagecut/internal/history"
+import "github.com/stagecut/stagecut/fragment/history"
 
 // Package rdd sets these when it is initialized.
 var (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stagecut/stagecut/internal/engine"
+	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/internal/slt"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )

@@ -1,0 +1,56 @@
+package copy
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/storage"
+)
+
+// Positions finds columns by name. Owner follows the name in an error.
+func Positions(columns []storage.Column, names []ast.Ident, owner string) (positions []int, err error) {
+	for _, name := range names {
+		at := findColumn(columns, name.Name)
+		switch {
+		case at < 0:
+			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q%s does not exist", name.Name, owner).At(name.Offset())
+		case slices.Contains(positions, at):
+			return nil, sqlerr.New(sqlerr.DuplicateColumn, "column %q specified more than once", name.Name).At(name.Offset())
+		}
+		positions = append(positions, at)
+	}
+	return positions, nil
+}
+
+// findColumn returns the position of the column with a name, in another letter case if need be, or -1.
+func findColumn(columns []storage.Column, name string) int {
+	if at := slices.IndexFunc(columns, func(c storage.Column) bool { return c.Name == name }); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(columns, func(c storage.Column) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// Listed returns the positions of the columns that a COPY of a table moves.
+func Listed(node *ast.Copy, columns []storage.Column) ([]int, error) {
+	if node.Columns != nil {
+		return Positions(columns, node.Columns, " of relation "+strconv.Quote(node.Table.Name))
+	}
+	positions := make([]int, len(columns))
+	for i := range positions {
+		positions[i] = i
+	}
+	return positions, nil
+}
+
+// Types returns the type of each column.
+func Types(columns []storage.Column) []types.Type {
+	list := make([]types.Type, len(columns))
+	for i, column := range columns {
+		list[i] = column.Type
+	}
+	return list
+}

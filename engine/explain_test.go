@@ -1,0 +1,68 @@
+package engine_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stagecut/stagecut/engine"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+)
+
+func (c tester) expectStages(sql string, want int) {
+	c.t.Helper()
+	var plan struct{ Stages []json.RawMessage }
+	if err := json.Unmarshal([]byte(c.do("EXPLAIN (FORMAT JSON) "+sql)), &plan); err != nil || len(plan.Stages) != want {
+		c.t.Errorf("%s: got %d stages (%v), want %d", sql, len(plan.Stages), err, want)
+	}
+}
+
+func TestJoinOfTablesBucketedAlikeIsOneStage(t *testing.T) {
+	const join = "SELECT * FROM a JOIN b USING (k)"
+	for _, dir := range []string{"", t.TempDir()} {
+		c := openTester(t, engine.Config{DBDir: dir, Threads: 2})
+		c.do(`SET adaptive = off; SET broadcast_threshold = 0;
+			CREATE TABLE plain AS SELECT k, -k AS v FROM generate_series(1, 20000) k;
+			CREATE TABLE a WITH (bucket_by = 'k', buckets = 8) AS SELECT * FROM plain;
+			CREATE TABLE b WITH (bucket_by = 'k', buckets = 8) AS SELECT k FROM plain`)
+		c.expectStages(join, 1)
+		c.expectStages("SELECT * FROM a JOIN plain USING (k)", 2)
+		c.do("INSERT INTO b VALUES (0); UPDATE a SET k = 0 WHERE k = 7; CACHE TABLE b")
+		c.expectStages(join, 1)
+		c.expect("SELECT v FROM ("+join+") j WHERE k < 1", "-7")
+	}
+}
+
+func TestExplainRunsOnlyWithAnalyze(t *testing.T) {
+	c := openTester(t, engine.Config{})
+	c.do("CREATE TABLE t AS SELECT 1 AS n")
+	for _, change := range []string{"INSERT INTO t VALUES (2)", "UPDATE t SET n = n * 10", "DELETE FROM t WHERE n = 10", "CREATE TABLE u AS SELECT * FROM t"} {
+		before := c.do("SELECT * FROM t")
+		if plan := c.do("EXPLAIN " + change); !strings.Contains(plan, "ResultStage") {
+			t.Errorf("%s: got %s", change, plan)
+		}
+		c.expect("SELECT * FROM t", before)
+		c.refuses("BEGIN READ ONLY; EXPLAIN ANALYZE "+change, sqlerr.ReadOnlySQLTransaction)
+		c.do("ROLLBACK; EXPLAIN ANALYZE " + change)
+	}
+	c.expect("SELECT * FROM u", "20")
+}
+
+func TestExplainOptions(t *testing.T) {
+	c := openTester(t, engine.Config{})
+	for options, want := range map[string]string{"FORMAT DOT": "digraph", "ANALYZE, FORMAT MERMAID": "flowchart", "ANALYZE false, COSTS off": "Stage 0"} {
+		if got := c.do("EXPLAIN (" + options + ") SELECT 1"); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %s", options, got)
+		}
+	}
+	for options, want := range map[string]int{"ANALYZE, BUFFERS, TIMING off": 2, "ANALYZE, VERBOSE false, COSTS off, TIMING": 0} {
+		result := c.begin(t.Context(), "EXPLAIN ("+options+") SELECT 1")
+		if result.Close(); len(result.Notices) != want {
+			t.Errorf("%s: got the warnings %v, want %d", options, result.Notices, want)
+		}
+	}
+	c.refuses("EXPLAIN (FORMAT XML) SELECT 1", sqlerr.FeatureNotSupported)
+	c.refuses("EXPLAIN (LINEAGE, FORMAT JSON) SELECT 1", sqlerr.FeatureNotSupported)
+	c.refuses("EXPLAIN (ANALYZE perhaps) SELECT 1", sqlerr.SyntaxError)
+	c.refuses("EXPLAIN (COLOUR) SELECT 1", sqlerr.SyntaxError)
+}

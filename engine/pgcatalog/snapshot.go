@@ -1,0 +1,118 @@
+// Package pgcatalog shows the database's objects as PostgreSQL's pg_catalog and
+// information_schema. It is an engine part, not supported API.
+//
+// The relations are declared in SQL: tables.sql has those whose rows Go lists, views.sql those
+// that are queries over them, and empty.sql those that have no rows. All are planned and run
+// like any others.
+//
+// Nothing is computed before it is asked for. A file is opened only for a row that needs its
+// columns, and one that cannot be opened is a table without any.
+package pgcatalog
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/stagecut/stagecut/engine/activity"
+	"github.com/stagecut/stagecut/engine/settings"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/storage/catalog"
+	"github.com/stagecut/stagecut/storage/listing"
+)
+
+// The system schemas.
+const (
+	CatalogSchema     = "pg_catalog"
+	InformationSchema = "information_schema"
+	// TempSchema is what the catalog calls [catalog.TempSchema], since clients look for a number there.
+	TempSchema = "pg_temp_1"
+)
+
+// Session is the client that runs a statement. Statements and Cursors are called only while binding.
+type Session interface {
+	function.Session
+	Statements() []Statement
+	Cursors() []Cursor
+}
+
+// Statement is a prepared statement.
+type Statement struct {
+	Name, Text string
+	ParamTypes []types.Type
+	Made       time.Time
+	FromSQL    bool
+}
+
+// Cursor is an open cursor.
+type Cursor struct {
+	Name, Text   string
+	Hold, Binary bool
+	Made         time.Time
+}
+
+// Source is what a statement can see.
+type Source struct {
+	Context                  context.Context
+	Session                  Session
+	Stored, Temp, Registered catalog.Mark
+	Files                    *listing.Folder
+	// Defaults are the settings to which RESET returns.
+	Settings, Defaults *settings.Values
+	Activity           *activity.Registry
+	Numbers            *Numbers
+}
+
+// Snapshot is the system catalog for one statement. It is safe for concurrent use.
+type Snapshot struct {
+	source Source
+
+	listSchemas sync.Once
+	schemaList  []*schema
+
+	listRelations sync.Once
+	relationList  []*relation
+	byName        map[catalog.Name]*relation
+	byOID         map[uint32]*relation
+}
+
+// New returns a snapshot, which costs nothing until it is used.
+func New(source Source) *Snapshot { return &Snapshot{source: source} }
+
+// Session implements [function.Catalog].
+func (s *Snapshot) Session() function.Session { return s.source.Session }
+
+// SearchPath returns the schemas in which a name is looked up: those listed, after the two that are implied.
+func SearchPath(listed []string) []string {
+	path := make([]string, 0, len(listed)+2)
+	for _, implied := range [...]string{catalog.TempSchema, CatalogSchema} {
+		if !slices.Contains(listed, implied) {
+			path = append(path, implied)
+		}
+	}
+	return append(path, listed...)
+}
+
+// Schemas implements [function.Catalog].
+func (s *Snapshot) Schemas(implied bool) (names []string) {
+	path := s.source.Settings.SearchPath
+	if implied {
+		path = SearchPath(path)
+	}
+	for _, name := range path {
+		if found := s.schemaNamed(name); found != nil && !slices.Contains(names, found.name) {
+			names = append(names, found.name)
+		}
+	}
+	return names
+}
+
+// Size implements [function.Catalog].
+func (s *Snapshot) Size() (bytes int64) {
+	for _, r := range s.relations() {
+		bytes += r.size()
+	}
+	return bytes
+}

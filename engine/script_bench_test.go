@@ -1,0 +1,54 @@
+package engine_test
+
+import (
+	"errors"
+	"flag"
+	"io"
+	"os"
+	"testing"
+
+	"github.com/stagecut/stagecut/engine"
+	"github.com/stagecut/stagecut/internal/resource/memory"
+)
+
+var (
+	benchFiles  = flag.String("files", "", "the folder of BenchmarkScript's tables")
+	benchScript = flag.String("script", "", "the SQL file that BenchmarkScript runs")
+)
+
+// BenchmarkScript is how profiles of queries are taken; see bench/README.md.
+func BenchmarkScript(b *testing.B) {
+	if *benchScript == "" {
+		b.Skip("no -script")
+	}
+	script, err := os.ReadFile(*benchScript)
+	if err != nil {
+		b.Fatal(err)
+	}
+	memory.TuneRuntime(0)
+	db, err := engine.Open(engine.Config{FilesDir: *benchFiles})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer db.Close()
+	session, err := db.NewSession(engine.SessionOptions{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer session.Close()
+	b.ReportAllocs()
+	for b.Loop() {
+		err := session.Run(b.Context(), string(script), func(result *engine.Result) (err error) {
+			for err == nil {
+				_, err = result.Next()
+			}
+			if errors.Is(err, io.EOF) {
+				return nil
+			}
+			return err
+		})
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+}

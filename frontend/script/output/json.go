@@ -1,0 +1,116 @@
+package output
+
+import (
+	"bufio"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/stagecut/stagecut/engine"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/column/vector/textform"
+)
+
+// JSON prints an array with an object for each row. After an error the array is
+// left open, so that no reader takes a part for the whole.
+func JSON(out *bufio.Writer, result *engine.Result, zone *time.Location) error {
+	keys := jsonKeys(result.Columns)
+	encoders := make([]textform.Encoder, len(keys))
+	for i, column := range result.Columns {
+		encoders[i] = jsonEncoder(column.Type, zone)
+	}
+	var line []byte
+	opening, closing := "[\n{", "[]\n"
+	err := eachRow(result, func(columns []*vector.Vector, row int) error {
+		line = append(line[:0], opening...)
+		opening, closing = ",\n{", "\n]\n"
+		for i, column := range columns {
+			if line = append(line, keys[i]...); column.IsNull(row) {
+				line = append(line, "null"...)
+			} else {
+				line = encoders[i](line, column, row)
+			}
+		}
+		line = append(line, '}')
+		_, err := out.Write(line)
+		return err
+	})
+	if err == nil {
+		_, err = out.WriteString(closing)
+	}
+	return err
+}
+
+// jsonKeys returns what precedes each column's value. A repeated name gets a
+// number, since most readers keep only one value of a key.
+func jsonKeys(columns []engine.Column) [][]byte {
+	taken := map[string]bool{}
+	for _, column := range columns {
+		taken[column.Name] = true
+	}
+	keys := make([][]byte, len(columns))
+	uses := map[string]int{}
+	for i, column := range columns {
+		name := column.Name
+		if uses[name]++; uses[name] > 1 {
+			for n := uses[name]; taken[name]; n++ {
+				name = column.Name + "_" + strconv.Itoa(n)
+			}
+			taken[name] = true
+		}
+		if i > 0 {
+			keys[i] = []byte{','}
+		}
+		keys[i] = append(types.AppendJSONString(keys[i], name), ':')
+	}
+	return keys
+}
+
+func jsonEncoder(t types.Type, zone *time.Location) textform.Encoder {
+	text := textform.NewEncoder(t, zone)
+	var scratch []byte
+	quoted := func(dst []byte, v *vector.Vector, row int) []byte {
+		scratch = text(scratch[:0], v, row)
+		return types.AppendJSONString(dst, types.Borrow(scratch))
+	}
+	switch {
+	case t.Kind == types.Bool:
+		return func(dst []byte, v *vector.Vector, row int) []byte { return strconv.AppendBool(dst, v.Bools()[row]) }
+	case t.IsFloat():
+		return func(dst []byte, v *vector.Vector, row int) []byte {
+			if x := v.Floats()[row]; math.IsNaN(x) || math.IsInf(x, 0) {
+				return quoted(dst, v, row)
+			}
+			return text(dst, v, row)
+		}
+	case t.IsNumber(), t.Kind == types.JSON, t.Kind == types.JSONB:
+		return text
+	case t.Kind == types.Array:
+		return jsonArrayEncoder(t.Element(), zone)
+	}
+	return quoted
+}
+
+func jsonArrayEncoder(element types.Type, zone *time.Location) textform.Encoder {
+	encode := jsonEncoder(element, zone)
+	one := vector.New(element)
+	var elements types.Elements
+	return func(dst []byte, v *vector.Vector, row int) []byte {
+		dst = append(dst, '[')
+		start := len(dst)
+		for elements.Reset(element, v.Bytes(row)); elements.Next(); {
+			if len(dst) > start {
+				dst = append(dst, ',')
+			}
+			if elements.IsNull() {
+				dst = append(dst, "null"...)
+				continue
+			}
+			one.Reset(1)
+			one.SetValue(0, elements.Value())
+			dst = encode(dst, one, 0)
+		}
+		return append(dst, ']')
+	}
+}
