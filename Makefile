@@ -34,7 +34,7 @@ test:
 # minutes over the tests that are skipped; soak-race covers spilling.
 test-race:
 	CGO_ENABLED=1 go test -vet off -race -short -skip 'SpillingChangesNo|InLittleMemory|ShareTheLimit|SkewedJoinIsSplit' \
-		./exchange/... ./fragment/... ./rdd/... ./internal/slt ./engine/... ./frontend/pgwire/... ./frontend/web/... . ./sqldriver
+		./exchange/... ./fragment/... ./rdd/... ./test/slt ./engine/... ./frontend/pgwire/... ./frontend/web/... . ./sqldriver
 
 # Real clients against the built server. The first run installs them, which takes apt, micromamba and npm.
 test-clients: build
@@ -48,7 +48,7 @@ test-browser:
 
 # Random queries against PostgreSQL 15, as in: make test-differential SEED=500000
 test-differential:
-	go test ./internal/differential -run AgainstPostgres -v -timeout 0 -queries 100000 -seed $(or $(SEED),0) $(FLAGS)
+	go test ./test/differential -run AgainstPostgres -v -timeout 0 -queries 100000 -seed $(or $(SEED),0) $(FLAGS)
 
 # Each fuzz target in turn, as in: make fuzz FUZZTIME=30s
 FUZZTIME ?= 10m
@@ -109,7 +109,7 @@ soak-race:
 
 # Beside Spark, which micromamba installs under bench/data.
 bench-rdd:
-	go build -o bin/rddjobs ./internal/rddjobs
+	go build -o bin/rddjobs ./test/rddjobs
 	$(BENCH) ./rdd $(FLAGS)
 
 # On a real Spark cluster with two executors, which micromamba installs under bench/data.

@@ -15,8 +15,8 @@ import (
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/fragment/faults"
-	"github.com/stagecut/stagecut/internal/slt"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/test/slt"
 )
 
 // holds checks every file and empty folder under the folder, hidden ones included.

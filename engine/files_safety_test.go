@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/stagecut/stagecut/engine"
-	"github.com/stagecut/stagecut/internal/slt"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/test/slt"
 )
 
 func TestLakeTablesAreRefused(t *testing.T) {

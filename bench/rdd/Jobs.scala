@@ -1,7 +1,7 @@
 import org.apache.spark.{SparkConf, SparkContext}
 import org.apache.spark.rdd.RDD
 
-/** Spark's side of the benchmark. It does what internal/rddjobs does. */
+/** Spark's side of the benchmark. It does what test/rddjobs does. */
 object Jobs {
   def main(args: Array[String]): Unit = {
     val Array(dir, threads) = args

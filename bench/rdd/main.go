@@ -22,7 +22,7 @@ import (
 
 var (
 	data    = flag.String("data", "data", "the `folder` that keeps generated files and Spark")
-	program = flag.String("jobs", "../bin/rddjobs", "the `path` of internal/rddjobs, built")
+	program = flag.String("jobs", "../bin/rddjobs", "the `path` of test/rddjobs, built")
 	threads = flag.Int("threads", 2, "threads for each engine")
 	warmUps = flag.Int("warm-ups", 2, "runs of each job that are not timed")
 	runs    = flag.Int("runs", 3, "timed runs; the best is reported")

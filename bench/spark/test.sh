@@ -13,5 +13,5 @@ else
   tpc -suite tpch
   tpc -suite tpcds
   go test -C .. -vet off -tags spark -count 1 -timeout 2h -v ./engine/backend/spark
-  go test -C .. -vet off -count 1 -timeout 2h -v ./internal/differential -run AgainstPostgres -queries 200 -spark "$SPARK_REMOTE"
+  go test -C .. -vet off -count 1 -timeout 2h -v ./test/differential -run AgainstPostgres -queries 200 -spark "$SPARK_REMOTE"
 fi

@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"github.com/stagecut/stagecut/engine"
-	"github.com/stagecut/stagecut/internal/slt"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/test/slt"
 )
 
 // patience is how long a test waits for what must happen.

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/stagecut/stagecut/engine"
-	"github.com/stagecut/stagecut/internal/slt"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/test/slt"
 )
 
 const sample = `SELECT i AS id, i::smallint AS "Id", i % 3 AS k, 'a=' || i % 2 AS "s.t", i / 3::real AS f, (i * 1.25)::numeric(7,2) AS n, i * 1e20 AS w,

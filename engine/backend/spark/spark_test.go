@@ -17,8 +17,8 @@ import (
 
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/engine/backend/spark"
-	"github.com/stagecut/stagecut/internal/slt"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/test/slt"
 )
 
 func open(t *testing.T, config engine.Config) *engine.Database {

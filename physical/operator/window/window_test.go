@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/stagecut/stagecut/engine"
-	"github.com/stagecut/stagecut/internal/slt"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/test/slt"
 )
 
 func open(t *testing.T, config engine.Config) *engine.Session {

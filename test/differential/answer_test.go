@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/stagecut/stagecut/internal/column/types"
-	"github.com/stagecut/stagecut/internal/differential/randsql"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/test/differential/randsql"
 )
 
 type column struct {

@@ -19,11 +19,11 @@ var update = flag.Bool("update", false, "rewrite the transcripts in testdata")
 
 // Where make build and install.sh put the programs.
 const (
-	stagecut    = "../bin/stagecut"
+	stagecut    = "../../bin/stagecut"
 	psql15      = "/usr/lib/postgresql/15/bin/psql"
-	newestPsql  = "../bin/clients/conda/bin/psql"
-	python      = "../bin/clients/conda/bin/python"
-	nodeModules = "../bin/clients/node_modules"
+	newestPsql  = "../../bin/clients/conda/bin/psql"
+	python      = "../../bin/clients/conda/bin/python"
+	nodeModules = "../../bin/clients/node_modules"
 	jdbcDriver  = "/usr/share/java/postgresql.jar"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/stagecut/stagecut/engine"
-	"github.com/stagecut/stagecut/internal/slt"
+	"github.com/stagecut/stagecut/test/slt"
 )
 
 func TestFiles(t *testing.T) {

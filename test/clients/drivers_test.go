@@ -51,7 +51,7 @@ func (s *server) runSnippet(language, code string) (string, error) {
 
 func TestSnippetsOfTheManual(t *testing.T) {
 	t.Parallel()
-	manual, err := os.ReadFile("../docs/clients.md")
+	manual, err := os.ReadFile("../../docs/clients.md")
 	must(t, err)
 	drivers, _, _ := strings.Cut(string(manual), "## Security")
 	snippets := snippet.FindAllStringSubmatch(drivers, -1)

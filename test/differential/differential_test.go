@@ -18,9 +18,9 @@ import (
 
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/engine/backend/spark"
-	"github.com/stagecut/stagecut/internal/differential/randsql"
-	"github.com/stagecut/stagecut/internal/slt"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/test/differential/randsql"
+	"github.com/stagecut/stagecut/test/slt"
 )
 
 var (

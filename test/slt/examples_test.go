@@ -6,7 +6,7 @@ import (
 
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/internal/function/builtin"
-	"github.com/stagecut/stagecut/internal/slt"
+	"github.com/stagecut/stagecut/test/slt"
 )
 
 func TestFunctionExamples(t *testing.T) {
