@@ -20,12 +20,12 @@ build:
 
 .PHONY: dist test-release
 dist:
-	release/dist.sh $(VERSION) $(PLATFORMS)
+	test/release/dist.sh $(VERSION) $(PLATFORMS)
 
 # The release for this machine, and the module, from outside the checkout. It replaces dist/.
 test-release: PLATFORMS = $(shell go env GOOS)/$(shell go env GOARCH)
 test-release: dist
-	go test -vet off -tags release -count 1 -timeout 30m ./release
+	go test -vet off -tags release -count 1 -timeout 30m ./test/release
 
 test:
 	go test -vet off ./...
@@ -38,8 +38,8 @@ test-race:
 
 # Real clients against the built server. The first run installs them, which takes apt, micromamba and npm.
 test-clients: build
-	clients/install.sh
-	go test -vet off -tags clients -count 1 ./clients $(FLAGS)
+	test/clients/install.sh
+	go test -vet off -tags clients -count 1 ./test/clients $(FLAGS)
 
 # The web page in headless Chromium, from PATH or $CHROMIUM.
 .PHONY: test-browser
@@ -53,8 +53,8 @@ test-differential:
 # Each fuzz target in turn, as in: make fuzz FUZZTIME=30s
 FUZZTIME ?= 10m
 fuzz:
-	grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' ./internal ./sql ./storage | sed 's|/[^/]*:func | |' | while read -r package target; do \
-		go test $$package -run - -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; \
+	grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' engine frontend internal sql storage test | sed 's|/[^/]*:func | |' | while read -r package target; do \
+		go test ./$$package -run - -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; \
 	done
 
 lint: $(LINT)

@@ -7,7 +7,6 @@ import (
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/frontend/embedded"
 	"github.com/stagecut/stagecut/frontend/embedded/gorow"
-	"github.com/stagecut/stagecut/internal/rddbridge"
 	"github.com/stagecut/stagecut/rdd"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
@@ -61,5 +60,5 @@ func QueryRDD[T any](ctx context.Context, db *DB, sql string, args ...any) (*rdd
 	}
 	// The session's transaction pins the snapshot. Every RDD made from the rows refers to their node.
 	runtime.AddCleanup(rows.Node, func(session *embedded.Session) { go session.Close() }, session)
-	return rddbridge.Wrap(db.rdds, rows), nil
+	return rdd.FromLineage(db.rdds, rows), nil
 }

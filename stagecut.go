@@ -30,7 +30,6 @@ import (
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/frontend/embedded"
 	"github.com/stagecut/stagecut/frontend/embedded/sqlconn"
-	"github.com/stagecut/stagecut/internal/rddbridge"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/rdd"
 )
@@ -74,7 +73,7 @@ func open(config engine.Config, settings map[string]string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &DB{embedded: opened, rdds: rddbridge.RecordedIn(opened.History())}, nil
+	return &DB{embedded: opened, rdds: rdd.NewContextOn(opened.History())}, nil
 }
 
 // Close stops the statements and RDD actions that are running, waits for their tasks, rolls back what is

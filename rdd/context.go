@@ -3,7 +3,6 @@ package rdd
 import (
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/fragment/history"
-	"github.com/stagecut/stagecut/internal/rddbridge/hook"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/rdd/internal/codec"
 	"github.com/stagecut/stagecut/rdd/lineage"
@@ -28,11 +27,8 @@ type Context struct {
 
 // NewContext returns a context with threads of its own.
 func NewContext(config Config) *Context {
-	return newContext(history.New(fragment.NewScheduler(fragment.Config{Threads: config.Threads, Memory: memory.NewAccount(config.MemoryLimit)})))
-}
-
-func newContext(h *history.History) *Context {
-	return &Context{scheduler: h.Scheduler(), history: h, codecs: codec.NewRegistry()}
+	account := memory.NewAccount(config.MemoryLimit)
+	return NewContextOn(history.New(fragment.NewScheduler(fragment.Config{Threads: config.Threads, Memory: account})))
 }
 
 // RegisterCodec lets values of T be shuffled and persisted, alone or inside
@@ -59,13 +55,3 @@ func Retryable(err error) error {
 	}
 	return &lineage.TransientError{Err: err}
 }
-
-func init() {
-	hook.NewContext = func(h *history.History) any { return newContext(h) }
-	hook.History = func(context any) *history.History { return context.(*Context).history }
-	hook.Bind = func(empty, context, source any) {
-		empty.(interface{ bind(*Context, any) }).bind(context.(*Context), source)
-	}
-}
-
-func (r *RDD[T]) bind(c *Context, source any) { r.context, r.lineage = c, source.(*lineage.RDD[T]) }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/fragment/faults"
-	"github.com/stagecut/stagecut/internal/rddbridge"
+	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/rdd"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
@@ -37,7 +37,7 @@ func TestRandomFaultsChangeNoResult(t *testing.T) {
 		}
 	})
 	for seed := range uint64(20) {
-		r := everyShuffle(rddbridge.NewContext(fragment.NewScheduler(fragment.Config{Threads: 1 + int(seed%4), Faults: faults.Random(seed, 0.3)})))
+		r := everyShuffle(contextOn(fragment.NewScheduler(fragment.Config{Threads: 1 + int(seed%4), Faults: faults.Random(seed, 0.3)})))
 		if got, err := drain(ctx, r); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("seed %d: All gave %d of %d rows, %v", seed, len(got), len(want), err)
 		}
@@ -66,7 +66,7 @@ func TestConcurrentJobsShareAnRDD(t *testing.T) {
 
 func TestPersistRecomputesOnlyWhatIsLost(t *testing.T) {
 	var lose atomic.Bool
-	c := rddbridge.NewContext(fragment.NewScheduler(fragment.Config{Faults: func(stage *fragment.Stage, partition, _ int) fragment.Fault {
+	c := contextOn(fragment.NewScheduler(fragment.Config{Faults: func(stage *fragment.Stage, partition, _ int) fragment.Fault {
 		if partition == 2 && lose.Swap(false) {
 			stage.Final.Cache.Drop(2)
 		}
@@ -91,7 +91,7 @@ func TestPersistRecomputesOnlyWhatIsLost(t *testing.T) {
 
 func TestUnreachableOutputIsFreed(t *testing.T) {
 	scheduler := fragment.NewScheduler(fragment.Config{})
-	r := everyShuffle(rddbridge.NewContext(scheduler))
+	r := everyShuffle(contextOn(scheduler))
 	collect(t, r)
 	runtime.GC()
 	if _, job := collect(t, r); !job.Stages[len(job.Stages)-2].Skipped || scheduler.Memory().Used() == 0 {
@@ -109,6 +109,10 @@ func TestWrappedLineage(t *testing.T) {
 	source := lineage.New(lineage.Node{Name: "Query", Partitions: 3}, func(_ *lineage.Task, partition int, emit func(int) error) error {
 		return emit(partition % 2)
 	})
-	c := rddbridge.NewContext(fragment.NewScheduler(fragment.Config{}))
-	sameRows(t, rdd.Distinct(rddbridge.Wrap(c, source)), []string{"0", "1"})
+	c := contextOn(fragment.NewScheduler(fragment.Config{}))
+	sameRows(t, rdd.Distinct(rdd.FromLineage(c, source)), []string{"0", "1"})
+}
+
+func contextOn(scheduler *fragment.Scheduler) *rdd.Context {
+	return rdd.NewContextOn(history.New(scheduler))
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/frontend/web"
-	"github.com/stagecut/stagecut/internal/rddbridge"
 	"github.com/stagecut/stagecut/rdd"
 )
 
@@ -24,5 +23,5 @@ type Config struct {
 //
 // Links are relative, so the page can stand under a prefix, by [http.StripPrefix].
 func Handler(c *rdd.Context, config Config) http.Handler {
-	return web.Handler(rddbridge.History(c), web.Access{Password: config.Password, Hosts: slices.Clone(config.Hosts)})
+	return web.Handler(rdd.HistoryOf(c), web.Access{Password: config.Password, Hosts: slices.Clone(config.Hosts)})
 }

@@ -157,7 +157,7 @@ func (o *Options) byDefault(value string, names ...string) {
 
 // isForDetection reports whether CSV is written to be read without options, since PostgreSQL has no such COPY.
 func (o *Options) isForDetection() bool {
-	return o.Format == files.CSV && (o.isImplied || o.PartitionBy != nil)
+	return o.Format == listing.CSV && (o.isImplied || o.PartitionBy != nil)
 }
 
 func (o *Options) settleText(node *ast.Copy) error {

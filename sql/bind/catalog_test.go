@@ -92,7 +92,7 @@ func newBinder(t testing.TB, script string) bind.Binder {
 	return binder
 }
 
-func bind(binder bind.Binder, text string) (*bind.Plan, error) {
+func bindText(binder bind.Binder, text string) (*bind.Plan, error) {
 	statement, err := parse.ParseOne(text)
 	if err != nil {
 		return nil, err

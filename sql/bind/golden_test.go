@@ -52,7 +52,7 @@ func TestGolden(t *testing.T) {
 }
 
 func outcome(t *testing.T, binder bind.Binder, text string, withPlan bool) string {
-	plan, err := bind(binder, text)
+	plan, err := bindText(binder, text)
 	if err != nil {
 		return report(text, sqlerr.From(err))
 	}

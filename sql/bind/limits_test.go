@@ -30,7 +30,7 @@ func TestOversizedStatementsAreRefused(t *testing.T) {
 		"subqueries":    {"SELECT " + nested(40, "nullif((SELECT ", "1", "), 0)"), sqlerr.StatementTooComplex},
 		"doubling view": {"SELECT * FROM v40", sqlerr.StatementTooComplex},
 	} {
-		if _, err := bind(binder, test.text); err == nil || sqlerr.From(err).Code != test.want {
+		if _, err := bindText(binder, test.text); err == nil || sqlerr.From(err).Code != test.want {
 			t.Errorf("%s: got %v, want %s", name, err, test.want)
 		}
 	}
@@ -39,14 +39,14 @@ func TestOversizedStatementsAreRefused(t *testing.T) {
 func TestLongLists(t *testing.T) {
 	const rows = 100_000
 	binder := newBinder(t, schema)
-	plan, err := bind(binder, "INSERT INTO w VALUES (1, 'a', 1.5)"+strings.Repeat(", (DEFAULT, 'b', 2)", rows-1))
+	plan, err := bindText(binder, "INSERT INTO w VALUES (1, 'a', 1.5)"+strings.Repeat(", (DEFAULT, 'b', 2)", rows-1))
 	if err != nil {
 		t.Fatal(err)
 	}
 	if got := len(logical.Inputs(plan.Root)[0].(*logical.Values).Rows); got != rows {
 		t.Errorf("got %d rows, want %d", got, rows)
 	}
-	plan, err = bind(binder, "SELECT n IN (0.5"+strings.Repeat(", 1", rows-1)+") FROM t")
+	plan, err = bindText(binder, "SELECT n IN (0.5"+strings.Repeat(", 1", rows-1)+") FROM t")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,14 +59,14 @@ func TestParametersBecomeConstants(t *testing.T) {
 	binder := newBinder(t, schema)
 	binder.ParamTypes = []types.Type{types.Of(types.Int8), types.Of(types.Unknown)}
 	binder.ParamValues = []types.Value{{Int: 3}, {Bytes: "2020-01-02"}}
-	plan, err := bind(binder, "SELECT a FROM t WHERE d = $2 LIMIT $1")
+	plan, err := bindText(binder, "SELECT a FROM t WHERE d = $2 LIMIT $1")
 	if err != nil {
 		t.Fatal(err)
 	}
 	if got := logical.Format(plan.Root); !strings.HasPrefix(got, "Limit 3\n") || !strings.Contains(got, "d = '2020-01-02'") {
 		t.Errorf("got:\n%s", got)
 	}
-	if _, err := bind(binder, "SELECT $3"); err == nil || sqlerr.From(err).Code != sqlerr.UndefinedParameter {
+	if _, err := bindText(binder, "SELECT $3"); err == nil || sqlerr.From(err).Code != sqlerr.UndefinedParameter {
 		t.Errorf("got %v for a parameter without a value", err)
 	}
 }

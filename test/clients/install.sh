@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the clients that the tests run: Debian's with apt, the rest under bin/clients.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+cd "$(dirname "$0")/../.."
 home=$PWD/bin/clients
 
 packages=()
@@ -17,10 +17,10 @@ if ((${#packages[@]})); then
 fi
 
 # The copy of this script says what is installed.
-cmp -s clients/install.sh "$home/installed" && exit
+cmp -s test/clients/install.sh "$home/installed" && exit
 rm -rf "$home"
 mkdir -p "$home"
 micromamba create --yes --quiet --prefix "$home/conda" --channel conda-forge \
   python=3.11 psycopg=3 psycopg2=2 sqlalchemy=2 pandas asyncpg pyarrow polars python-duckdb 'postgresql>=17'
 npm install --silent --no-audit --no-fund --prefix "$home" pg@8
-cp clients/install.sh "$home/installed"
+cp test/clients/install.sh "$home/installed"

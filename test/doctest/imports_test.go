@@ -54,7 +54,8 @@ func TestImportsPointDown(t *testing.T) {
 				return fs.SkipDir
 			}
 		}
-		if path.Ext(file) == ".go" && !strings.HasSuffix(file, "_test.go") {
+		// Tests may use what lies above their package, but not those of the ground.
+		if path.Ext(file) == ".go" && (!strings.HasSuffix(file, "_test.go") || strings.HasPrefix(file, "internal/")) {
 			checkImports(t, table, file)
 		}
 		return nil
@@ -77,10 +78,14 @@ func checkImports(t *testing.T, table layers, file string) {
 	for _, spec := range parsed.Imports {
 		imported := strings.Trim(spec.Path.Value, `"`)
 		if rest, ours := strings.CutPrefix(imported, module); ours {
-			if other := table.place(path.Clean("." + rest)); other >= 0 && other < own {
+			if strings.HasSuffix(file, "_test.go") {
+				if !strings.HasPrefix(rest, "/internal/") {
+					t.Errorf("%s imports %s, which is outside internal", file, imported)
+				}
+			} else if other := table.place(path.Clean("." + rest)); other >= 0 && other < own {
 				t.Errorf("%s imports %s, which is above it in docs/architecture.md", file, imported)
 			}
-		} else if strings.HasPrefix(imported, "github.com/pingcap/tidb") && !strings.HasPrefix(file, "sql/syntax/") {
+		} else if strings.HasPrefix(imported, "github.com/pingcap/tidb") && !strings.HasPrefix(file, "sql/parse/") {
 			t.Errorf("%s imports TiDB's parser, which only sql/parse may see", file)
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stagecut/stagecut/internal/engine"
-	"github.com/stagecut/stagecut/internal/script"
-	"github.com/stagecut/stagecut/internal/script/output"
+	"github.com/stagecut/stagecut/engine"
+	"github.com/stagecut/stagecut/frontend/script"
+	"github.com/stagecut/stagecut/frontend/script/output"
 )
 
 // quotedScript matches the lines in which an error shows the statement.

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Writes an archive for each OS/ARCH given, and their checksums, to dist/. Run it as `make dist`.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+cd "$(dirname "$0")/../.."
 export CGO_ENABLED=0 COPYFILE_DISABLE=1 # The second keeps macOS's tar from adding files of its own.
 
 version=$1

@@ -44,7 +44,7 @@ type tally struct {
 }
 
 func TestSuite(t *testing.T) {
-	paths, err := filepath.Glob("../slt/testdata/*.slt")
+	paths, err := filepath.Glob("../../../test/slt/testdata/*.slt")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no files: %v", err)
 	}

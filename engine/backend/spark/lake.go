@@ -7,14 +7,14 @@ import (
 	"path"
 	"strings"
 
-	"github.com/stagecut/stagecut/internal/spark/connect"
-	"github.com/stagecut/stagecut/storage/files"
+	"github.com/stagecut/stagecut/engine/backend/spark/connect"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 // refuseLake fails if a URL is a lake table or lies in one, since Spark would read it as plain Parquet.
 func (c *Cluster) refuseLake(ctx context.Context, url string) error {
 	base, folders := c.paths.foldersAround(url)
-	for _, lake := range files.Lakes {
+	for _, lake := range listing.Lakes {
 		var logs []string
 		for _, folder := range folders {
 			logs = append(logs, path.Join(strings.ReplaceAll(folder, ",", `\,`), lake.Log, lake.Pattern))
@@ -40,7 +40,7 @@ func (p paths) foldersAround(url string) (base string, folders []string) {
 	}
 	folder := path.Clean("./" + url[len(base):])
 	folders = []string{folder}
-	if files.FormatOf(folder) == files.Parquet && !strings.ContainsAny(folder, "*?") {
+	if listing.FormatOf(folder) == listing.Parquet && !strings.ContainsAny(folder, "*?") {
 		return base, folders
 	}
 	for folder != "." {

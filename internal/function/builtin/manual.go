@@ -29,7 +29,7 @@ func Examples() []Example {
 }
 
 const preface = "# Functions and operators\n\n" +
-	"<!-- Generated from the declarations by: go test ./internal/function/builtin -update -->\n\n" +
+	"<!-- Generated from the declarations by: go test ./test/functions -update -->\n\n" +
 	"Types go by PostgreSQL's short names, such as `int4` for integer and `bpchar` for char(n); `int` and\n" +
 	"`float` stand for several widths. `T` is any one type to which all such arguments convert, and `...`\n" +
 	"repeats a parameter. An example is what follows `SELECT`; commas part the rows of its result.\n\n"

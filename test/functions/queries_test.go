@@ -1,4 +1,4 @@
-package builtin_test
+package functions_test
 
 import (
 	"flag"
@@ -16,12 +16,12 @@ import (
 var update = flag.Bool("update", false, "rewrite docs/functions.md")
 
 func TestManualIsCurrent(t *testing.T) {
-	const path = "../../../docs/functions.md"
+	const path = "../../docs/functions.md"
 	if *update {
 		check(os.WriteFile(path, []byte(builtin.Manual()), 0o644))
 	}
 	if string(must(os.ReadFile(path))) != builtin.Manual() {
-		t.Error("docs/functions.md is out of date: run go test ./internal/function/builtin -update")
+		t.Error("docs/functions.md is out of date: run go test ./test/functions -update")
 	}
 }
 
@@ -53,7 +53,7 @@ func TestExamples(t *testing.T) {
 // Each line of a case file is what follows SELECT, " ==> ", and the rows. They are PostgreSQL 15's,
 // except in differences.txt.
 func TestCases(t *testing.T) {
-	for _, path := range must(filepath.Glob("testdata/*.txt")) {
+	for _, path := range must(filepath.Glob("testdata/queries/*.txt")) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			for line := range strings.Lines(string(must(os.ReadFile(path)))) {
 				query, want, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ==> ")

@@ -1,4 +1,4 @@
-package builtin_test
+package functions_test
 
 import (
 	"errors"

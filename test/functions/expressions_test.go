@@ -1,9 +1,4 @@
-// Package casefile runs the tests of functions that are kept as text. It is an engine
-// part, not supported API.
-//
-// Each line of a file is an expression, a tab, and PostgreSQL's answer in the time zone
-// America/New_York: its text in brackets, NULL, or ERROR and a SQLSTATE.
-package casefile
+package functions_test
 
 import (
 	"os"
@@ -18,13 +13,14 @@ import (
 	"github.com/stagecut/stagecut/sql/parse"
 )
 
-// Run checks every file in the testdata folder.
-func Run(t *testing.T) {
+// Each line of a file is an expression, a tab, and PostgreSQL's answer in the time zone
+// America/New_York: its text in brackets, NULL, or ERROR and a SQLSTATE.
+func TestExpressionsGivePostgreSQLsAnswers(t *testing.T) {
 	zone, err := types.LoadZone("America/New_York")
 	if err != nil {
 		t.Fatal(err)
 	}
-	paths, _ := filepath.Glob("testdata/*.txt")
+	paths, _ := filepath.Glob("testdata/expressions/*.txt")
 	if len(paths) == 0 {
 		t.Fatal("no files of cases")
 	}
@@ -35,14 +31,14 @@ func Run(t *testing.T) {
 		}
 		for line := range strings.Lines(string(content)) {
 			expression, want, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
-			if got := answer(expression, &function.Env{Locale: types.Locale{Zone: zone}}); got != want {
+			if got := evaluate(expression, &function.Env{Locale: types.Locale{Zone: zone}}); got != want {
 				t.Errorf("%s: %s gives %s, want %s", path, expression, got, want)
 			}
 		}
 	}
 }
 
-func answer(expression string, env *function.Env) string {
+func evaluate(expression string, env *function.Env) string {
 	var value types.Value
 	tree, err := parse.ParseExpr(expression)
 	if err == nil {

@@ -1,0 +1,2 @@
+// Package functions tests the built-in functions through SQL, against answers that are kept as text.
+package functions
