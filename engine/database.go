@@ -1,21 +1,27 @@
-// Package engine runs SQL statements: it holds a database's shared parts, each
-// session's settings and transaction, and what every kind of statement does.
-// It is an engine part, not supported API.
+// Package engine runs SQL statements for sessions, which are all that a front end needs. It is an engine part,
+// not supported API.
 //
-// A query passes through four packages, all called from query.go:
+// A query passes through three steps, all called from query.go:
 //
-//	sql (bind) -> logical/rules (optimize) -> physical (plan) -> fragment (run)
+//	sql/bind -> logical/rules -> a backend, which locally is physical/exec and then fragment
+//
+// This package has the life of a statement: requests, results, prepared statements and portals. What each
+// kind of statement does lies in ddl, dml and copy, over the names that resolve finds and the state in session.
 package engine
 
 import (
 	"github.com/stagecut/stagecut/engine/activity"
+	"github.com/stagecut/stagecut/engine/backend"
+	"github.com/stagecut/stagecut/engine/backend/local"
 	"github.com/stagecut/stagecut/engine/backend/spark"
 	"github.com/stagecut/stagecut/engine/pgcatalog"
-	"github.com/stagecut/stagecut/engine/tablecache"
+	"github.com/stagecut/stagecut/engine/session"
+	"github.com/stagecut/stagecut/engine/settings"
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/storage/catalog"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 // Config says how a database is opened. The zero value is an empty database in memory.
@@ -53,58 +59,59 @@ type Testing struct {
 
 // Database is what sessions share. It is safe for concurrent use.
 type Database struct {
-	config     Config
-	scheduler  *fragment.Scheduler
-	store      *catalog.Store
-	files      *fileTables
-	registered *catalog.Store
-	cache      tablecache.Cache
-	numbers    pgcatalog.Numbers
-	activity   activity.Registry
-	history    *history.History
+	config Config
+	shared *session.Shared
+	local  local.Backend
 	// spark is nil if no cluster is configured.
-	spark *spark.Cluster
+	spark    *spark.Cluster
+	numbers  pgcatalog.Numbers
+	activity activity.Registry
+	history  *history.History
 }
 
 // Open opens a database, which the caller must close.
-func Open(config Config) (*Database, error) {
+func Open(config Config) (_ *Database, err error) {
 	account := memory.NewAccount(config.MemoryLimit)
 	if config.Testing.ForceSpills {
 		account.ForceSpills()
 	}
-	files, err := openFileTables(config)
+	scheduler := fragment.NewScheduler(fragment.Config{Threads: config.Threads, Memory: account, Faults: config.Testing.Faults})
+	shared := &session.Shared{
+		Stored: catalog.InMemory(account), Registered: catalog.InMemory(account), Memory: account,
+		Threads: scheduler.Threads(), ReadOnly: config.ReadOnly, HasSpark: config.Spark.Address != "",
+	}
+	d := &Database{config: config, shared: shared, local: local.Backend{Scheduler: scheduler}, history: history.New(scheduler)}
+	shared.Files, err = listing.Open(listing.Config{Dir: config.FilesDir, Confined: config.Confined, Database: config.DBDir})
+	if err == nil && shared.HasSpark {
+		d.spark, err = spark.Open(config.Spark, account)
+	}
+	if err == nil && config.DBDir != "" {
+		options := catalog.Options{ReadOnly: config.ReadOnly, Files: config.Testing.Disk}
+		shared.Stored, err = catalog.Open(config.DBDir, options, account)
+	}
 	if err != nil {
 		return nil, err
 	}
-	var cluster *spark.Cluster
-	if config.Spark.Address != "" {
-		if cluster, err = spark.Open(config.Spark); err != nil {
-			return nil, err
-		}
+	return d, nil
+}
+
+// backend returns the backend that some settings choose.
+func (d *Database) backend(values *settings.Values) backend.Backend {
+	if values.OnSpark() {
+		return d.spark
 	}
-	store := catalog.InMemory(account)
-	if config.DBDir != "" {
-		options := catalog.Options{ReadOnly: config.ReadOnly, Files: config.Testing.Disk}
-		if store, err = catalog.Open(config.DBDir, options, account); err != nil {
-			return nil, err
-		}
-	}
-	scheduler := fragment.NewScheduler(fragment.Config{Threads: config.Threads, Memory: account, Faults: config.Testing.Faults})
-	return &Database{
-		config: config, scheduler: scheduler, history: history.New(scheduler), store: store, files: files, spark: cluster,
-		registered: catalog.InMemory(account),
-	}, nil
+	return d.local
 }
 
 // Scheduler returns the scheduler that runs every query.
-func (d *Database) Scheduler() *fragment.Scheduler { return d.scheduler }
+func (d *Database) Scheduler() *fragment.Scheduler { return d.local.Scheduler }
 
 // Close releases the database. Its sessions must have been closed.
 func (d *Database) Close() error {
-	d.cache.Clear()
+	d.shared.Cache.Clear()
 	if d.spark != nil {
 		d.spark.Close()
 	}
-	_ = d.registered.Close() // A store in memory cannot fail to close.
-	return d.store.Close()
+	_ = d.shared.Registered.Close() // A store in memory cannot fail to close.
+	return d.shared.Stored.Close()
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/catalog"
-	"github.com/stagecut/stagecut/storage/format/parquet"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // faultyDisk logs file operations, and fails those that fails picks. It only logs a sync.
@@ -45,7 +45,7 @@ func (d *faultyDisk) check(operation, path string) error {
 
 func (d *faultyDisk) Sync(path string) error { return d.check("sync", path) }
 
-func (d *faultyDisk) Open(path string) (parquet.Handle, error) {
+func (d *faultyDisk) Open(path string) (objstore.Reader, error) {
 	if err := d.check("open", path); err != nil {
 		return nil, err
 	}

@@ -76,10 +76,10 @@ func TestUpdateRewritesOnlyFilesThatAreHit(t *testing.T) {
 		sql        string
 		kept, made int
 	}{
-		{"UPDATE t SET n = 30 WHERE n = 3", 2, 1},
-		{"DELETE FROM t WHERE n > 100", 3, 0},
-		{"DELETE FROM t WHERE n = (SELECT min(n) FROM t)", 2, 1},
-		{"DELETE FROM t WHERE n = 5", 2, 0},
+		{"UPDATE t SET n = 30 WHERE n = 3", 2, 2}, // the row that stays, and the new one,
+		{"DELETE FROM t WHERE n > 100", 4, 0},
+		{"DELETE FROM t WHERE n = (SELECT min(n) FROM t)", 3, 1},
+		{"DELETE FROM t WHERE n = 5", 3, 0},
 	} {
 		before := dataFiles(t, dir)
 		c.do(step.sql)
@@ -89,7 +89,7 @@ func TestUpdateRewritesOnlyFilesThatAreHit(t *testing.T) {
 			t.Errorf("%s kept %d files and made %d", step.sql, len(after)-made, made)
 		}
 	}
-	c.expect("SELECT * FROM t", "2 30 4")
+	c.expect("SELECT * FROM t", "2 4 30")
 }
 
 func TestFilesGoOnceNobodyCanReadThem(t *testing.T) {

@@ -1,17 +1,13 @@
 package engine
 
 import (
-	"errors"
-	"io"
 	"strings"
-	"time"
 
-	"github.com/stagecut/stagecut/engine/report"
-	"github.com/stagecut/stagecut/fragment/history"
+	"github.com/stagecut/stagecut/engine/backend"
+	"github.com/stagecut/stagecut/engine/copy"
+	"github.com/stagecut/stagecut/engine/dml"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/logical"
-	"github.com/stagecut/stagecut/physical/exec"
 	"github.com/stagecut/stagecut/physical/explain"
 	"github.com/stagecut/stagecut/sql/ast"
 )
@@ -82,44 +78,32 @@ func (o explainOptions) columns() []Column {
 }
 
 func (s *statement) explain(node *ast.Explain) (*Result, error) {
+	if execute, ok := node.Statement.(*ast.Execute); ok {
+		return s.executePrepared(execute, node)
+	}
 	options, err := readExplainOptions(node.Options)
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range options.unmet {
-		s.warn(sqlerr.Warning, "EXPLAIN option "+name+" has no effect")
+		s.notices.Warn(sqlerr.Warning, "EXPLAIN option %s has no effect", name)
 	}
-	query, c, err := s.bindExplained(node.Statement)
+	asked := backend.Explain{Analyze: options.analyze, Format: options.format}
+	if options.html {
+		asked.Page = new(s.session.origin())
+	}
+	plan, err := s.planExplained(node.Statement)
+	if err == nil && options.analyze {
+		err = s.checkWritable(node.Statement)
+	}
 	if err != nil {
 		return nil, err
 	}
-	var lines []string
-	began := time.Now()
-	report := func(execution *exec.Execution) (err error) {
-		if options.html {
-			lines, err = s.drawPage(history.Finished, began, outline(execution))
-		} else {
-			lines, err = explain.Analyze(execution, options.format)
-		}
-		return err
+	query, runner, err := s.optimizeFor(plan.Query, plan.IsLocal)
+	if err != nil {
+		return nil, err
 	}
-	switch {
-	case c == nil && s.onSpark(query), c != nil && s.changeOnSpark(c):
-		lines, err = s.explainOnSpark(query, options)
-	case !options.analyze:
-		var plan *exec.Plan
-		if plan, err = s.plan(query); err == nil && options.html {
-			lines, err = s.drawPage(history.Planned, began, explain.Outline(plan.Tree(), nil))
-		} else if err == nil {
-			lines, err = explain.Plan(plan, options.format)
-		}
-	case c == nil:
-		err = s.measure(query, report)
-	default:
-		if err = s.checkWritable(node.Statement); err == nil {
-			_, err = s.apply(c, report)
-		}
-	}
+	lines, err := runner.Explain(s.request(query), asked)
 	if err != nil {
 		return nil, err
 	}
@@ -130,48 +114,17 @@ func (s *statement) explain(node *ast.Explain) (*Result, error) {
 	return textResult("EXPLAIN", options.columns(), rows), nil
 }
 
-// drawPage returns, as one value, the page that shows the statement's stages.
-func (s *statement) drawPage(state history.State, began time.Time, stages []history.Stage) ([]string, error) {
-	entry := history.Entry{
-		Origin: s.session.origin(), State: state, Start: began, End: time.Now(),
-		Rows: history.NoRows, Threads: s.db.scheduler.Threads(),
+// planExplained binds the statement that EXPLAIN shows.
+func (s *statement) planExplained(node ast.Statement) (plan dml.Plan, err error) {
+	switch node := node.(type) {
+	case *ast.Query:
+		plan.Query, err = s.bind(node)
+	case *ast.Copy:
+		plan, err = copy.Explained(s.planner(), node)
+	default:
+		if plan, err = s.planner().Plan(node); err == nil && plan.Query.Root == nil {
+			err = sqlerr.Unsupported("EXPLAIN of a statement that runs no query")
+		}
 	}
-	entry.Add(stages)
-	var page strings.Builder
-	err := report.File(&page, &entry)
-	return []string{strings.TrimSpace(page.String())}, err
-}
-
-// bindExplained returns the query that a statement runs and, if it writes, its change.
-func (s *statement) bindExplained(node ast.Statement) (logical.Query, *change, error) {
-	if query, ok := node.(*ast.Query); ok {
-		bound, err := s.bound(s.binder.Query(query))
-		return bound, nil, err
-	}
-	c, err := s.planChange(node)
-	if err != nil {
-		return logical.Query{}, nil, err
-	}
-	if c.query.Root == nil {
-		return c.query, nil, sqlerr.Unsupported("EXPLAIN of a statement that runs no query")
-	}
-	return c.query, c, nil
-}
-
-// measure runs a query, drops its rows, and lets inspect see how it went.
-func (s *statement) measure(query logical.Query, inspect func(*exec.Execution) error) error {
-	plan, err := s.plan(query)
-	if err != nil {
-		return err
-	}
-	execution := s.launch(plan, true)
-	defer execution.Close()
-	// The rows are read as a client reads them, so that the plan is the same.
-	for err == nil {
-		_, err = execution.Next()
-	}
-	if !errors.Is(err, io.EOF) {
-		return err
-	}
-	return inspect(execution)
+	return plan, err
 }

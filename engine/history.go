@@ -8,9 +8,6 @@ import (
 
 	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/internal/column/vector"
-	"github.com/stagecut/stagecut/physical/exec"
-	"github.com/stagecut/stagecut/physical/explain"
-	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/sql/parse"
 )
 
@@ -50,8 +47,8 @@ func (s *Session) recordRefusal(err error) {
 var errPanicked = errors.New("internal error")
 
 func (s *statement) beginRecord() {
-	if s.db.history.Enabled() {
-		s.record = s.db.history.Begin(s.session.origin())
+	if records := s.session.db.history; records.Enabled() {
+		s.record = records.Begin(s.session.origin())
 	}
 }
 
@@ -71,13 +68,13 @@ func (s *statement) endRecord(result *Result, err error) {
 		}
 		s.record.End(rows, nil)
 	default:
-		result.source = &recorded{rowSource: result.source, record: s.record, recorder: &s.session.recorder, end: history.ErrUnread}
+		result.source = &recorded{Stream: result.source, record: s.record, recorder: &s.session.recorder, end: history.ErrUnread}
 	}
 }
 
 // recorded is a statement's rows, with which its record ends.
 type recorded struct {
-	rowSource
+	vector.Stream
 	record   *history.Record
 	recorder *recorder
 	rows     int64
@@ -85,7 +82,7 @@ type recorded struct {
 }
 
 func (r *recorded) Next() (*vector.Batch, error) {
-	batch, err := r.rowSource.Next()
+	batch, err := r.Stream.Next()
 	switch {
 	case err == nil:
 		r.rows += int64(batch.Count())
@@ -98,22 +95,7 @@ func (r *recorded) Next() (*vector.Batch, error) {
 }
 
 func (r *recorded) Close() {
-	r.rowSource.Close()
+	r.Stream.Close()
 	r.record.End(r.rows, r.end)
 	r.recorder.told = r.recorder.told || r.end != nil
-}
-
-// launch opens a job for a plan, and shows its stages in the statement's record.
-func (s *statement) launch(planned *exec.Plan, measure bool) *exec.Execution {
-	execution := planned.Start(s.ctx, s.db.scheduler, measure)
-	// Describing a plan such as that of SELECT $1 would cost about as much as running it.
-	if s.record != nil && (measure || !planned.IsBrief()) {
-		execution.Ended = s.record.Watch(func() []history.Stage { return outline(execution) })
-	}
-	return execution
-}
-
-func outline(execution *exec.Execution) (stages []history.Stage) {
-	execution.Inspect(func(root *plan.Node) { stages = explain.Outline(root, execution.Metrics()) })
-	return stages
 }

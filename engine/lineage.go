@@ -21,18 +21,19 @@ func (s *Session) Lineage(ctx context.Context, text string, params Params) (rows
 		if !ok {
 			return sqlerr.Unsupported("an RDD of a statement that is not a query")
 		}
-		st := s.newStatement(params)
-		st.ctx = ctx
-		st.tx.takeSnapshot()
-		query, err := st.bound(st.binder.Query(selection))
+		st := s.newStatement(ctx, params)
+		st.tx.TakeSnapshot()
+		query, err := st.bind(selection)
+		if err == nil {
+			query, err = st.optimize(query)
+		}
+		if err == nil {
+			rows, err = s.db.local.Lineage(st.request(query))
+		}
 		if err != nil {
 			return err
 		}
-		planned, err := st.plan(query)
-		if err != nil {
-			return err
-		}
-		rows, columns = planned.Lineage(s.db.scheduler), resultColumns(query)
+		columns = resultColumns(query)
 		return ctx.Err()
 	})
 	return rows, columns, err

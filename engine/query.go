@@ -1,65 +1,64 @@
 package engine
 
 import (
-	"cmp"
-
+	"github.com/stagecut/stagecut/engine/backend"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/logical/rules"
-	"github.com/stagecut/stagecut/physical/exec"
 	"github.com/stagecut/stagecut/sql/ast"
-	"github.com/stagecut/stagecut/sql/bind"
 )
 
 func (s *statement) query(node *ast.Query) (*Result, error) {
-	query, err := s.bound(s.binder.Query(node))
+	query, runner, err := s.planQuery(node)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.rows(query)
+	rows, err := runner.Start(s.request(query))
 	if err != nil {
 		return nil, err
 	}
 	return &Result{Columns: resultColumns(query), tag: "SELECT", counted: true, source: configuring{rows, s}}, nil
 }
 
-// bound takes what the binder returned, and passes its warnings on.
-func (s *statement) bound(plan *bind.Plan, err error) (logical.Query, error) {
-	if err != nil {
-		return logical.Query{}, err
+// planQuery returns the optimized plan of a query, and the backend that runs it.
+func (s *statement) planQuery(node *ast.Query) (logical.Query, backend.Backend, error) {
+	query, isOptimized, err := s.keptPlan()
+	if query.Root == nil && err == nil {
+		query, err = s.bind(node)
 	}
-	s.paramTypes = plan.ParamTypes
-	for _, warning := range plan.Warnings {
-		s.notify(Warning, warning)
+	switch {
+	case err != nil:
+		return query, nil, err
+	case isOptimized:
+		return query, s.session.db.local, nil
 	}
-	return plan.Query, nil
+	return s.optimizeFor(query, false)
+}
+
+func (s *statement) bind(node *ast.Query) (logical.Query, error) {
+	return s.executor().Bound(s.binder.Query(node))
+}
+
+// optimizeFor chooses the backend of a bound plan, and optimizes it.
+func (s *statement) optimizeFor(query logical.Query, isLocal bool) (logical.Query, backend.Backend, error) {
+	runner := s.names.Backend
+	if isLocal || !runner.Runs(query, s.names.Reads) {
+		runner = s.session.db.local
+	}
+	query, err := s.optimize(query)
+	return query, runner, err
 }
 
 func (s *statement) optimize(query logical.Query) (logical.Query, error) {
-	return rules.Optimize(query, rules.Options{Env: s.env, RequiredOnly: s.db.config.Testing.RequiredRulesOnly})
+	return rules.Optimize(query, rules.Options{
+		Env: &s.env, RequiredOnly: s.session.db.config.Testing.RequiredRulesOnly, Disabled: s.tx.Settings.DisabledRules,
+	})
 }
 
-// plan optimizes a bound query and decides how it runs.
-func (s *statement) plan(query logical.Query) (*exec.Plan, error) {
-	optimized, err := s.optimize(query)
-	if err != nil {
-		return nil, err
+func (s *statement) request(optimized logical.Query) backend.Request {
+	return backend.Request{
+		Context: s.ctx, Query: optimized, Env: &s.env, Settings: s.names.Physical,
+		Record: s.record, Verify: s.names.VerifyFiles,
 	}
-	return exec.NewPlan(optimized, s.physicalSettings(), s.env)
-}
-
-// start plans a bound query and starts it. The caller closes the execution.
-func (s *statement) start(query logical.Query) (*exec.Execution, error) {
-	plan, err := s.plan(query)
-	if err != nil {
-		return nil, err
-	}
-	return s.launch(plan, false), nil
-}
-
-func (s *statement) physicalSettings() exec.Settings {
-	chosen := s.tx.settings.Physical
-	chosen.BatchRows = cmp.Or(s.db.config.Testing.BatchRows, chosen.BatchRows)
-	return chosen.Within(s.db.config.MemoryLimit)
 }
 
 func resultColumns(query logical.Query) []Column {

@@ -5,9 +5,9 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/stagecut/stagecut/engine/session"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
-	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 // Column is a column of a result.
@@ -16,26 +16,11 @@ type Column struct {
 	Type types.Type
 }
 
-// Severity is how much a notice matters, as the wire spells it.
-type Severity string
-
-// The severities of notices.
-const (
-	Warning Severity = "WARNING"
-	Note    Severity = "NOTICE"
-)
-
 // Notice is a message from a statement that succeeded.
-type Notice struct {
-	Severity Severity
-	*sqlerr.Error
-}
+type Notice = session.Notice
 
-// rowSource gives flat batches that the caller may keep, and then io.EOF.
-type rowSource interface {
-	Next() (*vector.Batch, error)
-	Close()
-}
+// Warning is the severity of a notice that matters.
+const Warning = session.Warning
 
 // Result is the outcome of a statement. Its rows are computed while they are read.
 type Result struct {
@@ -52,7 +37,7 @@ type Result struct {
 
 	session *Session
 	// source is nil once the rows have ended, and err says why if that was early.
-	source    rowSource
+	source    vector.Stream
 	err       error
 	cancel    func()
 	syncAtEnd bool
@@ -89,7 +74,7 @@ func (r *Result) Next() (*vector.Batch, error) {
 	return batch, nil
 }
 
-// IsLast reports whether [Session.Run] has no statement after this one.
+// IsLast reports whether its request has no statement after this one.
 func (r *Result) IsLast() bool { return r.syncAtEnd }
 
 // Tag returns the command tag. That of a query counts the rows read so far.
@@ -108,9 +93,7 @@ func (r *Result) Close() {
 	r.source.Close()
 	r.cancel()
 	r.source = nil
-	if tx := r.session.tx; tx != nil {
-		delete(tx.results, r)
-	}
+	delete(r.session.results, r)
 }
 
 func countTag(command string, rows int64) string { return command + " " + strconv.FormatInt(rows, 10) }

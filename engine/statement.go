@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
 	"math/rand/v2"
-	"runtime/debug"
+	"time"
 
-	"github.com/stagecut/stagecut/engine/pgcatalog"
+	"github.com/stagecut/stagecut/engine/ddl"
+	"github.com/stagecut/stagecut/engine/resolve"
+	"github.com/stagecut/stagecut/engine/session"
 	"github.com/stagecut/stagecut/fragment/history"
-	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
@@ -22,40 +21,44 @@ import (
 // statement is one run of one statement.
 type statement struct {
 	ctx     context.Context
-	opened  openedFiles
-	db      *Database
 	session *Session
-	tx      *transaction
-	env     *function.Env
+	tx      *session.Transaction
+	env     function.Env
+	names   resolve.Resolver
 	binder  bind.Binder
-	notices []Notice
-	system  *pgcatalog.Snapshot
+	notices session.Notices
 	caller  caller
-	read    tablesRead
+	// prepared is nil unless this is a run of a prepared statement.
+	prepared *Prepared
 	// record is nil unless the history is kept.
 	record *history.Record
-	// paramTypes are those given, and then those that the binder has inferred.
-	paramTypes []types.Type
 }
 
-func (s *Session) newStatement(params Params) *statement {
-	tx := s.begin()
-	env := &function.Env{Locale: tx.settings.Locale, Now: tx.began, Seed: rand.Uint64(), Setting: tx.settings.Lookup}
-	st := &statement{db: s.db, session: s, tx: tx, env: env, paramTypes: params.Types}
-	st.binder = bind.Binder{Catalog: resolver{st}, Env: env, ParamTypes: params.Types, ParamValues: params.Values}
-	env.Checkpoint, env.Reserve = st.canceled, s.db.reserveForPlanning
+func (s *Session) newStatement(ctx context.Context, params Params) *statement {
+	tx := s.state.Begin()
+	st := &statement{ctx: ctx, session: s, tx: tx, notices: session.Notices{Session: s.state}}
+	st.env = function.Env{
+		Locale: tx.Settings.Locale, Setting: tx.Settings.Lookup, Now: tx.Began, Began: time.Now(), Seed: rand.Uint64(),
+		Checkpoint: st.canceled, Reserve: s.db.reserveForPlanning,
+	}
+	physical := tx.Settings.Physical.Within(s.db.config.MemoryLimit)
+	physical.BatchRows = cmp.Or(s.db.config.Testing.BatchRows, physical.BatchRows)
+	st.names = resolve.Resolver{
+		Context: ctx, Session: s.state, Tx: tx, Backend: s.db.backend(tx.Settings), Env: &st.env, Physical: physical,
+	}
+	st.binder = bind.Binder{Catalog: &st.names, Env: &st.env, ParamTypes: params.Types, ParamValues: params.Values}
 	st.showSystem()
 	return st
 }
 
 // reserveForPlanning bounds each value that is computed outside a task by the memory limit, as if it were alone.
-func (db *Database) reserveForPlanning(holder string) *memory.Reservation {
-	return memory.NewAccount(db.config.MemoryLimit).Reserve(holder)
+func (d *Database) reserveForPlanning(holder string) *memory.Reservation {
+	return memory.NewAccount(d.config.MemoryLimit).Reserve(holder)
 }
 
 // canceled returns why the statement is to stop, or nil.
 func (s *statement) canceled() error {
-	if s.ctx == nil || s.ctx.Err() == nil {
+	if s.ctx.Err() == nil {
 		return nil
 	}
 	// A portal's context is its own, and has the request's error as its cause.
@@ -65,32 +68,8 @@ func (s *statement) canceled() error {
 	return s.ctx.Err()
 }
 
-// guard runs work, and fails the transaction if work fails or panics.
-func (s *Session) guard(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("statement panicked", "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-		if err != nil {
-			err = sqlerr.From(err)
-			s.Abort()
-		}
-	}()
-	return work()
-}
-
-// execute runs the statement under its timeout, which lasts as long as its rows do.
-func (s *statement) execute(ctx context.Context, node ast.Statement) (*Result, error) {
-	if err := s.tx.admit(node); err != nil {
-		return nil, err
-	}
-	ctx, cancel := s.session.limited(ctx)
-	return s.run(ctx, cancel, node)
-}
-
 // run starts the statement, and calls cancel once it has ended.
-func (s *statement) run(ctx context.Context, cancel func(), node ast.Statement) (result *Result, err error) {
+func (s *statement) run(node ast.Statement, cancel func()) (result *Result, err error) {
 	s.beginRecord()
 	defer func() {
 		if result == nil || result.source == nil {
@@ -98,22 +77,19 @@ func (s *statement) run(ctx context.Context, cancel func(), node ast.Statement) 
 		}
 		s.endRecord(result, err)
 	}()
-	s.ctx = ctx
 	if result, err = s.dispatch(node); err != nil {
 		return nil, err
 	}
-	if result.source == nil {
-		if err := s.configure(); err != nil {
-			return nil, err
-		}
-	}
-	result.session, result.Notices, result.cancel = s.session, s.notices, cancel
 	if result.source != nil {
-		s.tx.results[result] = struct{}{}
+		s.session.results[result] = struct{}{}
+	} else if err := s.configure(); err != nil {
+		return nil, err
 	}
+	result.session, result.Notices, result.cancel = s.session, s.notices.List, cancel
 	return result, nil
 }
 
+// dispatch runs the statements about the session itself, and passes the others on.
 func (s *statement) dispatch(node ast.Statement) (*Result, error) {
 	switch node := node.(type) {
 	case *ast.Transaction:
@@ -124,142 +100,72 @@ func (s *statement) dispatch(node ast.Statement) (*Result, error) {
 		return s.reset(node)
 	case *ast.Show:
 		return s.show(node)
-	case *ast.Prepare, *ast.Execute, *ast.Deallocate, *ast.Declare, *ast.Fetch, *ast.Close, *ast.Discard, *ast.Unlisten:
-		return s.dispatchSessionObject(node)
+	case *ast.Prepare:
+		return s.prepare(node)
+	case *ast.Execute:
+		return s.executePrepared(node, nil)
+	case *ast.Deallocate:
+		return s.deallocate(node)
+	case *ast.Declare:
+		return s.declare(node)
+	case *ast.Fetch:
+		return s.fetch(node)
+	case *ast.Close:
+		return s.closeCursor(node)
+	case *ast.Discard:
+		return s.discard(node)
+	case *ast.Unlisten:
+		return done("UNLISTEN"), nil // No session can listen.
 	}
 	if err := cmp.Or(s.ctx.Err(), s.checkWritable(node)); err != nil {
 		return nil, err
 	}
-	s.tx.takeSnapshot()
-	s.showSystem()
-	s.tx.sweep()
+	if !s.tx.Stored.HasSnapshot() {
+		s.tx.TakeSnapshot()
+		s.showSystem()
+	}
+	if len(s.session.results) == 0 {
+		s.tx.Sweep()
+	}
+	return s.dispatchOnTables(node)
+}
+
+// dispatchOnTables runs the statements that see the transaction's snapshot.
+func (s *statement) dispatchOnTables(node ast.Statement) (*Result, error) {
 	switch node := node.(type) {
 	case *ast.Query:
 		return s.query(node)
 	case *ast.Explain:
-		if execute, ok := node.Statement.(*ast.Execute); ok {
-			return s.executePrepared(execute, node)
-		}
 		return s.explain(node)
 	case *ast.CreateTable, *ast.Insert, *ast.Update, *ast.Delete:
-		return s.change(node)
+		plan, err := s.planner().Plan(node)
+		if err != nil {
+			return nil, err
+		}
+		return s.write(plan)
 	case *ast.Copy:
 		return s.copy(node)
-	case *ast.Truncate:
-		return s.truncate(node)
-	case *ast.CreateView:
-		return s.createView(node)
-	case *ast.CreateSchema:
-		return s.createSchema(node)
-	case *ast.Drop:
-		return s.drop(node)
-	case *ast.Rename:
-		return s.rename(node)
 	case *ast.Analyze:
-		return s.analyze(node)
+		return done("ANALYZE"), s.planner().Analyze(node)
 	case *ast.Cache:
-		return s.cache(node)
+		tag, err := s.planner().Cache(node)
+		return done(tag), err
 	}
-	return nil, sqlerr.Unsupported("this kind of statement")
+	tag, err := s.executor().Run(node)
+	return done(tag), err
+}
+
+func (s *statement) executor() *ddl.Executor {
+	return &ddl.Executor{Names: &s.names, Binder: &s.binder, Notices: &s.notices}
 }
 
 // checkWritable refuses a statement that writes, if the transaction or the database is read-only.
 func (s *statement) checkWritable(node ast.Statement) error {
-	if export, ok := node.(*ast.Copy); ok && !export.From && !export.Stdio && s.db.config.ReadOnly {
+	if export, ok := node.(*ast.Copy); ok && !export.From && !export.Stdio && s.session.db.config.ReadOnly {
 		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute COPY TO a file in a read-only database")
 	}
-	if command := writingCommand(node); command != "" && s.tx.settings.ReadOnly() {
+	if command := ddl.Command(node); command != "" && s.tx.Settings.ReadOnly() {
 		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", command)
 	}
 	return nil
-}
-
-// writingCommand names a statement that changes the catalog, and is empty for any other.
-func writingCommand(node ast.Statement) string {
-	switch node := node.(type) {
-	case *ast.CreateTable:
-		return "CREATE TABLE"
-	case *ast.CreateView:
-		return "CREATE VIEW"
-	case *ast.CreateSchema:
-		return "CREATE SCHEMA"
-	case *ast.Drop:
-		return "DROP " + string(node.Kind)
-	case *ast.Rename:
-		return "ALTER " + string(node.Kind)
-	case *ast.Insert:
-		return "INSERT"
-	case *ast.Update:
-		return "UPDATE"
-	case *ast.Delete:
-		return "DELETE"
-	case *ast.Truncate:
-		return "TRUNCATE TABLE"
-	case *ast.Analyze:
-		return "ANALYZE"
-	case *ast.Copy:
-		if node.From {
-			return "COPY FROM"
-		}
-	}
-	return ""
-}
-
-// describe binds a statement, and returns the columns of its result.
-func (s *statement) describe(node ast.Statement) ([]Column, error) {
-	if err := s.tx.admit(node); err != nil {
-		return nil, err
-	}
-	// Drivers describe without a Sync, and may run the statement much later. It must see the rows of that time.
-	if !s.tx.stored.HasSnapshot() {
-		defer s.tx.dropSnapshot()
-	}
-	s.binder.Describe = true
-	switch node := node.(type) {
-	case *ast.Query:
-		query, err := s.bound(s.binder.Query(node))
-		return resultColumns(query), err
-	case *ast.Insert, *ast.Update, *ast.Delete:
-		_, err := s.planChange(node)
-		return nil, err
-	case *ast.CreateTable:
-		return nil, s.inferParams(node.Query)
-	case *ast.Declare:
-		return nil, s.inferParams(node.Query)
-	case *ast.Copy:
-		return nil, s.inferParams(node.Query)
-	case *ast.Fetch, *ast.Execute:
-		return s.session.borrowedColumns(node), nil
-	case *ast.Explain:
-		options, err := readExplainOptions(node.Options)
-		if err == nil && !explainsExecute(node) {
-			_, _, err = s.bindExplained(node.Statement)
-		}
-		return options.columns(), err
-	case *ast.Show:
-		result, err := s.show(node)
-		if err != nil {
-			return nil, err
-		}
-		return result.Columns, nil
-	}
-	return nil, nil
-}
-
-// inferParams binds the query, if any, inside a statement.
-func (s *statement) inferParams(query *ast.Query) (err error) {
-	if query != nil {
-		_, err = s.bound(s.binder.Query(query))
-	}
-	return err
-}
-
-func (s *statement) notify(severity Severity, message *sqlerr.Error) {
-	if s.tx.settings.Wants(string(severity)) {
-		s.notices = append(s.notices, Notice{severity, message})
-	}
-}
-
-func (s *statement) warn(code sqlerr.Code, message string) {
-	s.notify(Warning, sqlerr.New(code, "%s", message))
 }

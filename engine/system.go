@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -14,13 +13,14 @@ import (
 
 // showSystem gives the statement its system catalog, over the tables as they are now.
 func (s *statement) showSystem() {
-	s.caller.session, s.caller.settings = s.session, s.tx.settings
-	s.system = pgcatalog.New(pgcatalog.Source{
-		Context: cmp.Or(s.ctx, context.Background()), Session: &s.caller,
-		Stored: s.tx.stored.Glance(), Temp: s.tx.temp.Glance(), Registered: s.tx.registered.Glance(), Files: s.db.files.folder,
-		Settings: s.tx.settings, Defaults: s.session.defaults, Activity: &s.db.activity, Numbers: &s.db.numbers,
+	s.caller.session, s.caller.settings = s.session, s.tx.Settings
+	db := s.session.db
+	s.names.System = pgcatalog.New(pgcatalog.Source{
+		Context: s.ctx, Session: &s.caller, Files: db.shared.Files, Activity: &db.activity, Numbers: &db.numbers,
+		Stored: s.tx.Stored.Peek(), Temp: s.tx.Temp.Peek(), Registered: s.tx.Registered.Peek(),
+		Settings: s.tx.Settings, Defaults: s.session.state.Defaults,
 	})
-	s.env.Catalog = s.system
+	s.env.Catalog = s.names.System
 }
 
 // caller is the session as a statement's functions see it. They run in tasks, so what
@@ -70,7 +70,7 @@ func (s *statement) configure() error {
 	s.caller.pending = nil
 	s.caller.mu.Unlock()
 	for _, change := range changes {
-		if err := s.assign(change.name, change.value, change.local); err != nil {
+		if err := s.tx.Set(change.name, change.value, change.local); err != nil {
 			return err
 		}
 	}
@@ -97,11 +97,11 @@ func (c *caller) Cursors() (list []pgcatalog.Cursor) {
 
 // configuring is a query's rows, each batch of which may have called set_config.
 type configuring struct {
-	rowSource
+	vector.Stream
 	statement *statement
 }
 
 func (c configuring) Next() (*vector.Batch, error) {
-	batch, err := c.rowSource.Next()
+	batch, err := c.Stream.Next()
 	return batch, cmp.Or(c.statement.configure(), err)
 }

@@ -1,6 +1,8 @@
 package logical
 
 import (
+	"fmt"
+
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 )
@@ -42,93 +44,43 @@ func (a *Aggregate) Columns() []*expr.Column {
 	return columns
 }
 
-// Window adds to each row the results of window functions that share a partitioning and an order.
-type Window struct {
-	Input       Node
-	PartitionBy []*expr.Column
-	OrderBy     []expr.SortKey
-	Calls       []WindowCall
+func (a *Aggregate) inputs() []Node { return []Node{a.Input} }
+
+func (a *Aggregate) withInputs(inputs []Node) Node {
+	return edit(a, func(a *Aggregate) { a.Input = inputs[0] })
 }
 
-// WindowFunc says what a WindowCall computes.
-type WindowFunc uint8
-
-// The window functions, with their arguments where they have any.
-const (
-	WindowAggregate WindowFunc = iota // those of Aggregate
-	RowNumber
-	Rank
-	DenseRank
-	PercentRank
-	CumeDist
-	Ntile      // buckets
-	Lag        // value, offset, default
-	Lead       // value, offset, default
-	FirstValue // value
-	LastValue  // value
-	NthValue   // value, n
-)
-
-// WindowCall is one call of a window function. All that it reads are input columns.
-type WindowCall struct {
-	Column    *expr.Column
-	Func      WindowFunc
-	Aggregate *function.Aggregate
-	Args      []*expr.Column
-	// Filter is the FILTER clause, or nil.
-	Filter *expr.Column
-	Frame  Frame
+func (a *Aggregate) mapped(m *mapper) Node {
+	return edit(a, func(a *Aggregate) {
+		a.Keys, a.Calls, a.SetID = mapped(a.Keys, m.assignment), mapped(a.Calls, m.aggregateCall), m.output(a.SetID)
+	})
 }
 
-// Frame says which rows of its partition a row's window function sees.
-type Frame struct {
-	Unit       FrameUnit
-	Start, End FrameBound
-	Exclude    FrameExclusion
+func (a *Aggregate) describe() string {
+	text := "Aggregate" + clause(" ", a.Calls) + clause(" by ", a.Keys)
+	if a.Sets != nil {
+		text += fmt.Sprint(" sets ", a.Sets)
+	}
+	return text
 }
 
-// FrameUnit is what a frame's offsets count.
-type FrameUnit uint8
-
-// The units.
-const (
-	RangeFrame FrameUnit = iota
-	RowsFrame
-	GroupsFrame
-)
-
-// BoundKind is where one end of a frame lies.
-type BoundKind uint8
-
-// The ends of a frame.
-const (
-	UnboundedPreceding BoundKind = iota
-	Preceding
-	CurrentRow
-	Following
-	UnboundedFollowing
-)
-
-// FrameBound is one end of a frame.
-type FrameBound struct {
-	Kind BoundKind
-	// Offset is the distance of a Preceding or Following bound in rows or groups.
-	Offset int64
-	// Key and Edge replace Offset in a RANGE frame. They are input columns that are held alike:
-	// the one sort key, and that key moved by the offset.
-	Key, Edge *expr.Column
+func (m *mapper) aggregateCall(call AggregateCall) AggregateCall {
+	call.Args, call.Filter, call.OrderBy = m.exprs(call.Args), m.expr(call.Filter), mapped(call.OrderBy, m.sortKey)
+	call.Column = m.output(call.Column)
+	return call
 }
 
-// FrameExclusion is the EXCLUDE clause.
-type FrameExclusion uint8
-
-// The exclusions.
-const (
-	ExcludeNothing FrameExclusion = iota
-	ExcludeCurrentRow
-	ExcludeGroup
-	ExcludeTies
-)
-
-// Columns implements Node.
-func (w *Window) Columns() []*expr.Column { return appendColumns(nil, w) }
+func (c AggregateCall) String() string {
+	args := expr.List(c.Args)
+	switch {
+	case c.Distinct:
+		args = "DISTINCT " + args
+	case args == "":
+		args = "*"
+	}
+	text := c.Func.Name + "(" + args + clause(" ORDER BY ", c.OrderBy) + ")"
+	if c.Filter != nil {
+		text += " FILTER (WHERE " + c.Filter.String() + ")"
+	}
+	return text
+}

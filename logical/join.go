@@ -43,21 +43,23 @@ type Join struct {
 // Columns implements Node.
 func (j *Join) Columns() []*expr.Column { return appendColumns(nil, j) }
 
-// JoinStrategy is a way to bring the matching rows of a join together.
-type JoinStrategy uint8
+func (j *Join) inputs() []Node { return []Node{j.Left, j.Right} }
 
-// The strategies that a hint can ask for.
-const (
-	AnyStrategy JoinStrategy = iota
-	Broadcast
-	ShuffleHash
-)
-
-// JoinHint asks that its input be the build side of the nearest join above it.
-type JoinHint struct {
-	Input    Node
-	Strategy JoinStrategy
+func (j *Join) withInputs(inputs []Node) Node {
+	return edit(j, func(j *Join) { j.Left, j.Right = inputs[0], inputs[1] })
 }
 
-// Columns implements Node.
-func (h *JoinHint) Columns() []*expr.Column { return h.Input.Columns() }
+func (j *Join) mapped(m *mapper) Node {
+	return edit(j, func(j *Join) { j.On, j.Test, j.Mark = m.exprs(j.On), m.expr(j.Test), m.output(j.Mark) })
+}
+
+func (j *Join) describe() string {
+	text := "Join " + j.Kind.String()
+	if j.Lateral {
+		text += " lateral"
+	}
+	if j.Test != nil {
+		text += " test " + j.Test.String()
+	}
+	return text + conditions(" on ", j.On)
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
 )
 
 // RowBounds says what a plan's shape proves about the number of its rows.
@@ -60,11 +61,7 @@ func IsVolatile(root Node) bool {
 
 // SeesInputOrder reports whether the call's result shows the order in which its input's rows arrive.
 func (c AggregateCall) SeesInputOrder() bool {
-	switch c.Func.Name {
-	case "array_agg", "string_agg", "json_agg", "jsonb_agg", "json_object_agg", "jsonb_object_agg":
-		return len(c.OrderBy) == 0 && !c.Distinct
-	}
-	return false
+	return c.Func.Has(function.SeesOrder) && len(c.OrderBy) == 0 && !c.Distinct
 }
 
 // EqualsLoosely reports whether equal values of a column can be told apart, as 0 and -0 can.

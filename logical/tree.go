@@ -4,68 +4,14 @@ import "slices"
 
 // Inputs returns the nodes whose rows n reads. The plans of CTEs and of subqueries
 // are not among them. The result must not be changed.
-func Inputs(n Node) []Node {
-	switch n := n.(type) {
-	case *Filter:
-		return []Node{n.Input}
-	case *Project:
-		return []Node{n.Input}
-	case *Generate:
-		return []Node{n.Input}
-	case *Sort:
-		return []Node{n.Input}
-	case *Limit:
-		return []Node{n.Input}
-	case *Aggregate:
-		return []Node{n.Input}
-	case *Window:
-		return []Node{n.Input}
-	case *JoinHint:
-		return []Node{n.Input}
-	case *Repartition:
-		return []Node{n.Input}
-	case *Join:
-		return []Node{n.Left, n.Right}
-	case *Recursion:
-		return []Node{n.Anchor, n.Step}
-	case *UnionAll:
-		return n.Inputs
-	}
-	return nil
-}
+func Inputs(n Node) []Node { return n.inputs() }
 
 // WithInputs returns n over other inputs, or n itself if they are the same.
 func WithInputs(n Node, inputs ...Node) Node {
-	if slices.Equal(Inputs(n), inputs) {
+	if slices.Equal(n.inputs(), inputs) {
 		return n
 	}
-	switch n := n.(type) {
-	case *Filter:
-		return edit(n, func(n *Filter) { n.Input = inputs[0] })
-	case *Project:
-		return edit(n, func(n *Project) { n.Input = inputs[0] })
-	case *Generate:
-		return edit(n, func(n *Generate) { n.Input = inputs[0] })
-	case *Sort:
-		return edit(n, func(n *Sort) { n.Input = inputs[0] })
-	case *Limit:
-		return edit(n, func(n *Limit) { n.Input = inputs[0] })
-	case *Aggregate:
-		return edit(n, func(n *Aggregate) { n.Input = inputs[0] })
-	case *Window:
-		return edit(n, func(n *Window) { n.Input = inputs[0] })
-	case *JoinHint:
-		return edit(n, func(n *JoinHint) { n.Input = inputs[0] })
-	case *Repartition:
-		return edit(n, func(n *Repartition) { n.Input = inputs[0] })
-	case *Join:
-		return edit(n, func(n *Join) { n.Left, n.Right = inputs[0], inputs[1] })
-	case *Recursion:
-		return edit(n, func(n *Recursion) { n.Anchor, n.Step = inputs[0], inputs[1] })
-	case *UnionAll:
-		return edit(n, func(n *UnionAll) { n.Inputs = inputs })
-	}
-	return n
+	return n.withInputs(inputs)
 }
 
 // MapInputs returns n with change applied to each of its inputs, in order.

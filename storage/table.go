@@ -5,6 +5,7 @@ package storage
 
 import (
 	"context"
+	"slices"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
@@ -84,6 +85,44 @@ type ScanRequest struct {
 	BatchRows int
 }
 
+// Filtering returns a receiver of batches with all of Columns, which emits the Output of the rows that pass Filters.
+func (r *ScanRequest) Filtering(env *function.Env, emit vector.Emit) vector.Emit {
+	columns := make([]*expr.Column, len(r.Columns))
+	for i, column := range r.Columns {
+		columns[i] = column.Column
+	}
+	positions := make([]int, len(r.Output))
+	for i, column := range r.Output {
+		positions[i] = slices.Index(columns, column)
+	}
+	predicate, out := expr.NewPredicate(r.Filters, columns, env), &vector.Batch{Columns: make([]*vector.Vector, len(positions))}
+	return func(in *vector.Batch) (err error) {
+		rows := in.Rows()
+		if len(r.Filters) > 0 {
+			rows, err = predicate.Select(in)
+		}
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		if out.Len, out.Sel = in.Len, rows; len(rows) == in.Len {
+			out.Sel = nil
+		}
+		for i, position := range positions {
+			out.Columns[i] = in.Columns[position]
+		}
+		return emit(out)
+	}
+}
+
+// NewBatch returns an empty batch with all of Columns.
+func (r *ScanRequest) NewBatch() *vector.Batch {
+	batch := &vector.Batch{Columns: make([]*vector.Vector, len(r.Columns))}
+	for i, column := range r.Columns {
+		batch.Columns[i] = vector.New(column.Column.Of)
+	}
+	return batch
+}
+
 // Scan is a planned scan. Its partitions may be read at once, and more than once.
 type Scan interface {
 	Partitions() int
@@ -115,3 +154,18 @@ type KeySet interface {
 	// Select writes to out, which has room for v.Len rows, the rows of a flat vector that are in the set.
 	Select(out []int32, v *vector.Vector) []int32
 }
+
+// TypesOf returns the type of each column.
+func TypesOf(columns []Column) []types.Type {
+	list := make([]types.Type, len(columns))
+	for i, column := range columns {
+		list[i] = column.Type
+	}
+	return list
+}
+
+// RowID is a column that tells the rows of one state of a table apart. No SQL text can spell its name.
+var RowID = Column{Name: "\x00row", Type: types.Of(types.Int8), NotNull: true}
+
+// RowIDBits is how many low bits of a [RowID] are the row's place in its part. The rest number the part.
+const RowIDBits = 32

@@ -5,14 +5,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/storage"
 )
 
-// Positions finds columns by name. Owner follows the name in an error.
-func Positions(columns []storage.Column, names []ast.Ident, owner string) (positions []int, err error) {
+// positionsOf finds columns by name. Owner follows the name in an error.
+func positionsOf(columns []storage.Column, names []ast.Ident, owner string) (positions []int, err error) {
 	for _, name := range names {
 		at := findColumn(columns, name.Name)
 		switch {
@@ -34,23 +33,14 @@ func findColumn(columns []storage.Column, name string) int {
 	return slices.IndexFunc(columns, func(c storage.Column) bool { return strings.EqualFold(c.Name, name) })
 }
 
-// Listed returns the positions of the columns that a COPY of a table moves.
-func Listed(node *ast.Copy, columns []storage.Column) ([]int, error) {
+// listedColumns returns the positions of the columns that a COPY of a table moves.
+func listedColumns(node *ast.Copy, columns []storage.Column) ([]int, error) {
 	if node.Columns != nil {
-		return Positions(columns, node.Columns, " of relation "+strconv.Quote(node.Table.Name))
+		return positionsOf(columns, node.Columns, " of relation "+strconv.Quote(node.Table.Name))
 	}
 	positions := make([]int, len(columns))
 	for i := range positions {
 		positions[i] = i
 	}
 	return positions, nil
-}
-
-// Types returns the type of each column.
-func Types(columns []storage.Column) []types.Type {
-	list := make([]types.Type, len(columns))
-	for i, column := range columns {
-		list[i] = column.Type
-	}
-	return list
 }

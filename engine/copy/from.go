@@ -1,13 +1,9 @@
-// Package copy is the part of COPY that needs no session: its options, its columns, and its formats in
-// both directions. It is an engine part, not supported API.
 package copy
 
 import (
-	"context"
 	"io"
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/cast"
@@ -15,78 +11,79 @@ import (
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/catalog"
+	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/format/csv"
-	"github.com/stagecut/stagecut/storage/listing"
 )
 
-// Table is what COPY FROM fills. Each method that appends returns how many rows it added.
-type Table interface {
-	Columns() []storage.Column
-	Default(storage.Column) (expr.Expr, error)
-	// AppendQuery has tasks add the rows of a query that gives every column.
-	AppendQuery(logical.Query) (int64, error)
-	// AppendBatches adds the rows that a function emits.
-	AppendBatches(func(vector.Emit) error) (int64, error)
-}
-
-// Client is where STDIN comes from.
-type Client interface {
-	CopyIn(columns int, binary bool) (io.Reader, error)
-}
-
-// From is one COPY FROM.
-type From struct {
-	Node   *ast.Copy
-	Table  Table
-	Folder *listing.Folder
-	Client Client
-	Env    *function.Env
-	Options
-}
-
-// load is a COPY FROM that is under way.
+// load is a COPY FROM that is being planned.
 type load struct {
-	From
-	ctx context.Context
+	*Copy
+	table *catalog.Relation
 	// listed are the columns that the data fills, and positions their places in the table.
 	listed    []storage.Column
 	positions []int
+	// union has an input for each source of rows, and a column for each of the table's.
+	union logical.UnionAll
 }
 
-// Run adds the rows, and returns their number.
-func (f From) Run(ctx context.Context) (rows int64, err error) {
-	l := &load{From: f, ctx: ctx}
-	if l.positions, err = Listed(f.Node, f.Table.Columns()); err != nil {
-		return 0, err
+func (c *Copy) planFrom() (query logical.Query, err error) {
+	l := &load{Copy: c}
+	if l.table, err = c.Names.Target(c.node.Table); err != nil {
+		return query, err
+	}
+	if l.positions, err = listedColumns(c.node, l.table.Columns); err != nil {
+		return query, err
 	}
 	for _, at := range l.positions {
-		l.listed = append(l.listed, f.Table.Columns()[at])
+		l.listed = append(l.listed, l.table.Columns[at])
 	}
-	switch f.Format {
-	case listing.Parquet:
-		return l.fromParquet()
-	case Binary:
-		return l.fromBinary()
+	switch c.format {
+	case binaryFormat:
+		err = l.addBinary()
+	case textFormat, csv.Format:
+		err = l.addText()
+	default:
+		err = l.addDescribed()
 	}
-	format, err := csv.NewCopy(l.listed, f.Rest, true, f.Env.Locale)
 	if err != nil {
-		return 0, err
+		return query, err
 	}
-	if f.Node.Stdio {
-		return l.fromClient(format)
+	query = logical.Query{Root: l.union.Inputs[0], Output: l.union.From[0]}
+	if len(l.union.Inputs) > 1 {
+		l.union.Output = logical.FreshColumns(query.Output)
+		query = logical.Query{Root: &l.union, Output: l.union.Output}
 	}
-	return l.fromTextFiles(format)
+	return c.Append(l.table, query), nil
+}
+
+// receive takes all that the client sends, as a file.
+func (l *load) receive(name string) (format.File, error) {
+	in, err := l.client.CopyIn(len(l.listed), !l.format.IsText)
+	if err == nil {
+		_, err = io.Copy(&l.received, format.Cancelable(l.ctx(), in))
+	}
+	return format.FileOf(name, &l.received), err
+}
+
+// defaultOf binds INSERT ... DEFAULT VALUES for one column, which gives a projection of the default.
+func (l *load) defaultOf(column storage.Column) (expr.Expr, error) {
+	query, err := l.Bound(l.Binder.Insert(&ast.Insert{Pos: l.node.Pos, Table: l.node.Table}, []storage.Column{column}))
+	if err != nil {
+		return nil, err
+	}
+	return query.Root.(*logical.Project).Items[0].Expr, nil
 }
 
 // row returns a value for each of the table's columns: the given ones for those listed, and else the default.
 func (l *load) row(given []*expr.Column) ([]expr.Expr, error) {
-	row := make([]expr.Expr, len(l.Table.Columns()))
-	for i, column := range l.Table.Columns() {
+	row := make([]expr.Expr, len(l.table.Columns))
+	for i, column := range l.table.Columns {
 		var err error
 		if listed := slices.Index(l.positions, i); listed >= 0 {
 			row[i], err = convertedFor(column, given[listed])
 		} else {
-			row[i], err = l.Table.Default(column)
+			row[i], err = l.defaultOf(column)
 		}
 		if err != nil {
 			return nil, err
@@ -111,51 +108,16 @@ func convertedFor(column storage.Column, value *expr.Column) (expr.Expr, error) 
 	return &expr.Call{Func: convert, Args: []expr.Expr{value}}, nil
 }
 
-// append adds the rows of a plan, in which given are the values of the listed columns.
-func (l *load) append(input logical.Node, given []*expr.Column) (int64, error) {
+// add adds the rows of a plan, in which given are the values of the listed columns.
+func (l *load) add(input logical.Node, given []*expr.Column) error {
 	row, err := l.row(given)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	project := &logical.Project{Input: input}
-	for i, column := range l.Table.Columns() {
+	for i, column := range l.table.Columns {
 		project.Items = append(project.Items, expr.Assignment{Column: expr.NewColumn(column.Name, column.Type), Expr: row[i]})
 	}
-	return l.Table.AppendQuery(logical.Query{Root: project, Output: project.Columns()})
-}
-
-func (l *load) fromClient(format *csv.Copy) (int64, error) {
-	return l.fromStream(func(emit vector.Emit) error {
-		in, err := l.Client.CopyIn(len(l.listed), false)
-		if err == nil {
-			err = format.Read(l.ctx, l.Node.Table.Name, in, emit)
-		}
-		if err == nil {
-			// The client may still fail the COPY after the line that ends the data.
-			_, err = io.Copy(io.Discard, in)
-		}
-		return err
-	})
-}
-
-// fromStream writes rows as they arrive. No task does this, since what a client has sent cannot be read again.
-func (l *load) fromStream(read func(vector.Emit) error) (rows int64, err error) {
-	given := make([]*expr.Column, len(l.listed))
-	for i, column := range l.listed {
-		given[i] = expr.NewColumn(column.Name, column.Type)
-	}
-	row, err := l.row(given)
-	if err != nil {
-		return 0, err
-	}
-	evaluator := expr.NewEvaluator(row, given, l.Env)
-	return l.Table.AppendBatches(func(write vector.Emit) error {
-		return read(func(batch *vector.Batch) error {
-			columns, err := evaluator.Eval(batch)
-			if err != nil {
-				return err
-			}
-			return write(&vector.Batch{Columns: columns, Len: batch.Len, Sel: batch.Sel})
-		})
-	})
+	l.union.Inputs, l.union.From = append(l.union.Inputs, project), append(l.union.From, project.Columns())
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/format/csv"
 	"github.com/stagecut/stagecut/storage/listing"
 )
@@ -29,38 +30,47 @@ type layout struct {
 	isByName bool
 }
 
-func (l *load) fromTextFiles(format *csv.Copy) (total int64, err error) {
-	found, err := l.Folder.TextFiles(l.ctx, l.Node.Path)
+func (l *load) addText() error {
+	rules, err := csv.NewCopy(l.listed, l.rest, true, l.Binder.Env.Locale)
 	if err != nil {
-		return 0, err
+		return err
+	}
+	if l.node.Stdio {
+		file, err := l.receive(l.node.Table.Name)
+		if err != nil {
+			return err
+		}
+		return l.addFile(&layout{file: listing.TextFile{File: file}, columns: l.listed})
+	}
+	found, err := l.folder().TextFiles(l.ctx(), l.node.Path)
+	if err != nil {
+		return err
 	}
 	var first *layout
 	for _, file := range found {
-		this, err := l.layoutOf(format, file)
+		this, err := l.layoutOf(rules, file)
 		if err != nil {
-			return 0, err
+			return err
 		}
 		if first == nil && this.header != nil {
 			first = this
 		}
 		if err := this.checkAgainst(first); err != nil {
-			return 0, err
+			return err
 		}
-		rows, err := l.appendFile(this)
-		if err != nil {
-			return 0, err
+		if err := l.addFile(this); err != nil {
+			return err
 		}
-		total += rows
 	}
-	return total, nil
+	return nil
 }
 
-func (l *load) layoutOf(format *csv.Copy, file listing.TextFile) (*layout, error) {
+func (l *load) layoutOf(rules *csv.Copy, file listing.TextFile) (*layout, error) {
 	this := &layout{file: file, columns: l.listed}
-	if file.IsNamed && (!l.isImplied || l.Format != listing.CSV || l.has("header")) {
+	if file.IsNamed && (!l.isImplied || l.format != csv.Format || l.has("header")) {
 		return this, nil
 	}
-	line, err := format.FirstLine(file.File)
+	line, err := rules.FirstLine(l.ctx(), file.File)
 	if err != nil || len(line) == 0 {
 		return this, err
 	}
@@ -69,8 +79,8 @@ func (l *load) layoutOf(format *csv.Copy, file listing.TextFile) (*layout, error
 			return nil, err
 		}
 	}
-	hasHeader, mustMatch := format.Header()
-	isOpen := l.Format == listing.CSV && !l.has("header")
+	hasHeader, mustMatch := rules.Header()
+	isOpen := l.format == csv.Format && !l.has("header")
 	named := namedColumns(this.columns, line)
 	switch {
 	case mustMatch || !hasHeader && !isOpen:
@@ -78,7 +88,7 @@ func (l *load) layoutOf(format *csv.Copy, file listing.TextFile) (*layout, error
 		this.columns, this.header, this.isByName = named, line, true
 	case hasHeader:
 		this.header = line
-	case l.isHeaderByTypes(this, line, format.Delimiter()) && !this.misplaces(line):
+	case l.isHeaderByTypes(this, line, rules.Delimiter()) && !this.misplaces(line):
 		this.header = line
 	case 2*len(named) >= len(line):
 		return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "the first line of %q names only some of the columns", file.Name).
@@ -146,8 +156,8 @@ func (l *load) isHeaderByTypes(this *layout, line []string, delimiter byte) (isH
 	if typed < 0 {
 		return false
 	}
-	options := csv.Options{Named: []csv.Option{{Name: "delim", Values: []string{string(delimiter)}}}}
-	table, err := csv.New(l.ctx, this.file.Name, []csv.File{this.file.File}, options)
+	options := csv.Options{Named: []format.Option{{Name: "delim", Values: []string{string(delimiter)}}}}
+	table, err := csv.New(l.ctx(), this.file.Name, []format.File{this.file.File}, options)
 	return err == nil && findColumn(table.Columns(), line[typed]) >= 0
 }
 
@@ -160,18 +170,18 @@ func (t *layout) checkAgainst(first *layout) error {
 		WithHint("Headers may differ in order if they name the columns that COPY fills. Otherwise, load the files singly.")
 }
 
-func (l *load) appendFile(this *layout) (int64, error) {
-	options := l.Options
+func (l *load) addFile(this *layout) error {
+	options := l.options
 	if this.header != nil {
 		options.byDefault("true", "header")
 	}
-	format, err := csv.NewCopy(this.columns, options.Rest, true, l.Env.Locale)
+	rules, err := csv.NewCopy(this.columns, options.rest, true, l.Binder.Env.Locale)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	source, err := format.Table(this.file.File)
+	source, err := rules.Table(l.ctx(), this.file.File)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	query := logical.WholeTable(source)
 	given := make([]*expr.Column, len(l.listed))
@@ -184,5 +194,5 @@ func (l *load) appendFile(this *layout) (int64, error) {
 			given[i] = query.Output[findColumn(this.columns, column.Name)]
 		}
 	}
-	return l.append(query.Root, given)
+	return l.add(query.Root, given)
 }

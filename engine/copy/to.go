@@ -1,31 +1,102 @@
 package copy
 
 import (
+	"cmp"
 	"fmt"
 
+	"github.com/stagecut/stagecut/engine/session"
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/cast"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/export"
-	"github.com/stagecut/stagecut/storage/format/csv"
-	"github.com/stagecut/stagecut/storage/listing"
+	"github.com/stagecut/stagecut/storage/format"
 )
 
-// Writable returns a query with the types and the column names that the output can hold.
-func (o Options) Writable(query logical.Query) (logical.Query, []storage.Column) {
-	if o.Format == listing.Parquet {
+func (c *Copy) planTo() (logical.Query, error) {
+	query, err := c.copiedQuery()
+	if err != nil {
+		return query, err
+	}
+	hasOwnTypes := !c.format.IsText && c.format != binaryFormat
+	if hasOwnTypes {
 		query = withObjectNames(bind.Storable(query))
 	}
-	columns := ColumnsOf(query)
-	if o.Format == listing.Parquet || o.PartitionBy != nil {
-		numberRepeatedNames(columns)
+	sink := &fileSink{Copy: c, columns: query.Columns()}
+	if sink.keys, err = positionsOf(sink.columns, c.partitionBy, " named in PARTITION_BY"); err != nil {
+		return query, err
 	}
-	return query, columns
+	if !c.isDelimited() && c.format != binaryFormat || c.partitionBy != nil {
+		numberRepeatedNames(sink.columns)
+	}
+	if sink.split, err = export.NewSplit(sink.columns, sink.keys); err != nil {
+		return query, err
+	}
+	if c.encoding, err = c.newEncoding(sink.split.Stored()); err != nil || c.node.Stdio {
+		c.width = len(sink.columns)
+		return query, err
+	}
+	return logical.Into(sink, query), nil
+}
+
+// copiedQuery binds the query, or reads the listed columns of the table.
+func (c *Copy) copiedQuery() (logical.Query, error) {
+	if c.node.Query != nil {
+		return c.Bound(c.Binder.Query(c.node.Query))
+	}
+	all, err := c.Bound(c.Binder.Query(&ast.Query{Body: &ast.Select{
+		Items: []ast.SelectItem{{Expr: &ast.Star{}}}, From: []ast.FromItem{&ast.TableRef{TableName: c.node.Table}},
+	}}))
+	if err != nil {
+		return all, err
+	}
+	positions, err := listedColumns(c.node, all.Columns())
+	listed := logical.Query{Root: all.Root}
+	for _, at := range positions {
+		listed.Output, listed.Names = append(listed.Output, all.Output[at]), append(listed.Names, all.Names[at])
+	}
+	return listed, err
+}
+
+func (c *Copy) newEncoding(columns []storage.Column) (format.Encoding, error) {
+	if c.format == binaryFormat {
+		return c.binaryEncoding(columns), nil
+	}
+	return c.format.NewEncoding(columns, format.WriteOptions{
+		Compression: c.compression, Options: c.rest, Locale: c.Binder.Env.Locale, IsForDetection: c.isForDetection(),
+	})
+}
+
+// Send writes the rows of COPY TO STDOUT to the client.
+func (c *Copy) Send(stream vector.Stream) (rows int64, err error) {
+	out, err := c.client.CopyOut(c.width, !c.format.IsText)
+	if err != nil {
+		return 0, err
+	}
+	err = c.encoding.Send(out, func(emit vector.Emit) error {
+		return vector.Drain(stream, func(batch *vector.Batch) error {
+			rows += int64(batch.Len)
+			return emit(batch)
+		})
+	})
+	if err != nil {
+		return 0, err
+	}
+	warnings, err := c.encoding.Check(false)
+	c.warn(warnings)
+	return rows, cmp.Or(err, out.Close())
+}
+
+func (c *Copy) warn(warnings []*sqlerr.Error) {
+	for _, warning := range warnings {
+		c.Notices.Add(session.Warning, warning)
+	}
 }
 
 // withObjectNames turns regclass and its kin into text, since a file cannot refer to the catalog.
@@ -45,15 +116,6 @@ func withObjectNames(query logical.Query) logical.Query {
 	return query
 }
 
-// ColumnsOf returns the columns that a query gives.
-func ColumnsOf(query logical.Query) []storage.Column {
-	columns := make([]storage.Column, len(query.Output))
-	for i, column := range query.Output {
-		columns[i] = storage.Column{Name: query.Names[i], Type: column.Of}
-	}
-	return columns
-}
-
 // numberRepeatedNames renames a, a to a, a_1, since readers find a file's columns by name.
 func numberRepeatedNames(columns []storage.Column) {
 	taken, seen := map[string]bool{}, map[string]int{}
@@ -67,31 +129,4 @@ func numberRepeatedNames(columns []storage.Column) {
 		}
 		taken[columns[i].Name], seen[column.Name] = true, max(seen[column.Name], 1)
 	}
-}
-
-// Encoding returns the format in which COPY TO writes some columns.
-func (o Options) Encoding(columns []storage.Column, locale types.Locale) (export.Format, error) {
-	if o.Format == Binary {
-		return export.Binary(Types(columns), o.charset), nil
-	}
-	if o.Format == listing.Parquet {
-		if len(columns) == 0 {
-			return nil, sqlerr.Unsupported("a Parquet file without columns")
-		}
-		return export.Parquet(columns, o.Compression, o.GroupRows), nil
-	}
-	rows, err := csv.NewCopy(columns, o.Rest, false, locale)
-	if err != nil {
-		return nil, err
-	}
-	if o.isForDetection() {
-		rows.WriteForDetection()
-	}
-	extension := ".csv"
-	if o.Format == listing.Text {
-		extension = ".txt"
-	} else if rows.Delimiter() == '\t' {
-		extension = ".tsv"
-	}
-	return export.Text(rows, extension, o.Compression), nil
 }

@@ -11,15 +11,9 @@ import (
 	"github.com/stagecut/stagecut/sql/ast"
 )
 
-// Rows gives flat batches that the caller may keep, and then io.EOF.
-type Rows interface {
-	Next() (*vector.Batch, error)
-	Close()
-}
-
 // Cursor is a place in a query's rows. One goroutine uses it at a time.
 type Cursor struct {
-	source Rows
+	source vector.Stream
 	stop   context.CancelCauseFunc
 	// batch is nil, or has rows from offset on that have not been read.
 	batch  *vector.Batch
@@ -30,7 +24,7 @@ type Cursor struct {
 }
 
 // New returns a cursor before the first row. Stop interrupts a Next of source, from any goroutine.
-func New(source Rows, stop context.CancelCauseFunc) *Cursor {
+func New(source vector.Stream, stop context.CancelCauseFunc) *Cursor {
 	return &Cursor{source: source, stop: stop}
 }
 
@@ -70,7 +64,7 @@ func (c *Cursor) Seek(direction ast.Direction, count int64) (skip, take int64, e
 }
 
 // Read returns up to count of the next rows. Until they are closed, the end of ctx stops the query.
-func (c *Cursor) Read(ctx context.Context, count int64) Rows {
+func (c *Cursor) Read(ctx context.Context, count int64) vector.Stream {
 	return &stretch{cursor: c, ctx: ctx, left: count, release: Follow(ctx, c.stop)}
 }
 

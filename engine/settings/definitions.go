@@ -46,6 +46,7 @@ var definitions = []definition{
 	{name: "default_tablespace", description: "Empty: there is one tablespace.", parse: only("")},
 	{name: "default_transaction_isolation", initial: "repeatable read", description: "The isolation level of new transactions.", parse: isolationLevels},
 	{name: "default_transaction_read_only", initial: "off", description: "Makes new transactions read-only.", reported: true, parse: boolean(nil)},
+	{name: "disabled_rules", description: "Rules that the optimizer leaves out, for debugging.", parse: ruleNames},
 	{name: "engine", initial: "local", description: "Where queries run: local or spark.", parse: oneOf("local", "spark")},
 	{name: "extra_float_digits", initial: "1", description: "Floats always print in their shortest exact form.", parse: integer(-15, 3, nil)},
 	{name: "idle_in_transaction_session_timeout", initial: "0", description: "Idle transactions are never ended.", parse: only("0")},

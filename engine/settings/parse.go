@@ -10,6 +10,7 @@ import (
 	"github.com/stagecut/stagecut/internal/charset"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/logical/rules"
 )
 
 func invalid(name, value string) *sqlerr.Error {
@@ -173,6 +174,17 @@ func searchPath(v *Values, name, value string) (string, error) {
 		v.SearchPath, rest = append(v.SearchPath, schema), rest[len(item[0]):]
 	}
 	return value, nil
+}
+
+func ruleNames(v *Values, name, value string) (string, error) {
+	v.DisabledRules = nil
+	for rule := range strings.FieldsSeq(strings.ToLower(strings.ReplaceAll(value, ",", " "))) {
+		v.DisabledRules = append(v.DisabledRules, rule)
+		if _, err := oneOf(rules.Optional()...)(v, name, rule); err != nil {
+			return "", err
+		}
+	}
+	return strings.Join(v.DisabledRules, ", "), nil
 }
 
 type unit struct {

@@ -40,6 +40,8 @@ type Values struct {
 	Charset *charset.Charset
 	// SearchPath is the schemas as they were listed, with "$user" replaced.
 	SearchPath []string
+	// DisabledRules are left out by the optimizer.
+	DisabledRules []string
 
 	// text holds what SHOW prints, by lower-case name.
 	text map[string]string
@@ -113,7 +115,7 @@ func Join(name string, values []string) (string, error) {
 		for i, schema := range values {
 			values[i] = parse.QuoteIdent(schema)
 		}
-	case "datestyle":
+	case "datestyle", "disabled_rules":
 	default:
 		if len(values) > 1 {
 			return "", sqlerr.New(sqlerr.InvalidParameterValue, "SET %s takes only one argument", name)

@@ -1,7 +1,6 @@
 package embedded
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"time"
@@ -10,8 +9,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
-// Rows are the rows of the last of some statements. The engine hands a result to a callback, so
-// that runs in a goroutine of its own, and waits there while the caller reads.
+// Rows are the rows of the last of some statements.
 type Rows struct {
 	// Columns is nil if the statement gives no rows.
 	Columns []engine.Column
@@ -20,10 +18,10 @@ type Rows struct {
 
 	session *Session
 	// result is nil once the statements have ended, and err says why if they failed.
-	result *engine.Result
-	err    error
-	// The callback returns what it receives from verdict. The outcome of the whole run follows.
-	verdict, outcome chan error
+	result  *engine.Result
+	err     error
+	request *engine.Request
+	cancel  context.CancelFunc
 }
 
 // Query runs statements up to the rows of the last, which the caller must read to their end or close.
@@ -37,29 +35,25 @@ func (s *Session) Query(ctx context.Context, text string, args []any) (*Rows, er
 	if err := s.admit(); err != nil {
 		return nil, Explained(err)
 	}
-	rows := &Rows{session: s, verdict: make(chan error), outcome: make(chan error)}
-	last := make(chan *engine.Result)
-	go func() {
-		ctx, cancel := s.within(ctx)
-		defer cancel()
-		rows.outcome <- s.engine.RunWith(ctx, text, params, func(result *engine.Result) error {
-			if !result.IsLast() || result.Columns == nil {
-				return discard(result)
-			}
+	ctx, cancel := s.within(ctx)
+	rows := &Rows{session: s, request: s.engine.Start(ctx, text, params), cancel: cancel}
+	for {
+		result, err := rows.request.Next()
+		if result != nil && result.IsLast() && result.Columns != nil {
 			logWarnings(result)
-			last <- result
-			return <-rows.verdict
-		})
-	}()
-	select {
-	case rows.result = <-last:
-		rows.Columns, rows.Zone, s.open[rows] = rows.result.Columns, s.engine.Zone(), struct{}{}
-	case err := <-rows.outcome:
-		if err != nil {
-			return nil, s.explained(err)
+			rows.result, rows.Columns, rows.Zone, s.open[rows] = result, result.Columns, s.engine.Zone(), struct{}{}
+			return rows, nil
+		}
+		if result != nil {
+			err = discard(result)
+		}
+		if result == nil || err != nil {
+			if rows.end(err); rows.err != nil {
+				return nil, rows.err
+			}
+			return rows, nil
 		}
 	}
-	return rows, nil
 }
 
 // Next returns a flat batch that the caller may keep, or nil once the statements have ended.
@@ -89,10 +83,13 @@ func (r *Rows) Close() error {
 
 // finish lets the run end. An error fails its transaction.
 func (r *Rows) finish(err error) {
-	if r.result == nil {
-		return
+	if r.result != nil {
+		r.end(err)
 	}
-	r.verdict <- err
-	r.result, r.err = nil, r.session.explained(cmp.Or(<-r.outcome, err))
+}
+
+func (r *Rows) end(cause error) {
+	r.result, r.err = nil, r.session.explained(r.request.Close(cause))
+	r.cancel()
 	delete(r.session.open, r)
 }

@@ -3,7 +3,6 @@ package embedded
 import (
 	"cmp"
 	"context"
-	"io"
 	"log/slog"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/frontend/embedded/gorow"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/lex"
 	"github.com/stagecut/stagecut/sql/parse"
@@ -112,7 +112,7 @@ func (s *Session) Exec(ctx context.Context, text string, args []any) (tag Tag, e
 		return "", err
 	}
 	err = s.Use(ctx, func(ctx context.Context, session *engine.Session) error {
-		return session.RunWith(ctx, text, params, func(result *engine.Result) error {
+		return session.Start(ctx, text, params).Each(func(result *engine.Result) error {
 			err := discard(result)
 			tag = Tag(result.Tag())
 			return err
@@ -126,13 +126,7 @@ func (s *Session) Exec(ctx context.Context, text string, args []any) (tag Tag, e
 
 func discard(result *engine.Result) error {
 	logWarnings(result)
-	for {
-		if _, err := result.Next(); err == io.EOF { //nolint:errorlint // a task's error may wrap io.EOF, and is no end
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
+	return vector.Drain(result, vector.Discard)
 }
 
 func logWarnings(result *engine.Result) {

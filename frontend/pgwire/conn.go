@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -100,12 +99,11 @@ func (c *conn) endIfIdle() {
 
 func (c *conn) run(ctx context.Context) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
-			c.log.Error("connection panicked", "cause", cause, "stack", string(debug.Stack()))
+		if err != nil && sqlerr.From(err).Code == sqlerr.InternalError {
 			c.out.buffer = nil // It may end in half a message.
-			err = sqlerr.New(sqlerr.InternalError, "internal error: %v", cause)
 		}
 	}()
+	defer sqlerr.Contain(&err)
 	options, err := c.admit()
 	if options == nil {
 		return err

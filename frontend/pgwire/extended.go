@@ -156,7 +156,7 @@ func (c *conn) execute(ctx context.Context, name string, limit int64) (text stri
 		c.out.send(&pgproto3.EmptyQueryResponse{})
 		return "", nil
 	}
-	return portal.Text, c.session.Resume(ctx, portal, limit, func(result *engine.Result) error {
+	return portal.Text, c.session.Resume(ctx, portal, limit).Each(func(result *engine.Result) error {
 		if err := c.beginResult(result, portal.Text); err != nil {
 			return err
 		}

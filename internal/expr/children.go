@@ -12,6 +12,10 @@ func (c *Constant) Type() types.Type         { return c.Of }
 func (c *Constant) Children() []Expr         { return nil }
 func (c *Constant) WithChildren([]Expr) Expr { return c }
 
+func (p *Parameter) Type() types.Type         { return p.Of }
+func (p *Parameter) Children() []Expr         { return nil }
+func (p *Parameter) WithChildren([]Expr) Expr { return p }
+
 func (c *Call) Type() types.Type                  { return c.Func.Result }
 func (c *Call) Children() []Expr                  { return c.Args }
 func (c *Call) WithChildren(children []Expr) Expr { return &Call{Func: c.Func, Args: children} }

@@ -6,6 +6,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 // An expression compiles to a tree of producers and selectors, each with its
@@ -45,7 +46,7 @@ func NewEvaluator(exprs []Expr, input []*Column, env *function.Env) *Evaluator {
 // Eval returns a vector per expression with a value for each selected row of the batch. A
 // vector may be one of the batch's, may have a dictionary, and is valid until the next call.
 func (e *Evaluator) Eval(batch *vector.Batch) (_ []*vector.Vector, err error) {
-	defer function.Catch(&err)
+	defer sqlerr.Catch(&err)
 	for _, shared := range e.shared {
 		shared.result = nil
 	}
@@ -69,13 +70,13 @@ func NewPredicate(conditions []Expr, input []*Column, env *function.Env) *Predic
 // Select returns the selected rows of the batch that pass. They are never nil, must not
 // be changed, and are valid until the next call.
 func (p *Predicate) Select(batch *vector.Batch) (_ []int32, err error) {
-	defer function.Catch(&err)
+	defer sqlerr.Catch(&err)
 	return p.root.pick(batch, batch.Rows())
 }
 
 // Evaluate computes an expression that reads no column.
 func Evaluate(e Expr, env *function.Env) (_ types.Value, err error) {
-	defer function.Catch(&err)
+	defer sqlerr.Catch(&err)
 	if constant, ok := e.(*Constant); ok {
 		return constant.Value, nil
 	}

@@ -41,6 +41,12 @@ type Constant struct {
 	Of    types.Type
 }
 
+// Parameter is $1, $2 and so on, in a plan that is kept for many runs. Each run puts a Constant in its place.
+type Parameter struct {
+	Number int
+	Of     types.Type
+}
+
 // The boolean constants.
 var (
 	True  = &Constant{Value: types.Value{Bool: true}, Of: boolean}

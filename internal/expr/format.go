@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -141,3 +142,5 @@ func (k SortKey) String() string {
 	}
 	return text + " NULLS LAST"
 }
+
+func (p *Parameter) String() string { return "$" + strconv.Itoa(p.Number) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/function"
 )
 
 // Any reports whether test holds for e or for an expression inside it.
@@ -142,6 +143,14 @@ func IsVolatile(e Expr) bool {
 	})
 }
 
+// VariesByRun reports whether e, although it is not volatile, can differ from one run of its statement to the next.
+func VariesByRun(e Expr) bool {
+	return Any(e, func(node Expr) bool {
+		call, ok := node.(*Call)
+		return ok && call.Func.Has(function.Stable|function.AboutServer) || is[*Parameter](node)
+	})
+}
+
 // CanFail reports whether evaluating e can raise an error.
 func CanFail(e Expr) bool {
 	return Any(e, func(node Expr) bool {
@@ -161,6 +170,9 @@ func sameNode(a, b Expr) bool {
 	case *Constant:
 		other, ok := b.(*Constant)
 		return ok && a.Of == other.Of && identical(a.Value, other.Value)
+	case *Parameter:
+		other, ok := b.(*Parameter)
+		return ok && *a == *other
 	case *Call:
 		other, ok := b.(*Call)
 		return ok && a.Func.Name == other.Func.Name && a.Func.Result == other.Func.Result

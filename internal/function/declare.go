@@ -31,7 +31,9 @@ import "github.com/stagecut/stagecut/internal/column/types"
 // Family is the functions of one chapter of the manual.
 type Family struct {
 	Title string
-	Defs  []Def
+	// Traits are those that all of its functions have.
+	Traits Traits
+	Defs   []Def
 }
 
 // Def declares a function or an operator. Several Defs, in any families, may share a name.
@@ -45,6 +47,9 @@ type Def struct {
 	// joined by ", ", with NULL as "NULL". Gives is empty if the result varies.
 	Example, Gives string
 	Forms          []Form
+	Traits         Traits
+	// CombinedBy names the aggregate that makes this one's result of its results for parts of a group, if any does.
+	CombinedBy string
 }
 
 // Arg is an argument of a call that is being resolved.

@@ -15,7 +15,7 @@ const (
 
 // Meter lets a kernel, cursor or accumulator notice that its statement is to stop. It counts work,
 // roughly in bytes read or written, and now and then calls [Env.Checkpoint]. If that fails, the
-// meter abandons the work, so loops need no way to return an error: whoever runs them defers [Catch].
+// meter abandons the work, so loops need no way to return an error: whoever runs them defers [sqlerr.Catch].
 //
 // A loop over rows calls Begin and then Row, as the helpers such as [Map1] do. A loop that can go
 // over one value more than a few times also calls Spend. A Meter belongs to one goroutine.

@@ -27,6 +27,7 @@ type candidate struct {
 	signature
 	name, doc string
 	form      *Form
+	def       *Def
 }
 
 // NewRegistry indexes families.
@@ -35,6 +36,7 @@ func NewRegistry(families []Family) *Registry {
 	for _, family := range families {
 		for i := range family.Defs {
 			def := &family.Defs[i]
+			def.Traits |= family.Traits
 			for _, name := range append([]string{def.Name}, def.Aliases...) {
 				if r.byName[name] == nil {
 					r.byName[name] = &overloads{}
@@ -55,7 +57,7 @@ func (r *Registry) candidates(name string) []*candidate {
 		for _, def := range o.defs {
 			for i := range def.Forms {
 				if form := &def.Forms[i]; form.scalar != nil || form.aggregate != nil || form.generator != nil {
-					o.candidates = append(o.candidates, &candidate{parseSignature(form.Signature), def.Name, def.Doc, form})
+					o.candidates = append(o.candidates, &candidate{parseSignature(form.Signature), def.Name, def.Doc, form, def})
 				}
 			}
 		}
@@ -106,11 +108,11 @@ func (c *candidate) resolve(args []Arg) (Resolved, error) {
 	}
 	switch form := c.form; {
 	case form.aggregate != nil:
-		f := &Aggregate{Name: c.name, Args: params, Result: results[0]}
+		f := &Aggregate{Name: c.name, Args: params, Result: results[0], Traits: c.def.Traits, CombinedBy: c.def.CombinedBy}
 		form.aggregate(f)
 		return Resolved{Aggregate: f}, nil
 	case form.generator != nil:
-		f := &Generator{Name: c.name, Args: params, Results: results}
+		f := &Generator{Name: c.name, Args: params, Results: results, Traits: c.def.Traits}
 		for _, result := range c.results {
 			if result.name == "" {
 				result.name = c.name
@@ -121,7 +123,7 @@ func (c *candidate) resolve(args []Arg) (Resolved, error) {
 		return Resolved{Generator: f}, nil
 	default:
 		f := &Scalar{
-			Name: c.name, Args: params, Result: results[0],
+			Name: c.name, Args: params, Result: results[0], Traits: c.def.Traits,
 			Nulls: form.nulls, Volatile: form.volatile, Infallible: form.infallible,
 		}
 		if IsOperator(c.name) {

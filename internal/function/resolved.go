@@ -6,13 +6,14 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/resource/memory"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 // Env is what a function may know beside its arguments.
 type Env struct {
 	types.Locale
-	// Now is when the transaction began.
-	Now time.Time
+	// Now is when the transaction began, and Began when the statement did.
+	Now, Began time.Time
 	// Partition is the partition that the running task computes.
 	Partition int
 	// Seed differs from statement to statement. Random values derive from it and
@@ -37,10 +38,17 @@ func (e *Env) Err() error {
 	return e.Checkpoint()
 }
 
+// Poll raises the reason why the work is to stop, if there is one. See [sqlerr.Catch].
+func (e *Env) Poll() {
+	if err := e.Err(); err != nil {
+		sqlerr.Raise(err)
+	}
+}
+
 // Kernel computes a scalar function for a batch. The arguments are flat, without
 // dictionaries, and out has been Reset to their length. The kernel sets every
 // row of out, to a value or to NULL, and changes no argument. If its time depends
-// on the size of a value it keeps a [Meter], so its caller defers [Catch].
+// on the size of a value it keeps a [Meter], so its caller defers [sqlerr.Catch].
 type Kernel func(out *vector.Vector, args []*vector.Vector) error
 
 // Nulls says how a kernel wants NULL arguments handled.
@@ -69,7 +77,8 @@ const (
 // Scalar is a function, operator or cast, resolved for exact argument types.
 // Two with the same Name, Args and Result compute the same.
 type Scalar struct {
-	Name     string
+	Name string
+	Traits
 	Notation Notation
 	Args     []types.Type
 	Result   types.Type
@@ -84,12 +93,15 @@ type Scalar struct {
 
 // Aggregate is an aggregate function, resolved for exact argument types.
 type Aggregate struct {
-	Name   string
+	Name string
+	Traits
 	Args   []types.Type
 	Result types.Type
 	// State lists the columns of a partial result. It is nil if partial results cannot be
 	// merged: then one accumulator gets all of a group's rows.
 	State []types.Type
+	// CombinedBy is [Def.CombinedBy].
+	CombinedBy string
 	// Collects says that an accumulator keeps every row, since they all show in the result.
 	Collects bool
 	// Ascending says that the rows must come in order of the first argument, whatever order the call names.
@@ -121,6 +133,7 @@ type Accumulator interface {
 // Generator is a set-returning function, resolved for exact argument types.
 type Generator struct {
 	Name string
+	Traits
 	Args []types.Type
 	// Columns are the names of the results, and Results their types.
 	Columns []string

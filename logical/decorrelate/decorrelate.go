@@ -8,12 +8,13 @@ package decorrelate
 
 import (
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 )
 
 // Plan returns an equivalent plan without subqueries or lateral joins, with CTEs of its own.
 func Plan(root logical.Node, env *function.Env) (_ logical.Node, err error) {
-	defer function.Catch(&err)
+	defer sqlerr.Catch(&err)
 	root = logical.RewriteAll(root, func(n logical.Node) logical.Node {
 		env.Poll()
 		return joinSubqueries(n)

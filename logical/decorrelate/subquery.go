@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/logical/simplify"
 )
@@ -115,7 +115,7 @@ func (a *attacher) twoValued(s *logical.Subquery) bool {
 // It returns the join, which the caller completes, and the copy of the subquery's Value.
 func (a *attacher) join(kind logical.JoinKind, s *logical.Subquery, guards *guard) (*logical.Join, expr.Expr) {
 	if a.joins++; a.joins > logical.MaxSubqueries {
-		function.Abandon(logical.ErrTooManySubqueries)
+		sqlerr.Raise(logical.ErrTooManySubqueries)
 	}
 	plan, renamed := logical.Copy(s.Plan)
 	test := renamed.Apply(s.Test)

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/logical"
 )
 
@@ -97,7 +98,7 @@ func (e *Estimator) count(n logical.Node) float64 {
 // generated is the number of rows for each input row: exact for a series of constant integers.
 func generated(n *logical.Generate) float64 {
 	call := n.Calls[0]
-	if call.Func.Name != "generate_series" {
+	if !call.Func.Has(function.Series) {
 		return generatedRows
 	}
 	bounds := [3]float64{2: 1}

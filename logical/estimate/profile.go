@@ -222,7 +222,7 @@ func describe(value expr.Expr, columns lookup) Profile {
 		if value.Func.Volatile {
 			return unknown(mostRows)
 		}
-		if value.Func.Name == "extract" || value.Func.Name == "date_part" {
+		if value.Func.Has(function.FewValues) {
 			return unknown(guessedValues)
 		}
 		if value.Func.Notation == function.CastNotation {

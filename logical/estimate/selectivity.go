@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/logical"
 )
 
@@ -121,10 +122,10 @@ func keeps(condition expr.Expr, columns lookup) float64 {
 	case *expr.Compare:
 		return comparisonKeeps(c, columns)
 	case *expr.Call:
-		switch c.Func.Name {
-		case "~~", "~~*", "~", "~*", "starts_with":
+		switch {
+		case c.Func.Has(function.Matches):
 			return patternKeeps
-		case "!~~", "!~~*", "!~", "!~*":
+		case c.Func.Has(function.Mismatches):
 			return 1 - patternKeeps
 		}
 	}

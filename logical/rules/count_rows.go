@@ -3,6 +3,7 @@ package rules
 import (
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/builtin"
 	"github.com/stagecut/stagecut/logical"
 )
@@ -21,7 +22,7 @@ func countRows(p *plan) {
 		a := *original
 		a.Calls = slices.Clone(a.Calls)
 		for i, call := range a.Calls {
-			if call.Func.Name == "count" && !call.Distinct && len(call.Args) == 1 && logical.NeverNull(a.Input, call.Args[0]) {
+			if call.Func.Has(function.Counts) && !call.Distinct && len(call.Args) == 1 && logical.NeverNull(a.Input, call.Args[0]) {
 				a.Calls[i] = logical.AggregateCall{Column: call.Column, Func: countAll.Aggregate, Filter: call.Filter}
 			}
 		}

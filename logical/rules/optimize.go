@@ -8,6 +8,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/logical/decorrelate"
 	"github.com/stagecut/stagecut/logical/joinorder"
@@ -20,52 +21,65 @@ type Options struct {
 	Env *function.Env
 	// RequiredOnly leaves out every rule that a plan can run without.
 	RequiredOnly bool
+	// Disabled names rules to leave out, wherever a plan can run without them.
+	Disabled []string
 }
 
 var order = []struct {
+	name     string
 	apply    func(*plan)
 	required bool
 }{
-	{apply: simplifyExpressions},
-	{apply: removeSubqueries, required: true},
-	{apply: joinRowLists},
-	{apply: shareSubplans},
-	{apply: inlineCTEs, required: true},
-	{apply: dropSorts},
-	{apply: pruneColumns},
-	{apply: mergeProjections},
-	{apply: reduceOuterJoins},
-	{apply: pushFilters, required: true},
+	{name: "simplify_expressions", apply: simplifyExpressions},
+	{name: "remove_subqueries", apply: removeSubqueries, required: true},
+	{name: "join_row_lists", apply: joinRowLists},
+	{name: "share_subplans", apply: shareSubplans},
+	{name: "inline_ctes", apply: inlineCTEs, required: true},
+	{name: "drop_sorts", apply: dropSorts},
+	{name: "prune_columns", apply: pruneColumns},
+	{name: "merge_projections", apply: mergeProjections},
+	{name: "reduce_outer_joins", apply: reduceOuterJoins},
+	{name: "push_filters", apply: pushFilters, required: true},
 	// Pushed filters reach more outer joins, whose conditions can then be pushed in turn.
-	{apply: reduceOuterJoins},
-	{apply: pushFilters},
-	{apply: simplifyExpressions},
-	{apply: propagateEmpty},
-	{apply: pruneColumns},
-	{apply: mergeProjections},
-	{apply: trimGroupKeys},
-	{apply: orderJoins},
-	{apply: splitDistinct},
-	{apply: pushAggregates},
-	{apply: countRows},
-	{apply: mergeProjections},
-	{apply: pushLimits},
-	{apply: pruneColumns},
-	{apply: narrowTop},
-	{apply: orderFilters},
-	{apply: pruneColumns, required: true},
+	{name: "reduce_outer_joins", apply: reduceOuterJoins},
+	{name: "push_filters", apply: pushFilters},
+	{name: "simplify_expressions", apply: simplifyExpressions},
+	{name: "propagate_empty", apply: propagateEmpty},
+	{name: "prune_columns", apply: pruneColumns},
+	{name: "merge_projections", apply: mergeProjections},
+	{name: "trim_group_keys", apply: trimGroupKeys},
+	{name: "order_joins", apply: orderJoins},
+	{name: "split_distinct", apply: splitDistinct},
+	{name: "push_aggregates", apply: pushAggregates},
+	{name: "count_rows", apply: countRows},
+	{name: "merge_projections", apply: mergeProjections},
+	{name: "push_limits", apply: pushLimits},
+	{name: "prune_columns", apply: pruneColumns},
+	{name: "narrow_top", apply: narrowTop},
+	{name: "order_filters", apply: orderFilters},
+	{name: "prune_columns", apply: pruneColumns, required: true},
+}
+
+// Optional lists the rules that can be disabled, in order of name.
+func Optional() (names []string) {
+	for _, rule := range order {
+		if !rule.required {
+			names = append(names, rule.name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // Optimize returns a plan with the same result, and without subqueries or lateral joins.
 // Its Output may name other columns, and may name one twice.
 func Optimize(query logical.Query, options Options) (_ logical.Query, err error) {
-	defer function.Catch(&err)
+	defer sqlerr.Catch(&err)
 	p := &plan{Query: query, simplifier: simplify.Simplifier{Env: options.Env}, requiredOnly: options.RequiredOnly}
 	for _, rule := range order {
 		if p.isConstant() {
 			break
 		}
-		if rule.required || !options.RequiredOnly {
+		if rule.required || !options.RequiredOnly && !slices.Contains(options.Disabled, rule.name) {
 			if rule.apply(p); p.err != nil {
 				return logical.Query{}, p.err
 			}

@@ -66,6 +66,8 @@ func givesNothing(n logical.Node) bool {
 		return isEmpty(n.Left) && (n.Kind != logical.FullJoin || isEmpty(n.Right))
 	case *logical.UnionAll:
 		return len(keep(inputs, isEmpty)) == len(inputs)
+	case *logical.Write:
+		return false // A file without rows is still written.
 	case *logical.CTERead:
 		return isEmpty(n.CTE.Plan)
 	}

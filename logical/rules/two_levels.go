@@ -16,15 +16,10 @@ type twoLevels struct {
 	finish []expr.Assignment
 }
 
-// combiners names, for an aggregate function, the one that combines its results for parts of a group.
-var combiners = map[string]string{
-	"count": "sum", "sum": "sum", "min": "min", "max": "max", "bool_and": "bool_and", "bool_or": "bool_or", "every": "bool_and",
-}
-
 // combine computes a call in the lower level and combines the parts in the upper one, if that is exact.
 func (t *twoLevels) combine(call logical.AggregateCall) bool {
-	name := combiners[call.Func.Name]
-	if name == "" || call.Distinct || len(call.OrderBy) > 0 || name == "sum" && call.Column.Of.IsFloat() {
+	name := call.Func.CombinedBy
+	if name == "" || call.Distinct || len(call.OrderBy) > 0 || call.Func.Has(function.Rounds) && call.Column.Of.IsFloat() {
 		return false
 	}
 	return t.add(call, name, nil)
@@ -47,7 +42,7 @@ func (t *twoLevels) add(call logical.AggregateCall, name string, filter expr.Exp
 		}
 		result = &expr.Call{Func: convert, Args: []expr.Expr{total}}
 	}
-	if call.Func.Name == "count" {
+	if call.Func.Has(function.Counts) {
 		result = &expr.Coalesce{Args: []expr.Expr{result, &expr.Constant{Of: target.Of}}}
 	}
 	t.lower.Calls = append(t.lower.Calls, call)

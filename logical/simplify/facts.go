@@ -72,16 +72,11 @@ func failsRarely(call *expr.Call) bool {
 	if arg := castArg(call); arg != nil {
 		return arg.Type().Layout() != types.Bytes || call.Type().IsString()
 	}
-	switch call.Func.Name {
-	case "+", "-", "*", "||", "abs", "round", "trunc", "floor", "ceil", "extract", "date_part", "date_trunc":
-		return true
-	case "/", "%", "~~", "~~*", "!~~", "!~~*", "~", "~*", "!~", "!~*", "substr", "substring", "split_part":
-		return all(call.Args[1:], func(arg expr.Expr) bool {
+	return call.Func.Has(function.FailsRarely) ||
+		call.Func.Has(function.FailsByLaterArgs) && all(call.Args[1:], func(arg expr.Expr) bool {
 			constant, ok := arg.(*expr.Constant)
 			return ok && (constant.Of.IsString() || constant.Value != types.Value{})
 		})
-	}
-	return false
 }
 
 // Size counts the nodes of an expression, but stops once it has passed most.

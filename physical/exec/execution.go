@@ -44,7 +44,7 @@ type Execution struct {
 	err    error
 }
 
-// Start opens a job for the plan. Work begins with the first call of Next or EachPartition.
+// Start opens a job for the plan. Work begins with the first call of Next or Run.
 // With measure, each operator counts its rows and time.
 func (p *Plan) Start(ctx context.Context, scheduler *fragment.Scheduler, measure bool) *Execution {
 	return &Execution{
@@ -124,18 +124,15 @@ func keep(batch *vector.Batch) (*vector.Batch, exchange.Size) {
 	return kept, exchange.Size{Rows: int64(kept.Len), Bytes: kept.Size() + batchOverhead}
 }
 
-// EachPartition gives the result to sink, one task per partition, in place of Next. A
-// task may be run again, so sink should keep what it made only once it has succeeded.
-func (e *Execution) EachPartition(sink func(task *lineage.Task, rows plan.Rows) error) error {
+// Run computes every partition of the result for its effect, in place of Next.
+func (e *Execution) Run() error {
 	if err := e.prepare(false); err != nil {
 		return err
 	}
 	return e.job.Run(e.root.RDD.Node, nil, func(task *lineage.Task) error {
-		return sink(task, func(emit vector.Emit) error {
-			return e.root.RDD.Compute(task, task.Partition, func(batch *vector.Batch) error {
-				task.Counters.Rows += int64(batch.Count())
-				return emit(batch)
-			})
+		return e.root.RDD.Compute(task, task.Partition, func(batch *vector.Batch) error {
+			task.Counters.Rows += int64(batch.Count())
+			return nil
 		})
 	})
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/plan"
 )
@@ -78,7 +79,7 @@ type Plan struct {
 
 // NewPlan plans a query that has been optimized.
 func NewPlan(query logical.Query, settings Settings, env *function.Env) (_ *Plan, err error) {
-	defer function.Catch(&err)
+	defer sqlerr.Catch(&err)
 	widths, widest := scannedWidths(query.Root)
 	settings.BatchRows = min(settings.BatchRows, max(int(float64(settings.BatchBytes)/max(widest, 1)), 1))
 	t := newTranslator(settings, env, nil)

@@ -14,6 +14,7 @@ import (
 	"github.com/stagecut/stagecut/physical/operator/shuffle"
 	"github.com/stagecut/stagecut/physical/operator/sort"
 	"github.com/stagecut/stagecut/physical/operator/window"
+	"github.com/stagecut/stagecut/physical/operator/write"
 	"github.com/stagecut/stagecut/physical/plan"
 )
 
@@ -91,6 +92,8 @@ func (t *translator) translate(n logical.Node, needed []*expr.Column) *plan.Node
 			return t.over(n, &shuffle.Coalesce{Partitions: n.Partitions}, needed)
 		}
 		return t.over(n, &shuffle.Repartition{Partitions: n.Partitions, Keys: n.Keys}, needed)
+	case *logical.Write:
+		return t.node(n, &write.Write{Sink: n.Sink, From: n.From, Threads: t.settings.Threads}, nil, t.translate(n.Input, n.From))
 	case *logical.UnionAll:
 		return t.union(n)
 	case *logical.CTERead:

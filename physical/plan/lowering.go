@@ -35,7 +35,7 @@ type Task struct {
 }
 
 // Rows computes one partition of an input, and pushes its batches to emit.
-type Rows = func(emit vector.Emit) error
+type Rows = vector.Rows
 
 // Rows returns the partition of an input that has the same number as the operator's.
 func (t *Task) Rows(input *Node) Rows {

@@ -1,5 +1,7 @@
 package ast
 
+import "strings"
+
 // Statement is a *Query or a pointer to one of the structs in this file or in prepared.go.
 type Statement interface {
 	Node
@@ -225,3 +227,6 @@ func (*Set) statement()          {}
 func (*Reset) statement()        {}
 func (*Show) statement()         {}
 func (*Explain) statement()      {}
+
+// Noun returns the kind as a message names it.
+func (k ObjectKind) Noun() string { return strings.ToLower(string(k)) }

@@ -75,7 +75,7 @@ func (s *scope) aggregateFunction(call *ast.Call, order []term) logical.Aggregat
 	if call.WithinGroup {
 		for _, ref := range s.references[mark:] {
 			if ref.owner.block == s.block && s.block.keyIndex(ref.field.column) < 0 {
-				panic(ungroupedColumn(ref).detail("Direct arguments of an ordered-set aggregate must use only grouped columns."))
+				panic(ungroupedColumn(ref).WithDetail("Direct arguments of an ordered-set aggregate must use only grouped columns."))
 			}
 		}
 		terms = slices.Concat(order, terms)

@@ -67,27 +67,16 @@ type binder struct {
 	blocks, depth, repeating int
 }
 
-// failure carries an error from deep in the tree up to catch, the only place that recovers it.
-type failure struct{ err *sqlerr.Error }
-
 // catch runs work and returns the error that it failed with, if any.
-func catch(work func()) (err *sqlerr.Error) {
-	defer func() {
-		switch raised := recover().(type) {
-		case nil:
-		case failure:
-			err = raised.err
-		default:
-			panic(raised)
-		}
-	}()
+func catch(work func()) (err error) {
+	defer sqlerr.Catch(&err)
 	work()
 	return nil
 }
 
 // errorAt makes the value to panic with when a statement is at fault.
-func errorAt(at ast.Node, code sqlerr.Code, format string, args ...any) failure {
-	return failure{sqlerr.New(code, format, args...).At(at.Offset())}
+func errorAt(at ast.Node, code sqlerr.Code, format string, args ...any) *sqlerr.Error {
+	return sqlerr.New(code, format, args...).At(at.Offset())
 }
 
 // leftmost returns the part of an expression that stands first, for an error about all of it.
@@ -113,31 +102,23 @@ func leftmost(node ast.Node) ast.Node {
 	return leftmost(first)
 }
 
-func unsupported(at ast.Node, format string, args ...any) failure {
-	return failure{sqlerr.Unsupported(format, args...).At(at.Offset())}
-}
-
-func (f failure) hint(format string, args ...any) failure {
-	return failure{f.err.WithHint(format, args...)}
-}
-
-func (f failure) detail(format string, args ...any) failure {
-	return failure{f.err.WithDetail(format, args...)}
+func unsupported(at ast.Node, format string, args ...any) *sqlerr.Error {
+	return sqlerr.Unsupported(format, args...).At(at.Offset())
 }
 
 // check fails with another package's error, pointing at a node.
 func check(at ast.Node, err error) {
 	if err != nil {
-		panic(failure{sqlerr.From(err).At(at.Offset())})
+		panic(sqlerr.From(err).At(at.Offset()))
 	}
 }
 
 // elsewhere binds stored text, whose own positions mean nothing to the user, and points its errors at a node.
 func elsewhere(at ast.Node, work func()) {
 	if err := catch(work); err != nil {
-		moved := *err
+		moved := *sqlerr.From(err)
 		moved.Position = 0
-		panic(failure{moved.At(at.Offset())})
+		panic(moved.At(at.Offset()))
 	}
 }
 
@@ -146,10 +127,7 @@ func (b Binder) run(work func(*scope)) error {
 	state := &binder{Binder: b, paramsUsed: map[int]bool{}, subqueryNames: map[ast.Expr]string{}}
 	state.views = map[ast.TableName]bool{}
 	state.inferred, state.recordFields = slices.Clone(b.ParamTypes), map[expr.Expr][]*expr.Column{}
-	if err := catch(func() { work(&scope{binder: state}) }); err != nil {
-		return err
-	}
-	return nil
+	return catch(func() { work(&scope{binder: state}) })
 }
 
 // enter counts one more level of nesting, which leave ends.
@@ -158,7 +136,7 @@ func (b *binder) enter(at ast.Node) {
 		panic(errorAt(at, sqlerr.StatementTooComplex, "statement is nested more than %d levels deep", maxDepth))
 	}
 	if err := b.Env.Err(); err != nil {
-		panic(failure{sqlerr.From(err)})
+		panic(sqlerr.From(err))
 	}
 	if b.repeating > 0 {
 		b.repeat(at, 1)
@@ -172,7 +150,7 @@ func (b *binder) repeat(at ast.Node, nodes int) {
 	b.size += nodes
 	if b.repeated += nodes; b.repeated > maxRepeated {
 		panic(errorAt(at, sqlerr.StatementTooComplex, "statement is too complex").
-			detail("Its views and repeated operands expand to more than the limit of %d terms.", maxRepeated))
+			WithDetail("Its views and repeated operands expand to more than the limit of %d terms.", maxRepeated))
 	}
 }
 
@@ -194,9 +172,21 @@ func again[T any](b *binder, bind func() T) T {
 
 // evaluate computes an expression that is constant.
 func (b *binder) evaluate(t term) types.Value {
-	value, err := expr.Evaluate(t.e, b.Env)
+	value, err := b.tryEvaluate(t.e)
 	check(t.at, err)
 	return value
+}
+
+func (b *binder) tryEvaluate(e expr.Expr) (types.Value, error) {
+	b.refuseIfGeneric(expr.VariesByRun(e))
+	return expr.Evaluate(e, b.Env)
+}
+
+// refuseIfGeneric gives up a plan for many runs, if it would hold only for this one.
+func (b *binder) refuseIfGeneric(isForThisRun bool) {
+	if b.Generic && isForThisRun {
+		sqlerr.Raise(ErrNeedsValues)
+	}
 }
 
 // mapped applies change to each item.

@@ -159,7 +159,7 @@ func (p prelude) over(input logical.Node) logical.Node {
 		// A subquery's plan can read earlier items too, unseen by Columns.
 		if hasSubquery(item.Expr) || pending.Touches(item.Expr) {
 			if levels++; levels > logical.MaxSubqueries {
-				panic(failure{logical.ErrTooManySubqueries})
+				panic(logical.ErrTooManySubqueries)
 			}
 			input, start, pending = extended(input, p[start:i]...), i, logical.ColumnSet{}
 		}

@@ -36,14 +36,14 @@ func (b *binder) callOf(f *function.Scalar, terms ...term) expr.Expr {
 	return &expr.Call{Func: f, Args: b.arguments(terms, f.Args)}
 }
 
-func undefinedFunction(call *ast.Call, terms []term) failure {
+func undefinedFunction(call *ast.Call, terms []term) *sqlerr.Error {
 	name := call.Name
 	if call.Schema != "" {
 		name = call.Schema + "." + name
 	}
 	names := mapped(terms, func(t term) string { return t.e.Type().Name() })
 	return errorAt(call, sqlerr.UndefinedFunction, "function %s(%s) does not exist", name, strings.Join(names, ", ")).
-		hint("No function matches the given name and argument types. You might need to add explicit type casts.")
+		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.")
 }
 
 func (s *scope) call(call *ast.Call) expr.Expr {
@@ -137,6 +137,8 @@ func (s *scope) plainCall(call *ast.Call) expr.Expr {
 		}
 	}
 	check(call, err)
+	varies := func(t term) bool { return isConstant(t.e) && expr.VariesByRun(t.e) }
+	s.refuseIfGeneric(resolved.Scalar.Has(function.TypedByValue) && slices.ContainsFunc(terms, varies))
 	return s.callOf(resolved.Scalar, terms...)
 }
 
@@ -179,7 +181,7 @@ func positional(call *ast.Call) []ast.Expr {
 		switch i := slices.Index(parameters, named.Name); {
 		case i < 0:
 			panic(errorAt(named, sqlerr.UndefinedFunction, "function %s has no parameter %q", call.Name, named.Name).
-				hint("Its parameters are %s.", strings.Join(parameters, ", ")))
+				WithHint("Its parameters are %s.", strings.Join(parameters, ", ")))
 		case args[i] != zero:
 			panic(errorAt(named, sqlerr.SyntaxError, "argument name %q used more than once", named.Name))
 		default:
@@ -204,7 +206,7 @@ func (s *scope) callArguments(call *ast.Call) []term {
 		}
 		t := s.expr(node)
 		// The type of a result can depend on an integer's value, as that of round does.
-		if t.e.Type().IsInteger() && isConstant(t.e) {
+		if t.e.Type().IsInteger() && isConstant(t.e) && (!s.Generic || !expr.VariesByRun(t.e)) {
 			if value, err := expr.Evaluate(t.e, s.Env); err == nil {
 				t.e = &expr.Constant{Value: value, Of: t.e.Type()}
 			}

@@ -36,7 +36,7 @@ type Relation struct {
 	Catalog Catalog
 }
 
-// FileCall is FROM 'path', or a call of read_parquet or read_csv, with its arguments evaluated.
+// FileCall is FROM 'path', or a call of a function such as read_csv, with its arguments evaluated.
 // A string literal has the type text.
 type FileCall struct {
 	// Function is empty for FROM 'path', whose one argument is the path.

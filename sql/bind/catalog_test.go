@@ -104,9 +104,15 @@ func bindText(binder bind.Binder, text string) (*bind.Plan, error) {
 	case *ast.Insert:
 		return binder.Insert(statement, relations[statement.Table.Name].Table.Columns())
 	case *ast.Update:
-		return binder.Update(statement, relations[statement.Table.Name].Table)
+		return binder.Update(statement, withRowID{relations[statement.Table.Name].Table})
 	case *ast.Delete:
-		return binder.Delete(statement, relations[statement.Table.Name].Table)
+		return binder.Delete(statement, withRowID{relations[statement.Table.Name].Table})
 	}
 	return nil, sqlerr.Unsupported("%T", statement)
+}
+
+type withRowID struct{ storage.Table }
+
+func (t withRowID) Columns() []storage.Column {
+	return append(slices.Clip(t.Table.Columns()), storage.RowID)
 }

@@ -207,7 +207,7 @@ func (s *scope) inConstants(operand term, constants []term) *expr.In {
 	}
 	in := &expr.In{Arg: s.alike(operand, common), Values: make([]types.Value, len(constants))}
 	for i, t := range constants {
-		if in.Values[i], err = expr.Evaluate(s.alike(t, common), s.Env); err != nil {
+		if in.Values[i], err = s.tryEvaluate(s.alike(t, common)); err != nil {
 			return nil
 		}
 	}
@@ -235,7 +235,7 @@ func (s *scope) quantifiedArray(node *ast.Quantified) expr.Expr {
 	check(node, err)
 	refuseArray(node, common)
 	if isMembership := op == expr.Eq && !node.All || op == expr.Ne && node.All; isMembership && isConstant(right.e) {
-		list, err := expr.Evaluate(s.convert(right, types.ArrayOf(common), function.Implicit), s.Env)
+		list, err := s.tryEvaluate(s.convert(right, types.ArrayOf(common), function.Implicit))
 		if err == nil && !list.Null && list.Bytes != "" {
 			return negatedIf(node.All, &expr.In{Arg: s.alike(left, common), Values: elementsOf(common, list)})
 		}

@@ -95,6 +95,7 @@ var relativeDays = map[string]int64{"yesterday": -1, "today": 0, "tomorrow": 1, 
 func isDatetime(t types.Type) bool { return t.Kind >= types.Date && t.Kind <= types.TimestampTZ }
 
 func (b *binder) relativeToNow(days int64, at ast.Node, to types.Type) expr.Expr {
+	b.refuseIfGeneric(true)
 	moment := integer(b.Env.Now.UnixMicro(), types.Of(types.TimestampTZ))
 	if days != thisInstant {
 		today := types.TimestampToDate(types.ToLocal(moment.Value.Int, b.Env.Zone))
@@ -116,7 +117,7 @@ func (b *binder) infer(param *ast.Param, t types.Type) {
 		*known = bare
 	case b.Describe && !function.CanCoerce(*known, t, function.Assignment):
 		panic(errorAt(param, sqlerr.AmbiguousParameter, "inconsistent types deduced for parameter $%d", param.Number).
-			detail("%s versus %s", known.Name(), t.Name()))
+			WithDetail("%s versus %s", known.Name(), t.Name()))
 	}
 }
 

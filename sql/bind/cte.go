@@ -123,7 +123,7 @@ func (s *scope) readCTE(c *cte, ref *ast.TableRef) result {
 	case (c.misuse != nil || c.work != nil) && c.scope.binding != c:
 		panic(errorAt(c, sqlerr.FeatureNotSupported, "mutual recursion between WITH items is not implemented"))
 	case c.misuse != nil:
-		panic(failure{c.misuse.At(ref.Offset())})
+		panic(c.misuse.At(ref.Offset()))
 	case c.work != nil && c.work.read && s.repeating == c.work.repeating:
 		panic(errorAt(ref, sqlerr.InvalidRecursion, "recursive reference to query %q must not appear more than once", c.Name))
 	case c.work != nil:
@@ -219,7 +219,7 @@ func (c *cte) widen(held, needed []types.Type, round int) (changed bool) {
 	for i, t := range needed {
 		if t.Name() != held[i].Name() {
 			panic(errorAt(c.Query, sqlerr.DatatypeMismatch, "recursive query %q column %d has type %s in non-recursive term but type %s overall",
-				c.Name, i+1, held[i], t).hint("Cast the output of the non-recursive term to the correct type."))
+				c.Name, i+1, held[i], t).WithHint("Cast the output of the non-recursive term to the correct type."))
 		}
 		if t == held[i] || round > lastRound {
 			continue

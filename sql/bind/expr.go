@@ -155,6 +155,10 @@ func (s *scope) param(node *ast.Param) expr.Expr {
 		return expr.Null(s.inferred[i])
 	}
 	value, t := s.ParamValues[i], s.ParamTypes[i]
+	if s.Generic {
+		s.refuseIfGeneric(t.Kind == types.Unknown || t.IsReg() || t.Element().IsReg())
+		return &expr.Parameter{Number: node.Number, Of: t}
+	}
 	if !value.Null && (t.IsReg() || t.Element().IsReg()) {
 		return s.lookedUp(string(types.AppendText(nil, t, value, nil)), node, t)
 	}
@@ -168,7 +172,7 @@ func (b *binder) paramTypes() []types.Type {
 			continue
 		}
 		if b.inferred[i] = textType; b.Describe && !b.paramsUsed[i] {
-			panic(failure{sqlerr.New(sqlerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)})
+			panic(sqlerr.New(sqlerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1))
 		}
 	}
 	return b.inferred
@@ -293,7 +297,7 @@ func (s *scope) withoutGenerators(construct string, work func()) {
 func (s *scope) array(node *ast.Array) expr.Expr {
 	if len(node.Elements) == 0 {
 		panic(errorAt(node, sqlerr.IndeterminateDatatype, "cannot determine type of empty array").
-			hint("Explicitly cast to the desired type, for example ARRAY[]::integer[]."))
+			WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[]."))
 	}
 	return s.arrayOf(node, s.unified("ARRAY", mapped(node.Elements, s.expr)))
 }
@@ -320,7 +324,7 @@ func (s *scope) jsonbSubscript(node *ast.Subscript, operand term) expr.Expr {
 	t := key.e.Type()
 	if !function.CanCoerce(t, textType, function.Implicit) && !function.CanCoerce(t, intType, function.Implicit) {
 		panic(errorAt(node.Low, sqlerr.DatatypeMismatch, "subscript type %s is not supported", t.Name()).
-			hint("jsonb subscript must be coercible to either integer or text."))
+			WithHint("jsonb subscript must be coercible to either integer or text."))
 	}
 	return s.apply(node, "jsonb_extract_path", operand, term{s.convert(key, textType, function.Explicit), node.Low})
 }

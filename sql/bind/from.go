@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	formats "github.com/stagecut/stagecut/storage/format/builtin"
+
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
@@ -14,9 +16,6 @@ import (
 	"github.com/stagecut/stagecut/sql/parse"
 	"github.com/stagecut/stagecut/storage"
 )
-
-// fileFunctions are the table functions that the catalog answers.
-var fileFunctions = []string{"read_parquet", "read_csv"}
 
 // source is a bound FROM item.
 type source struct {
@@ -132,7 +131,7 @@ func (s *scope) table(ref *ast.TableRef) (r result, schema string) {
 	}
 	missing := errorAt(ref, sqlerr.UndefinedTable, "relation %q does not exist", name)
 	if nearest, found := function.Nearest(ref.Name, candidates); found {
-		missing = missing.hint("Perhaps you meant the table %q.", nearest)
+		missing = missing.WithHint("Perhaps you meant the table %q.", nearest)
 	}
 	panic(missing)
 }
@@ -210,7 +209,7 @@ func (s *scope) fileCall(call *ast.Call) FileCall {
 		}
 		if s.Describe && s.paramReads > before {
 			panic(errorAt(node, sqlerr.FeatureNotSupported, "%w", ErrNeedsValues).
-				hint("Have the driver describe the statement after it binds the parameters, or write the argument as a literal."))
+				WithHint("Have the driver describe the statement after it binds the parameters, or write the argument as a literal."))
 		}
 		return &expr.Constant{Value: s.evaluate(term{e, node}), Of: e.Type()}
 	}
@@ -244,7 +243,7 @@ func (s *scope) tableFunction(ref *ast.FunctionRef) (r result, scalar bool) {
 	s.block.clause.prelude = &before
 	var ordinal *expr.Column
 	switch {
-	case slices.Contains(fileFunctions, call.Name):
+	case formats.ReadBy(call.Name) != nil:
 		if ref.Ordinality {
 			panic(unsupported(ref, "WITH ORDINALITY after %s", call.Name))
 		}

@@ -308,7 +308,7 @@ func (s *scope) aggregated(input logical.Node, mark int) logical.Node {
 	return node
 }
 
-func ungroupedColumn(ref reference) failure {
+func ungroupedColumn(ref reference) *sqlerr.Error {
 	if ref.inSubquery {
 		return errorAt(ref.at, sqlerr.GroupingError, "subquery uses ungrouped column %q from outer query", ref.field)
 	}

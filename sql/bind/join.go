@@ -63,7 +63,7 @@ func (s *scope) join(join *ast.Join) source {
 	}
 	if lateral != nil && (join.Kind == ast.RightJoin || join.Kind == ast.FullJoin) {
 		panic(errorAt(lateral.at, sqlerr.InvalidColumnReference, "invalid reference to FROM-clause entry for table %q", lateral.field.relation).
-			detail("The combining JOIN type must be INNER or LEFT for a LATERAL reference."))
+			WithDetail("The combining JOIN type must be INNER or LEFT for a LATERAL reference."))
 	}
 
 	all := source{names: both(join.Right, left.names, right.names)}

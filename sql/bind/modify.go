@@ -2,7 +2,6 @@ package bind
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
@@ -17,7 +16,7 @@ import (
 func (s *scope) stored(t term, column storage.Column, what string) expr.Expr {
 	if !function.CanCoerce(t.e.Type(), column.Type, function.Assignment) {
 		panic(errorAt(leftmost(t.at), sqlerr.DatatypeMismatch, "column %q is of type %s but %s is of type %s",
-			column.Name, column.Type.Name(), what, t.e.Type().Name()).hint("You will need to rewrite or cast the expression."))
+			column.Name, column.Type.Name(), what, t.e.Type().Name()).WithHint("You will need to rewrite or cast the expression."))
 	}
 	return s.convert(t, column.Type, function.Assignment)
 }
@@ -50,7 +49,7 @@ func targetIndex(table string, columns []storage.Column, name ast.Ident) int {
 	}
 	missing := errorAt(name, sqlerr.UndefinedColumn, "column %q of relation %q does not exist", name.Name, table)
 	if nearest, found := function.Nearest(name.Name, spellings); found {
-		missing = missing.hint("Perhaps you meant the column %q.", nearest)
+		missing = missing.WithHint("Perhaps you meant the column %q.", nearest)
 	}
 	panic(missing)
 }
@@ -149,8 +148,9 @@ func (s *scope) change(with *ast.With, ref *ast.TableRef, table storage.Table, f
 	check(ref, err)
 	target := scan(table, nameOr(ref.Alias, ref.Name), false)
 	c := change{scope: s, node: target.node, old: columnsOf(target.fields), where: expr.True}
-	// The engine may add columns of its own, with names that SQL cannot spell. They only pass through.
-	own := slices.DeleteFunc(slices.Clone(target.fields), func(f field) bool { return strings.HasPrefix(f.name, "\x00") })
+	// No SQL can refer to the row's ID, so it may as well have a name that reads well in EXPLAIN.
+	c.rowID().Name = "row_id"
+	own := target.fields[:len(target.fields)-1]
 	visible := s.declare(&relation{name: ref.Name, schema: found.Schema, fields: own}, ref.Alias)
 	var before prelude
 	whereClause := clause{name: "WHERE", prelude: &before}
@@ -166,50 +166,38 @@ func (s *scope) change(with *ast.With, ref *ast.TableRef, table storage.Table, f
 	return c
 }
 
-// hit adds the column that says whether a row is changed.
-func (c *change) hit(condition expr.Expr) *expr.Column {
-	item := assign("hit", condition)
-	c.node = extended(c.node, item)
-	return item.Column
-}
+func (c *change) rowID() *expr.Column { return c.old[len(c.old)-1] }
 
 func (s *scope) delete(del *ast.Delete, table storage.Table) result {
 	c := s.change(del.With, del.Table, table, del.Using, del.Where)
-	condition := isTrue(c.where)
 	if c.others.node != nil {
-		condition = &logical.Subquery{Kind: logical.ExistsSubquery, Plan: filtered(c.others.node, c.where)}
+		c.where = &logical.Subquery{Kind: logical.ExistsSubquery, Plan: filtered(c.others.node, c.where)}
 	}
-	hit := c.hit(condition)
-	return result{node: c.node, fields: fieldsOf(append(c.old, hit))}
+	return result{node: filtered(c.node, c.where), fields: fieldsOf([]*expr.Column{c.rowID()})}
 }
 
 func (s *scope) update(update *ast.Update, table storage.Table) result {
 	c := s.change(update.With, update.Table, table, update.From, update.Where)
-	condition := isTrue(c.where)
-	if c.others.node != nil {
+	if c.others.node == nil {
+		c.node = filtered(c.node, c.where)
+	} else {
 		// A row that joins with several others is updated from any one of them.
-		matched := assign("matched", expr.True)
-		rows, id := numbered(c.node, logical.RowNumber, nil, nil)
-		c.node = firstOfEach(joined(logical.LeftJoin, rows, extended(c.others.node, matched), c.where, false), []*expr.Column{id}, nil)
-		condition = isNotNull(matched.Column)
+		pairs := joined(logical.InnerJoin, c.node, c.others.node, expr.True, false)
+		c.node = firstOfEach(filtered(pairs, c.where), []*expr.Column{c.rowID()}, nil)
 	}
-	hit := c.hit(condition)
-
 	var before prelude
 	c.block.clause = clause{name: "UPDATE", prelude: &before}
-	columns, items := table.Columns(), expr.Keep(append(c.old, hit))
+	columns, items := table.Columns(), expr.Keep(c.old)
 	for _, set := range update.Set {
 		i := targetIndex(update.Table.Name, columns, set.Column)
 		if items[i].Column != c.old[i] {
 			panic(errorAt(set.Column, sqlerr.SyntaxError, "multiple assignments to same column %q", set.Column.Name))
 		}
-		var value expr.Expr
 		if _, ok := set.Value.(*ast.Default); ok {
-			value = c.defaultOf(columns[i], set.Value)
+			items[i] = assign(columns[i].Name, c.defaultOf(columns[i], set.Value))
 		} else {
-			value = c.stored(c.expr(set.Value), columns[i], "expression")
+			items[i] = assign(columns[i].Name, c.stored(c.expr(set.Value), columns[i], "expression"))
 		}
-		items[i] = assign(columns[i].Name, &expr.Case{Whens: []expr.When{{Condition: hit, Result: value}}, Else: c.old[i]})
 	}
 	return result{node: &logical.Project{Input: before.over(c.node), Items: items}, fields: fieldsOf(expr.Targets(items))}
 }

@@ -158,14 +158,14 @@ func (s *scope) columnRef(ref *ast.ColumnRef) expr.Expr {
 }
 
 // suggestColumn adds the column that a name is nearest to, among preferred and then all in sight.
-func (s *scope) suggestColumn(failed failure, name string, preferred []field) failure {
+func (s *scope) suggestColumn(failed *sqlerr.Error, name string, preferred []field) *sqlerr.Error {
 	candidates := slices.Clone(preferred)
 	for visible := s; visible != nil; visible = visible.parent {
 		candidates = append(candidates, visible.fields...)
 	}
 	spellings := namesOf(candidates)
 	if nearest, found := function.Nearest(name, spellings); found {
-		return failed.hint("Perhaps you meant to reference the column %q.", candidates[slices.Index(spellings, nearest)])
+		return failed.WithHint("Perhaps you meant to reference the column %q.", candidates[slices.Index(spellings, nearest)])
 	}
 	return failed
 }
@@ -223,16 +223,16 @@ func (s *scope) relation(qualifier []string, at ast.Node) (*scope, *relation) {
 		for _, r := range outer.block.relations {
 			switch name {
 			case r.name:
-				panic(invalid.hint("There is an entry for table %q, but it cannot be referenced from this part of the query.", name))
+				panic(invalid.WithHint("There is an entry for table %q, but it cannot be referenced from this part of the query.", name))
 			case r.table:
-				panic(invalid.hint("Perhaps you meant to reference the table alias %q.", r.name))
+				panic(invalid.WithHint("Perhaps you meant to reference the table alias %q.", r.name))
 			}
 			spellings = append(spellings, r.name)
 		}
 	}
 	missing := errorAt(at, sqlerr.UndefinedTable, "missing FROM-clause entry for table %q", name)
 	if nearest, found := function.Nearest(name, spellings); found {
-		missing = missing.hint("Perhaps you meant to reference the table %q.", nearest)
+		missing = missing.WithHint("Perhaps you meant to reference the table %q.", nearest)
 	}
 	panic(missing)
 }

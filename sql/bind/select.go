@@ -70,7 +70,7 @@ func (s *scope) sortedBody(query *ast.Query) result {
 			if s.selected(key.Expr, items, "ORDER BY") < 0 && !s.isInputColumn(key.Expr) {
 				s.expr(key.Expr)
 				panic(errorAt(leftmost(key.Expr), sqlerr.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
-					detail("Only result column names can be used, not expressions or functions."))
+					WithDetail("Only result column names can be used, not expressions or functions."))
 			}
 		}
 	}

@@ -30,9 +30,13 @@ type Binder struct {
 	// Describe binds without ParamValues, to learn the types of the result and of the
 	// parameters that ParamTypes lacks or leaves Unknown. The plan must not be run.
 	Describe bool
+	// Generic binds a plan for many runs, with an [expr.Parameter] for each of ParamTypes. It fails with
+	// [ErrNeedsValues] if the plan depends on a parameter's value, the time or the system catalog.
+	Generic bool
 }
 
-// ErrNeedsValues is the cause of a failure to describe a statement whose parameters choose its files.
+// ErrNeedsValues says that a statement cannot be bound ahead of its run. It is the cause of a failure to
+// describe one whose parameters choose its files.
 var ErrNeedsValues = errors.New("the columns of files are not known before the parameters that choose them")
 
 // Plan is a bound statement.
@@ -54,13 +58,13 @@ func (b Binder) Insert(insert *ast.Insert, columns []storage.Column) (*Plan, err
 	return b.plan(func(s *scope) result { return s.insert(insert, columns) })
 }
 
-// Update binds an UPDATE of table. The plan gives each of the table's rows once: all its
-// columns as they are afterwards, then a boolean, never NULL, that says if the row was hit.
+// Update binds an UPDATE of a table whose last column is [storage.RowID]. The plan gives each row that is
+// hit once, with all its columns as they are afterwards.
 func (b Binder) Update(update *ast.Update, table storage.Table) (*Plan, error) {
 	return b.plan(func(s *scope) result { return s.update(update, table) })
 }
 
-// Delete binds a DELETE from table. The plan is like that of Update, and the rows hit are to go.
+// Delete binds a DELETE from such a table. The plan gives the ID of each row that is to go.
 func (b Binder) Delete(del *ast.Delete, table storage.Table) (*Plan, error) {
 	return b.plan(func(s *scope) result { return s.delete(del, table) })
 }

@@ -325,7 +325,7 @@ func (s *scope) rangeEdge(order expr.SortKey, end ast.Bound, which string) (key,
 	if !function.CanCoerce(offset.e.Type(), step, function.Implicit) {
 		panic(errorAt(end.Offset, sqlerr.FeatureNotSupported,
 			"RANGE with offset PRECEDING/FOLLOWING is not supported for column type %s and offset type %s",
-			from.Name(), offset.e.Type().Name()).hint("Cast the offset value to an appropriate type."))
+			from.Name(), offset.e.Type().Name()).WithHint("Cast the offset value to an appropriate type."))
 	}
 	if step.Kind == types.Numeric {
 		step = s.exactNumeric(offset)

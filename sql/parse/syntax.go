@@ -63,15 +63,7 @@ func ParseType(text string) (*ast.TypeName, error) { return parse(text, (*reader
 // parse applies read to the whole of text. Inside this package a fault in the
 // text unwinds as a panic of *sqlerr.Error, which stops here.
 func parse[T any](text string, read func(*reader) T) (result T, err error) {
-	defer func() {
-		switch fault := recover().(type) {
-		case nil:
-		case *sqlerr.Error:
-			err = fault
-		default:
-			panic(fault)
-		}
-	}()
+	defer sqlerr.Catch(&err)
 	r := newReader(text)
 	parsed := read(r)
 	if r.skipSemicolons(); r.peek().Kind != lex.End {

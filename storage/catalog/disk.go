@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/storage/format/parquet"
 )
 
 // The names in a database's folder.
@@ -22,17 +21,14 @@ const (
 	unlistedFolder  = "unlisted"
 )
 
-const footerCacheBytes = 64 << 20
-
 // dataFileName matches the files that a store makes. It never removes any other.
 var dataFileName = regexp.MustCompile(`^[0-9]+-[0-9a-f]{16}\.parquet$`)
 
 // onDisk keeps parts as Parquet files, and the state in a manifest.
 type onDisk struct {
-	fs      FileSystem
-	dir     string
-	lock    Lock
-	footers *parquet.Cache
+	fs   FileSystem
+	dir  string
+	lock Lock
 	// inDoubt is set when a failed commit could not be taken back. Either manifest may
 	// then outlast a crash, so no file is removed and nothing more is committed.
 	inDoubt atomic.Bool

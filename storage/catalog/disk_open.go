@@ -10,7 +10,6 @@ import (
 
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/storage/format/parquet"
 )
 
 // Options say how a store on disk is opened.
@@ -27,7 +26,7 @@ func Open(dir string, options Options, account *memory.Account) (*Store, error) 
 	if err != nil {
 		return nil, fileError(err)
 	}
-	d := &onDisk{fs: cmp.Or[FileSystem](options.Files, OS{}), dir: dir, footers: parquet.NewCache(footerCacheBytes)}
+	d := &onDisk{fs: cmp.Or[FileSystem](options.Files, OS{}), dir: dir}
 	if !options.ReadOnly {
 		if err := d.fs.MkdirAll(d.path(dataFolder)); err != nil {
 			return nil, fileError(err)
@@ -152,11 +151,7 @@ func (d *onDisk) readManifest() ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(io.NewSectionReader(file, 0, info.Size()))
+	return io.ReadAll(io.NewSectionReader(file, 0, file.Size()))
 }
 
 // sizeOf returns the size of a file in the database's folder, or 0.

@@ -9,13 +9,14 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/format/parquet"
 	"github.com/stagecut/stagecut/storage/format/parquet/writer"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // These bound what an update of one row rewrites.
@@ -33,18 +34,16 @@ func fileColumns(table *Definition) []storage.Column {
 	return columns
 }
 
-func (d *onDisk) open(table *Definition, parts []*Part, numbered bool) (storage.Table, error) {
+func (d *onDisk) open(table *Definition, parts []*Part, hasRowID bool) (storage.Table, error) {
 	options := parquet.Options{
-		Columns: fileColumns(table), ConstantColumns: withNumber(nil, numbered), Trusted: true,
-		BucketColumns: table.BucketColumns, Buckets: table.Buckets, Cache: d.footers,
+		Columns: fileColumns(table), HasRowID: hasRowID, Trusted: true,
+		BucketColumns: table.BucketColumns, Buckets: table.Buckets, Cache: parquet.Footers,
 	}
-	files := make([]parquet.File, len(parts))
+	files := make([]format.File, len(parts))
 	for i, part := range parts {
 		path := d.path(dataFolder, part.file)
-		files[i] = parquet.File{Name: path, Path: path, Bucket: part.bucket, Open: func() (parquet.Handle, error) { return d.openSized(path, part.bytes) }}
-		if numbered {
-			files[i].Constants = []types.Value{{Int: int64(i)}}
-		}
+		open := func(context.Context) (objstore.Reader, error) { return d.openSized(path, part.bytes) }
+		files[i] = format.File{Name: path, Path: path, Bucket: part.bucket, Open: open}
 	}
 	opened, err := parquet.New(context.Background(), table.Name.Name, files, options)
 	if err != nil {
@@ -54,20 +53,13 @@ func (d *onDisk) open(table *Definition, parts []*Part, numbered bool) (storage.
 }
 
 // openSized opens a data file, unless it is not the one that was written.
-func (d *onDisk) openSized(path string, size int64) (parquet.Handle, error) {
+func (d *onDisk) openSized(path string, size int64) (objstore.Reader, error) {
 	file, err := d.fs.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	info, err := file.Stat()
-	if err == nil && info.Size() != size {
-		err = sqlerr.New(sqlerr.DataCorrupted, "it has %d bytes, and the manifest says %d", info.Size(), size)
-	}
-	if err != nil {
+	if err == nil && file.Size() != size {
 		file.Close()
-		return nil, err
+		return nil, sqlerr.New(sqlerr.DataCorrupted, "it has %d bytes, and the manifest says %d", file.Size(), size)
 	}
-	return file, nil
+	return file, err
 }
 
 func (d *onDisk) create(table *Definition, part *Part, working *memory.Account) (partWriter, error) {

@@ -1,11 +1,12 @@
 package catalog
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
 
-	"github.com/stagecut/stagecut/storage/format/parquet"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // ErrLocked says that a lock is taken.
@@ -17,7 +18,7 @@ type FileSystem interface {
 	// Lock fails with [ErrLocked] if somebody has the lock, unless both only read. A reader writes nothing.
 	Lock(path string, readOnly bool) (Lock, error)
 	List(dir string) ([]os.DirEntry, error)
-	Open(path string) (parquet.Handle, error)
+	Open(path string) (objstore.Reader, error)
 	// Create makes an empty file, in the place of any that is there.
 	Create(path string) (io.WriteCloser, error)
 	// Sync makes a file's bytes, or a folder's entries, outlast a crash of the machine.
@@ -40,16 +41,16 @@ type OS struct{}
 
 func (OS) MkdirAll(path string) error                 { return os.MkdirAll(path, 0o777) }
 func (OS) List(dir string) ([]os.DirEntry, error)     { return os.ReadDir(dir) }
-func (OS) Open(path string) (parquet.Handle, error)   { return os.Open(path) }
 func (OS) Create(path string) (io.WriteCloser, error) { return os.Create(path) }
 func (OS) Rename(from, to string) error               { return os.Rename(from, to) }
 func (OS) Remove(path string) error                   { return os.Remove(path) }
 
-func (OS) Sync(path string) error {
-	file, err := os.Open(path)
+func (OS) Sync(path string) error { return objstore.Sync(objstore.Anywhere, path) }
+
+func (OS) Open(path string) (objstore.Reader, error) {
+	object, err := objstore.Local{}.Head(context.Background(), path)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer file.Close()
-	return file.Sync()
+	return objstore.Local{}.Open(context.Background(), object)
 }

@@ -25,8 +25,8 @@ func (m inMemory) create(table *Definition, part *Part, _ *memory.Account) (part
 	return w, nil
 }
 
-func (inMemory) open(table *Definition, parts []*Part, numbered bool) (storage.Table, error) {
-	t := &memoryTable{definition: table, parts: parts, columns: withNumber(table.Columns, numbered)}
+func (inMemory) open(table *Definition, parts []*Part, hasRowID bool) (storage.Table, error) {
+	t := &memoryTable{definition: table, parts: parts, columns: withRowID(table.Columns, hasRowID)}
 	t.statistics = sync.OnceValue(t.summarize)
 	return t, nil
 }

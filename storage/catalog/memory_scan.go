@@ -1,11 +1,7 @@
 package catalog
 
 import (
-	"slices"
-
-	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
-	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/storage"
 )
 
@@ -29,19 +25,21 @@ func (t *memoryTable) summarize() storage.Statistics {
 	return total.statistics()
 }
 
-// piece is a run of rows in a batch of part number part.
+// piece is a run of rows in a batch of part number part. The batch begins at row first of the part.
 type piece struct {
-	batch          *vector.Batch
-	from, to, part int
+	batch                 *vector.Batch
+	from, to, part, first int
 }
 
 func (t *memoryTable) Scan(request storage.ScanRequest) (storage.Scan, error) {
 	var pieces []piece
 	for number, part := range t.parts {
+		first := 0
 		for _, batch := range part.batches {
 			for from := 0; from < batch.Len; from += request.BatchRows {
-				pieces = append(pieces, piece{batch, from, min(from+request.BatchRows, batch.Len), number})
+				pieces = append(pieces, piece{batch, from, min(from+request.BatchRows, batch.Len), number, first})
 			}
+			first += batch.Len
 		}
 	}
 	scan := &memoryScan{request: request}
@@ -69,18 +67,8 @@ type memoryScan struct {
 func (s *memoryScan) Partitions() int { return len(s.partitions) }
 
 func (s *memoryScan) Read(read storage.Read, emit vector.Emit) error {
-	columns := make([]*expr.Column, len(s.request.Columns))
-	for i, column := range s.request.Columns {
-		columns[i] = column.Column
-	}
-	positions := make([]int, len(s.request.Output))
-	for i, column := range s.request.Output {
-		positions[i] = slices.Index(columns, column)
-	}
-	predicate := expr.NewPredicate(s.request.Filters, columns, read.Env)
-	scratch := vector.NewBatch(expr.Types(columns))
-	in := &vector.Batch{Columns: make([]*vector.Vector, len(columns))}
-	out := &vector.Batch{Columns: make([]*vector.Vector, len(positions))}
+	filter, scratch := s.request.Filtering(read.Env, emit), s.request.NewBatch()
+	in := &vector.Batch{Columns: make([]*vector.Vector, len(scratch.Columns))}
 	for _, piece := range s.partitions[read.Partition] {
 		if err := read.Context.Err(); err != nil {
 			return err
@@ -89,20 +77,7 @@ func (s *memoryScan) Read(read storage.Read, emit vector.Emit) error {
 		for i, column := range s.request.Columns {
 			in.Columns[i] = piece.column(column.Index, scratch.Columns[i])
 		}
-		rows, err := predicate.Select(in)
-		if err != nil {
-			return err
-		}
-		if len(rows) == 0 {
-			continue
-		}
-		if out.Len, out.Sel = in.Len, rows; len(rows) == in.Len {
-			out.Sel = nil
-		}
-		for i, position := range positions {
-			out.Columns[i] = in.Columns[position]
-		}
-		if err := emit(out); err != nil {
+		if err := filter(in); err != nil {
 			return err
 		}
 	}
@@ -113,7 +88,10 @@ func (s *memoryScan) Read(read storage.Read, emit vector.Emit) error {
 func (p piece) column(index int, scratch *vector.Vector) *vector.Vector {
 	switch {
 	case index == len(p.batch.Columns):
-		scratch.Fill(types.Value{Int: int64(p.part)}, p.to-p.from)
+		scratch.Reset(p.to - p.from)
+		for i := range scratch.Ints() {
+			scratch.Ints()[i] = int64(p.part)<<storage.RowIDBits | int64(p.first+p.from+i)
+		}
 	case p.to-p.from < p.batch.Len:
 		scratch.Gather(p.batch.Columns[index], vector.Sequence(p.to)[p.from:])
 	default:

@@ -63,8 +63,8 @@ func replace(parts, removed, added []*Part) []*Part {
 type medium interface {
 	// create starts a part, whose bucket is set. The part must be freed even if create fails.
 	create(table *Definition, part *Part, working *memory.Account) (partWriter, error)
-	// open makes a table of parts. If numbered, it has the extra column of [Transaction.Numbered].
-	open(table *Definition, parts []*Part, numbered bool) (storage.Table, error)
+	// open makes a table of parts. It may have the further column [storage.RowID].
+	open(table *Definition, parts []*Part, hasRowID bool) (storage.Table, error)
 	free(part *Part)
 	// save makes next the state that outlasts the process. If it fails, previous still is.
 	save(previous, next *state, lastID uint64) error

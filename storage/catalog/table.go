@@ -3,38 +3,33 @@ package catalog
 import (
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/storage"
 )
-
-// partNumber has a name that no SQL text can spell.
-var partNumber = storage.Column{Name: "\x00part", Type: types.Of(types.Int8), NotNull: true}
 
 // Table returns a table that can be scanned until the transaction ends or sweeps.
 func (t *Transaction) Table(relation *Relation) (storage.Table, error) {
 	return t.table(relation, relation.Parts, false)
 }
 
-// Numbered returns some of a table's parts as a table with one more column: the
-// index in parts of each row's part. It lets a query say which parts it has hit.
-func (t *Transaction) Numbered(relation *Relation, parts []*Part) (storage.Table, error) {
-	return t.table(relation, parts, true)
+// WithRowID is Table with the further column [storage.RowID], by which a [Change] is told its rows.
+func (t *Transaction) WithRowID(relation *Relation) (storage.Table, error) {
+	return t.table(relation, relation.Parts, true)
 }
 
-func (t *Transaction) table(relation *Relation, parts []*Part, numbered bool) (storage.Table, error) {
+func (t *Transaction) table(relation *Relation, parts []*Part, hasRowID bool) (storage.Table, error) {
 	if old := t.base.relations[relation.Name]; old == nil || old.truncations == relation.truncations {
 		t.scanned[relation.ID] = true
 	}
-	rows, err := t.store.medium.open(relation.Definition, parts, numbered)
+	rows, err := t.store.medium.open(relation.Definition, parts, hasRowID)
 	if err != nil {
 		return nil, err
 	}
-	return &table{Table: rows, relation: relation, columns: withNumber(relation.Columns, numbered)}, nil
+	return &table{Table: rows, relation: relation, columns: withRowID(relation.Columns, hasRowID)}, nil
 }
 
-func withNumber(columns []storage.Column, numbered bool) []storage.Column {
-	if numbered {
-		return append(slices.Clip(columns), partNumber)
+func withRowID(columns []storage.Column, hasRowID bool) []storage.Column {
+	if hasRowID {
+		return append(slices.Clip(columns), storage.RowID)
 	}
 	return columns
 }

@@ -125,13 +125,10 @@ func (s *state) redefine(relation *Relation, change func(*Definition)) {
 	s.relations[definition.Name] = &changed
 }
 
-// Replace removes some of a table's parts and adds others, which the transaction's writers made.
-func (t *Transaction) Replace(table *Relation, removed, added []*Part) error {
-	if len(removed)+len(added) == 0 {
-		return nil
-	}
+// setParts gives a table other parts, the new ones among which the transaction's writers made.
+func (t *Transaction) setParts(table *Relation, parts []*Part) error {
 	// Merging only its own parts keeps the transaction from conflicting with any other.
-	changed, err := t.compact(table.withParts(replace(table.Parts, removed, added)), compactAt, func(part *Part) bool { return t.written[part] })
+	changed, err := t.compact(table.withParts(parts), compactAt, func(part *Part) bool { return t.written[part] })
 	if err == nil {
 		t.edit().relations[table.Name] = changed
 	}
@@ -156,8 +153,8 @@ type Mark struct{ state *state }
 // Mark returns the present moment.
 func (t *Transaction) Mark() Mark { return Mark{t.state} }
 
-// Glance is Mark for listing what there is. It takes no snapshot: before there is one, it shows the store as it is.
-func (t *Transaction) Glance() Mark {
+// Peek is Mark for listing what there is. It takes no snapshot: before there is one, it shows the store as it is.
+func (t *Transaction) Peek() Mark {
 	if t.HasSnapshot() {
 		return t.Mark()
 	}

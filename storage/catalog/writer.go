@@ -105,7 +105,7 @@ func (w *Writer) writeTo(bucket int, batch *vector.Batch) error {
 	return target.finish()
 }
 
-// Finish completes the parts and returns them, for [Transaction.Replace].
+// Finish completes the parts and returns them.
 func (w *Writer) Finish() ([]*Part, error) {
 	for bucket, target := range w.filling {
 		delete(w.filling, bucket)

@@ -1,32 +1,24 @@
-// Package export writes the rows of COPY TO: to a client, to one file, or to a folder
-// of partitions. It is an engine part, not supported API.
+// Package export writes the rows of COPY TO to one file, or to a folder of partitions. It is an engine part,
+// not supported API.
 //
-// Each task encodes and compresses its own rows, and appends them as pieces wherever there
-// is room. Only at the end are the pieces of the attempts that succeeded put in order: by a
-// Parquet file's footer, or by copying text out of a scratch file. So no task waits for
-// another, a retry repeats no rows, and each partition is one file.
-//
-// With many partitions, a task has few rows for each at a time. For Parquet these wait in
-// the scratch file too, and become row groups of a useful size at the end.
+// Each task encodes and compresses its own rows; see [format.Writer]. So no task waits for another, a retry
+// repeats no rows, and each partition is one file.
 package export
 
 import (
 	"cmp"
 	"context"
-	"io"
 	"iter"
-	"log/slog"
 	"maps"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/storage/format/parquet/writer"
+	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/listing"
 )
 
@@ -38,116 +30,82 @@ const (
 
 // Export is the output of one COPY TO a path.
 type Export struct {
-	draft  *listing.Draft
-	format Format
-	split  Split
-	// idle holds *buffers.
-	idle sync.Pool
+	draft    *listing.Draft
+	encoding format.Encoding
+	split    Split
+	written  storage.Written[*part]
 
-	mu      sync.Mutex
-	outputs map[string]*output
+	mu sync.Mutex
+	// files are by their paths inside the draft.
+	files map[string]format.Writer
 }
 
-// output is one file. Its name is its path inside the draft.
-type output struct {
-	draft   *listing.Draft
-	name    string
-	parquet *writer.File
-	pieces  []piece
-}
-
-// piece is some of a file's rows: row groups that are in it already, or else bytes in the scratch file.
-type piece struct {
-	groups  []writer.Group
-	stashed listing.Extent
-}
-
-// Format is a way to write files. Each is used for one COPY.
-type Format interface {
-	// Send writes the batches that next gives, up to io.EOF, to a client.
-	Send(out io.Writer, next func() (*vector.Batch, error)) error
-	// TextColumns names the interval columns that had to be written as text.
-	TextColumns() []string
-
-	extension() string
-	start(*output) error
-	newEncoder() encoder
-	// finish completes a file from its pieces.
-	finish(context.Context, *output) error
-}
-
-// encoder turns one task's rows into pieces, for one file after another.
-type encoder interface {
-	begin(o *output, few bool)
-	write(*vector.Batch) error
-	end() ([]piece, error)
-	size() int64
-}
-
-// New starts to fill a draft, which is a folder if split has keys. The format has the columns of split.Stored.
-func New(draft *listing.Draft, format Format, split Split) (*Export, error) {
-	e := &Export{draft: draft, format: format, split: split, outputs: map[string]*output{}}
-	e.idle.New = func() any { return &buffers{format.newEncoder(), newBatch(split.columns)} }
+// New starts to fill a draft, which is a folder if split has keys. The encoding has the columns of split.Stored.
+func New(draft *listing.Draft, encoding format.Encoding, split Split) (*Export, error) {
+	e := &Export{draft: draft, encoding: encoding, split: split, files: map[string]format.Writer{}}
 	if len(split.keys) > 0 {
 		return e, nil
 	}
-	_, err := e.output("")
+	_, err := e.file("")
 	return e, err
 }
 
-func (e *Export) output(name string) (*output, error) {
+func (e *Export) file(name string) (_ format.Writer, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if o := e.outputs[name]; o != nil {
-		return o, nil
+	switch {
+	case e.files[name] != nil:
+	case len(e.files) == maxPartitions:
+		err = tooManyPartitions()
+	default:
+		e.files[name], err = e.encoding.Create(output{e.draft, name})
 	}
-	if len(e.outputs) == maxPartitions {
-		return nil, tooManyPartitions()
-	}
-	o := &output{draft: e.draft, name: name}
-	e.outputs[name] = o
-	return o, e.format.start(o)
+	return e.files[name], err
 }
 
 func tooManyPartitions() error {
 	return sqlerr.New(sqlerr.ProgramLimitExceeded, "COPY can write at most %d partitions", maxPartitions)
 }
 
-// Write appends to the file.
-func (o *output) Write(data []byte) (int, error) {
-	if err := o.draft.Append(o.name, data); err != nil {
+// output is one file of a draft.
+type output struct {
+	*listing.Draft
+	name string
+}
+
+func (o output) Write(data []byte) (int, error) {
+	if err := o.Append(o.name, data); err != nil {
 		return 0, err
 	}
 	return len(data), nil
 }
 
-// Publish makes files of the parts, in that order, puts them in place, and returns their number of rows.
-func (e *Export) Publish(ctx context.Context, parts []*Part) (rows int64, err error) {
-	for _, part := range parts {
+// Publish completes the files, puts them in place, and returns their number of rows.
+func (e *Export) Publish(ctx context.Context) (rows int64, warnings []*sqlerr.Error, err error) {
+	for _, part := range e.written.InOrder() {
 		rows += part.rows
-		for o, written := range part.pieces {
-			o.pieces = append(o.pieces, written...)
+		for _, keep := range part.pieces {
+			keep()
 		}
 	}
 	entries := map[string]bool{"": true}
-	for name := range e.outputs {
+	for name := range e.files {
 		for ; name != "" && name != "."; name = filepath.Dir(name) {
 			entries[name] = true
 		}
 	}
 	finishers := min(runtime.GOMAXPROCS(0), maxFinishers)
-	if err := each(ctx, finishers, maps.Values(e.outputs), func(o *output) error { return e.format.finish(ctx, o) }); err != nil {
-		return 0, err
+	finish := func(file format.Writer) error { return file.Finish(ctx) }
+	if err := each(ctx, finishers, maps.Values(e.files), finish); err != nil {
+		return 0, nil, err
 	}
-	// Files that disagree on a column's type could not be read together.
-	if text := e.format.TextColumns(); len(text) > 0 && len(e.split.keys) > 0 {
-		return 0, sqlerr.New(sqlerr.IntervalFieldOverflow, "column %q has intervals that Parquet's type cannot hold", text[0]).
-			WithDetail("It has no sign and no microseconds.").WithHint("Cast the column to text.")
+	if warnings, err = e.encoding.Check(len(e.split.keys) > 0); err != nil {
+		return 0, nil, err
 	}
 	if err := each(ctx, maxFinishers, maps.Keys(entries), e.draft.Sync); err != nil {
-		return 0, err
+		return 0, nil, err
 	}
-	return rows, e.draft.Publish()
+	return rows, warnings, e.draft.Publish()
 }
 
 // each does some work for a few items at a time, until it fails or ctx ends.
@@ -158,12 +116,7 @@ func each[T any](ctx context.Context, limit int, items iter.Seq[T], work func(T)
 		if running.Err() == nil {
 			group.Go(func() (err error) {
 				// This goroutine is no task, so nothing else would keep a panic from ending the process.
-				defer func() {
-					if cause := recover(); cause != nil {
-						slog.Error("export panicked", "cause", cause, "stack", string(debug.Stack()))
-						err = sqlerr.New(sqlerr.InternalError, "internal error: %v", cause)
-					}
-				}()
+				defer sqlerr.Contain(&err)
 				return work(item)
 			})
 		}

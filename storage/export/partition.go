@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/column/hashtable"
-	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
@@ -52,17 +51,13 @@ func pick[T any](from []T, positions []int) []T {
 }
 
 func newBatch(columns []storage.Column) *vector.Batch {
-	columnTypes := make([]types.Type, len(columns))
-	for i, column := range columns {
-		columnTypes[i] = column.Type
-	}
-	return vector.NewBatch(columnTypes)
+	return vector.NewBatch(storage.TypesOf(columns))
 }
 
 func (t *task) writePartitioned(rows func(vector.Emit) error) error {
 	err := rows(func(batch *vector.Batch) error {
 		t.waiting.Append(batch)
-		if full := t.waiting; !t.reserve() {
+		if full := t.waiting; !t.fits(0) {
 			t.waiting = newBatch(t.split.columns)
 			return t.distribute(full)
 		}
@@ -98,7 +93,7 @@ func (t *task) distribute(batch *vector.Batch) error {
 		for _, key := range t.split.keys {
 			name = filepath.Join(name, listing.HiveFolder(t.split.columns[key], batch.Columns[key].Value(int(rows[0]))))
 		}
-		err := t.writeFile(filepath.Join(name, "part-0"+t.format.extension()), len(rows) < fewRows, func(emit vector.Emit) error {
+		err := t.writeFile(filepath.Join(name, "part-0"+t.encoding.Extension()), len(rows) < fewRows, func(emit vector.Emit) error {
 			for stored.Sel = range slices.Chunk(rows, vector.BatchRows) {
 				if err := cmp.Or(t.checkpoint(), emit(stored)); err != nil {
 					return err

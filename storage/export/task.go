@@ -3,35 +3,31 @@ package export
 import (
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/resource/memory"
+	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
 )
 
-// Part is what one task wrote.
-type Part struct {
-	rows   int64
-	pieces map[*output][]piece
-}
-
-// buffers is the memory of a task, which the next task takes over.
-type buffers struct {
-	encoder encoder
-	// waiting holds rows that have not been sorted into partitions.
-	waiting *vector.Batch
+// part is what one task wrote.
+type part struct {
+	rows int64
+	// pieces give its rows their places in the files.
+	pieces []func()
 }
 
 type task struct {
 	*Export
-	*buffers
+	part
 	checkpoint func() error
 	reserved   *memory.Reservation
-	part       *Part
+	// waiting holds rows that have not been sorted into partitions.
+	waiting *vector.Batch
 }
 
-// Write is the work of one task. It may be called by many at once. Checkpoint
-// is called between batches, and fails if the task must stop.
-func (e *Export) Write(account *memory.Account, checkpoint func() error, rows func(vector.Emit) error) (part *Part, err error) {
+// Write is the work of one task. See [storage.Sink].
+func (e *Export) Write(write storage.Write, rows vector.Rows) (err error) {
 	t := &task{
-		Export: e, buffers: e.idle.Get().(*buffers), checkpoint: checkpoint,
-		reserved: account.Reserve("COPY's buffers"), part: &Part{pieces: map[*output][]piece{}},
+		Export: e, checkpoint: write.Checkpoint, reserved: write.Memory.Reserve("COPY's buffers"),
+		waiting: newBatch(e.split.columns),
 	}
 	defer t.reserved.Release()
 	if len(e.split.keys) > 0 {
@@ -40,44 +36,29 @@ func (e *Export) Write(account *memory.Account, checkpoint func() error, rows fu
 		err = t.writeFile("", false, rows)
 	}
 	if err == nil {
-		e.idle.Put(t.buffers)
+		e.written.Set(write.Partition, new(t.part))
 	}
-	return t.part, err
-}
-
-// writeFile adds rows to a file. Few says that there are too few to be worth a row group.
-func (t *task) writeFile(name string, few bool, rows func(vector.Emit) error) error {
-	o, err := t.output(name)
-	if err != nil {
-		return err
-	}
-	t.encoder.begin(o, few)
-	err = rows(func(batch *vector.Batch) error {
-		t.part.rows += int64(batch.Count())
-		if err := t.encoder.write(batch); err != nil || t.reserve() {
-			return err
-		}
-		// Memory is short, so a smaller piece will have to do.
-		err := t.end(o)
-		t.encoder = t.format.newEncoder()
-		t.encoder.begin(o, few)
-		t.reserve()
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return t.end(o)
-}
-
-func (t *task) end(o *output) error {
-	written, err := t.encoder.end()
-	t.part.pieces[o] = append(t.part.pieces[o], written...)
 	return err
 }
 
-// reserve accounts for the buffers, and reports whether they fit with as much again left for the query.
-func (t *task) reserve() bool {
-	size := t.waiting.Size() + t.encoder.size()
+// writeFile adds rows to a file. IsFew says that there are too few to be worth a row group.
+func (t *task) writeFile(name string, isFew bool, rows vector.Rows) error {
+	file, err := t.file(name)
+	if err != nil {
+		return err
+	}
+	keep, err := file.Encode(format.Turn{IsFew: isFew, Fits: t.fits}, func(emit vector.Emit) error {
+		return rows(func(batch *vector.Batch) error {
+			t.rows += int64(batch.Count())
+			return emit(batch)
+		})
+	})
+	t.pieces = append(t.pieces, keep)
+	return err
+}
+
+// fits accounts for the waiting rows and an encoder, and reports whether as much again is left for the query.
+func (t *task) fits(encoderBytes int64) bool {
+	size := t.waiting.Size() + encoderBytes
 	return size == t.reserved.Bytes() || t.reserved.Resize(2*size) == nil && t.reserved.Resize(size) == nil
 }

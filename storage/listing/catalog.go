@@ -10,6 +10,8 @@ import (
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format/builtin"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // maxProbedFolders bounds the search for a folder's first data file, which every statement repeats.
@@ -46,9 +48,9 @@ func (f *Folder) Tables(ctx context.Context) []Listed {
 
 // Bytes returns the size of the table's files, or 0 if they cannot be found.
 func (l Listed) Bytes(ctx context.Context) (bytes int64) {
-	sources, _ := l.folder.find(ctx, l.entries, "")
+	sources, _ := l.folder.find(ctx, l.entries, nil)
 	for _, s := range sources {
-		bytes += s.version.size
+		bytes += s.Size
 	}
 	return bytes
 }
@@ -69,12 +71,12 @@ func (f *Folder) entries(ctx context.Context) map[string][]string {
 	if f.config.Dir == "" {
 		return nil
 	}
-	sys, err := f.enter()
+	sys, err := f.local.Enter()
 	if err != nil {
 		return nil
 	}
 	defer sys.Close()
-	entries, _ := list(sys, ".") // What cannot be listed is no table.
+	entries, _ := objstore.ReadDir(sys, ".") // What cannot be listed is no table.
 	byName := map[string][]string{}
 	for _, entry := range entries {
 		if ctx.Err() != nil {
@@ -90,12 +92,12 @@ func (f *Folder) entries(ctx context.Context) map[string][]string {
 }
 
 // holdsData reports whether an entry is a data file, or a folder that may have one in it.
-func holdsData(sys system, dir string, entry fs.DirEntry, budget *int) bool {
+func holdsData(sys objstore.FS, dir string, entry fs.DirEntry, budget *int) bool {
 	switch {
 	case isSkipped(entry.Name()):
 		// A lake table without data files is a table too, so that using it tells why it is refused.
 		return dir != "." && slices.ContainsFunc(Lakes, func(l Lake) bool { return l.Log == entry.Name() })
-	case FormatOf(entry.Name()) != "", dir != "." && entry.Type().IsRegular() && isPart(entry.Name()):
+	case builtin.OfPath(entry.Name()) != nil, dir != "." && entry.Type().IsRegular() && isPart(entry.Name()):
 		return true
 	case entry.Type().IsRegular():
 		return false
@@ -103,13 +105,16 @@ func holdsData(sys system, dir string, entry fs.DirEntry, budget *int) bool {
 	path := filepath.Join(dir, entry.Name())
 	if info, err := sys.Stat(path); err != nil || !info.IsDir() {
 		// One that may not be opened stays a table, so that using it tells why.
-		return err != nil && !isMissing(err)
+		return err != nil && !objstore.IsMissing(err)
 	}
 	if *budget--; *budget < 0 {
 		return true
 	}
-	entries, err := list(sys, path)
+	entries, err := objstore.ReadDir(sys, path)
 	return err != nil || slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		return holdsData(sys, path, entry, budget)
 	})
 }
+
+// HasTables reports whether there is a folder whose files are tables.
+func (f *Folder) HasTables() bool { return f.config.Dir != "" }

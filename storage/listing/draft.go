@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage/format/builtin"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // draftPrefix starts the name of a draft's hidden folder.
@@ -33,7 +35,7 @@ var markerName = regexp.MustCompile(`^(_SUCCESS|_(common_)?metadata|\.DS_Store|\
 // file system, and appears at its path whole or not at all. The caller must close it.
 type Draft struct {
 	folder *Folder
-	sys    system
+	sys    objstore.FS
 	// path is as SQL gave it, and target as it was located.
 	path, target string
 	hidden       string
@@ -51,9 +53,9 @@ func (f *Folder) NewFile(path string) (*Draft, error) {
 		if !old.Mode().IsRegular() {
 			return sqlerr.New(sqlerr.WrongObjectType, "%q is not a regular file", path)
 		}
-		if f.config.Confined && FormatOf(d.target) == "" {
+		if f.config.Confined && builtin.OfPath(d.target) == nil {
 			return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", path).
-				WithDetail("It exists, and a client can replace only Parquet, CSV and TSV files.")
+				WithDetail("It exists, and a client can replace only data files.")
 		}
 		// Renaming would pass over the permissions of the file itself.
 		file, err := d.sys.OpenFile(d.target, os.O_WRONLY, 0)
@@ -75,7 +77,7 @@ func (f *Folder) NewFolder(path string, overwrite bool) (*Draft, error) {
 		if overwrite {
 			return d.checkOnlyPartitions(d.target)
 		}
-		entries, err := list(d.sys, d.target)
+		entries, err := objstore.ReadDir(d.sys, d.target)
 		if len(entries) > 0 {
 			return sqlerr.New(sqlerr.DuplicateFile, "folder %q is not empty", path).
 				WithHint("Write to a new folder. OVERWRITE would remove every partition in this one, " +
@@ -86,12 +88,12 @@ func (f *Folder) NewFolder(path string, overwrite bool) (*Draft, error) {
 	return d, d.start(true)
 }
 
-// Vacate checks that another program may make a folder at a path, and returns where that is.
+// ClaimFolder checks that another program may make a folder at a path, and returns where that is.
 // An empty folder there is removed.
-func (f *Folder) Vacate(path string) (string, error) {
+func (f *Folder) ClaimFolder(path string) (string, error) {
 	d := &Draft{folder: f, path: path}
 	d.check = func(old fs.FileInfo) error {
-		if entries, err := list(d.sys, d.target); old.IsDir() && len(entries) == 0 {
+		if entries, err := objstore.ReadDir(d.sys, d.target); old.IsDir() && len(entries) == 0 {
 			return err
 		}
 		return sqlerr.New(sqlerr.DuplicateFile, "%q already exists", path).WithHint("Remove it, or write to a new path.")
@@ -103,17 +105,17 @@ func (f *Folder) Vacate(path string) (string, error) {
 	if err := d.sys.Remove(d.target); !errors.Is(err, fs.ErrNotExist) && err != nil {
 		return "", d.failure(err)
 	}
-	return anywhere(f.config.Dir).path(d.target), nil
+	return f.local.Path(d.target), nil
 }
 
 // checkOnlyPartitions keeps OVERWRITE from removing anything that a partitioned write would not have left.
 func (d *Draft) checkOnlyPartitions(dir string) error {
-	entries, err := list(d.sys, dir)
+	entries, err := objstore.ReadDir(d.sys, dir)
 	for _, entry := range entries {
 		name, path := entry.Name(), filepath.Join(dir, entry.Name())
 		// A data file beside the partitions is one of them only if it is named so.
 		isData := !isHidden(name) &&
-			(isPart(name) || FormatOf(name) != "" && (dir != d.target || strings.HasPrefix(name, "part-")))
+			(isPart(name) || builtin.OfPath(name) != nil && (dir != d.target || strings.HasPrefix(name, "part-")))
 		switch {
 		case entry.IsDir() && strings.Contains(name, "=") && !isHidden(name):
 			err = cmp.Or(err, d.checkOnlyPartitions(path))
@@ -133,7 +135,7 @@ func (d *Draft) start(isFolder bool) (err error) {
 	if d.target, err = d.folder.locate(d.path); err != nil {
 		return err
 	}
-	if d.sys, err = d.folder.enter(); err != nil {
+	if d.sys, err = d.folder.local.Enter(); err != nil {
 		return d.failure(err)
 	}
 	if err = d.prepare(isFolder); err != nil {
@@ -179,7 +181,7 @@ func (d *Draft) checkPlace(parent string, isFolder bool) error {
 		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", d.path).
 			WithDetail("It is inside the --db folder.")
 	}
-	if lake := (lakeFinder{}).around(d.folder.absolute(parent)); lake != nil && (isFolder || FormatOf(d.target) != CSV) {
+	if lake := (lakeFinder{}).around(d.folder.absolute(parent)); lake != nil && (isFolder || !isText(d.target)) {
 		return sqlerr.Unsupported("writing among the files of a table in the format %s", lake.Name)
 	}
 	return d.folder.checkLinks(parent)
@@ -241,16 +243,7 @@ func (d *Draft) Append(name string, data []byte) error {
 }
 
 // Sync makes a file or a folder of the draft outlast a crash of the machine.
-func (d *Draft) Sync(name string) error { return d.failure(d.sync(d.at(name))) }
-
-func (d *Draft) sync(path string) error {
-	file, err := d.sys.OpenFile(path, os.O_RDONLY, 0)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return file.Sync()
-}
+func (d *Draft) Sync(name string) error { return d.failure(objstore.Sync(d.sys, d.at(name))) }
 
 // Publish moves the draft, which has been synced, to its path.
 func (d *Draft) Publish() error { return d.failure(d.publish()) }
@@ -279,7 +272,7 @@ func (d *Draft) publish() error {
 	}
 	for dir := d.target; err == nil && dir != filepath.Dir(d.hidden); {
 		dir = filepath.Dir(dir)
-		err = d.sync(dir)
+		err = objstore.Sync(d.sys, dir)
 	}
 	return err
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // A process that is killed leaves its drafts behind. A live draft holds a lock, which ends with
@@ -25,7 +27,7 @@ func (d *Draft) claim() (err error) {
 
 // sweep removes the dead drafts in a folder. One that it cannot remove harms no table.
 func (d *Draft) sweep(parent string) {
-	entries, _ := list(d.sys, parent)
+	entries, _ := objstore.ReadDir(d.sys, parent)
 	for _, entry := range entries {
 		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), draftPrefix) {
 			continue

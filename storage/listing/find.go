@@ -3,29 +3,32 @@ package listing
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage/format"
+	"github.com/stagecut/stagecut/storage/format/builtin"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 const wildcards = "*?["
+
+var anyData = &format.Format{Name: "data"}
 
 // finder is one walk over the files that some paths or patterns stand for.
 type finder struct {
 	*Folder
 	ctx context.Context
-	sys system
+	sys objstore.FS
 	// format, if known, is the only one taken from folders.
-	format Format
+	format *format.Format
 	found  []source
 	// folders has the version of each folder from before it was listed.
-	folders map[string]version
+	folders map[string]objstore.Version
 	lakes   lakeFinder
 }
 
@@ -40,7 +43,7 @@ func (s *finder) run(paths []string) (isSteady bool, err error) {
 			return true, err
 		}
 	}
-	if s.sys, err = s.enter(); err != nil {
+	if s.sys, err = s.local.Enter(); err != nil {
 		return true, s.failure("open", paths[0], err)
 	}
 	defer s.sys.Close()
@@ -57,20 +60,20 @@ func (s *finder) add(path, located string) error {
 		return err
 	}
 	added := s.found[before:]
-	slices.SortFunc(added, func(a, b source) int { return strings.Compare(a.path, b.path) })
-	added = slices.CompactFunc(added, func(a, b source) bool { return a.path == b.path })
+	slices.SortFunc(added, func(a, b source) int { return strings.Compare(a.Path, b.Path) })
+	added = slices.CompactFunc(added, func(a, b source) bool { return a.Path == b.Path })
 	if s.found = s.found[:before+len(added)]; len(added) == 0 {
 		if lake := s.lakes.around(s.absolute(located)); lake != nil {
 			return lake.Refusal(path)
 		}
-		return sqlerr.New(sqlerr.UndefinedFile, "no %s files found for %q", cmp.Or(s.format, "data"), path)
+		return sqlerr.New(sqlerr.UndefinedFile, "no %s files found for %q", cmp.Or(s.format, anyData).Name, path)
 	}
 	for _, file := range added {
-		// No lake table keeps its rows as CSV.
-		if file.isNamed || file.format == CSV {
+		// No lake table keeps its rows as text.
+		if file.isNamed || file.format != nil && file.format.IsText {
 			continue
 		}
-		if lake := s.lakes.around(s.absolute(filepath.Dir(file.path))); lake != nil {
+		if lake := s.lakes.around(s.absolute(filepath.Dir(file.Path))); lake != nil {
 			return lake.Refusal(path)
 		}
 		if err := s.ctx.Err(); err != nil {
@@ -88,7 +91,7 @@ func (s *finder) expand(path, located string) error {
 			s.found[len(s.found)-1].isNamed = true
 		}
 		return err
-	case !isMissing(err) || !strings.ContainsAny(located, wildcards):
+	case !objstore.IsMissing(err) || !strings.ContainsAny(located, wildcards):
 		return s.failure("open", path, err)
 	}
 	start, _ := filepath.Split(located[:strings.IndexAny(located, wildcards)])
@@ -115,10 +118,6 @@ func (s *finder) stat(path string, mayHaveLink bool) (fs.FileInfo, error) {
 
 func isLink(entry fs.DirEntry) bool { return entry.Type()&fs.ModeSymlink != 0 }
 
-func isMissing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
 // take adds a file, or the data files at any depth in a folder.
 func (s *finder) take(path string, info fs.FileInfo) error {
 	if info.IsDir() {
@@ -133,36 +132,36 @@ func (s *finder) describe(path string, info fs.FileInfo) (file source, err error
 	if !info.Mode().IsRegular() {
 		return file, sqlerr.New(sqlerr.WrongObjectType, "%q is not a regular file", path)
 	}
-	if file = (source{path: path, version: versionOf(info), format: FormatOf(path)}); file.format == "" {
-		file.format, err = s.sniff(file)
+	if file = (source{Object: objstore.Object{Path: path, Version: objstore.VersionOf(info)}, format: builtin.OfPath(path)}); file.format == nil {
+		file.format, err = s.sniff(s.ctx, file)
 	}
 	return file, err
 }
 
 // takeIfData adds an entry of a folder if it has rows of the wanted format, and fails if it may have.
 func (s *finder) takeIfData(dir string, entry fs.DirEntry) error {
-	path, named := filepath.Join(dir, entry.Name()), FormatOf(entry.Name())
-	if isSkipped(entry.Name()) || entry.IsDir() || named != "" && s.format != "" && named != s.format {
+	path, named := filepath.Join(dir, entry.Name()), builtin.OfPath(entry.Name())
+	if isSkipped(entry.Name()) || entry.IsDir() || named != nil && s.format != nil && named != s.format {
 		return nil
 	}
 	info, err := s.stat(path, isLink(entry))
 	switch {
-	case named == "" && (isMissing(err) || err == nil && !info.Mode().IsRegular()):
+	case named == nil && (objstore.IsMissing(err) || err == nil && !info.Mode().IsRegular()):
 		return nil
 	case err != nil || info.IsDir():
 		return s.failure("open", path, err)
 	}
 	switch file, err := s.describe(path, info); {
-	case err != nil || file.format == "":
+	case err != nil || file.format == nil:
 		return err
-	case file.format == unknown && (s.format != Parquet || Extension(path) == ".parquet"):
+	case file.format == unknown && (s.format == nil || s.format.IsText || slices.Contains(s.format.Extensions, format.Extension(path))):
 		if lake := s.lakes.around(s.absolute(dir)); lake != nil {
 			return lake.Refusal(dir)
 		}
-		return sqlerr.New(sqlerr.WrongObjectType, "%q seems to have rows, but is not named as Parquet or CSV", path).
+		return sqlerr.New(sqlerr.WrongObjectType, "%q seems to have rows, but is not named as a data file", path).
 			WithHint("Rename or move it, or choose the files with a pattern, as in read_csv('%s').",
 				filepath.Join(dir, "*.csv"))
-	case s.format == "" || (s.format == Parquet) == (file.format == Parquet):
+	case s.format == nil || s.format == file.format || s.format.IsText && file.format == someText:
 		s.found = append(s.found, file)
 	}
 	return nil
@@ -172,7 +171,7 @@ func (s *finder) takeIfData(dir string, entry fs.DirEntry) error {
 func (s *finder) match(path string, mayHaveLink bool, segments []string) error {
 	info, err := s.stat(path, mayHaveLink)
 	switch {
-	case isMissing(err):
+	case objstore.IsMissing(err):
 		return nil
 	case err != nil:
 		return s.failure("open", path, err)
@@ -216,7 +215,7 @@ func (s *finder) eachFolder(dir string, info fs.FileInfo, above []fs.FileInfo, v
 		switch info, err := s.stat(path, isLink(entry)); {
 		case err == nil && info.IsDir():
 			return s.eachFolder(path, info, above, visit)
-		case !isMissing(err):
+		case !objstore.IsMissing(err):
 			return s.failure("open", path, err)
 		}
 		return nil
@@ -225,9 +224,9 @@ func (s *finder) eachFolder(dir string, info fs.FileInfo, above []fs.FileInfo, v
 
 func (s *finder) eachEntry(dir string, info fs.FileInfo, visit visitor) error {
 	if _, isListed := s.folders[dir]; !isListed {
-		s.folders[dir] = versionOf(info)
+		s.folders[dir] = objstore.VersionOf(info)
 	}
-	entries, err := list(s.sys, dir)
+	entries, err := objstore.ReadDir(s.sys, dir)
 	if err != nil {
 		return s.failure("open", dir, err)
 	}
@@ -240,13 +239,4 @@ func (s *finder) eachEntry(dir string, info fs.FileInfo, visit visitor) error {
 		}
 	}
 	return nil
-}
-
-func list(sys system, dir string) ([]fs.DirEntry, error) {
-	file, err := sys.OpenFile(dir, os.O_RDONLY, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return file.ReadDir(-1)
 }

@@ -1,4 +1,4 @@
-// Package listing finds the Parquet and CSV files that SQL names, makes tables of them,
+// Package listing finds the files that SQL names, makes tables of them,
 // and puts new files in place. It is an engine part, not supported API.
 //
 // Every path from SQL is used through a [Folder], which is where confinement is enforced.
@@ -18,10 +18,8 @@ import (
 	"syscall"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/storage/format/parquet"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
-
-const footerCacheBytes = 64 << 20
 
 var (
 	errOutside = errors.New("outside the folder")
@@ -40,15 +38,15 @@ type Config struct {
 
 // Folder is SQL's access to files. It is safe for concurrent use.
 type Folder struct {
-	config  Config
-	footers *parquet.Cache
+	config Config
+	local  objstore.Local
 	// escapes is the error, which package os does not export, for a link that leaves a Root.
 	escapes error
 }
 
 // Open checks that the configured folder can be read.
 func Open(config Config) (*Folder, error) {
-	f := &Folder{config: config, footers: parquet.NewCache(footerCacheBytes), escapes: errOutside}
+	f := &Folder{config: config, local: objstore.Local{Confined: config.Confined}, escapes: errOutside}
 	if config.Dir == "" {
 		return f, nil
 	}
@@ -60,29 +58,8 @@ func Open(config Config) (*Folder, error) {
 	_, err = root.Stat("..")
 	f.escapes = errors.Unwrap(err)
 	f.config.Dir, err = filepath.Abs(config.Dir)
+	f.local.Dir = f.config.Dir
 	return f, err
-}
-
-// system is what an *os.Root and the whole file system have in common.
-type system interface {
-	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
-	Stat(name string) (fs.FileInfo, error)
-	Lstat(name string) (fs.FileInfo, error)
-	MkdirAll(name string, perm fs.FileMode) error
-	Chmod(name string, mode fs.FileMode) error
-	Rename(from, to string) error
-	Remove(name string) error
-	RemoveAll(name string) error
-	Close() error
-}
-
-// enter opens the file system for paths that [Folder.locate] gave. The root is opened
-// afresh, so that a folder that has been replaced is seen as it is now.
-func (f *Folder) enter() (system, error) {
-	if f.config.Confined {
-		return os.OpenRoot(f.config.Dir)
-	}
-	return anywhere(f.config.Dir), nil
 }
 
 // locate cleans a path from SQL. Under confinement it is then relative, and does not
@@ -130,7 +107,7 @@ func (f *Folder) checkLinks(path string) error {
 
 // absolute returns where a located path is.
 func (f *Folder) absolute(path string) string {
-	path = anywhere(f.config.Dir).path(path)
+	path = f.local.Path(path)
 	if absolute, err := filepath.Abs(path); err == nil {
 		return absolute
 	}
@@ -165,38 +142,3 @@ func (f *Folder) failure(action, path string, err error) error {
 	}
 	return sqlerr.New(code, "could not %s %q: %w", action, path, err)
 }
-
-// openFile opens a located path for reading.
-func (f *Folder) openFile(path string) (*os.File, error) {
-	sys, err := f.enter()
-	if err != nil {
-		return nil, err
-	}
-	defer sys.Close()
-	return sys.OpenFile(path, os.O_RDONLY, 0)
-}
-
-// anywhere is the whole file system, with relative paths starting at a folder.
-type anywhere string
-
-func (a anywhere) path(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(string(a), name)
-}
-
-func (a anywhere) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
-	return os.OpenFile(a.path(name), flag, perm)
-}
-
-func (a anywhere) Stat(name string) (fs.FileInfo, error)  { return os.Stat(a.path(name)) }
-func (a anywhere) Lstat(name string) (fs.FileInfo, error) { return os.Lstat(a.path(name)) }
-func (a anywhere) MkdirAll(name string, perm fs.FileMode) error {
-	return os.MkdirAll(a.path(name), perm)
-}
-func (a anywhere) Chmod(name string, mode fs.FileMode) error { return os.Chmod(a.path(name), mode) }
-func (a anywhere) Rename(from, to string) error              { return os.Rename(a.path(from), a.path(to)) }
-func (a anywhere) Remove(name string) error                  { return os.Remove(a.path(name)) }
-func (a anywhere) RemoveAll(name string) error               { return os.RemoveAll(a.path(name)) }
-func (a anywhere) Close() error                              { return nil }

@@ -75,7 +75,7 @@ func hiveFolders(path string) (keys []string, values []types.Value, err error) {
 func hiveColumns(sources []source, rows [][]types.Value, typed bool) ([]storage.Column, error) {
 	var names []string
 	for i, s := range sources {
-		keys, values, err := hiveFolders(s.path)
+		keys, values, err := hiveFolders(s.Path)
 		if err != nil {
 			return nil, err
 		}
@@ -88,7 +88,7 @@ func hiveColumns(sources []source, rows [][]types.Value, typed bool) ([]storage.
 			}
 		}
 		if len(keys) != len(names) || len(rows[i]) != len(names) {
-			return nil, sqlerr.New(sqlerr.DatatypeMismatch, "%q and %q have different partition columns", sources[0].path, s.path).
+			return nil, sqlerr.New(sqlerr.DatatypeMismatch, "%q and %q have different partition columns", sources[0].Path, s.Path).
 				WithHint("read_parquet and read_csv ignore folders' names with hive_partitioning => false.")
 		}
 	}

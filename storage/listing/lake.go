@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // A lake table keeps deleted and replaced rows in its folder, and only its log tells which files
@@ -45,7 +46,7 @@ func (l *Lake) marks(dir string) bool {
 	if l.proof == nil {
 		return true
 	}
-	entries, _ := list(anywhere(""), log) // What cannot be listed proves nothing.
+	entries, _ := objstore.ReadDir(objstore.Anywhere, log) // What cannot be listed proves nothing.
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return l.proof.MatchString(entry.Name()) })
 }
 

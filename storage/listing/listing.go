@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"strconv"
+
+	"github.com/stagecut/stagecut/storage/format"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // maxAttempts is how often files are listed, or opened, before a change under way fails the statement.
@@ -11,10 +14,9 @@ const maxAttempts = 4
 
 // source is a regular file as it was when it was listed.
 type source struct {
-	path    string
-	version version
+	objstore.Object
 	// format is what the name or the first bytes tell, if anything.
-	format Format
+	format *format.Format
 	// isNamed says that SQL named the file itself, and not a folder or a pattern.
 	isNamed bool
 }
@@ -23,10 +25,10 @@ type source struct {
 //
 // A walk takes time, and a folder may be replaced meanwhile. So a listing counts only if no folder
 // changed during it, or if it still has every file of the listing before: then files were only added.
-func (f *Folder) find(ctx context.Context, paths []string, format Format) ([]source, error) {
+func (f *Folder) find(ctx context.Context, paths []string, wanted *format.Format) ([]source, error) {
 	var earlier []source
 	for attempt := 1; ; attempt++ {
-		s := &finder{Folder: f, ctx: ctx, format: format, folders: map[string]version{}, lakes: lakeFinder{}}
+		s := &finder{Folder: f, ctx: ctx, format: wanted, folders: map[string]objstore.Version{}, lakes: lakeFinder{}}
 		isSteady, err := s.run(paths)
 		switch {
 		case ctx.Err() != nil:
@@ -34,7 +36,7 @@ func (f *Folder) find(ctx context.Context, paths []string, format Format) ([]sou
 		case err == nil && (isSteady || len(earlier) > 0 && includes(s.found, earlier)):
 			return s.found, nil
 		case isSteady || attempt == maxAttempts:
-			return nil, cmp.Or(err, changed("the files of "+strconv.Quote(paths[0])))
+			return nil, cmp.Or(err, objstore.Changed("the files of "+strconv.Quote(paths[0])))
 		}
 		earlier = s.found
 	}
@@ -43,7 +45,7 @@ func (f *Folder) find(ctx context.Context, paths []string, format Format) ([]sou
 // isSteady reports whether every folder that was listed is still as it was before that.
 func (s *finder) isSteady() bool {
 	for dir, before := range s.folders {
-		if info, err := s.sys.Stat(dir); err != nil || versionOf(info) != before || s.ctx.Err() != nil {
+		if info, err := s.sys.Stat(dir); err != nil || objstore.VersionOf(info) != before || s.ctx.Err() != nil {
 			return false
 		}
 	}

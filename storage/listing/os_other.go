@@ -4,11 +4,8 @@ package listing
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 )
-
-func identityOf(fs.FileInfo) identity { return identity{} }
 
 func tryLock(*os.File) bool { return false }
 

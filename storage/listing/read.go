@@ -4,22 +4,23 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
+	"github.com/stagecut/stagecut/storage/format/builtin"
 	"github.com/stagecut/stagecut/storage/format/csv"
-	"github.com/stagecut/stagecut/storage/format/parquet"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // Request names files to read as one table.
 type Request struct {
 	// Paths are files, folders or patterns. There is at least one.
 	Paths []string
-	// Format is Parquet or CSV. If it is empty, the files' names tell it.
-	Format  Format
-	Options []csv.Option
+	// Format, if it is nil, is told by the files.
+	Format  *format.Format
+	Options []format.Option
 }
 
 // Read opens files as they are now. The table also has a method Version, whose result
@@ -51,7 +52,7 @@ func (f *Folder) readOnce(ctx context.Context, name string, request Request) (st
 	if err != nil {
 		return nil, err
 	}
-	if request.Format == "" {
+	if request.Format == nil {
 		if request.Format, err = commonFormat(sources); err != nil {
 			return nil, err
 		}
@@ -60,40 +61,28 @@ func (f *Folder) readOnce(ctx context.Context, name string, request Request) (st
 	if err != nil {
 		return nil, err
 	}
-	table := &versioned{folder: f, sources: sources}
-	if request.Format == Parquet {
-		files := make([]parquet.File, len(sources))
-		for i, s := range sources {
-			files[i] = parquet.File{
-				Name: s.path, Path: anywhere(f.config.Dir).path(s.path), Constants: values[i],
-				Open: func() (parquet.Handle, error) { return f.open(s) },
-			}
-		}
-		merging := parquet.Options{ConstantColumns: columns, Cache: f.footers}
-		if options.filename {
-			merging.Reserved = "filename"
-		}
-		table.Table, err = parquet.New(ctx, name, files, merging)
-	} else {
-		files := make([]csv.File, len(sources))
-		for i, s := range sources {
-			files[i] = f.textFile(s, values[i])
-		}
-		table.Table, err = csv.New(ctx, name, files, csv.Options{Named: options.rest, ConstantColumns: columns})
+	opened := format.Source{Name: name, ConstantColumns: columns, Options: options.rest}
+	if options.filename {
+		opened.Reserved = "filename"
 	}
+	for i, s := range sources {
+		opened.Files = append(opened.Files, f.file(s, values[i]))
+	}
+	table, err := request.Format.Open(ctx, opened)
 	if err != nil {
 		return nil, err
 	}
-	return table, nil
+	return &versioned{Table: table, folder: f, sources: sources}, nil
 }
 
-func (f *Folder) textFile(s source, constants []types.Value) csv.File {
-	return csv.File{Name: s.path, Constants: constants, Open: func() (csv.Handle, error) { return f.open(s) }}
+func (f *Folder) file(s source, constants []types.Value) format.File {
+	open := func(ctx context.Context) (objstore.Reader, error) { return f.open(ctx, s) }
+	return format.File{Name: s.Path, Path: f.local.Path(s.Path), Constants: constants, Open: open}
 }
 
 // TextFile is a file for COPY to read in its own way.
 type TextFile struct {
-	csv.File
+	format.File
 	// IsNamed says that the path named the file itself, and not a folder or a pattern.
 	IsNamed bool
 }
@@ -105,74 +94,65 @@ func (t TextFile) Partition() (keys []string, values []types.Value, err error) {
 
 // TextFiles finds the files that a path stands for.
 func (f *Folder) TextFiles(ctx context.Context, path string) ([]TextFile, error) {
-	sources, err := f.find(ctx, []string{path}, CSV)
+	sources, err := f.find(ctx, []string{path}, csv.Format)
 	files := make([]TextFile, len(sources))
 	for i, s := range sources {
-		files[i] = TextFile{f.textFile(s, nil), s.isNamed}
+		files[i] = TextFile{f.file(s, nil), s.isNamed}
 	}
 	return files, err
 }
 
 // Example returns one of the files that a path stands for, and their format if anything tells it.
-func (f *Folder) Example(ctx context.Context, path string) (name string, format Format, err error) {
-	sources, err := f.find(ctx, []string{path}, "")
+func (f *Folder) Example(ctx context.Context, path string) (name string, common *format.Format, err error) {
+	sources, err := f.find(ctx, []string{path}, nil)
 	if err != nil {
-		return "", "", err
+		return "", nil, err
 	}
 	if slices.ContainsFunc(sources, source.isReadable) {
-		format, err = commonFormat(sources)
+		common, err = commonFormat(sources)
 	}
-	return sources[0].path, format, err
+	return sources[0].Path, common, err
 }
 
-func (s source) isReadable() bool { return s.format == Parquet || s.format == CSV }
+func (s source) isReadable() bool { return s.format != nil && s.format.Open != nil }
 
-func commonFormat(sources []source) (Format, error) {
+func commonFormat(sources []source) (*format.Format, error) {
 	first := sources[0]
 	for _, s := range sources {
 		switch {
 		case !s.isReadable():
-			return "", sqlerr.New(sqlerr.WrongObjectType, "the name of %q does not tell its format", s.path).
-				WithHint("Use read_parquet or read_csv.")
+			return nil, sqlerr.New(sqlerr.WrongObjectType, "the name of %q does not tell its format", s.Path).
+				WithHint("Use %s.", builtin.Readers())
 		case s.format != first.format:
-			return "", sqlerr.New(sqlerr.WrongObjectType, "%q and %q have different formats", first.path, s.path).
-				WithHint("Use read_parquet or read_csv, which take only their own files from a folder.")
+			return nil, sqlerr.New(sqlerr.WrongObjectType, "%q and %q have different formats", first.Path, s.Path).
+				WithHint("Use %s, which take only their own files from a folder.", builtin.Readers())
 		}
 	}
 	return first.format, nil
 }
 
-// readOptions are the options that both formats have.
+// readOptions are the options that all formats have.
 type readOptions struct {
 	hive, hiveTypes, filename bool
-	// rest are left for the CSV reader.
-	rest []csv.Option
+	// rest are left for the format.
+	rest []format.Option
 }
 
 func readOptionsOf(request Request) (readOptions, error) {
-	o, byName := readOptions{hive: true, hiveTypes: true}, true
+	o := readOptions{hive: true, hiveTypes: true}
 	switches := map[string]*bool{"hive_partitioning": &o.hive, "hive_types_autocast": &o.hiveTypes, "filename": &o.filename}
-	if request.Format == Parquet {
-		switches["union_by_name"] = &byName
-	}
 	for i, option := range request.Options {
 		var err error
 		switch value := switches[option.Name]; {
-		case slices.ContainsFunc(request.Options[:i], func(earlier csv.Option) bool { return earlier.Name == option.Name }):
+		case slices.ContainsFunc(request.Options[:i], func(earlier format.Option) bool { return earlier.Name == option.Name }):
 			return o, sqlerr.New(sqlerr.SyntaxError, "option %q is given more than once", option.Name)
 		case value != nil:
-			if *value, err = types.ParseBool(strings.Join(option.Values, ",")); err != nil {
-				return o, sqlerr.New(sqlerr.InvalidParameterValue, "%s requires a Boolean value", option.Name)
+			if *value, err = option.Bool(); err != nil {
+				return o, err
 			}
-		case request.Format == Parquet:
-			return o, sqlerr.Unsupported("option %q of read_parquet", option.Name).
-				WithHint("The options are filename, hive_partitioning, hive_types_autocast and union_by_name.")
 		default:
 			o.rest = append(o.rest, option)
 		}
-	}
-	if !byName {
-		return o, sqlerr.Unsupported("union_by_name => false").WithHint("Columns always match by name.")
 	}
 	return o, nil
 }
@@ -192,7 +172,7 @@ func (o readOptions) constants(sources []source) (columns []storage.Column, valu
 		return nil, nil, sqlerr.New(sqlerr.DuplicateColumn, `a partition column is already named "filename"`)
 	}
 	for i, s := range sources {
-		values[i], err = append(values[i], types.Value{Bytes: s.path}), cmp.Or(err, types.CheckText(s.path))
+		values[i], err = append(values[i], types.Value{Bytes: s.Path}), cmp.Or(err, types.CheckText(s.Path))
 	}
 	return append(columns, storage.Column{Name: "filename", Type: types.Of(types.Text)}), values, err
 }

@@ -2,19 +2,28 @@ package listing
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/stagecut/stagecut/storage/format"
+	"github.com/stagecut/stagecut/storage/format/builtin"
 )
 
 // sniffBytes is how much of a file is read to tell what it is.
 const sniffBytes = 16 << 10
 
-// unknown is the format of a file that seems to have rows, in a form that nothing tells or nothing here reads.
-const unknown Format = "unknown"
+// Two formats stand for what cannot be opened without being told more.
+var (
+	// unknown is that of a file that seems to have rows, in a form that nothing tells or nothing here reads.
+	unknown = &format.Format{Name: "unknown"}
+	// someText is that of a text file that is named as a piece of a table.
+	someText = &format.Format{Name: "text"}
+)
 
 var (
 	// partName matches what Hive, Spark, Trino and their kin call the pieces of a table.
@@ -29,34 +38,34 @@ var (
 )
 
 // isPart reports whether a name is that of a piece of a table, and does not tell its format.
-func isPart(name string) bool { return partName.MatchString(withoutCompression(name)) }
+func isPart(name string) bool { return partName.MatchString(format.WithoutCompression(name)) }
 
-// sniff returns the format of a file whose name tells none, or "" if it does not seem to have rows.
-func (f *Folder) sniff(s source) (Format, error) {
-	name := strings.ToLower(filepath.Base(s.path))
-	if s.version.size == 0 || asideName.MatchString(name) {
-		return "", nil
+// sniff returns the format of a file whose name tells none, or nil if it does not seem to have rows.
+func (f *Folder) sniff(ctx context.Context, s source) (*format.Format, error) {
+	name := strings.ToLower(filepath.Base(s.Path))
+	if s.Size == 0 || asideName.MatchString(name) {
+		return nil, nil
 	}
-	file, err := f.openFile(s.path)
+	file, err := f.open(ctx, s)
 	if err != nil {
-		return "", f.failure("open", s.path, err)
+		return nil, err
 	}
 	defer file.Close()
 	head := make([]byte, sniffBytes)
 	n, err := file.ReadAt(head, 0)
 	switch head = head[:n]; {
 	case err != nil && !errors.Is(err, io.EOF):
-		return "", f.failure("read", s.path, err)
-	case bytes.HasPrefix(head, []byte("PAR1")):
-		return Parquet, nil
+		return nil, f.failure("read", s.Path, err)
+	case builtin.OfContent(head) != nil:
+		return builtin.OfContent(head), nil
 	case bytes.HasPrefix(head, []byte("ORC")), bytes.HasPrefix(head, []byte("Obj\x01")):
 		return unknown, nil
 	case isPart(name):
-		return Text, nil
-	case dataName.MatchString(name), withoutCompression(name) != name, isDelimited(head):
+		return someText, nil
+	case dataName.MatchString(name), format.WithoutCompression(name) != name, isDelimited(head):
 		return unknown, nil
 	}
-	return "", nil
+	return nil, nil
 }
 
 // isDelimited reports whether text begins with two lines that have equally many of some delimiter.

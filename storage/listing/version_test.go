@@ -54,7 +54,7 @@ func TestListingIsOfOneVersion(t *testing.T) {
 				must(t, os.Rename(f.absolute("t"), f.absolute("old")))
 				must(t, os.Rename(f.absolute("next"), f.absolute("t")))
 			}
-		}}, []string{"t"}, "")
+		}}, []string{"t"}, nil)
 		if err != nil || len(found) != 6 {
 			t.Errorf("a swap at step %d gave %d files and %v", swapAt, len(found), err)
 		}
@@ -67,7 +67,7 @@ func TestGrowingFolderCanBeListed(t *testing.T) {
 		added++
 		must(t, os.WriteFile(f.absolute(fmt.Sprintf("t/%d.csv", added)), nil, 0o666))
 		must(t, os.Chtimes(f.absolute("t"), time.Time{}, time.Unix(int64(added), 0)))
-	}}, []string{"t"}, "")
+	}}, []string{"t"}, nil)
 	if err != nil || len(found) < 2 {
 		t.Errorf("got %d files and %v", len(found), err)
 	}
@@ -98,9 +98,9 @@ func TestOpenFileGivesOneVersion(t *testing.T) {
 	for _, inPlace := range []bool{true, false} {
 		f := folderWith(t, map[string]int{"t": 2})
 		must(t, os.Chtimes(f.absolute(name), time.Time{}, time.Unix(1, 0)))
-		found, err := f.find(t.Context(), []string{name}, "")
+		found, err := f.find(t.Context(), []string{name}, nil)
 		must(t, err)
-		file, err := f.open(found[0])
+		file, err := f.open(t.Context(), found[0])
 		must(t, err)
 		if inPlace {
 			must(t, os.WriteFile(f.absolute(name), []byte("n\n2\n"), 0o666))
@@ -111,9 +111,9 @@ func TestOpenFileGivesOneVersion(t *testing.T) {
 			t.Errorf("in place %v: read %d bytes, and %v", inPlace, n, err)
 		}
 		must(t, file.Close())
-		file, err = f.open(found[0])
+		file, err = f.open(t.Context(), found[0])
 		must(t, err)
-		if _, err := file.Stat(); !isChange(err) {
+		if _, err := file.ReadAt(make([]byte, 1), 0); !isChange(err) {
 			t.Errorf("in place %v: opening it again gave %v", inPlace, err)
 		}
 		must(t, file.Close())

@@ -60,7 +60,7 @@ func isUnbounded(t types.Type) bool {
 
 // call runs a function over one batch.
 func call(f function.Resolved, env *function.Env) (err error) {
-	defer function.Catch(&err)
+	defer sqlerr.Catch(&err)
 	columns := func(of []types.Type) (args []*vector.Vector) {
 		for _, t := range of {
 			args = append(args, largeColumn(t))

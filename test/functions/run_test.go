@@ -114,7 +114,7 @@ func (r runner) run(node logical.Node) *vector.Batch {
 }
 
 func (r runner) generate(out *vector.Batch, node *logical.Generate) (err error) {
-	defer function.Catch(&err)
+	defer sqlerr.Catch(&err)
 	input, call := r.run(node.Input), node.Calls[0]
 	args, cursor := r.eval(call.Args, node.Input, input), call.Func.New(r.env)
 	for row := range input.Len {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/stagecut/stagecut/engine/backend/spark/connect"
+	"github.com/stagecut/stagecut/storage/format/builtin"
+	"github.com/stagecut/stagecut/storage/format/parquet"
 	"github.com/stagecut/stagecut/storage/listing"
 )
 
@@ -40,7 +42,7 @@ func (p paths) foldersAround(url string) (base string, folders []string) {
 	}
 	folder := path.Clean("./" + url[len(base):])
 	folders = []string{folder}
-	if listing.FormatOf(folder) == listing.Parquet && !strings.ContainsAny(folder, "*?") {
+	if builtin.OfPath(folder) == parquet.Format && !strings.ContainsAny(folder, "*?") {
 		return base, folders
 	}
 	for folder != "." {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stagecut/stagecut/engine/backend"
 	"github.com/stagecut/stagecut/engine/backend/spark/carrier"
 	"github.com/stagecut/stagecut/engine/backend/spark/connect"
 	"github.com/stagecut/stagecut/engine/backend/spark/scalar"
@@ -22,16 +23,16 @@ const maxSentBytes = 32 << 20
 // sources are the tables of one query. Paths and the names of fields reach Spark as parts of
 // views, outside the query's text.
 type sources struct {
-	Statement
-	paths     paths
+	backend.Request
+	*Cluster
 	prefix    string
 	views     map[string]connect.Relation
 	sentBytes int
 }
 
-func (c *Cluster) newSources(s Statement) *sources {
+func (c *Cluster) newSources(s backend.Request) *sources {
 	// Views are shared by the session's queries, so their names must not repeat.
-	return &sources{Statement: s, paths: c.paths, prefix: "t" + rand.Text(), views: map[string]connect.Relation{}}
+	return &sources{Request: s, Cluster: c, prefix: "t" + rand.Text(), views: map[string]connect.Relation{}}
 }
 
 // view returns a query over a relation, whose columns it calls f0, f1 and so on.
@@ -103,7 +104,7 @@ func (s *sources) send(scan *logical.Scan, w *scalar.Writer, obstacle string) ([
 		return s.Context.Err()
 	}
 	for partition := range planned.Partitions() {
-		if err := planned.Read(storage.Read{Context: s.Context, Partition: partition, Env: s.Env, Memory: s.Memory}, emit); err != nil {
+		if err := planned.Read(storage.Read{Context: s.Context, Partition: partition, Env: s.Env, Memory: s.memory}, emit); err != nil {
 			return nil, err
 		}
 	}

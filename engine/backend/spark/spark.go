@@ -11,7 +11,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 
+	"github.com/stagecut/stagecut/engine/backend"
 	"github.com/stagecut/stagecut/engine/backend/spark/carrier"
 	"github.com/stagecut/stagecut/engine/backend/spark/connect"
 	"github.com/stagecut/stagecut/engine/backend/spark/scalar"
@@ -19,10 +21,10 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/physical/explain"
 )
 
 // Config says how a cluster is reached, and how it reaches files.
@@ -60,14 +62,16 @@ var settings = map[string]string{
 	"spark.sql.execution.arrow.useLargeVarTypes":     "false",
 }
 
-// Cluster is a Spark cluster. It is safe for concurrent use.
+// Cluster is a Spark cluster. It implements [backend.Backend].
 type Cluster struct {
 	client *connect.Client
 	paths  paths
+	// memory is charged for the rows that are sent with a query, or written here.
+	memory *memory.Account
 }
 
 // Open checks a configuration. It connects only when a query needs the cluster.
-func Open(config Config) (*Cluster, error) {
+func Open(config Config, account *memory.Account) (*Cluster, error) {
 	address, err := connect.ParseAddress(config.Address, config.Token)
 	if err != nil {
 		return nil, err
@@ -76,48 +80,41 @@ func Open(config Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{client: connect.NewClient(address, settings), paths: paths}, nil
+	return &Cluster{client: connect.NewClient(address, settings), paths: paths, memory: account}, nil
 }
 
 // Close ends the session on the cluster, and with it any job that still runs.
 func (c *Cluster) Close() { c.client.Close() }
 
-// Statement is an optimized query with what its translation needs.
-type Statement struct {
-	Context context.Context
-	Query   logical.Query
-	Env     *function.Env
-	// Memory is charged for reading the tables whose rows are sent with the query.
-	Memory *memory.Account
-	// Translated, if not nil, is shown the text that goes to Spark.
-	Translated func(text string)
-	// Verify fails if a file has changed since the query was bound. The cluster reads by path, and cannot tell.
-	Verify func() error
-}
-
-func (c *Cluster) translate(s Statement, output translate.Output) (connect.Relation, error) {
+func (c *Cluster) translate(s backend.Request, output translate.Output) (connect.Relation, error) {
 	sources := c.newSources(s)
 	text, err := translate.Query(s.Query, s.Env.Zone, sources.scan, output)
-	if err == nil && s.Translated != nil {
-		s.Translated(text)
+	if err == nil {
+		s.Record.RunsOn("Spark", text)
 	}
 	return connect.SQL(text, sources.views), err
 }
 
 func unchanged(_ *scalar.Writer, _ int, value string) string { return value }
 
-// Explain returns Spark's physical plan.
-func (c *Cluster) Explain(s Statement) (string, error) {
+// Explain implements [backend.Backend] by Spark's physical plan.
+func (c *Cluster) Explain(s backend.Request, options backend.Explain) ([]string, error) {
+	if options.Analyze || options.Page != nil || options.Format != explain.Text {
+		return nil, sqlerr.Unsupported("EXPLAIN with ANALYZE, LINEAGE or another format than TEXT on Spark")
+	}
+	if write, isWrite := s.Query.Root.(*logical.Write); isWrite {
+		s.Query = write.Query()
+	}
 	relation, err := c.translate(s, unchanged)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	plan, err := c.client.Explain(s.Context, relation)
-	return scalar.Abridge(plan), inOurTerms(err)
+	return strings.Split(strings.TrimSpace(scalar.Abridge(plan)), "\n"), inOurTerms(err)
 }
 
-// Start starts a query. The caller must close its rows.
-func (c *Cluster) Start(s Statement) (*Rows, error) {
+// Start implements [backend.Backend].
+func (c *Cluster) Start(s backend.Request) (vector.Stream, error) {
 	relation, err := c.translate(s, unchanged)
 	if err != nil {
 		return nil, err
@@ -125,7 +122,7 @@ func (c *Cluster) Start(s Statement) (*Rows, error) {
 	return c.start(s, relation.Query(), expr.Types(s.Query.Output))
 }
 
-func (c *Cluster) start(s Statement, plan connect.Plan, columns []types.Type) (*Rows, error) {
+func (c *Cluster) start(s backend.Request, plan connect.Plan, columns []types.Type) (vector.Stream, error) {
 	execution, err := c.client.Execute(s.Context, plan)
 	if err != nil {
 		return nil, inOurTerms(err)
@@ -160,21 +157,6 @@ func (r *Rows) Next() (*vector.Batch, error) {
 	batch := r.pending[0]
 	r.pending = r.pending[1:]
 	return batch, r.ctx.Err()
-}
-
-// Each emits the rest of the rows.
-func (r *Rows) Each(emit vector.Emit) error {
-	for {
-		batch, err := r.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err == nil {
-			err = emit(batch)
-		}
-		if err != nil {
-			return err
-		}
-	}
 }
 
 // Close interrupts the query if it still runs.

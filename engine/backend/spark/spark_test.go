@@ -135,7 +135,7 @@ func TestBadConfigurationsAreRefusedWithoutTheToken(t *testing.T) {
 		{Address: "sc://127.0.0.1/;tokn=secret"}, {Address: "sc://127.0.0.1/;use_ssl=secret"}, {Address: "sc://127.0.0.1", Token: "secret\n"},
 		{Address: "sc://127.0.0.1", Folders: []string{"data"}}, {Address: "sc://127.0.0.1", Allowed: []string{"/data"}},
 	} {
-		if _, err := spark.Open(config); err == nil || strings.Contains(err.Error(), "secret") {
+		if _, err := spark.Open(config, nil); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%v gave %v", config, err)
 		}
 	}

@@ -1,36 +1,55 @@
 package spark
 
 import (
+	"cmp"
 	"slices"
-	"strconv"
 
+	"github.com/stagecut/stagecut/engine/backend"
 	"github.com/stagecut/stagecut/engine/backend/spark/connect"
 	"github.com/stagecut/stagecut/engine/backend/spark/scalar"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
 )
 
-// Output is a new folder of Parquet files.
-type Output struct {
-	// Path is a URL, or else a path of ours that SQL may write to.
-	Path  string
-	Names []string
-	// PartitionBy lists columns by position.
-	PartitionBy []int
-	Compression string
-	// GroupRows, if not zero, is the most rows in a row group.
-	GroupRows int
+// Write implements [backend.Backend]. The cluster writes Parquet files itself. Any other sink gets the rows here.
+func (c *Cluster) Write(s backend.Request) (rows int64, err error) {
+	write := s.Query.Root.(*logical.Write)
+	s.Query = write.Query()
+	if sink, ok := write.Sink.(backend.ParquetSink); ok && sink.ParquetFiles() != nil {
+		return c.writeParquet(s, sink.ParquetFiles())
+	}
+	return backend.Fill(s.Context, write.Sink, func() error {
+		stream, err := c.Start(s)
+		if err != nil {
+			return err
+		}
+		defer stream.Close()
+		task := storage.Write{Memory: c.memory, Checkpoint: s.Context.Err}
+		return write.Sink.Write(task, func(emit vector.Emit) error { return vector.Drain(stream, emit) })
+	})
 }
 
-// Write has the cluster write a query's rows, and returns their number.
-func (c *Cluster) Write(s Statement, out Output) (rows int64, err error) {
-	url := out.Path
-	if IsURL(url) {
-		err = c.paths.check(url)
-	} else {
-		url, err = c.paths.remote(url)
+// destination returns the URL at which the cluster is to write.
+func (c *Cluster) destination(out *backend.ParquetFiles) (string, error) {
+	switch {
+	case out.Overwrite:
+		return "", sqlerr.Unsupported("OVERWRITE on Spark").WithHint("Write to a new path.")
+	case IsURL(out.Path):
+		return out.Path, c.paths.check(out.Path)
 	}
+	path, err := out.Claim()
+	if err != nil {
+		return "", err
+	}
+	return c.paths.remote(path)
+}
+
+func (c *Cluster) writeParquet(s backend.Request, out *backend.ParquetFiles) (rows int64, err error) {
+	url, err := c.destination(out)
 	if err != nil {
 		return 0, err
 	}
@@ -44,9 +63,12 @@ func (c *Cluster) Write(s Statement, out Output) (rows int64, err error) {
 	for _, i := range out.PartitionBy {
 		keys = append(keys, out.Names[i])
 	}
-	options := map[string]string{"compression": out.Compression}
-	if out.GroupRows > 0 {
-		options["parquet.block.row.count.limit"] = strconv.Itoa(out.GroupRows)
+	options := map[string]string{"compression": string(cmp.Or(out.Compression, format.Snappy))}
+	for _, option := range out.Options {
+		if option.Name != "row_group_size" {
+			return 0, scalar.Unsupported("COPY option %q", option.Name)
+		}
+		options["parquet.block.row.count.limit"] = option.Values[0]
 	}
 	if err := c.run(s, relation.Rename(out.Names).WriteParquet(url, keys, options), nil, nil); err != nil {
 		return 0, err
@@ -61,13 +83,13 @@ func (c *Cluster) Write(s Statement, out Output) (rows int64, err error) {
 	return rows, err
 }
 
-func (c *Cluster) run(s Statement, plan connect.Plan, columns []types.Type, emit vector.Emit) error {
+func (c *Cluster) run(s backend.Request, plan connect.Plan, columns []types.Type, emit vector.Emit) error {
 	rows, err := c.start(s, plan, columns)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	return rows.Each(emit)
+	return vector.Drain(rows, emit)
 }
 
 // stored returns a column in the form that reads back as it was.

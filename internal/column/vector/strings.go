@@ -2,6 +2,7 @@ package vector
 
 import (
 	"encoding/binary"
+	"math"
 	"unsafe"
 )
 
@@ -120,9 +121,7 @@ func (h *heap) store(s []byte) View {
 		return ViewOf(s, 0, 0)
 	}
 	if len(h.chunk)+len(s) > cap(h.chunk) {
-		h.chunk = make([]byte, 0, max(len(s), minChunk, min(2*cap(h.chunk), maxChunk)))
-		h.chunkNumber = 0
-		h.size += int64(cap(h.chunk))
+		h.newChunk(max(len(s), minChunk, min(2*cap(h.chunk), maxChunk)))
 	}
 	if h.chunkNumber == 0 {
 		h.chunkNumber = h.add(h.chunk[:cap(h.chunk)]) + 1
@@ -131,4 +130,16 @@ func (h *heap) store(s []byte) View {
 	h.chunk = append(h.chunk, s...)
 	h.used += int64(len(s))
 	return ViewOf(s, h.chunkNumber-1, offset)
+}
+
+// reserve makes room for strings of so many bytes, as far as a view's offset reaches.
+func (h *heap) reserve(bytes int) {
+	if len(h.chunk)+bytes > cap(h.chunk) {
+		h.newChunk(min(bytes, math.MaxInt32))
+	}
+}
+
+func (h *heap) newChunk(bytes int) {
+	h.chunk, h.chunkNumber = make([]byte, 0, bytes), 0
+	h.size += int64(bytes)
 }

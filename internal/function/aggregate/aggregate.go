@@ -37,9 +37,9 @@ const (
 // General returns the aggregates that are not statistical.
 func General() function.Family {
 	return function.Family{Title: "Aggregates", Defs: []function.Def{
-		{Name: "count", Doc: "Counts rows, or the values that are not NULL.", Example: "count(*)" + overNumbers, Gives: "3",
+		{Name: "count", Traits: function.Counts, CombinedBy: "sum", Doc: "Counts rows, or the values that are not NULL.", Example: "count(*)" + overNumbers, Gives: "3",
 			Forms: each(count, "-> int8", "any -> int8")},
-		{Name: "sum", Doc: "Adds the values.", Example: "sum(x)" + overNumbers, Gives: "9", Forms: slices.Concat(
+		{Name: "sum", Traits: function.Rounds, CombinedBy: "sum", Doc: "Adds the values.", Example: "sum(x)" + overNumbers, Gives: "9", Forms: slices.Concat(
 			each(sumExact, "int2 -> int8", "int4 -> int8", "int8 -> numeric", "numeric -> numeric"),
 			each(sumFloats(false), "float4 -> float4", "float8 -> float8"),
 			each(sumSpans(false), "interval -> interval"),
@@ -49,13 +49,13 @@ func General() function.Family {
 			each(sumFloats(true), "float4 -> float8", "float8 -> float8"),
 			each(sumSpans(true), "interval -> interval"),
 		)},
-		{Name: "min", Doc: "Gives the least value.", Example: "min(x)" + overNumbers, Gives: "1", Forms: each(least.extreme, ordered...)},
-		{Name: "max", Doc: "Gives the greatest value.", Example: "max(x)" + overNumbers, Gives: "6", Forms: each(greatest.extreme, ordered...)},
+		{Name: "min", CombinedBy: "min", Doc: "Gives the least value.", Example: "min(x)" + overNumbers, Gives: "1", Forms: each(least.extreme, ordered...)},
+		{Name: "max", CombinedBy: "max", Doc: "Gives the greatest value.", Example: "max(x)" + overNumbers, Gives: "6", Forms: each(greatest.extreme, ordered...)},
 		{Name: "any_value", Doc: "Gives one of the values that are not NULL.",
 			Example: "any_value(x) FROM (VALUES (NULL), (7)) t (x)", Gives: "7", Forms: each(anyValue, "T -> T")},
-		{Name: "bool_and", Aliases: []string{"every"}, Doc: "Tests whether all values are true.", Example: "bool_and(x > 1)" + overNumbers, Gives: "f",
+		{Name: "bool_and", CombinedBy: "bool_and", Aliases: []string{"every"}, Doc: "Tests whether all values are true.", Example: "bool_and(x > 1)" + overNumbers, Gives: "f",
 			Forms: each(least.extreme, "bool -> bool")},
-		{Name: "bool_or", Doc: "Tests whether any value is true.", Example: "bool_or(x > 1)" + overNumbers, Gives: "t",
+		{Name: "bool_or", CombinedBy: "bool_or", Doc: "Tests whether any value is true.", Example: "bool_or(x > 1)" + overNumbers, Gives: "t",
 			Forms: each(greatest.extreme, "bool -> bool")},
 		{Name: "bit_and", Doc: "Keeps the bits that all values have.", Example: "bit_and(x)" + overNumbers, Gives: "0",
 			Forms: bitwise(func(a, b int64) int64 { return a & b })},
@@ -63,17 +63,17 @@ func General() function.Family {
 			Forms: bitwise(func(a, b int64) int64 { return a | b })},
 		{Name: "bit_xor", Doc: "Keeps the bits that an odd number of values have.", Example: "bit_xor(x)" + overNumbers, Gives: "5",
 			Forms: bitwise(func(a, b int64) int64 { return a ^ b })},
-		{Name: "string_agg", Doc: "Joins the strings with a delimiter.", Example: "string_agg(x::text, '-' ORDER BY x)" + overNumbers, Gives: "1-2-6",
+		{Name: "string_agg", Traits: function.SeesOrder, Doc: "Joins the strings with a delimiter.", Example: "string_agg(x::text, '-' ORDER BY x)" + overNumbers, Gives: "1-2-6",
 			Forms: each(collection{finish: (*collector).joinStrings}.complete, "text, text -> text", "bytea, bytea -> bytea")},
-		{Name: "array_agg", Doc: "Makes an array of the values, NULLs included.", Example: "array_agg(x ORDER BY x DESC)" + overNumbers, Gives: "{6,2,1}",
+		{Name: "array_agg", Traits: function.SeesOrder, Doc: "Makes an array of the values, NULLs included.", Example: "array_agg(x ORDER BY x DESC)" + overNumbers, Gives: "{6,2,1}",
 			Forms: each(collection{keepsNulls: true, finish: (*collector).makeArray}.complete, "T -> T[]")},
-		{Name: "json_agg", Doc: "Makes a JSON array of the values.", Example: "json_agg(x ORDER BY x)" + overNumbers, Gives: "[1, 2, 6]",
+		{Name: "json_agg", Traits: function.SeesOrder, Doc: "Makes a JSON array of the values.", Example: "json_agg(x ORDER BY x)" + overNumbers, Gives: "[1, 2, 6]",
 			Forms: each(jsonAgg(json.ArrayStyle), "any -> json")},
-		{Name: "jsonb_agg", Doc: "Is json_agg for jsonb.", Example: "jsonb_agg(x ORDER BY x)" + overNumbers, Gives: "[1, 2, 6]",
+		{Name: "jsonb_agg", Traits: function.SeesOrder, Doc: "Is json_agg for jsonb.", Example: "jsonb_agg(x ORDER BY x)" + overNumbers, Gives: "[1, 2, 6]",
 			Forms: each(jsonAgg(json.ArrayStyle), "any -> jsonb")},
-		{Name: "json_object_agg", Doc: "Makes a JSON object of keys and values.", Example: "json_object_agg('a', 1)", Gives: `{ "a" : 1 }`,
+		{Name: "json_object_agg", Traits: function.SeesOrder, Doc: "Makes a JSON object of keys and values.", Example: "json_object_agg('a', 1)", Gives: `{ "a" : 1 }`,
 			Forms: each(jsonAgg(json.AggregateObjectStyle), "any, any -> json")},
-		{Name: "jsonb_object_agg", Doc: "Is json_object_agg for jsonb.", Example: "jsonb_object_agg('a', 1)", Gives: `{"a": 1}`,
+		{Name: "jsonb_object_agg", Traits: function.SeesOrder, Doc: "Is json_object_agg for jsonb.", Example: "jsonb_object_agg('a', 1)", Gives: `{"a": 1}`,
 			Forms: each(jsonAgg(json.AggregateObjectStyle), "any, any -> jsonb")},
 	}}
 }

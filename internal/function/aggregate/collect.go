@@ -97,7 +97,7 @@ func (c *collector) keep(groups []int32, args []*vector.Vector, rows []int32) er
 }
 
 func (c *collector) Final(out *vector.Vector, first int) (err error) {
-	defer function.Catch(&err)
+	defer sqlerr.Catch(&err)
 	for row, link := range c.states[first:][:out.Len] {
 		if link == 0 {
 			out.SetNull(row)

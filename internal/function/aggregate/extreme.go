@@ -7,6 +7,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 // direction is the sign of a comparison in which a value beats the best so far.
@@ -53,7 +54,7 @@ type picker interface {
 type selfMerging struct{ picker }
 
 func (s selfMerging) Update(groups []int32, args []*vector.Vector) (err error) {
-	defer function.Catch(&err)
+	defer sqlerr.Catch(&err)
 	s.pick(groups, args[0])
 	return nil
 }

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 func mode(f *function.Aggregate) {
@@ -46,7 +47,7 @@ func (m *longestRun) Reset() {
 func (m *longestRun) Size() int64 { return m.slots.Size() + m.best.Size() + m.last.Size() }
 
 func (m *longestRun) Update(groups []int32, args []*vector.Vector) (err error) {
-	defer function.Catch(&err)
+	defer sqlerr.Catch(&err)
 	m.meter.Begin(args...)
 	v, previous, at := args[0], m.last, m.last.Len-1
 	winners := m.best.rows[:0]

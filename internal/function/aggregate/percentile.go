@@ -80,7 +80,7 @@ func (p *percentiles) Count(groups []int32, args []*vector.Vector) error {
 }
 
 func (p *percentiles) Update(groups []int32, args []*vector.Vector) (err error) {
-	defer function.Catch(&err)
+	defer sqlerr.Catch(&err)
 	p.rows = p.rows[:0]
 	for row, group := range groups {
 		if args[0].IsNull(row) {

@@ -10,6 +10,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 // A sketch has a standard error of 1.04/√registerCount, or 1.6%.
@@ -110,7 +111,7 @@ func (a *sketches) set(group int32, s sketch) {
 }
 
 func (a *sketches) Update(groups []int32, args []*vector.Vector) (err error) {
-	defer function.Catch(&err)
+	defer sqlerr.Catch(&err)
 	if !a.meter.Begin(args...) {
 		a.add(groups, args)
 		return nil

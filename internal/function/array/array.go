@@ -26,7 +26,7 @@ func Family() function.Family {
 			Forms: forms{function.Of("T[], int4 -> T", function.Metered(subscript)).Infallible()}},
 		{Name: "array_slice", Example: "(ARRAY[1, 2, 3])[2:5]", Gives: "{2,3}",
 			Forms: forms{building("T[], int4, int4 -> T[]", (*call).slice).Infallible()}},
-		{Name: "||", Doc: "Joins arrays and elements.", Example: "ARRAY[1, 2] || 3", Gives: "{1,2,3}",
+		{Name: "||", Traits: function.FailsRarely, Doc: "Joins arrays and elements.", Example: "ARRAY[1, 2] || 3", Gives: "{1,2,3}",
 			Forms: function.SeeingNulls(cat, push, prepend)},
 		{Name: "array_cat", Doc: "Joins two arrays.", Example: "array_cat(ARRAY[1], ARRAY[2])", Gives: "{1,2}", Forms: function.SeeingNulls(cat)},
 		{Name: "array_append", Doc: "Adds a last element.", Example: "array_append(ARRAY[1], 2)", Gives: "{1,2}", Forms: function.SeeingNulls(push)},

@@ -35,16 +35,5 @@ func families() []function.Family {
 	}
 }
 
-var aboutServer = sync.OnceValue(func() map[string]bool {
-	names := map[string]bool{"version": true, "current_setting": true}
-	for _, def := range append(introspect.Sessions().Defs, introspect.Objects().Defs...) {
-		names[def.Name] = true
-	}
-	return names
-})
-
-// IsAboutServer reports whether a function tells of the server, the session or the catalog.
-func IsAboutServer(name string) bool { return aboutServer()[name] }
-
 // Registry returns the registry, which is built at first use.
 var Registry = sync.OnceValue(func() *function.Registry { return function.NewRegistry(families()) })

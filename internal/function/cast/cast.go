@@ -14,6 +14,9 @@ func Find(from, to types.Type, context function.Context) (*function.Scalar, bool
 		return nil, false
 	}
 	f := &function.Scalar{Name: "cast", Notation: function.CastNotation, Args: []types.Type{from}, Result: to}
+	if to.IsReg() || to.Element().IsReg() {
+		f.Traits = function.AboutServer
+	}
 	truncate := context == function.Explicit
 	if to.Length > 0 && !truncate {
 		// It refuses a long string, so it is another function than the cast that cuts one.

@@ -11,22 +11,18 @@ import (
 
 func clocks() []function.Def {
 	return []function.Def{
-		{Name: "now", Aliases: []string{"current_timestamp", "transaction_timestamp"}, Doc: "Gives the instant at which the transaction began.",
+		{Name: "now", Traits: function.Stable, Aliases: []string{"current_timestamp", "transaction_timestamp"}, Doc: "Gives the instant at which the transaction began.",
 			Example: "now()", Forms: forms(reading("timestamptz", func(env *function.Env) int64 { return env.Now.UnixMicro() }))},
-		{Name: "current_date", Doc: "Gives the date on which the transaction began.", Example: "current_date", Forms: forms(reading("date", today))},
-		{Name: "localtimestamp", Doc: "Gives the local date and time at which the transaction began.",
+		{Name: "current_date", Traits: function.Stable, Doc: "Gives the date on which the transaction began.", Example: "current_date", Forms: forms(reading("date", today))},
+		{Name: "localtimestamp", Traits: function.Stable, Doc: "Gives the local date and time at which the transaction began.",
 			Example: "localtimestamp", Forms: forms(reading("timestamp", localNow))},
-		{Name: "localtime", Doc: "Gives the local time at which the transaction began.", Example: "localtime",
+		{Name: "localtime", Traits: function.Stable, Doc: "Gives the local time at which the transaction began.", Example: "localtime",
 			Forms: forms(reading("time", func(env *function.Env) int64 {
 				_, clock := types.SplitTimestamp(localNow(env))
 				return clock
 			}))},
-		{Name: "statement_timestamp", Doc: "Gives the instant at which the statement was planned.", Example: "statement_timestamp()",
-			Forms: forms(function.Typed("-> timestamptz", func(f *function.Scalar, _ []function.Arg) error {
-				planned := time.Now().UnixMicro()
-				f.New = function.TryRows(func([]*vector.Vector, int) (int64, error) { return planned, nil })
-				return nil
-			}).Infallible())},
+		{Name: "statement_timestamp", Traits: function.Stable, Doc: "Gives the instant at which the statement began.", Example: "statement_timestamp()",
+			Forms: forms(reading("timestamptz", func(env *function.Env) int64 { return env.Began.UnixMicro() }))},
 		{Name: "clock_timestamp", Doc: "Gives the present instant, which changes during a statement.", Example: "clock_timestamp()",
 			Forms: forms(reading("timestamptz", func(*function.Env) int64 { return time.Now().UnixMicro() }).Volatile())},
 		{Name: "timezone", Doc: "Converts an instant to a zone's local time, or back; it is also written AT TIME ZONE.",

@@ -17,9 +17,9 @@ func extraction() []function.Def {
 		approximate = append(approximate, function.Typed("text, "+name+" -> float8", completeExtract))
 	}
 	return []function.Def{
-		{Name: "extract", Doc: "Gives a field, such as year, quarter, week, dow, doy, hour or epoch.",
+		{Name: "extract", Traits: function.FailsRarely | function.FewValues | function.TypedByValue, Doc: "Gives a field, such as year, quarter, week, dow, doy, hour or epoch.",
 			Example: "extract(year FROM DATE '2024-02-29')", Gives: "2024", Forms: exact},
-		{Name: "date_part", Doc: "Gives a field, as extract does, but as a float.",
+		{Name: "date_part", Traits: function.FailsRarely | function.FewValues, Doc: "Gives a field, as extract does, but as a float.",
 			Example: "date_part('hour', TIMESTAMP '2024-01-01 13:00')", Gives: "13", Forms: approximate},
 		{Name: "isfinite", Doc: "Tells whether a value is neither infinity nor -infinity.", Example: "isfinite(DATE 'infinity')", Gives: "f",
 			Forms: append(stamps("S -> bool", anyZone(function.Map1(types.IsFiniteTimestamp))),

@@ -12,7 +12,7 @@ import (
 
 func operators() []function.Def {
 	return []function.Def{
-		{Name: "+", Doc: "Adds days to a date, a time to a date, or an interval to anything. A shorter month gives its last day.",
+		{Name: "+", Traits: function.FailsRarely, Doc: "Adds days to a date, a time to a date, or an interval to anything. A shorter month gives its last day.",
 			Example: "DATE '2024-01-31' + INTERVAL '1 month'", Gives: "2024-02-29 00:00:00", Forms: slices.Concat(
 				moves(1),
 				forms(
@@ -22,7 +22,7 @@ func operators() []function.Def {
 					function.Of("date, time -> timestamp", function.Try2(dateAtTime)),
 					function.Of("time, date -> timestamp", swapped(function.Try2(dateAtTime)))),
 				stamps("interval, S -> S", func(zone *time.Location) function.Maker { return swapped(moveStamp(1, zone)) }))},
-		{Name: "-", Doc: "Subtracts days or an interval, gives the distance between two moments, or negates an interval.",
+		{Name: "-", Traits: function.FailsRarely, Doc: "Subtracts days or an interval, gives the distance between two moments, or negates an interval.",
 			Example: "DATE '2024-03-01' - DATE '2024-02-01'", Gives: "29", Forms: slices.Concat(
 				moves(-1),
 				forms(
@@ -30,10 +30,10 @@ func operators() []function.Def {
 					function.Of("time, time -> interval", function.Map2(func(a, b int64) types.Span { return types.Span{Micros: a - b} })).Infallible(),
 					function.Of("interval -> interval", function.Try1(func(s types.Span) (types.Span, error) { return addSpans(types.Span{}, s, -1) }))),
 				stamps("S, S -> interval", anyZone(function.Try2(subtractStamps))))},
-		{Name: "*", Doc: "Multiplies an interval.", Example: "INTERVAL '1 hour' * 2.5", Gives: "02:30:00", Forms: forms(
+		{Name: "*", Traits: function.FailsRarely, Doc: "Multiplies an interval.", Example: "INTERVAL '1 hour' * 2.5", Gives: "02:30:00", Forms: forms(
 			function.Of("interval, float8 -> interval", function.Try2(multiplySpan)),
 			function.Of("float8, interval -> interval", swapped(function.Try2(multiplySpan))))},
-		{Name: "/", Doc: "Divides an interval.", Example: "INTERVAL '1 day' / 4", Gives: "06:00:00",
+		{Name: "/", Traits: function.FailsByLaterArgs, Doc: "Divides an interval.", Example: "INTERVAL '1 day' / 4", Gives: "06:00:00",
 			Forms: forms(function.Of("interval, float8 -> interval", function.Try2(DivideSpan)))},
 		{Name: "overlaps", Doc: "Tells whether two periods, each a start and an end or a length, share a moment.",
 			Example: "(TIME '09:00', TIME '12:00') OVERLAPS (TIME '11:00', INTERVAL '2 hours')", Gives: "t", Forms: overlapForms()},

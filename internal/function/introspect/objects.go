@@ -17,7 +17,7 @@ const TempNamespace = 16383
 
 // Objects returns the functions that go with the tables of pg_catalog and information_schema.
 func Objects() function.Family {
-	return function.Family{Title: "System catalog", Defs: slices.Concat(naming(), definitions(), typeFacts(), sizes(), privileges(), absences())}
+	return function.Family{Title: "System catalog", Traits: function.AboutServer, Defs: slices.Concat(naming(), definitions(), typeFacts(), sizes(), privileges(), absences())}
 }
 
 func naming() []function.Def {

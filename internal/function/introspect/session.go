@@ -17,7 +17,7 @@ var processStart = time.Now()
 
 // Sessions returns the functions that tell of the client's session, and reach other sessions.
 func Sessions() function.Family {
-	return function.Family{Title: "Sessions", Defs: []function.Def{
+	return function.Family{Title: "Sessions", Traits: function.AboutServer, Defs: []function.Def{
 		{Name: "current_user", Aliases: []string{"session_user", "current_role", "user"},
 			Doc: "Gives the name with which the client connected.", Example: "current_user", Gives: "stagecut",
 			Forms: asking(func(c *call) (string, error) { return c.Session().User(), nil }, "-> name")},

@@ -52,9 +52,9 @@ func operators() []function.Def {
 			Forms: function.Each(hasEach(false), "jsonb, text[] -> bool")},
 		{Name: "?&", Doc: "Tests for all of some keys.", Example: document + "?& '{a,b}'", Gives: "f",
 			Forms: function.Each(hasEach(true), "jsonb, text[] -> bool")},
-		{Name: "||", Doc: "Merges objects, or joins arrays.", Example: document + `|| '{"a": 2}'`, Gives: `{"a": 2}`,
+		{Name: "||", Traits: function.FailsRarely, Doc: "Merges objects, or joins arrays.", Example: document + `|| '{"a": 2}'`, Gives: `{"a": 2}`,
 			Forms: function.Each(function.Build2(concatenate), "jsonb, jsonb -> jsonb")},
-		{Name: "-", Doc: "Deletes by key or by index.", Example: document + "- 'a'", Gives: "{}", Forms: forms{
+		{Name: "-", Traits: function.FailsRarely, Doc: "Deletes by key or by index.", Example: document + "- 'a'", Gives: "{}", Forms: forms{
 			function.Of("jsonb, text -> jsonb", function.Build2(deleteName)),
 			function.Of("jsonb, text[] -> jsonb", editing(editor.deleteNames)),
 			function.Of("jsonb, int4 -> jsonb", function.Build2(deleteIndex)),

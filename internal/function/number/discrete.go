@@ -29,7 +29,7 @@ func discrete() []function.Def {
 				function.Of("T, T[] -> int4", function.TryRows(bucketAmong)))},
 		{Name: "random", Doc: "Gives a random number from 0 up to 1.", Example: "random()",
 			Forms: forms(function.Typed("-> float8", random).Volatile().Infallible())},
-		{Name: "generate_series", Doc: "Gives the numbers from a start to a stop, by a step that is 1 by default.",
+		{Name: "generate_series", Traits: function.Series, Doc: "Gives the numbers from a start to a stop, by a step that is 1 by default.",
 			Example: "generate_series(1, 7, 3)", Gives: "1, 4, 7", Forms: seriesForms()},
 	}
 }

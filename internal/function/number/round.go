@@ -9,13 +9,13 @@ import (
 
 func rounding() []function.Def {
 	return []function.Def{
-		{Name: "round", Doc: "Rounds to a number of decimal places; ties go away from zero, or for a float to even.",
+		{Name: "round", Traits: function.FailsRarely | function.TypedByValue, Doc: "Rounds to a number of decimal places; ties go away from zero, or for a float to even.",
 			Example: "round(2.345, 2)", Gives: "2.35", Forms: append(toWhole(math.RoundToEven, nearest), toPlaces(nearest))},
-		{Name: "trunc", Doc: "Rounds toward zero, to a number of decimal places.",
+		{Name: "trunc", Traits: function.FailsRarely | function.TypedByValue, Doc: "Rounds toward zero, to a number of decimal places.",
 			Example: "trunc(-1.99, 1)", Gives: "-1.9", Forms: append(toWhole(math.Trunc, towardZero), toPlaces(towardZero))},
-		{Name: "ceil", Aliases: []string{"ceiling"}, Doc: "Rounds up to a whole number.",
+		{Name: "ceil", Traits: function.FailsRarely, Aliases: []string{"ceiling"}, Doc: "Rounds up to a whole number.",
 			Example: "ceil(1.2)", Gives: "2", Forms: toWhole(math.Ceil, upward)},
-		{Name: "floor", Doc: "Rounds down to a whole number.", Example: "floor(-1.2)", Gives: "-2", Forms: toWhole(math.Floor, downward)},
+		{Name: "floor", Traits: function.FailsRarely, Doc: "Rounds down to a whole number.", Example: "floor(-1.2)", Gives: "-2", Forms: toWhole(math.Floor, downward)},
 		{Name: "sign", Doc: "Gives -1, 0 or 1.", Example: "sign(-2.5)", Gives: "-1", Forms: cheap(forms(
 			function.Of("float8 -> float8", function.Map1(signOfFloat)),
 			function.Typed("numeric -> numeric", func(f *function.Scalar, _ []function.Arg) error {

@@ -20,7 +20,7 @@ func formatting() []function.Def {
 	}
 	return []function.Def{
 		{Name: "to_char", Doc: "Formats a number by one of PostgreSQL's templates.", Example: "to_char(1234.5, 'FM9,999.00')", Gives: "1,234.50", Forms: toChar},
-		{Name: "to_number", Doc: "Reads a number by a template.", Example: "to_number('12,454.8-', '99G999D9S')", Gives: "-12454.8",
+		{Name: "to_number", Traits: function.TypedByValue, Doc: "Reads a number by a template.", Example: "to_number('12,454.8-', '99G999D9S')", Gives: "-12454.8",
 			Forms: forms(function.Typed("text, text -> numeric", completeToNumber))},
 	}
 }

@@ -22,10 +22,10 @@ const version = "PostgreSQL 15.0 (Stagecut) on " + runtime.GOARCH + "-" + runtim
 // Family returns the functions that tell of the server and the running task.
 func Family() function.Family {
 	return function.Family{Title: "System", Defs: []function.Def{
-		{Name: "version", Doc: "Names the release of PostgreSQL that Stagecut follows, and the platform.",
+		{Name: "version", Traits: function.AboutServer, Doc: "Names the release of PostgreSQL that Stagecut follows, and the platform.",
 			Example: "left(version(), 13)", Gives: "PostgreSQL 15",
 			Forms: forms{function.Of("-> text", constant(types.Value{Bytes: version})).Infallible()}},
-		{Name: "current_setting", Doc: "Gives a setting's value; with true, NULL if there is no such setting.",
+		{Name: "current_setting", Traits: function.AboutServer, Doc: "Gives a setting's value; with true, NULL if there is no such setting.",
 			Example: "current_setting('TimeZone')", Gives: "UTC",
 			Forms: function.Each(function.PerTask(currentSetting), "text -> text", "text, bool -> text")},
 		{Name: "partition_id", Doc: "Gives the number of the partition in which a row is computed.", Example: "partition_id()", Gives: "0",

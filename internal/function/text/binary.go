@@ -19,11 +19,11 @@ import (
 // Binary returns the functions of bytea, encodings and digests.
 func Binary() function.Family {
 	return function.Family{Title: "Binary strings", Defs: []function.Def{
-		{Name: "||", Doc: "Joins two binary strings.", Example: `'\xde'::bytea || '\xad'`, Gives: `\xdead`,
+		{Name: "||", Traits: function.FailsRarely, Doc: "Joins two binary strings.", Example: `'\xde'::bytea || '\xad'`, Gives: `\xdead`,
 			Forms: function.Each(function.BuildRows(joinPair), "bytea, bytea -> bytea")},
 		{Name: "length", Doc: "Counts bytes.", Example: `length('\xdead'::bytea)`, Gives: "2",
 			Forms: forms{total("bytea -> int4", function.Metered(byteLengths))}},
-		{Name: "substring", Aliases: []string{"substr"}, Doc: "Takes the bytes from a position on, or so many of them.",
+		{Name: "substring", Traits: function.FailsByLaterArgs, Aliases: []string{"substr"}, Doc: "Takes the bytes from a position on, or so many of them.",
 			Example: `substring('\xdead'::bytea FROM 2)`, Gives: `\xad`, Forms: inBytes.substringForms("bytea")},
 		{Name: "position", Doc: "Finds where some bytes first occur, or gives 0.",
 			Example: `position('\xad'::bytea IN '\xdead'::bytea)`, Gives: "2",

@@ -14,7 +14,7 @@ import (
 
 func formatting() []function.Def {
 	return []function.Def{
-		{Name: "||", Doc: "Joins two strings, or a string and the text of any value.", Example: "'a' || 1", Gives: "a1",
+		{Name: "||", Traits: function.FailsRarely, Doc: "Joins two strings, or a string and the text of any value.", Example: "'a' || 1", Gives: "a1",
 			Forms: forms{
 				function.Of("text, text -> text", function.BuildRows(joinPair)).With(function.NullsIgnored),
 				printing("text, anynonarray -> text", (*printer).joinCasts),

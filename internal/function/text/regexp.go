@@ -13,11 +13,11 @@ import (
 
 func regularExpressions() []function.Def {
 	return []function.Def{
-		{Name: "~", Doc: "Tests for a match of a regular expression.", Example: "'hello' ~ 'l+o$'", Gives: "t",
+		{Name: "~", Traits: function.FailsByLaterArgs | function.Matches, Doc: "Tests for a match of a regular expression.", Example: "'hello' ~ 'l+o$'", Gives: "t",
 			Forms: matching("", true)},
-		{Name: "!~", Doc: "Tests for no match.", Example: "'hello' !~ '^h'", Gives: "f", Forms: matching("", false)},
-		{Name: "~*", Doc: "Tests for a match, ignoring case.", Example: "'Hello' ~* '^h'", Gives: "t", Forms: matching("i", true)},
-		{Name: "!~*", Doc: "Tests for no match, ignoring case.", Example: "'Hello' !~* 'x'", Gives: "t", Forms: matching("i", false)},
+		{Name: "!~", Traits: function.FailsByLaterArgs | function.Mismatches, Doc: "Tests for no match.", Example: "'hello' !~ '^h'", Gives: "f", Forms: matching("", false)},
+		{Name: "~*", Traits: function.FailsByLaterArgs | function.Matches, Doc: "Tests for a match, ignoring case.", Example: "'Hello' ~* '^h'", Gives: "t", Forms: matching("i", true)},
+		{Name: "!~*", Traits: function.FailsByLaterArgs | function.Mismatches, Doc: "Tests for no match, ignoring case.", Example: "'Hello' !~* 'x'", Gives: "t", Forms: matching("i", false)},
 		{Name: "similar_to_escape", Example: "'abc' SIMILAR TO '%(b|d)%'", Gives: "t", Forms: forms{
 			function.Of("text -> text", function.Build1(func(dst []byte, s string) ([]byte, error) { return similarToEscape(dst, s, `\`) })),
 			function.Of("text, text -> text", function.Build2(similarToEscape)),
@@ -35,7 +35,7 @@ func regularExpressions() []function.Def {
 			Example: "regexp_substr('a1b22', '[0-9]+', 1, 2)", Gives: "22",
 			Forms: search{name: "regexp_substr", start: 2, flags: 4}.
 				forms(trying((*search).substr), "text", 2, "text", "text", "int4", "int4", "text", "int4")},
-		{Name: "substring", Doc: "Takes the first match, or its first group; with an escape, the pattern is SIMILAR TO's.",
+		{Name: "substring", Traits: function.FailsByLaterArgs, Doc: "Takes the first match, or its first group; with an escape, the pattern is SIMILAR TO's.",
 			Example: "substring('id=42;' FROM '[0-9]+')", Gives: "42",
 			Forms: search{}.forms(trying((*search).substring), "text", 2, "text", "text", "text")},
 		{Name: "regexp_replace", Doc: "Replaces the first match, the nth from a start, or with flag `g` all; `\\1` is a group.",

@@ -4,6 +4,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/plan"
 )
@@ -50,7 +51,7 @@ func (all calls) evaluate(batch *vector.Batch) error {
 
 // start begins the calls for one row of arguments, and returns the length of the longest.
 func (all calls) start(row int) (longest int64, err error) {
-	defer function.Catch(&err)
+	defer sqlerr.Catch(&err)
 	for _, c := range all {
 		if c.rows, err = c.cursor.Start(c.args, row); err != nil {
 			return 0, err
@@ -63,7 +64,7 @@ func (all calls) start(row int) (longest int64, err error) {
 // appendRows adds n rows from row first on, and pads the calls that have ended with NULL.
 // It returns the vectors of out that follow the calls' own.
 func (all calls) appendRows(out []*vector.Vector, first int64, n int) (rest []*vector.Vector, err error) {
-	defer function.Catch(&err)
+	defer sqlerr.Catch(&err)
 	for _, c := range all {
 		given := int(min(max(c.rows-first, 0), int64(n)))
 		if given > 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/format/csv/record"
 )
 
@@ -27,21 +28,21 @@ type Copy struct {
 
 // NewCopy checks the options of COPY FROM or COPY TO, among them FORMAT text or csv.
 // The columns are those that the statement copies.
-func NewCopy(columns []storage.Column, options []Option, from bool, locale types.Locale) (*Copy, error) {
+func NewCopy(columns []storage.Column, options []format.Option, from bool, locale types.Locale) (*Copy, error) {
 	c := &Copy{columns: columns, locale: locale, dialect: record.Dialect{Syntax: record.CopyText, MaxBytes: copyRowBytes}}
 	d := &c.dialect
 	given, err := setters{
-		"format":              into(&d.Syntax, Option.syntax),
-		"delimiter delim sep": into(&d.Delimiter, Option.requiredCharacter),
-		"null nullstr":        into(&d.Null, Option.text),
-		"quote":               into(&d.Quote, Option.requiredCharacter),
-		"escape":              into(&d.Escape, Option.requiredCharacter),
+		"format":              into(&d.Syntax, option.syntax),
+		"delimiter delim sep": into(&d.Delimiter, option.requiredCharacter),
+		"null nullstr":        into(&d.Null, option.text),
+		"quote":               into(&d.Quote, option.requiredCharacter),
+		"escape":              into(&d.Escape, option.requiredCharacter),
 		"header":              c.setHeader,
-		"encoding":            into(&c.encoding, Option.encoding),
+		"encoding":            into(&c.encoding, option.encoding),
 		"force_quote":         into(&c.forceQuote, c.columnSet),
 		"force_null":          into(&c.forceNull, c.columnSet),
 		"force_not_null":      into(&c.forceNotNull, c.columnSet),
-		"escape_formulas":     into(&c.escapeFormulas, Option.boolean),
+		"escape_formulas":     into(&c.escapeFormulas, option.boolean),
 	}.apply(options)
 	if err != nil {
 		return nil, err
@@ -60,16 +61,13 @@ func NewCopy(columns []storage.Column, options []Option, from bool, locale types
 	return c, c.checkCharacters()
 }
 
-// WriteForDetection has CSV written for readers that must guess the delimiter, and not as PostgreSQL does.
-func (c *Copy) WriteForDetection() { c.isForDetection = true }
-
 // Delimiter returns what separates fields.
 func (c *Copy) Delimiter() byte { return c.dialect.Delimiter }
 
 // Header reports whether the first line is a header, and whether it must name the columns in their order.
 func (c *Copy) Header() (has, mustMatch bool) { return c.header, c.matchHeader }
 
-func (o Option) syntax() (record.Syntax, error) {
+func (o option) syntax() (record.Syntax, error) {
 	name, err := o.text()
 	switch name = strings.ToLower(name); {
 	case err != nil || name == "text":
@@ -80,7 +78,7 @@ func (o Option) syntax() (record.Syntax, error) {
 	return 0, sqlerr.New(sqlerr.InvalidParameterValue, "COPY format %q not recognized", name)
 }
 
-func (c *Copy) setHeader(o Option) (err error) {
+func (c *Copy) setHeader(o option) (err error) {
 	if c.matchHeader = len(o.Values) == 1 && strings.EqualFold(o.Values[0], "match"); c.matchHeader {
 		c.header = true
 	} else if c.header, err = o.boolean(); err != nil {
@@ -89,7 +87,7 @@ func (c *Copy) setHeader(o Option) (err error) {
 	return nil
 }
 
-func (c *Copy) columnSet(o Option) ([]bool, error) {
+func (c *Copy) columnSet(o option) ([]bool, error) {
 	names, err := o.list()
 	set := slices.Repeat([]bool{slices.Equal(names, []string{"*"})}, len(c.columns))
 	for _, name := range names {

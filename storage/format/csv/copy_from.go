@@ -5,34 +5,17 @@ import (
 	"errors"
 	"io"
 
-	"github.com/stagecut/stagecut/internal/column/vector"
-	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/format/csv/field"
 	"github.com/stagecut/stagecut/storage/format/csv/record"
 )
 
-// Read emits the rows of a stream, up to its end or to a line that is only `\.`.
-// Errors call the stream by name, as in "COPY name, line 3".
-func (c *Copy) Read(ctx context.Context, name string, in io.Reader, emit vector.Emit) error {
-	f := c.newFile(File{Name: name})
-	r, _, err := c.begin(decoded(in, c.encoding))
-	if err != nil {
-		return f.blame(0, err)
-	}
-	request := &storage.ScanRequest{BatchRows: vector.BatchRows}
-	for i, column := range c.columns {
-		request.Output = append(request.Output, expr.NewColumn(column.Name, column.Type))
-		request.Columns = append(request.Columns, storage.ScanColumn{Index: i, Column: request.Output[i]})
-	}
-	return newTask(ctx, request, c.locale, emit).readRecords(f, r, func(fault error) error { return f.blame(0, fault) })
-}
-
 // Table returns the rows of a file as a table, which is read in parallel.
-func (c *Copy) Table(file File) (*Table, error) {
+func (c *Copy) Table(ctx context.Context, file format.File) (*Table, error) {
 	f := c.newFile(file)
-	if err := c.inspect(f); err != nil {
+	if err := c.inspect(ctx, f); err != nil {
 		return nil, f.blame(0, err)
 	}
 	t := &Table{name: file.Name, files: []*textFile{f}}
@@ -43,17 +26,17 @@ func (c *Copy) Table(file File) (*Table, error) {
 }
 
 // FirstLine returns the fields of a file's first line, be it a header or a row. A NULL is empty.
-func (c *Copy) FirstLine(file File) ([]string, error) {
+func (c *Copy) FirstLine(ctx context.Context, file format.File) ([]string, error) {
 	f := c.newFile(file)
-	fields, err := c.firstLine(f)
+	fields, err := c.firstLine(ctx, f)
 	if err != nil {
 		return nil, f.blame(0, err)
 	}
 	return fields, nil
 }
 
-func (c *Copy) firstLine(f *textFile) (fields []string, err error) {
-	handle, err := f.open()
+func (c *Copy) firstLine(ctx context.Context, f *textFile) (fields []string, err error) {
+	handle, err := f.open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -77,8 +60,12 @@ func (c *Copy) firstLine(f *textFile) (fields []string, err error) {
 	return fields, unlessEOF(err)
 }
 
-func (c *Copy) newFile(file File) *textFile {
-	f := &textFile{source: newSource(file, byExtension, c.encoding), dialect: c.dialect, width: len(c.columns), isCopy: true}
+func (c *Copy) newFile(file format.File) *textFile {
+	var compression format.Compression
+	if file.Path == "" { // It came from a client, and has the name of its table.
+		compression = format.Uncompressed
+	}
+	f := &textFile{source: newSource(file, compression, c.encoding), dialect: c.dialect, width: len(c.columns), isCopy: true}
 	conventions := &field.Conventions{Nulls: []string{c.dialect.Null}}
 	for i, column := range c.columns {
 		f.names, f.fields = append(f.names, column.Name), append(f.fields, i)
@@ -91,8 +78,8 @@ func (c *Copy) newFile(file File) *textFile {
 }
 
 // inspect finds where a file's rows begin, and the line end that every range of it must then use.
-func (c *Copy) inspect(f *textFile) error {
-	handle, err := f.open()
+func (c *Copy) inspect(ctx context.Context, f *textFile) error {
+	handle, err := f.open(ctx)
 	if err != nil {
 		return err
 	}
@@ -113,7 +100,7 @@ func (c *Copy) inspect(f *textFile) error {
 	}
 	if f.dialect.Ending = r.Ending; f.isSeekable() {
 		// No range can know that the data ended before it.
-		f.whole, err = record.HasEndMarker(handle, f.info.Size())
+		f.whole, err = record.HasEndMarker(handle, f.bytes)
 	}
 	return err
 }

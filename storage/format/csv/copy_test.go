@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -20,23 +19,17 @@ func columnsOf(columnTypes ...types.Type) (columns []storage.Column) {
 	return columns
 }
 
-// load reads text as a stream and as a file, which must agree.
 func load(t *testing.T, columns []storage.Column, options, text string) (rows []string, err error) {
 	t.Helper()
-	format, err := NewCopy(columns, named(options), true, types.Locale{Zone: time.UTC})
+	rules, err := NewCopy(columns, named(options), true, types.Locale{Zone: time.UTC})
 	if err != nil {
 		return nil, err
 	}
-	err = format.Read(t.Context(), "t", strings.NewReader(text), collect(&rows))
-	var fileRows []string
-	table, fileErr := format.Table(memoryFile("t", text))
-	if fileErr == nil {
-		fileRows, fileErr = scanRows(t, table, everything(table))
+	table, err := rules.Table(t.Context(), memoryFile("t", text))
+	if err != nil {
+		return nil, err
 	}
-	if fmt.Sprint(err) != fmt.Sprint(fileErr) || err == nil && !slices.Equal(rows, fileRows) {
-		t.Errorf("%.99q: a stream gives %d rows and %v, a file %d and %v", text, len(rows), err, len(fileRows), fileErr)
-	}
-	return rows, err
+	return scanRows(t, table, everything(table))
 }
 
 func TestCopyFrom(t *testing.T) {

@@ -27,7 +27,7 @@ var (
 var typeAliases = map[string]string{"double": "float8", "string": "text", "datetime": "timestamp"}
 
 // declarations reads types, or names with types, from a list or from one text with commas.
-func (o Option) declarations() ([]declaration, error) {
+func (o option) declarations() ([]declaration, error) {
 	values, err := o.list()
 	var declared []declaration
 	for _, item := range listItem.FindAllString(strings.Trim(strings.Join(values, ","), "{} "), -1) {

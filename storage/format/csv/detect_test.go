@@ -9,6 +9,8 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 func TestHeaderEvidence(t *testing.T) {
@@ -114,7 +116,7 @@ func TestQuoting(t *testing.T) {
 
 func TestValuesThatSayLittle(t *testing.T) {
 	late := "id,n\n" + strings.Repeat("1,\n", defaultSampleRows+1) + "2,7\n"
-	table, err := New(t.Context(), "t", []File{memoryFile("x.csv", late)}, Options{})
+	table, err := New(t.Context(), "t", []format.File{memoryFile("x.csv", late)}, Options{})
 	if err != nil || table.Columns()[1].Type.Kind != types.Int8 {
 		t.Errorf("a column that is empty in the sample: %v, error %v", table, err)
 	}
@@ -148,7 +150,7 @@ func TestSeveralFiles(t *testing.T) {
 }
 
 func TestStoredColumnOutweighsConstant(t *testing.T) {
-	files := []File{memoryFile("a.csv", "n,Year,filename\n1,1999,x\n"), memoryFile("b.csv", "n\n2\n")}
+	files := []format.File{memoryFile("a.csv", "n,Year,filename\n1,1999,x\n"), memoryFile("b.csv", "n\n2\n")}
 	for i := range files {
 		files[i].Constants = []types.Value{{Int: 2024}}
 	}
@@ -165,14 +167,14 @@ func TestStoredColumnOutweighsConstant(t *testing.T) {
 func TestCancelStopsOpeningFiles(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	files, opened := make([]File, 100), 0
+	files, opened := make([]format.File, 100), 0
 	for i := range files {
 		file := memoryFile(fmt.Sprint(i, ".csv"), "a\n1\n")
-		files[i] = File{Name: file.Name, Open: func() (Handle, error) {
+		files[i] = format.File{Name: file.Name, Open: func(context.Context) (objstore.Reader, error) {
 			if opened++; opened == 10 {
 				cancel()
 			}
-			return file.Open()
+			return file.Open(t.Context())
 		}}
 	}
 	if _, err := New(ctx, "t", files, Options{}); !errors.Is(err, context.Canceled) || opened != 10 {

@@ -1,11 +1,8 @@
 package csv
 
 import (
-	"bytes"
-	"io/fs"
 	"strings"
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -16,28 +13,18 @@ import (
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
 )
 
-type memoryHandle struct {
-	fs.File
-	*bytes.Reader
-}
-
-func memoryFile(name, text string) File {
-	files := fstest.MapFS{name: {Data: []byte(text)}}
-	return File{Name: name, Open: func() (Handle, error) {
-		file, err := files.Open(name)
-		return memoryHandle{file, bytes.NewReader(files[name].Data)}, err
-	}}
-}
+func memoryFile(name, text string) format.File { return format.FileOf(name, strings.NewReader(text)) }
 
 // named reads options written as "name=value & name & ...".
-func named(text string) (options []Option) {
+func named(text string) (options []format.Option) {
 	for item := range strings.SplitSeq(text, " & ") {
 		if name, value, hasValue := strings.Cut(item, "="); hasValue {
-			options = append(options, Option{Name: name, Values: strings.Split(value, " + ")})
+			options = append(options, format.Option{Name: name, Values: strings.Split(value, " + ")})
 		} else if name != "" {
-			options = append(options, Option{Name: name})
+			options = append(options, format.Option{Name: name})
 		}
 	}
 	return options
@@ -84,7 +71,7 @@ func scanRows(t *testing.T, table *Table, request storage.ScanRequest) (rows []s
 }
 
 // describeTable returns the columns and then the rows, with " / " between them.
-func describeTable(t *testing.T, options Options, files ...File) (string, error) {
+func describeTable(t *testing.T, options Options, files ...format.File) (string, error) {
 	t.Helper()
 	table, err := New(t.Context(), "t", files, options)
 	if err != nil {

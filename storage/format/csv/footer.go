@@ -45,7 +45,7 @@ func (d *detector) findFooter(p *preview) (last []previewRow, err error) {
 		rowBytes := (p.rows[len(p.rows)-1].end.offset - f.start.offset) / int64(len(p.rows))
 		t := &tail{size: int(min(leastTailBytes+2*int64(tailRows+d.footer)*rowBytes, mostTailBytes))}
 		if t.end = f.start.offset; f.isSeekable() {
-			t.end = max(t.end, f.info.Size()-int64(t.size))
+			t.end = max(t.end, f.bytes-int64(t.size))
 		} else if d.whole == nil && d.footer == 0 {
 			f.unseenTail = t.size
 			return nil, nil
@@ -62,7 +62,7 @@ func (d *detector) findFooter(p *preview) (last []previewRow, err error) {
 		}
 	}
 	if notes > len(last) {
-		return nil, Option{Name: "skip_footer"}.invalid("no more than the rows at the end of the file")
+		return nil, option{Name: "skip_footer"}.invalid("no more than the rows at the end of the file")
 	}
 	if notes > 0 {
 		f.end, f.hasFooter = last[len(last)-notes].start.offset, true

@@ -7,8 +7,10 @@ import (
 	"io"
 	"slices"
 
+	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/format/csv/field"
 	"github.com/stagecut/stagecut/storage/format/csv/record"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // A file of up to smallFileBytes is read once, and then inspected in memory, unless its text is
@@ -23,7 +25,7 @@ type detector struct {
 	*settings
 	ctx    context.Context
 	file   *textFile
-	handle Handle
+	handle objstore.Reader
 	// whole is the text of a small file.
 	whole []byte
 	// first is the table's first file, unless this is it.
@@ -32,7 +34,7 @@ type detector struct {
 
 // withFile calls use with a detector of an open file, and blames the file for what fails.
 func (s *settings) withFile(ctx context.Context, f *textFile, use func(*detector) error) error {
-	handle, err := f.open()
+	handle, err := f.open(ctx)
 	if err == nil {
 		defer handle.Close()
 		err = use(&detector{settings: s, ctx: ctx, file: f, handle: handle})
@@ -60,7 +62,7 @@ func (d *detector) stream(offset int64, use func(io.Reader) error) error {
 		return err
 	}
 	defer release()
-	return use(cancelable{d.ctx, in})
+	return use(format.Cancelable(d.ctx, in))
 }
 
 // read calls use with a reader of the file's text from its start.
@@ -74,7 +76,7 @@ func (d *detector) inspect() error {
 	if err := f.heedByteOrderMark(d.handle); err != nil {
 		return err
 	}
-	if f.info.Size() <= smallFileBytes {
+	if f.bytes <= smallFileBytes {
 		if err := d.stream(0, d.keepIfSmall); err != nil {
 			return err
 		}
@@ -106,7 +108,7 @@ func (d *detector) inspect() error {
 }
 
 func (d *detector) keepIfSmall(in io.Reader) error {
-	text := bytes.NewBuffer(make([]byte, 0, d.file.info.Size()+bytes.MinRead))
+	text := bytes.NewBuffer(make([]byte, 0, d.file.bytes+bytes.MinRead))
 	n, err := text.ReadFrom(io.LimitReader(in, smallTextBytes))
 	if n < smallTextBytes {
 		d.whole = text.Bytes()

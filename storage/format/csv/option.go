@@ -16,19 +16,17 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage/format"
 )
 
-// Option is a named value as text. A list has several Values, and a bare name has none.
-type Option struct {
-	Name   string
-	Values []string
-}
+// option adds the ways in which this format reads a value.
+type option format.Option
 
 // setters has a function for each option, under its spellings with blanks between them.
-type setters map[string]func(Option) error
+type setters map[string]func(option) error
 
 // apply calls each option's setter, and returns the first spellings of those that were given.
-func (s setters) apply(options []Option) (given map[string]bool, err error) {
+func (s setters) apply(options []format.Option) (given map[string]bool, err error) {
 	spellings := map[string]string{}
 	for key := range s {
 		for spelling := range strings.FieldsSeq(key) {
@@ -36,11 +34,11 @@ func (s setters) apply(options []Option) (given map[string]bool, err error) {
 		}
 	}
 	given = map[string]bool{}
-	for _, option := range options {
-		key, known := spellings[strings.ToLower(option.Name)]
+	for _, o := range options {
+		key, known := spellings[strings.ToLower(o.Name)]
 		if !known {
-			err := sqlerr.New(sqlerr.SyntaxError, "option %q not recognized", option.Name)
-			if nearest, found := function.Nearest(option.Name, slices.Sorted(maps.Keys(spellings))); found {
+			err := sqlerr.New(sqlerr.SyntaxError, "option %q not recognized", o.Name)
+			if nearest, found := function.Nearest(o.Name, slices.Sorted(maps.Keys(spellings))); found {
 				err = err.WithHint("Perhaps you meant %q.", nearest)
 			}
 			return nil, err
@@ -50,7 +48,7 @@ func (s setters) apply(options []Option) (given map[string]bool, err error) {
 			return nil, sqlerr.New(sqlerr.SyntaxError, "conflicting or redundant options").WithDetail("Option %q is given twice.", name)
 		}
 		given[name] = true
-		if err := s[key](option); err != nil {
+		if err := s[key](option(o)); err != nil {
 			return nil, err
 		}
 	}
@@ -58,25 +56,25 @@ func (s setters) apply(options []Option) (given map[string]bool, err error) {
 }
 
 // into returns a setter that stores what parse makes of an option.
-func into[T any](target *T, parse func(Option) (T, error)) func(Option) error {
-	return func(o Option) (err error) {
+func into[T any](target *T, parse func(option) (T, error)) func(option) error {
+	return func(o option) (err error) {
 		*target, err = parse(o)
 		return err
 	}
 }
 
-func (o Option) invalid(wanted string) *sqlerr.Error {
+func (o option) invalid(wanted string) *sqlerr.Error {
 	return sqlerr.New(sqlerr.InvalidParameterValue, "option %q must be %s", o.Name, wanted)
 }
 
-func (o Option) list() ([]string, error) {
+func (o option) list() ([]string, error) {
 	if len(o.Values) == 0 {
 		return nil, sqlerr.New(sqlerr.SyntaxError, "%s requires a parameter", o.Name)
 	}
 	return o.Values, nil
 }
 
-func (o Option) text() (string, error) {
+func (o option) text() (string, error) {
 	values, err := o.list()
 	if err != nil {
 		return "", err
@@ -87,7 +85,7 @@ func (o Option) text() (string, error) {
 	return values[0], nil
 }
 
-func (o Option) boolean() (bool, error) {
+func (o option) boolean() (bool, error) {
 	if len(o.Values) == 0 {
 		return true, nil
 	}
@@ -98,8 +96,8 @@ func (o Option) boolean() (bool, error) {
 	return value, nil
 }
 
-func integerBetween(least, most int) func(Option) (int, error) {
-	return func(o Option) (int, error) {
+func integerBetween(least, most int) func(option) (int, error) {
+	return func(o option) (int, error) {
 		n, err := strconv.Atoi(strings.Join(o.Values, ","))
 		if err != nil || n < least || n > most {
 			return 0, o.invalid("an integer from " + strconv.Itoa(least) + " to " + strconv.Itoa(most))
@@ -109,7 +107,7 @@ func integerBetween(least, most int) func(Option) (int, error) {
 }
 
 // character returns one ASCII character, or 0 for the empty string.
-func (o Option) character() (byte, error) {
+func (o option) character() (byte, error) {
 	text, err := o.text()
 	switch {
 	case err != nil || text == "":
@@ -124,7 +122,7 @@ func (o Option) character() (byte, error) {
 	return text[0], nil
 }
 
-func (o Option) requiredCharacter() (byte, error) {
+func (o option) requiredCharacter() (byte, error) {
 	c, err := o.character()
 	if err == nil && c == 0 {
 		err = sqlerr.New(sqlerr.FeatureNotSupported, "option %q must be a single one-byte character", o.Name)
@@ -133,7 +131,7 @@ func (o Option) requiredCharacter() (byte, error) {
 }
 
 // encoding returns nil for UTF-8.
-func (o Option) encoding() (encoding.Encoding, error) {
+func (o option) encoding() (encoding.Encoding, error) {
 	text, err := o.text()
 	if err != nil {
 		return nil, err

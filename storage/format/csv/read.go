@@ -7,11 +7,11 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
-	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/format/csv/field"
 	"github.com/stagecut/stagecut/storage/format/csv/record"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // task turns records into the batches of one partition.
@@ -20,35 +20,17 @@ type task struct {
 	ctx    context.Context
 	locale types.Locale
 	emit   vector.Emit
-	// predicate is nil without filters, and buffers without an account.
-	predicate *expr.Predicate
-	buffers   *memory.Reservation
-	// all has a vector for each of the request's Columns, and output shares some.
-	all, output *vector.Batch
-}
-
-func newTask(ctx context.Context, request *storage.ScanRequest, locale types.Locale, emit vector.Emit) *task {
-	t := &task{ScanRequest: request, ctx: ctx, locale: locale, emit: emit, all: &vector.Batch{}, output: &vector.Batch{}}
-	vectors := map[*expr.Column]*vector.Vector{}
-	for _, c := range request.Columns {
-		vectors[c.Column] = vector.New(c.Column.Of)
-		t.all.Columns = append(t.all.Columns, vectors[c.Column])
-	}
-	for _, c := range request.Output {
-		t.output.Columns = append(t.output.Columns, vectors[c])
-	}
-	return t
+	// buffers is nil without an account.
+	buffers *memory.Reservation
+	// all has a vector for each of the request's Columns.
+	all *vector.Batch
 }
 
 // Read implements [storage.Scan].
 func (s *scan) Read(read storage.Read, emit vector.Emit) error {
-	t := newTask(read.Context, &s.ScanRequest, read.Env.Locale, emit)
-	if len(s.Filters) > 0 {
-		input := make([]*expr.Column, len(s.Columns))
-		for i, c := range s.Columns {
-			input[i] = c.Column
-		}
-		t.predicate = expr.NewPredicate(s.Filters, input, read.Env)
+	t := &task{
+		ScanRequest: &s.ScanRequest, ctx: read.Context, locale: read.Env.Locale,
+		emit: s.Filtering(read.Env, emit), all: s.NewBatch(),
 	}
 	if read.Memory != nil {
 		t.buffers = read.Memory.Reserve("CSV scan")
@@ -64,7 +46,7 @@ func (s *scan) Read(read storage.Read, emit vector.Emit) error {
 
 func (t *task) readPiece(p piece) error {
 	f := p.file
-	handle, err := f.open()
+	handle, err := f.open(t.ctx)
 	if err != nil {
 		return f.blame(0, err)
 	}
@@ -87,7 +69,7 @@ func (t *task) readPiece(p piece) error {
 }
 
 // readStream reads a file that cannot be cut, and then checks its end if nothing has seen that yet.
-func (t *task) readStream(f *textFile, handle Handle) error {
+func (t *task) readStream(f *textFile, handle objstore.Reader) error {
 	in, release, err := f.text(handle, f.start.offset)
 	if err != nil {
 		return f.blame(0, err)
@@ -126,7 +108,7 @@ func (t *task) readRecords(f *textFile, r *record.Reader, blame func(error) erro
 				return err
 			}
 		}
-		if err := t.filterAndEmit(); err != nil {
+		if err := t.emit(t.all); err != nil {
 			return err
 		}
 	}
@@ -156,20 +138,6 @@ func (t *task) convert(f *textFile, block *record.Block, converters []*field.Con
 		}
 	}
 	return fault
-}
-
-func (t *task) filterAndEmit() error {
-	t.output.Len, t.output.Sel = t.all.Len, nil
-	if t.predicate != nil {
-		rows, err := t.predicate.Select(t.all)
-		if err != nil || len(rows) == 0 {
-			return err
-		}
-		if len(rows) < t.all.Len {
-			t.output.Sel = rows
-		}
-	}
-	return t.emit(t.output)
 }
 
 func countLines(ctx context.Context, in io.Reader) (lines int64, err error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // partitionBytesPerRow, times the rows in a batch, is the least text that is worth a task.
@@ -33,7 +34,7 @@ type cuts struct {
 }
 
 // offset returns where piece i begins, or -1 if the piece before it takes its rows.
-func (c *cuts) offset(handle Handle, i int) (int64, error) {
+func (c *cuts) offset(handle objstore.Reader, i int) (int64, error) {
 	f, n := c.file, int64(len(c.moved))
 	even := func(i int) int64 { return f.start.offset + f.weight()/n*int64(i) }
 	switch {
@@ -55,7 +56,7 @@ func (c *cuts) offset(handle Handle, i int) (int64, error) {
 }
 
 // bounds returns the piece's range of a seekable file.
-func (p piece) bounds(handle Handle) (start, end int64, err error) {
+func (p piece) bounds(handle objstore.Reader) (start, end int64, err error) {
 	if start, err = p.offset(handle, p.index); start < 0 {
 		return 0, 0, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/format/csv/field"
 	"github.com/stagecut/stagecut/storage/format/csv/record"
 )
@@ -31,7 +32,7 @@ type settings struct {
 
 	dialect     record.Dialect
 	conventions field.Conventions
-	compression compression
+	compression format.Compression
 	encoding    encoding.Encoding
 
 	detect, header, allText  bool
@@ -40,37 +41,37 @@ type settings struct {
 	declared                 []declaration
 }
 
-func newSettings(options []Option) (s *settings, err error) {
+func newSettings(options []format.Option) (s *settings, err error) {
 	s = &settings{dialect: record.Dialect{Quote: '"', MaxBytes: defaultRowBytes}, detect: true}
 	var thousands string
 	var columns []declaration
 	byName := true
 	s.given, err = setters{
-		"delim delimiter sep separator":    into(&s.dialect.Delimiter, Option.requiredCharacter),
-		"quote":                            into(&s.dialect.Quote, Option.character),
-		"escape":                           into(&s.dialect.Escape, Option.character),
-		"comment":                          into(&s.dialect.Comment, Option.text),
-		"skip_initial_space":               into(&s.dialect.Spaced, Option.boolean),
-		"skip_blank_rows":                  into(&s.dialect.SkipBlank, Option.boolean),
-		"null_padding":                     into(&s.dialect.PadShort, Option.boolean),
+		"delim delimiter sep separator":    into(&s.dialect.Delimiter, option.requiredCharacter),
+		"quote":                            into(&s.dialect.Quote, option.character),
+		"escape":                           into(&s.dialect.Escape, option.character),
+		"comment":                          into(&s.dialect.Comment, option.text),
+		"skip_initial_space":               into(&s.dialect.Spaced, option.boolean),
+		"skip_blank_rows":                  into(&s.dialect.SkipBlank, option.boolean),
+		"null_padding":                     into(&s.dialect.PadShort, option.boolean),
 		"max_line_size maximum_line_size":  into(&s.dialect.MaxBytes, integerBetween(leastRowBytes, mostRowBytes)),
-		"header":                           into(&s.header, Option.boolean),
+		"header":                           into(&s.header, option.boolean),
 		"skip":                             into(&s.skip, integerBetween(0, math.MaxInt32)),
 		"skip_footer skipfooter":           into(&s.footer, integerBetween(0, 1000)),
-		"nullstr null":                     into(&s.conventions.Nulls, Option.list),
-		"names column_names":               into(&s.names, Option.list),
-		"types column_types dtypes":        into(&s.declared, Option.declarations),
-		"columns":                          into(&columns, Option.declarations),
-		"all_varchar all_text":             into(&s.allText, Option.boolean),
+		"nullstr null":                     into(&s.conventions.Nulls, option.list),
+		"names column_names":               into(&s.names, option.list),
+		"types column_types dtypes":        into(&s.declared, option.declarations),
+		"columns":                          into(&columns, option.declarations),
+		"all_varchar all_text":             into(&s.allText, option.boolean),
 		"sample_size":                      into(&s.sampleRows, integerBetween(-1, math.MaxInt32)),
-		"dateformat date_format":           into(&s.conventions.DateLayout, Option.layout),
-		"timestampformat timestamp_format": into(&s.conventions.TimestampLayout, Option.layout),
-		"decimal_separator decimal":        into(&s.conventions.Notation.Decimal, Option.requiredCharacter),
-		"thousands thousands_separator":    into(&thousands, Option.text),
-		"encoding":                         into(&s.encoding, Option.encoding),
-		"compression":                      into(&s.compression, Option.compression),
-		"auto_detect":                      into(&s.detect, Option.boolean),
-		"union_by_name":                    into(&byName, Option.boolean),
+		"dateformat date_format":           into(&s.conventions.DateLayout, option.layout),
+		"timestampformat timestamp_format": into(&s.conventions.TimestampLayout, option.layout),
+		"decimal_separator decimal":        into(&s.conventions.Notation.Decimal, option.requiredCharacter),
+		"thousands thousands_separator":    into(&thousands, option.text),
+		"encoding":                         into(&s.encoding, option.encoding),
+		"compression":                      into(&s.compression, option.compression),
+		"auto_detect":                      into(&s.detect, option.boolean),
+		"union_by_name":                    into(&byName, option.boolean),
 	}.apply(options)
 	if err != nil {
 		return nil, err
@@ -105,9 +106,9 @@ func (s *settings) complete() error {
 	case d.Quote == 0 && d.Escape != 0:
 		return sqlerr.New(sqlerr.InvalidParameterValue, "an escape needs a quote")
 	case strings.ContainsAny(d.Comment, "\r\n"):
-		return Option{Name: "comment"}.invalid("within one line")
+		return option{Name: "comment"}.invalid("within one line")
 	case s.given["sample_size"] && s.sampleRows == 0:
-		return Option{Name: "sample_size"}.invalid("a number of rows, or -1 for all")
+		return option{Name: "sample_size"}.invalid("a number of rows, or -1 for all")
 	}
 	return nil
 }
@@ -118,7 +119,7 @@ func (s *settings) setColumns(columns []declaration) error {
 	}
 	for _, column := range columns {
 		if column.name == "" {
-			return Option{Name: "columns"}.invalid("names with types, as in 'id bigint, price numeric(10,2)'")
+			return option{Name: "columns"}.invalid("names with types, as in 'id bigint, price numeric(10,2)'")
 		}
 		s.names, s.declared = append(s.names, column.name), append(s.declared, declaration{as: column.as})
 	}
@@ -134,9 +135,9 @@ func (s *settings) setThousands(separator string) error {
 	}
 	switch {
 	case n.Decimal != 0 && n.Decimal != '.' && n.Decimal != ',':
-		return Option{Name: "decimal_separator"}.invalid("'.' or ','")
+		return option{Name: "decimal_separator"}.invalid("'.' or ','")
 	case n.Grouped && (len(separator) > 1 || !strings.Contains(",. '", separator) || separator[0] == n.Decimal):
-		return Option{Name: "thousands"}.invalid("a comma, a point, a space or an apostrophe, " +
+		return option{Name: "thousands"}.invalid("a comma, a point, a space or an apostrophe, " +
 			"and not the decimal separator")
 	}
 	return nil
@@ -153,7 +154,7 @@ func (s *settings) sampleRowsOf(files int) int {
 	return max(defaultSampleRows/files, leastSampleRows)
 }
 
-func (o Option) layout() (field.Layout, error) {
+func (o option) layout() (field.Layout, error) {
 	format, err := o.text()
 	if err != nil {
 		return field.Layout{}, err
@@ -161,10 +162,18 @@ func (o Option) layout() (field.Layout, error) {
 	return field.ParseLayout(format)
 }
 
-func (o Option) compression() (compression, error) {
-	c, known := compressionNames[strings.ToLower(strings.Join(o.Values, ","))]
-	if !known || c == unreadable {
-		return c, o.invalid("auto, none, gzip, zstd or bzip2")
+// compression returns nothing if the file's name is to tell.
+func (o option) compression() (format.Compression, error) {
+	text, err := o.text()
+	switch name := strings.ToLower(text); {
+	case err != nil || name == "auto":
+		return "", err
+	case name == "none" || name == "uncompressed":
+		return format.Uncompressed, nil
+	default:
+		if named := format.CompressionOf("." + name); named != format.Uncompressed {
+			return named, nil
+		}
 	}
-	return c, nil
+	return "", o.invalid("auto, none, gzip, zstd or bzip2")
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/format/csv/field"
 	"github.com/stagecut/stagecut/storage/format/csv/record"
 )
@@ -30,7 +31,7 @@ import (
 // Options say how files make a table. The zero value takes everything from the files.
 type Options struct {
 	// Named are the options that the user gave read_csv.
-	Named []Option
+	Named []format.Option
 	// ConstantColumns follow the others and have one value per file, as Hive's folders
 	// give them. Where a file stores a column of such a name, in any case, its own
 	// values count instead. For the name "filename" that is an error.
@@ -89,15 +90,15 @@ func (f *textFile) constantAt(index int) *types.Value {
 
 // weight estimates the bytes of text that the file's rows take.
 func (f *textFile) weight() int64 {
-	if f.compression != uncompressed {
-		return f.info.Size() * usualCompression
+	if f.compression != format.Uncompressed {
+		return f.bytes * usualCompression
 	}
 	return max(f.size()-f.start.offset, 0)
 }
 
 // New samples the files and makes a table of them. Columns match by name: one that a
 // file lacks is NULL there, and one whose types differ takes a type that holds both.
-func New(ctx context.Context, name string, files []File, options Options) (*Table, error) {
+func New(ctx context.Context, name string, files []format.File, options Options) (*Table, error) {
 	s, err := newSettings(options.Named)
 	if err != nil {
 		return nil, err

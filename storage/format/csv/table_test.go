@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,6 +16,8 @@ import (
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 type example struct{ text, options, want string }
@@ -169,7 +172,7 @@ func TestInference(t *testing.T) {
 }
 
 func TestFilesMatchByName(t *testing.T) {
-	files := []File{memoryFile("a.csv", "id,x\n1,2\n"), memoryFile("b.csv", ""), memoryFile("c.csv", "X;y;id\n2,5;z;007\n")}
+	files := []format.File{memoryFile("a.csv", "id,x\n1,2\n"), memoryFile("b.csv", ""), memoryFile("c.csv", "X;y;id\n2,5;z;007\n")}
 	for i := range files {
 		files[i].Constants = []types.Value{{Int: int64(2020 + i)}}
 	}
@@ -178,14 +181,14 @@ func TestFilesMatchByName(t *testing.T) {
 	check(t, "three files", got, err, "id text,x numeric,y text,year int8 / 1|2|∅|2020 / 007|2.5|z|2022")
 
 	table, _ := New(t.Context(), "t", files, options)
-	table.files[0].Open = func() (Handle, error) { return nil, errors.New("a pruned file was opened") }
+	table.files[0].Open = func(context.Context) (objstore.Reader, error) { return nil, errors.New("a pruned file was opened") }
 	request := everything(table)
 	year := request.Output[3]
 	request.Filters = []expr.Expr{&expr.Compare{Op: expr.Gt, Left: year, Right: &expr.Constant{Value: types.Value{Int: 2020}, Of: year.Of}}}
 	rows, err := scanRows(t, table, request)
 	check(t, "pruned", strings.Join(rows, " / "), err, "007|2.5|z|2022")
 
-	table.files[1].Open = memoryFile("c.csv", "other").Open
+	table.files[1].Open = func(context.Context) (objstore.Reader, error) { return nil, objstore.Changed("it") }
 	_, err = scanRows(t, table, request)
 	check(t, "replaced", "", err, "!c.csv…changed")
 }
@@ -198,7 +201,7 @@ func TestLargeFileInRanges(t *testing.T) {
 			want = append(want, fmt.Sprint(i))
 		}
 	}
-	table, err := New(t.Context(), "t", []File{memoryFile("x.csv", text+"1,late,x\r\n")}, Options{Named: named("sample_size=500")})
+	table, err := New(t.Context(), "t", []format.File{memoryFile("x.csv", text+"1,late,x\r\n")}, Options{Named: named("sample_size=500")})
 	if err != nil {
 		t.Fatal(err)
 	}

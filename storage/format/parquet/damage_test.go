@@ -15,13 +15,14 @@ import (
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage/format"
 )
 
 // readDamaged reads a file that may be damaged. It must give an error that names
 // the file, or as many rows as it claims, each safe to look at.
 func readDamaged(t *testing.T, data []byte) (rows int, err error) {
 	t.Helper()
-	table, err := New(t.Context(), "t", []File{inMemory(data).file()}, Options{})
+	table, err := New(t.Context(), "t", []format.File{inMemory(data).file()}, Options{})
 	if err == nil {
 		if table.Statistics().Rows > 1e6 {
 			return 0, errors.New("too many rows to look at")

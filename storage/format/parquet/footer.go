@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/format/parquet/column"
 	"github.com/stagecut/stagecut/storage/format/parquet/meta"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // A file ends with its footer, the footer's size in four bytes, and the magic number with which it also begins.
@@ -58,7 +60,7 @@ func parseFooter(data []byte, fileSize int64) (*footer, error) {
 }
 
 // readFooter returns the bytes of a footer, in scratch if they fit.
-func readFooter(handle Handle, size int64, scratch []byte) ([]byte, error) {
+func readFooter(handle objstore.Reader, size int64, scratch []byte) ([]byte, error) {
 	var trailer [trailerBytes]byte
 	if size < int64(len(magic)+trailerBytes) {
 		return nil, errors.New("it is too short to be a Parquet file")
@@ -84,17 +86,12 @@ func readFooter(handle Handle, size int64, scratch []byte) ([]byte, error) {
 	return data, nil
 }
 
-// open opens a file and looks at its size and modification time.
-func (f *File) open() (Handle, fs.FileInfo, error) {
-	handle, err := f.Open()
+func (f *tableFile) open(ctx context.Context) (objstore.Reader, error) {
+	handle, err := f.Open(ctx)
 	if err != nil {
-		return nil, nil, ioError(err)
+		return nil, ioError(err)
 	}
-	info, err := handle.Stat()
-	if err != nil {
-		return nil, nil, errors.Join(ioError(err), handle.Close())
-	}
-	return handle, info, nil
+	return handle, nil
 }
 
 func ioError(err error) error {
@@ -117,7 +114,10 @@ func ioError(err error) error {
 
 // blame names the file, and the column if there is one, that err is about. An
 // error that has no SQLSTATE yet comes from a decoder, and so from damage.
-func (f *File) blame(columnName string, err error) error {
+func (f *tableFile) blame(columnName string, err error) error {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
 	place := fmt.Sprintf("Parquet file %q", f.Name)
 	if columnName != "" {
 		place = fmt.Sprintf("column %q of %s", columnName, place)

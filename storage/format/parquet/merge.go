@@ -21,8 +21,14 @@ func (t *Table) findColumns() error {
 	for index := len(t.options.Columns); index < len(t.columns); index++ {
 		constantColumns = append(constantColumns, index)
 	}
-	for _, f := range t.files {
+	if t.options.HasRowID {
+		t.columns = append(t.columns, storage.RowID)
+	}
+	for number, f := range t.files {
 		f.fields, f.constantColumns = make([]*column.Field, len(t.columns)), constantColumns
+		if t.options.HasRowID {
+			f.fields[len(t.columns)-1] = column.NewSequence(storage.RowID.Name, int64(number)<<storage.RowIDBits, 1)
+		}
 		for i, c := range t.options.Columns {
 			switch field := f.footer.Field(c.Name); {
 			case field == nil || !field.IsTyped() && field.Shape == column.Scalar:

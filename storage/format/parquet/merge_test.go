@@ -10,6 +10,7 @@ import (
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
 )
 
 func doubles(name string, values ...types.Value) sample {
@@ -60,7 +61,7 @@ func TestConflictBlocksOnlyItsColumn(t *testing.T) {
 }
 
 func TestStoredValuesWinOverConstants(t *testing.T) {
-	in := func(folder int64, columns ...sample) File {
+	in := func(folder int64, columns ...sample) format.File {
 		return inMemory(write(t, columns, 10)).file(types.Value{Int: folder})
 	}
 	options := Options{ConstantColumns: []storage.Column{{Name: "k", Type: types.Of(types.Int8)}}}
@@ -78,6 +79,6 @@ func TestStoredValuesWinOverConstants(t *testing.T) {
 	expectError(t, err, sqlerr.DatatypeMismatch, `"k"`, "folder")
 
 	options.Reserved = "k"
-	_, err = New(t.Context(), "t", []File{date}, options)
+	_, err = New(t.Context(), "t", []format.File{date}, options)
 	expectError(t, err, sqlerr.DuplicateColumn, `"k"`)
 }

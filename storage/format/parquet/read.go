@@ -1,16 +1,15 @@
 package parquet
 
 import (
-	"os"
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/format/parquet/column"
 	"github.com/stagecut/stagecut/storage/format/parquet/kernel"
 	"github.com/stagecut/stagecut/storage/format/parquet/meta"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 const (
@@ -28,7 +27,7 @@ type task struct {
 	emit vector.Emit
 
 	file   *tableFile
-	handle Handle
+	handle objstore.Reader
 	source column.Source
 	// inputs has an entry for each of the scan's columns, and open those that this row group needs.
 	inputs, open, outputs []*input
@@ -91,11 +90,11 @@ func (t *task) closeFile() {
 
 func (t *task) openFile(file *tableFile) error {
 	t.closeFile()
-	handle, info, err := file.open()
+	handle, err := file.open(t.read.Context)
 	if err != nil {
 		return file.blame("", err)
 	}
-	t.file, t.handle, t.source.File, t.source.Size = file, handle, handle, info.Size()
+	t.file, t.handle, t.source.File, t.source.Size = file, handle, handle, handle.Size()
 	for slot, in := range t.inputs {
 		index := t.Columns[slot].Index
 		if value, isConstant := file.constant(index); isConstant {
@@ -103,21 +102,6 @@ func (t *task) openFile(file *tableFile) error {
 		} else {
 			in.reader = column.NewReader(&t.source, file.fields[index], t.table.columns[index].Type)
 		}
-	}
-	return t.checkUnchanged()
-}
-
-// checkUnchanged fails if the open file is no longer the one whose footer was read.
-func (t *task) checkUnchanged() error {
-	now, err := t.handle.Stat()
-	if err != nil {
-		return t.file.blame("", ioError(err))
-	}
-	// Only the operating system's files have an identity, by which they are the same as themselves.
-	then := t.file.info
-	isReplaced := os.SameFile(now, now) && !os.SameFile(now, then)
-	if isReplaced || now.Size() != then.Size() || !now.ModTime().Equal(then.ModTime()) {
-		return t.file.blame("", sqlerr.New(sqlerr.SerializationFailure, "it changed while the statement ran").WithHint("Run the statement again."))
 	}
 	return nil
 }
@@ -136,7 +120,7 @@ func (t *task) readPiece(p piece) error {
 			return err
 		}
 	}
-	return t.checkUnchanged()
+	return nil
 }
 
 func (t *task) readSpan(rows span) error {

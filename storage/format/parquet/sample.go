@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"context"
+
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/resource/memory"
@@ -46,12 +48,12 @@ func (t *Table) runLength(index int) float64 {
 
 // sampleRunLength reads the start of the first page. Errors are left for a scan to report.
 func (f *tableFile) sampleRunLength(field *column.Field, as types.Type) float64 {
-	handle, info, err := f.open()
+	handle, err := f.open(context.Background())
 	if err != nil {
 		return 1
 	}
 	defer handle.Close()
-	source := column.Source{File: handle, Size: info.Size(), Memory: memory.NewAccount(maxSampleBytes).Reserve("a sample")}
+	source := column.Source{File: handle, Size: handle.Size(), Memory: memory.NewAccount(maxSampleBytes).Reserve("a sample")}
 	defer source.Close()
 	reader, values := column.NewReader(&source, field, as), vector.New(as)
 	if reader.Start(&f.footer.Groups[0]) != nil {

@@ -19,6 +19,7 @@ import (
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
 )
 
 // query is a scan of a table whose columns have identities.
@@ -40,7 +41,7 @@ func newQuery(table *Table) *query {
 	return q
 }
 
-func queryOf(t testing.TB, options Options, files ...File) *query {
+func queryOf(t testing.TB, options Options, files ...format.File) *query {
 	t.Helper()
 	table, err := New(t.Context(), "t", files, options)
 	check(t, err)

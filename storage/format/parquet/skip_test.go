@@ -71,9 +71,9 @@ func TestBloomFilterKnowsAbsentValues(t *testing.T) {
 	for _, name := range []string{"data_index_bloom_encoding_stats.parquet", "data_index_bloom_encoding_with_length.parquet"} {
 		stored := inMemory(publicFile(t, name))
 		file := queryOf(t, Options{}, stored.file()).table.files[0]
-		handle, info, err := file.open()
+		handle, err := file.open(t.Context())
 		check(t, err)
-		flat := column.NewReader(&column.Source{File: handle, Size: info.Size()}, file.fields[0], file.fields[0].Type()).(*column.Flat)
+		flat := column.NewReader(&column.Source{File: handle, Size: handle.Size()}, file.fields[0], file.fields[0].Type()).(*column.Flat)
 		absent, group := []types.Value{{Bytes: "cat"}, types.Null}, &file.footer.Groups[0]
 		if !flat.Lacks(group, absent) || flat.Lacks(group, append(absent, types.Value{Bytes: "Hello"})) {
 			t.Errorf("%s: the filter is misread", name)

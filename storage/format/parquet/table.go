@@ -9,18 +9,18 @@
 //	row        filters run one column after another, cheapest first, on dictionary
 //	           entries where they can; other columns are decoded only for the survivors
 //
-// Package format decodes metadata, encoding undoes encodings and compression,
+// Package meta decodes metadata, encoding undoes encodings and compression,
 // kernel has the loops over rows, and column makes vectors of pages.
 package parquet
 
 import (
 	"context"
-	"io/fs"
 	"slices"
 	"sync"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/format/parquet/column"
 )
 
@@ -39,8 +39,7 @@ type Table struct {
 
 // tableFile is a file with what the table has learned of it.
 type tableFile struct {
-	File
-	info   fs.FileInfo
+	format.File
 	footer *footer
 	// fields has the file's field for each column of the table, or nil.
 	fields []*column.Field
@@ -61,7 +60,7 @@ func (f *tableFile) constant(index int) (value types.Value, isConstant bool) {
 
 // New reads the files' footers and makes a table of them. Columns match by name: one
 // that a file lacks is NULL there, and one whose types differ takes the widest.
-func New(ctx context.Context, name string, files []File, options Options) (*Table, error) {
+func New(ctx context.Context, name string, files []format.File, options Options) (*Table, error) {
 	t := &Table{name: name, options: options}
 	var scratch []byte
 	for _, file := range files {
@@ -69,7 +68,7 @@ func New(ctx context.Context, name string, files []File, options Options) (*Tabl
 			return nil, err
 		}
 		f := &tableFile{File: file}
-		if err := f.load(options.Cache, &scratch); err != nil {
+		if err := f.load(ctx, options.Cache, &scratch); err != nil {
 			return nil, f.blame("", err)
 		}
 		t.files = append(t.files, f)
@@ -81,17 +80,16 @@ func New(ctx context.Context, name string, files []File, options Options) (*Tabl
 	return t, nil
 }
 
-func (f *tableFile) load(cache *Cache, scratch *[]byte) error {
-	handle, info, err := f.open()
+func (f *tableFile) load(ctx context.Context, cache *Cache, scratch *[]byte) error {
+	handle, err := f.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer handle.Close()
-	if *scratch, err = readFooter(handle, info.Size(), *scratch); err != nil {
+	if *scratch, err = readFooter(handle, handle.Size(), *scratch); err != nil {
 		return err
 	}
-	f.info = info
-	f.footer, err = cache.decode(*scratch, info.Size())
+	f.footer, err = cache.decode(*scratch, handle.Size())
 	return err
 }
 

@@ -17,9 +17,13 @@ import (
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
-func fileOf(t *testing.T, columns ...sample) File { return inMemory(write(t, columns, 1000)).file() }
+func fileOf(t *testing.T, columns ...sample) format.File {
+	return inMemory(write(t, columns, 1000)).file()
+}
 
 func texts(name, value string) sample {
 	return leaf(name, arrow.Types.ByteArray, schema.StringLogicalType{}, types.Value{Bytes: value})
@@ -85,13 +89,13 @@ func TestImposedColumns(t *testing.T) {
 	queryOf(t, Options{Columns: columns}, file).expect(t, "-1 mons +2 days 00:00:00.000003|ab ")
 	queryOf(t, Options{Columns: columns}).expect(t)
 
-	_, err := New(t.Context(), "t", []File{file}, Options{Columns: []storage.Column{{Name: "c", Type: types.Of(types.Int4)}}})
+	_, err := New(t.Context(), "t", []format.File{file}, Options{Columns: []storage.Column{{Name: "c", Type: types.Of(types.Int4)}}})
 	expectError(t, err, sqlerr.DatatypeMismatch, `"c"`, "sample.parquet")
 }
 
 func TestConstantsPruneFilesAndBucketsPartitionThem(t *testing.T) {
 	var stored []*memoryFile
-	var files []File
+	var files []format.File
 	for i := range 3 {
 		stored = append(stored, inMemory(write(t, []sample{bigints("id", int64(i))}, 10)))
 		files = append(files, stored[i].file(types.Value{Int: int64(2021 + i)}))
@@ -110,11 +114,14 @@ func TestConstantsPruneFilesAndBucketsPartitionThem(t *testing.T) {
 
 func TestReplacedFileIsNeverAnsweredFromItsOldFooter(t *testing.T) {
 	path, cache := filepath.Join(t.TempDir(), "t.parquet"), NewCache(1<<20)
-	file := File{Name: path, Open: func() (Handle, error) { return os.Open(path) }}
+	var file format.File
 	replace := func(id int64) *query {
 		check(t, os.WriteFile(path+".new", write(t, []sample{bigints("id", id)}, 10), 0o600))
 		check(t, os.Chtimes(path+".new", time.Unix(1, 0), time.Unix(1, 0)))
 		check(t, os.Rename(path+".new", path))
+		var err error
+		file, err = format.FileIn(t.Context(), objstore.Local{}, path)
+		check(t, err)
 		q := queryOf(t, Options{Cache: cache}, file)
 		q.Filters = []expr.Expr{compareTo(q.all[0], expr.Eq, types.Value{Int: id})}
 		return q
@@ -130,7 +137,7 @@ func TestReplacedFileIsNeverAnsweredFromItsOldFooter(t *testing.T) {
 
 	check(t, os.Remove(path))
 	_, err = old.run()
-	expectError(t, err, sqlerr.UndefinedFile, "t.parquet")
+	expectError(t, err, sqlerr.SerializationFailure, "t.parquet")
 }
 
 func TestCacheIsBounded(t *testing.T) {

@@ -2,8 +2,8 @@ package parquet
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
-	"io/fs"
 	"math"
 	"math/rand/v2"
 	"strconv"
@@ -18,6 +18,8 @@ import (
 	"github.com/apache/arrow/go/v17/parquet/schema"
 
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/storage/format"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // sample is a column to write: its node in the schema, and its values as they should read back.
@@ -179,7 +181,7 @@ type memoryFile struct {
 }
 
 type memoryHandle struct {
-	fs.File
+	objstore.Reader
 	of *memoryFile
 }
 
@@ -193,12 +195,12 @@ func (h memoryHandle) Close() error {
 	return nil
 }
 
-func (m *memoryFile) file(constants ...types.Value) File {
-	return File{Name: "sample.parquet", Constants: constants, Open: func() (Handle, error) {
+func (m *memoryFile) file(constants ...types.Value) format.File {
+	open := func(context.Context) (objstore.Reader, error) {
 		m.open.Add(1)
-		opened, err := fstest.MapFS{"f": &m.MapFile}.Open("f")
-		return memoryHandle{opened, m}, err
-	}}
+		return memoryHandle{objstore.ReaderOf(bytes.NewReader(m.Data)), m}, nil
+	}
+	return format.File{Name: "sample.parquet", Constants: constants, Open: open}
 }
 
 func inMemory(data []byte) *memoryFile { return &memoryFile{MapFile: fstest.MapFile{Data: data}} }

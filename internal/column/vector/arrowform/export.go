@@ -86,17 +86,17 @@ func inColumn(name string, err error) error {
 func export(to arrow.DataType, v *vector.Vector) (data arrow.ArrayData, err error) {
 	buffers, nulls := []*memory.Buffer{nil, nil}, 0
 	if v.HasNulls() {
-		buffers[0], nulls = vector.ArrowBuffer(v.Valid), v.Len-v.Valid.Count(v.Len)
+		buffers[0], nulls = bufferOf(v.Valid), v.Len-v.Valid.Count(v.Len)
 	}
 	var children []arrow.ArrayData
 	switch to := to.(type) {
 	case *arrow.ListType:
 		offsets, elements := flatten(v)
-		buffers[1], children = vector.ArrowBuffer(offsets), make([]arrow.ArrayData, 1)
+		buffers[1], children = bufferOf(offsets), make([]arrow.ArrayData, 1)
 		children[0], err = export(to.Elem(), elements)
 	case *arrow.StringType, *arrow.BinaryType:
 		offsets, bytes := concatenate(v)
-		if buffers = append(buffers[:1], vector.ArrowBuffer(offsets), vector.ArrowBuffer(bytes)); len(bytes) > math.MaxInt32 {
+		if buffers = append(buffers[:1], bufferOf(offsets), bufferOf(bytes)); len(bytes) > math.MaxInt32 {
 			err = sqlerr.New(sqlerr.ProgramLimitExceeded, "%d rows hold more than the 2 GB that fit an Arrow array", v.Len)
 		}
 	case *arrow.MonthDayNanoIntervalType:
@@ -119,7 +119,7 @@ func fixedWidth(v *vector.Vector) *memory.Buffer {
 				bits.Set(row)
 			}
 		}
-		return vector.ArrowBuffer(bits)
+		return bufferOf(bits)
 	case types.Int2:
 		return narrowed[int16](v.Ints())
 	case types.Int4, types.Date, types.OID:
@@ -127,21 +127,21 @@ func fixedWidth(v *vector.Vector) *memory.Buffer {
 	case types.Float4:
 		return narrowed[float32](v.Floats())
 	case types.Float8:
-		return vector.ArrowBuffer(v.Floats())
+		return bufferOf(v.Floats())
 	case types.Numeric:
 		wides := make([]types.Int128, v.Len)
 		for row := range wides {
 			wides[row] = v.Numeric(row)
 		}
-		return vector.ArrowBuffer(wides)
+		return bufferOf(wides)
 	case types.UUID:
 		uuids := make([][uuidBytes]byte, v.Len)
 		for row := range uuids {
 			copy(uuids[row][:], v.Bytes(row))
 		}
-		return vector.ArrowBuffer(uuids)
+		return bufferOf(uuids)
 	}
-	return vector.ArrowBuffer(v.Ints())
+	return bufferOf(v.Ints())
 }
 
 func narrowed[To int16 | int32 | float32, From int64 | float64](values []From) *memory.Buffer {
@@ -149,7 +149,7 @@ func narrowed[To int16 | int32 | float32, From int64 | float64](values []From) *
 	for i, value := range values {
 		narrow[i] = To(value)
 	}
-	return vector.ArrowBuffer(narrow)
+	return bufferOf(narrow)
 }
 
 func intervals(v *vector.Vector) (*memory.Buffer, error) {
@@ -164,7 +164,7 @@ func intervals(v *vector.Vector) (*memory.Buffer, error) {
 		}
 		values[row] = arrow.MonthDayNanoInterval{Months: span.Months, Days: span.Days, Nanoseconds: span.Micros * int64(time.Microsecond)}
 	}
-	return vector.ArrowBuffer(values), nil
+	return bufferOf(values), nil
 }
 
 // concatenate returns the rows end to end, in their text form unless they are bytea.
@@ -199,3 +199,5 @@ func flatten(v *vector.Vector) (offsets []int32, elements *vector.Vector) {
 	}
 	return offsets, elements
 }
+
+func bufferOf[T any](values []T) *memory.Buffer { return memory.NewBufferBytes(vector.AsBytes(values)) }

@@ -43,7 +43,7 @@ func (s *Schema) usePandasMetadata(footer *meta.Footer) {
 			continue
 		}
 		if index.Name != "" && types.CheckText(index.Name) == nil && s.Field(index.Name) == nil {
-			field := &Field{Name: index.Name, Shape: Sequence, start: index.Start, step: index.Step}
+			field := NewSequence(index.Name, index.Start, index.Step)
 			s.Fields, s.byName[field.Name] = append(s.Fields, field), field
 		}
 	}

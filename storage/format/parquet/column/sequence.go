@@ -14,6 +14,11 @@ type sequence struct {
 	integers vector.Vector
 }
 
+// NewSequence returns the field whose value in row i of its file is start + i*step.
+func NewSequence(name string, start, step int64) *Field {
+	return &Field{Name: name, Shape: Sequence, start: start, step: step}
+}
+
 func (f *Field) valueAt(group *meta.RowGroup, row int64) int64 {
 	return f.start + (group.First+row)*f.step
 }

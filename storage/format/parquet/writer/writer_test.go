@@ -20,9 +20,11 @@ import (
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/format/parquet"
 	"github.com/stagecut/stagecut/storage/format/parquet/meta"
 	"github.com/stagecut/stagecut/storage/format/parquet/writer"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 func must[T any](value T, err error) T {
@@ -39,8 +41,8 @@ func create(t *testing.T) *os.File {
 }
 
 func open(file *os.File, imposed []storage.Column) *parquet.Table {
-	source := parquet.File{Name: file.Name(), Open: func() (parquet.Handle, error) { return os.Open(file.Name()) }}
-	return must(parquet.New(context.Background(), "t", []parquet.File{source}, parquet.Options{Columns: imposed}))
+	source := must(format.FileIn(context.Background(), objstore.Local{}, file.Name()))
+	return must(parquet.New(context.Background(), "t", []format.File{source}, parquet.Options{Columns: imposed}))
 }
 
 // exactRows appends a batch's rows as text that differs whenever any bit does.

@@ -1,0 +1,81 @@
+// Package local runs plans on this machine's scheduler. It is an engine part, not supported API.
+package local
+
+import (
+	"context"
+
+	"github.com/stagecut/stagecut/engine/backend"
+	"github.com/stagecut/stagecut/fragment"
+	"github.com/stagecut/stagecut/fragment/history"
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/physical/exec"
+	"github.com/stagecut/stagecut/physical/explain"
+	"github.com/stagecut/stagecut/physical/plan"
+	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/listing"
+)
+
+// Backend implements [backend.Backend].
+type Backend struct{ Scheduler *fragment.Scheduler }
+
+// Runs implements [backend.Backend].
+func (Backend) Runs(logical.Query, backend.Reads) bool { return true }
+
+// OpenRemote implements [backend.Backend].
+func (Backend) OpenRemote(context.Context, listing.Request) (storage.Table, error) { return nil, nil }
+
+// Start implements [backend.Backend].
+func (b Backend) Start(r backend.Request) (vector.Stream, error) {
+	execution, err := b.start(r, false)
+	if err != nil {
+		return nil, err
+	}
+	return execution, nil
+}
+
+// Write implements [backend.Backend].
+func (b Backend) Write(r backend.Request) (rows int64, err error) { return b.write(r, nil) }
+
+// write measures the plan if inspect is not nil, and lets that see it once it has run.
+func (b Backend) write(r backend.Request, inspect func(*exec.Execution) error) (rows int64, err error) {
+	return backend.Fill(r.Context, r.Query.Root.(*logical.Write).Sink, func() error {
+		execution, err := b.start(r, inspect != nil)
+		if err != nil {
+			return err
+		}
+		defer execution.Close()
+		if err := execution.Run(); err != nil || inspect == nil {
+			return err
+		}
+		return inspect(execution)
+	})
+}
+
+// Lineage returns a query's result as an RDD for the scheduler's jobs to compute. It runs nothing.
+func (b Backend) Lineage(r backend.Request) (*plan.RDD, error) {
+	planned, err := exec.NewPlan(r.Query, r.Settings, r.Env)
+	if err != nil {
+		return nil, err
+	}
+	return planned.Lineage(b.Scheduler), nil
+}
+
+// start opens a job for a plan, and shows its stages in the statement's record.
+func (b Backend) start(r backend.Request, measure bool) (*exec.Execution, error) {
+	planned, err := exec.NewPlan(r.Query, r.Settings, r.Env)
+	if err != nil {
+		return nil, err
+	}
+	execution := planned.Start(r.Context, b.Scheduler, measure)
+	// Describing a plan such as that of SELECT $1 would cost about as much as running it.
+	if r.Record != nil && (measure || !planned.IsBrief()) {
+		execution.Ended = r.Record.Watch(func() []history.Stage { return outline(execution) })
+	}
+	return execution, nil
+}
+
+func outline(execution *exec.Execution) (stages []history.Stage) {
+	execution.Inspect(func(root *plan.Node) { stages = explain.Outline(root, execution.Metrics()) })
+	return stages
+}

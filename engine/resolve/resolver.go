@@ -1,0 +1,203 @@
+// Package resolve finds what the names in a statement mean: created tables and views, files, registered
+// tables and the system catalog. It is an engine part, not supported API.
+package resolve
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/stagecut/stagecut/engine/backend"
+	"github.com/stagecut/stagecut/engine/pgcatalog"
+	"github.com/stagecut/stagecut/engine/session"
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/physical/exec"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/bind"
+	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/catalog"
+)
+
+// Resolver finds names for one statement, and is the binder's catalog.
+type Resolver struct {
+	Context context.Context
+	Session *session.State
+	Tx      *session.Transaction
+	System  *pgcatalog.Snapshot
+	// Backend may open files that only it can reach.
+	Backend backend.Backend
+	// Env and Physical are the statement's, with which the scan of a newly cached table is planned.
+	Env      *function.Env
+	Physical exec.Settings
+
+	// Reads says which kinds of table the binder has opened.
+	Reads backend.Reads
+	// opened has the tables of files by what the statement called them, so that it reads one version of each.
+	opened map[string]storage.Table
+}
+
+// schemas returns the schemas to search: the one that is named, or else the search path.
+func (r *Resolver) schemas(named string) []string {
+	switch named {
+	case "":
+		return pgcatalog.SearchPath(r.Tx.Settings.SearchPath)
+	case pgcatalog.TempSchema:
+		named = catalog.TempSchema
+	}
+	return []string{named}
+}
+
+// LookUp finds a full name. Files are tables of the public schema, unless a created one has the name.
+func (r *Resolver) LookUp(name catalog.Name) Found {
+	if relation := r.Tx.CatalogOf(name.Schema).Relation(name); relation != nil {
+		return Found{name, relation}
+	}
+	if pgcatalog.Has(name) || name.Schema == catalog.PublicSchema && slices.Contains(r.uncreatedNames(), name.Name) {
+		return Found{Name: name}
+	}
+	return Found{}
+}
+
+// Find finds a name as it was written.
+func (r *Resolver) Find(name ast.TableName) (Found, error) {
+	if err := r.CheckDatabase(name); err != nil {
+		return Found{}, err
+	}
+	for _, schema := range r.schemas(name.Schema) {
+		if f := r.LookUp(catalog.Name{Schema: schema, Name: name.Name}); f.Exists() {
+			return f, nil
+		}
+	}
+	if slices.Contains(r.schemas(name.Schema), catalog.PublicSchema) {
+		return r.findFiles(name.Name), r.Env.Err() // A cancel cuts the list of names short.
+	}
+	return Found{}, nil
+}
+
+// findFiles finds a table that is registered or made of files, by its name or, if only one fits, by its name in lower case.
+func (r *Resolver) findFiles(name string) Found {
+	names := r.uncreatedNames()
+	if !slices.Contains(names, name) {
+		if names = slices.DeleteFunc(slices.Clone(names), func(other string) bool { return strings.ToLower(other) != name }); len(names) != 1 {
+			return Found{}
+		}
+		name = names[0]
+	}
+	return Found{Name: PublicName(name)}
+}
+
+// MustFind is Find for a name that has to exist.
+func (r *Resolver) MustFind(name ast.TableName) (Found, error) {
+	f, err := r.Find(name)
+	if err != nil || f.Exists() {
+		return f, err
+	}
+	written := name.Name
+	if name.Schema != "" {
+		written = name.Schema + "." + name.Name
+	}
+	return f, sqlerr.New(sqlerr.UndefinedTable, "relation \"%s\" does not exist", written).At(name.Offset())
+}
+
+// CheckDatabase refuses a name in another database.
+func (r *Resolver) CheckDatabase(name ast.TableName) error {
+	if name.Catalog != "" && name.Catalog != r.Session.Database {
+		return sqlerr.New(sqlerr.FeatureNotSupported, "cross-database references are not implemented: \"%s.%s.%s\"",
+			name.Catalog, name.Schema, name.Name).At(name.Offset())
+	}
+	return nil
+}
+
+// openTable opens a table as it is stored, whether or not it is cached.
+func (r *Resolver) openTable(f Found) (storage.Table, error) {
+	if f.Relation != nil {
+		return r.Tx.CatalogOf(f.Name.Schema).Table(f.Relation)
+	}
+	if registered := r.registered(f); registered != nil {
+		return r.Tx.Registered.Table(registered)
+	}
+	table, err := r.fileTable(f.Name.Name)
+	if table == nil && err == nil {
+		return nil, sqlerr.New(sqlerr.UndefinedTable, "relation \"%s\" does not exist", f.Name.Name)
+	}
+	return table, err
+}
+
+// open makes what was found ready for the binder.
+func (r *Resolver) open(f Found) (bind.Relation, error) {
+	if f.IsSystem() {
+		r.Reads.System = true
+		return r.System.Open(f.Name), nil
+	}
+	relation := bind.Relation{Schema: f.Name.Schema, FromFiles: f.Relation == nil}
+	if f.Kind() == ast.View {
+		relation.View, relation.ViewColumns = f.Relation.View.Text, f.Relation.ColumnNames()
+		relation.Catalog = viewResolver{r, f.Relation}
+		return relation, nil
+	}
+	r.Reads.User = true
+	table, err := r.openTable(f)
+	if err == nil {
+		relation.Table, err = r.cached(f, table, false)
+	}
+	return relation, err
+}
+
+// Relation implements [bind.Catalog].
+func (r *Resolver) Relation(name ast.TableName) (bind.Relation, error) {
+	f, err := r.Find(name)
+	if !f.Exists() {
+		return bind.Relation{}, err
+	}
+	return r.open(f)
+}
+
+// RelationNames implements [bind.Catalog].
+func (r *Resolver) RelationNames(schema string) []string {
+	var names []string
+	schemas := r.schemas(schema)
+	for _, relation := range r.Tx.Relations() {
+		if slices.Contains(schemas, relation.Name.Schema) {
+			names = append(names, relation.Name.Name)
+		}
+	}
+	if slices.Contains(schemas, catalog.PublicSchema) {
+		names = append(names, r.uncreatedNames()...)
+	}
+	for _, schema := range schemas {
+		if pgcatalog.IsSystem(schema) {
+			names = append(names, pgcatalog.Names(schema)...)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// uncreatedNames lists the tables that are registered or made of files, without opening any.
+func (r *Resolver) uncreatedNames() []string {
+	names := r.Session.Shared.Files.Names(r.Context)
+	for _, table := range r.Tx.Registered.Relations() {
+		if !slices.Contains(names, table.Name.Name) {
+			names = append(names, table.Name.Name)
+		}
+	}
+	return names
+}
+
+// registered returns the registered table that was Found, or nil if something else was.
+func (r *Resolver) registered(f Found) *catalog.Relation {
+	if f.Relation != nil {
+		return nil
+	}
+	return r.Tx.Registered.Relation(f.Name)
+}
+
+// Target finds a table that the statement writes to.
+func (r *Resolver) Target(name ast.TableName) (*catalog.Relation, error) {
+	f, err := r.MustFind(name)
+	if err != nil {
+		return nil, err
+	}
+	return f.Changeable(ast.Table)
+}

@@ -1,0 +1,122 @@
+// Package session holds what a client's statements change for those that follow: the settings, and the
+// transaction with its savepoints. It is an engine part, not supported API.
+package session
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/stagecut/stagecut/engine/settings"
+	"github.com/stagecut/stagecut/engine/tablecache"
+	"github.com/stagecut/stagecut/internal/resource/memory"
+	"github.com/stagecut/stagecut/storage/catalog"
+	"github.com/stagecut/stagecut/storage/listing"
+)
+
+// Shared is what all sessions of a database have in common.
+type Shared struct {
+	// Stored has the created tables, and Registered those that an embedding program gave.
+	Stored, Registered *catalog.Store
+	Files              *listing.Folder
+	Cache              tablecache.Cache
+	Memory             *memory.Account
+	Threads            int
+	ReadOnly, HasSpark bool
+}
+
+// Owner is whom a session serves.
+type Owner struct {
+	User, Database string
+	// Transcodes says that the owner converts text to and from client_encoding.
+	Transcodes bool
+}
+
+// State is one session's. One goroutine uses it at a time.
+type State struct {
+	Owner
+	Shared *Shared
+	// Defaults are what RESET gives.
+	Defaults *settings.Values
+
+	temp *catalog.Store
+	// settings are those in force between transactions.
+	settings *settings.Values
+	// tx is nil between transactions.
+	tx *Transaction
+}
+
+// New starts a session with the client's own defaults. The caller must close it.
+func New(shared *Shared, owner Owner, defaults map[string]string) (*State, error) {
+	values := settings.Defaults(shared.Threads, owner.User)
+	values, err := values.With("default_"+settings.ReadOnly, settings.OnOff(shared.ReadOnly))
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(defaults)) {
+		if values, err = values.With(name, defaults[name]); err != nil {
+			return nil, err
+		}
+	}
+	s := &State{Owner: owner, Shared: shared, Defaults: values, settings: values, temp: catalog.Temporary(shared.Memory)}
+	return s, s.checkHonoured(values)
+}
+
+// Close drops the temporary tables. No transaction may be under way.
+func (s *State) Close() {
+	for _, relation := range s.Begin().Temp.Relations() {
+		s.Shared.Cache.Forget(tablecache.Key{ID: relation.ID})
+	}
+	s.Rollback()
+	_ = s.temp.Close() // A store in memory cannot fail to close.
+}
+
+// Settings returns the settings in force.
+func (s *State) Settings() *settings.Values {
+	if s.tx != nil {
+		return s.tx.Settings
+	}
+	return s.settings
+}
+
+// Transaction returns the transaction that is under way, or nil.
+func (s *State) Transaction() *Transaction { return s.tx }
+
+// Status returns the state of the transaction.
+func (s *State) Status() Status {
+	if s.tx == nil {
+		return Idle
+	}
+	return s.tx.Status
+}
+
+// Begin returns the transaction, after starting an implicit one if there is none.
+func (s *State) Begin() *Transaction {
+	if s.tx == nil {
+		s.tx = &Transaction{
+			Status: Idle, Began: time.Now(), Settings: s.settings, afterCommit: s.settings, state: s,
+			Stored: s.Shared.Stored.Begin(), Temp: s.temp.Begin(), Registered: s.Shared.Registered.Begin(),
+			Cached: tablecache.Holds{},
+		}
+	}
+	return s.tx
+}
+
+// Commit makes the transaction's changes last. Whether or not it fails, Rollback must follow.
+func (s *State) Commit() error {
+	// Only the first commit can fail, since temporary tables have one writer and no files.
+	if err := s.tx.Stored.Commit(s.tx.Settings.Isolation() == settings.Serializable); err != nil {
+		return err
+	}
+	s.settings = s.tx.afterCommit
+	return s.tx.Temp.Commit(false)
+}
+
+// Rollback ends the transaction, and drops whatever of it was not committed. Nothing may still read its tables.
+func (s *State) Rollback() {
+	s.Shared.Cache.Release(s.tx.Cached, func(id uint64) bool { return s.Shared.Stored.Has(id) || s.temp.Has(id) })
+	s.tx.Stored.End()
+	s.tx.Temp.End()
+	s.tx.Registered.End()
+	s.tx = nil
+}

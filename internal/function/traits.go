@@ -1,0 +1,34 @@
+package function
+
+// Traits are facts about a function that the planner may use. They are declared with it, so that
+// the planner knows no function by name.
+type Traits uint16
+
+const (
+	// Stable functions give the same throughout a statement, but perhaps not in the next, as now() does.
+	Stable Traits = 1 << iota
+	// AboutServer functions tell of the server, the session or the catalog. They are stable too.
+	AboutServer
+	// TypedByValue functions have a result type that depends on the value of a constant argument.
+	TypedByValue
+	// FailsRarely functions fail on overflow or on a bad constant, but not on ordinary data.
+	FailsRarely
+	// FailsByLaterArgs functions fail rarely if their arguments after the first are constant and not zero.
+	FailsByLaterArgs
+	// Matches functions test a pattern, and so are true for few rows. Mismatches are their negations.
+	Matches
+	Mismatches
+	// FewValues functions, such as a date's month, have few distinct results.
+	FewValues
+	// Counts is the aggregate that counts its rows without a NULL, and so gives 0 for none.
+	Counts
+	// Rounds aggregates of floats depend on the order in which the values are combined.
+	Rounds
+	// SeesOrder aggregates show the order of their rows in the result.
+	SeesOrder
+	// Series generators give the numbers from their first argument to their second, by their third.
+	Series
+)
+
+// Has reports whether any of some traits is among t.
+func (t Traits) Has(some Traits) bool { return t&some != 0 }

@@ -1,0 +1,102 @@
+// Package format says what the engine needs of a file format. Each format has a package inside this one,
+// and a line in format/builtin. It is an engine part, not supported API.
+//
+// A format sees files only through [File] and [Output], and so works with any store.
+package format
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/objstore"
+)
+
+// Format is a way to hold rows in files.
+type Format struct {
+	// Name is the FORMAT of COPY, and follows read_ in the name of its function.
+	Name string
+	// Extensions end the names of its files, in lower case.
+	Extensions []string
+	// Magic, unless it is empty, begins every file.
+	Magic string
+	// IsText says that a file is compressed as a whole, as its name shows, and holds any SQL type as text.
+	IsText bool
+	// Open infers the columns of some files. The table splits them, and scans them with a projection and filters.
+	Open func(ctx context.Context, source Source) (storage.Table, error)
+	// NewEncoding checks options, and returns the way in which one COPY writes some columns.
+	NewEncoding func(columns []storage.Column, options WriteOptions) (Encoding, error)
+}
+
+// Source is the files of one table.
+type Source struct {
+	Name  string
+	Files []File
+	// ConstantColumns follow the others and have one value per file, as Hive's folders
+	// give them. Where a file stores a column of the same name, its own values count.
+	ConstantColumns []storage.Column
+	// Reserved is the name of a constant column that no file may store, or is empty.
+	Reserved string
+	// Options are the format's own.
+	Options []Option
+}
+
+// File is one file of a table.
+type File struct {
+	// Name is what errors call the file. Its extension tells the compression of text.
+	Name string
+	// Path is where another program would find it.
+	Path string
+	// Open is called whenever the file is needed, from any goroutine, and always gives the same
+	// bytes. No reader outlives a task.
+	Open func(ctx context.Context) (objstore.Reader, error)
+	// Constants are the file's values of the constant columns.
+	Constants []types.Value
+	// Bucket is the bucket that all of the file's rows are in, if the table has buckets.
+	Bucket int
+}
+
+// FileOf returns a file of bytes that never change.
+func FileOf(name string, data objstore.Sized) File {
+	return File{Name: name, Open: func(context.Context) (objstore.Reader, error) { return objstore.ReaderOf(data), nil }}
+}
+
+// Option is a named value as text. A list has several Values, and a bare name has none.
+type Option struct {
+	Name   string
+	Values []string
+}
+
+// Bool returns the value of a switch.
+func (o Option) Bool() (bool, error) {
+	value, err := types.ParseBool(strings.Join(o.Values, ","))
+	if err != nil {
+		return false, sqlerr.New(sqlerr.InvalidParameterValue, "%s requires a Boolean value", o.Name)
+	}
+	return value, nil
+}
+
+// Cancelable returns a stream that ends with a context.
+func Cancelable(ctx context.Context, in io.Reader) io.Reader { return cancelable{ctx, in} }
+
+type cancelable struct {
+	ctx context.Context
+	in  io.Reader
+}
+
+func (c cancelable) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.in.Read(p)
+}
+
+// FileIn returns a file of a store, pinned to the version that it has now.
+func FileIn(ctx context.Context, store objstore.Store, path string) (File, error) {
+	object, err := store.Head(ctx, path)
+	open := func(ctx context.Context) (objstore.Reader, error) { return store.Open(ctx, object) }
+	return File{Name: path, Path: path, Open: open}, err
+}

@@ -1,0 +1,7 @@
+package objstore
+
+import (
+	"syscall"
+)
+
+func changeTime(status *syscall.Stat_t) int64 { return status.Ctimespec.Nano() }
