@@ -44,7 +44,7 @@ type Config struct {
 	// Threads is how many tasks compute at once. The default is GOMAXPROCS.
 	Threads int
 	// MemoryLimit bounds the bytes that queries, RDDs and tables in memory hold.
-	// The default is no limit.
+	// The default is two thirds of the memory of the machine, or of the control group.
 	MemoryLimit int64
 	// Settings are what every session starts with, by the names that SET knows,
 	// such as TimeZone and statement_timeout.

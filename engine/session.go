@@ -11,6 +11,7 @@ import (
 	"github.com/stagecut/stagecut/engine/session"
 	"github.com/stagecut/stagecut/engine/settings"
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/sql/ast"
 )
 
@@ -52,6 +53,8 @@ type Session struct {
 	state    *session.State
 	entry    *activity.Entry
 	recorder recorder
+	// planning bounds each value that is computed outside a task by the memory limit, as if it were alone.
+	planning *memory.Allocator
 	// ofSeveral says that the latest query's text held more than one statement.
 	ofSeveral bool
 	// results are those that still have rows, each of which may be reading the transaction's tables.
@@ -78,6 +81,7 @@ func (d *Database) NewSession(options SessionOptions) (*Session, error) {
 		db: d, options: options, state: state,
 		results: map[*Result]struct{}{}, prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
 	}
+	s.planning = memory.NewAllocator(memory.NewAccount(d.config.MemoryLimit).Reserve("a function's result"))
 	s.register()
 	return s, nil
 }

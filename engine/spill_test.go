@@ -207,7 +207,7 @@ func TestUnreadResultsGiveWay(t *testing.T) {
 }
 
 func TestCachedTablesGiveWay(t *testing.T) {
-	c := openTester(t, engine.Config{Threads: 2, MemoryLimit: 4 * smallLimit})
+	c := openTester(t, engine.Config{Threads: 2, MemoryLimit: 5 * smallLimit})
 	c.do(wideRows + "; CREATE TABLE t AS SELECT n FROM generate_series(1, 300000) n; CACHE TABLE t")
 	account := c.db.Scheduler().Memory()
 	cached := account.Cached()
@@ -216,4 +216,25 @@ func TestCachedTablesGiveWay(t *testing.T) {
 		t.Errorf("%d bytes were cached, and now %d", cached, account.Cached())
 	}
 	c.expect("SELECT count(*), max(n) FROM t WHERE n > 100000", "200000|300000")
+}
+
+func TestWideWorkFitsTheLimit(t *testing.T) {
+	c := openTester(t, engine.Config{Threads: 2, MemoryLimit: 8 * smallLimit, DBDir: t.TempDir()})
+	list := func(n int, item func(i int) string) string {
+		items := make([]string, n)
+		for i := range items {
+			items[i] = item(i)
+		}
+		return strings.Join(items, ", ")
+	}
+	keys := list(8, func(i int) string { return fmt.Sprintf("g %% %d", i+2) })
+	c.expect("SELECT max(n) FROM (SELECT count(*) n FROM generate_series(1, 2000) g GROUP BY CUBE("+keys+")) s", "2000")
+	sums := list(500, func(i int) string { return fmt.Sprintf("sum(CASE WHEN g %% 500 = %d THEN 1 END) c%d", i, i) })
+	c.do("CREATE TABLE sums AS SELECT " + sums + " FROM generate_series(1, 10000) g")
+	c.expect("SELECT c0, c499 FROM sums", "20|20")
+	columns := list(200, func(i int) string { return fmt.Sprintf("g::bigint * %d c%d", i+1, i) })
+	c.do("CREATE TABLE wide AS SELECT " + columns + " FROM generate_series(1, 20000) g; UPDATE wide SET c1 = 0 WHERE c0 = 5")
+	c.expect("SELECT count(*), min(c1) FROM wide", "20000|0")
+	c.refuses("SELECT max(length(repeat('x', 100000 + g))) FROM generate_series(1, 2000) g", sqlerr.OutOfMemory)
+	c.refuses("SELECT jsonb_pretty((repeat('[', 5000) || repeat(']', 5000))::jsonb)", sqlerr.OutOfMemory)
 }

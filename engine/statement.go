@@ -12,7 +12,6 @@ import (
 	"github.com/stagecut/stagecut/engine/session"
 	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/bind"
@@ -39,7 +38,7 @@ func (s *Session) newStatement(ctx context.Context, params Params) *statement {
 	st := &statement{ctx: ctx, session: s, tx: tx, notices: session.Notices{Session: s.state}}
 	st.env = function.Env{
 		Locale: tx.Settings.Locale, Setting: tx.Settings.Lookup, Now: tx.Began, Began: time.Now(), Seed: rand.Uint64(),
-		Checkpoint: st.canceled, Reserve: s.db.reserveForPlanning,
+		Checkpoint: st.canceled, Memory: s.planning,
 	}
 	physical := tx.Settings.Physical.Within(s.db.config.MemoryLimit)
 	physical.BatchRows = cmp.Or(s.db.config.Testing.BatchRows, physical.BatchRows)
@@ -49,11 +48,6 @@ func (s *Session) newStatement(ctx context.Context, params Params) *statement {
 	st.binder = bind.Binder{Catalog: &st.names, Env: &st.env, ParamTypes: params.Types, ParamValues: params.Values}
 	st.showSystem()
 	return st
-}
-
-// reserveForPlanning bounds each value that is computed outside a task by the memory limit, as if it were alone.
-func (d *Database) reserveForPlanning(holder string) *memory.Reservation {
-	return memory.NewAccount(d.config.MemoryLimit).Reserve(holder)
 }
 
 // canceled returns why the statement is to stop, or nil.

@@ -13,9 +13,9 @@ type Turn struct {
 	Held time.Duration
 }
 
-// A gap is kept if it is at least this part of the task's age. A task that blocks
+// A gap is kept if the task's age is at most so many times the gap. A task that blocks
 // after every batch thus has turns in proportion to the logarithm of its length.
-const gapDivisor = 16
+const agePerGap = 16
 
 // clock runs while a task holds a slot. It is changed only under the scheduler's mutex, and only
 // while its task waits or by the task itself, which can therefore read it without the mutex.
@@ -33,7 +33,7 @@ func (c *clock) stop() {
 	turn := c.current()
 	c.held, c.slot = c.held+turn.Held, noSlot
 	for i, earlier := range slices.Backward(c.turns) {
-		if turn.Start.Sub(earlier.End) >= turn.End.Sub(c.turns[0].Start)/gapDivisor {
+		if turn.Start.Sub(earlier.End) >= turn.End.Sub(c.turns[0].Start)/agePerGap {
 			break
 		}
 		if earlier.Slot == turn.Slot {

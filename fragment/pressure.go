@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/stagecut/stagecut/internal/resource/memory"
 )
 
 // All jobs share one memory limit. While half of it is free they only take turns. Beyond
@@ -14,9 +16,30 @@ import (
 //   - A queued job is preempted: its tasks are unwound, and later run again from lineage.
 //   - A job whose consumer has stopped reading is asked to give way. See [Stream.giveWay].
 
+// The thresholds, as parts of the limit or of the room, which is what tables in memory and stalled jobs
+// leave of the limit for the active jobs.
 const (
-	// A job is light if it holds less than this part of the limit.
-	lightDivisor = 128
+	// Below rationFrom of the limit, or of the room, nobody waits.
+	rationFrom memory.Share = 1. / 2
+	// A job that holds less than lightJob of the limit runs whenever the limit holds.
+	lightJob memory.Share = 1. / 128
+	// The active jobs count on leastRoom of the limit, however much the others hold.
+	leastRoom memory.Share = 1. / 8
+	// Jobs besides the largest are let run only into admitUpTo of the room, so that it can still grow.
+	admitUpTo memory.Share = 3. / 4
+	// From critical of the limit, or of the room, memory is taken back without waiting.
+	critical memory.Share = 7. / 8
+	// Queued jobs do not use what they hold, and may keep at most queuedHold of the room.
+	queuedHold memory.Share = 5. / 8
+	// Stalled jobs that hold suspendFrom of the limit together drop the tasks that ran ahead. Those
+	// that still hold drainFrom also finish the partition being read, to disk.
+	suspendFrom memory.Share = 1. / 8
+	drainFrom   memory.Share = 1. / 3
+	// A stalled job that holds less than worthRelief of the limit is left alone.
+	worthRelief memory.Share = 1. / 1024
+)
+
+const (
 	// A job may run if so many of its size would still fit.
 	peers = 8
 	// A consumer has stalled its job if it has left that no work for so long.
@@ -38,7 +61,7 @@ func (s *Scheduler) ration() {
 	}
 	limit := s.config.Memory.Limit()
 	used := s.config.Memory.Used() - s.config.Memory.Cached()
-	if limit == 0 || used <= limit/2 || len(s.jobs) < 2 {
+	if limit == 0 || used <= rationFrom.Of(limit) || len(s.jobs) < 2 {
 		return
 	}
 	var runnable, stalled []*Job
@@ -46,7 +69,7 @@ func (s *Scheduler) ration() {
 	for _, job := range s.jobs {
 		if job.runnable() {
 			runnable = append(runnable, job)
-		} else if job.giveWay != nil && (used > limit/8*7 || time.Since(job.idleSince) > stalledAfter) {
+		} else if job.giveWay != nil && (used > critical.Of(limit) || time.Since(job.idleSince) > stalledAfter) {
 			stalled = append(stalled, job)
 			continue
 		}
@@ -56,8 +79,7 @@ func (s *Scheduler) ration() {
 		return
 	}
 	relieve(stalled, used, limit)
-	// room is what is left for the active jobs by tables in memory and by stalled jobs.
-	if room := max(limit-(used-active), limit/8); active > room/2 {
+	if room := max(limit-(used-active), leastRoom.Of(limit)); active > rationFrom.Of(room) {
 		queueLarge(runnable, active, room, limit)
 		preemptQueued(runnable, active, room)
 	}
@@ -66,11 +88,13 @@ func (s *Scheduler) ration() {
 // queueLarge marks those of jobs, which are in order of age, that must wait.
 func queueLarge(jobs []*Job, active, room, limit int64) {
 	largest := slices.MaxFunc(jobs, func(a, b *Job) int { return cmp.Compare(a.claim(), b.claim()) })
-	spare, eldest := room/4*3-active, true
+	spare, eldest := admitUpTo.Of(room)-active, true
 	for _, job := range jobs {
-		switch claim := job.claim(); {
-		case job == largest, claim*peers <= spare, claim <= limit/lightDivisor && job.preemptedAt == 0 && active <= room:
-		case eldest && spare >= 0:
+		claim := job.claim()
+		isLight := claim <= lightJob.Of(limit) && job.preemptedAt == 0
+		switch {
+		case job == largest, claim*peers <= spare, isLight && active <= room:
+		case eldest && spare >= 0: // One more may run, so that two cores have work.
 			eldest = false
 		default:
 			job.queued = true
@@ -92,7 +116,7 @@ func preemptQueued(jobs []*Job, active, room int64) {
 			}
 		}
 	}
-	if youngest != nil && (held > room/8*5 || active > room/8*7) {
+	if youngest != nil && (held > queuedHold.Of(room) || active > critical.Of(room)) {
 		youngest.preemptedAt = youngest.claim()
 		for _, w := range youngest.workers {
 			w.preempt()
@@ -113,13 +137,17 @@ func relieve(stalled []*Job, used, limit int64) {
 	}
 	slices.SortFunc(stalled, func(a, b *Job) int { return cmp.Compare(working(b), working(a)) })
 	ask := func(step yielding) bool {
-		i := slices.IndexFunc(stalled, func(job *Job) bool { return job.yielded < step && working(job) > limit/lightDivisor/8 })
+		i := slices.IndexFunc(stalled, func(job *Job) bool { return job.yielded < step && working(job) > worthRelief.Of(limit) })
 		if i >= 0 {
 			stalled[i].yield(step)
 		}
 		return i >= 0
 	}
-	if (held > limit/8 || used > limit) && !ask(suspended) && (held > limit/3 || used > limit) {
+	isOver := used > limit
+	if !isOver && held <= suspendFrom.Of(limit) {
+		return
+	}
+	if !ask(suspended) && (isOver || held > drainFrom.Of(limit)) {
 		ask(draining)
 	}
 }

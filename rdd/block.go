@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/stagecut/stagecut/exchange"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/resource/spill"
 	"github.com/stagecut/stagecut/rdd/internal/codec"
 	"github.com/stagecut/stagecut/rdd/lineage"
@@ -14,9 +15,8 @@ import (
 
 // A block is cut at blockBytes, or sooner if a task's open blocks would pass this part of the memory limit.
 const (
-	blockBytes        = 32 << 10
-	leastBlockBytes   = 1 << 10
-	openBlocksDivisor = 64
+	blockBytes      = 32 << 10
+	leastBlockBytes = 1 << 10
 )
 
 // block is a run of encoded values. Its size is exact, and the collector has nothing in it to scan.
@@ -69,7 +69,7 @@ type blockWriter[T any] struct {
 func newBlockWriter[T any](task *lineage.Task, c codec.Codec[T], buckets int, send func(int, block) error) *blockWriter[T] {
 	w := &blockWriter[T]{codec: c, open: make([]block, buckets), full: blockBytes, send: send}
 	if limit := task.Memory().Limit(); limit > 0 {
-		w.full = int(max(min(limit/openBlocksDivisor/int64(buckets), blockBytes), leastBlockBytes))
+		w.full = int(max(min(memory.OpenBlocks.Of(limit)/int64(buckets), blockBytes), leastBlockBytes))
 	}
 	return w
 }

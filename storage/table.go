@@ -115,10 +115,10 @@ func (r *ScanRequest) Filtering(env *function.Env, emit vector.Emit) vector.Emit
 }
 
 // NewBatch returns an empty batch with all of Columns.
-func (r *ScanRequest) NewBatch() *vector.Batch {
+func (r *ScanRequest) NewBatch(env *function.Env) *vector.Batch {
 	batch := &vector.Batch{Columns: make([]*vector.Vector, len(r.Columns))}
 	for i, column := range r.Columns {
-		batch.Columns[i] = vector.New(column.Column.Of)
+		batch.Columns[i] = vector.NewIn(env.Allocator(), column.Column.Of)
 	}
 	return batch
 }

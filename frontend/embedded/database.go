@@ -4,6 +4,7 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/fragment/history"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
@@ -33,6 +35,7 @@ type Database struct {
 
 // Open opens a database, whose sessions all start with the given settings.
 func Open(config engine.Config, settings map[string]string) (*Database, error) {
+	config.MemoryLimit = cmp.Or(config.MemoryLimit, memory.DefaultLimit())
 	opened, err := engine.Open(config)
 	if err != nil {
 		return nil, Explained(err)

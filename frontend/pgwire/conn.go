@@ -47,6 +47,7 @@ type conn struct {
 	skipping bool
 	// copying is the client's data while a COPY FROM STDIN runs.
 	copying *copyReader
+	source  *lookahead
 }
 
 // serve runs a connection to its end. A *sqlerr.Error that ends it is sent as
@@ -120,9 +121,9 @@ func (c *conn) run(ctx context.Context) (err error) {
 	defer c.session.Close()
 	key := c.server.issueKey(c.session)
 	defer c.server.keys.Delete(key)
-	source := newLookahead(c.out.socket, c.server.ahead, func() { c.end(net.ErrClosed) })
-	defer source.close()
-	c.in = c.in.admitted(source)
+	c.source = newLookahead(c.out.socket, c.server.ahead, func() { c.end(net.ErrClosed) })
+	defer c.source.close()
+	c.in = c.in.admitted(c.source)
 
 	c.out.send(&pgproto3.AuthenticationOk{})
 	c.reportSettings()

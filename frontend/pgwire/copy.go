@@ -12,7 +12,8 @@ import (
 // CopyIn asks the client for the data of a COPY FROM STDIN.
 func (c *conn) CopyIn(columns int, binary bool) (io.Reader, error) {
 	c.out.send((*pgproto3.CopyInResponse)(copyFormats(columns, binary)))
-	c.copying = &copyReader{in: c.in}
+	c.copying = &copyReader{in: c.in, source: c.source}
+	c.source.isCopying.Store(true)
 	return c.copying, c.out.flush()
 }
 
@@ -43,14 +44,16 @@ func copyFormats(columns int, binary bool) *pgproto3.CopyOutResponse {
 // copyReader joins CopyData messages. Only CopyDone gives io.EOF, so that data
 // cut short by a disconnect is never taken for the whole.
 type copyReader struct {
-	in   *receiver
-	data []byte
-	err  error
+	in     *receiver
+	source *lookahead
+	data   []byte
+	err    error
 }
 
 func (r *copyReader) Read(p []byte) (int, error) {
 	for len(r.data) == 0 {
 		if r.err != nil {
+			r.source.isCopying.Store(false)
 			return 0, r.err
 		}
 		r.data, r.err = r.next()

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -27,6 +28,8 @@ type lookahead struct {
 	// gone is called when the client proves to have left.
 	gone   func()
 	shared *semaphore.Weighted
+	// isCopying says that the connection takes all that comes, so the client cannot be waiting for it.
+	isCopying atomic.Bool
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -98,7 +101,7 @@ func (l *lookahead) makeRoom() bool {
 	switch held := int64(l.ahead.Len()); {
 	case held < ownAheadBytes+l.borrowed:
 		return true
-	case held >= maxAheadBytes || !l.shared.TryAcquire(readBufferBytes):
+	case held >= maxAheadBytes || l.isCopying.Load() || !l.shared.TryAcquire(readBufferBytes):
 		return false
 	}
 	l.borrowed += readBufferBytes

@@ -40,7 +40,7 @@ type caseProducer struct {
 }
 
 func (c compiler) caseOf(e *Case) producer {
-	p := &caseProducer{out: vector.New(e.Type())}
+	p := &caseProducer{out: c.vector(e.Type())}
 	for _, when := range e.Whens {
 		p.conditions = append(p.conditions, c.selector(when.Condition, true))
 		p.results = append(p.results, c.branch().producer(when.Result))
@@ -90,8 +90,8 @@ type coalesceProducer struct {
 func (c compiler) coalesce(e *Coalesce) producer {
 	return &coalesceProducer{
 		args:   append([]producer{c.producer(e.Args[0])}, c.branch().producers(e.Args[1:])...),
-		values: vector.New(e.Type()),
-		out:    vector.New(e.Type()),
+		values: c.vector(e.Type()),
+		out:    c.vector(e.Type()),
 	}
 }
 

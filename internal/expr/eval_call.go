@@ -27,10 +27,10 @@ func (c compiler) call(e *Call) producer {
 		nulls:     e.Func.Nulls,
 		producers: c.producers(e.Args),
 		args:      make([]*vector.Vector, len(e.Args)),
-		decoded:   vector.NewBatch(argTypes).Columns,
-		out:       vector.New(e.Func.Result),
-		validArgs: vector.NewBatch(argTypes).Columns,
-		validOut:  vector.New(e.Func.Result),
+		decoded:   vector.NewBatchIn(c.env.Allocator(), argTypes).Columns,
+		out:       c.vector(e.Func.Result),
+		validArgs: vector.NewBatchIn(c.env.Allocator(), argTypes).Columns,
+		validOut:  c.vector(e.Func.Result),
 	}
 }
 

@@ -26,7 +26,7 @@ func (c compiler) comparison(op Op, left, right Expr) *comparison {
 	return &comparison{
 		op: op, left: c.producer(left), right: c.producer(right),
 		inPlace: is[*Column](left) && (is[*Column](right) || is[*Constant](right)),
-		out:     vector.New(boolean), meter: function.Meter{Env: c.env},
+		out:     c.vector(boolean), meter: function.Meter{Env: c.env},
 	}
 }
 

@@ -17,9 +17,9 @@ type inProducer struct {
 
 func (c compiler) in(e *In) producer {
 	p := &inProducer{
-		arg: c.producer(e.Arg), set: hashtable.NewTable([]types.Type{e.Arg.Type()}), out: vector.New(boolean),
+		arg: c.producer(e.Arg), set: hashtable.NewTable([]types.Type{e.Arg.Type()}), out: c.vector(boolean),
 	}
-	values := vector.New(e.Arg.Type())
+	values := c.vector(e.Arg.Type())
 	for _, value := range e.Values {
 		if value.Null {
 			p.hasNull = true

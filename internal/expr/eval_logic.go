@@ -110,7 +110,7 @@ type logicProducer struct {
 }
 
 func (c compiler) logic(terms []Expr, decisive bool) producer {
-	return &logicProducer{terms: c.branch().producers(terms), decisive: decisive, out: vector.New(boolean)}
+	return &logicProducer{terms: c.branch().producers(terms), decisive: decisive, out: c.vector(boolean)}
 }
 
 func (p *logicProducer) produce(batch *vector.Batch, rows []int32) (*vector.Vector, error) {

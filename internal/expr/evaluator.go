@@ -80,6 +80,9 @@ func Evaluate(e Expr, env *function.Env) (_ types.Value, err error) {
 	if constant, ok := e.(*Constant); ok {
 		return constant.Value, nil
 	}
+	if allocator := env.Allocator(); allocator != nil {
+		defer allocator.Rewind(allocator.Used())
+	}
 	result, err := newCompiler(nil, env).producer(e).produce(&vector.Batch{Len: 1}, vector.Sequence(1))
 	if err != nil {
 		return types.Null, err
@@ -106,6 +109,8 @@ func newCompiler(input []*Column, env *function.Env) compiler {
 	}
 	return compiler{positions: positions, env: env}
 }
+
+func (c compiler) vector(t types.Type) *vector.Vector { return vector.NewIn(c.env.Allocator(), t) }
 
 // branch returns the compiler for operands that see only some of the rows.
 func (c compiler) branch() compiler {
@@ -151,9 +156,9 @@ func (c compiler) unsharedProducer(e Expr) producer {
 	}
 	switch e := e.(type) {
 	case *Column:
-		return &columnProducer{position: c.position(e), gathered: vector.New(e.Of)}
+		return &columnProducer{position: c.position(e), gathered: c.vector(e.Of)}
 	case *Constant:
-		return &constantProducer{value: e.Value, out: vector.New(e.Of)}
+		return &constantProducer{value: e.Value, out: c.vector(e.Of)}
 	case *Call:
 		return c.call(e)
 	case *Compare:
@@ -163,9 +168,9 @@ func (c compiler) unsharedProducer(e Expr) producer {
 	case *Or:
 		return c.logic(e.Terms, true)
 	case *Not:
-		return &notProducer{arg: c.producer(e.Arg), out: vector.New(boolean)}
+		return &notProducer{arg: c.producer(e.Arg), out: c.vector(boolean)}
 	case *IsNull:
-		return &isNullProducer{arg: c.producer(e.Arg), out: vector.New(boolean)}
+		return &isNullProducer{arg: c.producer(e.Arg), out: c.vector(boolean)}
 	case *In:
 		return c.in(e)
 	case *Case:

@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/stagecut/stagecut/internal/column/vector"
-	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
@@ -49,9 +48,10 @@ func CheckRoom(dst []byte, more int64) error {
 type Builder struct {
 	Env *Env
 
-	meter       Meter
-	buffer      []byte
-	reservation *memory.Reservation
+	meter  Meter
+	buffer []byte
+	// charged is what the allocator has been told of the buffer.
+	charged int64
 }
 
 // Fill sets each row of out to what build appends for that row of args. Build may return [ErrNull].
@@ -96,7 +96,7 @@ func (b *Builder) buildAgain(build func([]byte, int) ([]byte, error), row int, r
 	}
 }
 
-// reserve finds the memory for a value in the buffer, and for a batch's results so far.
+// reserve finds the memory for a value in the buffer, and checks the size of a batch's results so far.
 func (b *Builder) reserve(value, results int64) error {
 	if err := CheckSize(value); err != nil {
 		return err
@@ -104,11 +104,9 @@ func (b *Builder) reserve(value, results int64) error {
 	if results > maxBatchBytes {
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a function's results for one batch of rows exceed 2 GB")
 	}
-	if b.Env == nil || b.Env.Reserve == nil {
-		return nil
+	if size := max(value, int64(cap(b.buffer))); size > b.charged {
+		b.Env.Allocator().Charge(size - b.charged)
+		b.charged = size
 	}
-	if b.reservation == nil {
-		b.reservation = b.Env.Reserve("a function's result")
-	}
-	return b.reservation.Resize(max(b.reservation.Bytes(), max(value, int64(cap(b.buffer)))+results))
+	return nil
 }

@@ -23,8 +23,8 @@ type Env struct {
 	Setting func(name string) (value string, found bool)
 	// Catalog is what regclass and the functions of the system catalog consult.
 	Catalog Catalog
-	// Reserve, if not nil, starts a reservation for large values, which need not be released.
-	Reserve func(holder string) *memory.Reservation
+	// Memory is charged for the vectors and buffers that values are computed in. It may be nil.
+	Memory *memory.Allocator
 	// Checkpoint, if not nil, says why the work is to stop. During planning it is the statement's.
 	// In a task it is the task's, and also lets a waiting job take its turn.
 	Checkpoint func() error
@@ -36,6 +36,14 @@ func (e *Env) Err() error {
 		return nil
 	}
 	return e.Checkpoint()
+}
+
+// Allocator returns Memory. The Env may be nil.
+func (e *Env) Allocator() *memory.Allocator {
+	if e == nil {
+		return nil
+	}
+	return e.Memory
 }
 
 // Poll raises the reason why the work is to stop, if there is one. See [sqlerr.Catch].

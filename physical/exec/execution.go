@@ -9,6 +9,7 @@ import (
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/resource/spill"
 	"github.com/stagecut/stagecut/physical/operator/rowwise"
 	"github.com/stagecut/stagecut/physical/operator/scan"
@@ -17,11 +18,8 @@ import (
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 
-// Tasks may run ahead of whoever reads the result by this many bytes, or this part of the memory limit.
-const (
-	resultBufferBytes   = 16 << 20
-	resultBufferDivisor = 32
-)
+// Tasks may run ahead of whoever reads the result by at most this many bytes.
+const resultBufferBytes = 16 << 20
 
 // Execution is one run of a plan, as one job. One goroutine uses it at a time, and must close it.
 type Execution struct {
@@ -97,7 +95,7 @@ func (e *Execution) Next() (*vector.Batch, error) {
 func (e *Execution) resultBuffer() fragment.Buffer[*vector.Batch] {
 	buffer := fragment.Buffer[*vector.Batch]{Keep: keep, Bytes: resultBufferBytes, Brief: isBrief(e.root)}
 	if limit := e.job.Memory().Limit(); limit > 0 && !buffer.Brief {
-		buffer.Bytes = min(buffer.Bytes, limit/resultBufferDivisor+1)
+		buffer.Bytes = min(buffer.Bytes, memory.ResultBuffer.Of(limit))
 		buffer.Codec, buffer.Computed = spill.Batches(expr.Types(e.root.Columns)), e.releaseAll
 	}
 	return buffer

@@ -18,6 +18,7 @@ import (
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/plan"
@@ -32,9 +33,10 @@ type Settings struct {
 	BroadcastThreshold int64
 	// Adaptive lets the real sizes of finished stages change the rest of the plan.
 	Adaptive bool
-	// BatchRows is lowered for a query whose rows are so wide that a batch would pass BatchBytes.
-	BatchRows  int
-	BatchBytes int64
+	// BatchRows is lowered for a query whose rows are so wide that a batch would pass BatchBytes,
+	// or an operator's vectors ScratchBytes.
+	BatchRows                int
+	BatchBytes, ScratchBytes int64
 }
 
 // partitionsPerThread is enough to even out tasks, yet few enough for partial aggregation to reduce well.
@@ -48,22 +50,15 @@ func DefaultSettings(threads int) Settings {
 		Adaptive:           true,
 		BatchRows:          vector.BatchRows,
 		BatchBytes:         2 << 20,
+		ScratchBytes:       64 << 20,
 	}
 }
 
-const (
-	// broadcastDivisor gives the part of the memory limit that a broadcast's rows may be. Its table is several times that.
-	broadcastDivisor = 32
-	// batchDivisor gives the part that one batch may be, since every operator of every task holds one or two.
-	batchDivisor = 256
-)
-
 // Within returns the settings fitted to a memory limit, which 0 is not.
 func (s Settings) Within(limit int64) Settings {
-	if limit > 0 {
-		s.BroadcastThreshold = min(s.BroadcastThreshold, limit/broadcastDivisor)
-		s.BatchBytes = min(s.BatchBytes, limit/batchDivisor)
-	}
+	s.BroadcastThreshold = min(s.BroadcastThreshold, memory.Broadcast.Of(limit))
+	s.BatchBytes = min(s.BatchBytes, memory.Batch.Of(limit))
+	s.ScratchBytes = min(s.ScratchBytes, memory.Scratch.Of(limit))
 	return s
 }
 
@@ -82,6 +77,7 @@ func NewPlan(query logical.Query, settings Settings, env *function.Env) (_ *Plan
 	defer sqlerr.Catch(&err)
 	widths, widest := scannedWidths(query.Root)
 	settings.BatchRows = min(settings.BatchRows, max(int(float64(settings.BatchBytes)/max(widest, 1)), 1))
+	settings.BatchRows = min(settings.BatchRows, max(int(settings.ScratchBytes/scratchPerRow(query.Root)), leastBatchRows))
 	t := newTranslator(settings, env, nil)
 	t.cancellable, t.widths = true, widths
 	return t.plan(query.Root, query.Output)

@@ -42,8 +42,12 @@ func (r *recursion) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		tables, reservation := workTables{}, task.Reserve("Recursion")
 		maps.Copy(tables, r.outer.workTables)
 		seen := hashtable.NewTable(expr.Types(r.Output))
+		seen.MoveTo(task.Env.Memory)
+		// The statement's own allocator belongs to its session's goroutine.
+		planning := *r.outer.env
+		planning.Memory = task.Env.Memory
 		for round, from := r.Anchor, r.AnchorFrom; ; round, from = r.Step, r.StepFrom {
-			p, err := newTranslator(r.outer.settings, r.outer.env, tables).plan(round, from)
+			p, err := newTranslator(r.outer.settings, &planning, tables).plan(round, from)
 			if err != nil {
 				return err
 			}
@@ -53,7 +57,7 @@ func (r *recursion) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 					batch = unseen(batch, seen)
 				}
 				fresh.Append(batch)
-				if err := reservation.Resize(fresh.Size() + seen.Size()); err != nil || batch.Count() == 0 {
+				if err := reservation.Resize(fresh.Size() + seen.ShortcutSize()); err != nil || batch.Count() == 0 {
 					return err
 				}
 				return emit(batch)

@@ -1,9 +1,12 @@
 package exec
 
 import (
+	"math"
+
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/logical/simplify"
 	"github.com/stagecut/stagecut/physical/operator/shuffle"
 	"github.com/stagecut/stagecut/physical/plan"
 )
@@ -30,11 +33,42 @@ func scannedWidths(root logical.Node) (all widths, widest float64) {
 		}
 		widest = max(widest, sum)
 	}
-	logical.Walk(root, measure)
-	for _, cte := range logical.CTEs(root) {
-		logical.Walk(cte.Plan, measure)
-	}
+	walkAll(root, measure)
 	return all, widest
+}
+
+func walkAll(root logical.Node, visit func(logical.Node)) {
+	logical.Walk(root, visit)
+	for _, cte := range logical.CTEs(root) {
+		logical.Walk(cte.Plan, visit)
+	}
+}
+
+const (
+	// termBytes is about what a row takes in the vectors of one node of an expression, or of one column.
+	termBytes = 16
+	// leastBatchRows is where smaller batches stop saving memory.
+	leastBatchRows = 64
+)
+
+// scratchPerRow estimates the most bytes of vectors that any operator of a plan needs for each row of a batch.
+func scratchPerRow(root logical.Node) int64 {
+	most := 1
+	walkAll(root, func(n logical.Node) {
+		terms := 0
+		switch n := n.(type) {
+		case *logical.Values: // Its expressions are computed one at a time.
+			terms = len(n.Output)
+		case *logical.Scan:
+			terms = len(n.Read)
+		default:
+			for _, e := range logical.Expressions(n) {
+				terms += simplify.Size(e, math.MaxInt)
+			}
+		}
+		most = max(most, terms)
+	})
+	return int64(most) * termBytes
 }
 
 // canBroadcast reports whether n's rows are within the threshold.

@@ -5,9 +5,12 @@ import (
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/fragment"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/resource/memory"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 
@@ -52,12 +55,28 @@ func (l *Lowering) NewRDD(n *Node, partitions int, dependencies []lineage.Depend
 	if d := n.Distribution; d.Kind == exchange.Hash && d.Partitions == partitions {
 		node.Partitioner = exchange.Partitioner{Kind: d.Kind, Partitions: partitions, Keys: expr.List(d.Keys[0])}
 	}
-	return lineage.New(node, func(task *lineage.Task, partition int, emit vector.Emit) error {
+	return lineage.New(node, func(task *lineage.Task, partition int, emit vector.Emit) (err error) {
+		defer sqlerr.Catch(&err)
 		env := *l.Env
-		env.Partition, env.Reserve, env.Checkpoint = task.Partition, task.Reserve, task.Checkpoint
+		env.Partition, env.Checkpoint = task.Partition, task.Checkpoint
 		env.Seed += uint64(partition) << 32
+		// A partition may be computed many times in one task, so its buffers are given back at its end.
+		env.Memory = memory.NewAllocator(task.Memory().Reserve(name))
+		defer env.Memory.Release()
 		return compute(&Task{Task: task, Index: partition, Env: &env, BatchRows: l.BatchRows}, emit)
 	})
+}
+
+// Scope returns the task with an allocator of its own, for buffers that end before the operator does.
+func (t *Task) Scope(holder string) *Task {
+	scope, env := *t, *t.Env
+	scope.Env, env.Memory = &env, memory.NewAllocator(t.Reserve(holder))
+	return &scope
+}
+
+// NewBatch returns an empty batch that charges the operator's allocator.
+func (t *Task) NewBatch(columnTypes []types.Type) *vector.Batch {
+	return vector.NewBatchIn(t.Env.Memory, columnTypes)
 }
 
 // Map returns the RDD of a node that makes each partition from the same one of its first input.
@@ -129,17 +148,5 @@ func Evaluating(exprs []expr.Expr, input []*expr.Column, task *Task, emit vector
 		}
 		out.Len = batch.Count()
 		return emit(&out)
-	}
-}
-
-// ToEach returns a receiver that gives every batch to each of the receivers, as they are by then.
-func ToEach(receivers *[]vector.Emit) vector.Emit {
-	return func(batch *vector.Batch) error {
-		for _, receive := range *receivers {
-			if err := receive(batch); err != nil {
-				return err
-			}
-		}
-		return nil
 	}
 }

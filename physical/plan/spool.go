@@ -12,9 +12,6 @@ import (
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 
-// blockDivisor gives the part of the memory limit at which a spool writes a block, however few its rows.
-const blockDivisor = 1024
-
 // Spool is rows that an operator has set aside in its task's spill file. They are added,
 // then closed, and then read back in order as often as needed.
 type Spool struct {
@@ -40,7 +37,7 @@ func (t *Task) NewSpool(columnTypes []types.Type, holder string) *Spool {
 func (s *Spool) Add(batch *vector.Batch) error {
 	s.open.Append(batch)
 	s.Rows += batch.Count()
-	if limit := s.task.Memory().Limit(); s.open.Len >= s.task.BatchRows || limit > 0 && s.open.DataSize() > limit/blockDivisor {
+	if s.open.Len >= s.task.BatchRows || s.open.DataSize() > memory.SpoolBlock.Of(s.task.Memory().Limit()) {
 		if err := s.flush(); err != nil {
 			return err
 		}

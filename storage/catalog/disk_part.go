@@ -98,7 +98,15 @@ func (w *fileWriter) write(batch *vector.Batch) error {
 	if err := w.encoder.Write(batch); err != nil {
 		return fileError(err)
 	}
-	return w.reserved.Resize(w.encoder.Buffered())
+	if w.reserved.TryResize(w.encoder.Buffered()) {
+		return nil
+	}
+	// Memory is short, so a smaller row group will have to do.
+	w.reserved.Release()
+	if err := w.encoder.Flush(); err != nil {
+		return fileError(err)
+	}
+	return nil
 }
 
 func (w *fileWriter) full() bool { return w.part.rows >= maxFileRows || w.part.bytes >= maxFileBytes }

@@ -67,7 +67,7 @@ type memoryScan struct {
 func (s *memoryScan) Partitions() int { return len(s.partitions) }
 
 func (s *memoryScan) Read(read storage.Read, emit vector.Emit) error {
-	filter, scratch := s.request.Filtering(read.Env, emit), s.request.NewBatch()
+	filter, scratch := s.request.Filtering(read.Env, emit), s.request.NewBatch(read.Env)
 	in := &vector.Batch{Columns: make([]*vector.Vector, len(scratch.Columns))}
 	for _, piece := range s.partitions[read.Partition] {
 		if err := read.Context.Err(); err != nil {

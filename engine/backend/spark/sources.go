@@ -2,6 +2,7 @@ package spark
 
 import (
 	"crypto/rand"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -89,15 +90,15 @@ func (s *sources) send(scan *logical.Scan, w *scalar.Writer, obstacle string) ([
 		return nil, err
 	}
 	// The last column is there for a scan that has no other.
-	encoder, row := carrier.NewWriter(append(expr.Types(output), types.Of(types.Bool))), make([]types.Value, len(output)+1)
+	columns, filler := append(expr.Types(output), types.Of(types.Bool)), vector.New(types.Of(types.Bool))
+	encoder := carrier.NewWriter(columns)
 	emit := func(batch *vector.Batch) error {
-		for _, at := range batch.Rows() {
-			for i, v := range batch.Columns {
-				row[i] = v.Value(int(at))
-			}
-			encoder.Append(row)
+		filler.Fill(types.Value{}, batch.Len)
+		padded := vector.Batch{Columns: append(slices.Clip(batch.Columns), filler), Len: batch.Len, Sel: batch.Sel}
+		if err := encoder.Write(&padded); err != nil {
+			return err
 		}
-		if s.sentBytes+encoder.Flush() > maxSentBytes {
+		if s.sentBytes+encoder.Size() > maxSentBytes {
 			return scalar.Unsupported("sending more than %d MB of table %s with a query", maxSentBytes>>20, scan.Table.Name()).
 				WithDetail("%s", obstacle).WithHint("COPY it to Parquet under SET engine = 'local', and query that.")
 		}
@@ -110,5 +111,5 @@ func (s *sources) send(scan *logical.Scan, w *scalar.Writer, obstacle string) ([
 	}
 	stream, err := encoder.Finish()
 	s.sentBytes += len(stream)
-	return []string{s.view(connect.Local(stream), len(row), items)}, err
+	return []string{s.view(connect.Local(stream), len(columns), items)}, err
 }

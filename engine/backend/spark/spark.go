@@ -80,7 +80,8 @@ func Open(config Config, account *memory.Account) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{client: connect.NewClient(address, settings), paths: paths, memory: account}, nil
+	client, err := connect.NewClient(address, settings)
+	return &Cluster{client: client, paths: paths, memory: account}, err
 }
 
 // Close ends the session on the cluster, and with it any job that still runs.

@@ -10,13 +10,21 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/engine/backend/spark"
+	"github.com/stagecut/stagecut/engine/backend/spark/carrier"
+	"github.com/stagecut/stagecut/engine/backend/spark/connect/sparkpb"
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/test/slt"
 )
@@ -82,15 +90,19 @@ func newMock(t *testing.T, secure bool, executePlan http.HandlerFunc) *mock {
 		m.mu.Lock()
 		m.requests[method] = string(body)
 		m.mu.Unlock()
-		switch w.Header().Set("Grpc-Status", "0"); method {
-		case "ExecutePlan":
+		w.Header().Set("Content-Type", "application/grpc")
+		w.Header().Set(http.TrailerPrefix+"Grpc-Status", "0")
+		switch method {
+		case "ExecutePlan", "ReattachExecute":
 			executePlan(w, r)
+			return
 		case "Interrupt":
 			select {
 			case m.interrupted <- struct{}{}:
 			default:
 			}
 		}
+		respond(w, &sparkpb.Empty{})
 	}))
 	if m.EnableHTTP2 = secure; secure {
 		m.StartTLS()
@@ -111,12 +123,19 @@ func (m *mock) plan() string {
 	return m.requests["ExecutePlan"]
 }
 
-func noRows(http.ResponseWriter, *http.Request) {}
+func respond(w http.ResponseWriter, message proto.Message) {
+	encoded, _ := proto.Marshal(message)
+	_, _ = io.WriteString(w, frame(string(encoded)))
+}
+
+func noRows(w http.ResponseWriter, _ *http.Request) {
+	respond(w, &sparkpb.ExecuteResponse{ResultComplete: &sparkpb.Empty{}})
+}
 
 func failWith(status, message string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Grpc-Status", status)
-		w.Header().Set("Grpc-Message", strings.ReplaceAll(message, "LOGIN", r.Header.Get("Authorization")))
+		w.Header().Set(http.TrailerPrefix+"Grpc-Status", status)
+		w.Header().Set(http.TrailerPrefix+"Grpc-Message", strings.ReplaceAll(message, "LOGIN", r.Header.Get("Authorization")))
 	}
 }
 
@@ -181,6 +200,38 @@ func TestDamagedAnswersAreErrors(t *testing.T) {
 
 func frame(message string) string {
 	return string(binary.BigEndian.AppendUint32([]byte{0}, uint32(len(message)))) + message
+}
+
+func TestDroppedConnectionIsReattached(t *testing.T) {
+	rowOf := func(id string, n int64) *sparkpb.ExecuteResponse {
+		batch := vector.NewBatch([]types.Type{types.Of(types.Int4)})
+		batch.Columns[0].AppendValue(types.Value{Int: n})
+		batch.Len = 1
+		writer := carrier.NewWriter(batch.Types())
+		_ = writer.Write(batch)
+		data, _ := writer.Finish()
+		return &sparkpb.ExecuteResponse{ResponseId: id, ArrowBatch: &sparkpb.ExecuteResponse_ArrowBatch{Data: data}}
+	}
+	var calls atomic.Int32
+	var m *mock
+	m, session := onMock(t, func(w http.ResponseWriter, r *http.Request) {
+		switch calls.Add(1) {
+		case 1: // The server ends a stream of its own accord.
+			respond(w, rowOf("first", 1))
+		case 2:
+			m.CloseClientConnections()
+		default:
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			if strings.Contains(m.requests["ReattachExecute"], "first") {
+				respond(w, rowOf("second", 2))
+			}
+			noRows(w, r)
+		}
+	})
+	if got := execute(t, session, "SELECT 1").Rows; !slices.Equal(got, []string{"1", "2"}) {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestCancelInterruptsTheOperation(t *testing.T) {
@@ -264,10 +315,11 @@ func TestParquetColumnsThatSparkWouldMisreadAreNotLeftToIt(t *testing.T) {
 
 func TestFileThatChangesUnderTheCluster(t *testing.T) {
 	dir := t.TempDir()
-	m := newMock(t, false, func(http.ResponseWriter, *http.Request) {
+	m := newMock(t, false, func(w http.ResponseWriter, r *http.Request) {
 		if err := os.Truncate(filepath.Join(dir, "t.parquet"), 4); err != nil {
 			t.Error(err)
 		}
+		noRows(w, r)
 	})
 	session := connect(t, open(t, engine.Config{FilesDir: dir, Spark: spark.Config{Address: m.address()}}), "local")
 	execute(t, session, "COPY (SELECT 1 AS a) TO 't.parquet'; SET engine = 'spark'")

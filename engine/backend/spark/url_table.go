@@ -42,7 +42,7 @@ func (c *Cluster) ReadParquet(ctx context.Context, urls []string) (storage.Table
 	}
 	fields, err := carrier.Fields(stream)
 	for _, field := range fields {
-		t, ok := carrier.SQLType(field.Type)
+		t, ok := carrier.SQLType(field)
 		if !ok {
 			return nil, scalar.Unsupported("the type of column %q", field.Name)
 		}

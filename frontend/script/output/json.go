@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stagecut/stagecut/engine"
+	"github.com/stagecut/stagecut/internal/column/jsontext"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/column/vector/textform"
@@ -62,7 +63,7 @@ func jsonKeys(columns []engine.Column) [][]byte {
 		if i > 0 {
 			keys[i] = []byte{','}
 		}
-		keys[i] = append(types.AppendJSONString(keys[i], name), ':')
+		keys[i] = append(jsontext.AppendQuoted(keys[i], name), ':')
 	}
 	return keys
 }
@@ -72,7 +73,7 @@ func jsonEncoder(t types.Type, zone *time.Location) textform.Encoder {
 	var scratch []byte
 	quoted := func(dst []byte, v *vector.Vector, row int) []byte {
 		scratch = text(scratch[:0], v, row)
-		return types.AppendJSONString(dst, types.Borrow(scratch))
+		return jsontext.AppendQuoted(dst, types.Borrow(scratch))
 	}
 	switch {
 	case t.Kind == types.Bool:

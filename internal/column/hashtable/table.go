@@ -5,6 +5,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 )
 
 // Missing is the id of a key that a Table does not hold.
@@ -21,9 +22,10 @@ type Table struct {
 	slots []uint64
 	shift uint
 
-	dense denseIDs
-	memo  memo
-	coded []codedKey
+	dense     denseIDs
+	memo      memo
+	coded     []codedKey
+	allocator *memory.Allocator
 	// expected is how many keys to make room for at once.
 	expected int
 
@@ -39,6 +41,15 @@ func NewTable(keyTypes []types.Type) *Table {
 	t := &Table{keys: vector.NewBatch(keyTypes), coded: make([]codedKey, len(keyTypes))}
 	t.Reset()
 	return t
+}
+
+// MoveTo has the table charge an allocator before its keys and slots grow, and first for those that it has.
+func (t *Table) MoveTo(allocator *memory.Allocator) {
+	for _, column := range t.keys.Columns {
+		column.MoveTo(allocator)
+	}
+	allocator.Charge(int64(8 * len(t.slots)))
+	t.allocator = allocator
 }
 
 // Reset forgets all keys and keeps the memory.
@@ -71,12 +82,15 @@ func (t *Table) IsDense() bool { return t.dense.active }
 func (t *Table) Keys() *vector.Batch { return t.keys }
 
 // Size returns the bytes that the table holds.
-func (t *Table) Size() int64 {
-	size := 8*len(t.slots) + 4*cap(t.dense.ids) + 4*cap(t.memo.ids)
+func (t *Table) Size() int64 { return t.keys.Size() + int64(8*len(t.slots)) + t.ShortcutSize() }
+
+// ShortcutSize returns the part of Size that no allocator is charged for: the arrays that spare some hashing.
+func (t *Table) ShortcutSize() int64 {
+	size := 4*cap(t.dense.ids) + 4*cap(t.memo.ids)
 	for _, key := range t.coded {
 		size += 8*cap(key.words) + 4*cap(key.stamps)
 	}
-	return t.keys.Size() + int64(size)
+	return int64(size)
 }
 
 // Insert writes each row's id to ids, adding the keys that are new.
@@ -128,6 +142,7 @@ func (t *Table) reserve(n int) {
 	}
 	old := t.slots
 	width := bits.Len(uint(max(2*n, 2*t.expected, minSlots-1)))
+	t.allocator.Charge(int64(8 * (1<<width - len(old))))
 	t.slots, t.shift = make([]uint64, 1<<width), uint(64-width)
 	for _, slot := range old {
 		if slot != 0 {

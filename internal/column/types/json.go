@@ -2,71 +2,23 @@ package types
 
 import (
 	"cmp"
-	"encoding/json"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
+	"github.com/stagecut/stagecut/internal/column/jsontext"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
-func invalidJSON() *sqlerr.Error {
-	return sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type json")
-}
-
-// hasLoneSurrogate finds the escapes in valid JSON that the decoder would silently replace.
-func hasLoneSurrogate(text string) bool {
-	const high, low = 0xd800, 0xdc00
-	for open := false; ; {
-		before, after, found := strings.Cut(text, `\`)
-		if !found || open && before != "" {
-			return open
-		}
-		var code uint64
-		if text = after[1:]; after[0] == 'u' {
-			code, _ = strconv.ParseUint(text[:4], 16, 16)
-			text = text[4:]
-		}
-		if open != (code&^0x3ff == low) {
-			return true
-		}
-		open = code&^0x3ff == high
-	}
-}
-
 // CheckJSON refuses text that is not a value of the type json.
-func CheckJSON(text string) error {
-	if !json.Valid(bytesOf(text)) {
-		return cmp.Or(CheckJSONDepth(text), error(invalidJSON()))
-	}
-	return CheckText(text)
-}
+func CheckJSON(text string) error { return cmp.Or(jsontext.Check(text), CheckText(text)) }
 
-// maxJSONDepth is where encoding/json stops too. It keeps the functions that recurse into a value within their stack.
-const maxJSONDepth = 10_000
-
-// CheckJSONDepth refuses JSON text whose arrays and objects nest past the limit.
+// CheckJSONDepth refuses valid JSON text whose arrays and objects nest past the limit.
 func CheckJSONDepth(text string) error {
-	if len(text) <= maxJSONDepth {
+	if len(text) <= jsontext.MaxDepth {
 		return nil
 	}
-	for i, depth, quoted := 0, 0, false; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == ']', c == '}':
-			depth--
-		case c == '[', c == '{':
-			if depth++; depth > maxJSONDepth {
-				return sqlerr.New(sqlerr.StatementTooComplex, "JSON is nested more than %d levels deep", maxJSONDepth)
-			}
-		}
-	}
-	return nil
+	return jsontext.Check(text)
 }
 
 // AppendJSONB appends the canonical form of a JSON text: numbers without exponents, and
@@ -75,65 +27,134 @@ func AppendJSONB(dst []byte, text string) ([]byte, error) {
 	if err := CheckJSON(text); err != nil {
 		return nil, err
 	}
-	if hasLoneSurrogate(text) {
-		return nil, invalidJSON().WithDetail("A Unicode surrogate must be one of a pair.")
+	w := jsonbWriters.Get().(*jsonbWriter)
+	w.source, w.text, w.err, w.ends = text, dst, nil, nil
+	w.value(jsontext.SkipSpace(text, 0), 0)
+	dst, err := w.text, w.err
+	if w.source, w.text, w.ends = "", nil, nil; cap(w.members) <= maxPooledMembers {
+		clear(w.members[:cap(w.members)])
+		jsonbWriters.Put(w)
 	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	var tree any
-	if err := decoder.Decode(&tree); err != nil {
-		return nil, err
-	}
-	w := jsonbWriter{text: dst}
-	w.write(tree)
-	return w.text, w.err
+	return dst, err
 }
 
+const maxPooledMembers = 256
+
+var jsonbWriters = sync.Pool{New: func() any { return new(jsonbWriter) }}
+
+// jsonbWriter rewrites a valid text.
 type jsonbWriter struct {
-	text []byte
-	err  error
+	source        string
+	text, scratch []byte
+	err           error
+	// members is a stack, with those of each object that is being written.
+	members []jsonMember
+	// ends has, by where they start, the ends of the values that would otherwise be passed over many times.
+	ends map[int]int
+}
+
+type jsonMember struct {
+	key   string
+	start int
 }
 
 func (w *jsonbWriter) put(s string) { w.text = append(w.text, s...) }
 
-func (w *jsonbWriter) write(node any) {
-	switch node := node.(type) {
-	case map[string]any:
-		w.put("{")
-		for i, key := range slices.SortedFunc(maps.Keys(node), CompareJSONKeys) {
-			if i > 0 {
-				w.put(", ")
-			}
-			w.write(key)
-			w.put(": ")
-			w.write(node[key])
-		}
-		w.put("}")
-	case []any:
+// value writes the value at an offset that lies within so many objects, and returns its end.
+func (w *jsonbWriter) value(i, depth int) (end int) {
+	switch c := w.source[i]; {
+	case c == '{':
+		return w.object(i, depth)
+	case c == '[':
 		w.put("[")
-		for i, element := range node {
-			if i > 0 {
+		i, isOver := jsontext.First(w.source, i)
+		for !isOver {
+			if i, isOver = jsontext.Next(w.source, w.value(i, depth), ']'); !isOver {
 				w.put(", ")
 			}
-			w.write(element)
 		}
 		w.put("]")
-	case string:
-		if strings.IndexByte(node, 0) >= 0 {
-			w.err = sqlerr.New(sqlerr.UntranslatableCharacter, "unsupported Unicode escape sequence")
-		}
-		w.text = AppendJSONString(w.text, node)
-	case json.Number:
-		w.number(string(node))
-	case bool:
-		if node {
-			w.put("true")
+		return i
+	case c == '"':
+		end, isEscaped := jsontext.SkipString(w.source, i)
+		if isEscaped {
+			w.text = jsontext.AppendQuoted(w.text, Borrow(w.unquote(w.source[i+1:end-1])))
 		} else {
-			w.put("false")
+			w.put(w.source[i:end])
 		}
-	default:
-		w.put("null")
+		return end
 	}
+	end = jsontext.SkipValue(w.source, i)
+	if scalar := w.source[i:end]; scalar[0] > '9' || scalar[0] != '-' && !strings.ContainsAny(scalar, "eE") {
+		w.put(scalar)
+	} else {
+		w.number(scalar)
+	}
+	return end
+}
+
+func (w *jsonbWriter) unquote(body string) []byte {
+	var err error
+	w.scratch, err = jsontext.AppendUnquoted(w.scratch[:0], body)
+	w.err = cmp.Or(w.err, err)
+	return w.scratch
+}
+
+func (w *jsonbWriter) object(i, depth int) (end int) {
+	first := len(w.members)
+	i, isOver := jsontext.First(w.source, i)
+	for !isOver {
+		key, isEscaped, start := jsontext.Key(w.source, i)
+		if isEscaped {
+			key = string(w.unquote(key))
+		}
+		w.members = append(w.members, jsonMember{key, start})
+		i, isOver = jsontext.Next(w.source, w.skip(start, depth), '}')
+	}
+	last := len(w.members)
+	slices.SortFunc(w.members[first:], func(a, b jsonMember) int { return cmp.Or(CompareJSONKeys(a.key, b.key), a.start-b.start) })
+	w.put("{")
+	for at := first; at < last; at++ {
+		member, before := w.members[at], len(w.text)
+		w.text = jsontext.AppendQuoted(w.text, member.key)
+		w.put(": ")
+		w.value(member.start, depth+1)
+		// Of equal keys the last counts, but all are checked.
+		if at+1 < last && w.members[at+1].key == member.key {
+			w.text = w.text[:before]
+		} else if at+1 < last {
+			w.put(", ")
+		}
+	}
+	w.put("}")
+	w.members = w.members[:first]
+	return i
+}
+
+// rescannedDepth is the depth from which ends are remembered. Each object passes over its members before it
+// writes them, which would take quadratic time in a deep value.
+const rescannedDepth = 16
+
+func (w *jsonbWriter) skip(i, depth int) (end int) {
+	c := w.source[i]
+	if depth < rescannedDepth || c != '{' && c != '[' {
+		return jsontext.SkipValue(w.source, i)
+	}
+	if end, isKnown := w.ends[i]; isKnown {
+		return end
+	}
+	end, isOver := jsontext.First(w.source, i)
+	for !isOver {
+		if c == '{' {
+			_, _, end = jsontext.Key(w.source, end)
+		}
+		end, isOver = jsontext.Next(w.source, w.skip(end, depth), c+2)
+	}
+	if w.ends == nil {
+		w.ends = map[int]int{}
+	}
+	w.ends[i] = end
+	return end
 }
 
 // maxJSONExponent keeps a short text from growing into a huge one, and admits every float.
@@ -165,19 +186,4 @@ func CompareJSONKeys(a, b string) int {
 		return len(a) - len(b)
 	}
 	return strings.Compare(a, b)
-}
-
-// AppendJSONString appends s in quotes, escaped as PostgreSQL does it.
-func AppendJSONString(dst []byte, s string) []byte {
-	dst = append(dst, '"')
-	for _, c := range bytesOf(s) {
-		if c >= ' ' && c != '"' && c != '\\' {
-			dst = append(dst, c)
-		} else if i := strings.IndexByte("\"\\\b\f\n\r\t", c); i >= 0 {
-			dst = append(dst, '\\', `"\bfnrt`[i])
-		} else {
-			dst = append(dst, '\\', 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
-		}
-	}
-	return append(dst, '"')
 }

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 )
 
 // BatchRows is the usual size of a batch: a few of its columns fit the first
@@ -53,10 +54,13 @@ func Drain(stream Stream, emit Emit) error {
 func Discard(*Batch) error { return nil }
 
 // NewBatch returns an empty batch with a column of each type.
-func NewBatch(columnTypes []types.Type) *Batch {
+func NewBatch(columnTypes []types.Type) *Batch { return NewBatchIn(nil, columnTypes) }
+
+// NewBatchIn is NewBatch of vectors that charge an allocator.
+func NewBatchIn(allocator *memory.Allocator, columnTypes []types.Type) *Batch {
 	b := &Batch{Columns: make([]*Vector, len(columnTypes))}
 	for i, t := range columnTypes {
-		b.Columns[i] = New(t)
+		b.Columns[i] = NewIn(allocator, t)
 	}
 	return b
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"unsafe"
+
+	"github.com/stagecut/stagecut/internal/resource/memory"
 )
 
 // InlineBytes is the length of the longest string that a View holds itself.
@@ -96,13 +98,18 @@ type heap struct {
 	chunk       []byte // owned, and filled up to its length
 	chunkNumber int    // one more than its index in buffers, or 0 if it is not listed
 	size, used  int64
+	allocator   *memory.Allocator
 }
 
 func (h *heap) reset() {
 	h.list = h.list[:0]
 	h.buffers, h.shared = h.list, false
 	h.chunk, h.chunkNumber = h.chunk[:0], 0
-	h.size, h.used = int64(cap(h.chunk)), 0
+	if kept := int64(cap(h.chunk)); h.size != kept {
+		h.allocator.Charge(kept - h.size)
+		h.size = kept
+	}
+	h.used = 0
 }
 
 func (h *heap) share(other *heap) { h.buffers, h.shared = other.buffers, true }
@@ -140,6 +147,7 @@ func (h *heap) reserve(bytes int) {
 }
 
 func (h *heap) newChunk(bytes int) {
+	h.allocator.Charge(int64(bytes))
 	h.chunk, h.chunkNumber = make([]byte, 0, bytes), 0
 	h.size += int64(bytes)
 }

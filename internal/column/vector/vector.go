@@ -20,6 +20,7 @@ import (
 	"unsafe"
 
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 )
 
 // Vector is a column of Len values.
@@ -43,6 +44,17 @@ type Vector struct {
 
 // New returns an empty vector.
 func New(t types.Type) *Vector { return &Vector{Type: t, layout: t.Layout()} }
+
+// NewIn returns an empty vector that charges an allocator before it grows. The allocator may be nil.
+func NewIn(allocator *memory.Allocator, t types.Type) *Vector {
+	return &Vector{Type: t, layout: t.Layout(), heap: heap{allocator: allocator}}
+}
+
+// MoveTo has v charge another allocator, first for the memory that it has. The old one is left as it is.
+func (v *Vector) MoveTo(allocator *memory.Allocator) {
+	allocator.Charge(int64(8*len(v.data)) + v.heap.size)
+	v.heap.allocator = allocator
+}
 
 // Layout returns how the values are held now. A numeric vector is Ints or
 // Wides from one batch to the next; only a type that MayBeWide is ever Wides.
@@ -77,7 +89,9 @@ func (v *Vector) ResetCodes(dict *Vector, n int) []int32 {
 func (v *Vector) Reserve(n int) {
 	words := (n*layoutWidths[v.layout] + 7) / 8
 	if words > len(v.data) {
-		grown := make([]uint64, max(words, 2*len(v.data)))
+		words = max(words, 2*len(v.data))
+		v.heap.allocator.Charge(int64(8 * (words - len(v.data))))
+		grown := make([]uint64, words)
 		if v.Len > 0 {
 			copyInSteps(grown, v.data)
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/stagecut/stagecut/internal/column/jsontext"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
@@ -103,7 +104,7 @@ func (w *Writer) value(t types.Type, x types.Value) {
 		if (t.Kind == types.Timestamp || t.Kind == types.TimestampTZ) && types.IsFiniteTimestamp(x.Int) {
 			w.scratch = isoTimestamp(w.scratch)
 		}
-		w.text = types.AppendJSONString(w.text, types.Borrow(w.scratch))
+		w.text = jsontext.AppendQuoted(w.text, types.Borrow(w.scratch))
 	}
 }
 

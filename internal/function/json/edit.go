@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/column/jsontext"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
@@ -181,7 +182,7 @@ func (s *setter) apply(dst []byte, v value, depth int) []byte {
 func (s *setter) insert(dst []byte, v value, key string, atStart bool) []byte {
 	left, right := string(v), "["+string(s.replacement)+"]"
 	if v.isObject() {
-		right = "{" + string(types.AppendJSONString(nil, key)) + ":" + string(s.replacement) + "}"
+		right = "{" + string(jsontext.AppendQuoted(nil, key)) + ":" + string(s.replacement) + "}"
 	} else if atStart {
 		left, right = right, left
 	}
@@ -201,23 +202,39 @@ func (e editor) stripNulls(dst []byte, v value, style Style) []byte {
 	})
 }
 
-func (e editor) pretty(dst []byte, v value) []byte { return e.indent(dst, v, 0) }
-
-func (e editor) indent(dst []byte, v value, depth int) []byte {
-	if e.meter.Spend(len(v) + depth); v.isScalar() {
-		return append(dst, v...)
-	}
-	newLine := "\n" + strings.Repeat("    ", depth)
-	dst = append(dst, v[0])
-	before := ""
-	for key, member := range v.members {
-		if len(dst) > function.MaxValueBytes {
-			break
+func (e editor) pretty(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
+	const indent = "    "
+	text, depth := args[0].Text(row), 0
+	// One pass over the canonical form will do: every bracket and comma outside a string ends a line.
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if c == '"' {
+			end, _ := jsontext.SkipString(text, i)
+			dst, i = append(dst, text[i:end]...), end-1
+			continue
 		}
-		if dst = append(append(append(dst, before...), newLine...), "    "...); key != "" {
-			dst = append(append(dst, key...), jsonbStyle.Colon...)
+		opens, closes := c == '{' || c == '[', c == '}' || c == ']'
+		if !closes {
+			dst = append(dst, c)
 		}
-		dst, before = e.indent(dst, member, depth+1), ","
+		if !opens && !closes && c != ',' {
+			continue
+		}
+		depth, i = depth+vector.Count(opens)-vector.Count(closes), i+vector.Count(c == ',')
+		if opens && text[i+1] == c+2 {
+			continue
+		}
+		e.meter.Spend(len(indent) * depth)
+		if err := function.CheckRoom(dst, int64(len(indent)*depth)); err != nil {
+			return nil, err
+		}
+		dst = append(dst, '\n')
+		for range depth {
+			dst = append(dst, indent...)
+		}
+		if closes {
+			dst = append(dst, c)
+		}
 	}
-	return append(append(dst, newLine...), v[len(v)-1])
+	return dst, nil
 }

@@ -18,7 +18,7 @@ func Family() function.Family {
 				Example: `jsonb_set('{"a": [1]}', '{a,0}', '2')`, Gives: `{"a": [2]}`,
 				Forms: function.Each(editing(editor.set), "jsonb, text[], jsonb -> jsonb", "jsonb, text[], jsonb, bool -> jsonb")},
 			{Name: "jsonb_pretty", Doc: "Writes a value on indented lines.", Example: `length(jsonb_pretty('[1]'))`, Gives: "9",
-				Forms: function.Each(descending(editor.pretty), "jsonb -> text")},
+				Forms: function.Each(editing(editor.pretty), "jsonb -> text")},
 			{Name: "array_to_json", Doc: "Converts an array.", Example: "array_to_json(ARRAY[1, 2])", Gives: "[1,2]",
 				Forms: building(bareStyle, "T[] -> json")},
 			// The binder sorts and compares jsonb by this, since its text has another order.

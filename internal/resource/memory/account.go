@@ -1,9 +1,10 @@
 // Package memory counts the bytes that queries hold.
 //
 // Accounts form a tree: the process has one, each job a child of it, each
-// stage a child of that. Whatever keeps rows beyond one batch holds a
-// [Reservation] and resizes it as it grows, so every account knows the use and
-// the peak of everything beneath it.
+// stage a child of that, so every account knows the use and the peak of everything beneath it.
+//
+// Vectors and hash tables grow through an [Allocator], which charges them first. What keeps memory of
+// another kind holds a [Reservation]. The arbiter in arbiter.go answers both, and decides who spills.
 package memory
 
 import (
@@ -70,27 +71,6 @@ func (a *Account) add(delta int64) {
 			peak = a.peak.Load()
 		}
 	}
-}
-
-// overdraftDivisor gives the part of the limit by which it may be passed for a moment.
-const overdraftDivisor = 2
-
-// affords reports whether a may have more bytes.
-func (a *Account) affords(bytes int64) bool {
-	root := a.root
-	if root.limit == 0 || root.evictTo(root.limit-bytes) {
-		return true
-	}
-	// Tables in memory are all that never gives way.
-	tables := root.Used() - root.jobs.Used() - root.Cached()
-	if a.job == nil {
-		return tables+bytes <= root.limit
-	}
-	if tables+a.job.Used()+bytes <= root.limit && root.Used()+bytes <= root.limit+root.limit/overdraftDivisor {
-		return true
-	}
-	shed := a.job.shed.Load()
-	return shed != nil && tables+bytes <= root.limit && (*shed)()
 }
 
 // Reservation is one holder's share of an account. One goroutine uses it at a time.

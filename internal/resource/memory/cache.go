@@ -5,9 +5,6 @@ import (
 	"sync"
 )
 
-// cacheDivisor gives the part of the limit that must stay free for anything more to be cached.
-const cacheDivisor = 4
-
 // caches are the reservations whose contents can be computed again, the oldest first.
 type caches struct {
 	account *Account
@@ -18,7 +15,7 @@ type caches struct {
 // TryCache is Grow for what is only kept to save work, and reports whether there is room for that.
 func (r *Reservation) TryCache(bytes int64) bool {
 	root := r.account.root
-	return (root.limit == 0 || root.Used()+bytes <= root.limit-root.limit/cacheDivisor) && r.Grow(bytes) == nil
+	return (root.limit == 0 || root.Used()+bytes <= root.limit-keptFromCaches.Of(root.limit)) && r.Grow(bytes) == nil
 }
 
 // Cache moves the reservation's bytes to the caches, where they stay until release is called.

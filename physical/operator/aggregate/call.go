@@ -50,7 +50,7 @@ func newRunningCall(call Call, accumulator function.Accumulator, merges bool, in
 		c.inputs, keys = call.sortedInputs()
 	}
 	inputTypes := expr.Types(c.inputs)
-	c.flat, c.decoded = make([]*vector.Vector, len(c.inputs)), vector.NewBatch(inputTypes).Columns
+	c.flat, c.decoded = make([]*vector.Vector, len(c.inputs)), task.NewBatch(inputTypes).Columns
 	if call.Filter != nil && !merges {
 		c.filter = expr.NewPredicate(expr.Conjuncts(call.Filter), input, task.Env)
 		c.evaluator = expr.NewEvaluator(c.inputs, input, task.Env)

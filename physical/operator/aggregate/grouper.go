@@ -35,19 +35,25 @@ type grouper struct {
 	// overflowed asks for the input to be split on disk, which splittable allows.
 	splittable, overflowed bool
 
-	reservation *memory.Reservation
-	out         *vector.Batch
-	keyRows     []int32
+	// held counts the groups, and the rows that calls hold back.
+	held    *memory.Allocator
+	out     *vector.Batch
+	keyRows []int32
 }
 
-func newGrouper(op *Aggregate, input []*expr.Column, memory *groups, task *plan.Task, emit vector.Emit) *grouper {
+// newGrouper starts an aggregation, which the caller must close.
+func newGrouper(op *Aggregate, input []*expr.Column, state *groups, task *plan.Task, emit vector.Emit) *grouper {
+	task = task.Scope("Aggregate")
 	g := &grouper{
-		op: op, task: task, emit: emit, groups: memory,
-		reservation: task.Reserve("Aggregate"), out: vector.NewBatch(expr.Types(op.Columns())),
+		op: op, task: task, emit: emit, groups: state,
+		held: memory.NewAllocator(task.Reserve("Aggregate")), out: task.NewBatch(expr.Types(op.Columns())),
+	}
+	if g.table != nil {
+		g.table.MoveTo(g.held)
 	}
 	exprs := expr.Sources(op.Keys)
 	for i, call := range op.Calls {
-		running := newRunningCall(call, memory.accumulators[i], op.ReadsStates, input, task)
+		running := newRunningCall(call, state.accumulators[i], op.ReadsStates, input, task)
 		if running.filter == nil {
 			running.first = len(exprs)
 			exprs = append(exprs, running.inputs...)
@@ -57,6 +63,14 @@ func newGrouper(op *Aggregate, input []*expr.Column, memory *groups, task *plan.
 	g.evaluator = expr.NewEvaluator(exprs, input, task.Env)
 	g.plantSeeds()
 	return g
+}
+
+func (g *grouper) close() {
+	if g.table != nil {
+		g.table.MoveTo(nil) // Another task may take it over.
+	}
+	g.held.Release()
+	g.task.Env.Memory.Release()
 }
 
 func (g *grouper) plantSeeds() {
@@ -94,7 +108,7 @@ func (g *grouper) add(batch *vector.Batch) error {
 			return err
 		}
 	}
-	fits := g.reservation.TryResize(g.held())
+	fits := g.held.TryKeep(g.reported())
 	if !g.op.WritesStates || g.table == nil {
 		if fits {
 			return nil
@@ -112,9 +126,9 @@ func (g *grouper) add(batch *vector.Batch) error {
 	return nil
 }
 
-// held returns the bytes of the groups, and of the rows that calls hold back.
-func (g *grouper) held() int64 {
-	bytes := g.size()
+// reported returns the bytes held that do not grow through the allocator.
+func (g *grouper) reported() int64 {
+	bytes := g.uncharged()
 	for _, call := range g.calls {
 		bytes += call.size()
 	}
@@ -133,7 +147,7 @@ func (g *grouper) restart(shortOfMemory bool) error {
 		for i, call := range g.calls {
 			call.accumulator = g.accumulators[i]
 		}
-		g.reservation.Release()
+		g.held.Release()
 	}
 	return nil
 }
@@ -155,7 +169,7 @@ func (g *grouper) passOn(batch *vector.Batch, values []*vector.Vector) error {
 
 // flush emits every group.
 func (g *grouper) flush() error {
-	shrink := func() { _ = g.reservation.Resize(min(g.held(), g.reservation.Bytes())) } // shrinking cannot fail
+	shrink := func() { _ = g.held.Report(g.reported()) } // If it fails, the bytes stay counted.
 	for _, call := range g.calls {
 		if err := call.finish(g.len(), shrink); err != nil {
 			return err

@@ -33,9 +33,10 @@ func (g *groups) len() int {
 	return g.table.Len()
 }
 
-func (g *groups) size() (bytes int64) {
+// uncharged returns the bytes that the groups hold beside what the table charges its allocator.
+func (g *groups) uncharged() (bytes int64) {
 	if g.table != nil {
-		bytes = g.table.Size()
+		bytes = g.table.ShortcutSize()
 	}
 	for _, accumulator := range g.accumulators {
 		bytes += accumulator.Size()

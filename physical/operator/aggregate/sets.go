@@ -9,9 +9,6 @@ import (
 	"github.com/stagecut/stagecut/physical/plan"
 )
 
-// parentSearch is how many larger sets are tried as the source of a set, which keeps a large CUBE quick to plan.
-const parentSearch = 64
-
 // Sets gives partial results for each grouping set. Its input's first columns are the keys. A set
 // is computed from the groups of a larger one if there is any, so ROLLUP's work shrinks at every level.
 type Sets struct {
@@ -39,53 +36,105 @@ type level struct {
 	copy []expr.Expr
 	keys []*expr.Column
 	op   *Aggregate
-	// parent is the index of the level that this one reads, or -1 for the input.
-	parent int
+	// children are the levels that read this one's groups.
+	children []*level
 }
 
-// levels returns the sets, each after its parent.
-func (s *Sets) levels() []level {
-	levels := make([]level, len(s.Copies))
+// levels returns the sets that read the input. The others are under them.
+func (s *Sets) levels() (top []*level) {
+	levels := make([]*level, len(s.Copies))
 	for i, row := range s.Copies {
-		levels[i] = level{copy: row, keys: expr.OnlyColumns(row[:s.Keys]), parent: -1}
+		levels[i] = &level{copy: row, keys: expr.OnlyColumns(row[:s.Keys])}
 	}
-	slices.SortStableFunc(levels, func(a, b level) int { return len(b.keys) - len(a.keys) })
-	for i := range levels {
-		l := &levels[i]
-		for p := i - 1; p >= max(i-parentSearch, 0) && l.parent < 0; p-- {
-			if !slices.ContainsFunc(l.keys, func(key *expr.Column) bool { return !slices.Contains(levels[p].keys, key) }) {
-				l.parent = p
-			}
+	slices.SortStableFunc(levels, func(a, b *level) int { return len(b.keys) - len(a.keys) })
+	for i, l := range levels {
+		parent := l.parentAmong(levels[:i])
+		l.op = &Aggregate{Keys: expr.Keep(l.keys), Calls: s.Calls, ReadsStates: parent != nil, WritesStates: true}
+		if parent == nil {
+			top = append(top, l)
+		} else {
+			parent.children = append(parent.children, l)
 		}
-		l.op = &Aggregate{Keys: expr.Keep(l.keys), Calls: s.Calls, ReadsStates: l.parent >= 0, WritesStates: true}
 	}
-	return levels
+	return top
+}
+
+// parentAmong returns the last of the larger sets that has all of l's keys, or nil.
+func (l *level) parentAmong(larger []*level) *level {
+	for _, other := range slices.Backward(larger) {
+		if !slices.ContainsFunc(l.keys, func(key *expr.Column) bool { return !slices.Contains(other.keys, key) }) {
+			return other
+		}
+	}
+	return nil
 }
 
 // Lower implements plan.Operator.
 func (s *Sets) Lower(n *plan.Node, lowering *plan.Lowering) *plan.RDD {
-	levels := s.levels()
+	top := s.levels()
 	return lowering.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
-		// readers[i+1] get the batches of level i, and readers[0] those of the input.
-		readers := make([][]vector.Emit, len(levels)+1)
-		var groupers []*grouper
-		for i, l := range levels {
-			readers[i+1] = append(readers[i+1], plan.Evaluating(l.copy, l.op.Columns(), task, emit))
-			source := n.Inputs[0].Columns
-			if l.parent >= 0 {
-				source = levels[l.parent].op.Columns()
-			}
-			g := newGrouper(l.op, source, newGroups(l.op, task), task, plan.ToEach(&readers[i+1]))
-			groupers, readers[l.parent+1] = append(groupers, g), append(readers[l.parent+1], g.add)
-		}
-		if err := input(plan.ToEach(&readers[0])); err != nil {
+		running := start(top, n.Inputs[0].Columns, task, emit)
+		if err := input(func(batch *vector.Batch) error { return addToEach(running, batch) }); err != nil {
 			return err
 		}
-		for _, g := range groupers {
-			if err := g.flush(); err != nil {
+		return finishEach(running)
+	})
+}
+
+// runningLevel is a level in one task. It takes memory from its first row until it is finished, and a level
+// gives rows on only when it is full or finished. So a CUBE holds few of its sets at a time.
+type runningLevel struct {
+	*level
+	source []*expr.Column
+	task   *plan.Task
+	emit   vector.Emit
+
+	grouper *grouper
+	output  vector.Emit
+	below   []*runningLevel
+}
+
+func start(levels []*level, source []*expr.Column, task *plan.Task, emit vector.Emit) (running []*runningLevel) {
+	for _, l := range levels {
+		running = append(running, &runningLevel{level: l, source: source, task: task, emit: emit})
+	}
+	return running
+}
+
+func (r *runningLevel) open() *grouper {
+	if r.grouper == nil {
+		r.below = start(r.children, r.op.Columns(), r.task, r.emit)
+		r.grouper = newGrouper(r.op, r.source, newGroups(r.op, r.task), r.task, func(groups *vector.Batch) error {
+			if err := r.output(groups); err != nil {
 				return err
 			}
+			return addToEach(r.below, groups)
+		})
+		r.output = plan.Evaluating(r.copy, r.op.Columns(), r.grouper.task, r.emit)
+	}
+	return r.grouper
+}
+
+func addToEach(levels []*runningLevel, batch *vector.Batch) error {
+	for _, r := range levels {
+		if err := r.open().add(batch); err != nil {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
+}
+
+func finishEach(levels []*runningLevel) error {
+	for _, r := range levels {
+		if err := r.open().flush(); err != nil {
+			return err
+		}
+		r.grouper.close()
+		below := r.below
+		*r = runningLevel{}
+		if err := finishEach(below); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -17,7 +17,7 @@ func (a *Aggregate) aggregate(task *plan.Task, columns []*expr.Column, input pla
 	// A volatile key would not have the same value again.
 	keys := slices.DeleteFunc(expr.Sources(a.Keys), expr.IsVolatile)
 	g := newGrouper(a, columns, memory, task, emit)
-	defer g.reservation.Release()
+	defer g.close()
 	g.splittable = len(keys) > 0 && depth < plan.MaxSplits
 	all, err := plan.WhileRoom(input, func(batch *vector.Batch) (bool, error) {
 		err := g.add(batch)
@@ -30,10 +30,12 @@ func (a *Aggregate) aggregate(task *plan.Task, columns []*expr.Column, input pla
 		return g.flush()
 	}
 	*memory, g.calls = *newGroups(a, task), nil
-	g.reservation.Release()
+	g.close()
 
 	split := task.NewSplit(expr.Types(columns), "Aggregate", depth)
-	if err := split.Fill(input, expr.NewEvaluator(keys, columns, task.Env).Eval); err != nil {
+	scope := task.Scope("Aggregate")
+	err = split.Fill(input, expr.NewEvaluator(keys, columns, scope.Env).Eval)
+	if scope.Env.Memory.Release(); err != nil {
 		return err
 	}
 	// There are rows, so every seed's group is among them.
@@ -59,7 +61,7 @@ func (g *grouper) relieve() error {
 		}
 	}
 	switch {
-	case 2*spillable > g.held():
+	case 2*spillable > max(g.held.Used(), g.reported()):
 		for _, call := range g.calls {
 			if !call.canSpill() {
 				continue
@@ -72,7 +74,7 @@ func (g *grouper) relieve() error {
 		g.overflowed = true
 		return nil
 	}
-	return g.reservation.Resize(g.held())
+	return g.held.Report(g.reported())
 }
 
 // canSpill reports whether the call holds rows back that its accumulator will not keep.

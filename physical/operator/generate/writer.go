@@ -96,7 +96,7 @@ type writer struct {
 }
 
 func newWriter(all calls, n *plan.Node, kept []int, task *plan.Task, emit vector.Emit) *writer {
-	return &writer{calls: all, task: task, emit: emit, kept: kept, out: vector.NewBatch(expr.Types(n.Columns))}
+	return &writer{calls: all, task: task, emit: emit, kept: kept, out: task.NewBatch(expr.Types(n.Columns))}
 }
 
 // expand emits, for each row of a batch, its results from the from-th up to the to-th.

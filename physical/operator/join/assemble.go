@@ -6,6 +6,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 )
 
 // assembler makes batches of chosen columns from pairs of a probe row and a build row.
@@ -21,13 +22,13 @@ type assembled struct {
 	vector                       *vector.Vector
 }
 
-func newAssembler(columns, probeColumns, buildColumns []*expr.Column, build *vector.Batch) *assembler {
+func newAssembler(allocator *memory.Allocator, columns, probeColumns, buildColumns []*expr.Column, build *vector.Batch) *assembler {
 	a := &assembler{build: build, out: vector.Batch{Columns: make([]*vector.Vector, len(columns))}}
 	for _, column := range columns {
 		a.columns = append(a.columns, assembled{
 			probePosition: slices.Index(probeColumns, column),
 			buildPosition: slices.Index(buildColumns, column),
-			vector:        vector.New(column.Of),
+			vector:        vector.NewIn(allocator, column.Of),
 		})
 	}
 	return a

@@ -62,12 +62,12 @@ func newProber(j *Join, n *plan.Node, built *table, task *plan.Task, emit vector
 	p := &prober{
 		Join: j, task: task, emit: emit, table: built,
 		keys: expr.NewEvaluator(keys, probeColumns, task.Env), lookup: built.index.NewProber(),
-		output:       newAssembler(n.Columns, probeColumns, buildColumns, built.rows),
+		output:       newAssembler(task.Env.Memory, n.Columns, probeColumns, buildColumns, built.rows),
 		markPosition: slices.Index(n.Columns, j.Mark),
 	}
 	if conditions := j.Conditions(); len(conditions) > 0 {
 		read := expr.Columns(conditions...)
-		p.candidates = newAssembler(read, probeColumns, buildColumns, built.rows)
+		p.candidates = newAssembler(task.Env.Memory, read, probeColumns, buildColumns, built.rows)
 		p.residual = expr.NewPredicate(j.Residual, read, task.Env)
 		if j.Test != nil {
 			p.test = expr.NewEvaluator([]expr.Expr{j.Test}, read, task.Env)

@@ -49,6 +49,7 @@ func (s *spiller) splitAndJoin(build, probe plan.Rows, depth int) error {
 func (s *spiller) split(side Side, input plan.Rows, depth int) (*plan.Split, error) {
 	columns := s.node.Inputs[side].Columns
 	split := s.task.NewSplit(expr.Types(columns), s.name(), depth)
+	defer s.task.Env.Memory.Rewind(s.task.Env.Memory.Used())
 	evaluator := expr.NewEvaluator(expr.Refs(s.keyColumns(side)), columns, s.task.Env)
 	return split, split.Fill(input, func(batch *vector.Batch) ([]*vector.Vector, error) {
 		keys, err := evaluator.Eval(batch)
@@ -69,6 +70,7 @@ func (s *spiller) joinParts(build, probe *plan.Spool, depth int) error {
 	if built == nil {
 		return s.splitAndJoin(build.Each, probe.Each, depth+1)
 	}
+	defer s.task.Env.Memory.Rewind(s.task.Env.Memory.Used())
 	return s.newProber(built).run(probe.Each)
 }
 
@@ -97,6 +99,7 @@ func (s *spiller) joinInChunks(build, probe *plan.Spool) error {
 		if err != nil {
 			return err
 		}
+		defer s.task.Env.Memory.Rewind(s.task.Env.Memory.Used())
 		p := s.newProber(built)
 		p.carried, p.morePasses = outcomes, left > 0
 		return p.run(probe.Each)

@@ -32,6 +32,13 @@ func (e *Expand) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		for i, exprs := range e.Copies {
 			copiers[i] = plan.Evaluating(exprs, n.Inputs[0].Columns, task, emit)
 		}
-		return input(plan.ToEach(&copiers))
+		return input(func(batch *vector.Batch) error {
+			for _, receive := range copiers {
+				if err := receive(batch); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	})
 }

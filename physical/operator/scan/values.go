@@ -37,7 +37,7 @@ func (v *Values) Gives(*plan.Node) plan.Distribution {
 // Lower implements plan.Operator.
 func (v *Values) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	return l.NewRDD(n, 1, nil, func(task *plan.Task, emit vector.Emit) error {
-		out := vector.NewBatch(expr.Types(n.Columns))
+		out := task.NewBatch(expr.Types(n.Columns))
 		for rows := range slices.Chunk(v.Rows, task.BatchRows) {
 			if err := fill(out, rows, task); err != nil {
 				return err

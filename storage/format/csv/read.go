@@ -30,7 +30,7 @@ type task struct {
 func (s *scan) Read(read storage.Read, emit vector.Emit) error {
 	t := &task{
 		ScanRequest: &s.ScanRequest, ctx: read.Context, locale: read.Env.Locale,
-		emit: s.Filtering(read.Env, emit), all: s.NewBatch(),
+		emit: s.Filtering(read.Env, emit), all: s.NewBatch(read.Env),
 	}
 	if read.Memory != nil {
 		t.buffers = read.Memory.Reserve("CSV scan")
@@ -104,7 +104,7 @@ func (t *task) readRecords(f *textFile, r *record.Reader, blame func(error) erro
 			return blame(err)
 		}
 		if t.buffers != nil {
-			if err := t.buffers.Resize(r.Size() + t.all.Size()); err != nil {
+			if err := t.buffers.Resize(r.Size()); err != nil {
 				return err
 			}
 		}

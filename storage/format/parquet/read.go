@@ -60,7 +60,7 @@ func (s *scan) Read(read storage.Read, emit vector.Emit) error {
 	t.source.Memory = read.Memory.Reserve("the scan of " + s.table.name)
 	defer t.closeFile()
 	for _, c := range s.Columns {
-		t.inputs = append(t.inputs, &input{name: s.table.columns[c.Index].Name, task: t, values: vector.New(c.Column.Of)})
+		t.inputs = append(t.inputs, &input{name: s.table.columns[c.Index].Name, task: t, values: vector.NewIn(read.Env.Allocator(), c.Column.Of)})
 	}
 	t.outputs, t.batch.Columns = t.inputsOf(s.Output)
 	t.sieve.build(t)

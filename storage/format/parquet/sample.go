@@ -7,6 +7,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/storage/format/parquet/column"
+	"github.com/stagecut/stagecut/storage/format/parquet/meta"
 )
 
 const (
@@ -73,4 +74,46 @@ func (f *tableFile) sampleRunLength(field *column.Field, as types.Type) float64 
 		return 1
 	}
 	return float64(count) / float64(runs)
+}
+
+const (
+	// A dictionary under leastWideDictionary bytes cannot make a batch large, whatever its entries are.
+	leastWideDictionary = 16 << 10
+	// Bounds under shortBound bytes speak for short values. Writers leave long ones out, or cut them at 64.
+	shortBound     = 64
+	maxHeaderBytes = 256
+)
+
+// stringBytes estimates the bytes of all of a column's values. A dictionary hides their size, and if
+// the footer gives no sign that they are short, the header of its page is read.
+func (f *tableFile) stringBytes(index int, as types.Type) float64 {
+	field := f.fields[index]
+	bytes := field.Bytes(f.footer.Footer)
+	if field.Shape != column.Scalar || len(f.footer.Groups) == 0 {
+		return bytes
+	}
+	chunk := &f.footer.Groups[0].Chunks[field.Leaf.Index]
+	isShort := chunk.Min != nil && chunk.Max != nil && max(len(chunk.Min), len(chunk.Max)) < shortBound
+	if !chunk.HasDictionary || chunk.Distinct > 0 || chunk.UncompressedSize < leastWideDictionary || isShort {
+		return bytes
+	}
+	s := f.footer.summary(field.Leaf, as)
+	s.sampled.Do(func() { s.entryBytes = f.sampleEntryBytes(chunk) })
+	return max(bytes, s.entryBytes*float64(f.footer.Rows))
+}
+
+// sampleEntryBytes returns the mean size of a dictionary's entries, or 0. Errors are left for a scan to report.
+func (f *tableFile) sampleEntryBytes(chunk *meta.Chunk) float64 {
+	handle, err := f.open(context.Background())
+	if err != nil {
+		return 0
+	}
+	defer handle.Close()
+	var header meta.PageHeader
+	data := make([]byte, maxHeaderBytes)
+	n, _ := handle.ReadAt(data, chunk.Start)
+	if _, err := header.Parse(data[:n]); err != nil || header.Kind != meta.DictionaryPage {
+		return 0
+	}
+	return float64(header.Size) / float64(max(header.Values, 1))
 }

@@ -20,8 +20,9 @@ type summary struct {
 	bounds []prune.Bounds
 	whole  part
 	// runLength comes from the data, when it is first needed.
-	runLength float64
-	sampled   sync.Once
+	runLength  float64
+	entryBytes float64
+	sampled    sync.Once
 }
 
 // part estimates a column in some rows: a row group, a file or a table.
@@ -179,7 +180,7 @@ func (t *Table) estimate() storage.Statistics {
 		for i, f := range t.files {
 			rows := float64(f.footer.Rows)
 			if _, isConstant := f.constant(index); !isConstant && c.Type.Layout() == types.Bytes {
-				s.Widths[index] += f.fields[index].Bytes(f.footer.Footer) / max(s.Rows, 1)
+				s.Widths[index] += f.stringBytes(index, c.Type) / max(s.Rows, 1)
 			}
 			switch value, isConstant := f.constant(index); {
 			case isConstant && value.Null:

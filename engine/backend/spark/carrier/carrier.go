@@ -11,14 +11,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector/arrowform"
 )
-
-// spanFields are an interval's months, days and microseconds.
-var spanFields = []arrow.Field{
-	{Name: "m", Type: arrow.PrimitiveTypes.Int32, Nullable: true},
-	{Name: "d", Type: arrow.PrimitiveTypes.Int32, Nullable: true},
-	{Name: "u", Type: arrow.PrimitiveTypes.Int64, Nullable: true},
-}
 
 type form struct {
 	spark string
@@ -38,7 +32,7 @@ var (
 		types.Unknown: text, types.Text: text, types.Varchar: text, types.Name: text, types.Letter: text, types.Char: text,
 		types.JSON: text, types.JSONB: text, types.Bytea: binary, types.UUID: binary,
 		types.Date: {"date", arrow.FixedWidthTypes.Date32}, types.Timestamp: instant, types.TimestampTZ: instant,
-		types.Interval: {"struct<m: integer, d: integer, u: long>", arrow.StructOf(spanFields...)},
+		types.Interval: {"struct<m: integer, d: integer, u: long>", arrowform.IntervalStruct},
 	}
 )
 
@@ -57,25 +51,9 @@ func formOf(t types.Type) form {
 // SparkType returns the name of the Spark type that holds t, or "" if none does.
 func SparkType(t types.Type) string { return formOf(t).spark }
 
-var kinds = map[arrow.Type]types.Kind{
-	arrow.BOOL: types.Bool, arrow.INT8: types.Int2, arrow.INT16: types.Int2, arrow.INT32: types.Int4, arrow.INT64: types.Int8,
-	arrow.FLOAT32: types.Float4, arrow.FLOAT64: types.Float8, arrow.STRING: types.Text, arrow.BINARY: types.Bytea, arrow.DATE32: types.Date,
-}
-
 // SQLType returns the type of a column that Spark has found in files, if it has one.
-func SQLType(t arrow.DataType) (_ types.Type, ok bool) {
-	switch t := t.(type) {
-	case *arrow.Decimal128Type:
-		return types.Decimal(int(t.Precision), int(t.Scale)), true
-	case *arrow.TimestampType:
-		if t.TimeZone == "" {
-			return types.Of(types.Timestamp), true
-		}
-		return types.Of(types.TimestampTZ), true
-	case *arrow.ListType:
-		element, ok := SQLType(t.Elem())
-		return types.ArrayOf(element), ok && element.Kind != types.Array
-	}
-	kind, ok := kinds[t.ID()]
-	return types.Of(kind), ok
+func SQLType(field arrow.Field) (_ types.Type, ok bool) {
+	t, ok := arrowform.TypeOf(field)
+	// A duration or a time would come back in another form than the one that holds it.
+	return t, ok && t.Kind != types.Interval && t.Kind != types.Time && SparkType(t) != ""
 }

@@ -2,22 +2,13 @@ package connect
 
 import (
 	"errors"
-	"fmt"
-	"net/http"
 	"regexp"
 	"strings"
-	"syscall"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
-)
-
-// The gRPC statuses that are not about a query.
-const (
-	statusOK               = "0"
-	statusPermissionDenied = "7"
-	statusUnimplemented    = "12"
-	statusUnavailable      = "14"
-	statusUnauthenticated  = "16"
 )
 
 const maxMessageRunes = 300
@@ -38,12 +29,19 @@ var (
 	lastAttempt = regexp.MustCompile(`^.*most recent failure: Lost task .*?\): `)
 )
 
-func (a Address) failure(status, text string) error {
-	switch status {
-	case statusUnauthenticated, statusPermissionDenied:
+func hasClass(err error, prefix string) bool {
+	failure, ok := errors.AsType[*Failure](err)
+	return ok && strings.HasPrefix(failure.Class, prefix)
+}
+
+// failure puts the error of a call in our terms.
+func (a Address) failure(err error) error {
+	text := a.redact(status.Convert(err).Message())
+	switch status.Code(err) {
+	case codes.Unauthenticated, codes.PermissionDenied:
 		return a.denied()
-	case statusUnavailable, statusUnimplemented:
-		return a.unreachable(errors.New(shorten(text)))
+	case codes.Unavailable, codes.Unimplemented:
+		return a.unreachable(text)
 	}
 	if parts := classified.FindStringSubmatch(text); parts != nil {
 		return &Failure{Class: parts[1], Message: shorten(parts[2]), State: parts[3]}
@@ -60,30 +58,15 @@ func shorten(text string) string {
 	return string(runes)
 }
 
-func (a Address) httpFailure(status int) error {
-	if status == http.StatusUnauthorized || status == http.StatusForbidden {
-		return a.denied()
-	}
-	return a.unreachable(fmt.Errorf("it answered with HTTP status %d", status))
-}
-
 func (a Address) denied() error {
 	return sqlerr.New(sqlerr.ConnectionRejected, "Spark at %s refused the login", a).WithHint("Check the token.")
 }
 
-func (a Address) unreachable(cause error) error {
-	return sqlerr.New(sqlerr.UnableToConnect, "could not reach Spark at %s: %s", a, a.brief(cause)).
+func (a Address) unreachable(cause string) error {
+	return sqlerr.New(sqlerr.UnableToConnect, "could not reach Spark at %s: %s", a, shorten(a.redact(cause))).
 		WithHint("SET engine = 'local' runs queries here.")
 }
 
-func (a Address) lost(cause error) error {
-	return sqlerr.New(sqlerr.UnableToConnect, "lost the connection to Spark at %s: %s", a, a.brief(cause))
-}
-
-// brief leaves out the addresses that the network's errors repeat.
-func (a Address) brief(cause error) string {
-	if errno, ok := errors.AsType[syscall.Errno](cause); ok {
-		cause = errno
-	}
-	return shorten(a.redact(cause.Error()))
+func (a Address) lost(cause string) error {
+	return sqlerr.New(sqlerr.UnableToConnect, "lost the connection to Spark at %s: %s", a, shorten(a.redact(cause)))
 }

@@ -101,6 +101,10 @@ func export(to arrow.DataType, v *vector.Vector) (data arrow.ArrayData, err erro
 		}
 	case *arrow.MonthDayNanoIntervalType:
 		buffers[1], err = intervals(v)
+	case *arrow.StructType:
+		buffers, children = buffers[:1], intervalParts(v)
+	case *arrow.Int64Type:
+		buffers[1] = bufferOf(v.Ints())
 	default:
 		buffers[1] = fixedWidth(v)
 	}
@@ -201,3 +205,21 @@ func flatten(v *vector.Vector) (offsets []int32, elements *vector.Vector) {
 }
 
 func bufferOf[T any](values []T) *memory.Buffer { return memory.NewBufferBytes(vector.AsBytes(values)) }
+
+// IntervalStruct holds any interval, as its months, days and microseconds.
+var IntervalStruct = arrow.StructOf(
+	arrow.Field{Name: "m", Type: arrow.PrimitiveTypes.Int32, Nullable: true},
+	arrow.Field{Name: "d", Type: arrow.PrimitiveTypes.Int32, Nullable: true},
+	arrow.Field{Name: "u", Type: arrow.PrimitiveTypes.Int64, Nullable: true},
+)
+
+func intervalParts(v *vector.Vector) (parts []arrow.ArrayData) {
+	months, days, micros := make([]int32, v.Len), make([]int32, v.Len), make([]int64, v.Len)
+	for row, span := range v.Spans() {
+		months[row], days[row], micros[row] = span.Months, span.Days, span.Micros
+	}
+	for i, values := range []*memory.Buffer{bufferOf(months), bufferOf(days), bufferOf(micros)} {
+		parts = append(parts, array.NewData(IntervalStruct.Field(i).Type, v.Len, []*memory.Buffer{nil, values}, nil, 0, 0))
+	}
+	return parts
+}

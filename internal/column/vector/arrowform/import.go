@@ -45,6 +45,43 @@ func NewImporter(schema *arrow.Schema) (*Importer, error) {
 	return im, nil
 }
 
+// NewImporterAs reads the first fields as the given types, whose bits they must hold.
+func NewImporterAs(schema *arrow.Schema, as []types.Type) *Importer {
+	im := &Importer{fields: schema.Fields(), batch: vector.NewBatch(as)}
+	for i, t := range as {
+		im.columns = append(im.columns, columnAs(im.fields[i], t))
+	}
+	return im
+}
+
+func columnAs(field arrow.Field, t types.Type) (c column) {
+	switch list, isList := field.Type.(arrow.ListLikeType); {
+	case isList:
+		c = lists(columnAs(list.ElemField(), t.Element()))
+	case t.Kind == types.JSON:
+		c = texts(true)
+	case t.Kind == types.Interval && field.Type.ID() == arrow.STRUCT:
+		c.open = func(a arrow.Array) copier {
+			parts := a.(*array.Struct)
+			months, days, micros := parts.Field(0).(*array.Int32), parts.Field(1).(*array.Int32), parts.Field(2).(*array.Int64)
+			return func(v *vector.Vector, to, from int) error {
+				v.Spans()[to] = types.Span{Months: months.Value(from), Days: days.Value(from), Micros: micros.Value(from)}
+				return nil
+			}
+		}
+	default:
+		c = columnOf(field)
+	}
+	c.of = t
+	return c
+}
+
+// TypeOf returns the SQL type of a field, if it has one.
+func TypeOf(field arrow.Field) (t types.Type, ok bool) {
+	c := columnOf(field)
+	return c.of, c.open != nil
+}
+
 // Types returns the SQL type of each field.
 func (im *Importer) Types() []types.Type { return im.batch.Types() }
 
@@ -53,8 +90,8 @@ func (im *Importer) Import(record arrow.Record, emit vector.Emit) error {
 	if int(record.NumCols()) != len(im.fields) {
 		return sqlerr.New(sqlerr.DatatypeMismatch, "a record has %d columns, but the schema has %d", record.NumCols(), len(im.fields))
 	}
-	copiers := make([]copier, len(im.fields))
-	for i, field := range im.fields {
+	copiers := make([]copier, len(im.columns))
+	for i, field := range im.fields[:len(im.columns)] {
 		if name, of := record.ColumnName(i), record.Column(i).DataType(); name != field.Name || !arrow.TypeEqual(of, field.Type) {
 			return sqlerr.New(sqlerr.DatatypeMismatch, "a record has column %q of type %v where the schema has %q of type %v", name, of, field.Name, field.Type)
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/stagecut/stagecut/internal/column/jsontext"
 	"github.com/stagecut/stagecut/internal/column/types"
 )
 
@@ -19,7 +20,7 @@ func (n *nested) appendJSON(field *Field) {
 		n.value = append(n.value, '{')
 		for i, member := range field.children {
 			n.separate(i == 0)
-			n.value = append(types.AppendJSONString(n.value, member.Name), ':')
+			n.value = append(jsontext.AppendQuoted(n.value, member.Name), ':')
 			n.appendJSON(member)
 		}
 		n.value = append(n.value, '}')
@@ -71,7 +72,7 @@ func (n *nested) appendScalar(c *cursor, isKey bool) {
 		quoted = quoted || !isBare
 	}
 	if n.scratch = text; quoted {
-		n.value = types.AppendJSONString(n.value, types.Borrow(text))
+		n.value = jsontext.AppendQuoted(n.value, types.Borrow(text))
 	} else {
 		n.value = append(n.value, text...)
 	}

@@ -42,6 +42,14 @@ func (w *Writer) Write(batch *vector.Batch) error { return w.stream.Write(batch)
 // Buffered returns the bytes of memory that the writer holds.
 func (w *Writer) Buffered() int64 { return w.stream.Buffered() + w.stream.encoder.Size() }
 
+// Flush ends the row group early, and gives up the memory that it took.
+func (w *Writer) Flush() error {
+	groups, err := w.stream.Finish()
+	w.stream = w.file.NewStream(new(Encoder))
+	w.stream.groups = groups
+	return err
+}
+
 // Close completes the file, and reports any write that failed. It does not close what was given to New.
 func (w *Writer) Close() error {
 	groups, err := w.stream.Finish()

@@ -1,0 +1,232 @@
+// Package jsontext scans JSON text where it lies, and builds no tree of it. It is an engine part, not
+// supported API.
+//
+// Each function takes a text and an offset in it, and returns the offset after what begins there. A negative
+// result says that the text is at fault.
+package jsontext
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+)
+
+// The faults.
+const (
+	Invalid = -1
+	TooDeep = -2
+)
+
+// MaxDepth keeps the functions that recurse into a value within their stack.
+const MaxDepth = 10_000
+
+// SkipSpace passes any blanks.
+func SkipSpace(s string, i int) int {
+	for i < len(s) && s[i] <= ' ' && (s[i] == ' ' || s[i] == '\n' || s[i] == '\r' || s[i] == '\t') {
+		i++
+	}
+	return i
+}
+
+const (
+	ones  = 0x0101010101010101
+	highs = 0x8080808080808080
+)
+
+func word(s string) uint64 {
+	return binary.LittleEndian.Uint64(unsafe.Slice(unsafe.StringData(s), len(s)))
+}
+
+// SkipString passes a string from its opening quote, and reports whether it has an escape.
+func SkipString(s string, i int) (end int, isEscaped bool) {
+	for i++; ; {
+		// Eight bytes at a time are searched for a quote, a backslash or a control character.
+		for ; i+8 <= len(s); i += 8 {
+			w := word(s[i:])
+			if found := (((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones) | (w - ' '*ones)) &^ w & highs; found != 0 {
+				i += bits.TrailingZeros64(found) / 8
+				break
+			}
+		}
+		switch {
+		case i >= len(s) || s[i] < ' ':
+			return Invalid, false
+		case s[i] == '"':
+			return i + 1, isEscaped
+		case s[i] != '\\':
+			i++
+		default:
+			if i, isEscaped = skipEscape(s, i), true; i < 0 {
+				return Invalid, false
+			}
+		}
+	}
+}
+
+func skipEscape(s string, i int) int {
+	switch {
+	case i+1 >= len(s):
+	case s[i+1] == 'u':
+		if i+6 <= len(s) && hex4(s[i+2:]) >= 0 {
+			return i + 6
+		}
+	case strings.IndexByte(escapes, s[i+1]) >= 0:
+		return i + 2
+	}
+	return Invalid
+}
+
+// escapes follow a backslash, and stand for the same place in escaped.
+const (
+	escapes = `"\bfnrt/`
+	escaped = "\"\\\b\f\n\r\t/"
+)
+
+func hex4(s string) rune {
+	code, err := strconv.ParseUint(s[:4], 16, 16)
+	if err != nil {
+		return Invalid
+	}
+	return rune(code)
+}
+
+func skipDigits(s string, i int) int {
+	start := i
+	for i < len(s) && s[i]-'0' <= 9 {
+		i++
+	}
+	if i == start {
+		return Invalid
+	}
+	return i
+}
+
+// SkipNumber passes a number.
+func SkipNumber(s string, i int) int {
+	if s[i] == '-' {
+		i++
+	}
+	if i < len(s) && s[i] == '0' {
+		i++
+	} else if i = skipDigits(s, i); i < 0 {
+		return i
+	}
+	if i < len(s) && s[i] == '.' {
+		if i = skipDigits(s, i+1); i < 0 {
+			return i
+		}
+	}
+	if i < len(s) && s[i]|0x20 == 'e' {
+		if i++; i < len(s) && (s[i] == '+' || s[i] == '-') {
+			i++
+		}
+		return skipDigits(s, i)
+	}
+	return i
+}
+
+func skipWord(s string, i int, literal string) int {
+	if !strings.HasPrefix(s[i:], literal) {
+		return Invalid
+	}
+	return i + len(literal)
+}
+
+// SkipValue passes a value, and checks it.
+func SkipValue(s string, i int) int { return skipValue(s, i, 0) }
+
+func skipValue(s string, i, depth int) int {
+	if i >= len(s) {
+		return Invalid
+	}
+	switch s[i] {
+	case '"':
+		i, _ = SkipString(s, i)
+		return i
+	case '{', '[':
+		return skipContainer(s, i, depth+1)
+	case 't':
+		return skipWord(s, i, "true")
+	case 'f':
+		return skipWord(s, i, "false")
+	case 'n':
+		return skipWord(s, i, "null")
+	}
+	return SkipNumber(s, i)
+}
+
+func skipContainer(s string, i, depth int) int {
+	if depth > MaxDepth {
+		return TooDeep
+	}
+	closing := s[i] + 2 // as in ASCII for both brackets
+	i, isOver := First(s, i)
+	for !isOver && i >= 0 {
+		if closing == '}' {
+			if _, _, i = Key(s, i); i < 0 {
+				return i
+			}
+		}
+		if i = skipValue(s, i, depth); i >= 0 {
+			i, isOver = Next(s, i, closing)
+		}
+	}
+	return i
+}
+
+// First passes an opening bracket. It reports whether the closing one follows, and then passes that too.
+func First(s string, i int) (next int, isOver bool) {
+	closing := s[i] + 2
+	if i = SkipSpace(s, i+1); i < len(s) && s[i] == closing {
+		return i + 1, true
+	}
+	return i, false
+}
+
+// Next passes what follows a member: a comma, or else the closing bracket, which it reports.
+func Next(s string, i int, closing byte) (next int, isOver bool) {
+	switch i = SkipSpace(s, i); {
+	case i >= len(s):
+	case s[i] == ',':
+		return SkipSpace(s, i+1), false
+	case s[i] == closing:
+		return i + 1, true
+	}
+	return Invalid, false
+}
+
+// Key passes a key and its colon. It returns what stands between the key's quotes.
+func Key(s string, i int) (key string, isEscaped bool, next int) {
+	if i >= len(s) || s[i] != '"' {
+		return "", false, Invalid
+	}
+	end, isEscaped := SkipString(s, i)
+	if end < 0 {
+		return "", false, end
+	}
+	if next = SkipSpace(s, end); next >= len(s) || s[next] != ':' {
+		return "", false, Invalid
+	}
+	return s[i+1 : end-1], isEscaped, SkipSpace(s, next+1)
+}
+
+// Check returns nil if a text is one value.
+func Check(s string) error {
+	end := SkipValue(s, SkipSpace(s, 0))
+	if end >= 0 && SkipSpace(s, end) == len(s) {
+		return nil
+	}
+	return Fault(end)
+}
+
+// Fault returns the error for a negative offset.
+func Fault(offset int) *sqlerr.Error {
+	if offset == TooDeep {
+		return sqlerr.New(sqlerr.StatementTooComplex, "JSON is nested more than %d levels deep", MaxDepth)
+	}
+	return sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type json")
+}

@@ -1,0 +1,57 @@
+package memory
+
+// The arbiter answers two questions. A holder that cannot spill asks whether the limit affords it more.
+// One that can asks whether it may keep what it has, and is refused well short of the limit. Its share is
+// measured against what is still free, so one holder alone gets much, and many together leave some over.
+
+// affords reports whether a may have more bytes.
+func (a *Account) affords(bytes int64) bool {
+	root := a.root
+	if root.limit == 0 || root.evictTo(root.limit-bytes) {
+		return true
+	}
+	// Tables in memory are all that never gives way.
+	tables := root.Used() - root.jobs.Used() - root.Cached()
+	if a.job == nil {
+		return tables+bytes <= root.limit
+	}
+	if tables+a.job.Used()+bytes <= root.limit && root.Used()+bytes <= root.limit+overdraft.Of(root.limit) {
+		return true
+	}
+	shed := a.job.shed.Load()
+	return shed != nil && tables+bytes <= root.limit && (*shed)()
+}
+
+// mayKeep reports whether a holder that can spill may have so many bytes, of which some are not yet counted.
+// As much again must stay free, since growing doubles it. Caches are dropped only if that is enough.
+func (a *Account) mayKeep(bytes, uncounted int64) bool {
+	root := a.root
+	if root.forced || root.limit == 0 || bytes <= spillFloor.Of(root.limit) {
+		return !root.forced
+	}
+	mostUsed := root.limit - keptForBuffers.Of(root.limit) - bytes - uncounted
+	return root.Used()-root.Cached() <= mostUsed && root.evictTo(mostUsed)
+}
+
+// Limit returns the limit of the account's root, or 0 if there is none.
+func (a *Account) Limit() int64 { return a.root.limit }
+
+// ForceSpills refuses all that can spill, however much is free. Tests call it before the account is used.
+func (a *Account) ForceSpills() { a.root.forced = true }
+
+// TryResize is Resize for an operator that can spill, and reports whether it need not.
+func (r *Reservation) TryResize(bytes int64) bool {
+	return (bytes <= r.bytes || r.account.mayKeep(bytes, bytes-r.bytes)) && r.Resize(bytes) == nil
+}
+
+// TryStore is Grow for a shuffle block, and reports whether it may stay in memory. Once
+// kept, a block stays until its reservation is released, so all blocks together hold at most
+// half of what is free, which is a third of the limit.
+func (r *Reservation) TryStore(bytes int64) bool {
+	root := r.account.root
+	if root.forced || root.limit > 0 && root.stored.Load()+bytes > (root.limit-root.Used())/2 || r.Grow(bytes) != nil {
+		return false
+	}
+	r.store(bytes)
+	return true
+}
