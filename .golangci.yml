@@ -7,6 +7,7 @@ linters:
     - errorlint
     - gocognit
     - intrange
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -16,6 +17,9 @@ linters:
   settings:
     gocognit:
       min-complexity: 30
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -2,7 +2,7 @@
 //
 // A shuffle is a grid. Each map task fills one row of it, an [Output], by
 // adding blocks to numbered buckets; the [Store] keeps the rows; and a reader
-// takes any rectangle of the grid, a [Span]:
+// takes any rectangle of the grid, a [Region]:
 //
 //	         bucket 0   bucket 1   bucket 2
 //	map 0    [b b]      [b]        []

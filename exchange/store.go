@@ -14,20 +14,20 @@ var ErrMissing = errors.New("shuffle output is missing")
 // ErrUnrepeatable reports lost output that other tasks may have read, and that need not come out the same again.
 var ErrUnrepeatable = errors.New("lost shuffle output cannot be rebuilt, since spilling has changed the order of its rows")
 
-// Span is a rectangle of a shuffle's grid. Each range excludes its end.
-type Span struct {
+// Region is a rectangle of a shuffle's grid. Each range excludes its end.
+type Region struct {
 	FromMap, ToMap       int
 	FromBucket, ToBucket int
 }
 
-// Ledger is the part of a [Store] that does not depend on its block type.
-type Ledger interface {
+// Directory is the part of a [Store] that does not depend on its block type.
+type Directory interface {
 	// All spans the whole grid.
-	All() Span
+	All() Region
 	// Bucket spans one bucket of every map partition.
-	Bucket(bucket int) Span
-	// Size totals what was published in a span, including output lost since.
-	Size(Span) Size
+	Bucket(bucket int) Region
+	// Size totals what was published in a region, including output lost since.
+	Size(Region) Size
 	// Missing lists, in order, the map partitions whose output is not held.
 	Missing() []int
 	// Drop loses the output of one map partition. Readers that have begun may finish.
@@ -77,17 +77,17 @@ func (s *Store[B]) Publish(mapPartition int, output *Output[B]) (replaced bool, 
 	return replaced, nil
 }
 
-// Blocks lists a span's blocks bucket by bucket, within a bucket map by map, and
+// Blocks lists a region's blocks bucket by bucket, within a bucket map by map, and
 // within those as they were added. If any are missing it returns [ErrMissing].
-func (s *Store[B]) Blocks(span Span) ([]Block[B], error) {
+func (s *Store[B]) Blocks(region Region) ([]Block[B], error) {
 	s.mu.Lock()
-	outputs := slices.Clone(s.outputs[span.FromMap:span.ToMap])
+	outputs := slices.Clone(s.outputs[region.FromMap:region.ToMap])
 	s.mu.Unlock()
 	if slices.Contains(outputs, nil) {
 		return nil, ErrMissing
 	}
 	var blocks []Block[B]
-	for bucket := span.FromBucket; bucket < span.ToBucket; bucket++ {
+	for bucket := region.FromBucket; bucket < region.ToBucket; bucket++ {
 		for _, output := range outputs {
 			blocks = append(blocks, output.buckets[bucket]...)
 		}
@@ -119,9 +119,9 @@ func (s *Store[B]) Load(block Block[B]) (B, error) {
 	return value, ErrMissing
 }
 
-// Read loads and visits a span's [Store.Blocks].
-func (s *Store[B]) Read(span Span, visit func(B) error) error {
-	blocks, err := s.Blocks(span)
+// Read loads and visits a region's [Store.Blocks].
+func (s *Store[B]) Read(region Region, visit func(B) error) error {
+	blocks, err := s.Blocks(region)
 	for i := 0; err == nil && i < len(blocks); i++ {
 		var value B
 		if value, err = s.Load(blocks[i]); err == nil {
@@ -134,31 +134,31 @@ func (s *Store[B]) Read(span Span, visit func(B) error) error {
 // HasSpilled reports whether any block may be on disk.
 func (s *Store[B]) HasSpilled() bool { return s.file.InUse() }
 
-// All implements [Ledger].
-func (s *Store[B]) All() Span { return Span{ToMap: s.maps, ToBucket: s.buckets} }
+// All implements [Directory].
+func (s *Store[B]) All() Region { return Region{ToMap: s.maps, ToBucket: s.buckets} }
 
-// Bucket implements [Ledger].
-func (s *Store[B]) Bucket(bucket int) Span {
-	return Span{ToMap: s.maps, FromBucket: bucket, ToBucket: bucket + 1}
+// Bucket implements [Directory].
+func (s *Store[B]) Bucket(bucket int) Region {
+	return Region{ToMap: s.maps, FromBucket: bucket, ToBucket: bucket + 1}
 }
 
-// Size implements [Ledger].
-func (s *Store[B]) Size(span Span) Size {
+// Size implements [Directory].
+func (s *Store[B]) Size(region Region) Size {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var total Size
-	for _, sizes := range s.sizes[span.FromMap:span.ToMap] {
+	for _, sizes := range s.sizes[region.FromMap:region.ToMap] {
 		if sizes == nil {
 			continue
 		}
-		for _, size := range sizes[span.FromBucket:span.ToBucket] {
+		for _, size := range sizes[region.FromBucket:region.ToBucket] {
 			total = total.Plus(size)
 		}
 	}
 	return total
 }
 
-// Missing implements [Ledger].
+// Missing implements [Directory].
 func (s *Store[B]) Missing() []int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -171,14 +171,14 @@ func (s *Store[B]) Missing() []int {
 	return missing
 }
 
-// Drop implements [Ledger].
+// Drop implements [Directory].
 func (s *Store[B]) Drop(mapPartition int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.drop(mapPartition)
 }
 
-// Evict implements [Ledger].
+// Evict implements [Directory].
 func (s *Store[B]) Evict() {
 	for mapPartition := range s.maps {
 		s.Drop(mapPartition)
@@ -186,7 +186,7 @@ func (s *Store[B]) Evict() {
 	s.file.Close()
 }
 
-// Free implements [Ledger].
+// Free implements [Directory].
 func (s *Store[B]) Free() {
 	s.Evict()
 	s.mu.Lock()

@@ -27,8 +27,8 @@ func TestStore(t *testing.T) {
 		}
 		return replaced
 	}
-	read := func(span Span) (blocks []int, err error) {
-		err = store.Read(span, func(block int) error {
+	read := func(region Region) (blocks []int, err error) {
+		err = store.Read(region, func(block int) error {
 			blocks = append(blocks, block)
 			return nil
 		})
@@ -39,7 +39,7 @@ func TestStore(t *testing.T) {
 		t.Errorf("a first or a repeated output counted as a replacement, or %d bytes is not 900", account.Used())
 	}
 	store.Drop(0)
-	if got, err := read(Span{FromMap: 1, ToMap: 3, FromBucket: 1, ToBucket: 3}); err != nil || !slices.Equal(got, []int{11, 21, 12, 22}) {
+	if got, err := read(Region{FromMap: 1, ToMap: 3, FromBucket: 1, ToBucket: 3}); err != nil || !slices.Equal(got, []int{11, 21, 12, 22}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	if got, err := read(store.Bucket(1)); got != nil || !errors.Is(err, ErrMissing) || !slices.Equal(store.Missing(), []int{0}) {

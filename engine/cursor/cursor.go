@@ -65,7 +65,7 @@ func (c *Cursor) Seek(direction ast.Direction, count int64) (skip, take int64, e
 
 // Read returns up to count of the next rows. Until they are closed, the end of ctx stops the query.
 func (c *Cursor) Read(ctx context.Context, count int64) vector.Stream {
-	return &stretch{cursor: c, ctx: ctx, left: count, release: Follow(ctx, c.stop)}
+	return &fetch{cursor: c, ctx: ctx, left: count, release: Follow(ctx, c.stop)}
 }
 
 // next returns at least one row and at most limit.
@@ -90,15 +90,15 @@ func (c *Cursor) next(limit int64) (*vector.Batch, error) {
 	return part.Clone(), nil
 }
 
-// stretch is the rows of one Read.
-type stretch struct {
+// fetch is the rows of one Read.
+type fetch struct {
 	cursor  *Cursor
 	ctx     context.Context
 	left    int64
 	release func() bool
 }
 
-func (s *stretch) Next() (*vector.Batch, error) {
+func (s *fetch) Next() (*vector.Batch, error) {
 	if s.left == 0 {
 		return nil, io.EOF
 	}
@@ -115,4 +115,4 @@ func (s *stretch) Next() (*vector.Batch, error) {
 	return batch, nil
 }
 
-func (s *stretch) Close() { s.release() }
+func (s *fetch) Close() { s.release() }

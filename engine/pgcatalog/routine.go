@@ -83,7 +83,7 @@ var routineColumns = getters[*routine]{
 		return r.eachParameter(types.Text, func(p function.Parameter) types.Value { return text(p.Name) })
 	},
 	"proargmodes": func(r *routine) types.Value {
-		return r.eachParameter(types.Letter, func(p function.Parameter) types.Value { return text(either(p.Name == "", "i", "t")) })
+		return r.eachParameter(types.QuotedChar, func(p function.Parameter) types.Value { return text(either(p.Name == "", "i", "t")) })
 	},
 }
 

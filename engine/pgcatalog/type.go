@@ -77,14 +77,14 @@ func (t *dataType) category() string {
 	switch of := t.of; {
 	case of.IsNumber(), of.IsOID():
 		return "N"
-	case of.IsString() && of.Kind != types.Letter:
+	case of.IsString() && of.Kind != types.QuotedChar:
 		return "S"
 	case of.Kind >= types.Date && of.Kind <= types.TimestampTZ:
 		return "D"
 	case t.isPseudo():
 		return either(t.name == "unknown", "X", "P")
 	}
-	return cmp.Or(map[types.Kind]string{types.Bool: "B", types.Letter: "Z", types.Interval: "T", types.Array: "A"}[t.of.Kind], "U")
+	return cmp.Or(map[types.Kind]string{types.Bool: "B", types.QuotedChar: "Z", types.Interval: "T", types.Array: "A"}[t.of.Kind], "U")
 }
 
 func (t *dataType) alignment() string {

@@ -8,11 +8,11 @@ import (
 	"github.com/stagecut/stagecut/sql/lex"
 )
 
-// span is text in one style.
-type span struct{ Class, Text string }
+// token is text in one style.
+type token struct{ Class, Text string }
 
 // highlight marks the keywords and literals of SQL.
-func highlight(text string) (spans []span) {
+func highlight(text string) (spans []token) {
 	text = strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && !unicode.IsSpace(r) || unicode.Is(unicode.Bidi_Control, r) {
 			return unicode.ReplacementChar
@@ -22,11 +22,11 @@ func highlight(text string) (spans []span) {
 	lexer, done := lex.Lexer{Source: text}, 0
 	for t := lexer.Next(); t.Kind != lex.End; t = lexer.Next() {
 		if class := classOf(t, t.Start == 0); class != "" {
-			spans = append(spans, span{Text: text[done:t.Start]}, span{class, text[t.Start:t.End]})
+			spans = append(spans, token{Text: text[done:t.Start]}, token{class, text[t.Start:t.End]})
 			done = t.End
 		}
 	}
-	return append(spans, span{Text: text[done:]})
+	return append(spans, token{Text: text[done:]})
 }
 
 func classOf(t lex.Token, first bool) string {

@@ -24,17 +24,17 @@ type History struct {
 	lastID    int64
 	running   map[int64]*Record
 	observers []func(*Entry)
-	// Statements that run no stage have a shelf of their own, or a
+	// Statements that run no stage have a recentEntries of their own, or a
 	// driver's BEGINs and health checks would push out every real query.
-	staged, plain shelf
+	staged, plain recentEntries
 }
 
 // New returns a history that records nothing until it is enabled.
 func New(scheduler *fragment.Scheduler) *History {
 	return &History{
 		scheduler: scheduler, running: map[int64]*Record{},
-		staged: shelf{maxEntries: 200, maxBytes: 32 << 20},
-		plain:  shelf{maxEntries: 50, maxBytes: 1 << 20},
+		staged: recentEntries{maxEntries: 200, maxBytes: 32 << 20},
+		plain:  recentEntries{maxEntries: 50, maxBytes: 1 << 20},
 	}
 }
 
@@ -122,14 +122,14 @@ func (h *History) Find(id int64) *Entry {
 	return nil
 }
 
-// shelf holds the latest entries, oldest first. The newest stays whatever its size.
-type shelf struct {
+// recentEntries holds the latest entries, oldest first. The newest stays whatever its size.
+type recentEntries struct {
 	maxEntries, maxBytes int
 	entries              []*Entry
 	bytes                int
 }
 
-func (s *shelf) add(entry *Entry) {
+func (s *recentEntries) add(entry *Entry) {
 	s.entries, s.bytes = append(s.entries, entry), s.bytes+entry.bytes()
 	for len(s.entries) > s.maxEntries || s.bytes > s.maxBytes && len(s.entries) > 1 {
 		s.bytes -= s.entries[0].bytes()

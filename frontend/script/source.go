@@ -75,11 +75,11 @@ func (s Source) statements() iter.Seq[statement] {
 	}
 }
 
-func firstSpan(text string) (parse.Span, bool) {
+func firstSpan(text string) (parse.StatementText, bool) {
 	for span := range parse.Split(text) {
 		return span, true
 	}
-	return parse.Span{}, false
+	return parse.StatementText{}, false
 }
 
 // lineEnd returns the offset just past the line that holds offset.

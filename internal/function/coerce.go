@@ -46,7 +46,7 @@ func CanCoerce(from, to types.Type, context Context) bool {
 	switch {
 	case from.Kind == types.Array && to.Kind == types.Array:
 		return (!to.Vector || from == to) && CanCoerce(from.Element(), to.Element(), context)
-	case from.IsString() && to.Kind == types.Letter:
+	case from.IsString() && to.Kind == types.QuotedChar:
 		return from == to || context >= Assignment
 	case from.IsInteger() && to.IsOID(), from.IsOID() && to.Kind == types.OID, from.Kind == types.OID && to.IsReg(),
 		from.IsString() && to.Kind == types.RegClass:
@@ -55,7 +55,7 @@ func CanCoerce(from, to types.Type, context Context) bool {
 		return context >= Assignment
 	case from.Kind == to.Kind, from.Kind == types.Unknown, from.IsString() && to.IsString():
 		return true
-	case from.Kind == types.Letter, to.Kind == types.Letter:
+	case from.Kind == types.QuotedChar, to.Kind == types.QuotedChar:
 		return context == Explicit && (from.Kind == types.Int4 || to.Kind == types.Int4)
 	case from.IsNumber() && to.IsNumber():
 		return context >= Assignment || numberRanks[from.Kind] < numberRanks[to.Kind]

@@ -17,7 +17,7 @@ import (
 // Datum is a Go type in which a helper passes a value. An Int128 is a numeric of either width.
 // A string is anything in the Bytes layout, and is valid only during the batch.
 type Datum interface {
-	bool | int64 | float64 | types.Int128 | types.Span | string
+	bool | int64 | float64 | types.Int128 | types.IntervalValue | string
 }
 
 // ErrNull is the error by which a function of one row gives NULL.

@@ -32,8 +32,8 @@ type distributor struct {
 	*Plan
 	// streamed is a Limit that is left to whoever reads the result, or nil.
 	streamed *plan.Node
-	// stretch is the part of the result that this reader must keep.
-	stretch rowwise.Stretch
+	// kept is the part of the result that this reader must keep.
+	kept rowwise.RowRange
 
 	// cuts are those of the latest pass. A CTE's are found again by its next reader.
 	cuts map[edge]*cut
@@ -48,7 +48,7 @@ type distributor struct {
 // one partition after another, so a LIMIT at its top needs no Exchange.
 func newDistributor(p *Plan, streamed bool) *distributor {
 	d := &distributor{
-		Plan: p, stretch: rowwise.Everything,
+		Plan: p, kept: rowwise.Everything,
 		started: map[edge]*cut{}, finished: map[*shuffle.Exchange]bool{}, planned: map[*plan.Node]join.Method{},
 	}
 	top := p.template
@@ -104,7 +104,7 @@ func (d *distributor) satisfy(at edge, n *plan.Node, r plan.Requirement) {
 	case !input.Distribution.Meets(r):
 		d.insertExchange(at, n, r)
 	case r.Kind != 0:
-		n.Spared = spared(n, at.input)
+		n.NarrowReason = narrowReason(n, at.input)
 	}
 	if input = n.Inputs[at.input]; !input.Distribution.SortedBy(r.Order) {
 		n.Inputs[at.input] = d.derive(above(input, &sort.Sort{Keys: r.Order, Local: true}))
@@ -150,8 +150,8 @@ func (d *distributor) streamLimit(n *plan.Node) *plan.Node {
 	limit := n.Op.(*rowwise.Limit)
 	if n.Inputs[0].Distribution.Kind != exchange.Single {
 		n, _ = limit.Split(n)
-		n.Spared = fmt.Sprintf("the result is read in partition order, and keeps %s", limit.Stretch)
-		d.stretch = limit.Stretch
+		n.NarrowReason = fmt.Sprintf("the result is read in partition order, and keeps %s", limit.RowRange)
+		d.kept = limit.RowRange
 	}
 	return d.derive(n)
 }
@@ -167,11 +167,11 @@ func above(input *plan.Node, op plan.Operator) *plan.Node {
 	return &plan.Node{Op: op, Inputs: []*plan.Node{input}, Columns: input.Columns, Rows: input.Rows}
 }
 
-// spared says why an input of n stays where it is.
-func spared(n *plan.Node, input int) string {
+// narrowReason says why an input of n stays where it is.
+func narrowReason(n *plan.Node, input int) string {
 	subject, d := "its input is", n.Inputs[input].Distribution
 	switch {
-	case n.Spared != "":
+	case n.NarrowReason != "":
 		subject = "both inputs are"
 	case len(n.Inputs) == 2:
 		subject = fmt.Sprintf("the %s input is", join.Side(input))

@@ -78,7 +78,7 @@ func (e *Execution) Next() (*vector.Batch, error) {
 		if batch, e.err = e.stream.Next(); e.err != nil {
 			break
 		}
-		if batch.Sel = e.stretch.Take(batch.Rows()); e.stretch.To == 0 {
+		if batch.Sel = e.kept.Take(batch.Rows()); e.kept.To == 0 {
 			e.stream.Close()
 			e.err = io.EOF
 		}

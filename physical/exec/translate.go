@@ -161,12 +161,12 @@ func assign(targets, sources []*expr.Column) []expr.Assignment {
 }
 
 func (t *translator) limit(n *logical.Limit, needed []*expr.Column) *plan.Node {
-	stretch := rowwise.NewStretch(n.Offset, n.Count)
+	kept := rowwise.NewRowRange(n.Offset, n.Count)
 	sorted, ok := n.Input.(*logical.Sort)
-	if !ok || stretch.To > maxTopN {
-		return t.over(n, &rowwise.Limit{Stretch: stretch}, needed)
+	if !ok || kept.To > maxTopN {
+		return t.over(n, &rowwise.Limit{RowRange: kept}, needed)
 	}
-	top := t.over(sorted, &sort.TopN{Keys: sorted.Keys, Stretch: stretch}, needed)
+	top := t.over(sorted, &sort.TopN{Keys: sorted.Keys, RowRange: kept}, needed)
 	top.Rows = t.estimates.Rows(n)
 	return top
 }

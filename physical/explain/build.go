@@ -94,7 +94,7 @@ const maxEstimate = 1 << 53
 
 // operator describes n and its inputs in the same stage, and notes the stages whose rows they read.
 func (b *builder) operator(n *plan.Node, read map[int]bool) *Operator {
-	o := &Operator{Narrow: n.Spared, Adapted: n.Adapted, EstimatedRows: maxEstimate}
+	o := &Operator{Narrow: n.NarrowReason, Adapted: n.Adapted, EstimatedRows: maxEstimate}
 	o.Name, o.Detail, _ = strings.Cut(qualified(n).Describe(n), " ")
 	if n.Rows < maxEstimate {
 		o.EstimatedRows = int64(math.Round(n.Rows))

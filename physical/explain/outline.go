@@ -84,7 +84,7 @@ func computedBy(top *plan.Node) *plan.Node {
 
 // steps appends n after its inputs in the same stage. A join's probe side is its main line.
 func (o *outliner) steps(steps []history.Step, n *plan.Node, depth int) []history.Step {
-	step := history.Step{Depth: depth, Narrow: n.Spared, Adapted: n.Adapted}
+	step := history.Step{Depth: depth, Narrow: n.NarrowReason, Adapted: n.Adapted}
 	step.Name, step.Detail, _ = strings.Cut(history.Detail(qualified(n).Describe(n)), " ")
 	if m := n.Metrics; m != nil {
 		step.Measured, step.Rows, step.Time = true, m.Rows.Load(), ownTime(n, time.Duration(m.Nanos.Load()))

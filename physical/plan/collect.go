@@ -10,20 +10,20 @@ import (
 	"github.com/stagecut/stagecut/internal/resource/memory"
 )
 
-// Lasting is an operator whose batches may be flat, reserved already, and
+// Retainable is an operator whose batches may be flat, reserved already, and
 // unchanged for as long as its stage runs, as shuffle blocks in memory are.
-type Lasting interface{ Lasts(n *Node) bool }
+type Retainable interface{ IsRetainable(n *Node) bool }
 
-// Lasts reports whether n's batches can be kept without a copy.
-func (n *Node) Lasts() bool {
-	op, ok := n.Op.(Lasting)
-	return ok && op.Lasts(n)
+// IsRetainable reports whether n's batches can be kept without a copy.
+func (n *Node) IsRetainable() bool {
+	op, ok := n.Op.(Retainable)
+	return ok && op.IsRetainable(n)
 }
 
 // RowBytes returns the bytes that a row takes, without those of its long strings.
 func RowBytes(columnTypes []types.Type) (bytes int64) {
 	for _, t := range columnTypes {
-		if bytes += 8; t.Layout() == types.Bytes || t.Layout() == types.Spans {
+		if bytes += 8; t.Layout() == types.Bytes || t.Layout() == types.Intervals {
 			bytes += 8
 		}
 	}
@@ -36,7 +36,7 @@ const blocksPerStep = 256
 // Collector joins batches end to end, for as long as memory lasts.
 type Collector struct {
 	columnTypes []types.Type
-	lasting     bool
+	retainable  bool
 	reservation *memory.Reservation
 	rowBytes    int64
 
@@ -46,15 +46,15 @@ type Collector struct {
 }
 
 // NewCollector returns a collector of batches that have n's columns. It copies them
-// unless they are lasting, and reserves so many working bytes for each row besides.
-func NewCollector(n *Node, lasting bool, reservation *memory.Reservation, working int64) *Collector {
+// unless they are retainable, and reserves so many working bytes for each row besides.
+func NewCollector(n *Node, retainable bool, reservation *memory.Reservation, working int64) *Collector {
 	columnTypes := expr.Types(n.Columns)
-	return &Collector{columnTypes: columnTypes, lasting: lasting, reservation: reservation, rowBytes: RowBytes(columnTypes) + working}
+	return &Collector{columnTypes: columnTypes, retainable: retainable, reservation: reservation, rowBytes: RowBytes(columnTypes) + working}
 }
 
 // Add keeps a batch, and reports whether there is room for more. After the first there always is.
 func (c *Collector) Add(block *vector.Batch) (room bool) {
-	if !c.lasting {
+	if !c.retainable {
 		block = block.Clone()
 		c.copied += block.Size()
 	}

@@ -28,8 +28,8 @@ type Node struct {
 	Expected float64
 	// Measured says that Expected is the real size of a finished Exchange.
 	Measured bool
-	// Spared says why the node needs no Exchange where one might be expected.
-	Spared string
+	// NarrowReason says why the node needs no Exchange where one might be expected.
+	NarrowReason string
 	// Adapted says what adaptive execution changed here.
 	Adapted string
 

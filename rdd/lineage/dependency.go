@@ -89,8 +89,8 @@ type Shuffle struct {
 	Kind    exchange.Kind
 	Buckets int
 	Of      *Node
-	// Ledger tells what output is held, and frees it.
-	exchange.Ledger
+	// Directory tells what output is held, and frees it.
+	exchange.Directory
 	// Write is the map task: it computes the task's partition of the parent and publishes it.
 	Write func(*Task) error
 }

@@ -25,7 +25,7 @@ func NewShuffle[B any](parent *Node, kind exchange.Kind, buckets int,
 	write func(task *Task, partition int, out *exchange.Output[B]) error,
 ) *ShuffleOf[B] {
 	store := exchange.NewStore[B](parent.Partitions, buckets)
-	shuffle := &Shuffle{ID: lastShuffleID.Add(1), Kind: kind, Buckets: buckets, Of: parent, Ledger: store}
+	shuffle := &Shuffle{ID: lastShuffleID.Add(1), Kind: kind, Buckets: buckets, Of: parent, Directory: store}
 	shuffle.Write = func(task *Task) error {
 		out := store.NewOutput(task.StageMemory(), "shuffle output")
 		defer out.Discard()
@@ -64,7 +64,7 @@ func (s *ShuffleOf[B]) HasSpilled() bool { return s.store.HasSpilled() }
 // Read visits the blocks of a span in the order of [exchange.Store.Read], with a
 // checkpoint before each, and counts them as read by task. Blocks are shared and
 // must not be changed. If any is missing or damaged it returns a [*LostError].
-func (s *ShuffleOf[B]) Read(task *Task, span exchange.Span, visit func(B) error) error {
+func (s *ShuffleOf[B]) Read(task *Task, span exchange.Region, visit func(B) error) error {
 	task.CountRead(s.Kind, s.Size(span).Bytes)
 	return s.Peek(span, func(block B) error {
 		if err := task.Checkpoint(); err != nil {
@@ -75,12 +75,12 @@ func (s *ShuffleOf[B]) Read(task *Task, span exchange.Span, visit func(B) error)
 }
 
 // Peek is Read without checkpoints or counting.
-func (s *ShuffleOf[B]) Peek(span exchange.Span, visit func(B) error) error {
+func (s *ShuffleOf[B]) Peek(span exchange.Region, visit func(B) error) error {
 	return s.PeekEvery(span, 0, 1, visit)
 }
 
 // PeekEvery is Peek for every step-th block, from the first-th on.
-func (s *ShuffleOf[B]) PeekEvery(span exchange.Span, first, step int, visit func(B) error) error {
+func (s *ShuffleOf[B]) PeekEvery(span exchange.Region, first, step int, visit func(B) error) error {
 	blocks, err := s.store.Blocks(span)
 	for i := first; err == nil && i < len(blocks); i += step {
 		var value B

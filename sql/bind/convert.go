@@ -194,7 +194,7 @@ func typeNamed(name *ast.TypeName) types.Type {
 	case name.Schema != "" && name.Schema != "pg_catalog":
 		panic(errorAt(name, sqlerr.UndefinedObject, "type %q does not exist", name.Schema+"."+name.Name))
 	case known == "char": // The keyword has become bpchar, so this stood in quotes or after a schema.
-		known = types.Letter.String()
+		known = types.QuotedChar.String()
 	}
 	known, isArray := strings.CutPrefix(known, "_")
 	t, err := types.Lookup(known, name.Modifiers...)
@@ -252,7 +252,7 @@ func (s *scope) intervalFields(operand term, node *ast.Cast) expr.Expr {
 	span, err := types.ParseIntervalFields(constant.Value.Bytes, types.UnitNamed(units[0]), types.UnitNamed(units[len(units)-1]))
 	check(operand.at, err)
 	to := typeNamed(node.Type)
-	value, err := to.RoundValue(types.Value{Span: span})
+	value, err := to.RoundValue(types.Value{Interval: span})
 	check(operand.at, err)
 	return &expr.Constant{Value: value, Of: to}
 }

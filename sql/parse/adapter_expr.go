@@ -11,12 +11,18 @@ import (
 	"github.com/stagecut/stagecut/sql/ast"
 )
 
-// adapter walks TiDB's tree and joins the marks' nodes into ours.
+// adapter walks TiDB's tree and joins the marks' nodes into ours. The bridge has built every node but for its
+// children, and each mark points at the fields where those go. TiDB's tree only says which they are:
+//
+//	the user's text    a * f(b)
+//	what TiDB parsed   `#0` * `#1` * `#2`(`#3`)
+//	the marks          #0 column a, #1 operator *, #2 call of f, #3 column b
 type adapter struct {
 	reader *reader
 	marks  []*mark
 }
 
+// named returns the mark that a name such as #7 stands for.
 func (a adapter) named(name tidb.CIStr) *mark {
 	index, _ := strconv.Atoi(name.O[1:]) // the bridge wrote it
 	return a.marks[index]
@@ -37,6 +43,7 @@ func (a adapter) complete(n tidb.ExprNode) *mark {
 	return m
 }
 
+// store puts arguments in the mark's node. The last ones have a field each, and those before them make its list.
 func (m *mark) store(arguments []ast.Expr) {
 	listed := len(arguments) - len(m.slots)
 	if listed > 0 {
@@ -65,6 +72,7 @@ func (a adapter) expr(n tidb.ExprNode) ast.Expr {
 		if n.FnName.L != tidb.Concat {
 			return a.complete(n).node.(ast.Expr)
 		}
+		// TiDB reads x || mark as a call of concat. The mark is a cast, a subscript or the like.
 		operand, suffix := a.expr(n.Args[0]), a.complete(n.Args[1])
 		*suffix.operator.left = operand
 		return suffix.node.(ast.Expr)
@@ -89,7 +97,7 @@ func (a adapter) expr(n tidb.ExprNode) ast.Expr {
 		a.window(&n.Spec)
 		return a.expr(n.Args[0])
 	}
-	panic(fmt.Sprintf("syntax: the bridge cannot have caused a %T", n))
+	panic(fmt.Sprintf("parse: the bridge cannot have caused a %T", n))
 }
 
 // chainOf lists what a run of one left-associative operator joins.
@@ -112,34 +120,36 @@ func (a adapter) logical(n *tidb.BinaryOperationExpr) ast.Expr {
 	return &ast.Logical{Pos: ast.Pos(operands[0].Offset()), Or: n.Op == opcode.LogicOr, Operands: operands}
 }
 
-// operators folds operand, mark, operand, mark, operand... from the left.
+// operators folds operand, mark, operand, mark, operand... from the left. The bridge writes every operator
+// as infix: a prefix operator's own node stands in for its left operand, and a postfix one's for its right.
 func (a adapter) operators(chain []tidb.ExprNode) ast.Expr {
 	result := a.expr(chain[0])
-	var open *operator // the infix operator whose right operand ends result
+	// previous is the infix operator whose right operand ends result, or nil.
+	var previous *operator
 	for i := 1; i < len(chain); i += 2 {
 		m := a.complete(chain[i])
 		op, node, right := m.operator, m.node.(ast.Expr), a.expr(chain[i+1])
 		switch {
-		case op.left == nil: // prefix: result already holds the node
+		case op.left == nil: // It is a prefix, and result is its node.
 			*op.right = right
-		case op.token != nil && op.token.Is("escape"):
-			if open == nil || !open.pattern {
+		case op.token != nil && op.token.Is("escape"): // It belongs to the LIKE or SIMILAR TO before it.
+			if previous == nil || !previous.pattern {
 				a.reader.syntaxError(op.token)
 			}
 			*op.right = right
 			addEscape(result.(*ast.Binary), node.(*ast.Call))
-			open = op
-		case open != nil && rankIs <= op.rank && op.rank <= rankLike: // these do not associate
+			previous = op
+		case previous != nil && rankIs <= op.rank && op.rank <= rankLike: // a = b = c is an error.
 			a.reader.syntaxError(op.token)
-		case op.right == nil: // postfix: right already holds the node
+		case op.right == nil: // It is a postfix, and right is its node.
 			*op.left = result
-			result, open = right, nil
-		case open != nil && op.rank > open.rank: // AT TIME ZONE after ^
-			*op.left, *op.right = *open.right, right
-			*open.right = node
+			result, previous = right, nil
+		case previous != nil && op.rank > previous.rank: // It binds tighter, as AT TIME ZONE does after ^.
+			*op.left, *op.right = *previous.right, right
+			*previous.right = node
 		default:
 			*op.left, *op.right = result, right
-			result, open = node, op
+			result, previous = node, op
 		}
 	}
 	return result
@@ -155,6 +165,7 @@ func addEscape(match *ast.Binary, escape *ast.Call) {
 	match.Right = escape
 }
 
+// window fills in a window's keys, which TiDB was given as PARTITION BY and ORDER BY.
 func (a adapter) window(spec *tidb.WindowSpec) {
 	var keys []*tidb.ByItem
 	if spec.PartitionBy != nil {

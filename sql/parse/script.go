@@ -7,8 +7,8 @@ import (
 	"github.com/stagecut/stagecut/sql/lex"
 )
 
-// Span is one statement of a script, without its semicolon.
-type Span struct {
+// StatementText is one statement of a script, without its semicolon.
+type StatementText struct {
 	Text string
 	// Offset is where Text starts in the script, and End is just past the semicolon.
 	Offset, End int
@@ -16,15 +16,15 @@ type Span struct {
 
 // Split yields a script's statements one at a time, without parsing them. An
 // unclosed quote or comment makes the rest one span, for the parser to report.
-func Split(script string) iter.Seq[Span] {
-	return func(yield func(Span) bool) {
+func Split(script string) iter.Seq[StatementText] {
+	return func(yield func(StatementText) bool) {
 		lexer := lex.Lexer{Source: script}
 		for t := lexer.Next(); t.Kind != lex.End; t = lexer.Next() {
 			start, end := t.Start, t.Start
 			for ; t.Kind != lex.End && !t.Is(";"); t = lexer.Next() {
 				end = t.End
 			}
-			if end > start && !yield(Span{Text: script[start:end], Offset: start, End: t.End}) {
+			if end > start && !yield(StatementText{Text: script[start:end], Offset: start, End: t.End}) {
 				return
 			}
 		}

@@ -67,7 +67,7 @@ func scalarOf(v reflect.Value) (value types.Value, t types.Type, err error) {
 		}
 		return value, t, types.OutOfRange(types.Of(types.TimestampTZ))
 	case time.Duration:
-		return types.Value{Span: types.Span{Micros: x.Microseconds()}}, types.Of(types.Interval), nil
+		return types.Value{Interval: types.IntervalValue{Micros: x.Microseconds()}}, types.Of(types.Interval), nil
 	case json.RawMessage:
 		return types.Value{Bytes: string(x)}, t, types.CheckText(string(x))
 	case [16]byte:

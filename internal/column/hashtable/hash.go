@@ -87,8 +87,8 @@ func fixedWord(key *vector.Vector, row int, seed uint64) uint64 {
 		return uint64(vector.Count(key.Bools()[row]))
 	case types.Floats:
 		return vector.FloatKey(key.Floats()[row])
-	case types.Spans:
-		wide = key.Spans()[row].Length()
+	case types.Intervals:
+		wide = key.Intervals()[row].Length()
 	default:
 		wide = key.Wides()[row]
 	}

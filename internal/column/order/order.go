@@ -109,7 +109,7 @@ func word(v *vector.Vector, row, depth int) uint64 {
 // narrowWord is a word that can be compared across batches, in which a numeric may be narrow
 // or wide. A value past 64 bits gets the least or the greatest word.
 func narrowWord(v *vector.Vector, row, depth int) uint64 {
-	if v.Layout() == types.Wides || v.Layout() == types.Spans {
+	if v.Layout() == types.Wides || v.Layout() == types.Intervals {
 		return intWord(saturate(wide(v, row)))
 	}
 	return word(v, row, depth)
@@ -120,7 +120,7 @@ func continues(v *vector.Vector, w uint64, depth int) bool {
 	if v.Layout() == types.Bytes {
 		return byte(w) > stringWordBytes
 	}
-	return depth == 0 && slices.Contains([]types.Layout{types.Wides, types.Spans}, v.Layout())
+	return depth == 0 && slices.Contains([]types.Layout{types.Wides, types.Intervals}, v.Layout())
 }
 
 func intWord(x int64) uint64 { return uint64(x) ^ 1<<63 }
@@ -131,8 +131,8 @@ func floatWord(x float64) uint64 {
 }
 
 func wide(v *vector.Vector, row int) types.Int128 {
-	if v.Layout() == types.Spans {
-		return v.Spans()[row].Length()
+	if v.Layout() == types.Intervals {
+		return v.Intervals()[row].Length()
 	}
 	return v.Wides()[row]
 }

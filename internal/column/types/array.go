@@ -12,7 +12,7 @@ import (
 //	Bools    one byte
 //	Ints     8 bytes, big-endian, the sign bit flipped; a numeric always takes 16
 //	Floats   8 bytes, with one zero and one NaN
-//	Spans    the length in 16 bytes, then months and days, which only break ties
+//	Intervals    the length in 16 bytes, then months and days, which only break ties
 //	Bytes    the bytes, 0 and 1 written as 1 1 and 1 2, and then a 0
 const (
 	valueTag = 1
@@ -61,9 +61,9 @@ func AppendElement(array []byte, t Type, v Value) []byte {
 			v.Float = 0
 		}
 		return AppendIntElement(array, flipNegative(int64(math.Float64bits(v.Float))))
-	case Spans:
-		array = binary.BigEndian.AppendUint32(appendWideElement(array, v.Span.Length()), uint32(v.Span.Months))
-		return binary.BigEndian.AppendUint32(array, uint32(v.Span.Days))
+	case Intervals:
+		array = binary.BigEndian.AppendUint32(appendWideElement(array, v.Interval.Length()), uint32(v.Interval.Months))
+		return binary.BigEndian.AppendUint32(array, uint32(v.Interval.Days))
 	default:
 		return AppendBytesElement(array, bytesOf(v.Bytes))
 	}
@@ -84,7 +84,7 @@ type Elements struct {
 }
 
 // elementWidths counts the tag too.
-var elementWidths = [...]int{Bools: 2, Ints: 9, Floats: 9, Wides: 17, Spans: 25}
+var elementWidths = [...]int{Bools: 2, Ints: 9, Floats: 9, Wides: 17, Intervals: 25}
 
 // Reset places e before the first element of an array with elements of type t.
 func (e *Elements) Reset(t Type, array []byte) {
@@ -135,9 +135,9 @@ func (e *Elements) Value() Value {
 	case Wides:
 		return Value{Numeric: Int128{Hi: readInt(body), Lo: binary.BigEndian.Uint64(body[8:])}}
 	default:
-		span := Span{Months: int32(binary.BigEndian.Uint32(body[16:])), Days: int32(binary.BigEndian.Uint32(body[20:]))}
+		span := IntervalValue{Months: int32(binary.BigEndian.Uint32(body[16:])), Days: int32(binary.BigEndian.Uint32(body[20:]))}
 		span.Micros = int64(binary.BigEndian.Uint64(body[8:]) - span.Length().Lo)
-		return Value{Span: span}
+		return Value{Interval: span}
 	}
 }
 

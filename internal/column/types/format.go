@@ -31,7 +31,7 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 	case TimestampTZ:
 		return AppendTimestampTZ(dst, v.Int, zone)
 	case Interval:
-		return AppendInterval(dst, v.Span)
+		return AppendInterval(dst, v.Interval)
 	default:
 		return AppendBytes(dst, t, bytesOf(v.Bytes), zone)
 	}
@@ -199,7 +199,7 @@ func AppendOffset(dst []byte, micros int64) []byte {
 }
 
 // AppendInterval appends a span in PostgreSQL's default style.
-func AppendInterval(dst []byte, s Span) []byte {
+func AppendInterval(dst []byte, s IntervalValue) []byte {
 	start, afterNegative := len(dst), false
 	// A positive field shows its sign if it follows a negative one.
 	begin := func(negative bool) {

@@ -21,7 +21,7 @@ var catalog = [...]struct {
 	Date: {"date", 1082, 1182, 4}, Time: {"time", 1083, 1183, 8},
 	Timestamp: {"timestamp", 1114, 1115, 8}, TimestampTZ: {"timestamptz", 1184, 1185, 8},
 	Interval: {"interval", 1186, 1187, 16}, Array: {"anyarray", 2277, 0, -1},
-	Name: {"name", 19, 1003, 64}, Letter: {"char", 18, 1002, 1}, OID: {"oid", 26, 1028, 4},
+	Name: {"name", 19, 1003, 64}, QuotedChar: {"char", 18, 1002, 1}, OID: {"oid", 26, 1028, 4},
 	RegClass: {"regclass", 2205, 2210, 4}, RegType: {"regtype", 2206, 2211, 4}, RegNamespace: {"regnamespace", 4089, 4090, 4},
 	RegProc: {"regproc", 24, 1008, 4}, RegProcedure: {"regprocedure", 2202, 2207, 4}, RegRole: {"regrole", 4096, 4097, 4},
 }
@@ -137,7 +137,7 @@ var kindsByName = func() map[string]Kind {
 	for kind := Bool; kind < Array; kind++ {
 		kinds[kind.String()], kinds[kind.CatalogName()] = kind, kind
 	}
-	kinds["char"] = Char // Only in quotes is it Letter.
+	kinds["char"] = Char // Only in quotes is it QuotedChar.
 	return kinds
 }()
 

@@ -84,7 +84,7 @@ func (t Type) Storable() Type {
 		return ArrayOf(t.Element().Storable())
 	case t.Kind == OID:
 		return Of(Int8)
-	case t.Kind == Name, t.Kind == Letter, t.IsReg():
+	case t.Kind == Name, t.Kind == QuotedChar, t.IsReg():
 		return Of(Text)
 	}
 	return t

@@ -29,10 +29,10 @@ func Parse(t Type, text string, locale Locale) (v Value, err error) {
 	case TimestampTZ:
 		v.Int, err = ParseTimestampTZ(text, locale)
 	case Interval:
-		v.Span, err = ParseInterval(text)
+		v.Interval, err = ParseInterval(text)
 	case OID:
 		v.Int, err = ParseOID(text)
-	case Unknown, Text, Varchar, Name, Letter, Char:
+	case Unknown, Text, Varchar, Name, QuotedChar, Char:
 		if err = CheckText(text); err == nil {
 			v.Bytes, err = FitString(t, text, false)
 		}
@@ -88,7 +88,7 @@ func CheckText(text string) error {
 // FitString returns the start of s that a string type holds. Cutting off more than
 // blanks is an error, unless truncate is set as it is in an explicit cast.
 func FitString(t Type, s string, truncate bool) (string, error) {
-	if t.Kind == Letter {
+	if t.Kind == QuotedChar {
 		_, size := utf8.DecodeRuneInString(s)
 		return s[:size], nil
 	}

@@ -30,22 +30,22 @@ const (
 )
 
 var units = [...]struct {
-	size  Span
+	size  IntervalValue
 	names string
 }{
-	Microseconds: {Span{Micros: 1}, "microsecond microseconds microsecon us usec usecs usecond useconds"},
-	Milliseconds: {Span{Micros: 1000}, "millisecond milliseconds millisecon ms msec msecs msecond mseconds"},
-	Seconds:      {Span{Micros: MicrosPerSecond}, "second seconds s sec secs"},
-	Minutes:      {Span{Micros: MicrosPerMinute}, "minute minutes m min mins"},
-	Hours:        {Span{Micros: MicrosPerHour}, "hour hours h hr hrs"},
-	Days:         {Span{Days: 1}, "day days d"},
-	Weeks:        {Span{Days: 7}, "week weeks w"},
-	Months:       {Span{Months: 1}, "month months mon mons"},
-	Quarters:     {Span{Months: 3}, "quarter qtr"},
-	Years:        {Span{Months: 12}, "year years y yr yrs"},
-	Decades:      {Span{Months: 120}, "decade decades dec decs"},
-	Centuries:    {Span{Months: 1200}, "century centuries c cent"},
-	Millennia:    {Span{Months: 12000}, "millennium millennia millenniums mil mils"},
+	Microseconds: {IntervalValue{Micros: 1}, "microsecond microseconds microsecon us usec usecs usecond useconds"},
+	Milliseconds: {IntervalValue{Micros: 1000}, "millisecond milliseconds millisecon ms msec msecs msecond mseconds"},
+	Seconds:      {IntervalValue{Micros: MicrosPerSecond}, "second seconds s sec secs"},
+	Minutes:      {IntervalValue{Micros: MicrosPerMinute}, "minute minutes m min mins"},
+	Hours:        {IntervalValue{Micros: MicrosPerHour}, "hour hours h hr hrs"},
+	Days:         {IntervalValue{Days: 1}, "day days d"},
+	Weeks:        {IntervalValue{Days: 7}, "week weeks w"},
+	Months:       {IntervalValue{Months: 1}, "month months mon mons"},
+	Quarters:     {IntervalValue{Months: 3}, "quarter qtr"},
+	Years:        {IntervalValue{Months: 12}, "year years y yr yrs"},
+	Decades:      {IntervalValue{Months: 120}, "decade decades dec decs"},
+	Centuries:    {IntervalValue{Months: 1200}, "century centuries c cent"},
+	Millennia:    {IntervalValue{Months: 12000}, "millennium millennia millenniums mil mils"},
 }
 
 var unitsByName = func() map[string]Unit {
@@ -62,13 +62,13 @@ var unitsByName = func() map[string]Unit {
 func UnitNamed(name string) Unit { return unitsByName[strings.ToLower(name)] }
 
 // Size returns one of the unit. Only one of its fields is not 0.
-func (u Unit) Size() Span { return units[u].size }
+func (u Unit) Size() IntervalValue { return units[u].size }
 
 // Truncate drops the parts of s that are smaller than a unit other than Weeks.
-func (s Span) Truncate(u Unit) Span {
+func (s IntervalValue) Truncate(u Unit) IntervalValue {
 	switch size := u.Size(); {
 	case size.Months != 0:
-		return Span{Months: s.Months - s.Months%size.Months}
+		return IntervalValue{Months: s.Months - s.Months%size.Months}
 	case size.Days != 0:
 		s.Micros = 0
 	default:
@@ -78,19 +78,21 @@ func (s Span) Truncate(u Unit) Span {
 }
 
 // SpanOf returns the span with these fields, and whether they fit one.
-func SpanOf(months, days int64, micros Int128) (Span, bool) {
-	return Span{Months: int32(months), Days: int32(days), Micros: int64(micros.Lo)},
+func SpanOf(months, days int64, micros Int128) (IntervalValue, bool) {
+	return IntervalValue{Months: int32(months), Days: int32(days), Micros: int64(micros.Lo)},
 		Int4.Holds(months) && Int4.Holds(days) && micros.IsNarrow()
 }
 
 func roundToEven(x float64) int64 { return int64(math.RoundToEven(x)) }
 
 // ParseInterval reads an interval in PostgreSQL's own, SQL's or ISO 8601's form.
-func ParseInterval(text string) (Span, error) { return ParseIntervalFields(text, NoUnit, NoUnit) }
+func ParseInterval(text string) (IntervalValue, error) {
+	return ParseIntervalFields(text, NoUnit, NoUnit)
+}
 
 // ParseIntervalFields reads the text of INTERVAL 'text' first TO last. With one
 // field, as in INTERVAL '90' DAY, first and last are the same.
-func ParseIntervalFields(text string, first, last Unit) (Span, error) {
+func ParseIntervalFields(text string, first, last Unit) (IntervalValue, error) {
 	r := intervalReader{first: first, last: last}
 	s := trimBlanks(text)
 	if designators, isISO := strings.CutPrefix(s, "P"); isISO {
@@ -101,9 +103,9 @@ func ParseIntervalFields(text string, first, last Unit) (Span, error) {
 	span, fits := SpanOf(r.months, r.days, r.micros)
 	switch {
 	case r.invalid || r.seen == 0:
-		return Span{}, invalidInput(Interval, text)
+		return IntervalValue{}, invalidInput(Interval, text)
 	case r.overflow || !fits:
-		return Span{}, sqlerr.New(sqlerr.IntervalFieldOverflow, "interval field value out of range: \"%s\"", text)
+		return IntervalValue{}, sqlerr.New(sqlerr.IntervalFieldOverflow, "interval field value out of range: \"%s\"", text)
 	case last > Seconds:
 		span = span.Truncate(last)
 	}

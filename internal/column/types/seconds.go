@@ -40,7 +40,7 @@ func (t Type) RoundSeconds(micros int64) (int64, error) {
 // RoundValue is RoundSeconds for a value of any type.
 func (t Type) RoundValue(v Value) (_ Value, err error) {
 	if t.Kind == Interval {
-		v.Span.Micros, err = t.RoundSeconds(v.Span.Micros)
+		v.Interval.Micros, err = t.RoundSeconds(v.Interval.Micros)
 	} else {
 		v.Int, err = t.RoundSeconds(v.Int)
 	}

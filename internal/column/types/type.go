@@ -25,7 +25,7 @@ const (
 	Text                    // bytes, valid UTF-8
 	Varchar                 // bytes, valid UTF-8
 	Name                    // bytes, valid UTF-8: an identifier in the system catalog
-	Letter                  // bytes: "char", which holds at most one character
+	QuotedChar              // bytes: "char", which holds at most one character
 	Char                    // bytes without trailing blanks; padded on output
 	Bytea                   // bytes
 	UUID                    // 16 bytes
@@ -35,7 +35,7 @@ const (
 	Time                    // int64 microseconds since midnight
 	Timestamp               // int64 microseconds since 1970-01-01 00:00
 	TimestampTZ             // int64 microseconds since 1970-01-01 00:00 UTC
-	Interval                // Span
+	Interval                // IntervalValue
 	OID                     // int64, from 0 to 2^32-1
 	RegClass                // bytes: see AppendReg, for this and the next five
 	RegType
@@ -121,7 +121,7 @@ var kindNames = [...]string{
 	Bytea: "bytea", UUID: "uuid", JSON: "json", JSONB: "jsonb",
 	Date: "date", Time: "time without time zone", Timestamp: "timestamp without time zone",
 	TimestampTZ: "timestamp with time zone", Interval: "interval", Array: "anyarray",
-	Name: "name", Letter: `"char"`, OID: "oid", RegClass: "regclass", RegType: "regtype",
+	Name: "name", QuotedChar: `"char"`, OID: "oid", RegClass: "regclass", RegType: "regtype",
 	RegNamespace: "regnamespace", RegProc: "regproc", RegProcedure: "regprocedure", RegRole: "regrole",
 }
 
@@ -161,12 +161,12 @@ type Layout uint8
 
 // The layouts.
 const (
-	Bools  Layout = iota // bool
-	Ints                 // int64
-	Floats               // float64
-	Wides                // Int128: a numeric vector in which some value needs it
-	Spans                // Span
-	Bytes                // a 16-byte view of a byte string
+	Bools     Layout = iota // bool
+	Ints                    // int64
+	Floats                  // float64
+	Wides                   // Int128: a numeric vector in which some value needs it
+	Intervals               // IntervalValue
+	Bytes                   // a 16-byte view of a byte string
 )
 
 // Layout returns the layout of t's values. For numeric it is Ints, the layout
@@ -180,7 +180,7 @@ func (t Type) Layout() Layout {
 	case Float4, Float8:
 		return Floats
 	case Interval:
-		return Spans
+		return Intervals
 	default:
 		return Bytes
 	}

@@ -9,13 +9,13 @@ import (
 // Value is one value of a type that is known from elsewhere. Plans and
 // statistics hold Values; rows at run time never do.
 type Value struct {
-	Null    bool
-	Bool    bool
-	Int     int64 // the Ints layout, except numeric
-	Float   float64
-	Numeric Int128 // times 10^Scale, however small
-	Span    Span
-	Bytes   string
+	Null     bool
+	Bool     bool
+	Int      int64 // the Ints layout, except numeric
+	Float    float64
+	Numeric  Int128 // times 10^Scale, however small
+	Interval IntervalValue
+	Bytes    string
 }
 
 // Null is the NULL of any type.
@@ -33,8 +33,8 @@ func Compare(t Type, a, b Value) int {
 		return cmp.Compare(a.Int, b.Int)
 	case Floats:
 		return CompareFloats(a.Float, b.Float)
-	case Spans:
-		return a.Span.Compare(b.Span)
+	case Intervals:
+		return a.Interval.Compare(b.Interval)
 	default:
 		return strings.Compare(a.Bytes, b.Bytes)
 	}
@@ -92,14 +92,14 @@ const (
 	DaysPerMonth = 30
 )
 
-// Span is a value of type interval.
-type Span struct {
+// IntervalValue is a value of type interval.
+type IntervalValue struct {
 	Months, Days int32
 	Micros       int64
 }
 
 // Length returns the span in microseconds, by which '1 day' equals '24 hours'.
-func (s Span) Length() Int128 {
+func (s IntervalValue) Length() Int128 {
 	days := int64(s.Months)*DaysPerMonth + int64(s.Days)
 	hi, lo := bits.Mul64(uint64(days), MicrosPerDay)
 	// The unsigned product of a negative factor is too large by the other factor times 2^64.
@@ -107,4 +107,4 @@ func (s Span) Length() Int128 {
 }
 
 // Compare orders spans by length.
-func (s Span) Compare(other Span) int { return s.Length().Compare(other.Length()) }
+func (s IntervalValue) Compare(other IntervalValue) int { return s.Length().Compare(other.Length()) }

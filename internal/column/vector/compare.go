@@ -15,8 +15,8 @@ func CompareRows(a *Vector, i int, b *Vector, j int) int {
 		return types.CompareBools(a.Bools()[i], b.Bools()[j])
 	case types.Floats:
 		return types.CompareFloats(a.Floats()[i], b.Floats()[j])
-	case types.Spans:
-		return a.Spans()[i].Compare(b.Spans()[j])
+	case types.Intervals:
+		return a.Intervals()[i].Compare(b.Intervals()[j])
 	case types.Bytes:
 		a, i = a.Entry(i)
 		b, j = b.Entry(j)

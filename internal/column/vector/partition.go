@@ -50,8 +50,8 @@ func partitionWord(v *Vector, row int) uint64 {
 		return xxh3.Hash(flat.Bytes(entry))
 	case types.Wides:
 		wide = v.Wides()[row]
-	case types.Spans:
-		wide = v.Spans()[row].Length()
+	case types.Intervals:
+		wide = v.Intervals()[row].Length()
 	}
 	if wide.IsNarrow() {
 		return wide.Lo

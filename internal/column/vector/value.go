@@ -48,8 +48,8 @@ func (v *Vector) Value(row int) types.Value {
 		return types.Value{Int: v.Ints()[row]}
 	case types.Floats:
 		return types.Value{Float: v.Floats()[row]}
-	case types.Spans:
-		return types.Value{Span: v.Spans()[row]}
+	case types.Intervals:
+		return types.Value{Interval: v.Intervals()[row]}
 	default:
 		flat, entry := v.Entry(row)
 		return types.Value{Bytes: string(flat.Bytes(entry))}
@@ -76,8 +76,8 @@ func (v *Vector) SetValue(row int, value types.Value) {
 		v.Ints()[row] = value.Int
 	case types.Floats:
 		v.Floats()[row] = value.Float
-	case types.Spans:
-		v.Spans()[row] = value.Span
+	case types.Intervals:
+		v.Intervals()[row] = value.Interval
 	default:
 		v.SetText(row, value.Bytes)
 	}

@@ -61,7 +61,7 @@ func (v *Vector) MoveTo(allocator *memory.Allocator) {
 func (v *Vector) Layout() types.Layout { return v.layout }
 
 var layoutWidths = [...]int{
-	types.Bools: 1, types.Ints: 8, types.Floats: 8, types.Wides: 16, types.Spans: 16, types.Bytes: 16,
+	types.Bools: 1, types.Ints: 8, types.Floats: 8, types.Wides: 16, types.Intervals: 16, types.Bytes: 16,
 }
 
 // Reset makes v a flat vector of n rows with no NULLs, reusing its memory. The
@@ -140,8 +140,8 @@ func (v *Vector) Floats() []float64 { return Values[float64](v) }
 // Wides returns the values of a vector in the Wides layout.
 func (v *Vector) Wides() []types.Int128 { return Values[types.Int128](v) }
 
-// Spans returns the values of a vector in the Spans layout.
-func (v *Vector) Spans() []types.Span { return Values[types.Span](v) }
+// Intervals returns the values of a vector in the Intervals layout.
+func (v *Vector) Intervals() []types.IntervalValue { return Values[types.IntervalValue](v) }
 
 // Views returns the values of a flat vector in the Bytes layout.
 func (v *Vector) Views() []View { return Values[View](v) }

@@ -91,7 +91,7 @@ func TestExtremesAgreeWithCompare(t *testing.T) {
 		types.Int8:     func() types.Value { return types.Value{Int: int64(random.Uint64())} },
 		types.Float8:   func() types.Value { return types.Value{Float: math.Float64frombits(random.Uint64())} },
 		types.Numeric:  func() types.Value { return types.Value{Numeric: types.Product(int64(random.Uint64()), 3)} },
-		types.Interval: func() types.Value { return types.Value{Span: types.Span{Days: random.Int32()}} },
+		types.Interval: func() types.Value { return types.Value{Interval: types.IntervalValue{Days: random.Int32()}} },
 		types.Text:     func() types.Value { return types.Value{Bytes: strings.Repeat("ab", random.IntN(400))} },
 	} {
 		for _, groupCount := range []int{1, 7} {

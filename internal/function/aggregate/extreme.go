@@ -29,9 +29,9 @@ func (d direction) extreme(f *function.Aggregate) {
 		switch {
 		case t.MayBeWide():
 			return selfMerging{&pairExtreme[types.Int128]{direction: d, set: (*vector.Vector).SetNumeric}}
-		case t.Layout() == types.Spans:
-			set := func(out *vector.Vector, row int, x types.Span) { out.Spans()[row] = x }
-			return selfMerging{&pairExtreme[types.Span]{direction: d, set: set}}
+		case t.Layout() == types.Intervals:
+			set := func(out *vector.Vector, row int, x types.IntervalValue) { out.Intervals()[row] = x }
+			return selfMerging{&pairExtreme[types.IntervalValue]{direction: d, set: set}}
 		case t.Layout() == types.Bytes:
 			return selfMerging{&stringExtreme{direction: d, meter: function.Meter{Env: env}}}
 		case d == least:
@@ -141,7 +141,7 @@ func (e *wordExtreme) picked(out *vector.Vector, first int) {
 
 // pair is a value of two words.
 type pair[T any] interface {
-	types.Int128 | types.Span
+	types.Int128 | types.IntervalValue
 	Compare(other T) int
 }
 

@@ -167,8 +167,8 @@ func (p *percentiles) at(rows []int32, fraction types.Value) (types.Value, error
 	}
 	high := p.value(0, rows[i+1])
 	if p.args.Columns[0].Type.Kind == types.Interval {
-		span, err := spanBetween(low.Span, high.Span, part)
-		return types.Value{Span: span}, err
+		span, err := spanBetween(low.Interval, high.Interval, part)
+		return types.Value{Interval: span}, err
 	}
 	return types.Value{Float: low.Float + float64(part*(high.Float-low.Float))}, nil
 }

@@ -8,31 +8,31 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
-// spanSum has room in each field, so that only the result can be out of range.
-type spanSum struct {
+// intervalSum has room in each field, so that only the result can be out of range.
+type intervalSum struct {
 	count, months, days int64
 	micros              types.Int128
 }
 
 func sumSpans(average bool) func(f *function.Aggregate) {
-	return fold[spanSum]{
-		add:   func(s *spanSum, args []*vector.Vector, row int) { s.add(args[0].Spans()[row], 1) },
-		merge: (*spanSum).merge,
-		final: func(s *spanSum, _ *function.Aggregate) (types.Value, error) {
+	return fold[intervalSum]{
+		add:   func(s *intervalSum, args []*vector.Vector, row int) { s.add(args[0].Intervals()[row], 1) },
+		merge: (*intervalSum).merge,
+		final: func(s *intervalSum, _ *function.Aggregate) (types.Value, error) {
 			sum, err := s.span()
 			if err == nil && average && s.count > 0 {
 				sum, err = datetime.DivideSpan(sum, float64(s.count))
 			}
-			return types.Value{Span: sum, Null: s.count == 0}, err
+			return types.Value{Interval: sum, Null: s.count == 0}, err
 		},
 	}.complete
 }
 
-func (s *spanSum) merge(other *spanSum) {
-	*s = spanSum{s.count + other.count, s.months + other.months, s.days + other.days, s.micros.Add(other.micros)}
+func (s *intervalSum) merge(other *intervalSum) {
+	*s = intervalSum{s.count + other.count, s.months + other.months, s.days + other.days, s.micros.Add(other.micros)}
 }
 
-func (s *spanSum) span() (types.Span, error) {
+func (s *intervalSum) span() (types.IntervalValue, error) {
 	span, fits := types.SpanOf(s.months, s.days, s.micros)
 	if !fits {
 		return span, sqlerr.New(sqlerr.DatetimeFieldOverflow, "interval out of range")
@@ -41,19 +41,19 @@ func (s *spanSum) span() (types.Span, error) {
 }
 
 // add includes a span, or with sign -1 its opposite.
-func (s *spanSum) add(x types.Span, sign int64) *spanSum {
-	s.merge(&spanSum{1, sign * int64(x.Months), sign * int64(x.Days), types.Product(sign, x.Micros)})
+func (s *intervalSum) add(x types.IntervalValue, sign int64) *intervalSum {
+	s.merge(&intervalSum{1, sign * int64(x.Months), sign * int64(x.Days), types.Product(sign, x.Micros)})
 	return s
 }
 
 // spanBetween returns the span that is a part of the way from low to high.
-func spanBetween(low, high types.Span, part float64) (types.Span, error) {
-	step, err := new(spanSum).add(high, 1).add(low, -1).span()
+func spanBetween(low, high types.IntervalValue, part float64) (types.IntervalValue, error) {
+	step, err := new(intervalSum).add(high, 1).add(low, -1).span()
 	if err == nil {
 		step, err = datetime.DivideSpan(step, 1/part)
 	}
 	if err != nil {
 		return step, err
 	}
-	return new(spanSum).add(low, 1).add(step, 1).span()
+	return new(intervalSum).add(low, 1).add(step, 1).span()
 }

@@ -28,10 +28,10 @@ func Find(from, to types.Type, context function.Context) (*function.Scalar, bool
 	case from.Kind == types.Array && to.Kind == types.Array:
 		element, _ := Find(from.Element(), to.Element(), context)
 		f.New, f.Infallible = elementwise(element), element.Infallible
-	case from.Kind == types.Int4 && to.Kind == types.Letter:
-		f.New = function.Build1(letterOfCode)
-	case from.Kind == types.Letter && to.Kind == types.Int4:
-		f.New = function.Map1(codeOfLetter)
+	case from.Kind == types.Int4 && to.Kind == types.QuotedChar:
+		f.New = function.Build1(charOfCode)
+	case from.Kind == types.QuotedChar && to.Kind == types.Int4:
+		f.New = function.Map1(codeOfChar)
 	case to.IsString():
 		toString(f, truncate)
 	case to.IsReg(), from.IsOID(), from.IsInteger() && to.Kind == types.OID:

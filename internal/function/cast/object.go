@@ -54,8 +54,8 @@ func oidAt(env *function.Env, v *vector.Vector, row int, kind types.Kind) (uint3
 	return env.Catalog.Find(kind, strings.Clone(name))
 }
 
-// letterOfCode takes only ASCII, since a "char" is held as text.
-func letterOfCode(dst []byte, code int64) ([]byte, error) {
+// charOfCode takes only ASCII, since a "char" is held as text.
+func charOfCode(dst []byte, code int64) ([]byte, error) {
 	switch {
 	case code < 0 || code > math.MaxInt8:
 		return nil, sqlerr.New(sqlerr.NumericValueOutOfRange, "\"char\" out of range")
@@ -65,7 +65,7 @@ func letterOfCode(dst []byte, code int64) ([]byte, error) {
 	return append(dst, byte(code)), nil
 }
 
-func codeOfLetter(letter string) int64 {
+func codeOfChar(letter string) int64 {
 	if letter == "" {
 		return 0
 	}

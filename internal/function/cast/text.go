@@ -14,7 +14,7 @@ func toString(f *function.Scalar, truncate bool) {
 	from, to := f.Args[0], f.Result
 	isText := from.IsString() || from.Kind == types.Unknown
 	fits := to.Length == 0 || from.IsString() && from.Length > 0 && from.Length <= to.Length
-	if isText && fits && to.Kind != types.Letter && (to.Kind != types.Char || from.Kind == types.Char) {
+	if isText && fits && to.Kind != types.QuotedChar && (to.Kind != types.Char || from.Kind == types.Char) {
 		cheap(f, true, function.Stateless(share))
 		return
 	}

@@ -11,9 +11,9 @@ func betweenTimes(f *function.Scalar) {
 	from, to := f.Args[0], f.Result
 	switch {
 	case to.Kind == types.Interval:
-		cheap(f, true, function.Map1(func(clock int64) types.Span { return types.Span{Micros: clock} }))
+		cheap(f, true, function.Map1(func(clock int64) types.IntervalValue { return types.IntervalValue{Micros: clock} }))
 	case from.Kind == types.Interval:
-		cheap(f, true, function.Map1(func(s types.Span) int64 { return timeOfDay(s.Micros) }))
+		cheap(f, true, function.Map1(func(s types.IntervalValue) int64 { return timeOfDay(s.Micros) }))
 	case from.Kind == types.Timestamp && to.Kind == types.Date:
 		cheap(f, true, function.Map1(types.TimestampToDate))
 	case from.Kind == types.Date && to.Kind == types.Timestamp:
@@ -36,7 +36,7 @@ func toCoarseTime(f *function.Scalar) {
 			err := convert(out, args)
 			for row := 0; row < out.Len && err == nil; row++ {
 				if to.Kind == types.Interval {
-					out.Spans()[row].Micros, err = to.RoundSeconds(out.Spans()[row].Micros)
+					out.Intervals()[row].Micros, err = to.RoundSeconds(out.Intervals()[row].Micros)
 				} else {
 					out.Ints()[row], err = to.RoundSeconds(out.Ints()[row])
 				}

@@ -54,7 +54,7 @@ func atNamedZone(convert func(int64, *time.Location) int64) function.Maker {
 }
 
 func atOffset(sign int64) function.Maker {
-	return function.Try2(func(offset types.Span, x int64) (int64, error) {
+	return function.Try2(func(offset types.IntervalValue, x int64) (int64, error) {
 		if offset.Months != 0 || offset.Days != 0 {
 			return 0, sqlerr.New(sqlerr.InvalidParameterValue,
 				"interval time zone \"%s\" must not include months or days", types.AppendInterval(nil, offset))

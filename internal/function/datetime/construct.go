@@ -94,14 +94,14 @@ func isoZone(name string) (*time.Location, error) {
 	return time.FixedZone(name, int(-epoch/types.MicrosPerSecond)), nil
 }
 
-func makeInterval(args []*vector.Vector, row int) (types.Span, error) {
+func makeInterval(args []*vector.Vector, row int) (types.IntervalValue, error) {
 	var months, days int64
 	var micros types.Int128
 	for i, unit := range []types.Unit{types.Years, types.Months, types.Weeks, types.Days, types.Hours, types.Minutes, types.Seconds}[:len(args)] {
 		if unit == types.Seconds {
 			extra := math.RoundToEven(args[i].Floats()[row] * types.MicrosPerSecond)
 			if math.IsNaN(extra) || math.Abs(extra) >= 1<<63 {
-				return types.Span{}, errIntervalRange
+				return types.IntervalValue{}, errIntervalRange
 			}
 			micros = micros.Add(types.Widen(int64(extra)))
 			break

@@ -96,7 +96,7 @@ func inRange(micros int64) (int64, error) {
 	return micros, nil
 }
 
-func spanOf(months, days int64, micros types.Int128) (types.Span, error) {
+func spanOf(months, days int64, micros types.Int128) (types.IntervalValue, error) {
 	span, fits := types.SpanOf(months, days, micros)
 	if !fits {
 		return span, errIntervalRange

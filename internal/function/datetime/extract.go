@@ -24,7 +24,7 @@ func extraction() []function.Def {
 		{Name: "isfinite", Doc: "Tells whether a value is neither infinity nor -infinity.", Example: "isfinite(DATE 'infinity')", Gives: "f",
 			Forms: append(stamps("S -> bool", anyZone(function.Map1(types.IsFiniteTimestamp))),
 				function.Of("date -> bool", function.Map1(types.IsFiniteDate)),
-				function.Of("interval -> bool", function.Map1(func(types.Span) bool { return true })))},
+				function.Of("interval -> bool", function.Map1(func(types.IntervalValue) bool { return true })))},
 	}
 }
 
@@ -169,9 +169,9 @@ func (e *extractor) one(f *field, v *vector.Vector, row int) (_ types.Int128, in
 	switch e.kind {
 	case types.Interval:
 		if f.ofSpan != nil {
-			return f.ofSpan(v.Spans()[row]), 0
+			return f.ofSpan(v.Intervals()[row]), 0
 		}
-		clock = v.Spans()[row].Micros
+		clock = v.Intervals()[row].Micros
 	case types.Time:
 		clock = v.Ints()[row]
 	case types.Date:

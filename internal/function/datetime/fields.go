@@ -17,7 +17,7 @@ type field struct {
 	ofClock  func(micros int64) int64
 	ofOffset func(seconds int64) int64
 	ofMoment func(days, clock, offset int64) types.Int128
-	ofSpan   func(s types.Span) types.Int128
+	ofSpan   func(s types.IntervalValue) types.Int128
 }
 
 // julianEpoch is the Julian day of 1970-01-01.
@@ -104,22 +104,22 @@ func unsupportedUnit(name string, kind types.Kind) error {
 }
 
 func spanField(name string, unit types.Unit) *field {
-	whole := func(of func(s types.Span) int32) *field {
-		return &field{ofSpan: func(s types.Span) types.Int128 { return types.Widen(int64(of(s))) }}
+	whole := func(of func(s types.IntervalValue) int32) *field {
+		return &field{ofSpan: func(s types.IntervalValue) types.Int128 { return types.Widen(int64(of(s))) }}
 	}
 	switch months := unit.Size().Months; {
 	case unit == types.Days:
-		return whole(func(s types.Span) int32 { return s.Days })
+		return whole(func(s types.IntervalValue) int32 { return s.Days })
 	case unit == types.Months:
-		return whole(func(s types.Span) int32 { return s.Months % 12 })
+		return whole(func(s types.IntervalValue) int32 { return s.Months % 12 })
 	case unit == types.Quarters:
-		return whole(func(s types.Span) int32 { return s.Months%12/3 + 1 })
+		return whole(func(s types.IntervalValue) int32 { return s.Months%12/3 + 1 })
 	case unit >= types.Years:
-		return whole(func(s types.Span) int32 { return s.Months / months })
+		return whole(func(s types.IntervalValue) int32 { return s.Months / months })
 	case name == "epoch":
 		// A year is 365.25 days, which is more than twelve months of 30.
 		const yearExcess = (365.25 - 12*types.DaysPerMonth) * types.MicrosPerDay
-		return &field{scale: 6, ofSpan: func(s types.Span) types.Int128 {
+		return &field{scale: 6, ofSpan: func(s types.IntervalValue) types.Int128 {
 			return s.Length().Add(types.Product(int64(s.Months/12), yearExcess))
 		}}
 	}

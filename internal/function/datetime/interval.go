@@ -10,7 +10,7 @@ import (
 )
 
 func intervals() []function.Def {
-	justify := func(compute func(types.Span) (types.Span, error)) []function.Form {
+	justify := func(compute func(types.IntervalValue) (types.IntervalValue, error)) []function.Form {
 		return forms(function.Of("interval -> interval", function.Try1(compute)))
 	}
 	return []function.Def{
@@ -23,22 +23,22 @@ func intervals() []function.Def {
 		{Name: "age", Traits: function.Stable, Doc: "Subtracts timestamps in years, months and days; given one, subtracts it from today.",
 			Example: "age(TIMESTAMP '2024-04-10', TIMESTAMP '2020-06-13')", Gives: "3 years 9 mons 27 days",
 			Forms: append(stamps("S, S -> interval", func(zone *time.Location) function.Maker {
-				return function.Try2(func(a, b int64) (types.Span, error) { return age(a, b, zone) })
+				return function.Try2(func(a, b int64) (types.IntervalValue, error) { return age(a, b, zone) })
 			}), function.Of("timestamp -> interval", ageToday(false)), function.Of("timestamptz -> interval", ageToday(true)))},
 	}
 }
 
-func addSpans(a, b types.Span, sign int64) (types.Span, error) {
+func addSpans(a, b types.IntervalValue, sign int64) (types.IntervalValue, error) {
 	return spanOf(int64(a.Months)+sign*int64(b.Months), int64(a.Days)+sign*int64(b.Days),
 		types.Widen(a.Micros).Add(types.Product(b.Micros, sign)))
 }
 
-func multiplySpan(s types.Span, factor float64) (types.Span, error) {
+func multiplySpan(s types.IntervalValue, factor float64) (types.IntervalValue, error) {
 	return cascade(float64(s.Months)*factor, float64(s.Days)*factor, float64(s.Micros)*factor)
 }
 
 // DivideSpan is the operator interval / float8.
-func DivideSpan(s types.Span, divisor float64) (types.Span, error) {
+func DivideSpan(s types.IntervalValue, divisor float64) (types.IntervalValue, error) {
 	if divisor == 0 {
 		return s, sqlerr.New(sqlerr.DivisionByZero, "division by zero")
 	}
@@ -47,7 +47,7 @@ func DivideSpan(s types.Span, divisor float64) (types.Span, error) {
 
 // cascade hands fractions of months down to days, and those of days down to
 // microseconds. Like PostgreSQL, it rounds each to six places on the way.
-func cascade(months, days, micros float64) (types.Span, error) {
+func cascade(months, days, micros float64) (types.IntervalValue, error) {
 	const secondsPerDay = types.MicrosPerDay / types.MicrosPerSecond
 	sixPlaces := func(x float64) float64 { return math.RoundToEven(x*1e6) / 1e6 }
 	months, monthPart := math.Modf(months)
@@ -60,7 +60,7 @@ func cascade(months, days, micros float64) (types.Span, error) {
 	if math.Abs(months) < 1<<32 && math.Abs(days) < 1<<32 && math.Abs(micros) < 1<<63 {
 		return spanOf(int64(months), int64(days), types.Widen(int64(micros)))
 	}
-	return types.Span{}, errIntervalRange
+	return types.IntervalValue{}, errIntervalRange
 }
 
 // carry moves whole large units out of small, and leaves the two without opposite signs.
@@ -75,25 +75,25 @@ func carry(large, small, size int64) (int64, int64) {
 	return large, small
 }
 
-func justifyHours(s types.Span) (types.Span, error) {
+func justifyHours(s types.IntervalValue) (types.IntervalValue, error) {
 	days, micros := carry(int64(s.Days), s.Micros, types.MicrosPerDay)
 	return spanOf(int64(s.Months), days, types.Widen(micros))
 }
 
-func justifyDays(s types.Span) (types.Span, error) {
+func justifyDays(s types.IntervalValue) (types.IntervalValue, error) {
 	months, days := carry(int64(s.Months), int64(s.Days), types.DaysPerMonth)
 	return spanOf(months, days, types.Widen(s.Micros))
 }
 
-func justifyInterval(s types.Span) (types.Span, error) {
+func justifyInterval(s types.IntervalValue) (types.IntervalValue, error) {
 	days, micros := carry(int64(s.Months)*types.DaysPerMonth+int64(s.Days), s.Micros, types.MicrosPerDay)
 	return spanOf(days/types.DaysPerMonth, days%types.DaysPerMonth, types.Widen(micros))
 }
 
 // age subtracts field by field. A borrowed month is as long as the earlier timestamp's.
-func age(later, earlier int64, zone *time.Location) (types.Span, error) {
+func age(later, earlier int64, zone *time.Location) (types.IntervalValue, error) {
 	if !types.IsFiniteTimestamp(later) || !types.IsFiniteTimestamp(earlier) {
-		return types.Span{}, errTimestampRange
+		return types.IntervalValue{}, errTimestampRange
 	}
 	sign := int64(1)
 	if later < earlier {
@@ -118,6 +118,6 @@ func ageToday(hasZone bool) function.Maker {
 			zone = env.Zone
 		}
 		midnight := types.FromLocal(today(env)*types.MicrosPerDay, zone)
-		return function.Try1(func(x int64) (types.Span, error) { return age(midnight, x, zone) })
+		return function.Try1(func(x int64) (types.IntervalValue, error) { return age(midnight, x, zone) })
 	})
 }

@@ -27,8 +27,10 @@ func operators() []function.Def {
 				moves(-1),
 				forms(
 					function.Of("date, date -> int4", function.Stateless(subtractDates)).With(function.NullsIgnored),
-					function.Of("time, time -> interval", function.Map2(func(a, b int64) types.Span { return types.Span{Micros: a - b} })).Infallible(),
-					function.Of("interval -> interval", function.Try1(func(s types.Span) (types.Span, error) { return addSpans(types.Span{}, s, -1) }))),
+					function.Of("time, time -> interval", function.Map2(func(a, b int64) types.IntervalValue { return types.IntervalValue{Micros: a - b} })).Infallible(),
+					function.Of("interval -> interval", function.Try1(func(s types.IntervalValue) (types.IntervalValue, error) {
+						return addSpans(types.IntervalValue{}, s, -1)
+					}))),
 				stamps("S, S -> interval", anyZone(function.Try2(subtractStamps))))},
 		{Name: "*", Traits: function.FailsRarely, Doc: "Multiplies an interval.", Example: "INTERVAL '1 hour' * 2.5", Gives: "02:30:00", Forms: forms(
 			function.Of("interval, float8 -> interval", function.Try2(multiplySpan)),
@@ -46,7 +48,7 @@ func moves(sign int64) []function.Form {
 		function.Of("date, int4 -> date", moveDate(sign)).With(function.NullsIgnored),
 		function.Of("date, interval -> timestamp", moveMidnight(sign)),
 		function.Of("time, interval -> time", moveTime(sign)).Infallible(),
-		function.Of("interval, interval -> interval", function.Try2(func(a, b types.Span) (types.Span, error) { return addSpans(a, b, sign) })))
+		function.Of("interval, interval -> interval", function.Try2(func(a, b types.IntervalValue) (types.IntervalValue, error) { return addSpans(a, b, sign) })))
 }
 
 func swapped(maker function.Maker) function.Maker {
@@ -86,10 +88,10 @@ func subtractDates(out *vector.Vector, args []*vector.Vector) error {
 }
 
 func dateAtTime(days, clock int64) (int64, error) {
-	return moveFromMidnight(days, types.Span{Micros: clock}, 1)
+	return moveFromMidnight(days, types.IntervalValue{Micros: clock}, 1)
 }
 
-func moveFromMidnight(days int64, s types.Span, sign int64) (int64, error) {
+func moveFromMidnight(days int64, s types.IntervalValue, sign int64) (int64, error) {
 	midnight, ok := types.DateToTimestamp(days)
 	if !ok {
 		return 0, sqlerr.New(sqlerr.DatetimeFieldOverflow, "date out of range for timestamp")
@@ -98,24 +100,24 @@ func moveFromMidnight(days int64, s types.Span, sign int64) (int64, error) {
 }
 
 func moveMidnight(sign int64) function.Maker {
-	return function.Try2(func(days int64, s types.Span) (int64, error) { return moveFromMidnight(days, s, sign) })
+	return function.Try2(func(days int64, s types.IntervalValue) (int64, error) { return moveFromMidnight(days, s, sign) })
 }
 
 func moveStamp(sign int64, zone *time.Location) function.Maker {
-	return function.Try2(func(instant int64, s types.Span) (int64, error) { return move(instant, s, sign, zone) })
+	return function.Try2(func(instant int64, s types.IntervalValue) (int64, error) { return move(instant, s, sign, zone) })
 }
 
 func moveTime(sign int64) function.Maker {
-	return function.Map2(func(clock int64, s types.Span) int64 { return turnClock(clock, s, sign) })
+	return function.Map2(func(clock int64, s types.IntervalValue) int64 { return turnClock(clock, s, sign) })
 }
 
-func turnClock(clock int64, s types.Span, sign int64) int64 {
+func turnClock(clock int64, s types.IntervalValue, sign int64) int64 {
 	_, clock = types.SplitTimestamp(clock + sign*(s.Micros%types.MicrosPerDay))
 	return clock
 }
 
 // move adds or subtracts the months and then the days on a zone's calendar, and then the rest as elapsed time.
-func move(instant int64, s types.Span, sign int64, zone *time.Location) (_ int64, err error) {
+func move(instant int64, s types.IntervalValue, sign int64, zone *time.Location) (_ int64, err error) {
 	if !types.IsFiniteTimestamp(instant) {
 		return instant, nil
 	}
@@ -143,9 +145,9 @@ func move(instant int64, s types.Span, sign int64, zone *time.Location) (_ int64
 	return inRange(int64(sum.Lo))
 }
 
-func subtractStamps(a, b int64) (types.Span, error) {
+func subtractStamps(a, b int64) (types.IntervalValue, error) {
 	if !types.IsFiniteTimestamp(a) || !types.IsFiniteTimestamp(b) {
-		return types.Span{}, sqlerr.New(sqlerr.DatetimeFieldOverflow, "cannot subtract infinite timestamps")
+		return types.IntervalValue{}, sqlerr.New(sqlerr.DatetimeFieldOverflow, "cannot subtract infinite timestamps")
 	}
 	days, micros := types.Widen(a).Sub(types.Widen(b)).QuoRem(types.Widen(types.MicrosPerDay))
 	return spanOf(0, int64(days.Lo), micros)
@@ -186,11 +188,11 @@ func readPeriod(from, to *vector.Vector, row int, zone *time.Location) (_ period
 	case !isLength:
 		end = to.Ints()[row]
 	case from.Type.Kind == types.Time:
-		end = turnClock(start, to.Spans()[row], 1)
+		end = turnClock(start, to.Intervals()[row], 1)
 	case from.Type.Kind == types.Timestamp:
-		end, err = move(start, to.Spans()[row], 1, nil)
+		end, err = move(start, to.Intervals()[row], 1, nil)
 	default:
-		end, err = move(start, to.Spans()[row], 1, zone)
+		end, err = move(start, to.Intervals()[row], 1, zone)
 	}
 	return period{start: min(start, end), end: max(start, end), hasEnd: true}, err
 }

@@ -37,7 +37,7 @@ type stampSeries struct {
 	even   number.Progression
 
 	meter    function.Meter
-	step     types.Span
+	step     types.IntervalValue
 	next, at int64 // the value of row at
 }
 
@@ -46,7 +46,7 @@ func (s *stampSeries) Start(args []*vector.Vector, row int) (int64, error) {
 		return 0, nil
 	}
 	start, stop := args[0].Ints()[row], args[1].Ints()[row]
-	s.step, s.next, s.at = args[2].Spans()[row], start, 0
+	s.step, s.next, s.at = args[2].Intervals()[row], start, 0
 	if !types.IsFiniteTimestamp(start) {
 		return 0, sqlerr.Unsupported("generate_series from an infinite timestamp")
 	}

@@ -53,7 +53,7 @@ func showStamp(instant int64, zone *time.Location) (_ shown, finite bool) {
 	return v, true
 }
 
-func showSpan(s types.Span) (_ shown, finite bool) {
+func showSpan(s types.IntervalValue) (_ shown, finite bool) {
 	return shown{isSpan: true, year: int64(s.Months / 12), month: int64(s.Months % 12), day: int64(s.Days), clock: s.Micros}, true
 }
 

@@ -18,7 +18,9 @@ func truncation() []function.Def {
 				function.Of("text, timestamptz -> timestamptz", zoned(func(zone *time.Location) function.Maker { return truncateIn(types.TimestampTZ, zone) })),
 				function.Of("text, timestamptz, text -> timestamptz", function.PerTask(truncateInNamedZone)),
 				function.Of("text, interval -> interval", byName(unitFor(types.Interval),
-					func(unit types.Unit, s types.Span) (types.Span, error) { return s.Truncate(unit), nil })))},
+					func(unit types.Unit, s types.IntervalValue) (types.IntervalValue, error) {
+						return s.Truncate(unit), nil
+					})))},
 		{Name: "date_bin", Doc: "Rounds down to a whole number of strides from an origin.",
 			Example: "date_bin('15 minutes', TIMESTAMP '2024-02-11 15:44', TIMESTAMP '2001-01-01')", Gives: "2024-02-11 15:30:00",
 			Forms: stamps("interval, S, S -> S", anyZone(function.Try3(bin)))},
@@ -133,7 +135,7 @@ func firstDay(days int64, unit types.Unit) int64 {
 	return types.DateOf(int(floorDiv(year-1, months/12))*(months/12)+1, 1, 1)
 }
 
-func bin(stride types.Span, instant, origin int64) (int64, error) {
+func bin(stride types.IntervalValue, instant, origin int64) (int64, error) {
 	length, distance := stride.Length(), types.Widen(instant).Sub(types.Widen(origin))
 	switch {
 	case !types.IsFiniteTimestamp(instant):

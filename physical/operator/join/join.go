@@ -175,7 +175,7 @@ func (j *Join) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		} else {
 			reservation := task.Reserve(j.name())
 			defer reservation.Release()
-			built, err = j.buildTable(n, buildRows, build.Lasts(), reservation, task.Serially)
+			built, err = j.buildTable(n, buildRows, build.IsRetainable(), reservation, task.Serially)
 		}
 		switch {
 		case err != nil:

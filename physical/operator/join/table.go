@@ -36,7 +36,7 @@ func (j *Join) sharedTable(n *plan.Node, shared *lineage.Shared[*table], task *p
 			shared.Forget()
 			reservation.Release()
 		})
-		built, err := j.buildTable(n, rows, n.Inputs[j.Method.Build].Lasts(), reservation, func(units int, work func(int) error) error {
+		built, err := j.buildTable(n, rows, n.Inputs[j.Method.Build].IsRetainable(), reservation, func(units int, work func(int) error) error {
 			if units == 1 {
 				return work(0)
 			}
@@ -50,10 +50,10 @@ func (j *Join) sharedTable(n *plan.Node, shared *lineage.Shared[*table], task *p
 }
 
 // buildTable returns the table of an input, or nil if that does not fit.
-func (j *Join) buildTable(n *plan.Node, input plan.Rows, lasting bool, reservation *memory.Reservation,
+func (j *Join) buildTable(n *plan.Node, input plan.Rows, retainable bool, reservation *memory.Reservation,
 	parallel hashtable.Parallel,
 ) (*table, error) {
-	collected := plan.NewCollector(n.Inputs[j.Method.Build], lasting, reservation, indexBytesPerRow)
+	collected := plan.NewCollector(n.Inputs[j.Method.Build], retainable, reservation, indexBytesPerRow)
 	all, err := plan.WhileRoom(input, func(batch *vector.Batch) (bool, error) { return collected.Add(batch), nil })
 	if err != nil || !all {
 		reservation.Release()

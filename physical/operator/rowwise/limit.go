@@ -10,29 +10,29 @@ import (
 	"github.com/stagecut/stagecut/physical/plan"
 )
 
-// Stretch is the rows from From up to To, counting from 0.
-type Stretch struct{ From, To int64 }
+// RowRange is the rows from From up to To, counting from 0.
+type RowRange struct{ From, To int64 }
 
-// Everything is the stretch that drops no row.
-var Everything = Stretch{To: math.MaxInt64}
+// Everything is the kept that drops no row.
+var Everything = RowRange{To: math.MaxInt64}
 
-// NewStretch returns the count rows that follow offset, or all that do if count is negative.
-func NewStretch(offset, count int64) Stretch {
+// NewRowRange returns the count rows that follow offset, or all that do if count is negative.
+func NewRowRange(offset, count int64) RowRange {
 	if count < 0 || count > math.MaxInt64-offset {
-		return Stretch{From: offset, To: math.MaxInt64}
+		return RowRange{From: offset, To: math.MaxInt64}
 	}
-	return Stretch{From: offset, To: offset + count}
+	return RowRange{From: offset, To: offset + count}
 }
 
-// Take returns those of the next rows that lie in the stretch, and moves past them all.
-func (s *Stretch) Take(rows []int32) []int32 {
+// Take returns those of the next rows that lie in the kept, and moves past them all.
+func (s *RowRange) Take(rows []int32) []int32 {
 	n := int64(len(rows))
 	taken := rows[min(s.From, n):min(s.To, n)]
 	s.From, s.To = max(s.From-n, 0), max(s.To-n, 0)
 	return taken
 }
 
-func (s Stretch) String() string {
+func (s RowRange) String() string {
 	count := "all"
 	if s.To != math.MaxInt64 {
 		count = fmt.Sprint(s.To - s.From)
@@ -43,19 +43,19 @@ func (s Stretch) String() string {
 	return fmt.Sprintf("%s offset %d", count, s.From)
 }
 
-// Limit keeps a stretch of its input, and stops the input once it has that.
+// Limit keeps a kept of its input, and stops the input once it has that.
 type Limit struct {
-	Stretch Stretch
-	// Partial applies the stretch to each partition on its own.
+	RowRange RowRange
+	// Partial applies the kept to each partition on its own.
 	Partial bool
 }
 
 // Describe implements plan.Operator.
 func (lim *Limit) Describe(*plan.Node) string {
 	if lim.Partial {
-		return "PartialLimit " + lim.Stretch.String()
+		return "PartialLimit " + lim.RowRange.String()
 	}
-	return "Limit " + lim.Stretch.String()
+	return "Limit " + lim.RowRange.String()
 }
 
 // Requires implements plan.Operator.
@@ -68,7 +68,7 @@ func (lim *Limit) Requires(*plan.Node) []plan.Requirement {
 
 // Split implements plan.Splitter.
 func (lim *Limit) Split(n *plan.Node) (*plan.Node, plan.Operator) {
-	partial := &Limit{Stretch: Stretch{To: lim.Stretch.To}, Partial: true}
+	partial := &Limit{RowRange: RowRange{To: lim.RowRange.To}, Partial: true}
 	return &plan.Node{Op: partial, Inputs: n.Inputs, Columns: n.Columns, Rows: n.Rows}, lim
 }
 
@@ -79,7 +79,7 @@ func (lim *Limit) Gives(n *plan.Node) plan.Distribution { return n.Inputs[0].Dis
 func (lim *Limit) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	return l.Map(n, func(_ *plan.Task, input plan.Rows, emit vector.Emit) error {
 		// Each Limit has its own signal, so that it does not swallow that of one above it.
-		enough, rest := errors.New("limit reached"), lim.Stretch
+		enough, rest := errors.New("limit reached"), lim.RowRange
 		if rest.From == rest.To {
 			return nil
 		}

@@ -52,7 +52,7 @@ func NewCache(table *plan.RDD) *Cache {
 	return lineage.Persist("Cache", packed, func(c *chunk) (*chunk, int64) { return c, c.rows.Size() })
 }
 
-// pack returns a lasting copy of rows.
+// pack returns a retainable copy of rows.
 func pack(rows *vector.Batch) *chunk {
 	encoded, _ := hashtable.EncodeStrings(rows, hashtable.Serially) // Serially fails only if its work does.
 	c := &chunk{rows: encoded, bounds: make([]prune.Bounds, len(rows.Columns))}

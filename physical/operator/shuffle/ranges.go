@@ -134,15 +134,15 @@ func (b *rangeBounds) list(block *vector.Batch) rowsByRange {
 }
 
 // sample takes one row from each of equal stretches of every step-th block. The choice within
-// a stretch is random, so that periodic data cannot mislead it, but always the same.
+// a kept is random, so that periodic data cannot mislead it, but always the same.
 func (r *rangeReader) sample(task *plan.Task, total, step int) (*vector.Batch, error) {
 	sample := vector.NewBatch(r.columnTypes)
-	stretch := max(total/step/(samplesPerRange*r.ranges), 1)
+	kept := max(total/step/(samplesPerRange*r.ranges), 1)
 	random := rand.New(rand.NewPCG(1, 2))
 	start, next := 0, 0
 	return sample, r.shuffle.PeekEvery(r.shuffle.All(), 0, step, func(block *vector.Batch) error {
 		rows := []int32{}
-		for ; next < start+block.Len; next += stretch - next%stretch + random.IntN(stretch) {
+		for ; next < start+block.Len; next += kept - next%kept + random.IntN(kept) {
 			rows = append(rows, int32(next-start))
 		}
 		sample.Append(&vector.Batch{Columns: block.Columns, Sel: rows})

@@ -45,7 +45,7 @@ func (r *rangeReader) move(task *lineage.Task, mapPartition int, bounds *rangeBo
 	out := r.moved.NewOutput(task.StageMemory(), "shuffle output")
 	defer out.Discard()
 	w := newWriter(task, out, r.columnTypes, r.ranges, r.lowering)
-	err := r.shuffle.Peek(exchange.Span{FromMap: mapPartition, ToMap: mapPartition + 1, ToBucket: 1}, func(block *vector.Batch) error {
+	err := r.shuffle.Peek(exchange.Region{FromMap: mapPartition, ToMap: mapPartition + 1, ToBucket: 1}, func(block *vector.Batch) error {
 		if err := task.Checkpoint(); err != nil {
 			return err
 		}

@@ -65,8 +65,8 @@ func (r *Read) Describe(*plan.Node) string {
 	return "ShuffleRead"
 }
 
-// Lasts implements plan.Lasting.
-func (r *Read) Lasts(n *plan.Node) bool {
+// IsRetainable implements plan.Retainable.
+func (r *Read) IsRetainable(n *plan.Node) bool {
 	return !Source(n).Shuffle.HasSpilled()
 }
 

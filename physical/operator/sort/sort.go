@@ -47,7 +47,7 @@ func (s *Sort) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 func sortRows(task *plan.Task, n *plan.Node, keys order.Keys, input plan.Rows, emit vector.Emit) error {
 	runs, reservation := NewRuns(task, keys, expr.Types(n.Columns), "Sort"), task.Reserve("Sort")
 	defer reservation.Release()
-	collected := plan.NewCollector(n, n.Inputs[0].Lasts(), reservation, order.SortBytesPerRow)
+	collected := plan.NewCollector(n, n.Inputs[0].IsRetainable(), reservation, order.SortBytesPerRow)
 	err := input(func(batch *vector.Batch) error {
 		if collected.Add(batch) {
 			return nil

@@ -11,17 +11,17 @@ import (
 	"github.com/stagecut/stagecut/physical/plan"
 )
 
-// TopN gives a stretch of its input in order, and keeps few more rows than that needs.
+// TopN gives a kept of its input in order, and keeps few more rows than that needs.
 type TopN struct {
-	Keys    []expr.SortKey
-	Stretch rowwise.Stretch
+	Keys     []expr.SortKey
+	RowRange rowwise.RowRange
 	// Partial works on each partition on its own.
 	Partial bool
 }
 
 // Describe implements plan.Operator.
 func (t *TopN) Describe(*plan.Node) string {
-	text := fmt.Sprintf("TopN %s by %s", t.Stretch, expr.List(t.Keys))
+	text := fmt.Sprintf("TopN %s by %s", t.RowRange, expr.List(t.Keys))
 	if t.Partial {
 		return "Partial" + text
 	}
@@ -38,7 +38,7 @@ func (t *TopN) Requires(*plan.Node) []plan.Requirement {
 
 // Split implements plan.Splitter.
 func (t *TopN) Split(n *plan.Node) (*plan.Node, plan.Operator) {
-	partial := &TopN{Keys: t.Keys, Stretch: rowwise.Stretch{To: t.Stretch.To}, Partial: true}
+	partial := &TopN{Keys: t.Keys, RowRange: rowwise.RowRange{To: t.RowRange.To}, Partial: true}
 	return &plan.Node{Op: partial, Inputs: n.Inputs, Columns: n.Columns, Rows: n.Rows}, t
 }
 
@@ -51,11 +51,11 @@ func (t *TopN) Gives(n *plan.Node) plan.Distribution {
 func (t *TopN) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	keys, columnTypes := n.Ordering(t.Keys), expr.Types(n.Columns)
 	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
-		if t.Stretch.From == t.Stretch.To {
+		if t.RowRange.From == t.RowRange.To {
 			return nil
 		}
-		best := contenders{
-			task: task, keys: keys, wanted: int(t.Stretch.To),
+		best := topRows{
+			task: task, keys: keys, wanted: int(t.RowRange.To),
 			rows: vector.NewBatch(columnTypes), spare: vector.NewBatch(columnTypes),
 		}
 		reservation := task.Reserve("TopN")
@@ -74,7 +74,7 @@ func (t *TopN) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 			return err
 		}
 		if !all {
-			best = contenders{}
+			best = topRows{}
 			reservation.Release()
 			return t.bySorting(task, n, keys, input, emit)
 		}
@@ -82,28 +82,28 @@ func (t *TopN) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		if err != nil {
 			return err
 		}
-		stretch := t.Stretch
-		return task.EmitRows(best.rows, stretch.Take(sorted), emit)
+		kept := t.RowRange
+		return task.EmitRows(best.rows, kept.Take(sorted), emit)
 	})
 }
 
-// bySorting gives a stretch that is too long for memory. Its batches end elsewhere than they would have.
+// bySorting gives a kept that is too long for memory. Its batches end elsewhere than they would have.
 func (t *TopN) bySorting(task *plan.Task, n *plan.Node, keys order.Keys, input plan.Rows, emit vector.Emit) error {
 	task.Unrepeatable = true
-	stretch := t.Stretch
+	kept := t.RowRange
 	sorted := func(emit vector.Emit) error { return sortRows(task, n, keys, input, emit) }
 	_, err := plan.WhileRoom(sorted, func(batch *vector.Batch) (_ bool, err error) {
-		if rows := stretch.Take(batch.Rows()); len(rows) > 0 {
+		if rows := kept.Take(batch.Rows()); len(rows) > 0 {
 			err = emit(&vector.Batch{Columns: batch.Columns, Len: batch.Len, Sel: rows})
 		}
-		return stretch.To > 0, err
+		return kept.To > 0, err
 	})
 	return err
 }
 
-// contenders collects rows, and cuts them back to the best whenever it has twice as
+// topRows collects rows, and cuts them back to the best whenever it has twice as
 // many as are wanted. The last of those is then a cut-off that new rows must beat.
-type contenders struct {
+type topRows struct {
 	task        *plan.Task
 	keys        order.Keys
 	wanted      int
@@ -116,7 +116,7 @@ type contenders struct {
 	better   []int32
 }
 
-func (c *contenders) add(batch *vector.Batch) error {
+func (c *topRows) add(batch *vector.Batch) error {
 	rows := batch.Rows()
 	if c.hasCutoff {
 		c.prefixes, c.better = c.keys.Prefixes(c.prefixes, batch, rows), vector.Resize(c.better, 0)

@@ -5,17 +5,17 @@ import (
 	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
-// span is the numbers from one up to another.
-type span struct{ from, to int32 }
+// rowRange is the numbers from one up to another.
+type rowRange struct{ from, to int32 }
 
-func (s span) len() int { return int(s.to - s.from) }
+func (s rowRange) len() int { return int(s.to - s.from) }
 
-func (s span) has(x int32) bool { return x >= s.from && x < s.to }
+func (s rowRange) has(x int32) bool { return x >= s.from && x < s.to }
 
 // clamp returns the number nearest to x that is in s or is its end.
-func (s span) clamp(x int64) int32 { return int32(min(max(x, int64(s.from)), int64(s.to))) }
+func (s rowRange) clamp(x int64) int32 { return int32(min(max(x, int64(s.from)), int64(s.to))) }
 
-func (s span) appendTo(numbers []int32) []int32 {
+func (s rowRange) appendTo(numbers []int32) []int32 {
 	for i := s.from; i < s.to; i++ {
 		numbers = append(numbers, i)
 	}
@@ -52,15 +52,15 @@ func (c column) gather(out *vector.Vector, rows []int32) {
 	}
 }
 
-// around returns a stretch of the column that has a row, or nil if that cannot be read.
-func (c column) around(row int32) (*vector.Vector, span) {
+// around returns a kept of the column that has a row, or nil if that cannot be read.
+func (c column) around(row int32) (*vector.Vector, rowRange) {
 	if c.chunk.disk == nil {
-		return c.held, span{0, int32(c.held.Len)}
+		return c.held, rowRange{0, int32(c.held.Len)}
 	}
 	if found, ok := c.chunk.disk.find(row); ok {
 		return found.Columns[c.position], found.rows
 	}
-	return nil, span{}
+	return nil, rowRange{}
 }
 
 func (c *chunk) len() int { return c.dropped + c.rows.Len }
@@ -112,10 +112,10 @@ func (c *chunk) appendChanges(starts []int32, keys []int, first int) []int32 {
 type place struct {
 	row int32
 	// partition and peers are rows, among them this one.
-	partition, peers span
+	partition, peers rowRange
 	// group is the row's index in chunk.peers, and groups are those of its partition.
 	group  int32
-	groups span
+	groups rowRange
 }
 
 // cursor walks through a chunk's rows.
@@ -132,7 +132,7 @@ func (c *cursor) advance(places []place) []place {
 	for i := range places {
 		if c.row == c.partition.to {
 			c.entered++
-			c.partition = span{c.row, c.chunk.partitions[c.entered]}
+			c.partition = rowRange{c.row, c.chunk.partitions[c.entered]}
 			c.group, c.groups.from = c.groups.to-1, c.groups.to
 			for peers[c.groups.to] < c.partition.to {
 				c.groups.to++
@@ -140,7 +140,7 @@ func (c *cursor) advance(places []place) []place {
 		}
 		if c.row == c.peers.to {
 			c.group++
-			c.peers = span{c.row, peers[c.group+1]}
+			c.peers = rowRange{c.row, peers[c.group+1]}
 		}
 		places[i] = c.place
 		c.row++

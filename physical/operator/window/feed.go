@@ -31,7 +31,7 @@ func newFeed(columns []column, apply func([]int32, []*vector.Vector) error, chec
 	return f
 }
 
-func (f *feed) add(group int32, rows span) {
+func (f *feed) add(group int32, rows rowRange) {
 	for rows.from < rows.to && f.err == nil {
 		at := len(f.rows)
 		end := min(at+rows.len(), cap(f.rows))

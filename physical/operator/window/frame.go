@@ -11,8 +11,8 @@ import (
 )
 
 // frame is the rows that one row sees: those before what EXCLUDE leaves out, the row
-// itself if it is spared, and those after. Without EXCLUDE the first span has them all.
-type frame [3]span
+// itself if it is spared, and those after. Without EXCLUDE the first rowRange has them all.
+type frame [3]rowRange
 
 func (f *frame) len() int { return f[0].len() + f[1].len() + f[2].len() }
 
@@ -66,18 +66,18 @@ func (f *framer) next(places []place) []frame {
 	f.frames = vector.Resize(f.frames, len(places))
 	starts, ends := f.start.next(places), f.end.next(places)
 	for i := range places {
-		p, whole := &places[i], span{starts[i], max(starts[i], ends[i])}
+		p, whole := &places[i], rowRange{starts[i], max(starts[i], ends[i])}
 		if f.exclude == logical.ExcludeNothing {
 			f.frames[i] = frame{whole}
 			continue
 		}
-		within := func(s span) span { return span{whole.clamp(int64(s.from)), whole.clamp(int64(s.to))} }
-		hole, self := within(p.peers), within(span{p.row, p.row + 1})
+		within := func(s rowRange) rowRange { return rowRange{whole.clamp(int64(s.from)), whole.clamp(int64(s.to))} }
+		hole, self := within(p.peers), within(rowRange{p.row, p.row + 1})
 		if f.exclude == logical.ExcludeCurrentRow {
 			hole = self
 		}
 		if f.exclude != logical.ExcludeTies {
-			self = span{}
+			self = rowRange{}
 		}
 		f.frames[i] = frame{{whole.from, hole.from}, self, {hole.to, whole.to}}
 	}
@@ -124,7 +124,7 @@ func (b *groupBound) next(places []place) []int32 {
 type valueBound struct {
 	order order.Keys
 	key   column
-	// These have one column each: a stretch of the keys, and the keys and the edges of the current rows.
+	// These have one column each: a kept of the keys, and the keys and the edges of the current rows.
 	keys, own, edges vector.Batch
 	// past is 1 if the bound goes past keys that equal the edge, and otherwise 0.
 	past int
@@ -134,17 +134,17 @@ type valueBound struct {
 
 func (b *valueBound) next(places []place) []int32 {
 	b.rows = vector.Resize(b.rows, len(places))
-	var stretch span
+	var kept rowRange
 	for i := range places {
 		p := &places[i]
 		if p.row == p.partition.from {
 			b.at = p.row
 		}
 		for ; b.at < p.partition.to; b.at++ {
-			if !stretch.has(b.at) {
-				b.keys.Columns[0], stretch = b.key.around(b.at)
+			if !kept.has(b.at) {
+				b.keys.Columns[0], kept = b.key.around(b.at)
 			}
-			if stretch.len() == 0 || b.compare(int(b.at-stretch.from), i) >= b.past {
+			if kept.len() == 0 || b.compare(int(b.at-kept.from), i) >= b.past {
 				break
 			}
 		}

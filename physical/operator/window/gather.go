@@ -10,8 +10,8 @@ import (
 	"github.com/stagecut/stagecut/physical/plan"
 )
 
-// computer works out one call in one task.
-type computer interface {
+// windowFunction works out one call in one task.
+type windowFunction interface {
 	// next sets out to the results for some rows. A chunk's rows come in order, from row 0.
 	next(out *vector.Vector, places []place) error
 }
@@ -24,7 +24,7 @@ type gatherer struct {
 	reservation *memory.Reservation
 
 	partitionKeys, peerKeys []int
-	computers               []computer
+	computers               []windowFunction
 	// keepsRows is set if some result can be as large as its frame.
 	keepsRows bool
 	// needsAllRows is set if some call cannot work with its rows on disk.
@@ -109,7 +109,7 @@ func (g *gatherer) add(batch *vector.Batch) error {
 	if err := g.compute(end); err != nil {
 		return err
 	}
-	unfinished := span{end - int32(g.dropped), int32(g.rows.Len)}
+	unfinished := rowRange{end - int32(g.dropped), int32(g.rows.Len)}
 	g.numbers = unfinished.appendTo(g.numbers[:0])
 	g.spare.Reset()
 	g.spare.Append(&vector.Batch{Columns: g.rows.Columns, Sel: g.numbers})
@@ -145,7 +145,7 @@ func (g *gatherer) compute(end int32) error {
 		if err := g.task.Checkpoint(); err != nil {
 			return err
 		}
-		rows := span{at.row, min(at.row+step, end)}
+		rows := rowRange{at.row, min(at.row+step, end)}
 		g.numbers, g.places = rows.appendTo(g.numbers[:0]), at.advance(vector.Resize(g.places, rows.len()))
 		for _, input := range g.inputs {
 			input.gather(input.current, g.numbers)

@@ -60,7 +60,7 @@ func (m *median) solve(results *vector.Vector, frames []frame) error {
 		m.frame = next
 		for index := (m.total - 1) / 2; m.total > 0 && index <= m.total/2; index++ {
 			row := m.find(index)
-			m.rows.add(int32(i), span{row, row + 1})
+			m.rows.add(int32(i), rowRange{row, row + 1})
 		}
 	}
 	if err := m.rows.flush(); err != nil {
@@ -70,14 +70,14 @@ func (m *median) solve(results *vector.Vector, frames []frame) error {
 }
 
 // move replaces one run of rows by another, touching only those in which they differ.
-func (m *median) move(old, next span) {
-	m.count(span{old.from, min(old.to, next.from)}, -1)
-	m.count(span{max(old.from, next.to), old.to}, -1)
-	m.count(span{next.from, min(next.to, old.from)}, 1)
-	m.count(span{max(next.from, old.to), next.to}, 1)
+func (m *median) move(old, next rowRange) {
+	m.count(rowRange{old.from, min(old.to, next.from)}, -1)
+	m.count(rowRange{max(old.from, next.to), old.to}, -1)
+	m.count(rowRange{next.from, min(next.to, old.from)}, 1)
+	m.count(rowRange{max(next.from, old.to), next.to}, 1)
 }
 
-func (m *median) count(rows span, change int32) {
+func (m *median) count(rows rowRange, change int32) {
 	for row := rows.from; row < rows.to; row++ {
 		if m.rows.source.Columns[0].IsNull(int(row)) || m.rows.filter != nil && !isTrue(m.rows.filter.held, int(row)) {
 			continue

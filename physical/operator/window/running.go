@@ -45,15 +45,15 @@ func newRunning(f *function.Aggregate, accumulator function.Accumulator, rows *f
 
 // lane is one partition's part of a batch of frames.
 type lane struct {
-	frames span
+	frames rowRange
 	group  int32
 	// added are the rows that the group has.
-	added span
+	added rowRange
 }
 
 func (r *running) restart() {
 	r.accumulator.Reset()
-	r.groups, r.open = 0, lane{added: span{noRow, noRow}}
+	r.groups, r.open = 0, lane{added: rowRange{noRow, noRow}}
 }
 
 func (r *running) size() int64 { return r.step.Size() }
@@ -62,7 +62,7 @@ func (r *running) solve(results *vector.Vector, frames []frame) error {
 	r.lanes = r.lanes[:0]
 	for i := range frames {
 		if start := frames[i][0].from; i == 0 || start != frames[i-1][0].from {
-			r.lanes = append(r.lanes, lane{frames: span{from: int32(i)}, added: span{start, start}})
+			r.lanes = append(r.lanes, lane{frames: rowRange{from: int32(i)}, added: rowRange{start, start}})
 		}
 		r.lanes[len(r.lanes)-1].frames.to = int32(i) + 1
 	}
@@ -102,7 +102,7 @@ func (r *running) advance(lanes []lane, frames []frame, results *vector.Vector, 
 		for i := range lanes {
 			l := &lanes[i]
 			end := frames[l.frames.from][0].to
-			r.rows.add(l.group, span{l.added.to, end})
+			r.rows.add(l.group, rowRange{l.added.to, end})
 			r.targets = append(r.targets, first+l.frames.from)
 			l.added.to = end
 			l.frames.from++
@@ -127,14 +127,14 @@ func (r *running) cut(l *lane, frames []frame) error {
 	b := r.blocks
 	b.accumulator.Reset()
 	for b.lanes = b.lanes[:0]; l.frames.len() > 0; {
-		block := lane{span{l.frames.from, min(l.frames.from+blockFrames, l.frames.to)}, int32(len(b.lanes)), l.added}
+		block := lane{rowRange{l.frames.from, min(l.frames.from+blockFrames, l.frames.to)}, int32(len(b.lanes)), l.added}
 		b.lanes, b.targets = append(b.lanes, block), append(b.targets[:0], block.group)
 		b.accumulator.Grow(len(b.lanes))
 		if err := b.accumulator.Merge(b.targets, readStates(r.state, r.accumulator, int(l.group), 1).Columns); err != nil {
 			return err
 		}
 		l.frames.from, l.added.to = block.frames.to, frames[block.frames.to-1][0].to
-		r.rows.add(l.group, span{block.added.to, l.added.to})
+		r.rows.add(l.group, rowRange{block.added.to, l.added.to})
 		if err := r.rows.flush(); err != nil {
 			return err
 		}

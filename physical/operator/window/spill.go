@@ -25,7 +25,7 @@ type pager struct {
 
 // page is some neighbouring rows of a chunk.
 type page struct {
-	rows span
+	rows rowRange
 	*vector.Batch
 }
 
@@ -37,7 +37,7 @@ func (p *pager) find(row int32) (found page, ok bool) {
 	} else if p.err == nil {
 		block, first := p.spool.Locate(int(row))
 		if found.Batch, p.err = p.spool.Block(block); p.err == nil {
-			found.rows = span{int32(first), int32(first + found.Len)}
+			found.rows = rowRange{int32(first), int32(first + found.Len)}
 		}
 	}
 	if found.Batch == nil {

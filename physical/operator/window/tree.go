@@ -77,12 +77,12 @@ func (t *tree) solve(results *vector.Vector, frames []frame) error {
 }
 
 // add queues a run of rows for a group, using the levels up to top.
-func (t *tree) add(group int32, run span, top int) {
+func (t *tree) add(group int32, run rowRange, top int) {
 	level := 0
 	for ; level < top && run.len() > shortRun; level++ {
-		above := span{(run.from + fanout - 1) / fanout, run.to / fanout}
-		t.levels[level].add(group, span{run.from, above.from * fanout})
-		t.levels[level].add(group, span{above.to * fanout, run.to})
+		above := rowRange{(run.from + fanout - 1) / fanout, run.to / fanout}
+		t.levels[level].add(group, rowRange{run.from, above.from * fanout})
+		t.levels[level].add(group, rowRange{above.to * fanout, run.to})
 		run = above
 	}
 	t.levels[level].add(group, run)
@@ -104,7 +104,7 @@ func (t *tree) fill(level, entries int) error {
 		t.accumulator.Grow(n)
 		for group := range int32(n) {
 			first := (int32(filled.Len) + group) * fanout
-			below.add(group, span{first, first + fanout})
+			below.add(group, rowRange{first, first + fanout})
 		}
 		if err := below.flush(); err != nil {
 			return err

@@ -50,9 +50,9 @@ func (c *Copy) firstLine(ctx context.Context, f *textFile) (fields []string, err
 		return nil, err
 	}
 	line, err := record.NewReader(in, c.dialect).Record()
-	for _, span := range line.Spans {
-		text := string(span.In(line.Data))
-		if text == c.dialect.Null && !span.Quoted() {
+	for _, cell := range line.Cells {
+		text := string(cell.In(line.Data))
+		if text == c.dialect.Null && !cell.Quoted() {
 			text = ""
 		}
 		fields = append(fields, text)
@@ -126,10 +126,10 @@ func (c *Copy) match(header *record.Block) error {
 	if header.Width != len(c.columns) {
 		return sqlerr.New(sqlerr.BadCopyFileFormat, "wrong number of fields in header line: got %d, expected %d", header.Width, len(c.columns))
 	}
-	for i, span := range header.Spans {
+	for i, cell := range header.Cells {
 		const mismatch = "column name mismatch in header line field %d: got "
-		switch name, expected := string(span.In(header.Data)), c.columns[i].Name; {
-		case name == c.dialect.Null && !span.Quoted():
+		switch name, expected := string(cell.In(header.Data)), c.columns[i].Name; {
+		case name == c.dialect.Null && !cell.Quoted():
 			return sqlerr.New(sqlerr.BadCopyFileFormat, mismatch+`null value ("%s"), expected %q`, i+1, name, expected)
 		case name != expected:
 			return sqlerr.New(sqlerr.BadCopyFileFormat, mismatch+"%q, expected %q", i+1, name, expected)

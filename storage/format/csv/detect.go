@@ -84,7 +84,7 @@ func (d *detector) skipPreamble(dialect *record.Dialect) error {
 			if err != nil {
 				return unlessEOF(err)
 			}
-			named, found := strings.CutPrefix(string(first.Spans[0].In(first.Data)), "sep=")
+			named, found := strings.CutPrefix(string(first.Cells[0].In(first.Data)), "sep=")
 			if !found || len(named) != 1 || named[0] == dialect.Quote {
 				return nil
 			}
@@ -142,21 +142,21 @@ func (d *detector) collect(p *preview, r *record.Reader, from place, wantsMore f
 
 func (d *detector) describe(block *record.Block) (row previewRow, isBlank bool) {
 	var hasSpace, lacksSpace bool
-	isBlank, row.startsQuoted = true, block.Spans[0].Quoted()
+	isBlank, row.startsQuoted = true, block.Cells[0].Quoted()
 	row.cells, row.classes = make([]string, 0, block.Width), make([]field.Class, 0, block.Width)
-	for i, span := range block.Spans {
-		text := string(span.In(block.Data))
-		if i > 0 && !span.Quoted() && text != "" {
+	for i, cell := range block.Cells {
+		text := string(cell.In(block.Data))
+		if i > 0 && !cell.Quoted() && text != "" {
 			hasSpace, lacksSpace = hasSpace || text[0] == ' ', lacksSpace || text[0] != ' '
 		}
 		text = field.Trim(text)
-		if isBlank = isBlank && text == "" && !span.Quoted(); d.conventions.IsNull(text, span.Quoted()) {
+		if isBlank = isBlank && text == "" && !cell.Quoted(); d.conventions.IsNull(text, cell.Quoted()) {
 			text = ""
 		}
 		if text != "" {
 			row.filled++
 		}
-		if span.Quoted() {
+		if cell.Quoted() {
 			row.quoted++
 		}
 		row.cells, row.classes = append(row.cells, text), append(row.classes, field.Classify(&d.conventions, text))

@@ -120,7 +120,7 @@ func (t *task) convert(f *textFile, block *record.Block, converters []*field.Con
 	t.all.Len = len(block.Lines)
 	firstBad := t.all.Len
 	for row := 0; f.width > len(f.names) && row < firstBad; row++ {
-		if field.Trim(types.Borrow(block.Spans[(row+1)*f.width-1].In(block.Data))) != "" {
+		if field.Trim(types.Borrow(block.Cells[(row+1)*f.width-1].In(block.Data))) != "" {
 			firstBad, fault = row, &record.Fault{Line: block.Lines[row], Err: errBeyondLastColumn}
 		}
 	}
@@ -132,7 +132,7 @@ func (t *task) convert(f *textFile, block *record.Block, converters []*field.Con
 		}
 		i := f.fields[c.Index]
 		if row, err := converters[slot].Convert(v, block, i); err != nil && row < firstBad {
-			text := block.Spans[row*f.width+i].In(block.Data)
+			text := block.Cells[row*f.width+i].In(block.Data)
 			bad := &badValue{field: i, text: string(text), err: err}
 			firstBad, fault = row, &record.Fault{Line: block.Lines[row], Err: bad}
 		}

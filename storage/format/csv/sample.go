@@ -28,9 +28,9 @@ func (d *detector) sample(r *record.Reader, sought []int, allowance *int64) erro
 	sample := field.Sample{Delimiter: f.dialect.Delimiter, Partial: true}
 	sample.Columns = slices.Repeat([]field.Guess{field.NewGuess(&d.conventions)}, len(f.names))
 	add := func(block *record.Block, i int) (bytes int) {
-		for at := i; at < len(block.Spans); at += block.Width {
-			span := block.Spans[at]
-			if text := types.Borrow(span.In(block.Data)); !d.conventions.IsNull(text, span.Quoted()) {
+		for at := i; at < len(block.Cells); at += block.Width {
+			cell := block.Cells[at]
+			if text := types.Borrow(cell.In(block.Data)); !d.conventions.IsNull(text, cell.Quoted()) {
 				sample.Columns[i].Add(text)
 				bytes += len(text)
 			}

@@ -102,13 +102,13 @@ func (d *detector) holdsTotals(row previewRow, at int, from, to int64) (bool, er
 	// Each column is added up with either decimal separator.
 	sums, rows := make([][2]float64, f.width), 0.0
 	add := func(block *record.Block) {
-		for spans := range slices.Chunk(block.Spans, f.width) {
-			if at >= 0 && at < f.width && isTotalLabel(types.Borrow(spans[at].In(block.Data))) {
+		for raws := range slices.Chunk(block.Cells, f.width) {
+			if at >= 0 && at < f.width && isTotalLabel(types.Borrow(raws[at].In(block.Data))) {
 				continue
 			}
 			rows++
 			for _, i := range figures {
-				amounts := field.Amounts(types.Borrow(spans[i].In(block.Data)))
+				amounts := field.Amounts(types.Borrow(raws[i].In(block.Data)))
 				sums[i] = [2]float64{sums[i][0] + amounts[0], sums[i][1] + amounts[1]}
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/stagecut/stagecut/storage/format/parquet/kernel"
 )
 
-// filter is one step of a sieve: some of a scan's conditions, or a key filter.
+// filter is one step of a filterChain: some of a scan's conditions, or a key filter.
 type filter struct {
 	// conditions are numbers among the scan's Filters.
 	conditions             []int

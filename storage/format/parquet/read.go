@@ -15,8 +15,8 @@ import (
 const (
 	// windowRows is how many rows go through the filters together.
 	windowRows = 4096
-	// maxStretchRows keeps the offsets of rows within 32 bits.
-	maxStretchRows = 1 << 30
+	// maxRunRows keeps the offsets of rows within 32 bits.
+	maxRunRows = 1 << 30
 )
 
 // task is one reading of one partition. Its batches depend only on the rows, never
@@ -31,7 +31,7 @@ type task struct {
 	source column.Source
 	// inputs has an entry for each of the scan's columns, and open those that this row group needs.
 	inputs, open, outputs []*input
-	sieve                 sieve
+	chain                 filterChain
 	batch                 vector.Batch
 	survivors             []int32
 }
@@ -63,7 +63,7 @@ func (s *scan) Read(read storage.Read, emit vector.Emit) error {
 		t.inputs = append(t.inputs, &input{name: s.table.columns[c.Index].Name, task: t, values: vector.NewIn(read.Env.Allocator(), c.Column.Of)})
 	}
 	t.outputs, t.batch.Columns = t.inputsOf(s.Output)
-	t.sieve.build(t)
+	t.chain.build(t)
 	for _, p := range s.piecesFor(read) {
 		if err := t.readPiece(p); err != nil {
 			return err
@@ -116,16 +116,16 @@ func (t *task) readPiece(p piece) error {
 		return err
 	}
 	for _, rows := range t.candidates(p) {
-		if err := t.readSpan(rows); err != nil {
+		if err := t.readRange(rows); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *task) readSpan(rows span) error {
+func (t *task) readRange(rows rowRange) error {
 	for first := rows.first; first < rows.end; {
-		end := min(rows.end, first+maxStretchRows)
+		end := min(rows.end, first+maxRunRows)
 		for _, in := range t.open {
 			pageEnd, err := in.reader.Advance(first)
 			if err != nil {
@@ -133,7 +133,7 @@ func (t *task) readSpan(rows span) error {
 			}
 			end = min(end, pageEnd)
 		}
-		if err := t.readStretch(first, int(end-first)); err != nil {
+		if err := t.readWithinPages(first, int(end-first)); err != nil {
 			return err
 		}
 		first = end
@@ -148,8 +148,8 @@ func (t *task) startGroup(group *meta.RowGroup, p piece) error {
 	}
 	t.open = t.open[:0]
 	t.need(t.outputs)
-	t.sieve.start(p)
-	for _, f := range t.sieve.active {
+	t.chain.start(p)
+	for _, f := range t.chain.active {
 		t.need(f.inputs)
 	}
 	for _, in := range t.open {
@@ -168,13 +168,13 @@ func (t *task) need(inputs []*input) {
 	}
 }
 
-// readStretch reads n rows within which no column's page ends. Since pages allow
+// readWithinPages reads n rows within which no column's page ends. Since pages allow
 // random access, the survivors of many windows can make one full batch.
-func (t *task) readStretch(first int64, n int) error {
-	if hopeless, err := t.sieve.prepare(); hopeless || err != nil {
+func (t *task) readWithinPages(first int64, n int) error {
+	if hopeless, err := t.chain.prepare(); hopeless || err != nil {
 		return err
 	}
-	if len(t.sieve.active) == 0 {
+	if len(t.chain.active) == 0 {
 		for at := 0; at < n; at += t.BatchRows {
 			if err := t.emitRows(first+int64(at), vector.Sequence(min(t.BatchRows, n-at))); err != nil {
 				return err
@@ -187,7 +187,7 @@ func (t *task) readStretch(first int64, n int) error {
 		if err := t.read.Context.Err(); err != nil {
 			return err
 		}
-		passed, err := t.sieve.pass(column.Rows{First: first + int64(at), Offsets: vector.Sequence(min(windowRows, n-at))})
+		passed, err := t.chain.pass(column.Rows{First: first + int64(at), Offsets: vector.Sequence(min(windowRows, n-at))})
 		if err != nil {
 			return err
 		}

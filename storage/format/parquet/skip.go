@@ -14,14 +14,14 @@ import (
 // maxBloomValues is the longest list that is looked up in a Bloom filter, at one read for each value.
 const maxBloomValues = 32
 
-// span is a row group's rows from first up to end.
-type span struct{ first, end int64 }
+// rowRange is a row group's rows from first up to end.
+type rowRange struct{ first, end int64 }
 
 // candidates returns the parts of a piece that its Bloom filters and page indexes do not rule out.
-func (t *task) candidates(p piece) []span {
+func (t *task) candidates(p piece) []rowRange {
 	group := &p.file.footer.Groups[p.group]
-	var gaps []span
-	for _, f := range t.sieve.active {
+	var gaps []rowRange
+	for _, f := range t.chain.active {
 		if slices.ContainsFunc(f.conditions, func(i int) bool { return t.bloomRefutes(group, t.Filters[i]) }) {
 			return nil
 		}
@@ -31,17 +31,17 @@ func (t *task) candidates(p piece) []span {
 		if flat, ok := f.inputs[0].reader.(*column.Flat); ok {
 			for _, page := range flat.PageBounds(p.file.footer.Footer, group) {
 				if t.boundsRefute(f, &page.Bounds) {
-					gaps = append(gaps, span{page.First, page.End})
+					gaps = append(gaps, rowRange{page.First, page.End})
 				}
 			}
 		}
 	}
-	slices.SortFunc(gaps, func(a, b span) int { return cmp.Compare(a.first, b.first) })
-	var spans []span
+	slices.SortFunc(gaps, func(a, b rowRange) int { return cmp.Compare(a.first, b.first) })
+	var spans []rowRange
 	next := p.first
-	for _, gap := range append(gaps, span{p.end, p.end}) {
+	for _, gap := range append(gaps, rowRange{p.end, p.end}) {
 		if end := min(gap.first, p.end); next < end {
-			spans = append(spans, span{next, end})
+			spans = append(spans, rowRange{next, end})
 		}
 		next = max(next, gap.end)
 	}

@@ -83,8 +83,8 @@ func TestColumnsMatchByNameAndWiden(t *testing.T) {
 }
 
 func TestImposedColumns(t *testing.T) {
-	span := types.Value{Bytes: "\xff\xff\xff\xff\x02\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00"}
-	file := fileOf(t, texts("c", "ab"), leaf("i", arrow.Types.FixedLenByteArray, schema.NoLogicalType{}, span))
+	rowRange := types.Value{Bytes: "\xff\xff\xff\xff\x02\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00"}
+	file := fileOf(t, texts("c", "ab"), leaf("i", arrow.Types.FixedLenByteArray, schema.NoLogicalType{}, rowRange))
 	columns := []storage.Column{{Name: "i", Type: types.Of(types.Interval)}, {Name: "c", Type: types.Type{Kind: types.Char, Length: 3}}}
 	queryOf(t, Options{Columns: columns}, file).expect(t, "-1 mons +2 days 00:00:00.000003|ab ")
 	queryOf(t, Options{Columns: columns}).expect(t)

@@ -21,7 +21,7 @@ func (w *Writer) cast(value string, from, to types.Type, explicit bool) string {
 		return value
 	case pair == "array array":
 		return "transform(" + value + ", e -> " + w.Cast("e", from.Element(), to.Element(), explicit) + ")"
-	case to.Rounded > 0, from.Kind == types.Letter, to.Kind == types.Letter, to.Kind == types.Name:
+	case to.Rounded > 0, from.Kind == types.QuotedChar, to.Kind == types.QuotedChar, to.Kind == types.Name:
 		return ""
 	case to.IsString():
 		return fitted(w.text(value, from), from, to, explicit)

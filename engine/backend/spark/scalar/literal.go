@@ -51,7 +51,7 @@ func (w *Writer) Literal(t types.Type, v types.Value) string {
 	case types.Numeric:
 		return signed(string(types.AppendNumeric(nil, v.Numeric, int(t.Scale), false)) + "BD")
 	case types.Interval:
-		return fmt.Sprintf("named_struct('m', %d, 'd', %d, 'u', %dL)", v.Span.Months, v.Span.Days, v.Span.Micros)
+		return fmt.Sprintf("named_struct('m', %d, 'd', %d, 'u', %dL)", v.Interval.Months, v.Interval.Days, v.Interval.Micros)
 	case types.Array:
 		var written []string
 		var elements types.Elements

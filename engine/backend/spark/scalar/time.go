@@ -31,14 +31,14 @@ var timeForms = map[string]form{
 
 	"-(timestamp, timestamp)": distance, "-(timestamptz, timestamptz)": distance,
 
-	"+(interval, interval)": is(Span("$1.m + $2.m", "$1.d + $2.d", "$1.u + $2.u", "$1 IS NULL OR $2 IS NULL")),
-	"-(interval, interval)": is(Span("$1.m - $2.m", "$1.d - $2.d", "$1.u - $2.u", "$1 IS NULL OR $2 IS NULL")),
-	"-(interval)":           is(Span("- $1.m", "- $1.d", "- $1.u", "$1 IS NULL")),
+	"+(interval, interval)": is(Interval("$1.m + $2.m", "$1.d + $2.d", "$1.u + $2.u", "$1 IS NULL OR $2 IS NULL")),
+	"-(interval, interval)": is(Interval("$1.m - $2.m", "$1.d - $2.d", "$1.u - $2.u", "$1 IS NULL OR $2 IS NULL")),
+	"-(interval)":           is(Interval("- $1.m", "- $1.d", "- $1.u", "$1 IS NULL")),
 	"*(interval, float)":    multiplySpan, "*(float, interval)": swapped(multiplySpan),
 
 	"+(time, interval)": is("pmod($1 + $2.u % " + day + ", " + day + ")"),
 	"-(time, interval)": is("pmod($1 - $2.u % " + day + ", " + day + ")"),
-	"-(time, time)":     is(Span("0", "0", "$1 - $2", "$1 IS NULL OR $2 IS NULL")),
+	"-(time, time)":     is(Interval("0", "0", "$1 - $2", "$1 IS NULL OR $2 IS NULL")),
 
 	"isfinite(date)": is("(NOT " + infiniteDate + ")"), "isfinite(timestamp)": is("(NOT " + infiniteStamp + ")"),
 	"isfinite(timestamptz)": is("(NOT " + infiniteStamp + ")"),
@@ -51,8 +51,8 @@ var timeForms = map[string]form{
 	"extract": extract, "date_part": extract,
 }
 
-// Span makes an interval of months, days and microseconds.
-func Span(months, days, micros, isNull string) string {
+// Interval makes an interval of months, days and microseconds.
+func Interval(months, days, micros, isNull string) string {
 	return fmt.Sprintf("IF(%s, NULL, named_struct('m', int(%s), 'd', int(%s), 'u', bigint(%s)))", isNull, months, days, micros)
 }
 
@@ -172,7 +172,7 @@ func (w *Writer) betweenTimes(value string, from, to types.Kind) string {
 	case isStamp(from) && isStamp(to):
 		return unlessInfinite(value, func(stamp string) string { return fromLocal(toLocal(stamp, w.zoneOf(from)), w.zoneOf(to)) })
 	case from == types.Time && to == types.Interval:
-		return Fill(Span("0", "0", "$1", "$1 IS NULL"), value)
+		return Fill(Interval("0", "0", "$1", "$1 IS NULL"), value)
 	}
 	return ""
 }
@@ -195,10 +195,10 @@ func move(c call) string {
 			})
 		}
 		moved := unlessInfinite(start, func(stamp string) string {
-			if !known || constant.Span.Months != 0 {
+			if !known || constant.Interval.Months != 0 {
 				stamp = onCalendar(stamp, "($1 + make_ym_interval(0, $2))", part("m"))
 			}
-			if !known || constant.Span.Days != 0 {
+			if !known || constant.Interval.Days != 0 {
 				stamp = onCalendar(stamp, plusMicros("$1", "$2 * "+day), part("d"))
 			}
 			return plusMicros(stamp, part("u"))
@@ -217,13 +217,13 @@ func atTime(c call) string {
 func distance(c call) string {
 	const construct = "subtraction"
 	micros := "(" + c.Micros(c.args[0], types.Timestamp, construct) + " - " + c.Micros(c.args[1], types.Timestamp, construct) + ")"
-	return Fill(Span("0", "$1 div "+day, "$1 % "+day, "$1 IS NULL"), micros)
+	return Fill(Interval("0", "$1 div "+day, "$1 % "+day, "$1 IS NULL"), micros)
 }
 
 // multiplySpan takes only whole factors, which hand no fraction down from one field to the next.
 func multiplySpan(c call) string {
 	return c.fill("IF(rint($2) <> $2, " + refuseRow("multiplying an interval by a fraction") + ", " +
-		Span("$1.m * $2", "$1.d * $2", "$1.u * $2", "$1 IS NULL OR $2 IS NULL") + ")")
+		Interval("$1.m * $2", "$1.d * $2", "$1.u * $2", "$1 IS NULL OR $2 IS NULL") + ")")
 }
 
 var calendarUnits = map[types.Unit]string{types.Days: "day", types.Weeks: "week", types.Months: "month", types.Quarters: "quarter", types.Years: "year"}
@@ -246,8 +246,8 @@ func truncateStamp(c call) string {
 func bin(c call) string {
 	stride, knownStride := c.constant(0)
 	origin, knownOrigin := c.constant(2)
-	length := stride.Span.Length()
-	if !knownStride || !knownOrigin || stride.Span.Months != 0 || length.Sign() <= 0 || !length.IsNarrow() || !types.IsFiniteTimestamp(origin.Int) {
+	length := stride.Interval.Length()
+	if !knownStride || !knownOrigin || stride.Interval.Months != 0 || length.Sign() <= 0 || !length.IsNarrow() || !types.IsFiniteTimestamp(origin.Int) {
 		return ""
 	}
 	return unlessInfinite(c.args[1], func(stamp string) string {

@@ -94,7 +94,7 @@ func (a *aggregation) total(average bool) string {
 		return ""
 	case class == "interval":
 		months := a.of("sum", x+".m")
-		return scalar.Span(months, a.of("sum", x+".d"), a.of("sum", x+".u"), months+" IS NULL")
+		return scalar.Interval(months, a.of("sum", x+".d"), a.of("sum", x+".u"), months+" IS NULL")
 	case class == "float":
 		result := a.of("sum", x)
 		if average {

@@ -81,12 +81,12 @@ func (t *translator) array(call logical.GenerateCall) string {
 	case name == "generate_series" && result.Kind != types.Numeric:
 		step, ok := call.Args[2].(*expr.Constant)
 		_, evenDays := scalar.FixedOffset(t.zone)
-		if !ok || step.Value.Null || step.Value.Span.Months != 0 || !step.Value.Span.Length().IsNarrow() ||
-			step.Value.Span.Days != 0 && result.Kind == types.TimestampTZ && !evenDays {
+		if !ok || step.Value.Null || step.Value.Interval.Months != 0 || !step.Value.Interval.Length().IsNarrow() ||
+			step.Value.Interval.Days != 0 && result.Kind == types.TimestampTZ && !evenDays {
 			return t.Refuse("generate_series of timestamps whose steps differ in length")
 		}
 		micros := scalar.Fill(series, t.Micros(args[0], result.Kind, name), t.Micros(args[1], result.Kind, name),
-			fmt.Sprintf("(%dL)", int64(step.Value.Span.Length().Lo)), zeroStep)
+			fmt.Sprintf("(%dL)", int64(step.Value.Interval.Length().Lo)), zeroStep)
 		return "transform(" + micros + ", e -> timestamp_micros(e))"
 	}
 	return t.Refuse("function %s", scalar.Signature(call.Func.Name, call.Func.Args))

@@ -199,8 +199,8 @@ func (w *windowing) distance(bound logical.FrameBound, kind types.Kind) string {
 		return w.Refuse("this offset of a RANGE frame")
 	case step.Of.Kind != types.Interval:
 		return w.Literal(step.Of, step.Value)
-	case step.Value.Span.Months != 0, step.Value.Span.Days != 0 && kind == types.TimestampTZ && !evenDays:
+	case step.Value.Interval.Months != 0, step.Value.Interval.Days != 0 && kind == types.TimestampTZ && !evenDays:
 		return w.Refuse("RANGE with an offset whose length varies")
 	}
-	return w.Literal(types.Decimal(0, 0), types.Value{Numeric: step.Value.Span.Length()})
+	return w.Literal(types.Decimal(0, 0), types.Value{Numeric: step.Value.Interval.Length()})
 }

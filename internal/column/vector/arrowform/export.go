@@ -159,7 +159,7 @@ func narrowed[To int16 | int32 | float32, From int64 | float64](values []From) *
 func intervals(v *vector.Vector) (*memory.Buffer, error) {
 	const maxMicros = math.MaxInt64 / int64(time.Microsecond)
 	values := make([]arrow.MonthDayNanoInterval, v.Len)
-	for row, span := range v.Spans() {
+	for row, span := range v.Intervals() {
 		if v.IsNull(row) {
 			continue
 		}
@@ -215,7 +215,7 @@ var IntervalStruct = arrow.StructOf(
 
 func intervalParts(v *vector.Vector) (parts []arrow.ArrayData) {
 	months, days, micros := make([]int32, v.Len), make([]int32, v.Len), make([]int64, v.Len)
-	for row, span := range v.Spans() {
+	for row, span := range v.Intervals() {
 		months[row], days[row], micros[row] = span.Months, span.Days, span.Micros
 	}
 	for i, values := range []*memory.Buffer{bufferOf(months), bufferOf(days), bufferOf(micros)} {

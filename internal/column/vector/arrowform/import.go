@@ -65,7 +65,7 @@ func columnAs(field arrow.Field, t types.Type) (c column) {
 			parts := a.(*array.Struct)
 			months, days, micros := parts.Field(0).(*array.Int32), parts.Field(1).(*array.Int32), parts.Field(2).(*array.Int64)
 			return func(v *vector.Vector, to, from int) error {
-				v.Spans()[to] = types.Span{Months: months.Value(from), Days: days.Value(from), Micros: micros.Value(from)}
+				v.Intervals()[to] = types.IntervalValue{Months: months.Value(from), Days: days.Value(from), Micros: micros.Value(from)}
 				return nil
 			}
 		}
@@ -176,9 +176,9 @@ func columnOf(field arrow.Field) column {
 	case *arrow.Time64Type:
 		return times[arrow.Time64](t.Unit)
 	case *arrow.DurationType:
-		return spans(func(x arrow.Duration) (types.Span, bool) {
+		return spans(func(x arrow.Duration) (types.IntervalValue, bool) {
 			micros, fits := toMicros(int64(x), t.Unit)
-			return types.Span{Micros: micros}, fits
+			return types.IntervalValue{Micros: micros}, fits
 		})
 	}
 	return plainColumns[field.Type.ID()]
@@ -206,13 +206,15 @@ var plainColumns = map[arrow.Type]column{
 		days, _ := types.FloorDiv(int64(x), types.MicrosPerDay/microsPerMilli)
 		return days, types.IsFiniteDate(days)
 	}),
-	arrow.INTERVAL_MONTHS: spans(func(x arrow.MonthInterval) (types.Span, bool) { return types.Span{Months: int32(x)}, true }),
-	arrow.INTERVAL_DAY_TIME: spans(func(x arrow.DayTimeInterval) (types.Span, bool) {
-		return types.Span{Days: x.Days, Micros: int64(x.Milliseconds) * microsPerMilli}, true
+	arrow.INTERVAL_MONTHS: spans(func(x arrow.MonthInterval) (types.IntervalValue, bool) {
+		return types.IntervalValue{Months: int32(x)}, true
 	}),
-	arrow.INTERVAL_MONTH_DAY_NANO: spans(func(x arrow.MonthDayNanoInterval) (types.Span, bool) {
+	arrow.INTERVAL_DAY_TIME: spans(func(x arrow.DayTimeInterval) (types.IntervalValue, bool) {
+		return types.IntervalValue{Days: x.Days, Micros: int64(x.Milliseconds) * microsPerMilli}, true
+	}),
+	arrow.INTERVAL_MONTH_DAY_NANO: spans(func(x arrow.MonthDayNanoInterval) (types.IntervalValue, bool) {
 		micros, fits := toMicros(x.Nanoseconds, arrow.Nanosecond)
-		return types.Span{Months: x.Months, Days: x.Days, Micros: micros}, fits
+		return types.IntervalValue{Months: x.Months, Days: x.Days, Micros: micros}, fits
 	}),
 }
 
@@ -254,10 +256,10 @@ func checked[T any](kind types.Kind, convert func(T) (int64, bool)) column {
 	})
 }
 
-func spans[T any](convert func(T) (types.Span, bool)) column {
+func spans[T any](convert func(T) (types.IntervalValue, bool)) column {
 	return each(types.Of(types.Interval), func(v *vector.Vector, row int, x T) error {
 		value, fits := convert(x)
-		v.Spans()[row] = value
+		v.Intervals()[row] = value
 		return inRange(v.Type, fits)
 	})
 }

@@ -30,7 +30,7 @@ func (d *Decoder) Value(t types.Type, data []byte) (v types.Value, err error) {
 			v.Numeric, err = types.ParseNumeric(types.Borrow(d.scratch), t)
 		}
 	case types.Interval:
-		v.Span = types.Span{Micros: int64(order.Uint64(data)), Days: int32(order.Uint32(data[8:])), Months: int32(order.Uint32(data[12:]))}
+		v.Interval = types.IntervalValue{Micros: int64(order.Uint64(data)), Days: int32(order.Uint32(data[8:])), Months: int32(order.Uint32(data[12:]))}
 	case types.Bytea, types.UUID:
 		v.Bytes = types.Borrow(data)
 	case types.Array:
@@ -53,7 +53,7 @@ func (d *Decoder) text(t types.Type, data []byte) (_ string, err error) {
 	switch {
 	case t.IsReg():
 		data = strconv.AppendUint(nil, uint64(order.Uint32(data)), 10)
-	case t.Kind == types.Letter && string(data) == "\x00":
+	case t.Kind == types.QuotedChar && string(data) == "\x00":
 		data = nil
 	case t.Kind == types.JSONB:
 		if len(data) == 0 || data[0] != jsonbVersion {

@@ -57,8 +57,8 @@ func appendValue(dst []byte, t types.Type, v types.Value) []byte {
 	case types.Numeric:
 		return appendNumeric(dst, t, v.Numeric)
 	case types.Interval:
-		dst = order.AppendUint64(dst, uint64(v.Span.Micros))
-		return order.AppendUint32(order.AppendUint32(dst, uint32(v.Span.Days)), uint32(v.Span.Months))
+		dst = order.AppendUint64(dst, uint64(v.Interval.Micros))
+		return order.AppendUint32(order.AppendUint32(dst, uint32(v.Interval.Days)), uint32(v.Interval.Months))
 	}
 	if t.Layout() == types.Ints {
 		return appendInt(dst, t, v.Int)
@@ -97,7 +97,7 @@ func appendBytes(dst []byte, t types.Type, value string) []byte {
 		return types.AppendText(dst, t, types.Value{Bytes: value}, nil)
 	case t.Kind == types.JSONB:
 		dst = append(dst, jsonbVersion)
-	case t.Kind == types.Letter && value == "":
+	case t.Kind == types.QuotedChar && value == "":
 		return append(dst, 0)
 	case t.IsReg():
 		return order.AppendUint32(dst, types.RegOID(value))

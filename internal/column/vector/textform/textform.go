@@ -39,7 +39,9 @@ func NewEncoder(t types.Type, zone *time.Location) Encoder {
 			return types.AppendTimestampTZ(dst, v.Ints()[row], zone)
 		}
 	case types.Interval:
-		return func(dst []byte, v *vector.Vector, row int) []byte { return types.AppendInterval(dst, v.Spans()[row]) }
+		return func(dst []byte, v *vector.Vector, row int) []byte {
+			return types.AppendInterval(dst, v.Intervals()[row])
+		}
 	default:
 		return func(dst []byte, v *vector.Vector, row int) []byte {
 			flat, entry := v.Entry(row)

@@ -37,15 +37,15 @@ func NewConverter(reading Reading, locale types.Locale) *Converter {
 // refused, the error comes with its row.
 func (c *Converter) Convert(v *vector.Vector, block *record.Block, column int) (row int, err error) {
 	v.Reset(len(block.Lines))
-	f := fields{data: block.Data, spans: block.Spans[column:], stride: block.Width}
+	f := fields{data: block.Data, cells: block.Cells[column:], stride: block.Width}
 	for ; row < v.Len; row++ {
 		if c.fast != nil && v.Layout() != types.Wides {
 			if row = c.fast(v, f, row); row == v.Len {
 				break
 			}
 		}
-		span := f.spans[row*f.stride]
-		if err := c.convertField(v, row, types.Borrow(span.In(f.data)), span.Quoted()); err != nil {
+		cell := f.cells[row*f.stride]
+		if err := c.convertField(v, row, types.Borrow(cell.In(f.data)), cell.Quoted()); err != nil {
 			return row, err
 		}
 	}

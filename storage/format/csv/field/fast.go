@@ -15,7 +15,7 @@ import (
 // fields is one column of a block.
 type fields struct {
 	data   []byte
-	spans  []record.Span
+	cells  []record.Cell
 	stride int
 }
 
@@ -70,7 +70,7 @@ func (l stringLoop) views(v *vector.Vector, f fields, row int) int {
 	}
 	views := v.Views()
 	for at := row * f.stride; row < len(views); row, at = row+1, at+f.stride {
-		start, n := f.spans[at].Start(), f.spans[at].Len()
+		start, n := f.cells[at].Start(), f.cells[at].Len()
 		if l.nullLengths>>(n&63)&1 != 0 || n > l.longest {
 			break
 		}
@@ -121,7 +121,7 @@ func (l numberLoop) exact(v *vector.Vector, f fields, row int) int {
 				break
 			}
 		}
-		x, whole, scale := l.scan(f.spans[row*f.stride].In(f.data))
+		x, whole, scale := l.scan(f.cells[row*f.stride].In(f.data))
 		if whole == 0 || whole > l.wholeDigits || scale > l.scale {
 			break
 		}
@@ -133,7 +133,7 @@ func (l numberLoop) exact(v *vector.Vector, f fields, row int) int {
 // short takes numbers without a sign that have exactly the type's scale and at most eight digits.
 func (l numberLoop) short(out []int64, f fields, row int) int {
 	for at := row * f.stride; row < len(out); row, at = row+1, at+f.stride {
-		start, n := f.spans[at].Start(), f.spans[at].Len()
+		start, n := f.cells[at].Start(), f.cells[at].Len()
 		text := f.data[start : start+9]
 		word, whole := binary.LittleEndian.Uint64(text), n
 		if l.scale > 0 {
@@ -158,7 +158,7 @@ func (l numberLoop) short(out []int64, f fields, row int) int {
 // floats converts numbers so short that one division rounds them correctly.
 func (l numberLoop) floats(v *vector.Vector, f fields, row int) int {
 	for out := v.Floats(); row < len(out); row++ {
-		text := f.spans[row*f.stride].In(f.data)
+		text := f.cells[row*f.stride].In(f.data)
 		x, whole, scale := l.scan(text)
 		if whole == 0 || whole+scale > floatDigits || x == 0 && text[0] == '-' {
 			break
@@ -207,13 +207,13 @@ func isoDates(v *vector.Vector, f fields, row int) int {
 	)
 	out := v.Ints()
 	for at := row * f.stride; row < len(out); row, at = row+1, at+f.stride {
-		start := f.spans[at].Start()
+		start := f.cells[at].Start()
 		text := f.data[start : start+10]
 		head := binary.LittleEndian.Uint64(text)
 		digits := (head&0xffffffff | head>>40&0xffff<<32 | uint64(binary.LittleEndian.Uint16(text[8:]))<<48) ^ zeros
 		pairs := digits * (10<<8 + 1) >> 8
 		year, month, day := uint32(pairs&0xff*100+pairs>>16&0xff), uint32(pairs>>32&0xff), uint32(pairs>>48&0xff)
-		if f.spans[at].Len() != len(text) || head&dashBytes != dashes || nonDigits(digits) != 0 ||
+		if f.cells[at].Len() != len(text) || head&dashBytes != dashes || nonDigits(digits) != 0 ||
 			year == 0 || month > 12 || day-1 >= monthDays[month&15] {
 			break
 		}

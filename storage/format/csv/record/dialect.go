@@ -61,32 +61,32 @@ type Dialect struct {
 	StrayQuotes bool
 }
 
-// Span is the place of a field's value, without quotes and escapes, in a buffer.
-type Span struct{ start, end uint32 }
+// Cell is the place of a field's value, without quotes and escapes, in a buffer.
+type Cell struct{ start, end uint32 }
 
 const quotedBit = 1 << 31
 
 // Start returns the offset of the field's first byte.
-func (s Span) Start() int { return int(s.start) }
+func (s Cell) Start() int { return int(s.start) }
 
 // Len returns the field's length.
-func (s Span) Len() int { return int(s.end&^quotedBit - s.start) }
+func (s Cell) Len() int { return int(s.end&^quotedBit - s.start) }
 
 // Quoted reports whether the field had quotes or escapes, and so cannot be the mark of a NULL.
-func (s Span) Quoted() bool { return s.end&quotedBit != 0 }
+func (s Cell) Quoted() bool { return s.end&quotedBit != 0 }
 
 // In returns the field's bytes.
-func (s Span) In(data []byte) []byte { return data[s.start : s.end&^quotedBit] }
+func (s Cell) In(data []byte) []byte { return data[s.start : s.end&^quotedBit] }
 
 // Slack is how many bytes may be read from the start of any field, however short it is.
 const Slack = 64
 
 // Block is records of equal width. It is valid until its reader is used again.
 type Block struct {
-	// Data is valid UTF-8 without zero bytes wherever a span points.
+	// Data is valid UTF-8 without zero bytes wherever a cell points.
 	Data []byte
-	// Spans has Width fields for each record, one record after another.
-	Spans []Span
+	// Cells has Width fields for each record, one record after another.
+	Cells []Cell
 	Width int
 	// Lines has the line on which each record begins. The reader's first is 1.
 	Lines []int64

@@ -73,7 +73,7 @@ func (r *Reader) scanFields() (end int, err error) {
 		return r.scanLineEnd(at)
 	}
 	for ; len(r.fields) < MaxFields; at++ {
-		var field Span
+		var field Cell
 		if r.Syntax == Common {
 			field, at, err = r.scanCommonField(at)
 		} else {
@@ -98,7 +98,7 @@ func (r *Reader) skipSpaces(at int) int {
 	return at
 }
 
-func (r *Reader) scanCommonField(start int) (field Span, end int, err error) {
+func (r *Reader) scanCommonField(start int) (field Cell, end int, err error) {
 	if r.Spaced {
 		start = r.skipSpaces(start)
 	}
@@ -106,19 +106,19 @@ func (r *Reader) scanCommonField(start int) (field Span, end int, err error) {
 		for !r.endsField(end) {
 			end++
 		}
-		return Span{uint32(start), uint32(end)}, end, nil
+		return Cell{uint32(start), uint32(end)}, end, nil
 	}
 	if end, err = r.scanQuoted(start); err != nil {
 		return field, 0, err
 	}
-	field = Span{uint32(start), uint32(end) | quotedBit}
+	field = Cell{uint32(start), uint32(end) | quotedBit}
 	if end = r.skipSpaces(end); !r.endsField(end) {
 		err = malformed("text follows the quote that closes field %d", len(r.fields)+1)
 	}
 	return field, end, err
 }
 
-func (r *Reader) scanCopyField(start int) (field Span, end int, err error) {
+func (r *Reader) scanCopyField(start int) (field Cell, end int, err error) {
 	var quoted uint32
 	for end = start; err == nil && !r.endsField(end); {
 		switch c := r.data[end]; {
@@ -136,7 +136,7 @@ func (r *Reader) scanCopyField(start int) (field Span, end int, err error) {
 	if err == nil && r.Syntax == CopyText && string(r.data[start:end]) == r.Null {
 		quoted = 0
 	}
-	return Span{uint32(start), uint32(end) | quoted}, end, err
+	return Cell{uint32(start), uint32(end) | quoted}, end, err
 }
 
 // scanQuoted returns the offset after the quote that closes the one at open.

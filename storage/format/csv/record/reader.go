@@ -36,7 +36,7 @@ type Reader struct {
 	marks, markSpace []uint32
 	marked           int
 
-	fields []Span
+	fields []Cell
 	block  Block
 }
 
@@ -51,7 +51,7 @@ func (r *Reader) Lines() int64 { return r.lines }
 
 // Size returns the bytes of memory that the reader holds.
 func (r *Reader) Size() int64 {
-	return int64(len(r.buffer) + 4*len(r.markSpace) + 8*(cap(r.block.Spans)+cap(r.block.Lines)))
+	return int64(len(r.buffer) + 4*len(r.markSpace) + 8*(cap(r.block.Cells)+cap(r.block.Lines)))
 }
 
 // Record returns the next record as a block, whatever its width and even if it is blank.
@@ -65,7 +65,7 @@ func (r *Reader) Record() (Block, error) {
 		case err != nil:
 			return Block{}, err
 		case len(r.fields) > 0:
-			return Block{Data: r.buffer, Spans: r.fields, Width: len(r.fields), Lines: []int64{line}}, nil
+			return Block{Data: r.buffer, Cells: r.fields, Width: len(r.fields), Lines: []int64{line}}, nil
 		}
 	}
 }
@@ -96,7 +96,7 @@ func (r *Reader) Next(width, most int) (*Block, error) {
 		most = min(most, len(r.data)-r.pos+1)
 	}
 	b := &r.block
-	b.Width, b.Spans, b.Lines = width, vector.Resize(b.Spans, most*width), vector.Resize(b.Lines, most)[:0]
+	b.Width, b.Cells, b.Lines = width, vector.Resize(b.Cells, most*width), vector.Resize(b.Lines, most)[:0]
 	for r.splitOrdinary(most); len(b.Lines) < most; r.splitOrdinary(most) {
 		switch err := r.appendParsed(); {
 		case err == nil:
@@ -108,7 +108,7 @@ func (r *Reader) Next(width, most int) (*Block, error) {
 			return nil, err
 		}
 	}
-	b.Data, b.Spans = r.buffer, b.Spans[:len(b.Lines)*width]
+	b.Data, b.Cells = r.buffer, b.Cells[:len(b.Lines)*width]
 	return b, nil
 }
 
@@ -134,7 +134,7 @@ func (r *Reader) appendParsed() error {
 	if err := r.consume(end); err != nil || leftOut {
 		return err
 	}
-	row := b.Spans[len(b.Lines)*b.Width:][:b.Width]
+	row := b.Cells[len(b.Lines)*b.Width:][:b.Width]
 	clear(row[copy(row, r.fields):])
 	b.Lines = append(b.Lines, line)
 	return nil

@@ -28,10 +28,10 @@ func readAll(in io.Reader, d Dialect, width, most int) (rows [][]string, err err
 		} else if err != nil {
 			return rows, err
 		}
-		for spans := range slices.Chunk(block.Spans, width) {
+		for cells := range slices.Chunk(block.Cells, width) {
 			var row []string
-			for _, span := range spans {
-				row = append(row, string(span.In(block.Data)))
+			for _, cell := range cells {
+				row = append(row, string(cell.In(block.Data)))
 			}
 			rows = append(rows, row)
 		}
@@ -187,7 +187,7 @@ func FuzzReader(f *testing.F) {
 			for r := NewReader(strings.NewReader(text), d); ; {
 				b, err := r.Record()
 				if err == nil && b.Width == 2 {
-					want = append(want, []string{string(b.Spans[0].In(b.Data)), string(b.Spans[1].In(b.Data))})
+					want = append(want, []string{string(b.Cells[0].In(b.Data)), string(b.Cells[1].In(b.Data))})
 				} else if err != nil || !r.isLeftOut(2) {
 					break
 				}

@@ -41,7 +41,7 @@ func (r *Reader) splitMarked(most int) (exhausted bool) {
 		if len(r.marks) < b.Width {
 			return true
 		}
-		row := b.Spans[len(b.Lines)*b.Width:][:b.Width]
+		row := b.Cells[len(b.Lines)*b.Width:][:b.Width]
 		used := r.splitRecord(row)
 		if used <= 0 || r.data[r.pos] == suspect {
 			return used == 0
@@ -79,7 +79,7 @@ func (r *Reader) headerStart() (word, mask uint64) {
 
 // splitRecord fills row with fields that are bare or plainly quoted. It returns how many marks
 // they took, with the one after the last field; 0 if the marks ran out; or -1 for any other record.
-func (r *Reader) splitRecord(row []Span) int {
+func (r *Reader) splitRecord(row []Cell) int {
 	data, marks, delimiter := r.data, r.marks, r.Delimiter
 	start, used := uint32(r.pos), 0
 	for i := range row {
@@ -87,7 +87,7 @@ func (r *Reader) splitRecord(row []Span) int {
 			return 0
 		}
 		end := marks[used]
-		row[i] = Span{start, end}
+		row[i] = Cell{start, end}
 		used++
 		if data[end] != delimiter {
 			if data[end] == r.Quote && end == start {
@@ -101,7 +101,7 @@ func (r *Reader) splitRecord(row []Span) int {
 				if end = marks[used-1]; data[closing] != r.Quote || end != closing+1 {
 					return -1
 				}
-				row[i] = Span{start + 1, closing | quotedBit}
+				row[i] = Cell{start + 1, closing | quotedBit}
 			}
 			if i < len(row)-1 && data[end] != delimiter {
 				return -1

@@ -117,7 +117,7 @@ func (c *converter) readCounts(out *vector.Vector, src *plain, at picks) error {
 		case kind == types.Bool:
 			out.Bools()[i] = x != 0
 		case kind == types.Interval:
-			out.Spans()[i] = types.Span{Micros: x}
+			out.Intervals()[i] = types.IntervalValue{Micros: x}
 		case kind == types.Date && !types.IsFiniteDate(x), !types.IsFiniteTimestamp(x):
 			return types.OutOfRange(c.from)
 		default:
@@ -237,7 +237,7 @@ func (c *converter) readFromBytes(out *vector.Vector, src *plain, at picks) erro
 		case types.Timestamp:
 			out.Ints()[i], ok = int96(b)
 		case types.Interval:
-			out.Spans()[i] = span(b)
+			out.Intervals()[i] = span(b)
 		default:
 			out.Floats()[i] = types.Float16(binary.LittleEndian.Uint16(b))
 		}
@@ -282,8 +282,8 @@ func int96(b []byte) (micros int64, ok bool) {
 }
 
 // span reads months, days, and then Parquet's milliseconds or a stored table's microseconds.
-func span(b []byte) types.Span {
-	s := types.Span{Months: int32(binary.LittleEndian.Uint32(b)), Days: int32(binary.LittleEndian.Uint32(b[4:]))}
+func span(b []byte) types.IntervalValue {
+	s := types.IntervalValue{Months: int32(binary.LittleEndian.Uint32(b)), Days: int32(binary.LittleEndian.Uint32(b[4:]))}
 	if len(b) == spanBytes {
 		s.Micros = int64(binary.LittleEndian.Uint64(b[8:]))
 	} else {

@@ -77,7 +77,7 @@ func (l *Leaf) bytesKind() types.Kind {
 	return types.Bytea
 }
 
-// isSpan reports whether a leaf holds intervals as a [types.Span] lies in memory. Parquet's
+// isSpan reports whether a leaf holds intervals as a [types.IntervalValue] lies in memory. Parquet's
 // own intervals have no sign and no microseconds, so stored tables cannot use them.
 func (l *Leaf) isSpan(to types.Type) bool {
 	return to.Kind == types.Interval && l.Meaning == meta.Unannotated && l.width() == spanBytes

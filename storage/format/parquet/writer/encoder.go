@@ -36,7 +36,7 @@ func (e *Encoder) encode(schema *Schema, rows *vector.Batch) (Group, []byte, err
 	for i := range schema.leaves {
 		leaf := &schema.leaves[i]
 		levels, values := e.shredder.shred(rows.Columns[leaf.column])
-		if leaf.Meaning == meta.Interval && slices.ContainsFunc(values.Spans(), isMisfit) {
+		if leaf.Meaning == meta.Interval && slices.ContainsFunc(values.Intervals(), isMisfit) {
 			group.chunks[i].misfit = true
 		} else if err := e.encodeChunk(&group.chunks[i], leaf, levels, values); err != nil {
 			return Group{}, nil, err

@@ -12,7 +12,7 @@ import (
 const microsPerMilli = 1000
 
 // isMisfit reports whether Parquet's interval, three unsigned counts of months, days and milliseconds, cannot hold s.
-func isMisfit(s types.Span) bool {
+func isMisfit(s types.IntervalValue) bool {
 	return s.Months < 0 || s.Days < 0 || s.Micros < 0 || s.Micros%microsPerMilli != 0 || s.Micros/microsPerMilli > math.MaxUint32
 }
 
@@ -39,7 +39,7 @@ func (l *leaf) appendPlain(dst []byte, values *vector.Vector, first, end int) []
 			dst = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(x.Hi)), x.Lo)
 		}
 	case l.kind == types.Interval:
-		for _, span := range values.Spans()[first:end] {
+		for _, span := range values.Intervals()[first:end] {
 			dst = l.appendSpan(dst, span)
 		}
 	default:
@@ -63,7 +63,7 @@ func appendBools(dst []byte, values []bool) []byte {
 	return dst
 }
 
-func (l *leaf) appendSpan(dst []byte, span types.Span) []byte {
+func (l *leaf) appendSpan(dst []byte, span types.IntervalValue) []byte {
 	if l.Physical == meta.ByteArray {
 		return withLength(dst, func(dst []byte) []byte { return types.AppendInterval(dst, span) })
 	}

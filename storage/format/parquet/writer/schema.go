@@ -22,7 +22,7 @@ type Options struct {
 	// GroupRows, if not zero, is the most rows in a row group.
 	GroupRows int
 	// SpareText makes text the spare form of intervals, which any reader can use. Otherwise it
-	// is the 16 bytes of a [types.Span], which package parquet reads when the type is imposed.
+	// is the 16 bytes of a [types.IntervalValue], which package parquet reads when the type is imposed.
 	SpareText bool
 }
 

@@ -167,7 +167,7 @@ func TestStatisticsAndRuns(t *testing.T) {
 	for run := range 200 {
 		for range run {
 			batch.Columns[0].AppendValue(types.Value{Int: int64(run - 50), Null: run == 100})
-			batch.Columns[1].AppendValue(types.Value{Span: types.Span{Days: int32(run)}})
+			batch.Columns[1].AppendValue(types.Value{Interval: types.IntervalValue{Days: int32(run)}})
 			batch.Len++
 		}
 	}

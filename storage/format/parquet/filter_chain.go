@@ -18,8 +18,8 @@ const (
 	maxKeyPassRate = 0.8
 )
 
-// sieve runs a task's filters, in the order that costs least.
-type sieve struct {
+// filterChain runs a task's filters, in the order that costs least.
+type filterChain struct {
 	filters []*filter
 	// active are the filters that this row group needs, in order.
 	active    []*filter
@@ -29,7 +29,7 @@ type sieve struct {
 }
 
 // build makes one filter of all the conditions on one column, and one of each other condition.
-func (s *sieve) build(t *task) {
+func (s *filterChain) build(t *task) {
 	byColumn := map[*expr.Column]*filter{}
 	for i, condition := range t.Filters {
 		columns := expr.Columns(condition)
@@ -64,7 +64,7 @@ func (s *sieve) build(t *task) {
 }
 
 // start chooses the filters for a row group.
-func (s *sieve) start(p piece) {
+func (s *filterChain) start(p piece) {
 	s.active, s.groupRows = s.active[:0], p.end-p.first
 	for _, f := range s.filters {
 		if f.isKeys() || slices.ContainsFunc(f.conditions, func(i int) bool { return !p.settled[i] }) {
@@ -78,7 +78,7 @@ func (s *sieve) start(p piece) {
 }
 
 // prepare gets ready for the current pages, and reports whether none of their rows can pass.
-func (s *sieve) prepare() (hopeless bool, err error) {
+func (s *filterChain) prepare() (hopeless bool, err error) {
 	for _, f := range s.active {
 		if err := f.prepare(s.groupRows); err != nil || f.byCode != nil && f.passCount == 0 {
 			return true, err
@@ -89,7 +89,7 @@ func (s *sieve) prepare() (hopeless bool, err error) {
 }
 
 // pass returns the offsets of the rows that pass every filter. They are valid until the next call.
-func (s *sieve) pass(rows column.Rows) (_ []int32, err error) {
+func (s *filterChain) pass(rows column.Rows) (_ []int32, err error) {
 	window := float64(len(rows.Offsets))
 	for _, f := range s.active {
 		seen := float64(len(rows.Offsets))
@@ -112,7 +112,7 @@ func (s *sieve) pass(rows column.Rows) (_ []int32, err error) {
 
 // reorder puts first the filters that remove a row for the least work. One that can
 // fail stays behind all that were written before it.
-func (s *sieve) reorder() {
+func (s *filterChain) reorder() {
 	for placed := range s.active {
 		rest := s.active[placed:]
 		best := -1
