@@ -98,7 +98,8 @@ func ExampleDB_RDDContext() {
 	}
 	defer db.Close()
 
-	squares, err := stagecut.QueryRDD[rdd.Pair[int, int]](ctx, db, "SELECT n AS key, n * n AS value FROM generate_series(1, 9) n")
+	squares, err := stagecut.QueryRDD[rdd.Pair[int, int]](ctx, db,
+		"SELECT n AS key, n * n AS value FROM generate_series(1, 9) n")
 	if err != nil {
 		log.Fatal(err)
 	}

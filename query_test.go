@@ -74,7 +74,8 @@ func TestParameterTypes(t *testing.T) {
 		{math.Inf(-1), "double precision -Infinity"},
 		{[]byte{0, 255}, `bytea \x00ff`},
 		{[16]byte{15: 1}, "uuid 00000000-0000-0000-0000-000000000001"},
-		{time.Date(1969, 7, 20, 22, 17, 0, 1999, time.FixedZone("", 7200)), "timestamp with time zone 1969-07-20 20:17:00.000001+00"},
+		{time.Date(1969, 7, 20, 22, 17, 0, 1999, time.FixedZone("", 7200)),
+			"timestamp with time zone 1969-07-20 20:17:00.000001+00"},
 		{90 * time.Minute, "interval 01:30:00"},
 		{[]int{1, 2}, "bigint[] {1,2}"},
 		{[]int{}, "bigint[] {}"},
@@ -89,11 +90,13 @@ func TestParameterTypes(t *testing.T) {
 func TestParametersFitTheirPlace(t *testing.T) {
 	db := open(t, engine.Config{}, "CREATE TABLE t (day date, price numeric(6,2), note text, doc jsonb)")
 	const note = "it's $2'; DROP TABLE t; --"
-	rows, err := db.Exec(t.Context(), "INSERT INTO t VALUES ($1, $2, $3, $4), ($5, $6, $5, $5)", "2024-02-29", "1.005", note, json.RawMessage(`{"a":1}`), nil, 2.5)
+	rows, err := db.Exec(t.Context(), "INSERT INTO t VALUES ($1, $2, $3, $4), ($5, $6, $5, $5)", "2024-02-29", "1.005",
+		note, json.RawMessage(`{"a":1}`), nil, 2.5)
 	if rows != 2 || err != nil {
 		t.Fatal(rows, err)
 	}
-	expectRows(t, db, "1.01 "+note+" 1", "SELECT price::text, note, doc->>'a' FROM t WHERE day = $1", time.Date(2024, 2, 29, 0, 0, 0, 0, time.UTC))
+	expectRows(t, db, "1.01 "+note+" 1", "SELECT price::text, note, doc->>'a' FROM t WHERE day = $1",
+		time.Date(2024, 2, 29, 0, 0, 0, 0, time.UTC))
 	expectRows(t, db, "2.50", "SELECT price::text FROM t WHERE price = ANY($1) LIMIT $2", []float64{2.5, 9}, 5)
 	expectRows(t, db, "true true", "SELECT $1 IS NULL, $2::int IS NULL", (*int)(nil), sql.NullString{})
 	expectRows(t, db, "bc", "SELECT substr($1, $2)", "abc", int64(2))
@@ -174,7 +177,8 @@ func TestEveryTypeGoesOutAndComesBack(t *testing.T) {
 func TestRecordsOutliveTheQuery(t *testing.T) {
 	db := open(t, engine.Config{}, "")
 	var kept []arrow.Record
-	for reader := records(t, db, "SELECT n::int8, 'the number is ' || n FROM generate_series(1, 20000) n ORDER BY 1"); reader.Next(); {
+	for reader := records(t, db,
+		"SELECT n::int8, 'the number is ' || n FROM generate_series(1, 20000) n ORDER BY 1"); reader.Next(); {
 		kept = append(kept, reader.Record())
 	}
 	if err := db.Close(); err != nil {

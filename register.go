@@ -47,7 +47,9 @@ func (db *DB) Register(ctx context.Context, name string, records array.RecordRea
 		}
 		return session.Register(ctx, name, columns, func(write vector.Emit) error {
 			for ctx.Err() == nil && records.Next() {
-				err := importer.Import(records.Record(), func(batch *vector.Batch) error { return cmp.Or(ctx.Err(), write(batch)) })
+				err := importer.Import(records.Record(), func(batch *vector.Batch) error {
+					return cmp.Or(ctx.Err(), write(batch))
+				})
 				if err != nil {
 					return err
 				}
@@ -67,7 +69,9 @@ func readerError(err error) error {
 
 // Unregister drops a table that [DB.Register] made. Its memory is freed once no transaction can see it.
 func (db *DB) Unregister(ctx context.Context, name string) error {
-	return db.inSession(ctx, func(ctx context.Context, session *engine.Session) error { return session.Unregister(ctx, name) })
+	return db.inSession(ctx, func(ctx context.Context, session *engine.Session) error {
+		return session.Unregister(ctx, name)
+	})
 }
 
 func (db *DB) inSession(ctx context.Context, work func(context.Context, *engine.Session) error) error {

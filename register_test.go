@@ -54,15 +54,19 @@ func TestRegisterOtherArrowTypes(t *testing.T) {
 		{arrow.Null, `[null, null]`, "text {NULL}"},
 		{arrow.FixedWidthTypes.Date64, `[0, "1969-12-31"]`, "date {1969-12-31}"},
 		{arrow.FixedWidthTypes.Time32s, `[0, 61]`, "time without time zone {00:01:01}"},
-		{&arrow.TimestampType{Unit: arrow.Nanosecond}, `[0, -1]`, `timestamp without time zone {"1969-12-31 23:59:59.999999"}`},
+		{&arrow.TimestampType{Unit: arrow.Nanosecond}, `[0, -1]`,
+			`timestamp without time zone {"1969-12-31 23:59:59.999999"}`},
 		{arrow.FixedWidthTypes.Duration_ms, `[0, 1500]`, "interval {00:00:01.5}"},
-		{&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}, `["a", "b", null, "a"]`, "text {b,NULL,a}"},
-		{arrow.RunEndEncodedOf(arrow.PrimitiveTypes.Int32, arrow.BinaryTypes.String), `["a", "a", null, "b", "b"]`, "text {a,NULL,b,b}"},
+		{&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String},
+			`["a", "b", null, "a"]`, "text {b,NULL,a}"},
+		{arrow.RunEndEncodedOf(arrow.PrimitiveTypes.Int32, arrow.BinaryTypes.String), `["a", "a", null, "b", "b"]`,
+			"text {a,NULL,b,b}"},
 	} {
 		register(t, db, "t", oneColumn(t, c.of, c.values))
 		expectRows(t, db, c.want, "SELECT min(pg_typeof(v)::text), array_agg(v)::text FROM t")
 	}
-	for _, of := range []arrow.DataType{arrow.ListOf(arrow.PrimitiveTypes.Int8), arrow.LargeListOf(arrow.PrimitiveTypes.Int8), arrow.FixedSizeListOf(2, arrow.PrimitiveTypes.Int8)} {
+	for _, of := range []arrow.DataType{arrow.ListOf(arrow.PrimitiveTypes.Int8),
+		arrow.LargeListOf(arrow.PrimitiveTypes.Int8), arrow.FixedSizeListOf(2, arrow.PrimitiveTypes.Int8)} {
 		register(t, db, "t", oneColumn(t, of, `[[0, 0], [1, null], null, [2, 3]]`))
 		expectRows(t, db, "{1,NULL}, (null), {2,3}", "SELECT v::text FROM t")
 	}
@@ -108,7 +112,8 @@ func TestRefusedRegistrationChangesNothing(t *testing.T) {
 func TestRegisteredTable(t *testing.T) {
 	db := open(t, engine.Config{FilesDir: t.TempDir()}, "COPY (SELECT 0 AS n) TO 't.parquet'")
 	register(t, db, "t", records(t, db, "SELECT 1 AS n"))
-	expectRows(t, db, "t n integer", "SELECT table_name, column_name, data_type FROM information_schema.columns WHERE table_schema = 'public'")
+	expectRows(t, db, "t n integer",
+		"SELECT table_name, column_name, data_type FROM information_schema.columns WHERE table_schema = 'public'")
 	for _, change := range []string{"INSERT INTO t VALUES (2)", "DROP TABLE t", "TRUNCATE t"} {
 		_, err := db.Exec(t.Context(), change)
 		expectState(t, err, "42809")

@@ -65,7 +65,8 @@ func Open(config Config) (*DB, error) {
 	if config.Threads < 0 || config.MemoryLimit < 0 {
 		return nil, errors.New("stagecut: Threads and MemoryLimit must not be negative")
 	}
-	return open(engine.Config{FilesDir: config.FilesDir, DBDir: config.DBDir, Threads: config.Threads, MemoryLimit: config.MemoryLimit}, config.Settings)
+	return open(engine.Config{FilesDir: config.FilesDir, DBDir: config.DBDir, Threads: config.Threads,
+		MemoryLimit: config.MemoryLimit}, config.Settings)
 }
 
 func open(config engine.Config, settings map[string]string) (*DB, error) {
@@ -103,7 +104,8 @@ func (db *DB) Exec(ctx context.Context, sql string, args ...any) (rows int64, er
 	return tag.Rows(), err
 }
 
-var errUncommitted = embedded.Explained(sqlerr.New(sqlerr.ActiveSQLTransaction, "BEGIN has no COMMIT in the same call, so the transaction was rolled back"))
+var errUncommitted = embedded.Explained(sqlerr.New(sqlerr.ActiveSQLTransaction,
+	"BEGIN has no COMMIT in the same call, so the transaction was rolled back"))
 
 // SQLState returns PostgreSQL's five-character code for an error of a statement, such as 42P01 for a
 // missing table or 40001 for a transaction to retry. It also knows the errors that come through

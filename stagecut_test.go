@@ -87,11 +87,14 @@ func TestValues(t *testing.T) {
 	expect(t, query[string](t, db, "SELECT ARRAY[1, NULL]"), "{1,NULL}")
 	expect(t, query[[]byte](t, db, `VALUES ('\x00ff'::bytea), (''), (NULL)`), []byte{0, 255}, []byte{}, nil)
 	expect(t, query[time.Time](t, db, "SELECT date '1969-12-31'"), time.Date(1969, 12, 31, 0, 0, 0, 0, time.UTC))
-	expect(t, query[time.Time](t, db, "SELECT timestamptz '2020-01-02 03:04:05.5+01'"), time.Date(2020, 1, 2, 2, 4, 5, 5e8, time.UTC))
+	expect(t, query[time.Time](t, db, "SELECT timestamptz '2020-01-02 03:04:05.5+01'"),
+		time.Date(2020, 1, 2, 2, 4, 5, 5e8, time.UTC))
 	expect(t, query[*string](t, db, "VALUES ('a'), (NULL)"), new("a"), nil)
 	expect(t, query[sql.NullInt32](t, db, "VALUES (NULL), (7)"), sql.NullInt32{}, sql.NullInt32{Int32: 7, Valid: true})
-	expect(t, query[sql.Null[label]](t, db, "VALUES ('a'), (NULL)"), sql.Null[label]{V: "a", Valid: true}, sql.Null[label]{})
-	expect(t, query[rdd.Optional[bool]](t, db, "VALUES (false), (NULL)"), rdd.Optional[bool]{Valid: true}, rdd.Optional[bool]{})
+	expect(t, query[sql.Null[label]](t, db, "VALUES ('a'), (NULL)"), sql.Null[label]{V: "a", Valid: true},
+		sql.Null[label]{})
+	expect(t, query[rdd.Optional[bool]](t, db, "VALUES (false), (NULL)"), rdd.Optional[bool]{Valid: true},
+		rdd.Optional[bool]{})
 }
 
 func TestRowsOutliveTheirBatches(t *testing.T) {
@@ -178,10 +181,13 @@ func TestLineageIsTheQuerysOwn(t *testing.T) {
 	const text = "SELECT sum(b.n) FROM t a JOIN t b USING (n) GROUP BY a.n % 3 ORDER BY 1"
 	recomputed := 0
 	for seed := range uint64(10) {
-		db := open(t, engine.Config{Threads: 2, Testing: engine.Testing{BatchRows: 8, Faults: faults.Random(seed, 0.3)}},
+		db := open(t, engine.Config{
+			Threads: 2, Testing: engine.Testing{BatchRows: 8, Faults: faults.Random(seed, 0.3)},
+		},
 			"CREATE TABLE t AS SELECT n FROM generate_series(1, 300) n")
 		rows := query[int](t, db, text)
-		if drawn := rows.DebugString(); !strings.Contains(drawn, "HashJoin") || !strings.Contains(drawn, "[hash shuffle]") {
+		if drawn := rows.DebugString(); !strings.Contains(drawn, "HashJoin") ||
+			!strings.Contains(drawn, "[hash shuffle]") {
 			t.Fatal(drawn)
 		}
 		var job rdd.Job
@@ -202,7 +208,8 @@ func TestLineageIsTheQuerysOwn(t *testing.T) {
 
 func TestEveryActionSeesTheSameRows(t *testing.T) {
 	db := open(t, engine.Config{}, "")
-	rows := query[float64](t, db, "SELECT random() + partition_id() FROM (SELECT /*+ REPARTITION(3) */ n FROM generate_series(1, 30) n) t")
+	rows := query[float64](t, db,
+		"SELECT random() + partition_id() FROM (SELECT /*+ REPARTITION(3) */ n FROM generate_series(1, 30) n) t")
 	want, err := rows.Take(t.Context(), 30)
 	if err != nil || want[29] < 2 {
 		t.Fatalf("got %v, %v", want, err)
@@ -213,7 +220,8 @@ func TestEveryActionSeesTheSameRows(t *testing.T) {
 
 func TestReplacedFileIsNotMisread(t *testing.T) {
 	for _, name := range []string{"t.parquet", "t.csv"} {
-		write := "COPY (SELECT n FROM generate_series(%d, %d) n) TO '" + name + "' (FORMAT " + filepath.Ext(name)[1:] + ")"
+		write := "COPY (SELECT n FROM generate_series(%d, %d) n) TO '" + name + "' (FORMAT " +
+			filepath.Ext(name)[1:] + ")"
 		db := open(t, engine.Config{FilesDir: t.TempDir()}, fmt.Sprintf(write, 1, 100))
 		rows := query[int](t, db, "SELECT * FROM t")
 		want, err := rows.Collect(t.Context())
@@ -229,7 +237,8 @@ func TestReplacedFileIsNotMisread(t *testing.T) {
 
 func TestSnapshotLastsWhileReachable(t *testing.T) {
 	for _, dir := range []string{"", t.TempDir()} {
-		db := open(t, engine.Config{DBDir: dir}, "CREATE TABLE t AS SELECT 1 AS n; CREATE TABLE c AS SELECT 2 AS n; CACHE TABLE c")
+		db := open(t, engine.Config{DBDir: dir},
+			"CREATE TABLE t AS SELECT 1 AS n; CREATE TABLE c AS SELECT 2 AS n; CACHE TABLE c")
 		derived := rdd.Map(query[int](t, db, "SELECT t.n + c.n FROM t, c"), func(n int) int { return -n })
 		exec(t, db, "UPDATE t SET n = 10; UNCACHE TABLE c; DROP TABLE t, c")
 		runtime.GC()

@@ -22,10 +22,12 @@ func (r *report) chart() string {
 	y := func(ratio float64) float64 {
 		return chartTop + chartStep*(chartHighest-min(max(math.Log2(ratio), chartLowest), chartHighest+0.3))
 	}
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" font-family="sans-serif" font-size="11">
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d"
+font-family="sans-serif" font-size="11">
 <rect width="100%%" height="100%%" fill="white"/>
 <text x="%d" y="22" font-size="14">%s</text>
-`, chartWidth, chartHeight, chartLeft, html.EscapeString(fmt.Sprintf("%s time over %s time: %s", r.ours, r.rival, r.options.title())))
+`, chartWidth, chartHeight, chartLeft,
+		html.EscapeString(fmt.Sprintf("%s time over %s time: %s", r.ours, r.rival, r.options.title())))
 	for power := chartHighest; power >= chartLowest; power-- {
 		ratio := math.Exp2(float64(power))
 		fmt.Fprintf(&svg, `<path d="M%d %.0fH%d" stroke="#ddd"/><text x="%d" y="%.0f" text-anchor="end">%g</text>`+"\n",
@@ -37,10 +39,12 @@ func (r *report) chart() string {
 		if o.ratio > 1 {
 			colour = "#c8553d"
 		}
-		fmt.Fprintf(&svg, `<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" fill="%s"><title>%s: %.2f</title></rect>`+"\n",
+		fmt.Fprintf(&svg,
+			`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" fill="%s"><title>%s: %.2f</title></rect>`+"\n",
 			x+slot/8, min(y(1), y(o.ratio)), slot*3/4, math.Abs(y(o.ratio)-y(1)), colour, o.name, o.ratio)
 		if i%int(math.Ceil(30/slot)) == 0 {
-			fmt.Fprintf(&svg, `<text x="%.1f" y="%d" text-anchor="middle">%s</text>`+"\n", x+slot/2, chartHeight-16, o.name)
+			fmt.Fprintf(&svg, `<text x="%.1f" y="%d" text-anchor="middle">%s</text>`+"\n", x+slot/2,
+				chartHeight-16, o.name)
 		}
 	}
 	fmt.Fprintf(&svg, `<path d="M%d %.0fH%d" stroke="#333"/>`+"\n</svg>\n", chartLeft, y(1), chartWidth-8)

@@ -140,7 +140,8 @@ func kindOf(typeName string) answer.Kind {
 	switch {
 	case typeName == "DOUBLE", typeName == "FLOAT":
 		return answer.Float
-	case strings.HasPrefix(typeName, "DECIMAL"), strings.HasSuffix(typeName, "INT"), strings.HasSuffix(typeName, "INTEGER"):
+	case strings.HasPrefix(typeName, "DECIMAL"), strings.HasSuffix(typeName, "INT"),
+		strings.HasSuffix(typeName, "INTEGER"):
 		return answer.Exact
 	}
 	return answer.Text

@@ -19,7 +19,8 @@ var (
 type events struct{}
 
 func (events) generate(ctx context.Context, duck *duckDB, scale float64, dir string) error {
-	if err := duck.exec(ctx, fmt.Sprintf("CREATE MACRO scaled(n) AS greatest(n * %f, 1)::BIGINT; %s", scale, eventTables)); err != nil {
+	if err := duck.exec(ctx,
+		fmt.Sprintf("CREATE MACRO scaled(n) AS greatest(n * %f, 1)::BIGINT; %s", scale, eventTables)); err != nil {
 		return err
 	}
 	for _, table := range []string{"events", "users"} {

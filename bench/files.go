@@ -9,7 +9,8 @@ import (
 
 // lineitemDigest reads every column. Its sums are of whole numbers, since the engines infer different types from CSV.
 const lineitemDigest = `SELECT count(*), sum(l_orderkey), sum(l_partkey), sum(l_suppkey), sum(l_linenumber),
-	sum((l_quantity * 100)::bigint), sum((l_extendedprice * 100)::bigint), sum((l_discount * 100)::bigint), sum((l_tax * 100)::bigint),
+	sum((l_quantity * 100)::bigint), sum((l_extendedprice * 100)::bigint),
+	sum((l_discount * 100)::bigint), sum((l_tax * 100)::bigint),
 	max(l_returnflag), max(l_linestatus), max(l_shipdate), max(l_commitdate), max(l_receiptdate),
 	max(l_shipinstruct), max(l_shipmode), sum(length(l_comment))
 FROM `

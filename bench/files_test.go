@@ -19,7 +19,8 @@ func buildStagecut(t *testing.T, dir string) func(t *testing.T, script string) {
 	}
 	return func(t *testing.T, script string) {
 		t.Helper()
-		if out, err := exec.CommandContext(t.Context(), binary, "run", "--files", dir, "-c", script).CombinedOutput(); err != nil {
+		if out, err := exec.CommandContext(t.Context(), binary, "run", "--files", dir, "-c", script).
+			CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v: %s", script, err, out)
 		}
 	}
@@ -64,7 +65,9 @@ func testEveryType(t *testing.T, duck *duckDB, stagecut func(*testing.T, string)
 		{"jsonb", "JSON", []string{`{"a": 1}`}},
 		{"date", "DATE", []string{"0001-01-01", "2024-02-29", "infinity", "-infinity"}},
 		{"time", "TIME", []string{"00:00:00.000001", "24:00:00"}},
-		{"timestamp", "TIMESTAMP", []string{"1969-12-31 23:59:59.999999", "9999-12-31 00:00:00", "infinity", "-infinity"}},
+		{"timestamp", "TIMESTAMP", []string{
+			"1969-12-31 23:59:59.999999", "9999-12-31 00:00:00", "infinity", "-infinity",
+		}},
 		{"timestamptz", "TIMESTAMP WITH TIME ZONE", []string{"2024-01-01 00:00:00.5+05:30"}},
 		{"interval", "INTERVAL", []string{"1 year 2 days 00:00:00.003", "1000:00:00"}},
 		{"interval", "VARCHAR", []string{"-1 days", "00:00:00.000001"}},
@@ -77,13 +80,15 @@ func testEveryType(t *testing.T, duck *duckDB, stagecut func(*testing.T, string)
 			}
 			query := func(typeName string) string {
 				return fmt.Sprintf(`SELECT n, v, CASE WHEN n > 0 THEN ARRAY[v, NULL, v] END AS a
-					FROM (SELECT n, s::%s AS v FROM (VALUES %s) t(n, s)) u, generate_series(1, %d)`, typeName, rows, repeats)
+					FROM (SELECT n, s::%s AS v FROM (VALUES %s) t(n, s)) u, generate_series(1,
+						%d)`, typeName, rows, repeats)
 			}
 			file := quote(filepath.Join(dir, fmt.Sprintf("type-%d-%d.parquet", i, repeats)))
 			compression := []string{"snappy", "zstd", "gzip", "none"}[i%4]
 			stagecut(t, fmt.Sprintf("COPY (%s) TO %s (COMPRESSION %s)", query(c.ours), file, compression))
 			// The join brings the footer's statistics into play.
-			const summary = `WITH x AS NOT MATERIALIZED (FROM %s) SELECT concat_ws('|', n, typeof(v), typeof(a), v::text, a::text, count(*))
+			const summary = `WITH x AS NOT MATERIALIZED (FROM %s) SELECT concat_ws('|', n, typeof(v), typeof(a),
+				v::text, a::text, count(*))
 				FROM x WHERE v IS NULL OR v IN (SELECT v FROM (%s)) GROUP BY n, v, a ORDER BY n`
 			expected := query(c.theirs)
 			got, err := duck.column(t.Context(), fmt.Sprintf(summary, file, expected))
@@ -105,7 +110,8 @@ func testSameValues(t *testing.T, duck *duckDB, stagecut func(*testing.T, string
 	if filepath.Base(path) == "int96_from_spark.parquet" {
 		limit = "LIMIT 5" // DuckDB misreads the last row, far past the year 9999.
 	}
-	original, copied := fmt.Sprintf("(SELECT * FROM %s %s)", quote(path), limit), quote(filepath.Join(dir, filepath.Base(path)))
+	original, copied := fmt.Sprintf("(SELECT * FROM %s %s)", quote(path), limit),
+		quote(filepath.Join(dir, filepath.Base(path)))
 	stagecut(t, fmt.Sprintf("COPY %s TO %s", original, copied))
 	if err := duck.exec(t.Context(), "CREATE OR REPLACE TABLE theirs AS "+original); err != nil {
 		t.Skip("DuckDB does not read it:", err)
@@ -114,7 +120,8 @@ func testSameValues(t *testing.T, duck *duckDB, stagecut func(*testing.T, string
 	if err != nil {
 		t.Fatal(err)
 	}
-	counts, err := duck.column(t.Context(), fmt.Sprintf(`SELECT (SELECT count(*) FROM theirs) = (SELECT count(*) FROM %s)
+	counts, err := duck.column(t.Context(), fmt.Sprintf(`SELECT (SELECT count(*) FROM theirs) = (SELECT count(*)
+		FROM %s)
 		AND (SELECT count(*) FROM (DESCRIBE theirs)) = %d`, copied, len(columns.Rows)))
 	if err != nil || counts[0] != "t" {
 		t.Fatalf("the numbers of rows or columns differ: %v", err)
@@ -125,7 +132,8 @@ func testSameValues(t *testing.T, duck *duckDB, stagecut func(*testing.T, string
 			ours = fmt.Sprintf("cast_to_type(%s, %s)", ours, theirs)
 		}
 		wrong, err := duck.query(t.Context(), fmt.Sprintf(
-			"SELECT %[1]s::text, %[2]s::text FROM %[3]s ours POSITIONAL JOIN theirs WHERE %[1]s IS DISTINCT FROM %[2]s LIMIT 1", ours, theirs, copied))
+			"SELECT %[1]s::text, %[2]s::text FROM %[3]s ours POSITIONAL JOIN theirs WHERE %[1]s IS DISTINCT FROM "+
+				"%[2]s LIMIT 1", ours, theirs, copied))
 		if err != nil || len(wrong.Rows) > 0 {
 			t.Errorf("column %s: ours and theirs are %.300v, %v", column[0], wrong.Rows, err)
 		}

@@ -65,15 +65,18 @@ func parseFlags() (options, error) {
 	flag.IntVar(&o.threads, "threads", runtime.GOMAXPROCS(0), "threads for each engine")
 	flag.IntVar(&o.runs, "runs", 5, "timed runs after the warm-up; the best is reported")
 	flag.DurationVar(&o.timeout, "timeout", 5*time.Minute, "fail a query that takes Stagecut longer")
-	flag.StringVar(&o.ui, "ui", "127.0.0.1:0", "the server's --ui `address`; off shows what recording for the page costs")
+	flag.StringVar(&o.ui, "ui", "127.0.0.1:0",
+		"the server's --ui `address`; off shows what recording for the page costs")
 	flag.BoolVar(&o.check, "check", false, "check answers and time nothing")
 	flag.BoolVar(&o.scaling, "scaling", false, "time Stagecut at -threads against itself at one thread")
 	flag.BoolVar(&o.generate, "generate", false, "generate the suite's files and stop")
 	flag.BoolVar(&o.cached, "cached", false, "time CACHE TABLE against DuckDB's in-memory tables")
-	flag.StringVar(&o.profile, "profile", "", "write a CPU profile of Stagecut on the queries to `file`, and time nothing")
+	flag.StringVar(&o.profile, "profile", "",
+		"write a CPU profile of Stagecut on the queries to `file`, and time nothing")
 	flag.StringVar(&o.chart, "chart", "", "draw the ratios in an SVG `file`")
 	flag.BoolVar(&o.wire, "wire", false, "time streaming rows and a prepared statement against PostgreSQL")
-	flag.StringVar(&o.postgres, "postgres", "/usr/lib/postgresql/15/bin", "the `folder` of PostgreSQL's programs, for -wire")
+	flag.StringVar(&o.postgres, "postgres", "/usr/lib/postgresql/15/bin",
+		"the `folder` of PostgreSQL's programs, for -wire")
 	flag.StringVar(&o.spark, "spark", "", "set Stagecut against itself on the Spark cluster at `sc://HOST:PORT`")
 	o.stress.declare()
 	flag.Parse()

@@ -40,7 +40,8 @@ func (p *postgres) start(ctx context.Context) (err error) {
 	if err := p.handOver(p.dir, passwordFile); err != nil {
 		return err
 	}
-	initdb := p.command(ctx, "initdb", "-D", "data", "-U", "postgres", "-A", "scram-sha-256", "--pwfile", passwordFile, "-E", "UTF8", "--locale", "C", "--no-sync")
+	initdb := p.command(ctx, "initdb", "-D", "data", "-U", "postgres", "-A", "scram-sha-256", "--pwfile", passwordFile,
+		"-E", "UTF8", "--locale", "C", "--no-sync")
 	if out, err := initdb.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", initdb.Path, err, out)
 	}
@@ -50,7 +51,8 @@ func (p *postgres) start(ctx context.Context) (err error) {
 	}
 	host, port, _ := net.SplitHostPort(address)
 	// The table fits in its buffers, and loading it writes no log.
-	p.server = p.command(context.WithoutCancel(ctx), "postgres", "-D", "data", "-h", host, "-p", port, "-k", "", "--shared_buffers=1GB",
+	p.server = p.command(context.WithoutCancel(ctx), "postgres", "-D", "data", "-h", host, "-p", port, "-k", "",
+		"--shared_buffers=1GB",
 		"--fsync=off", "--wal_level=minimal", "--max_wal_senders=0", "--autovacuum=off")
 	if err := p.server.Start(); err != nil {
 		return err
@@ -100,13 +102,15 @@ func (p *postgres) load(ctx context.Context, table string, from *pgconn.PgConn, 
 	}
 	var columns []string
 	for _, field := range described.Fields {
-		named := p.conn.ExecParams(ctx, fmt.Sprintf("SELECT format_type(%d, %d)", field.DataTypeOID, field.TypeModifier), nil, nil, nil, nil).Read()
+		named := p.conn.ExecParams(ctx,
+			fmt.Sprintf("SELECT format_type(%d, %d)", field.DataTypeOID, field.TypeModifier), nil, nil, nil, nil).Read()
 		if named.Err != nil {
 			return named.Err
 		}
 		columns = append(columns, field.Name+" "+string(named.Rows[0][0]))
 	}
-	if err := p.conn.Exec(ctx, fmt.Sprintf("BEGIN; CREATE TABLE %s (%s)", table, strings.Join(columns, ", "))).Close(); err != nil {
+	if err := p.conn.Exec(ctx, fmt.Sprintf("BEGIN; CREATE TABLE %s (%s)", table, strings.Join(columns, ", "))).
+		Close(); err != nil {
 		return err
 	}
 	in, out := io.Pipe()

@@ -24,7 +24,8 @@ func profile(ctx context.Context, o options, queries []query) error {
 	script := filepath.Join(scratch, "script.sql")
 	files, filesErr := filepath.Abs(o.files())
 	output, outputErr := filepath.Abs(o.profile)
-	if err := errors.Join(filesErr, outputErr, os.WriteFile(script, []byte(strings.Join(statements, "\n;\n")), 0o600)); err != nil {
+	if err := errors.Join(filesErr, outputErr,
+		os.WriteFile(script, []byte(strings.Join(statements, "\n;\n")), 0o600)); err != nil {
 		return err
 	}
 	cmd := exec.CommandContext(ctx, "go", "test", "./engine", "-run", "^$", "-bench", "^BenchmarkScript$",

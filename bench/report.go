@@ -92,7 +92,8 @@ func (r *report) finish(ourPeak, rivalPeak int64) error {
 	if !r.options.check && len(r.passed) > 0 {
 		r.printRatios()
 		if r.options.spark == "" {
-			fmt.Fprintf(r.out, "%-15s %s %s, %s %s\n", "peak memory", r.ours, formatMemory(ourPeak), r.rival, formatMemory(rivalPeak))
+			fmt.Fprintf(r.out, "%-15s %s %s, %s %s\n", "peak memory", r.ours, formatMemory(ourPeak), r.rival,
+				formatMemory(rivalPeak))
 		}
 	}
 	if len(r.failed) > 0 {
@@ -111,7 +112,8 @@ func (r *report) printRatios() {
 		logs += math.Log(o.ratio)
 		total = timing{total.ours + o.best.ours, total.rival + o.best.rival}
 	}
-	fmt.Fprintf(r.out, "%-15s %s %.2f s, %s %.2f s\n", "total time", r.ours, total.ours.Seconds(), r.rival, total.rival.Seconds())
+	fmt.Fprintf(r.out, "%-15s %s %.2f s, %s %.2f s\n", "total time", r.ours, total.ours.Seconds(), r.rival,
+		total.rival.Seconds())
 	fmt.Fprintf(r.out, "%-15s %.2f", "geometric mean", math.Exp(logs/float64(len(r.passed))))
 	if len(r.failed) > 0 {
 		fmt.Fprint(r.out, " (without the failed queries)")

@@ -42,7 +42,9 @@ func (s *stressOptions) declare() {
 }
 
 func limitedServer(o options) *server {
-	return &server{options: o, threads: o.threads, args: []string{"--memory-limit", strconv.FormatInt(o.stress.limit, 10) + "MB"}}
+	return &server{
+		options: o, threads: o.threads, args: []string{"--memory-limit", strconv.FormatInt(o.stress.limit, 10) + "MB"},
+	}
 }
 
 // checkResident describes a peak of resident memory, and fails one above 1.25 times the limit plus 96 MB.

@@ -20,22 +20,30 @@ const (
 
 // heavyQueries each spend their time in one operator, over TPC-H's tables.
 var heavyQueries = []query{
-	{name: "scan and filter", text: "SELECT count(*) FROM lineitem WHERE regexp_replace(l_comment, '[a-m]+ ', '', 'g') = l_shipmode"},
+	{name: "scan and filter",
+		text: "SELECT count(*) FROM lineitem WHERE regexp_replace(l_comment, '[a-m]+ ', '', 'g') = l_shipmode"},
 	{name: "generate_series", text: "SELECT sum(n) FROM generate_series(1, 100000000000) n"},
-	{name: "exchange", text: "SELECT max(l_comment), sum(l_tax) FROM (SELECT /*+ REPARTITION(200, l_partkey) */ * FROM lineitem) t"},
+	{name: "exchange",
+		text: "SELECT max(l_comment), sum(l_tax) FROM (SELECT /*+ REPARTITION(200, l_partkey) */ * FROM lineitem) t"},
 	{name: "aggregate", text: "SELECT max(n) FROM (SELECT count(*) AS n FROM lineitem GROUP BY l_comment) t"},
 	{name: "distinct", text: "SELECT count(DISTINCT l_comment), count(DISTINCT l_extendedprice) FROM lineitem"},
-	{name: "ordered aggregate", text: "SELECT length(string_agg(l_comment, '' ORDER BY l_comment)), median(l_extendedprice) FROM lineitem"},
-	{name: "hash join", text: "SELECT max(a.l_comment || b.l_comment) FROM lineitem a JOIN lineitem b USING (l_orderkey, l_linenumber)"},
+	{name: "ordered aggregate",
+		text: "SELECT length(string_agg(l_comment, '' ORDER BY l_comment)), median(l_extendedprice) FROM lineitem"},
+	{name: "hash join",
+		text: "SELECT max(a.l_comment || b.l_comment) FROM lineitem a JOIN lineitem b USING (l_orderkey, " +
+			"l_linenumber)"},
 	{name: "nested loop", text: "SELECT count(*) FROM orders a JOIN customer b ON a.o_totalprice + b.c_acctbal < 0"},
 	{name: "sort", text: "SELECT l_comment FROM lineitem ORDER BY l_comment OFFSET 100000000"},
-	{name: "top n", text: "SELECT max(l_comment) FROM (SELECT l_comment FROM lineitem ORDER BY l_comment DESC LIMIT 500000) t"},
-	{name: "window", text: `SELECT max(m) FROM (SELECT min(l_extendedprice) OVER (PARTITION BY l_linestatus ORDER BY l_partkey
+	{name: "top n",
+		text: "SELECT max(l_comment) FROM (SELECT l_comment FROM lineitem ORDER BY l_comment DESC LIMIT 500000) t"},
+	{name: "window", text: `SELECT max(m) FROM (SELECT min(l_extendedprice)
+		OVER (PARTITION BY l_linestatus ORDER BY l_partkey
 		ROWS BETWEEN 1000 PRECEDING AND 1000 FOLLOWING) AS m FROM lineitem) t`},
 	{name: "recursion", text: "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT count(*) FROM r"},
 }
 
-// measureLatency runs each heavy query once beside a client that keeps asking for SELECT 1, and then cancels it at several points.
+// measureLatency runs each heavy query once beside a client that keeps asking for SELECT 1, and then cancels it at
+// several points.
 func measureLatency(ctx context.Context, o options, _ *duckDB) (failures error) {
 	s := limitedServer(o)
 	defer s.stop()
@@ -71,7 +79,8 @@ func measureLatency(ctx context.Context, o options, _ *duckDB) (failures error) 
 		}
 		fmt.Printf("%-18s %8.1f %8.1f\n", q.name, cancel.Seconds()*1000, selected.Seconds()*1000)
 		if cancel > cancelBound || selected > selectBound {
-			failures = errors.Join(failures, fmt.Errorf("%s: past %v for a cancel, or %v for SELECT 1", q.name, cancelBound, selectBound))
+			failures = errors.Join(failures,
+				fmt.Errorf("%s: past %v for a cancel, or %v for SELECT 1", q.name, cancelBound, selectBound))
 		}
 	}
 	return failures

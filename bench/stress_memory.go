@@ -21,7 +21,8 @@ var largeQueries = []struct {
 	{"group", "SELECT l_comment, count(*), sum(l_quantity) FROM lineitem GROUP BY l_comment", false},
 	{"join", `SELECT a.l_orderkey, a.l_comment, b.l_comment FROM lineitem a
 		JOIN lineitem b ON a.l_orderkey = b.l_orderkey AND a.l_linenumber = b.l_linenumber`, false},
-	{"window", `SELECT l_orderkey, l_comment, row_number() OVER w, sum(l_quantity) OVER w, lag(l_comment) OVER w FROM lineitem
+	{"window", `SELECT l_orderkey, l_comment, row_number() OVER w, sum(l_quantity) OVER w,
+		lag(l_comment) OVER w FROM lineitem
 		WINDOW w AS (PARTITION BY l_linestatus ORDER BY l_shipdate, l_orderkey, l_linenumber)`, false},
 }
 
@@ -83,7 +84,8 @@ func (d *duckDB) digest(ctx context.Context, text string, into *digest) error {
 	}
 	defer os.RemoveAll(scratch)
 	path := filepath.Join(scratch, "rows.csv")
-	if err := d.exec(ctx, fmt.Sprintf("COPY (%s) TO %s (DELIMITER '|', HEADER false, QUOTE '', ESCAPE '')", text, quote(path))); err != nil {
+	if err := d.exec(ctx, fmt.Sprintf("COPY (%s) TO %s (DELIMITER '|', HEADER false, QUOTE '', ESCAPE '')", text,
+		quote(path))); err != nil {
 		return err
 	}
 	file, err := os.Open(path)

@@ -73,7 +73,8 @@ func soak(ctx context.Context, o options, duck *duckDB) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("The longest query took %.1f s. At most %d MB were resident.\n", c.longest.Seconds(), peakMemory(s.process.Pid)>>20)
+	fmt.Printf("The longest query took %.1f s. At most %d MB were resident.\n", c.longest.Seconds(),
+		peakMemory(s.process.Pid)>>20)
 
 	var after holdings
 	for deadline := time.Now().Add(settleTime); err == nil && after != before && time.Now().Before(deadline); {
@@ -105,7 +106,8 @@ func (c *crowd) client(ctx context.Context, random *rand.Rand, end time.Time) er
 		case draw < 20:
 			c.leave(ctx, s.conn, q.text, delay, "disconnected")
 		case draw < 22:
-			c.leave(ctx, s.conn, stalledQuery, last+time.Duration(random.Int64N(int64(longestStall))), "stalled, then disconnected")
+			c.leave(ctx, s.conn, stalledQuery, last+time.Duration(random.Int64N(int64(longestStall))),
+				"stalled, then disconnected")
 		default:
 			err, last = c.ask(ctx, &s, q, nil, 0), time.Since(start)
 		}

@@ -38,7 +38,8 @@ func compareWire(ctx context.Context, o options) error {
 		return err
 	}
 	const line = "%-28s %12v %12v %7v\n"
-	fmt.Printf("PostgreSQL %s\n\n"+line, rival.conn.ParameterStatus("server_version"), "", "Stagecut", "PostgreSQL", "ratio")
+	fmt.Printf("PostgreSQL %s\n\n"+line, rival.conn.ParameterStatus("server_version"), "", "Stagecut",
+		"PostgreSQL", "ratio")
 	for _, t := range []struct {
 		name  string
 		trial trial
@@ -52,14 +53,18 @@ func compareWire(ctx context.Context, o options) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", t.name, err)
 		}
-		fmt.Printf(line, t.name, best[0].Round(t.unit), best[1].Round(t.unit), fmt.Sprintf("%.2f", best[0].Seconds()/best[1].Seconds()))
+		fmt.Printf(line, t.name, best[0].Round(t.unit), best[1].Round(t.unit),
+			fmt.Sprintf("%.2f", best[0].Seconds()/best[1].Seconds()))
 	}
-	fmt.Printf("\nStagecut's peak memory: %s after a tenth of the rows, %s at the end\n", formatMemory(early), formatMemory(peakMemory(ours.process.Pid)))
+	fmt.Printf("\nStagecut's peak memory: %s after a tenth of the rows, %s at the end\n", formatMemory(early),
+		formatMemory(peakMemory(ours.process.Pid)))
 	return nil
 }
 
 // takeTurns checks in a warm-up that two servers agree, and returns each one's best time.
-func takeTurns(ctx context.Context, measure trial, runs int, ours, rival *pgconn.PgConn) (best [2]time.Duration, err error) {
+func takeTurns(
+	ctx context.Context, measure trial, runs int, ours, rival *pgconn.PgConn,
+) (best [2]time.Duration, err error) {
 	var digests [2]uint64
 	for run := range runs + 1 {
 		for side, conn := range []*pgconn.PgConn{ours, rival} {

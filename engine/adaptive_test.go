@@ -59,8 +59,10 @@ func TestSkewedJoinIsSplit(t *testing.T) {
 	// Key 0 has half of each table's rows: in spread every other one, and in clumped all of one partition.
 	const tables = `SET broadcast_threshold = 0;
 		CREATE TABLE keys AS SELECT n AS k, n AS w FROM generate_series(0, 3999) n;
-		CREATE TABLE spread AS SELECT /*+ REPARTITION(8) */ n % 2 * (n / 2 % 4000) AS k, n AS v FROM generate_series(1, 40000) n;
-		CREATE VIEW clumped AS SELECT * FROM spread WHERE k <> 0 UNION ALL (SELECT /*+ COALESCE(1) */ * FROM spread WHERE k = 0)`
+		CREATE TABLE spread AS SELECT /*+ REPARTITION(8) */ n % 2 * (n / 2 % 4000) AS k, n AS v FROM generate_series(1,
+			40000) n;
+		CREATE VIEW clumped AS SELECT * FROM spread WHERE k <> 0 UNION ALL (SELECT /*+ COALESCE(1) */ * FROM spread
+			WHERE k = 0)`
 	c := openTester(t, engine.Config{Threads: 2, Testing: engine.Testing{BatchRows: 64}})
 	c.do(tables)
 	c.expect("SELECT count(DISTINCT p) FROM (SELECT k, partition_id() p FROM clumped) t WHERE k = 0", "1")
@@ -72,7 +74,8 @@ func TestSkewedJoinIsSplit(t *testing.T) {
 			_, split := c.find(adapted, "HashJoin")
 			// Skew is the most bytes that a task read, over the median.
 			if whole.Skew < 10 || split.Skew > 0.4*whole.Skew || split.Partitions <= whole.Partitions {
-				t.Errorf("%s: a skew of %.1f in %d tasks became %.1f in %d", from, whole.Skew, whole.Partitions, split.Skew, split.Partitions)
+				t.Errorf("%s: a skew of %.1f in %d tasks became %.1f in %d", from, whole.Skew, whole.Partitions,
+					split.Skew, split.Partitions)
 			}
 		}
 	}
@@ -116,10 +119,12 @@ func (c tester) joinMethod(all stages) string {
 
 func TestSmallPartitionsAreMerged(t *testing.T) {
 	c := openTester(t, engine.Config{Threads: 2})
-	c.do("SET shuffle_partitions = 64; SET broadcast_threshold = 0; CREATE TABLE t AS SELECT n AS k FROM generate_series(1, 10000) n")
+	c.do("SET shuffle_partitions = 64; SET broadcast_threshold = 0; CREATE TABLE t AS SELECT n AS k FROM " +
+		"generate_series(1, 10000) n")
 	for operator, query := range map[string]string{
-		"HashJoin":       "SELECT count(*), sum(k) FROM t JOIN t u USING (k)",
-		"FinalAggregate": "SELECT sum(n * n) FROM (SELECT count(*) n FROM (SELECT /*+ REPARTITION(4) */ k FROM t) t GROUP BY k % 5000) g",
+		"HashJoin": "SELECT count(*), sum(k) FROM t JOIN t u USING (k)",
+		"FinalAggregate": "SELECT sum(n * n) FROM (SELECT count(*) n FROM (SELECT /*+ REPARTITION(4) */ k FROM t) t " +
+			"GROUP BY k % 5000) g",
 	} {
 		fixed, adapted := c.bothWays(query)
 		_, before := c.find(fixed, operator)

@@ -57,10 +57,13 @@ func (f folder) withClient() (tester, *pipe) {
 func TestCopyKeepsEveryType(t *testing.T) {
 	f := openFolder(t, engine.Config{DBDir: t.TempDir()})
 	c, _ := f.withClient()
-	c.do(`create table t (b bool, s smallint, r real, n numeric(30, 20), bare numeric, t text, c char(3), y bytea, u uuid,
+	c.do(`create table t (b bool, s smallint, r real, n numeric(30, 20), bare numeric, t text, c char(3), y bytea,
+		u uuid,
 		j jsonb, d date, tm time, ts timestamp, tz timestamptz, i interval, a text[], ai interval[]);
-		insert into t values (true, -1, 'NaN', 0.12345678901234567891, 1.5, E'a,"b\n\\', 'x', '\x00', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11',
-		'{"a": 1}', 'infinity', '24:00', '0001-01-01 BC', '2024-01-01 12:00+02', '-1 day 00:00:00.000001', '{a,NULL,""}', '{-1 mon}');
+		insert into t values (true, -1, 'NaN', 0.12345678901234567891, 1.5, E'a,"b\n\\', 'x', '\x00',
+			'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11',
+		'{"a": 1}', 'infinity', '24:00', '0001-01-01 BC', '2024-01-01 12:00+02',
+		'-1 day 00:00:00.000001', '{a,NULL,""}', '{-1 mon}');
 		insert into t (t, a) values ('', '{}'); insert into t default values;
 		create table back as select * from t`)
 	want := c.do("select * from t")
@@ -72,7 +75,8 @@ func TestCopyKeepsEveryType(t *testing.T) {
 		c.expect("select * from back", want)
 	}
 	for _, compression := range []string{"none", "gzip", "zstd", "snappy"} {
-		c.do("truncate back; copy t to 'x.parquet' (row_group_size 2, compression " + compression + "); copy back from 'x.parquet'")
+		c.do("truncate back; copy t to 'x.parquet' (row_group_size 2, compression " + compression +
+			"); copy back from 'x.parquet'")
 		c.expect("select * from back", want)
 	}
 	c.do("copy (select interval '1 day' as i, 1 as a, 2 as a, 3 as a_1) to 'x.parquet'")
@@ -93,7 +97,8 @@ func TestCopyFromColumns(t *testing.T) {
 	f.save("other.parquet", "select 3 as x, 9.0 as y")
 	f.save("shifted.parquet", "select 3 as c, 9 as y")
 	client.WriteString("4\n\\.\n")
-	c.do("copy t (c, a) from 'two.csv'; copy t from 'named.parquet'; copy t (a, c) from 'other.parquet'; copy t (a) from stdin")
+	c.do("copy t (c, a) from 'two.csv'; copy t from 'named.parquet'; copy t (a, c) from 'other.parquet'; copy t (a) " +
+		"from stdin")
 	const loaded = "1|none|7 2|x|8 3|none|9 4|none|NULL"
 	c.expect("select * from t order by a", loaded)
 
@@ -105,7 +110,8 @@ func TestCopyFromColumns(t *testing.T) {
 		"t (z) from 'two.csv'": sqlerr.UndefinedColumn, "t (a, a) from 'two.csv'": sqlerr.DuplicateColumn,
 		"t from 'two.csv' (overwrite)":      sqlerr.FeatureNotSupported,
 		"t to 'x' (format csv, format csv)": sqlerr.SyntaxError, "t to 'x' (format xml)": sqlerr.InvalidParameterValue,
-		"t to 'x.parquet' (header)": sqlerr.FeatureNotSupported, "t to 'x.csv' (compression gzip)": sqlerr.InvalidParameterValue,
+		"t to 'x.parquet' (header)":         sqlerr.FeatureNotSupported,
+		"t to 'x.csv' (compression gzip)":   sqlerr.InvalidParameterValue,
 		"t to 'x' (partition_by (a, b, c))": sqlerr.InvalidParameterValue, "t to 'none/x.csv'": sqlerr.UndefinedFile,
 		"none to stdout": sqlerr.UndefinedTable,
 	} {
@@ -122,10 +128,14 @@ func TestCopyFromColumns(t *testing.T) {
 }
 
 func TestCopyKeepsOrderThroughRetries(t *testing.T) {
-	f := openFolder(t, engine.Config{Threads: 3, Testing: engine.Testing{Faults: faults.Random(7, 0.4), BatchRows: 100}})
+	f := openFolder(t, engine.Config{
+		Threads: 3, Testing: engine.Testing{Faults: faults.Random(7, 0.4), BatchRows: 100},
+	})
 	f.do("create table t as select /*+ repartition(6) */ n, n % 3 as k from generate_series(1, 20000) n")
 	want := f.do("select n from t order by n desc limit 15000")
-	for _, to := range []string{"'x.parquet' (row_group_size 500)", "'x.csv' (header)", "'x.csv.gz' (header)", "'x.csv.zst' (header)"} {
+	for _, to := range []string{
+		"'x.parquet' (row_group_size 500)", "'x.csv' (header)", "'x.csv.gz' (header)", "'x.csv.zst' (header)",
+	} {
 		from, _, _ := strings.Cut(to, " ")
 		f.do("copy (select n from t order by n desc limit 15000) to " + to)
 		if f.do("select n from "+from) != want {
@@ -142,13 +152,16 @@ func TestCopyKeepsOrderThroughRetries(t *testing.T) {
 
 func TestPartitionBy(t *testing.T) {
 	f := openFolder(t, engine.Config{Confined: true})
-	const odd = `(values (1, '../a b'), (2, ''), (3, null), (4, '__HIVE_DEFAULT_PARTITION__'), (5, 'é=%2F'), (6, '')) v(n, k)`
+	const odd = `(values (1, '../a b'), (2, ''), (3, null), (4, '__HIVE_DEFAULT_PARTITION__'), (5, 'é=%2F'), (6, ` +
+		`'')) v(n, k)`
 	f.do("copy (select * from " + odd + ") to 'new/t' (partition_by (k))")
-	f.holds("new/t/k=/part-0.parquet new/t/k=%2E.%2Fa%20b/part-0.parquet new/t/k=%5F_HIVE_DEFAULT_PARTITION__/part-0.parquet " +
+	f.holds("new/t/k=/part-0.parquet new/t/k=%2E.%2Fa%20b/part-0.parquet " +
+		"new/t/k=%5F_HIVE_DEFAULT_PARTITION__/part-0.parquet " +
 		"new/t/k=%C3%A9%3D%252F/part-0.parquet new/t/k=__HIVE_DEFAULT_PARTITION__/part-0.parquet")
 	f.expect("select * from 'new/t' order by n", f.do("select * from "+odd))
 
-	const typed = "copy (select 1 as n, true as b, 1.50 as x, timestamp '2024-01-01' as ts) to 'new/t' (partition_by (b, x, ts)"
+	const typed = "copy (select 1 as n, true as b, 1.50 as x, timestamp '2024-01-01' as ts) " +
+		"to 'new/t' (partition_by (b, x, ts)"
 	f.refuses(typed+")", sqlerr.DuplicateFile)
 	f.write("new/t/k=/notes.txt", "mine")
 	f.refuses(typed+", overwrite)", sqlerr.DuplicateFile)
@@ -166,10 +179,12 @@ func TestCopyToKeepsOrderInLittleMemory(t *testing.T) {
 	for _, limit := range []int64{0, 4 << 20} {
 		f := openFolder(t, engine.Config{Threads: 2, MemoryLimit: limit})
 		// The share of each partition changes, so that its file has both full row groups and gathered ones.
-		const rows = "copy (select n, repeat('x', 150) as s, n % 200000 > 140000 as k from generate_series(1, 400000) n) to "
+		const rows = "copy (select n, repeat('x', 150) as s, n % 200000 > 140000 as k " +
+			"from generate_series(1, 400000) n) to "
 		f.do(rows + "'one.parquet'; " + rows + "'parts' (partition_by k)")
 		check := openFolder(t, engine.Config{FilesDir: f.dir})
-		const order = "select count(*), count(*) filter (where n <= before) from (select n, lag(n) over () as before from %s) t"
+		const order = "select count(*), count(*) filter (where n <= before) " +
+			"from (select n, lag(n) over () as before from %s) t"
 		check.expect(fmt.Sprintf(order, "one"), "400000|0")
 		check.expect(fmt.Sprintf(order, "parts"), "400000|1")
 	}
@@ -177,15 +192,18 @@ func TestCopyToKeepsOrderInLittleMemory(t *testing.T) {
 
 func TestFailedCopyLeavesNothing(t *testing.T) {
 	var onTask func()
-	f := openFolder(t, engine.Config{Threads: 1, Testing: engine.Testing{Faults: func(*fragment.Stage, int, int) (none fragment.Fault) {
-		if onTask != nil {
-			onTask()
-		}
-		return none
-	}}})
+	f := openFolder(t, engine.Config{Threads: 1,
+		Testing: engine.Testing{Faults: func(*fragment.Stage, int, int) (none fragment.Fault) {
+			if onTask != nil {
+				onTask()
+			}
+			return none
+		}}})
 	f.save("old.parquet", "select 1 as n")
 	f.save("parts/k=1/part-0.parquet", "select 1 as n")
-	for _, to := range []string{"'old.parquet'", "'new.csv'", "'a/b' (partition_by k)", "'parts' (partition_by k, overwrite)"} {
+	for _, to := range []string{
+		"'old.parquet'", "'new.csv'", "'a/b' (partition_by k)", "'parts' (partition_by k, overwrite)",
+	} {
 		const rows = "copy (select 1 / (n - %d) as n, n %% 2 as k from generate_series(1, 150000) n) to %s"
 		f.refuses(fmt.Sprintf(rows, 150_000, to), sqlerr.DivisionByZero)
 		ctx, cancel := context.WithCancel(t.Context())

@@ -9,7 +9,9 @@ func (s *statement) declare(node *ast.Declare) (*Result, error) {
 	if !node.Hold && !s.inBlock() {
 		return nil, s.tx.RequireBlock("DECLARE CURSOR")
 	}
-	p := &Portal{Name: node.Name, Text: node.Text, Columns: []Column{}, Hold: node.Hold, Binary: node.Binary, node: node.Query}
+	p := &Portal{
+		Name: node.Name, Text: node.Text, Columns: []Column{}, Hold: node.Hold, Binary: node.Binary, node: node.Query,
+	}
 	p.params = Params{Types: s.binder.ParamTypes, Values: s.binder.ParamValues}
 	if err := s.session.addPortal(p); err != nil {
 		return nil, err

@@ -75,13 +75,19 @@ func Open(config Config) (_ *Database, err error) {
 	if config.Testing.ForceSpills {
 		account.ForceSpills()
 	}
-	scheduler := fragment.NewScheduler(fragment.Config{Threads: config.Threads, Memory: account, Faults: config.Testing.Faults})
+	scheduler := fragment.NewScheduler(fragment.Config{
+		Threads: config.Threads, Memory: account, Faults: config.Testing.Faults,
+	})
 	shared := &session.Shared{
 		Stored: catalog.InMemory(account), Registered: catalog.InMemory(account), Memory: account,
 		Threads: scheduler.Threads(), ReadOnly: config.ReadOnly, HasSpark: config.Spark.Address != "",
 	}
-	d := &Database{config: config, shared: shared, local: local.Backend{Scheduler: scheduler}, history: history.New(scheduler)}
-	shared.Files, err = listing.Open(listing.Config{Dir: config.FilesDir, Confined: config.Confined, Database: config.DBDir})
+	d := &Database{
+		config: config, shared: shared, local: local.Backend{Scheduler: scheduler}, history: history.New(scheduler),
+	}
+	shared.Files, err = listing.Open(listing.Config{
+		Dir: config.FilesDir, Confined: config.Confined, Database: config.DBDir,
+	})
 	if err == nil && shared.HasSpark {
 		d.spark, err = spark.Open(config.Spark, account)
 	}

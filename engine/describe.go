@@ -28,7 +28,9 @@ func (s *Session) Describe(ctx context.Context, node ast.Statement, paramTypes [
 	return s.describe(ctx, node, paramTypes, false)
 }
 
-func (s *Session) describe(ctx context.Context, node ast.Statement, paramTypes []types.Type, mayDepend bool) (Description, error) {
+func (s *Session) describe(
+	ctx context.Context, node ast.Statement, paramTypes []types.Type, mayDepend bool,
+) (Description, error) {
 	ctx, cancel := s.limited(ctx)
 	defer cancel()
 	var description Description
@@ -119,7 +121,8 @@ func (s *Session) CheckNames(ctx context.Context, text string) error {
 
 func (s *Session) checkNames(ctx context.Context, node ast.Statement) error {
 	_, err := s.newStatement(ctx, Params{}).describe(node)
-	if err != nil && slices.Contains([]sqlerr.Code{sqlerr.UndefinedTable, sqlerr.UndefinedColumn}, sqlerr.From(err).Code) {
+	if err != nil &&
+		slices.Contains([]sqlerr.Code{sqlerr.UndefinedTable, sqlerr.UndefinedColumn}, sqlerr.From(err).Code) {
 		return err
 	}
 	return nil

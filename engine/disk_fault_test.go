@@ -123,7 +123,8 @@ func TestEachFileOperationFailsInTurn(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			first := 0
-			for failCommit(t, copyOf(t, original), func(number int, operation string) error { return strikes(number-first, operation) }) > first {
+			for failCommit(t, copyOf(t, original),
+				func(number int, operation string) error { return strikes(number-first, operation) }) > first {
 				first++
 			}
 			if first < 20 {

@@ -29,7 +29,8 @@ func contents(t *testing.T, dir string) map[string]string {
 	return found
 }
 
-// withOldManifest makes a table, changes it, and puts the manifest from before the change back. It returns the newer one.
+// withOldManifest makes a table, changes it, and puts the manifest from before the change back. It returns the newer
+// one.
 func withOldManifest(t *testing.T, change string) (dir string, newer []byte) {
 	dir = t.TempDir()
 	path := filepath.Join(dir, "manifest")

@@ -71,7 +71,8 @@ func TestSecondOpenIsRefused(t *testing.T) {
 func TestUpdateRewritesOnlyFilesThatAreHit(t *testing.T) {
 	dir := t.TempDir()
 	c := openTester(t, engine.Config{DBDir: dir})
-	c.do("CREATE TABLE t (n integer); INSERT INTO t VALUES (1), (2); INSERT INTO t VALUES (3), (4); INSERT INTO t VALUES (5)")
+	c.do("CREATE TABLE t (n integer); INSERT INTO t VALUES (1), (2); INSERT INTO t VALUES (3), (4); INSERT INTO t " +
+		"VALUES (5)")
 	for _, step := range []struct {
 		sql        string
 		kept, made int
@@ -84,7 +85,9 @@ func TestUpdateRewritesOnlyFilesThatAreHit(t *testing.T) {
 		before := dataFiles(t, dir)
 		c.do(step.sql)
 		after := dataFiles(t, dir)
-		made := len(slices.DeleteFunc(slices.Clone(after), func(path string) bool { return slices.Contains(before, path) }))
+		made := len(slices.DeleteFunc(slices.Clone(after), func(path string) bool {
+			return slices.Contains(before, path)
+		}))
 		if made != step.made || len(after)-made != step.kept {
 			t.Errorf("%s kept %d files and made %d", step.sql, len(after)-made, made)
 		}
@@ -147,11 +150,14 @@ func TestDamageIsAnError(t *testing.T) {
 	manifest, files := filepath.Join(dir, "manifest"), dataFiles(t, dir)
 	refused := func(want sqlerr.Code) {
 		t.Helper()
-		if _, err := engine.Open(engine.Config{DBDir: dir}); codeOf(err) != want || !slices.Equal(dataFiles(t, dir), files) {
+		if _, err := engine.Open(engine.Config{DBDir: dir}); codeOf(err) != want ||
+			!slices.Equal(dataFiles(t, dir), files) {
 			t.Errorf("got %v, want %s and no file removed", err, want)
 		}
 	}
-	for _, damaged := range [][]byte{nil, original[:len(original)/2], bytes.Replace(original, []byte("int4"), []byte("int8"), 1)} {
+	for _, damaged := range [][]byte{
+		nil, original[:len(original)/2], bytes.Replace(original, []byte("int4"), []byte("int8"), 1),
+	} {
 		overwrite(t, manifest, damaged)
 		refused(sqlerr.DataCorrupted)
 	}
@@ -166,7 +172,8 @@ func TestDamageIsAnError(t *testing.T) {
 	for _, path := range files {
 		overwrite(t, path, []byte("PAR1"))
 	}
-	if _, err := openTester(t, engine.Config{DBDir: dir}).try("SELECT * FROM every_type"); err == nil || !strings.Contains(err.Error(), dir) {
+	if _, err := openTester(t, engine.Config{DBDir: dir}).try("SELECT * FROM every_type"); err == nil ||
+		!strings.Contains(err.Error(), dir) {
 		t.Errorf("got %v, want an error that names the file", err)
 	}
 }

@@ -160,11 +160,13 @@ func TestDescribeAndParameters(t *testing.T) {
 	c.do("CREATE TABLE t (a bigint, b text)")
 	insert := c.parse("INSERT INTO t VALUES ($1, $2)")
 	described, err := c.Describe(t.Context(), insert, nil)
-	if want := []types.Type{types.Of(types.Int8), types.Of(types.Text)}; err != nil || !slices.Equal(described.ParamTypes, want) || described.Columns != nil {
+	if want := []types.Type{types.Of(types.Int8), types.Of(types.Text)}; err != nil ||
+		!slices.Equal(described.ParamTypes, want) || described.Columns != nil {
 		t.Fatalf("got %v, %v", described, err)
 	}
 	for i := range int64(2) {
-		if _, err := c.Execute(t.Context(), insert, engine.Params{Types: described.ParamTypes, Values: []types.Value{{Int: i}, {Bytes: "x"}}}); err != nil {
+		if _, err := c.Execute(t.Context(), insert,
+			engine.Params{Types: described.ParamTypes, Values: []types.Value{{Int: i}, {Bytes: "x"}}}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -202,7 +204,8 @@ func TestCancelAndTimeout(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	c.do("SET statement_timeout = 5")
-	if _, err := c.try("CREATE TABLE t AS " + endless + " WHERE g < 0"); err == nil || !strings.Contains(err.Error(), "statement timeout") {
+	if _, err := c.try("CREATE TABLE t AS " + endless + " WHERE g < 0"); err == nil ||
+		!strings.Contains(err.Error(), "statement timeout") {
 		t.Errorf("got %v", err)
 	}
 	c.do("RESET statement_timeout")
@@ -238,7 +241,8 @@ func TestConcurrentWritersAndReaders(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			const writers, rounds = 4, 20
 			c := openTester(t, engine.Config{DBDir: dir})
-			c.do("CREATE TABLE credit (n integer); CREATE TABLE debit (n integer); CREATE TABLE counter AS SELECT 0 AS n; CACHE TABLE debit")
+			c.do("CREATE TABLE credit (n integer); CREATE TABLE debit (n integer); CREATE TABLE counter AS SELECT 0 " +
+				"AS n; CACHE TABLE debit")
 			var group sync.WaitGroup
 			for range writers {
 				session := c.another()
@@ -257,7 +261,8 @@ func TestConcurrentWritersAndReaders(t *testing.T) {
 }
 
 func (c tester) writeAndRead(i int) error {
-	if _, err := c.try(fmt.Sprintf("INSERT INTO credit VALUES (%d); INSERT INTO debit VALUES (-%[1]d)", i)); err != nil {
+	if _, err := c.try(fmt.Sprintf("INSERT INTO credit VALUES (%d); INSERT INTO debit VALUES (-%[1]d)",
+		i)); err != nil {
 		return err
 	}
 	if balance, err := c.try("SELECT (SELECT sum(n) FROM credit) + (SELECT sum(n) FROM debit)"); balance != "0" {

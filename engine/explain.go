@@ -12,7 +12,9 @@ import (
 	"github.com/stagecut/stagecut/sql/ast"
 )
 
-var explainFormats = map[string]explain.Format{"text": explain.Text, "json": explain.JSON, "dot": explain.DOT, "mermaid": explain.Mermaid}
+var explainFormats = map[string]explain.Format{
+	"text": explain.Text, "json": explain.JSON, "dot": explain.DOT, "mermaid": explain.Mermaid,
+}
 
 type explainOptions struct {
 	analyze bool
@@ -35,7 +37,8 @@ func readExplainOptions(options []ast.Option) (explainOptions, error) {
 		case "format":
 			format, known := explainFormats[value]
 			if chosen.format, chosen.html = format, value == "html"; !known && !chosen.html {
-				err = sqlerr.Unsupported("EXPLAIN format \"%s\"", value).WithHint("The formats are TEXT, JSON, DOT, MERMAID and HTML.")
+				err = sqlerr.Unsupported("EXPLAIN format \"%s\"", value).
+					WithHint("The formats are TEXT, JSON, DOT, MERMAID and HTML.")
 			}
 		case "verbose", "costs", "buffers", "settings", "summary", "timing", "wal":
 			// These choose among PostgreSQL's details. Of those, times are always shown and the rest never.

@@ -12,7 +12,8 @@ import (
 func (c tester) expectStages(sql string, want int) {
 	c.t.Helper()
 	var plan struct{ Stages []json.RawMessage }
-	if err := json.Unmarshal([]byte(c.do("EXPLAIN (FORMAT JSON) "+sql)), &plan); err != nil || len(plan.Stages) != want {
+	if err := json.Unmarshal([]byte(c.do("EXPLAIN (FORMAT JSON) "+sql)), &plan); err != nil ||
+		len(plan.Stages) != want {
 		c.t.Errorf("%s: got %d stages (%v), want %d", sql, len(plan.Stages), err, want)
 	}
 }
@@ -36,7 +37,8 @@ func TestJoinOfTablesBucketedAlikeIsOneStage(t *testing.T) {
 func TestExplainRunsOnlyWithAnalyze(t *testing.T) {
 	c := openTester(t, engine.Config{})
 	c.do("CREATE TABLE t AS SELECT 1 AS n")
-	for _, change := range []string{"INSERT INTO t VALUES (2)", "UPDATE t SET n = n * 10", "DELETE FROM t WHERE n = 10", "CREATE TABLE u AS SELECT * FROM t"} {
+	for _, change := range []string{"INSERT INTO t VALUES (2)", "UPDATE t SET n = n * 10", "DELETE FROM t WHERE n = 10",
+		"CREATE TABLE u AS SELECT * FROM t"} {
 		before := c.do("SELECT * FROM t")
 		if plan := c.do("EXPLAIN " + change); !strings.Contains(plan, "ResultStage") {
 			t.Errorf("%s: got %s", change, plan)
@@ -50,12 +52,16 @@ func TestExplainRunsOnlyWithAnalyze(t *testing.T) {
 
 func TestExplainOptions(t *testing.T) {
 	c := openTester(t, engine.Config{})
-	for options, want := range map[string]string{"FORMAT DOT": "digraph", "ANALYZE, FORMAT MERMAID": "flowchart", "ANALYZE false, COSTS off": "Stage 0"} {
+	for options, want := range map[string]string{
+		"FORMAT DOT": "digraph", "ANALYZE, FORMAT MERMAID": "flowchart", "ANALYZE false, COSTS off": "Stage 0",
+	} {
 		if got := c.do("EXPLAIN (" + options + ") SELECT 1"); !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %s", options, got)
 		}
 	}
-	for options, want := range map[string]int{"ANALYZE, BUFFERS, TIMING off": 2, "ANALYZE, VERBOSE false, COSTS off, TIMING": 0} {
+	for options, want := range map[string]int{
+		"ANALYZE, BUFFERS, TIMING off": 2, "ANALYZE, VERBOSE false, COSTS off, TIMING": 0,
+	} {
 		result := c.begin(t.Context(), "EXPLAIN ("+options+") SELECT 1")
 		if result.Close(); len(result.Notices) != want {
 			t.Errorf("%s: got the warnings %v, want %d", options, result.Notices, want)

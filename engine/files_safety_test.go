@@ -75,11 +75,14 @@ func TestDataFilesAreNotSkipped(t *testing.T) {
 
 func TestHiveValuesKeepTheirType(t *testing.T) {
 	for values, want := range map[string]string{
-		"1.0 10.0 2.25": "numeric|10.00", "9 10 NULL": "bigint|10", "9.0 nan": "double precision|NaN", "9.5 1.0E10": "double precision|10000000000",
-		"True False": "boolean|t", "2024-01-02T03%3A04%3A05 2024-01-01": "timestamp without time zone|2024-01-02 03:04:05",
+		"1.0 10.0 2.25": "numeric|10.00", "9 10 NULL": "bigint|10", "9.0 nan": "double precision|NaN",
+		"9.5 1.0E10":                          "double precision|10000000000",
+		"True False":                          "boolean|t",
+		"2024-01-02T03%3A04%3A05 2024-01-01":  "timestamp without time zone|2024-01-02 03:04:05",
 		"2024-01-02%2003%3A04%3A05.000000000": "timestamp without time zone|2024-01-02 03:04:05",
 		"2024-01-02%2003%3A04%3A05Z":          "timestamp with time zone|2024-01-02 03:04:05+00",
-		"1.1 1.10":                            "text|1.10", "12E3 1": "text|12E3", "01 12": "text|12", "1 %4EULL": "text|NULL", "Few None": "text|None",
+		"1.1 1.10":                            "text|1.10", "12E3 1": "text|12E3", "01 12": "text|12",
+		"1 %4EULL": "text|NULL", "Few None": "text|None",
 	} {
 		f := openFolder(t, engine.Config{})
 		for value := range strings.FieldsSeq(values) {
@@ -102,7 +105,9 @@ func TestStoredColumnsAreNotReplaced(t *testing.T) {
 
 func TestClientCannotReachHiddenFiles(t *testing.T) {
 	f := openFolder(t, engine.Config{Confined: true})
-	for _, name := range []string{".env", ".private/a.csv", "d/.a.csv", "notes.txt", "parts/k=1/.b.csv", "docs/part-list.doc"} {
+	for _, name := range []string{
+		".env", ".private/a.csv", "d/.a.csv", "notes.txt", "parts/k=1/.b.csv", "docs/part-list.doc",
+	} {
 		f.write(name, "a\n1\n")
 	}
 	for link, to := range map[string]string{"env.csv": ".env", "open": ".private", "d/b.csv": ".a.csv"} {
@@ -131,7 +136,8 @@ func TestClientCannotReachHiddenFiles(t *testing.T) {
 func TestReaderRacingOverwriteSeesOneVersion(t *testing.T) {
 	writer := openFolder(t, engine.Config{})
 	reader := openFolder(t, engine.Config{FilesDir: writer.dir})
-	const write = "copy (select g as k, %d as total from generate_series(1, %[1]d) g) to 't' (partition_by k, overwrite)"
+	const write = "copy (select g as k, %d as total from generate_series(1, %[1]d) g) " +
+		"to 't' (partition_by k, overwrite)"
 	writer.do(fmt.Sprintf(write, 10))
 	writing, stop := context.WithCancel(t.Context())
 	go func() {
@@ -145,7 +151,8 @@ func TestReaderRacingOverwriteSeesOneVersion(t *testing.T) {
 	// The division fails if the rows are not those of one version.
 	const read = "select 1 / (count(*) = min(total) and count(*) = (select max(total) from t))::int from t"
 	for writing.Err() == nil {
-		if _, err := slt.Execute(t.Context(), reader.Session, read); err != nil && codeOf(err) != sqlerr.SerializationFailure {
+		if _, err := slt.Execute(t.Context(), reader.Session, read); err != nil &&
+			codeOf(err) != sqlerr.SerializationFailure {
 			t.Error(err)
 		}
 	}
@@ -175,7 +182,9 @@ func TestCopyReadsBackWhatItWrote(t *testing.T) {
 	if text, _ := os.ReadFile(f.path("exact.csv")); string(text) != "a;b\n" {
 		t.Errorf("FORMAT csv wrote %q", text)
 	}
-	for _, to := range []string{"'x.json'", "'x.xlsx'", "'x.jsonl.gz'", "'x.csv.bz2'", "'x.csv.xz' csv", "'x.parquet.gz'"} {
+	for _, to := range []string{
+		"'x.json'", "'x.xlsx'", "'x.jsonl.gz'", "'x.csv.bz2'", "'x.csv.xz' csv", "'x.parquet.gz'",
+	} {
 		f.refuses("copy t to "+to, sqlerr.FeatureNotSupported)
 	}
 	f.do("copy t to 'x.json' (format text)")
@@ -202,6 +211,7 @@ func TestCopyFromMatchesHeaders(t *testing.T) {
 
 func TestTooManyPartitions(t *testing.T) {
 	f := openFolder(t, engine.Config{})
-	f.refuses("copy (select g as k, g from generate_series(1, 100001) g) to 't' (partition_by k)", sqlerr.ProgramLimitExceeded)
+	f.refuses("copy (select g as k, g from generate_series(1, 100001) g) to 't' (partition_by k)",
+		sqlerr.ProgramLimitExceeded)
 	f.holds("")
 }

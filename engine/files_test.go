@@ -57,7 +57,8 @@ func TestFolderEntriesAreTables(t *testing.T) {
 	f.save("tabs.tsv.zst", "select 3 as n, 'a,b' as s")
 	f.save("parts/a.parquet", "select 4 as n")
 	f.save("parts/deeper/b.snappy.parquet", "select 'y' as s, 5::bigint as n")
-	for _, name := range []string{"parts/_SUCCESS", "parts/.a.parquet", "parts/_temporary/c.parquet", "parts/README", "broken.parquet", "notes/a.txt", ".hidden.csv"} {
+	for _, name := range []string{"parts/_SUCCESS", "parts/.a.parquet", "parts/_temporary/c.parquet", "parts/README",
+		"broken.parquet", "notes/a.txt", ".hidden.csv"} {
 		f.write(name, "not a table")
 	}
 	f.expect("select id from sales", "1")
@@ -75,7 +76,9 @@ func TestFolderEntriesAreTables(t *testing.T) {
 
 func TestPathsAndPatterns(t *testing.T) {
 	f := openFolder(t, engine.Config{})
-	for i, name := range []string{"d/a1.parquet", "d/a2.parquet", "d/b[1].parquet", "d/e/f/a3.parquet", "d/_x/a4.parquet"} {
+	for i, name := range []string{
+		"d/a1.parquet", "d/a2.parquet", "d/b[1].parquet", "d/e/f/a3.parquet", "d/_x/a4.parquet",
+	} {
 		f.save(name, fmt.Sprintf("select %d as n", i+1))
 	}
 	f.check(os.Symlink("..", f.path("d/e/loop")))
@@ -93,7 +96,8 @@ func TestPathsAndPatterns(t *testing.T) {
 		"'missing.parquet'": sqlerr.UndefinedFile, "'d/*.csv'": sqlerr.UndefinedFile, "''": sqlerr.UndefinedFile,
 		"'d/[*'": sqlerr.InvalidParameterValue, "read_csv('/dev/null')": sqlerr.WrongObjectType,
 		"read_parquet()": sqlerr.UndefinedFunction, "read_parquet(1)": sqlerr.UndefinedFunction,
-		"read_parquet(null::text)": sqlerr.NullValueNotAllowed, "read_parquet('d', header => true)": sqlerr.FeatureNotSupported,
+		"read_parquet(null::text)":          sqlerr.NullValueNotAllowed,
+		"read_parquet('d', header => true)": sqlerr.FeatureNotSupported,
 	} {
 		f.refuses("select * from "+from, want)
 	}
@@ -107,7 +111,8 @@ func TestHiveFolders(t *testing.T) {
 		f.expect("select * from "+extension, "0|-5|NULL|8|100% 1|2023|2023-01-31|007|São/Paulo")
 		f.expect("select year + 1, day + 1, 1 / n from "+extension+" where year > 0", "2024|2023-02-01|1")
 		f.expect(fmt.Sprintf("select * from read_%[1]s('%[1]s', hive_partitioning => false)", extension), "0 1")
-		f.expect(fmt.Sprintf("select length(year) from read_%[1]s('%[1]s', hive_types_autocast => false)", extension), "2 4")
+		f.expect(fmt.Sprintf("select length(year) from read_%[1]s('%[1]s', hive_types_autocast => false)", extension),
+			"2 4")
 		f.save(extension+"/stray."+extension, "select 3 as n")
 		f.refuses("select * from "+extension, sqlerr.DatatypeMismatch)
 	}
@@ -151,7 +156,9 @@ func TestConfinement(t *testing.T) {
 		f.refuses("copy t to '"+path+"'", sqlerr.InsufficientPrivilege)
 		f.refuses("copy (select 1 a, 2 b) to '"+path+"' (partition_by a, overwrite)", sqlerr.InsufficientPrivilege)
 	}
-	for _, from := range []string{"link", "up", "mixed", "'../*.parquet'", "'up/*.parquet'", "'mixed/*'", "'**/secret.parquet'"} {
+	for _, from := range []string{
+		"link", "up", "mixed", "'../*.parquet'", "'up/*.parquet'", "'mixed/*'", "'**/secret.parquet'",
+	} {
 		f.refuses("select * from "+from, sqlerr.InsufficientPrivilege)
 	}
 	f.refuses("copy t to 'db/x.parquet'", sqlerr.InsufficientPrivilege)
@@ -160,5 +167,6 @@ func TestConfinement(t *testing.T) {
 	closed := openTester(t, engine.Config{Confined: true})
 	closed.refuses("select * from '"+outer.path("secret.parquet")+"'", sqlerr.InsufficientPrivilege)
 	closed.refuses("copy (select 1) to '"+outer.path("x.csv")+"'", sqlerr.InsufficientPrivilege)
-	openFolder(t, engine.Config{FilesDir: f.dir}).expect("select * from link union all select * from '../secret.parquet'", "1 1")
+	openFolder(t,
+		engine.Config{FilesDir: f.dir}).expect("select * from link union all select * from '../secret.parquet'", "1 1")
 }

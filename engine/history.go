@@ -68,7 +68,9 @@ func (s *statement) endRecord(result *Result, err error) {
 		}
 		s.record.End(rows, nil)
 	default:
-		result.source = &recorded{Stream: result.source, record: s.record, recorder: &s.session.recorder, end: history.ErrUnread}
+		result.source = &recorded{
+			Stream: result.source, record: s.record, recorder: &s.session.recorder, end: history.ErrUnread,
+		}
 	}
 }
 

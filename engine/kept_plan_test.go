@@ -21,7 +21,8 @@ func TestKeptPlansFollowWhatTheyDependOn(t *testing.T) {
 	c.do(`CREATE TABLE t AS SELECT 1 AS a; CREATE VIEW v AS SELECT a FROM t; COPY (SELECT 5 AS a) TO 'f.parquet';
 		PREPARE total AS SELECT sum(a) FROM v; PREPARE above(integer) AS SELECT count(*) FROM t WHERE a > $1;
 		PREPARE direct AS SELECT min(a) FROM t; PREPARE file AS SELECT a FROM f;
-		PREPARE first(integer) AS SELECT a FROM t ORDER BY a LIMIT $1; PREPARE rounded(integer) AS SELECT round(1.256, $1)::text;
+		PREPARE first(integer) AS SELECT a FROM t ORDER BY a LIMIT $1; PREPARE rounded(integer) AS SELECT round(1.256,
+			$1)::text;
 		PREPARE among(integer, integer) AS SELECT count(*) FROM t WHERE a IN ($1, $2);
 		PREPARE zoned AS SELECT extract(epoch FROM timestamptz '1970-01-01 02:00')::integer;
 		PREPARE setting AS SELECT current_setting('application_name'); PREPARE clock AS SELECT now()::text;

@@ -56,39 +56,46 @@ func TestStatementsPastALimitAreRefusedByName(t *testing.T) {
 		code  sqlerr.Code
 		limit string
 	}{
-		"brackets":              {"SELECT " + nest(1001, "(", "1", ")"), tooComplex, "1000"},
-		"CASE":                  {"SELECT " + nest(4000, "CASE WHEN true THEN ", "1", " END"), tooComplex, "1000"},
-		"operators":             {"SELECT 1" + strings.Repeat(" + 1", 4200), tooComplex, "4096"},
-		"prefixes":              {"SELECT " + strings.Repeat("NOT ", 6000) + "true", tooComplex, "5000"},
-		"casts":                 {"SELECT 1" + strings.Repeat("::int", 6000), tooComplex, "5000"},
-		"joins":                 {"SELECT FROM t" + strings.Repeat(" CROSS JOIN t", 6000), tooComplex, "5000"},
-		"set operations":        {"SELECT 1" + strings.Repeat(" EXCEPT SELECT 1", 6000), tooComplex, "5000"},
-		"CTEs":                  {"WITH c0 AS (SELECT 1), " + series(50_001, "c# AS (TABLE c0)", ",") + " SELECT 1", tooComplex, "50000"},
+		"brackets":       {"SELECT " + nest(1001, "(", "1", ")"), tooComplex, "1000"},
+		"CASE":           {"SELECT " + nest(4000, "CASE WHEN true THEN ", "1", " END"), tooComplex, "1000"},
+		"operators":      {"SELECT 1" + strings.Repeat(" + 1", 4200), tooComplex, "4096"},
+		"prefixes":       {"SELECT " + strings.Repeat("NOT ", 6000) + "true", tooComplex, "5000"},
+		"casts":          {"SELECT 1" + strings.Repeat("::int", 6000), tooComplex, "5000"},
+		"joins":          {"SELECT FROM t" + strings.Repeat(" CROSS JOIN t", 6000), tooComplex, "5000"},
+		"set operations": {"SELECT 1" + strings.Repeat(" EXCEPT SELECT 1", 6000), tooComplex, "5000"},
+		"CTEs": {
+			"WITH c0 AS (SELECT 1), " + series(50_001, "c# AS (TABLE c0)", ",") + " SELECT 1", tooComplex, "50000",
+		},
 		"subqueries":            {"SELECT greatest(" + series(2001, "(SELECT #)", ",") + ")", tooComplex, "2000"},
 		"aggregated subqueries": {"SELECT greatest(" + series(2001, "sum((SELECT #))", ",") + ")", tooComplex, "2000"},
 		"hints":                 {"SELECT /*+ " + series(1001, "COALESCE(1)", " ") + " */ 1", tooComplex, "1000"},
-		"windows":               {"SELECT greatest(" + series(1665, "rank() OVER (ORDER BY a + #)", ",") + ") FROM t", tooComplex, "1664"},
-		"doubling operand":      {"SELECT " + nest(60, "nullif(", "a", ", 0)") + " FROM t", tooComplex, "500000"},
-		"doubling views":        {"SELECT FROM v12 x, v12 y", tooComplex, "500000"},
-		"query's columns":       {"SELECT *, * FROM wide", tooWide, "1664"},
-		"join's columns":        {"SELECT FROM " + series(21, "wide w#", ","), tooWide, "32767"},
-		"table's columns":       {"CREATE TABLE wider (" + series(1601, "c# int", ",") + ")", tooWide, "1600"},
-		"grouping sets":         {"SELECT FROM t GROUP BY " + series(13, "CUBE (a)", ","), tooComplex, "4096"},
-		"CUBE":                  {"SELECT FROM t GROUP BY CUBE (" + series(13, "a", ",") + ")", tooWide, "12"},
-		"parameters":            {"SELECT $65536", sqlerr.UndefinedParameter, "65535"},
-		"value":                 {"SELECT repeat('ab', 600000000)", tooLarge, "1 GB"},
-		"JSON text":             {"SELECT ('[' || " + deepJSON + " || ']')::jsonb", tooComplex, "10000"},
-		"JSON built":            {"SELECT json_build_array(" + deepJSON + "::json)", tooComplex, "10000"},
-		"JSON edited":           {"SELECT jsonb_set('[1]', '{0}', " + deepJSON + "::jsonb)", tooComplex, "10000"},
-		"pattern's size":        {"SELECT 'a' ~ repeat('(', 3000000)", tooLarge, "2 MB"},
-		"pattern's depth":       {"SELECT 'a' ~ '" + nest(1001, "(", "a", ")") + "'", sqlerr.InvalidRegularExpression, "1000"},
-		"pattern's count":       {"SELECT 'a' ~ '(a{1000}){1000}'", sqlerr.InvalidRegularExpression, "1000"},
-		"date's template":       {"SELECT to_char(now(), repeat('Y', 2000000))", sqlerr.ProgramLimitExceeded, "1 MB"},
-		"number's template":     {"SELECT to_number('1', repeat('9', 2000000))", sqlerr.ProgramLimitExceeded, "1 MB"},
-		"pattern's classes":     {`SELECT 'a' ~ repeat('\w', 10000)`, sqlerr.ProgramLimitExceeded, "too complex"},
-		"array's depth":         {"SELECT (repeat('{', 1000000) || repeat('}', 1000000))::int[]", sqlerr.FeatureNotSupported, "multidimensional"},
-		"setting":               {"SET my.setting = '" + strings.Repeat("x", 1<<16) + "'", tooLarge, "65536"},
-		"settings":              {series(1000, "SET my.s# = 1", ";"), tooLarge, "1000"},
+		"windows": {
+			"SELECT greatest(" + series(1665, "rank() OVER (ORDER BY a + #)", ",") + ") FROM t", tooComplex, "1664",
+		},
+		"doubling operand": {"SELECT " + nest(60, "nullif(", "a", ", 0)") + " FROM t", tooComplex, "500000"},
+		"doubling views":   {"SELECT FROM v12 x, v12 y", tooComplex, "500000"},
+		"query's columns":  {"SELECT *, * FROM wide", tooWide, "1664"},
+		"join's columns":   {"SELECT FROM " + series(21, "wide w#", ","), tooWide, "32767"},
+		"table's columns":  {"CREATE TABLE wider (" + series(1601, "c# int", ",") + ")", tooWide, "1600"},
+		"grouping sets":    {"SELECT FROM t GROUP BY " + series(13, "CUBE (a)", ","), tooComplex, "4096"},
+		"CUBE":             {"SELECT FROM t GROUP BY CUBE (" + series(13, "a", ",") + ")", tooWide, "12"},
+		"parameters":       {"SELECT $65536", sqlerr.UndefinedParameter, "65535"},
+		"value":            {"SELECT repeat('ab', 600000000)", tooLarge, "1 GB"},
+		"JSON text":        {"SELECT ('[' || " + deepJSON + " || ']')::jsonb", tooComplex, "10000"},
+		"JSON built":       {"SELECT json_build_array(" + deepJSON + "::json)", tooComplex, "10000"},
+		"JSON edited":      {"SELECT jsonb_set('[1]', '{0}', " + deepJSON + "::jsonb)", tooComplex, "10000"},
+		"pattern's size":   {"SELECT 'a' ~ repeat('(', 3000000)", tooLarge, "2 MB"},
+		"pattern's depth": {
+			"SELECT 'a' ~ '" + nest(1001, "(", "a", ")") + "'", sqlerr.InvalidRegularExpression, "1000",
+		},
+		"pattern's count":   {"SELECT 'a' ~ '(a{1000}){1000}'", sqlerr.InvalidRegularExpression, "1000"},
+		"date's template":   {"SELECT to_char(now(), repeat('Y', 2000000))", sqlerr.ProgramLimitExceeded, "1 MB"},
+		"number's template": {"SELECT to_number('1', repeat('9', 2000000))", sqlerr.ProgramLimitExceeded, "1 MB"},
+		"pattern's classes": {`SELECT 'a' ~ repeat('\w', 10000)`, sqlerr.ProgramLimitExceeded, "too complex"},
+		"array's depth": {"SELECT (repeat('{', 1000000) || repeat('}', 1000000))::int[]",
+			sqlerr.FeatureNotSupported, "multidimensional"},
+		"setting":  {"SET my.setting = '" + strings.Repeat("x", 1<<16) + "'", tooLarge, "65536"},
+		"settings": {series(1000, "SET my.s# = 1", ";"), tooLarge, "1000"},
 	} {
 		_, err := c.try(test.sql)
 		pastLimit(t, name, err, test.code, test.limit)
@@ -100,7 +107,8 @@ func TestPlansThatCouldDoubleAtEachLevelDoNot(t *testing.T) {
 	skipIfShort(t)
 	const levels = 40
 	chain := func(step string) string {
-		return "WITH c0 AS (TABLE t), " + series(levels, "c# AS ("+step+")", ",") + fmt.Sprintf(" SELECT count(*) FROM c%d WHERE a > 0", levels)
+		return "WITH c0 AS (TABLE t), " + series(levels, "c# AS ("+step+")", ",") +
+			fmt.Sprintf(" SELECT count(*) FROM c%d WHERE a > 0", levels)
 	}
 	c := openPairs(t)
 	for _, sql := range []string{
@@ -110,7 +118,8 @@ func TestPlansThatCouldDoubleAtEachLevelDoNot(t *testing.T) {
 		chain("SELECT a, (SELECT max(b) FROM c@ y WHERE y.a = x.a) AS b FROM c@ x"),
 		chain("SELECT (a + a) % 7 AS a, b FROM c@"),
 		"SELECT count(*) FROM " + nest(levels, "(SELECT (a + a) % 7 AS a FROM ", "t", " WHERE a > 0) x"),
-		"SELECT count(*) FROM t z WHERE EXISTS (SELECT FROM " + nest(levels, "(SELECT (a + a) % 7 AS a FROM ", "(SELECT z.a * a AS a FROM t) x", ") x") + " WHERE a > 0)",
+		"SELECT count(*) FROM t z WHERE EXISTS (SELECT FROM " +
+			nest(levels, "(SELECT (a + a) % 7 AS a FROM ", "(SELECT z.a * a AS a FROM t) x", ") x") + " WHERE a > 0)",
 		"SELECT count(*) FROM t WHERE " + nest(levels, "a = 1 OR a NOT IN (SELECT -a FROM t WHERE ", "true", ")"),
 		"SELECT count(*) FROM " + series(levels, "t t#", ",") + " WHERE " + series(levels, "t#.a = t1.a", " AND "),
 	} {
@@ -121,7 +130,8 @@ func TestPlansThatCouldDoubleAtEachLevelDoNot(t *testing.T) {
 func TestLongChainsRun(t *testing.T) {
 	skipIfShort(t)
 	c := openPairs(t)
-	c.expect("WITH c0 AS (TABLE t), "+series(3000, "c# AS (SELECT a + 1 AS a FROM c@)", ",")+" SELECT max(a) FROM c3000", "3003")
+	c.expect("WITH c0 AS (TABLE t), "+series(3000, "c# AS (SELECT a + 1 AS a FROM c@)",
+		",")+" SELECT max(a) FROM c3000", "3003")
 	c.expect("SELECT count(*) FROM ("+series(4000, "SELECT #", " UNION ALL ")+") u", "4000")
 	c.expect("SELECT max("+series(4000, "a", " + ")+") FROM t", "12000")
 	c.expect("SELECT "+nest(999, "abs(", "a", ")")+" FROM t WHERE a = 1", "1")
@@ -180,13 +190,15 @@ func BenchmarkLongLists(b *testing.B) {
 
 func TestLongListOfRowsIsJoined(t *testing.T) {
 	c := openTester(t, engine.Config{Threads: 2})
-	c.do("CREATE TABLE t AS SELECT nullif(i % 90, 7) AS a, 'x' || i % 4 AS s, i / 2.0 AS n FROM generate_series(1, 400) i")
+	c.do("CREATE TABLE t AS SELECT nullif(i % 90, 7) AS a, 'x' || i % 4 AS s, i / 2.0 AS n FROM generate_series(1, " +
+		"400) i")
 	for _, condition := range []string{
 		"(a, s) IN (" + series(70, "(#, 'x1')", ",") + ", (1, 'x1'), (2, 'x2'), (5000000003, 'x3'), (NULL, 'x3'))",
 		"a > 1 AND (a + 1, n) IN (" + series(70, "(#, @.5), (#, #.5)", ",") + ", (3, 1.0))",
 	} {
 		joined := "SELECT count(*), sum(n) FROM t WHERE " + condition
-		c.expect(joined, c.do(fmt.Sprintf("SELECT count(*) FILTER (WHERE %s), sum(n) FILTER (WHERE %[1]s) FROM t", condition)))
+		c.expect(joined,
+			c.do(fmt.Sprintf("SELECT count(*) FILTER (WHERE %s), sum(n) FILTER (WHERE %[1]s) FROM t", condition)))
 		if plan := c.do("EXPLAIN " + joined); !strings.Contains(plan, "Join") {
 			t.Errorf("no join in %.300s", plan)
 		}
@@ -208,7 +220,8 @@ func (c *countdown) Err() error {
 
 func TestPlanningStopsWhereverItIsCancelled(t *testing.T) {
 	c := openPairs(t)
-	explain := c.parse("EXPLAIN SELECT (SELECT max(b) FROM t WHERE a < t1.a) FROM " + series(20, "t t#", ",") + " WHERE " + series(20, "t#.a = t1.b", " AND "))
+	explain := c.parse("EXPLAIN SELECT (SELECT max(b) FROM t WHERE a < t1.a) FROM " + series(20, "t t#", ",") +
+		" WHERE " + series(20, "t#.a = t1.b", " AND "))
 	for asked := int64(0); ; asked += 1 + asked/4 {
 		ctx := &countdown{Context: t.Context()}
 		ctx.left.Store(asked)

@@ -11,7 +11,9 @@ import (
 
 // Lineage plans one query and returns its result as an RDD. It runs nothing. Jobs of
 // the database's scheduler can compute the RDD until the session's transaction ends.
-func (s *Session) Lineage(ctx context.Context, text string, params Params) (rows *plan.RDD, columns []Column, err error) {
+func (s *Session) Lineage(
+	ctx context.Context, text string, params Params,
+) (rows *plan.RDD, columns []Column, err error) {
 	err = s.guard(func() error {
 		node, err := parse.ParseOne(text)
 		if err != nil {

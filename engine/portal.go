@@ -40,7 +40,8 @@ type Portal struct {
 
 // Bind makes a portal. A query is planned at once, and any other statement waits for [Session.Resume].
 func (s *Session) Bind(ctx context.Context, name string, prepared *Prepared, params Params) (*Portal, error) {
-	p := &Portal{Name: name, Text: prepared.Text, Columns: prepared.Columns, node: prepared.node, prepared: prepared, params: params}
+	p := &Portal{Name: name, Text: prepared.Text, Columns: prepared.Columns, node: prepared.node,
+		prepared: prepared, params: params}
 	return p, s.request(ctx, p.Text, func(ctx context.Context) (err error) {
 		if name == "" {
 			s.ClosePortal(name)
@@ -154,7 +155,8 @@ func (p *Portal) spent() error {
 
 // read returns the next rows as a result of their own.
 func (p *Portal) read(ctx context.Context, count int64) *Result {
-	return &Result{Columns: p.Columns, Binary: p.Binary, tag: p.result.tag, counted: p.result.counted, source: p.rows.Read(ctx, count)}
+	return &Result{Columns: p.Columns, Binary: p.Binary, tag: p.result.tag, counted: p.result.counted,
+		source: p.rows.Read(ctx, count)}
 }
 
 // ClosePortal closes a portal, if there is one of that name.

@@ -42,7 +42,8 @@ func (s *statement) executePrepared(node *ast.Execute, explain *ast.Explain) (*R
 		elsewhere.Position = 0 // It points into the prepared text.
 		return nil, &elsewhere
 	}
-	if err := checkUnchanged(p.Columns, result.Columns); err != nil && explain == nil && !p.borrowsColumns() && !p.dependsOnValues {
+	if err := checkUnchanged(p.Columns, result.Columns); err != nil && explain == nil && !p.borrowsColumns() &&
+		!p.dependsOnValues {
 		if result.source != nil {
 			result.source.Close()
 		}

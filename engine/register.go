@@ -21,7 +21,9 @@ const maxNameBytes = 63
 
 // Register copies rows into a registered table, in the place of any of that name. The session must be
 // between transactions.
-func (s *Session) Register(ctx context.Context, name string, columns []storage.Column, rows func(vector.Emit) error) error {
+func (s *Session) Register(
+	ctx context.Context, name string, columns []storage.Column, rows func(vector.Emit) error,
+) error {
 	return s.changeRegistered(ctx, func(tables *catalog.Transaction) error {
 		if name == "" || len(name) > maxNameBytes || types.CheckText(name) != nil {
 			return sqlerr.New(sqlerr.InvalidName, "a table's name must be text of 1 to %d bytes", maxNameBytes)
@@ -32,7 +34,8 @@ func (s *Session) Register(ctx context.Context, name string, columns []storage.C
 		if err := ddl.CheckColumns(columns); err != nil {
 			return err
 		}
-		change := tables.NewChange(tables.Create(catalog.Definition{Name: resolve.PublicName(name), Columns: columns}), catalog.Insert)
+		change := tables.NewChange(tables.Create(catalog.Definition{Name: resolve.PublicName(name), Columns: columns}),
+			catalog.Insert)
 		if err := change.Write(storage.Write{Memory: s.db.shared.Memory}, rows); err != nil {
 			return err
 		}

@@ -14,7 +14,8 @@ import (
 func emptyFiles(dir string) (emptied int) {
 	handles, _ := filepath.Glob("/proc/self/fd/*") // The pattern is well formed.
 	for _, handle := range handles {
-		if target, err := os.Readlink(handle); err == nil && strings.HasPrefix(target, dir) && os.Truncate(handle, 0) == nil {
+		if target, err := os.Readlink(handle); err == nil && strings.HasPrefix(target, dir) &&
+			os.Truncate(handle, 0) == nil {
 			emptied++
 		}
 	}
@@ -41,7 +42,8 @@ func TestLostSpillFilesAreRecomputed(t *testing.T) {
 		}})
 		c.do(wideRows)
 		if got := c.do(query); got != want || emptied == 0 {
-			t.Errorf("before partition %d: %d files were emptied, and the rows are right: %t", victim, emptied, got == want)
+			t.Errorf("before partition %d: %d files were emptied, and the rows are right: %t", victim,
+				emptied, got == want)
 		}
 		c.holdsNothing()
 	}

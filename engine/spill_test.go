@@ -19,7 +19,8 @@ import (
 
 const (
 	smallLimit = 2 << 20
-	wideRows   = `CREATE VIEW wide AS SELECT n, n % 2 AS half, nullif(n * 7919 % 10007, 5) AS k, repeat('x', n % 50) || n * 31 % 40000 AS s
+	wideRows   = `CREATE VIEW wide AS SELECT n, n % 2 AS half, nullif(n * 7919 % 10007, 5) AS k, repeat('x',
+		n % 50) || n * 31 % 40000 AS s
 		FROM generate_series(1, 50000) n`
 )
 
@@ -44,18 +45,22 @@ func TestSpillingChangesNoAnswer(t *testing.T) {
 		"SELECT n, s FROM wide ORDER BY s, n LIMIT 700 OFFSET 40000",
 		"SELECT s, count(*), sum(n) FROM wide GROUP BY s ORDER BY s",
 		"SELECT k, string_agg(s, ',' ORDER BY n), median(n) FROM wide GROUP BY k ORDER BY k",
-		"SELECT s, rank() OVER w, sum(n) OVER w, lag(s, 3000) OVER w FROM wide WINDOW w AS (PARTITION BY half ORDER BY k) ORDER BY n",
-		`SELECT half, median(k), mode() WITHIN GROUP (ORDER BY k % 100 DESC), percentile_disc(ARRAY[1, 0.3, NULL]) WITHIN GROUP (ORDER BY s),
+		"SELECT s, rank() OVER w, sum(n) OVER w, lag(s, 3000) OVER w FROM wide WINDOW w AS (PARTITION BY half ORDER " +
+			"BY k) ORDER BY n",
+		`SELECT half, median(k), mode() WITHIN GROUP (ORDER BY k % 100 DESC), percentile_disc(ARRAY[1, 0.3,
+			NULL]) WITHIN GROUP (ORDER BY s),
 			median(DISTINCT k), count(DISTINCT s ORDER BY s) FROM wide GROUP BY ROLLUP (half) ORDER BY half`,
 		"SELECT count(DISTINCT s), sum(DISTINCT n) FROM wide",
 		"SELECT half, count(DISTINCT s), count(DISTINCT k) FROM wide GROUP BY half ORDER BY half",
 		"SELECT count(*), count(a.s), sum(length(b.s)) FROM wide a FULL JOIN wide b ON a.n = b.k",
 		"SELECT /*+ BROADCAST(b) */ count(*), max(b.s) FROM wide a LEFT JOIN wide b ON a.s = b.s",
-		"SELECT count(*), count(found), count(*) FILTER (WHERE found) FROM (SELECT n IN (SELECT k FROM wide) AS found FROM wide) t",
+		"SELECT count(*), count(found), count(*) FILTER (WHERE found) FROM (SELECT n IN (SELECT k FROM wide) AS " +
+			"found FROM wide) t",
 		"SELECT /*+ SHUFFLE_HASH(b) */ count(*), count(g), max(s) FROM generate_series(0, 9) g FULL JOIN " + giant +
 			" ON g % 3 = one AND n % 20000 = g",
 		"SELECT g, (SELECT s FROM wide WHERE n + g = 40000 * g) FROM generate_series(0, 2) g ORDER BY g",
-		"SELECT g FROM generate_series(49998, 50002) g WHERE NOT EXISTS (SELECT FROM wide WHERE n > g AND s > g::text) ORDER BY g",
+		"SELECT g FROM generate_series(49998, 50002) g WHERE NOT EXISTS (SELECT FROM wide WHERE n > g AND s > " +
+			"g::text) ORDER BY g",
 	} {
 		if tight.do(query) != roomy.do(query) {
 			t.Errorf("the answers differ: %s", query)
@@ -70,11 +75,13 @@ func TestSpillingChangesNoAnswer(t *testing.T) {
 func TestWideRowsKeepWithinTheLimit(t *testing.T) {
 	dir := t.TempDir()
 	roomy := openTester(t, engine.Config{Threads: 2, FilesDir: dir})
-	roomy.do("COPY (SELECT n, repeat(md5(n::text), 250) AS s FROM generate_series(1, 2500) n) TO 'p.parquet'; COPY p TO 'c.csv' (HEADER)")
+	roomy.do("COPY (SELECT n, repeat(md5(n::text), 250) AS s FROM generate_series(1, 2500) n) TO 'p.parquet'; COPY p " +
+		"TO 'c.csv' (HEADER)")
 	tight := openTester(t, engine.Config{Threads: 2, FilesDir: dir, MemoryLimit: 8 * smallLimit})
 	const join = "SELECT a.s < b.s FROM p a JOIN %s b ON a.n = b.n + 1 ORDER BY a.n"
 	for _, query := range []string{
-		"SELECT s FROM p ORDER BY n % 7, n", "SELECT lag(s) OVER (ORDER BY n % 7, n) FROM c ORDER BY n", fmt.Sprintf(join, "p"),
+		"SELECT s FROM p ORDER BY n % 7, n", "SELECT lag(s) OVER (ORDER BY n % 7, n) FROM c ORDER BY n",
+		fmt.Sprintf(join, "p"),
 	} {
 		if tight.do(query) != roomy.do(query) {
 			t.Errorf("the answers differ: %s", query)
@@ -94,7 +101,8 @@ func TestWideRowsKeepWithinTheLimit(t *testing.T) {
 func TestWhatCannotSpillIsNamed(t *testing.T) {
 	c := openTester(t, engine.Config{Threads: 2, MemoryLimit: smallLimit})
 	c.do(wideRows)
-	if _, err := c.try("SELECT string_agg(s, s) FROM wide"); codeOf(err) != sqlerr.OutOfMemory || !strings.Contains(err.Error(), "Aggregate") {
+	if _, err := c.try("SELECT string_agg(s, s) FROM wide"); codeOf(err) != sqlerr.OutOfMemory ||
+		!strings.Contains(err.Error(), "Aggregate") {
 		t.Errorf("got %v", err)
 	}
 	c.holdsNothing()
@@ -109,7 +117,8 @@ func TestLargeValuesCountAgainstTheLimit(t *testing.T) {
 	} {
 		c.refuses(query, sqlerr.OutOfMemory)
 	}
-	c.expect("SELECT length(concat(s, '-', s)) FROM (SELECT lpad('', n, 'ab') AS s FROM generate_series(1100000, 1100000) n) t", "2200001")
+	c.expect("SELECT length(concat(s, '-', s)) FROM (SELECT lpad('', n, 'ab') AS s FROM generate_series(1100000, "+
+		"1100000) n) t", "2200001")
 	c.holdsNothing()
 }
 
@@ -152,7 +161,8 @@ func TestRetryAfterSpillingNeverRepeatsOrLosesRows(t *testing.T) {
 		c.do("SET shuffle_partitions = 1")
 		want := c.do(query)
 		for after = 1; after < 200; after += 3 {
-			if got, err := c.try(query); err == nil && got != want || err != nil && (!mayRefuse || codeOf(err) != sqlerr.IOError) {
+			if got, err := c.try(query); err == nil && got != want ||
+				err != nil && (!mayRefuse || codeOf(err) != sqlerr.IOError) {
 				t.Fatalf("%s, failing after %d: got %q, %v", query, after, got, err)
 			}
 		}
@@ -183,7 +193,8 @@ func TestQueriesShareTheLimit(t *testing.T) {
 func TestUnreadResultsGiveWay(t *testing.T) {
 	c := openTester(t, engine.Config{Threads: 2, MemoryLimit: 4 * smallLimit, Testing: engine.Testing{BatchRows: 256}})
 	c.do(wideRows)
-	const query = "SELECT /*+ BROADCAST(b) */ a.s, b.s FROM wide a JOIN (SELECT * FROM wide WHERE n <= 10000) b ON a.n % 10000 + 1 = b.n"
+	const query = "SELECT /*+ BROADCAST(b) */ a.s, b.s FROM wide a JOIN (SELECT * FROM wide WHERE n <= 10000) b ON " +
+		"a.n % 10000 + 1 = b.n"
 	results, rows := make([]*engine.Result, 16), make([]int, 16)
 	for i := range results {
 		results[i] = c.another().begin(t.Context(), query)
@@ -233,7 +244,8 @@ func TestWideWorkFitsTheLimit(t *testing.T) {
 	c.do("CREATE TABLE sums AS SELECT " + sums + " FROM generate_series(1, 10000) g")
 	c.expect("SELECT c0, c499 FROM sums", "20|20")
 	columns := list(200, func(i int) string { return fmt.Sprintf("g::bigint * %d c%d", i+1, i) })
-	c.do("CREATE TABLE wide AS SELECT " + columns + " FROM generate_series(1, 20000) g; UPDATE wide SET c1 = 0 WHERE c0 = 5")
+	c.do("CREATE TABLE wide AS SELECT " + columns +
+		" FROM generate_series(1, 20000) g; UPDATE wide SET c1 = 0 WHERE c0 = 5")
 	c.expect("SELECT count(*), min(c1) FROM wide", "20000|0")
 	c.refuses("SELECT max(length(repeat('x', 100000 + g))) FROM generate_series(1, 2000) g", sqlerr.OutOfMemory)
 	c.refuses("SELECT jsonb_pretty((repeat('[', 5000) || repeat(']', 5000))::jsonb)", sqlerr.OutOfMemory)

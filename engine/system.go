@@ -57,7 +57,9 @@ func (c *caller) Configure(name, value string, local bool) (string, error) {
 		return "", err
 	}
 	// A later change hides an earlier one of its kind, so a call per row takes no memory.
-	c.pending = slices.DeleteFunc(c.pending, func(earlier settingChange) bool { return earlier.name == name && earlier.local == local })
+	c.pending = slices.DeleteFunc(c.pending, func(earlier settingChange) bool {
+		return earlier.name == name && earlier.local == local
+	})
 	c.settings, c.pending = changed, append(c.pending, settingChange{name, value, local})
 	value, _ = changed.Lookup(name)
 	return value, nil
@@ -80,7 +82,9 @@ func (s *statement) configure() error {
 func (c *caller) Statements() (list []pgcatalog.Statement) {
 	for _, name := range slices.Sorted(maps.Keys(c.session.prepared)) {
 		if p := c.session.prepared[name]; name != "" {
-			list = append(list, pgcatalog.Statement{Name: name, Text: p.Text, ParamTypes: p.ParamTypes, Made: p.Made, FromSQL: p.FromSQL})
+			list = append(list, pgcatalog.Statement{
+				Name: name, Text: p.Text, ParamTypes: p.ParamTypes, Made: p.Made, FromSQL: p.FromSQL,
+			})
 		}
 	}
 	return list
@@ -89,7 +93,9 @@ func (c *caller) Statements() (list []pgcatalog.Statement) {
 func (c *caller) Cursors() (list []pgcatalog.Cursor) {
 	for _, name := range slices.Sorted(maps.Keys(c.session.portals)) {
 		if p := c.session.portals[name]; name != "" {
-			list = append(list, pgcatalog.Cursor{Name: name, Text: p.Text, Hold: p.Hold, Binary: p.Binary, Made: p.Made})
+			list = append(list, pgcatalog.Cursor{
+				Name: name, Text: p.Text, Hold: p.Hold, Binary: p.Binary, Made: p.Made,
+			})
 		}
 	}
 	return list

@@ -33,8 +33,10 @@ func TestFileTablesAreInTheCatalog(t *testing.T) {
 	f.write("broken.parquet", "not a table")
 	f.write("twice.csv", "n\n1\n")
 	f.write("twice.tsv", "n\n1\n")
-	f.expect("select relname, relnatts from pg_class where relnamespace = 'public'::regnamespace order by 1", "Sales|3 broken|0 notes|1 twice|0")
-	f.expect("select column_name, data_type from information_schema.columns where table_name = 'Sales' order by ordinal_position",
+	f.expect("select relname, relnatts from pg_class where relnamespace = 'public'::regnamespace order by 1",
+		"Sales|3 broken|0 notes|1 twice|0")
+	f.expect("select column_name, data_type from information_schema.columns where table_name = 'Sales' order by "+
+		"ordinal_position",
 		"Id|bigint relname|text class|text")
 	f.expect("select 'sales'::regclass, pg_table_size('notes'), has_table_privilege('notes', 'insert')", `"Sales"|4|f`)
 
@@ -64,7 +66,8 @@ func TestStoredOIDsAndCatalogViewsOutlastTheProcess(t *testing.T) {
 	var before string
 	t.Run("write", func(t *testing.T) {
 		c := openTester(t, config)
-		c.do("create view mine as select oid, relname, relkind from pg_class where relnamespace = 'public'::regnamespace")
+		c.do("create view mine as select oid, relname, relkind from pg_class where relnamespace = " +
+			"'public'::regnamespace")
 		before = c.do("table mine")
 	})
 	openTester(t, config).expect("table mine", before)
@@ -73,8 +76,10 @@ func TestStoredOIDsAndCatalogViewsOutlastTheProcess(t *testing.T) {
 func TestSystemRelationsCannotBeChanged(t *testing.T) {
 	c := openTester(t, engine.Config{})
 	for _, statement := range []string{
-		"insert into pg_class (oid) values (1)", "delete from pg_type", "update pg_type set typlen = 0", "truncate pg_index",
-		"drop view pg_tables", "alter table pg_class rename to x", "cache table pg_class", "create view information_schema.v as select 1",
+		"insert into pg_class (oid) values (1)", "delete from pg_type", "update pg_type set typlen = 0",
+		"truncate pg_index",
+		"drop view pg_tables", "alter table pg_class rename to x", "cache table pg_class",
+		"create view information_schema.v as select 1",
 	} {
 		c.refuses(statement, sqlerr.InsufficientPrivilege)
 	}

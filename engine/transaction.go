@@ -137,7 +137,9 @@ func (s *statement) endBlock(node *ast.Transaction) (*Result, error) {
 	}
 	ended := s.tx.Settings
 	s.tx = s.session.state.Begin()
-	return done(tag), s.beginBlock(&ast.Transaction{Isolation: ended.Isolation(), ReadOnly: ended.ReadOnly(), ReadWrite: !ended.ReadOnly()})
+	return done(tag), s.beginBlock(&ast.Transaction{
+		Isolation: ended.Isolation(), ReadOnly: ended.ReadOnly(), ReadWrite: !ended.ReadOnly(),
+	})
 }
 
 // inBlock reports whether the transaction holds more than this statement, by BEGIN or by one query's text.

@@ -44,11 +44,13 @@ type Output[B any] struct {
 // NewOutput returns an empty output whose bytes count in account under the name holder.
 func (s *Store[B]) NewOutput(account *memory.Account, holder string) *Output[B] {
 	return &Output[B]{
-		store: s, buckets: make([][]Block[B], s.buckets), sizes: make([]Size, s.buckets), reserved: account.Reserve(holder),
+		store: s, buckets: make([][]Block[B], s.buckets), sizes: make([]Size, s.buckets),
+		reserved: account.Reserve(holder),
 	}
 }
 
-// Add appends a block to a bucket and takes ownership of it. If memory is short and the store has a Codec, it goes to disk.
+// Add appends a block to a bucket and takes ownership of it. If memory is short and the store has a Codec, it goes to
+// disk.
 func (o *Output[B]) Add(bucket int, value B, size Size) error {
 	block := Block[B]{value: value, output: o}
 	if codec := o.store.Codec; codec == nil {

@@ -12,7 +12,8 @@ import (
 var ErrMissing = errors.New("shuffle output is missing")
 
 // ErrUnrepeatable reports lost output that other tasks may have read, and that need not come out the same again.
-var ErrUnrepeatable = errors.New("lost shuffle output cannot be rebuilt, since spilling has changed the order of its rows")
+var ErrUnrepeatable = errors.New(
+	"lost shuffle output cannot be rebuilt, since spilling has changed the order of its rows")
 
 // Region is a rectangle of a shuffle's grid. Each range excludes its end.
 type Region struct {
@@ -73,7 +74,8 @@ func (s *Store[B]) Publish(mapPartition int, output *Output[B]) (replaced bool, 
 		return false, ErrUnrepeatable
 	}
 	output.published = true
-	s.outputs[mapPartition], s.sizes[mapPartition], s.unrepeatable[mapPartition] = output, output.sizes, output.Unrepeatable
+	s.outputs[mapPartition], s.sizes[mapPartition], s.unrepeatable[mapPartition] = output, output.sizes,
+		output.Unrepeatable
 	return replaced, nil
 }
 

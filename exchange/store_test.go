@@ -39,10 +39,12 @@ func TestStore(t *testing.T) {
 		t.Errorf("a first or a repeated output counted as a replacement, or %d bytes is not 900", account.Used())
 	}
 	store.Drop(0)
-	if got, err := read(Region{FromMap: 1, ToMap: 3, FromBucket: 1, ToBucket: 3}); err != nil || !slices.Equal(got, []int{11, 21, 12, 22}) {
+	if got, err := read(Region{FromMap: 1, ToMap: 3, FromBucket: 1, ToBucket: 3}); err != nil ||
+		!slices.Equal(got, []int{11, 21, 12, 22}) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if got, err := read(store.Bucket(1)); got != nil || !errors.Is(err, ErrMissing) || !slices.Equal(store.Missing(), []int{0}) {
+	if got, err := read(store.Bucket(1)); got != nil || !errors.Is(err, ErrMissing) ||
+		!slices.Equal(store.Missing(), []int{0}) {
 		t.Errorf("after a loss: got %v, %v", got, err)
 	}
 	if size := store.Size(store.All()); size != (Size{9, 900}) || account.Used() != 600 || !publish(0) {
@@ -80,7 +82,8 @@ func TestLostSpillFileLosesItsOutput(t *testing.T) {
 		if store.file.Close(); !errors.Is(read(), ErrMissing) || len(store.Missing()) != 1 {
 			t.Errorf("the output is still held")
 		}
-		if err := errors.Join(publish(), read()); errors.Is(err, ErrUnrepeatable) != unrepeatable || !unrepeatable && rows != 14 {
+		if err := errors.Join(publish(), read()); errors.Is(err, ErrUnrepeatable) != unrepeatable ||
+			!unrepeatable && rows != 14 {
 			t.Errorf("unrepeatable %t: %d rows, error %v", unrepeatable, rows, err)
 		}
 		store.Free()

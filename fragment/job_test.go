@@ -22,20 +22,24 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // numbers counts up from 0, with each values in a partition.
 func numbers(partitions, each int) *lineage.RDD[int] {
-	return lineage.New(lineage.Node{Name: "numbers", Partitions: partitions}, func(_ *lineage.Task, partition int, emit func(int) error) error {
-		for i := range each {
-			if err := emit(partition*each + i); err != nil {
-				return err
+	return lineage.New(lineage.Node{Name: "numbers", Partitions: partitions},
+		func(_ *lineage.Task, partition int, emit func(int) error) error {
+			for i := range each {
+				if err := emit(partition*each + i); err != nil {
+					return err
+				}
 			}
-		}
-		return nil
-	})
+			return nil
+		})
 }
 
 func scatter(parent *lineage.RDD[int], buckets int) *lineage.ShuffleOf[int] {
-	return lineage.NewShuffle(parent.Node, exchange.Hash, buckets, func(task *lineage.Task, partition int, out *exchange.Output[int]) error {
-		return parent.Compute(task, partition, func(i int) error { return out.Add(i%buckets, i, exchange.Size{Rows: 1, Bytes: 8}) })
-	})
+	return lineage.NewShuffle(parent.Node, exchange.Hash, buckets,
+		func(task *lineage.Task, partition int, out *exchange.Output[int]) error {
+			return parent.Compute(task, partition, func(i int) error {
+				return out.Add(i%buckets, i, exchange.Size{Rows: 1, Bytes: 8})
+			})
+		})
 }
 
 func read(shuffle *lineage.ShuffleOf[int]) *lineage.RDD[int] {
@@ -82,11 +86,13 @@ func TestCutGivesEachShuffleOneStage(t *testing.T) {
 			parents = append(parents, parent.ID)
 		}
 		got = append(got, fmt.Sprint(stage.ID, " ", stage.Kind(), " ", stage.Final.Partitions, parents))
-		if ran, _ := job.Metrics().Stage(stage.Output); ran.ID != i || !slices.Equal(ran.Parents, parents) || len(ran.Tasks) != stage.Final.Partitions {
+		if ran, _ := job.Metrics().Stage(stage.Output); ran.ID != i || !slices.Equal(ran.Parents, parents) ||
+			len(ran.Tasks) != stage.Final.Partitions {
 			t.Errorf("stage %d ran as %+v", i, ran)
 		}
 	}
-	if want := []string{"0 ShuffleMapStage 3 []", "1 ShuffleMapStage 2 [0]", "2 ResultStage 8 [1 0]"}; !slices.Equal(got, want) {
+	if want := []string{"0 ShuffleMapStage 3 []", "1 ShuffleMapStage 2 [0]",
+		"2 ResultStage 8 [1 0]"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -177,7 +183,9 @@ func TestPanicFailsItsJobAlone(t *testing.T) {
 
 func TestOnlyPassingFailuresAreRetried(t *testing.T) {
 	plain, sql := errors.New("plain"), sqlerr.New(sqlerr.InternalError, "sql")
-	for failure, want := range map[error]int{plain: 1, sql: 1, &lineage.TransientError{Err: sql}: 1, &lineage.TransientError{Err: plain}: 4} {
+	for failure, want := range map[error]int{
+		plain: 1, sql: 1, &lineage.TransientError{Err: sql}: 1, &lineage.TransientError{Err: plain}: 4,
+	} {
 		attempts := 0
 		err := runTasks(newJob(t, newScheduler(2)), 1, func(*lineage.Task) error {
 			attempts++
@@ -211,7 +219,8 @@ func TestSubmittedStagesRunTogetherAndOnce(t *testing.T) {
 	if size := quick.Size(quick.Bucket(0)); size != (exchange.Size{Rows: 5, Bytes: 40}) {
 		t.Errorf("bucket 0 has %+v", size)
 	}
-	if got, err := drain(job, lineage.Union("union", read(quick), read(slow))); fmt.Sprint(got) != "[0 2 4 6 8 1 3 5 7 9]" {
+	if got, err := drain(job,
+		lineage.Union("union", read(quick), read(slow))); fmt.Sprint(got) != "[0 2 4 6 8 1 3 5 7 9]" {
 		t.Errorf("got %v, %v", got, err)
 	}
 	written, _ := job.Metrics().Stage(quick.Shuffle)
@@ -230,13 +239,14 @@ func TestSubmittedStagesRunTogetherAndOnce(t *testing.T) {
 func TestOnlyTheLostMapPartitionIsRecomputed(t *testing.T) {
 	first := scatter(numbers(4, 5), 3)
 	second := scatter(read(first), 2)
-	job := newJob(t, fragment.NewScheduler(fragment.Config{Threads: 1, Faults: func(stage *fragment.Stage, partition, attempt int) fragment.Fault {
-		if stage.Output == nil && partition == 1 && attempt == 0 {
-			first.Drop(3)
-			second.Drop(1)
-		}
-		return fragment.Fault{}
-	}}))
+	job := newJob(t, fragment.NewScheduler(fragment.Config{Threads: 1,
+		Faults: func(stage *fragment.Stage, partition, attempt int) fragment.Fault {
+			if stage.Output == nil && partition == 1 && attempt == 0 {
+				first.Drop(3)
+				second.Drop(1)
+			}
+			return fragment.Fault{}
+		}}))
 	if got, err := drain(job, read(second)); len(got) != 20 || err != nil {
 		t.Fatalf("got %v, %v", got, err)
 	}
@@ -256,7 +266,9 @@ func TestSharedValueIsBuiltOnceWithHelp(t *testing.T) {
 		job := scheduler.NewJob(t.Context())
 		defer job.Close()
 		return runTasks(job, 20, func(task *lineage.Task) error {
-			value, err := shared.Get(task, func(parallel lineage.Parallel) (int, error) { return build(task, parallel) })
+			value, err := shared.Get(task, func(parallel lineage.Parallel) (int, error) {
+				return build(task, parallel)
+			})
 			if err == nil && value != 42 {
 				return fmt.Errorf("got %d", value)
 			}

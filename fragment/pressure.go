@@ -137,7 +137,9 @@ func relieve(stalled []*Job, used, limit int64) {
 	}
 	slices.SortFunc(stalled, func(a, b *Job) int { return cmp.Compare(working(b), working(a)) })
 	ask := func(step yielding) bool {
-		i := slices.IndexFunc(stalled, func(job *Job) bool { return job.yielded < step && working(job) > worthRelief.Of(limit) })
+		i := slices.IndexFunc(stalled, func(job *Job) bool {
+			return job.yielded < step && working(job) > worthRelief.Of(limit)
+		})
 		if i >= 0 {
 			stalled[i].yield(step)
 		}
@@ -178,7 +180,9 @@ func (j *Job) narrow() bool {
 	defer j.scheduler.mu.Unlock()
 	if !j.is(preempted) && len(j.workers) > 1 {
 		j.width = len(j.workers) / 2
-		slices.SortFunc(j.workers, func(a, b *worker) int { return cmp.Or(a.stage.ID-b.stage.ID, a.partition-b.partition) })
+		slices.SortFunc(j.workers, func(a, b *worker) int {
+			return cmp.Or(a.stage.ID-b.stage.ID, a.partition-b.partition)
+		})
 		for _, w := range j.workers[j.width:] {
 			w.preempt()
 		}
@@ -190,5 +194,7 @@ func (j *Job) narrow() bool {
 // blocked, one that comes before those of its stage always may, since they could be waiting for it.
 func (j *Job) hasRoomFor(stage *stageRun) bool {
 	return len(j.workers) < j.width || j.slots+len(j.resuming) == 0 && !j.is(preempted) &&
-		!slices.ContainsFunc(j.workers, func(w *worker) bool { return w.stage == stage && w.partition < stage.pending[0] })
+		!slices.ContainsFunc(j.workers, func(w *worker) bool {
+			return w.stage == stage && w.partition < stage.pending[0]
+		})
 }

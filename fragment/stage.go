@@ -56,7 +56,8 @@ func (r *stageRun) canStart(limit int) bool {
 // track returns the progress of a stage of the job's graph, and begins that of any new ones.
 func (j *Job) track(stage *Stage) *stageRun {
 	for _, added := range j.graph.stages[len(j.stages):] {
-		run := &stageRun{Stage: added, memory: j.memory.Child(), horizon: math.MaxInt, partitions: make([]partitionRun, added.Final.Partitions)}
+		run := &stageRun{Stage: added, memory: j.memory.Child(), horizon: math.MaxInt,
+			partitions: make([]partitionRun, added.Final.Partitions)}
 		if added.Output != nil {
 			run.run = added.Output.Write
 		}
@@ -124,7 +125,8 @@ func (j *Job) retry(stage *stageRun, partition int, err error) {
 		state.failures++
 	}
 	if state.failures == maxFailures || state.losses == maxLosses {
-		j.fail(fmt.Errorf("stage %d, partition %d, failed %d times: %w", stage.ID, partition, state.failures+state.losses, err))
+		j.fail(fmt.Errorf("stage %d, partition %d, failed %d times: %w", stage.ID, partition,
+			state.failures+state.losses, err))
 		return
 	}
 	j.schedule(stage, []int{partition})

@@ -16,7 +16,8 @@ import (
 var errDiverged = errors.New("a retried task did not repeat the rows that it had already delivered")
 
 func unrepeatable() error {
-	return sqlerr.New(sqlerr.IOError, "a task failed after some of its rows were sent, and spilling has changed their order").
+	return sqlerr.New(sqlerr.IOError,
+		"a task failed after some of its rows were sent, and spilling has changed their order").
 		WithHint("Run the query again.")
 }
 

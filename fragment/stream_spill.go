@@ -13,7 +13,8 @@ const (
 	flowing yielding = iota
 	// suspended has preempted the tasks of later partitions, and keeps its buffer on disk.
 	suspended
-	// draining also lets the task of the partition being read run to its end, with the rest of its values going to disk.
+	// draining also lets the task of the partition being read run to its end, with the rest of its values going to
+	// disk.
 	draining
 )
 
@@ -92,7 +93,8 @@ func (s *Stream[T]) load(h held[T]) (T, error) {
 	}
 	value, err := s.buffer.Codec.Read(*h.extent)
 	if err != nil {
-		return value, sqlerr.New(sqlerr.IOError, "could not read the result back: %v", err).WithHint("Run the query again.")
+		return value, sqlerr.New(sqlerr.IOError, "could not read the result back: %v", err).
+			WithHint("Run the query again.")
 	}
 	return value, nil
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
 
-var smallBuffer = fragment.Buffer[int]{Bytes: 32, Keep: func(i int) (int, exchange.Size) { return i, exchange.Size{Rows: 1, Bytes: 8} }}
+var smallBuffer = fragment.Buffer[int]{Bytes: 32, Keep: func(i int) (int, exchange.Size) {
+	return i, exchange.Size{Rows: 1, Bytes: 8}
+}}
 
 func drain(job *fragment.Job, final *lineage.RDD[int]) (values []int, err error) {
 	stream := fragment.NewStream(job, final, smallBuffer)
@@ -49,7 +51,8 @@ func TestSuspendedStreamsHoldNoSlot(t *testing.T) {
 		}
 		streams = append(streams, stream)
 	}
-	if got, err := drain(newJob(t, scheduler), numbers(50, 20)); len(got) != 1000 || !slices.IsSorted(got) || err != nil {
+	if got, err := drain(newJob(t, scheduler), numbers(50, 20)); len(got) != 1000 ||
+		!slices.IsSorted(got) || err != nil {
 		t.Errorf("got %d values, %v", len(got), err)
 	}
 	if made.Load() > 3*16 || runtime.NumGoroutine() > 50 {

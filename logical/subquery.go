@@ -11,7 +11,8 @@ import (
 const MaxSubqueries = 2000
 
 // ErrTooManySubqueries refuses a clause past [MaxSubqueries].
-var ErrTooManySubqueries = sqlerr.New(sqlerr.StatementTooComplex, "one clause can have at most %d subqueries", MaxSubqueries)
+var ErrTooManySubqueries = sqlerr.New(sqlerr.StatementTooComplex,
+	"one clause can have at most %d subqueries", MaxSubqueries)
 
 // SubqueryKind says what a subquery's rows are turned into.
 type SubqueryKind uint8

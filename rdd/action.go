@@ -153,25 +153,27 @@ func (r *RDD[T]) All(ctx context.Context) iter.Seq2[T, error] {
 // stream hands values over in chunks, so that its lock is not taken for each.
 func (r *RDD[T]) stream(job *fragment.Job, yield func(T, error) bool) error {
 	const chunkValues, bufferedChunks = 256, 256
-	chunks := &lineage.RDD[[]T]{Node: r.lineage.Node, Compute: func(task *lineage.Task, partition int, emit func([]T) error) error {
-		var chunk []T
-		err := r.lineage.Compute(task, partition, func(value T) error {
-			if chunk = append(chunk, value); len(chunk) < chunkValues {
-				return nil
+	chunks := &lineage.RDD[[]T]{Node: r.lineage.Node,
+		Compute: func(task *lineage.Task, partition int, emit func([]T) error) error {
+			var chunk []T
+			err := r.lineage.Compute(task, partition, func(value T) error {
+				if chunk = append(chunk, value); len(chunk) < chunkValues {
+					return nil
+				}
+				full := chunk
+				chunk = chunk[:0]
+				return emit(full)
+			})
+			if err != nil {
+				return err
 			}
-			full := chunk
-			chunk = chunk[:0]
-			return emit(full)
-		})
-		if err != nil {
-			return err
-		}
-		return emit(chunk)
-	}}
-	stream := fragment.NewStream(job, chunks, fragment.Buffer[[]T]{Values: bufferedChunks, Keep: func(chunk []T) ([]T, exchange.Size) {
-		chunk = slices.Clone(chunk)
-		return chunk, exchange.Size{Rows: int64(len(chunk)), Bytes: bytesOf(chunk)}
-	}})
+			return emit(chunk)
+		}}
+	stream := fragment.NewStream(job, chunks,
+		fragment.Buffer[[]T]{Values: bufferedChunks, Keep: func(chunk []T) ([]T, exchange.Size) {
+			chunk = slices.Clone(chunk)
+			return chunk, exchange.Size{Rows: int64(len(chunk)), Bytes: bytesOf(chunk)}
+		}})
 	defer stream.Close()
 	for {
 		chunk, err := stream.Next()

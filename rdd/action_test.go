@@ -79,17 +79,18 @@ func TestFusedChainHoldsNoWholePartition(t *testing.T) {
 	// The partitions have no end, so any step that gathered one would never pass a value on.
 	var made atomic.Int64
 	doubled := rdd.Map(counted(endless(newContext(), 1), &made), func(i int) int { return 2 * i })
-	chain := rdd.MapPartitions(doubled.Union(doubled).Coalesce(1, false), func(_ context.Context, in iter.Seq[int], yield func(int) bool) error {
-		for value := range in {
-			if ahead := made.Load() - int64(value/2); ahead != 1 {
-				return fmt.Errorf("%d values are in flight", ahead)
+	chain := rdd.MapPartitions(doubled.Union(doubled).Coalesce(1, false),
+		func(_ context.Context, in iter.Seq[int], yield func(int) bool) error {
+			for value := range in {
+				if ahead := made.Load() - int64(value/2); ahead != 1 {
+					return fmt.Errorf("%d values are in flight", ahead)
+				}
+				if !yield(value) {
+					break
+				}
 			}
-			if !yield(value) {
-				break
-			}
-		}
-		return nil
-	})
+			return nil
+		})
 	ctx, job := observed(t)
 	if got, err := chain.Take(ctx, 10_000); err != nil || len(got) != 10_000 || job.Stages[0].PeakMemoryBytes != 0 {
 		t.Errorf("%d values, %v, %+v", len(got), err, job)
@@ -134,13 +135,14 @@ func TestFailuresOfUserFunctions(t *testing.T) {
 	var calls atomic.Int64
 	failing := func(err error, times int64) *rdd.RDD[int] {
 		calls.Store(0)
-		return rdd.MapPartitionsWithIndex(numbers(c, 3000, 3), func(_ context.Context, index int, in iter.Seq[int], yield func(int) bool) error {
-			in(yield)
-			if index == 1 && calls.Add(1) <= times {
-				return err
-			}
-			return nil
-		})
+		return rdd.MapPartitionsWithIndex(numbers(c, 3000, 3),
+			func(_ context.Context, index int, in iter.Seq[int], yield func(int) bool) error {
+				in(yield)
+				if index == 1 && calls.Add(1) <= times {
+					return err
+				}
+				return nil
+			})
 	}
 	if _, err := drain(t.Context(), failing(io.EOF, 1)); err == nil || calls.Load() != 1 {
 		t.Errorf("ordinary error: %v after %d calls", err, calls.Load())
@@ -156,7 +158,8 @@ func TestFailuresOfUserFunctions(t *testing.T) {
 func TestMisuseFailsTheAction(t *testing.T) {
 	c := newContext()
 	missing := rdd.Map(rdd.TextFile(c, filepath.Join(t.TempDir(), "absent")), withValue(1))
-	if _, err := rdd.SortByKey(rdd.Join(keyed(c, "a", 1), rdd.Distinct(missing))).Take(t.Context(), 1); !errors.Is(err, os.ErrNotExist) {
+	if _, err := rdd.SortByKey(rdd.Join(keyed(c, "a", 1), rdd.Distinct(missing))).
+		Take(t.Context(), 1); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("got %v", err)
 	}
 	fails(t, numbers(c, 1, 0).Coalesce(1, false), "rdd: Parallelize: the number of partitions")
@@ -183,7 +186,8 @@ func TestTextFileSplitsAtLineEnds(t *testing.T) {
 		if err := os.WriteFile(path, []byte(text.String()), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if got, _ := collect(t, rdd.TextFile(newContext(), path, rdd.Partitions(1+random.IntN(40)))); !slices.Equal(got, want) {
+		if got, _ := collect(t,
+			rdd.TextFile(newContext(), path, rdd.Partitions(1+random.IntN(40)))); !slices.Equal(got, want) {
 			t.Fatalf("got %d lines, want %d", len(got), len(want))
 		}
 	}

@@ -36,7 +36,8 @@ type blockCodec struct{}
 func (blockCodec) Held(b block) int64 { return int64(cap(b.data)) }
 
 func (blockCodec) Write(file *spill.File, b block) (spill.Extent, error) {
-	return file.Append(encoding.NativeEndian.AppendUint64(encoding.NativeEndian.AppendUint64(b.data, uint64(b.rows)), uint64(b.last)))
+	return file.Append(encoding.NativeEndian.AppendUint64(encoding.NativeEndian.AppendUint64(b.data, uint64(b.rows)),
+		uint64(b.last)))
 }
 
 func (blockCodec) Read(extent spill.Extent) (block, error) {
@@ -45,7 +46,8 @@ func (blockCodec) Read(extent spill.Extent) (block, error) {
 		return block{}, err
 	}
 	end := len(data) - 16
-	return block{data: data[:end], rows: int(encoding.NativeEndian.Uint64(data[end:])), last: int(encoding.NativeEndian.Uint64(data[end+8:]))}, nil
+	return block{data: data[:end], rows: int(encoding.NativeEndian.Uint64(data[end:])),
+		last: int(encoding.NativeEndian.Uint64(data[end+8:]))}, nil
 }
 
 func codecFor[T any](c *Context) (codec.Codec[T], error) {
@@ -66,7 +68,9 @@ type blockWriter[T any] struct {
 	value T
 }
 
-func newBlockWriter[T any](task *lineage.Task, c codec.Codec[T], buckets int, send func(int, block) error) *blockWriter[T] {
+func newBlockWriter[T any](
+	task *lineage.Task, c codec.Codec[T], buckets int, send func(int, block) error,
+) *blockWriter[T] {
 	w := &blockWriter[T]{codec: c, open: make([]block, buckets), full: blockBytes, send: send}
 	if limit := task.Memory().Limit(); limit > 0 {
 		w.full = int(max(min(memory.OpenBlocks.Of(limit)/int64(buckets), blockBytes), leastBlockBytes))
@@ -74,7 +78,9 @@ func newBlockWriter[T any](task *lineage.Task, c codec.Codec[T], buckets int, se
 	return w
 }
 
-func shuffleWriter[T any](task *lineage.Task, c codec.Codec[T], buckets int, out *exchange.Output[block]) *blockWriter[T] {
+func shuffleWriter[T any](
+	task *lineage.Task, c codec.Codec[T], buckets int, out *exchange.Output[block],
+) *blockWriter[T] {
 	return newBlockWriter(task, c, buckets, func(bucket int, b block) error { return out.Add(bucket, b, b.size()) })
 }
 

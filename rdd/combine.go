@@ -14,7 +14,9 @@ func ReduceByKey[K comparable, V any](r *RDD[Pair[K, V]], merge func(V, V) V, op
 // AggregateByKey folds the values of each key into an accumulator. In each
 // partition it starts from zero() and calls add; the accumulators are then
 // shuffled and joined by merge. add and merge may change their first argument.
-func AggregateByKey[K comparable, V, A any](r *RDD[Pair[K, V]], zero func() A, add func(A, V) A, merge func(A, A) A, options ...Option) *RDD[Pair[K, A]] {
+func AggregateByKey[K comparable, V, A any](
+	r *RDD[Pair[K, V]], zero func() A, add func(A, V) A, merge func(A, A) A, options ...Option,
+) *RDD[Pair[K, A]] {
 	return combineByKey(r, "AggregateByKey", func(value V) A { return add(zero(), value) }, add, merge, options)
 }
 
@@ -40,14 +42,17 @@ func Distinct[T comparable](r *RDD[T], options ...Option) *RDD[T] {
 	if result.Partitioner != node.Partitioner {
 		result.Partitioner = unpartitioned // it hashed whole elements, not their keys
 	}
-	return &RDD[T]{context: r.context, err: distinct.err, lineage: lineage.New(result, func(task *lineage.Task, partition int, emit func(T) error) error {
-		return distinct.lineage.Compute(task, partition, func(p Pair[T, none]) error { return emit(p.Key) })
-	})}
+	return &RDD[T]{context: r.context, err: distinct.err,
+		lineage: lineage.New(result, func(task *lineage.Task, partition int, emit func(T) error) error {
+			return distinct.lineage.Compute(task, partition, func(p Pair[T, none]) error { return emit(p.Key) })
+		})}
 }
 
 func identity[T any](value T) T { return value }
 
-func combineByKey[K comparable, V, A any](r *RDD[Pair[K, V]], name string, start func(V) A, add func(A, V) A, merge func(A, A) A, options []Option) *RDD[Pair[K, A]] {
+func combineByKey[K comparable, V, A any](
+	r *RDD[Pair[K, V]], name string, start func(V) A, add func(A, V) A, merge func(A, A) A, options []Option,
+) *RDD[Pair[K, A]] {
 	target, err := choosePartitioner(options, r.lineage.Node)
 	if err != nil || r.err != nil {
 		return invalid[Pair[K, A]](r.context, name, err, r.err)
@@ -58,7 +63,8 @@ func combineByKey[K comparable, V, A any](r *RDD[Pair[K, V]], name string, start
 		return keyed(r.context, name, target, combiner[K, V, A]{name, own, start, add}.whole(in), in.dependency)
 	}
 	mapSide := combiner[K, V, A]{name, own, start, add}.partly(r.lineage.Compute, partial.weighs)
-	in, err := hashShuffle(r.context, &lineage.RDD[Pair[K, A]]{Node: r.lineage.Node, Compute: mapSide}, target.Partitions)
+	in, err := hashShuffle(r.context, &lineage.RDD[Pair[K, A]]{Node: r.lineage.Node, Compute: mapSide},
+		target.Partitions)
 	if err != nil {
 		return invalid[Pair[K, A]](r.context, name, err)
 	}
@@ -113,7 +119,9 @@ func (c combiner[K, V, A]) partly(source lineage.Compute[Pair[K, V]], weigh bool
 }
 
 // fold adds a partition to a table, and calls grown after each batch of it.
-func (c combiner[K, V, A]) fold(task *lineage.Task, source lineage.Compute[Pair[K, V]], partition int, t *table[K, A], grown func() error) error {
+func (c combiner[K, V, A]) fold(
+	task *lineage.Task, source lineage.Compute[Pair[K, V]], partition int, t *table[K, A], grown func() error,
+) error {
 	started := 0
 	return lookUp(task, source, partition, t, addMissing, func(pairs []Pair[K, V], indexes []int) error {
 		for i, index := range indexes {

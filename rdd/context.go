@@ -42,7 +42,9 @@ func NewContext(config Config) *Context {
 // encode appends a value to buf, as an AppendBinary method does. decode is given
 // exactly those bytes, and must not change or keep them. For T to be a key, equal
 // values must encode alike and decode to equal values.
-func RegisterCodec[T any](c *Context, encode func(value T, buf []byte) ([]byte, error), decode func(data []byte) (T, error)) {
+func RegisterCodec[T any](
+	c *Context, encode func(value T, buf []byte) ([]byte, error), decode func(data []byte) (T, error),
+) {
 	codec.Register(c.codecs, encode, decode)
 }
 

@@ -31,21 +31,24 @@ func GroupByKey[K comparable, V any](r *RDD[Pair[K, V]], options ...Option) *RDD
 }
 
 // Cogroup gathers the values of each key that is in either RDD.
-func Cogroup[K comparable, L, R any](left *RDD[Pair[K, L]], right *RDD[Pair[K, R]], options ...Option) *RDD[Pair[K, Joined[[]L, []R]]] {
+func Cogroup[K comparable, L, R any](
+	left *RDD[Pair[K, L]], right *RDD[Pair[K, R]], options ...Option,
+) *RDD[Pair[K, Joined[[]L, []R]]] {
 	type row = Pair[K, Joined[[]L, []R]]
-	return binary("Cogroup", left, right, options, func(task *lineage.Task, partition int, room *room, in sides[K, L, R], emit func(row) error) error {
-		keys := newTable[K, struct{}](room)
-		lefts, err := group(task, keys, in.leftSpiller.weighed(room, in.left), partition)
-		if err != nil {
+	return binary("Cogroup", left, right, options,
+		func(task *lineage.Task, partition int, room *room, in sides[K, L, R], emit func(row) error) error {
+			keys := newTable[K, struct{}](room)
+			lefts, err := group(task, keys, in.leftSpiller.weighed(room, in.left), partition)
+			if err != nil {
+				return err
+			}
+			rights, err := group(task, keys, in.rightSpiller.weighed(room, in.right), partition)
+			emit = paced(task, emit)
+			for i := 0; err == nil && i < len(keys.entries); i++ {
+				err = emit(row{keys.entries[i].Key, Joined[[]L, []R]{lefts.of(i), rights.of(i)}})
+			}
 			return err
-		}
-		rights, err := group(task, keys, in.rightSpiller.weighed(room, in.right), partition)
-		emit = paced(task, emit)
-		for i := 0; err == nil && i < len(keys.entries); i++ {
-			err = emit(row{keys.entries[i].Key, Joined[[]L, []R]{lefts.of(i), rights.of(i)}})
-		}
-		return err
-	})
+		})
 }
 
 // binary aligns two RDDs on one partitioner and returns what operation makes of them. That
@@ -85,7 +88,9 @@ type groups[V any] struct {
 }
 
 // group reads a partition, adding its keys to a table.
-func group[K comparable, V any](task *lineage.Task, keys *table[K, struct{}], in input[Pair[K, V]], partition int) (*groups[V], error) {
+func group[K comparable, V any](
+	task *lineage.Task, keys *table[K, struct{}], in input[Pair[K, V]], partition int,
+) (*groups[V], error) {
 	g, owners := &groups[V]{list: list[V]{room: keys.room}}, list[uint32]{room: keys.room}
 	rows, _ := in.rows(partition)
 	if err := g.grow(int(rows)); err != nil {

@@ -50,7 +50,8 @@ func TestJoinsAgreeWithNestedLoops(t *testing.T) {
 		case 0:
 			return rdd.PartitionBy(r, 3)
 		case 1:
-			sorted := rdd.SortByKeyFunc(r, func(a, b int) int { return cmp.Compare(b/2, a/2) }, rdd.Partitions(1+random.IntN(5)))
+			sorted := rdd.SortByKeyFunc(r, func(a, b int) int { return cmp.Compare(b/2, a/2) },
+				rdd.Partitions(1+random.IntN(5)))
 			return rdd.MapValues(sorted, strings.Clone)
 		}
 		return r
@@ -110,7 +111,9 @@ func TestManyKeys(t *testing.T) {
 	const keys = 20_000
 	c := newContext()
 	ones := func(n int) *rdd.RDD[pair] {
-		return rdd.Map(numbers(c, n, 2), func(i int) pair { return pair{strings.Repeat(fmt.Sprint(i%keys, ";"), i%keys%3), 1} })
+		return rdd.Map(numbers(c, n, 2), func(i int) pair {
+			return pair{strings.Repeat(fmt.Sprint(i%keys, ";"), i%keys%3), 1}
+		})
 	}
 	perKey := map[string]int{}
 	pairs, _ := collect(t, ones(2*keys))
@@ -157,7 +160,8 @@ func TestReduceByKeyShufflesFarLessThanGroupByKey(t *testing.T) {
 	_, reduce := collect(t, rdd.ReduceByKey(pairs, add))
 	_, group := collect(t, rdd.GroupByKey(pairs))
 	const pairBytes = 16
-	if r, g := reduce.Stages[0].ShuffleWriteBytes, group.Stages[0].ShuffleWriteBytes; r != 4*10*pairBytes || g != 100_000*pairBytes {
+	if r, g := reduce.Stages[0].ShuffleWriteBytes, group.Stages[0].ShuffleWriteBytes; r != 4*10*pairBytes ||
+		g != 100_000*pairBytes {
 		t.Errorf("ReduceByKey wrote %d bytes and GroupByKey %d", r, g)
 	}
 	if read := group.Stages[1].ShuffleReadBytes; read != group.Stages[0].ShuffleWriteBytes {

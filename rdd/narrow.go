@@ -20,21 +20,25 @@ func Map[T, U any](r *RDD[T], f func(T) U) *RDD[U] {
 
 // MapValues replaces each pair's value by f of it, and keeps r's partitioner.
 func MapValues[K, V, W any](r *RDD[Pair[K, V]], f func(V) W) *RDD[Pair[K, W]] {
-	return narrow(r, "MapValues", r.lineage.Partitioner, func(task *lineage.Task, partition int, emit func(Pair[K, W]) error) error {
-		return r.lineage.Compute(task, partition, func(p Pair[K, V]) error { return emit(Pair[K, W]{p.Key, f(p.Value)}) })
-	})
+	return narrow(r, "MapValues", r.lineage.Partitioner,
+		func(task *lineage.Task, partition int, emit func(Pair[K, W]) error) error {
+			return r.lineage.Compute(task, partition, func(p Pair[K, V]) error {
+				return emit(Pair[K, W]{p.Key, f(p.Value)})
+			})
+		})
 }
 
 // Filter returns the elements that keep accepts, and keeps r's partitioner.
 func (r *RDD[T]) Filter(keep func(T) bool) *RDD[T] {
-	return narrow(r, "Filter", r.lineage.Partitioner, func(task *lineage.Task, partition int, emit func(T) error) error {
-		return r.lineage.Compute(task, partition, func(value T) error {
-			if !keep(value) {
-				return nil
-			}
-			return emit(value)
+	return narrow(r, "Filter", r.lineage.Partitioner,
+		func(task *lineage.Task, partition int, emit func(T) error) error {
+			return r.lineage.Compute(task, partition, func(value T) error {
+				if !keep(value) {
+					return nil
+				}
+				return emit(value)
+			})
 		})
-	})
 }
 
 // FlatMap returns the values of f of each element, in order.
@@ -70,17 +74,22 @@ func yielder[T any](task *lineage.Task, emit func(T) error) (yield func(T) bool,
 // gives false. It must use both from its own goroutine only. An error from f
 // fails the job, unless it is [Retryable]; ctx is cancelled when the job ends.
 func MapPartitions[T, U any](r *RDD[T], f func(ctx context.Context, in iter.Seq[T], yield func(U) bool) error) *RDD[U] {
-	return mapPartitions(r, "MapPartitions", func(ctx context.Context, _ int, in iter.Seq[T], yield func(U) bool) error {
-		return f(ctx, in, yield)
-	})
+	return mapPartitions(r, "MapPartitions",
+		func(ctx context.Context, _ int, in iter.Seq[T], yield func(U) bool) error {
+			return f(ctx, in, yield)
+		})
 }
 
 // MapPartitionsWithIndex is [MapPartitions] with the partition's number, from 0.
-func MapPartitionsWithIndex[T, U any](r *RDD[T], f func(ctx context.Context, index int, in iter.Seq[T], yield func(U) bool) error) *RDD[U] {
+func MapPartitionsWithIndex[T, U any](
+	r *RDD[T], f func(ctx context.Context, index int, in iter.Seq[T], yield func(U) bool) error,
+) *RDD[U] {
 	return mapPartitions(r, "MapPartitionsWithIndex", f)
 }
 
-func mapPartitions[T, U any](r *RDD[T], name string, f func(context.Context, int, iter.Seq[T], func(U) bool) error) *RDD[U] {
+func mapPartitions[T, U any](
+	r *RDD[T], name string, f func(context.Context, int, iter.Seq[T], func(U) bool) error,
+) *RDD[U] {
 	return narrow(r, name, unpartitioned, func(task *lineage.Task, partition int, emit func(U) error) error {
 		yield, failure := yielder(task, emit)
 		in := func(accept func(T) bool) {

@@ -11,14 +11,16 @@ func (r *RDD[T]) Persist() *RDD[T] {
 		return invalid[T](r.context, "Persist", err, r.err)
 	}
 	// Encoding and decoding are no steps of the user's, so they borrow their neighbours' nodes.
-	encoded := &lineage.RDD[block]{Node: r.lineage.Node, Compute: func(task *lineage.Task, partition int, emit func(block) error) error {
-		w := newBlockWriter(task, c, 1, func(_ int, b block) error { return emit(b) })
-		return w.copy(task, r.lineage.Compute, partition, firstBucket)
-	}}
+	encoded := &lineage.RDD[block]{Node: r.lineage.Node,
+		Compute: func(task *lineage.Task, partition int, emit func(block) error) error {
+			w := newBlockWriter(task, c, 1, func(_ int, b block) error { return emit(b) })
+			return w.copy(task, r.lineage.Compute, partition, firstBucket)
+		}}
 	kept := lineage.Persist("Persist", encoded, func(b block) (block, int64) { return b, b.size().Bytes })
-	decoded := &lineage.RDD[T]{Node: kept.Node, Compute: func(task *lineage.Task, partition int, emit func(T) error) error {
-		return kept.Compute(task, partition, blockReader(task, c, emit))
-	}}
+	decoded := &lineage.RDD[T]{Node: kept.Node,
+		Compute: func(task *lineage.Task, partition int, emit func(T) error) error {
+			return kept.Compute(task, partition, blockReader(task, c, emit))
+		}}
 	return &RDD[T]{context: r.context, lineage: decoded}
 }
 

@@ -30,7 +30,9 @@ func rangesOf[K any](node *lineage.Node) *ranges[K] {
 
 // rangeShuffle moves r's pairs to where a sort has put their keys. The bounds
 // exist only once the sort's map stage has ended, so r's waits for that one.
-func rangeShuffle[K comparable, V any](r *RDD[Pair[K, V]], sorted *ranges[K], partitions int) (input[Pair[K, V]], error) {
+func rangeShuffle[K comparable, V any](
+	r *RDD[Pair[K, V]], sorted *ranges[K], partitions int,
+) (input[Pair[K, V]], error) {
 	if _, err := hasherFor[K](r.context); err != nil {
 		return input[Pair[K, V]]{}, err
 	}
@@ -38,11 +40,12 @@ func rangeShuffle[K comparable, V any](r *RDD[Pair[K, V]], sorted *ranges[K], pa
 		Name: "PlaceInRanges", Partitions: r.lineage.Partitions,
 		Dependencies: []lineage.Dependency{lineage.OneToOne{Of: r.lineage.Node}, sorted},
 	}, r.lineage.Compute)
-	return shuffle(r.context, waiting, exchange.Range, partitions, func(task *lineage.Task, _ int) (func(*Pair[K, V]) int, error) {
-		bounds, err := sorted.bounds(task)
-		return func(p *Pair[K, V]) int {
-			partition, _ := slices.BinarySearchFunc(bounds, p.Key, sorted.compare)
-			return partition
-		}, err
-	})
+	return shuffle(r.context, waiting, exchange.Range, partitions,
+		func(task *lineage.Task, _ int) (func(*Pair[K, V]) int, error) {
+			bounds, err := sorted.bounds(task)
+			return func(p *Pair[K, V]) int {
+				partition, _ := slices.BinarySearchFunc(bounds, p.Key, sorted.compare)
+				return partition
+			}, err
+		})
 }

@@ -19,12 +19,14 @@ import (
 func everyShuffle(c *rdd.Context) *rdd.RDD[string] {
 	pairs := byRemainder(numbers(c, 3000, 5).Repartition(4), 700).Persist()
 	joined := rdd.FullOuterJoin(rdd.ReduceByKey(pairs, add, rdd.Partitions(3)), pairs.Union(pairs).Coalesce(5, false))
-	sorted := rdd.MapValues(rdd.SortByKey(joined.Repartition(6), rdd.Partitions(4)), func(j rdd.Joined[rdd.Optional[int], rdd.Optional[int]]) int {
-		return j.Left.Value*3000 + j.Right.Value
-	})
-	return rdd.Map(rdd.Join(byRemainder(numbers(c, 700, 3), 700), sorted), func(row rdd.Pair[int, rdd.Joined[int, int]]) string {
-		return fmt.Sprint(row.Key, row.Value.Left, row.Value.Right)
-	})
+	sorted := rdd.MapValues(rdd.SortByKey(joined.Repartition(6), rdd.Partitions(4)),
+		func(j rdd.Joined[rdd.Optional[int], rdd.Optional[int]]) int {
+			return j.Left.Value*3000 + j.Right.Value
+		})
+	return rdd.Map(rdd.Join(byRemainder(numbers(c, 700, 3), 700), sorted),
+		func(row rdd.Pair[int, rdd.Joined[int, int]]) string {
+			return fmt.Sprint(row.Key, row.Value.Left, row.Value.Right)
+		})
 }
 
 func TestRandomFaultsChangeNoResult(t *testing.T) {
@@ -37,7 +39,9 @@ func TestRandomFaultsChangeNoResult(t *testing.T) {
 		}
 	})
 	for seed := range uint64(20) {
-		r := everyShuffle(contextOn(fragment.NewScheduler(fragment.Config{Threads: 1 + int(seed%4), Faults: faults.Random(seed, 0.3)})))
+		r := everyShuffle(contextOn(fragment.NewScheduler(fragment.Config{
+			Threads: 1 + int(seed%4), Faults: faults.Random(seed, 0.3),
+		})))
 		if got, err := drain(ctx, r); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("seed %d: All gave %d of %d rows, %v", seed, len(got), len(want), err)
 		}
@@ -66,7 +70,8 @@ func TestConcurrentJobsShareAnRDD(t *testing.T) {
 
 func TestPersistRecomputesOnlyWhatIsLost(t *testing.T) {
 	var lose atomic.Bool
-	c := contextOn(fragment.NewScheduler(fragment.Config{Faults: func(stage *fragment.Stage, partition, _ int) fragment.Fault {
+	c := contextOn(fragment.NewScheduler(fragment.Config{Faults: func(stage *fragment.Stage, partition,
+		_ int) fragment.Fault {
 		if partition == 2 && lose.Swap(false) {
 			stage.Final.Cache.Drop(2)
 		}
@@ -77,7 +82,8 @@ func TestPersistRecomputesOnlyWhatIsLost(t *testing.T) {
 	check := func(wantCalls int64, skipped bool, recomputed int) {
 		t.Helper()
 		got, job := collect(t, r)
-		if n := calls.Swap(0); len(got) != 40 || n != wantCalls || job.Stages[0].Skipped != skipped || job.Stages[1].Recomputed != recomputed {
+		if n := calls.Swap(0); len(got) != 40 || n != wantCalls || job.Stages[0].Skipped != skipped ||
+			job.Stages[1].Recomputed != recomputed {
 			t.Errorf("%d values after %d calls: %+v", len(got), n, job)
 		}
 	}
@@ -106,9 +112,10 @@ func TestUnreachableOutputIsFreed(t *testing.T) {
 }
 
 func TestWrappedLineage(t *testing.T) {
-	source := lineage.New(lineage.Node{Name: "Query", Partitions: 3}, func(_ *lineage.Task, partition int, emit func(int) error) error {
-		return emit(partition % 2)
-	})
+	source := lineage.New(lineage.Node{Name: "Query", Partitions: 3},
+		func(_ *lineage.Task, partition int, emit func(int) error) error {
+			return emit(partition % 2)
+		})
 	c := contextOn(fragment.NewScheduler(fragment.Config{}))
 	sameRows(t, rdd.Distinct(rdd.FromLineage(c, source)), []string{"0", "1"})
 }

@@ -126,7 +126,9 @@ func TestWordCountStages(t *testing.T) {
 	expect(t, counts, 2, "[(b,2)] [(a,3) (c,1)]")
 	expect(t, counts.Filter(func(p pair) bool { return p.Value > 1 }), 2, "[(b,2)] [(a,3)]")
 
-	sorted := rdd.SortByKey(rdd.Map(counts, func(p pair) rdd.Pair[int, string] { return rdd.Pair[int, string]{p.Value, p.Key} }))
+	sorted := rdd.SortByKey(rdd.Map(counts, func(p pair) rdd.Pair[int, string] {
+		return rdd.Pair[int, string]{p.Value, p.Key}
+	}))
 	expect(t, sorted, 3, "[(1,c) (2,b)] [(3,a)]")
 	expectLineage(t, sorted, rdd.RangePartitioner, shuffled)
 }

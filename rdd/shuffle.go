@@ -32,14 +32,15 @@ func (r *RDD[T]) roundRobin(name string, n int) *RDD[T] {
 	if err := checkPartitions(n); err != nil || r.err != nil {
 		return invalid[T](r.context, name, err, r.err)
 	}
-	in, err := shuffle(r.context, r.lineage, exchange.RoundRobin, n, func(_ *lineage.Task, partition int) (func(*T) int, error) {
-		// Where a partition starts depends on it alone, so a rerun deals the same hands.
-		dealt := partition * n / r.lineage.Partitions
-		return func(*T) int {
-			dealt++
-			return (dealt - 1) % n
-		}, nil
-	})
+	in, err := shuffle(r.context, r.lineage, exchange.RoundRobin, n,
+		func(_ *lineage.Task, partition int) (func(*T) int, error) {
+			// Where a partition starts depends on it alone, so a rerun deals the same hands.
+			dealt := partition * n / r.lineage.Partitions
+			return func(*T) int {
+				dealt++
+				return (dealt - 1) % n
+			}, nil
+		})
 	if err != nil {
 		return invalid[T](r.context, name, err)
 	}
@@ -76,13 +77,14 @@ func shuffle[T any](c *Context, parent *lineage.RDD[T], kind exchange.Kind, buck
 	if err != nil {
 		return input[T]{}, err
 	}
-	s := lineage.NewShuffle(parent.Node, kind, buckets, func(task *lineage.Task, partition int, out *exchange.Output[block]) error {
-		place, err := placer(task, partition)
-		if err != nil {
-			return err
-		}
-		return shuffleWriter(task, coder, buckets, out).copy(task, parent.Compute, partition, place)
-	})
+	s := lineage.NewShuffle(parent.Node, kind, buckets,
+		func(task *lineage.Task, partition int, out *exchange.Output[block]) error {
+			place, err := placer(task, partition)
+			if err != nil {
+				return err
+			}
+			return shuffleWriter(task, coder, buckets, out).copy(task, parent.Compute, partition, place)
+		})
 	s.SpillWith(blockCodec{})
 	return input[T]{dependency: s, compute: func(task *lineage.Task, partition int, emit func(T) error) error {
 		return s.Read(task, s.Bucket(partition), blockReader(task, coder, emit))
@@ -98,7 +100,9 @@ func hasherFor[K comparable](c *Context) (func(*K) int32, error) {
 	return hash, err
 }
 
-func hashShuffle[K comparable, V any](c *Context, parent *lineage.RDD[Pair[K, V]], buckets int) (input[Pair[K, V]], error) {
+func hashShuffle[K comparable, V any](
+	c *Context, parent *lineage.RDD[Pair[K, V]], buckets int,
+) (input[Pair[K, V]], error) {
 	hash, err := hasherFor[K](c)
 	if err != nil {
 		return input[Pair[K, V]]{}, err
@@ -110,13 +114,17 @@ func hashShuffle[K comparable, V any](c *Context, parent *lineage.RDD[Pair[K, V]
 		}
 		return int(bucket)
 	}
-	return shuffle(c, parent, exchange.Hash, buckets, func(*lineage.Task, int) (func(*Pair[K, V]) int, error) { return place, nil })
+	return shuffle(c, parent, exchange.Hash, buckets, func(*lineage.Task, int) (func(*Pair[K, V]) int, error) {
+		return place, nil
+	})
 }
 
 // align brings r's pairs to where target wants them: by a narrow dependency if
 // they are there already, and otherwise by a shuffle. A target that is a range
 // partitioner is r's or else other's.
-func align[K comparable, V any](r *RDD[Pair[K, V]], target exchange.Partitioner, other *lineage.Node) (input[Pair[K, V]], error) {
+func align[K comparable, V any](
+	r *RDD[Pair[K, V]], target exchange.Partitioner, other *lineage.Node,
+) (input[Pair[K, V]], error) {
 	if r.lineage.Partitioner == target {
 		return narrowInput(r.lineage), nil
 	}
@@ -150,7 +158,12 @@ func choosePartitioner(options []Option, inputs ...*lineage.Node) (exchange.Part
 }
 
 // keyed returns the result of a keyed operation.
-func keyed[T any](c *Context, name string, partitioner exchange.Partitioner, compute lineage.Compute[T], dependencies ...lineage.Dependency) *RDD[T] {
-	node := lineage.Node{Name: name, Partitions: partitioner.Partitions, Partitioner: partitioner, Dependencies: dependencies}
+func keyed[T any](
+	c *Context, name string, partitioner exchange.Partitioner, compute lineage.Compute[T],
+	dependencies ...lineage.Dependency,
+) *RDD[T] {
+	node := lineage.Node{
+		Name: name, Partitions: partitioner.Partitions, Partitioner: partitioner, Dependencies: dependencies,
+	}
 	return &RDD[T]{context: c, lineage: lineage.New(node, compute)}
 }

@@ -24,7 +24,9 @@ func SortByKeyFunc[K, V any](r *RDD[Pair[K, V]], compare func(a, b K) int, optio
 	if err != nil || r.err != nil {
 		return invalid[Pair[K, V]](r.context, name, err, r.err)
 	}
-	s := &rangeSort[K, V]{parent: r.lineage, compare: compare, partitions: cmp.Or(settings.partitions, r.lineage.Partitions, 1)}
+	s := &rangeSort[K, V]{
+		parent: r.lineage, compare: compare, partitions: cmp.Or(settings.partitions, r.lineage.Partitions, 1),
+	}
 	if s.codec, err = codecFor[Pair[K, V]](r.context); err != nil {
 		return invalid[Pair[K, V]](r.context, name, err)
 	}
@@ -34,14 +36,17 @@ func SortByKeyFunc[K, V any](r *RDD[Pair[K, V]], compare func(a, b K) int, optio
 	sorted := &ranges[K]{Shuffle: shuffle.Shuffle, compare: compare, bounds: func(task *lineage.Task) ([]K, error) {
 		return bounds.Get(task, func(lineage.Parallel) ([]K, error) { return s.chooseBounds(shuffle) })
 	}}
-	partitioner := exchange.Partitioner{Kind: exchange.Range, Partitions: s.partitions, Keys: strconv.FormatInt(shuffle.ID, 10)}
-	return keyed(r.context, name, partitioner, func(task *lineage.Task, partition int, emit func(Pair[K, V]) error) error {
-		uppers, err := sorted.bounds(task)
-		if err != nil || partition > len(uppers) {
-			return err
-		}
-		return s.read(task, shuffle, uppers, partition, emit)
-	}, sorted)
+	partitioner := exchange.Partitioner{
+		Kind: exchange.Range, Partitions: s.partitions, Keys: strconv.FormatInt(shuffle.ID, 10),
+	}
+	return keyed(r.context, name, partitioner,
+		func(task *lineage.Task, partition int, emit func(Pair[K, V]) error) error {
+			uppers, err := sorted.bounds(task)
+			if err != nil || partition > len(uppers) {
+				return err
+			}
+			return s.read(task, shuffle, uppers, partition, emit)
+		}, sorted)
 }
 
 // rangeSort needs no job to sample its input. Each map task writes its partition
@@ -138,14 +143,17 @@ func (s *rangeSort[K, V]) chooseBounds(shuffle *lineage.ShuffleOf[block]) ([]K, 
 	for _, sample := range samples {
 		seen += sample.Value
 		n := len(bounds)
-		if n < s.partitions-1 && seen*s.partitions >= (n+1)*total && (n == 0 || s.compare(sample.Key, bounds[n-1]) > 0) {
+		if n < s.partitions-1 && seen*s.partitions >= (n+1)*total &&
+			(n == 0 || s.compare(sample.Key, bounds[n-1]) > 0) {
 			bounds = append(bounds, sample.Key)
 		}
 	}
 	return bounds, err
 }
 
-func (s *rangeSort[K, V]) read(task *lineage.Task, shuffle *lineage.ShuffleOf[block], bounds []K, partition int, emit func(Pair[K, V]) error) error {
+func (s *rangeSort[K, V]) read(
+	task *lineage.Task, shuffle *lineage.ShuffleOf[block], bounds []K, partition int, emit func(Pair[K, V]) error,
+) error {
 	below := func(key K) bool { return partition > 0 && s.compare(key, bounds[partition-1]) <= 0 }
 	above := func(key K) bool { return partition < len(bounds) && s.compare(key, bounds[partition]) > 0 }
 	inRange := func(task *lineage.Task, _ int, emit func(Pair[K, V]) error) error {

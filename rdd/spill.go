@@ -71,7 +71,8 @@ func weigh[T any](room *room, c codec.Codec[T], source lineage.Compute[T]) linea
 		return source(task, partition, func(value T) error {
 			if count%sampleEvery == 0 {
 				sample = value
-				encoded, _ = c.Append(encoded[:0], &sample) // An error matters only if the value spills, and is reported then.
+				// An error matters only if the value spills, and is reported then.
+				encoded, _ = c.Append(encoded[:0], &sample)
 			}
 			count++
 			room.estimated += int64(len(encoded))
@@ -107,7 +108,9 @@ func (s spiller[K, V]) weighed(room *room, in input[Pair[K, V]]) input[Pair[K, V
 }
 
 // split spools an input by the hash of its keys, and also returns its length.
-func (s spiller[K, V]) split(task *lineage.Task, in input[Pair[K, V]], partition int, seed maphash.Seed) (parts []input[Pair[K, V]], rows int64, err error) {
+func (s spiller[K, V]) split(
+	task *lineage.Task, in input[Pair[K, V]], partition int, seed maphash.Seed,
+) (parts []input[Pair[K, V]], rows int64, err error) {
 	spools, err := setAside(task, s.codec, in.compute, partition, splitParts, func(p *Pair[K, V]) int {
 		return int(maphash.Comparable(seed, p.Key) % splitParts)
 	})
@@ -122,7 +125,9 @@ func (s spiller[K, V]) inParts(task *lineage.Task, name string, in input[Pair[K,
 	operation func(*room, input[Pair[K, V]]) error,
 ) error {
 	whole := sides[K, V, V]{in, input[Pair[K, V]]{compute: computeOf[Pair[K, V]](nil)}, s, s}
-	return whole.inParts(task, name, partition, maxSplits, func(room *room, part sides[K, V, V]) error { return operation(room, part.left) })
+	return whole.inParts(task, name, partition, maxSplits, func(room *room, part sides[K, V, V]) error {
+		return operation(room, part.left)
+	})
 }
 
 // sides is the two inputs of a keyed operation.
@@ -133,8 +138,11 @@ type sides[K comparable, L, R any] struct {
 	rightSpiller spiller[K, R]
 }
 
-// inParts runs an operation on a partition or else, if that finds no room, on each part of it. It splits at most so many times.
-func (s sides[K, L, R]) inParts(task *lineage.Task, name string, partition, splits int, operation func(*room, sides[K, L, R]) error) error {
+// inParts runs an operation on a partition or else, if that finds no room, on each part of it. It splits at most so
+// many times.
+func (s sides[K, L, R]) inParts(
+	task *lineage.Task, name string, partition, splits int, operation func(*room, sides[K, L, R]) error,
+) error {
 	room := newRoom(task, name, splits > 0 && s.leftSpiller.able && s.rightSpiller.able)
 	err := operation(room, s)
 	if room.release(); !room.refused {
@@ -150,7 +158,8 @@ func (s sides[K, L, R]) inParts(task *lineage.Task, name string, partition, spli
 	for i := 0; err == nil && i < splitParts; i++ {
 		s.left, s.right = lefts[i], rights[i]
 		// A part that hardly shrank is mostly one key, which no split divides.
-		if rows := s.left.length + s.right.length; rows > lookupRows && (4*s.left.length < 3*leftRows || 4*s.right.length < 3*rightRows) {
+		if rows := s.left.length + s.right.length; rows > lookupRows &&
+			(4*s.left.length < 3*leftRows || 4*s.right.length < 3*rightRows) {
 			err = s.inParts(task, name, partition, splits-1, operation)
 		} else if rows > 0 {
 			err = s.inParts(task, name, partition, 0, operation)

@@ -29,18 +29,28 @@ func TestSpillingChangesNoResult(t *testing.T) {
 	concat := func(a, b string) string { return a + b }
 	for name, build := range map[string]func(*rdd.Context) *rdd.RDD[string]{
 		"Repartition": func(c *rdd.Context) *rdd.RDD[string] { return printed(wide(c, 99).Repartition(3)) },
-		"ReduceByKey": func(c *rdd.Context) *rdd.RDD[string] { return printed(rdd.ReduceByKey(wide(c, 15000), concat)) },
+		"ReduceByKey": func(c *rdd.Context) *rdd.RDD[string] {
+			return printed(rdd.ReduceByKey(wide(c, 15000), concat))
+		},
 		"narrow ReduceByKey": func(c *rdd.Context) *rdd.RDD[string] {
 			return printed(rdd.ReduceByKey(rdd.PartitionBy(wide(c, 15000), 2), concat))
 		},
-		"Distinct":   func(c *rdd.Context) *rdd.RDD[string] { return printed(rdd.Distinct(wide(c, 9).Union(wide(c, 9)))) },
+		"Distinct": func(c *rdd.Context) *rdd.RDD[string] {
+			return printed(rdd.Distinct(wide(c, 9).Union(wide(c, 9))))
+		},
 		"GroupByKey": func(c *rdd.Context) *rdd.RDD[string] { return printed(rdd.GroupByKey(wide(c, 5000))) },
-		"Cogroup":    func(c *rdd.Context) *rdd.RDD[string] { return printed(rdd.Cogroup(wide(c, 5000), wide(c, 30000))) },
+		"Cogroup": func(c *rdd.Context) *rdd.RDD[string] {
+			return printed(rdd.Cogroup(wide(c, 5000), wide(c, 30000)))
+		},
 		"FullOuterJoin": func(c *rdd.Context) *rdd.RDD[string] {
 			return printed(rdd.FullOuterJoin(wide(c, 20000), wide(c, 50000)))
 		},
-		"giant key": func(c *rdd.Context) *rdd.RDD[string] { return printed(rdd.RightOuterJoin(wide(c, 1), wide(c, 40000))) },
-		"SortByKey": func(c *rdd.Context) *rdd.RDD[string] { return printed(rdd.SortByKey(wide(c, 3000), rdd.Partitions(1))) },
+		"giant key": func(c *rdd.Context) *rdd.RDD[string] {
+			return printed(rdd.RightOuterJoin(wide(c, 1), wide(c, 40000)))
+		},
+		"SortByKey": func(c *rdd.Context) *rdd.RDD[string] {
+			return printed(rdd.SortByKey(wide(c, 3000), rdd.Partitions(1)))
+		},
 	} {
 		want, _ := collect(t, build(newContext()))
 		got, job := collect(t, build(tightContext()))
@@ -60,7 +70,8 @@ func TestSpillingChangesNoResult(t *testing.T) {
 }
 
 func TestOneGroupMustFit(t *testing.T) {
-	if _, err := rdd.GroupByKey(wide(tightContext(), 1)).Count(t.Context()); err == nil || !strings.Contains(err.Error(), "out of memory: GroupByKey") {
+	if _, err := rdd.GroupByKey(wide(tightContext(), 1)).Count(t.Context()); err == nil ||
+		!strings.Contains(err.Error(), "out of memory: GroupByKey") {
 		t.Errorf("got %v", err)
 	}
 }

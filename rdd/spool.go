@@ -14,7 +14,9 @@ type spool[T any] struct {
 }
 
 // setAside writes a partition of source to some spools, each value to the one that place chooses.
-func setAside[T any](task *lineage.Task, c codec.Codec[T], source lineage.Compute[T], partition, n int, place func(*T) int) ([]spool[T], error) {
+func setAside[T any](
+	task *lineage.Task, c codec.Codec[T], source lineage.Compute[T], partition, n int, place func(*T) int,
+) ([]spool[T], error) {
 	spools := make([]spool[T], n)
 	w := newBlockWriter(task, c, n, func(i int, b block) error {
 		extent, err := blockCodec{}.Write(&task.Spill, b)

@@ -92,7 +92,8 @@ func TestColumnTypes(t *testing.T) {
 	columns := must(rows.ColumnTypes())
 	precision, scale, _ := columns[0].DecimalSize()
 	length, _ := columns[1].Length()
-	got := fmt.Sprintln(columns[0].Name(), columns[0].DatabaseTypeName(), precision, scale, columns[1].ScanType(), length, rows.Next())
+	got := fmt.Sprintln(columns[0].Name(), columns[0].DatabaseTypeName(), precision, scale, columns[1].ScanType(),
+		length, rows.Next())
 	if want := "price NUMERIC 6 2 string 5 false\n"; got != want {
 		t.Errorf("got %s", got)
 	}
@@ -109,7 +110,9 @@ func TestDataSourceName(t *testing.T) {
 	if err := open(t, name, "").QueryRow("SELECT at FROM t").Scan(&at); err != nil || at.Hour() != 9 || at.Unix() != 0 {
 		t.Errorf("got %v (%v)", at, err)
 	}
-	for _, bad := range []string{"data.db", "threads=two", "threads=-1", "memory_limit=lots", "file=data", "db=a&db=b", "db=%"} {
+	for _, bad := range []string{
+		"data.db", "threads=two", "threads=-1", "memory_limit=lots", "file=data", "db=a&db=b", "db=%",
+	} {
 		if _, err := sql.Open("stagecut", bad); err == nil {
 			t.Errorf("%q was accepted", bad)
 		}

@@ -95,7 +95,8 @@ func (r *ScanRequest) Filtering(env *function.Env, emit vector.Emit) vector.Emit
 	for i, column := range r.Output {
 		positions[i] = slices.Index(columns, column)
 	}
-	predicate, out := expr.NewPredicate(r.Filters, columns, env), &vector.Batch{Columns: make([]*vector.Vector, len(positions))}
+	predicate, out := expr.NewPredicate(r.Filters, columns, env),
+		&vector.Batch{Columns: make([]*vector.Vector, len(positions))}
 	return func(in *vector.Batch) (err error) {
 		rows := in.Rows()
 		if len(r.Filters) > 0 {

@@ -32,7 +32,8 @@ func ParseCSV(text, null string) (Table, error) {
 			continue
 		}
 		if len(rows) > 0 && len(row) != len(rows[0]) {
-			return Table{}, fmt.Errorf("CSV record %d has %d fields, its header %d", len(rows)+1, len(row), len(rows[0]))
+			return Table{},
+				fmt.Errorf("CSV record %d has %d fields, its header %d", len(rows)+1, len(row), len(rows[0]))
 		}
 		rows, row = append(rows, row), nil
 	}

@@ -71,7 +71,8 @@ func generate(dir string) error {
 		writeLines(filepath.Join(partial, "orders.csv"), func(_, bytes int) (string, bool) {
 			// The product of two draws makes some customers buy much more often than others.
 			customer := ids[int(random.Float64()*random.Float64()*customers)]
-			return fmt.Sprintf("%d,%d,%s,%s", customer, random.IntN(100_000), day(), l.phrase(2+random.IntN(6))), bytes < inputBytes
+			return fmt.Sprintf("%d,%d,%s,%s", customer, random.IntN(100_000), day(), l.phrase(2+random.IntN(6))),
+				bytes < inputBytes
 		}))
 	if err != nil {
 		return err

@@ -95,7 +95,8 @@ func compare(job string, ours, spark *side) error {
 		ourTimes, sparkTimes = append(ourTimes, ourTime), append(sparkTimes, sparkTime)
 	}
 	ourBest, sparkBest := slices.Min(ourTimes[*warmUps:]), slices.Min(sparkTimes[*warmUps:])
-	fmt.Printf("%-10s %12d %12d %13.1f\n", job, ourBest.Milliseconds(), sparkBest.Milliseconds(), sparkBest.Seconds()/ourBest.Seconds())
+	fmt.Printf("%-10s %12d %12d %13.1f\n", job, ourBest.Milliseconds(), sparkBest.Milliseconds(),
+		sparkBest.Seconds()/ourBest.Seconds())
 	return nil
 }
 

@@ -21,7 +21,8 @@ func sparkCommand(ctx context.Context, data, scratch, input string, threads int)
 	if err != nil {
 		return nil, err
 	}
-	java, source, jar := filepath.Join(prefix, "lib", "jvm"), filepath.Join(scratch, "Jobs.scala"), filepath.Join(scratch, "jobs.jar")
+	java, source, jar := filepath.Join(prefix, "lib", "jvm"), filepath.Join(scratch, "Jobs.scala"),
+		filepath.Join(scratch, "jobs.jar")
 	if err := os.WriteFile(source, sparkJobs, 0o666); err != nil {
 		return nil, err
 	}
@@ -46,7 +47,8 @@ func installSpark(ctx context.Context, prefix string) (string, error) {
 		return homes[0], nil
 	}
 	fmt.Fprintln(os.Stderr, "installing Spark in", prefix)
-	if err := execute(ctx, "micromamba", "create", "-y", "-q", "-p", prefix, "-c", "conda-forge", "pyspark=4.1", "openjdk=17"); err != nil {
+	if err := execute(ctx, "micromamba", "create", "-y", "-q", "-p", prefix, "-c", "conda-forge", "pyspark=4.1",
+		"openjdk=17"); err != nil {
 		return "", err
 	}
 	homes, _ := filepath.Glob(pattern)

@@ -53,7 +53,8 @@ func main() {
 			if err != nil {
 				log.Fatal(err)
 			}
-			fmt.Printf("%-8d %-8s %6d %6.1f %8.0f %6.2f of %d\n", key, adaptive, best.Tasks, best.Skew, best.Millis, best.TaskMillis/best.Millis, *threads)
+			fmt.Printf("%-8d %-8s %6d %6.1f %8.0f %6.2f of %d\n", key, adaptive, best.Tasks, best.Skew, best.Millis,
+				best.TaskMillis/best.Millis, *threads)
 		}
 	}
 }

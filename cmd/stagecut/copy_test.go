@@ -6,10 +6,12 @@ import (
 )
 
 func TestCopyInScripts(t *testing.T) {
-	const create, copyIn, copyOut = "CREATE TABLE t (a int, b text);\n", "COPY t FROM STDIN (FORMAT csv);", "COPY t TO STDOUT (FORMAT csv);"
+	const create, copyIn, copyOut = "CREATE TABLE t (a int, b text);\n", "COPY t FROM STDIN (FORMAT csv);",
+		"COPY t TO STDOUT (FORMAT csv);"
 	want := outcome{"1,it's;\n2,\n", "CREATE TABLE\nCOPY 2\nCOPY 2\n", 0}
 	checkRuns(t, []runCase{
-		{name: "inline", args: []string{"job.sql"}, script: create + copyIn + " -- data\n1,it's;\n2,\n\\.\r\n" + copyOut, want: want},
+		{name: "inline", args: []string{"job.sql"},
+			script: create + copyIn + " -- data\n1,it's;\n2,\n\\.\r\n" + copyOut, want: want},
 		{name: "inline in stdin", stdin: create + copyIn + "\n1,it's;\n2,\n\\.\n" + copyOut, want: want},
 		{name: "stdin", args: []string{"-c", create + copyIn + copyOut}, stdin: "1,it's;\n2,\n", want: want},
 	})

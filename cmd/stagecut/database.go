@@ -20,7 +20,8 @@ import (
 func addDatabaseFlags(command *cobra.Command, config *engine.Config) {
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&config.FilesDir, "files", "", "make a read-only table of each Parquet or CSV file, or folder of them, in `DIR`")
+	flags.StringVar(&config.FilesDir, "files", "",
+		"make a read-only table of each Parquet or CSV file, or folder of them, in `DIR`")
 	flags.StringVar(&config.DBDir, "db", "", "keep created tables in `DIR` (default: in memory, until exit)")
 	flags.BoolVar(&config.ReadOnly, "read-only", false, "refuse every statement that writes a table or a file")
 	flags.Func("threads", "compute on `N` threads (default: all cores)", func(text string) (err error) {
@@ -29,17 +30,22 @@ func addDatabaseFlags(command *cobra.Command, config *engine.Config) {
 		}
 		return nil
 	})
-	flags.Func("memory-limit", "let queries hold at most `SIZE`, such as 512MB or 4GB (default: two thirds of the memory)", func(text string) error {
-		var ok bool
-		if config.MemoryLimit, ok = settings.ParseBytes(text); !ok || config.MemoryLimit < minMemoryLimit {
-			return errors.New("want a size of at least 1MB, such as 512MB or 4GB")
-		}
-		return nil
-	})
+	flags.Func("memory-limit",
+		"let queries hold at most `SIZE`, such as 512MB or 4GB (default: two thirds of the memory)",
+		func(text string) error {
+			var ok bool
+			if config.MemoryLimit, ok = settings.ParseBytes(text); !ok || config.MemoryLimit < minMemoryLimit {
+				return errors.New("want a size of at least 1MB, such as 512MB or 4GB")
+			}
+			return nil
+		})
 	// The address may hold a token, so it is checked later, where no error repeats it.
-	flags.StringVar(&config.Spark.Address, "spark", "", "let SET engine = 'spark' run queries on the cluster at `sc://HOST:PORT`")
-	flags.StringArrayVar(&config.Spark.Folders, "spark-folder", nil, "say where the cluster finds a folder, as `DIR=URL`; may be repeated")
-	flags.StringArrayVar(&config.Spark.Allowed, "spark-allow", nil, "let SQL on the cluster read and write under `URL`; may be repeated")
+	flags.StringVar(&config.Spark.Address, "spark", "",
+		"let SET engine = 'spark' run queries on the cluster at `sc://HOST:PORT`")
+	flags.StringArrayVar(&config.Spark.Folders, "spark-folder", nil,
+		"say where the cluster finds a folder, as `DIR=URL`; may be repeated")
+	flags.StringArrayVar(&config.Spark.Allowed, "spark-allow", nil,
+		"let SQL on the cluster read and write under `URL`; may be repeated")
 	config.Spark.Token = os.Getenv("SPARK_CONNECT_AUTHENTICATE_TOKEN")
 	cobra.CheckErr(errors.Join(command.MarkFlagDirname("files"), command.MarkFlagDirname("db")))
 }

@@ -36,7 +36,8 @@ func TestSIGTERMLetsAStatementCommit(t *testing.T) {
 	must(t, writer.Close())
 	must(t, <-copied)
 	must(t, server.Wait())
-	if got := finish(t, stagecut(t, "run", "--db", db, "--format", "csv", "-c", "SELECT sum(a) FROM t")); got.stdout != "sum\n3\n" {
+	if got := finish(t,
+		stagecut(t, "run", "--db", db, "--format", "csv", "-c", "SELECT sum(a) FROM t")); got.stdout != "sum\n3\n" {
 		t.Error(got)
 	}
 }

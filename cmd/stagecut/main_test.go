@@ -110,7 +110,8 @@ func TestHelpVersionAndCompletions(t *testing.T) {
 		"version": "stagecut ", "--version": "stagecut ",
 		"completion bash": "complete ", "__complete run --format j": "json\n",
 	} {
-		if got := finish(t, stagecut(t, strings.Fields(args)...)); got.code != 0 || !strings.Contains(got.stdout, want) {
+		if got := finish(t, stagecut(t, strings.Fields(args)...)); got.code != 0 ||
+			!strings.Contains(got.stdout, want) {
 			t.Errorf("%s: %s", args, got)
 		}
 	}

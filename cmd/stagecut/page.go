@@ -31,8 +31,10 @@ type page struct {
 }
 
 func (p *page) addFlags(command *cobra.Command) {
-	command.Flags().StringVar(&p.address, "ui", "127.0.0.1:4040", "serve the web page and /metrics on this `HOST:PORT`, or off")
-	command.Flags().StringArrayVar(&p.hosts, "ui-host", nil, "let the web page be reached by this host `NAME` too (repeatable)")
+	command.Flags().
+		StringVar(&p.address, "ui", "127.0.0.1:4040", "serve the web page and /metrics on this `HOST:PORT`, or off")
+	command.Flags().
+		StringArrayVar(&p.hosts, "ui-host", nil, "let the web page be reached by this host `NAME` too (repeatable)")
 }
 
 // listen opens the page's address, under the rules that hold for the database's.
@@ -50,7 +52,9 @@ func (p *page) listen(security pgwire.Security) error {
 	address, scheme := listener.Addr().(*net.TCPAddr), "http://"
 	warnIfExposed(address, security)
 	if security.Certificate != nil && !address.IP.IsLoopback() {
-		listener, scheme = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*security.Certificate}}), "https://"
+		listener, scheme = tls.NewListener(listener, &tls.Config{
+			Certificates: []tls.Certificate{*security.Certificate},
+		}), "https://"
 	}
 	p.listener, p.url = listener, scheme+net.JoinHostPort(hostOf(address), strconv.Itoa(address.Port))
 	return nil

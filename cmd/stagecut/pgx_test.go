@@ -28,7 +28,9 @@ var goValues = []struct {
 	{"numeric", pgtype.Numeric{Int: big.NewInt(1234567), Exp: -5, Valid: true}},
 	{"text", "it's \"é漢\" \\"}, {"varchar(5)", ""}, {"char(3)", "ab "}, {"bytea", []byte{0, 1, 255}},
 	{"uuid", [16]byte{1, 15: 255}}, {"json", map[string]any{"a": 1.5}}, {"jsonb", map[string]any{"b": []any{nil}}},
-	{"date", time.Date(1999, 12, 31, 0, 0, 0, 0, time.UTC)}, {"time", pgtype.Time{Microseconds: 3_723_000_004, Valid: true}},
+	{"date", time.Date(1999, 12, 31, 0, 0, 0, 0, time.UTC)}, {
+		"time", pgtype.Time{Microseconds: 3_723_000_004, Valid: true},
+	},
 	{"timestamp", time.Date(1969, 1, 2, 3, 4, 5, 6000, time.UTC)}, {"timestamptz", time.Unix(1_700_000_000, 123_000)},
 	{"interval", pgtype.Interval{Months: 14, Days: -3, Microseconds: 5, Valid: true}},
 }
@@ -53,18 +55,21 @@ func sqlState(err error) string {
 func TestPgxRoundTripsEveryType(t *testing.T) {
 	ctx, conn := t.Context(), connect(t, address(serve(t)))
 	for _, test := range goValues {
-		_, err := conn.Exec(ctx, fmt.Sprintf("DROP TABLE IF EXISTS t; CREATE TABLE t (one %s, many %[1]s[], missing %[1]s)", test.of))
+		_, err := conn.Exec(ctx,
+			fmt.Sprintf("DROP TABLE IF EXISTS t; CREATE TABLE t (one %s, many %[1]s[], missing %[1]s)", test.of))
 		must(t, errors.Join(err, conn.DeallocateAll(ctx)))
 		row := []any{test.value, []any{test.value, nil}, nil}
 		_, err = conn.Exec(ctx, "INSERT INTO t VALUES ($1, $2, $3)", row...)
 		must(t, err)
 		// CopyFrom keeps the description of its table, so each needs a connection of its own.
-		_, err = connect(t, conn.Config().ConnString()).CopyFrom(ctx, pgx.Identifier{"t"}, []string{"one", "many", "missing"}, pgx.CopyFromRows([][]any{row}))
+		_, err = connect(t, conn.Config().ConnString()).
+			CopyFrom(ctx, pgx.Identifier{"t"}, []string{"one", "many", "missing"}, pgx.CopyFromRows([][]any{row}))
 		must(t, err)
 		for _, format := range []int16{pgx.TextFormatCode, pgx.BinaryFormatCode} {
 			rows, _ := conn.Query(ctx, "TABLE t", pgx.QueryResultFormats{format})
 			got, err := pgx.CollectRows(rows, pgx.CollectableRow.Values)
-			if err != nil || fmt.Sprint(got) != fmt.Sprint([][]any{row, row}) || reflect.TypeOf(got[0][0]) != reflect.TypeOf(test.value) {
+			if err != nil || fmt.Sprint(got) != fmt.Sprint([][]any{row, row}) ||
+				reflect.TypeOf(got[0][0]) != reflect.TypeOf(test.value) {
 				t.Errorf("%s in format %d: %v, %v", test.of, format, got, err)
 			}
 		}

@@ -20,7 +20,9 @@ var assignment = regexp.MustCompile(`(?s)^((?:\w|[^[:ascii:]])+)=(.*)$`)
 
 func runCommand() *cobra.Command {
 	var config engine.Config
-	options := script.Options{Format: output.Table, Variables: map[string]string{}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	options := script.Options{
+		Format: output.Table, Variables: map[string]string{}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+	}
 	// commands holds each -c under the number of files that precede it.
 	commands := map[int][]string{}
 	command := &cobra.Command{
@@ -61,20 +63,22 @@ Rows go to standard output and all else to standard error. The first error stops
 		}
 		return nil
 	})
-	flags.FuncP("variable", "v", "set `NAME=VALUE` for :NAME, :'NAME' and :\"NAME\" (repeatable)", func(text string) error {
-		parts := assignment.FindStringSubmatch(text)
-		if parts == nil {
-			return errors.New("want NAME=VALUE, the name of letters, digits and underscores")
-		}
-		options.Variables[parts[1]] = parts[2]
-		return nil
-	})
+	flags.FuncP("variable", "v", "set `NAME=VALUE` for :NAME, :'NAME' and :\"NAME\" (repeatable)",
+		func(text string) error {
+			parts := assignment.FindStringSubmatch(text)
+			if parts == nil {
+				return errors.New("want NAME=VALUE, the name of letters, digits and underscores")
+			}
+			options.Variables[parts[1]] = parts[2]
+			return nil
+		})
 	flags.BoolVar(&options.Timing, "timing", false, "print how long each statement takes")
 	flags.BoolVar(&options.ContinueOnError, "continue-on-error", false, "go on after an error, and still exit with 1")
 	flags.BoolVar(&options.SingleTransaction, "single-transaction", false, "commit only if every statement succeeds")
 	command.MarkFlagsMutuallyExclusive("continue-on-error", "single-transaction")
 	addDatabaseFlags(command, &config)
-	cobra.CheckErr(command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"table", "csv", "json"}, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("format",
+		cobra.FixedCompletions([]string{"table", "csv", "json"}, cobra.ShellCompDirectiveNoFileComp)))
 	return command
 }
 
@@ -82,7 +86,8 @@ Rows go to standard output and all else to standard error. The first error stops
 func terminal() *script.Terminal {
 	stderr := int(os.Stderr.Fd())
 	info, err := os.Stdout.Stat()
-	if err != nil || info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0 || !term.IsTerminal(stderr) || os.Getenv("TERM") == "dumb" {
+	if err != nil || info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0 || !term.IsTerminal(stderr) ||
+		os.Getenv("TERM") == "dumb" {
 		return nil
 	}
 	return &script.Terminal{HasStdout: term.IsTerminal(int(os.Stdout.Fd())), Width: func() int {

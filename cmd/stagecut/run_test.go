@@ -51,7 +51,8 @@ func TestFormats(t *testing.T) {
 			ARRAY[1, NULL] AS i, ARRAY['x y'] AS t, '{"k": [1]}'::json AS j;
 			SELECT g FROM generate_series(1, 2) g; SELECT 1 WHERE false`,
 		want: outcome{stdout: "[\n" +
-			`{"a":1.50,"a_3":true,"a_2":null,"f":"NaN","s":"\"\n","d":"2024-02-29","i":[1,null],"t":["x y"],"j":{"k": [1]}}` +
+			`{"a":1.50,"a_3":true,"a_2":null,"f":"NaN","s":"\"\n","d":"2024-02-29","i":[1,null],"t":["x ` +
+			`y"],"j":{"k": [1]}}` +
 			"\n]\n[\n{\"g\":1},\n{\"g\":2}\n]\n[]\n"},
 	}})
 }
@@ -61,7 +62,8 @@ func TestScripts(t *testing.T) {
 		name:   "sources run in order",
 		args:   []string{"-c", "CREATE TABLE t (a int); COMMIT", "job.sql", "-", "-c", "SELECT sum(a) FROM t"},
 		script: "INSERT INTO t VALUES (1), (2)", stdin: "INSERT INTO t VALUES (4);",
-		want: outcome{"sum\n7\n", "CREATE TABLE\n<command>:1: WARNING: there is no transaction in progress\nCOMMIT\nINSERT 0 2\nINSERT 0 1\n", 0},
+		want: outcome{"sum\n7\n", "CREATE TABLE\n<command>:1: WARNING: there is no transaction in " +
+			"progress\nCOMMIT\nINSERT 0 2\nINSERT 0 1\n", 0},
 	}, {
 		name:   "syntax error after a byte order mark and CRLF",
 		args:   []string{"job.sql"},
@@ -117,7 +119,8 @@ func TestSingleTransaction(t *testing.T) {
 		{"CREATE TABLE t (a int)", 0},
 		{"SELECT * FROM t", 0},
 	} {
-		if got := finish(t, stagecut(t, "run", "--db", db, "--single-transaction", "-c", step.script)); got.code != step.code {
+		if got := finish(t,
+			stagecut(t, "run", "--db", db, "--single-transaction", "-c", step.script)); got.code != step.code {
 			t.Errorf("%s: %s", step.script, got)
 		}
 	}
@@ -125,7 +128,8 @@ func TestSingleTransaction(t *testing.T) {
 
 func TestPlanIsPrintedBareAndTimed(t *testing.T) {
 	got := finish(t, stagecut(t, "run", "--timing", "-c", "EXPLAIN SELECT g FROM generate_series(1, 9) g"))
-	if !strings.HasPrefix(got.stdout, "Stage 0 ") || !regexp.MustCompile(`^Time: [\d.]+ ms\n$`).MatchString(got.stderr) {
+	if !strings.HasPrefix(got.stdout, "Stage 0 ") ||
+		!regexp.MustCompile(`^Time: [\d.]+ ms\n$`).MatchString(got.stderr) {
 		t.Error(got)
 	}
 }

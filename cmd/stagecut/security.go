@@ -27,8 +27,10 @@ type securityFlags struct {
 
 func (f *securityFlags) add(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVar(&f.passwordFile, "password-file", "", "ask clients for the password in `FILE` (default: $"+passwordVariable+", if set)")
-	flags.StringVar(&f.certFile, "tls-cert", "", "offer TLS with the PEM certificate in `FILE`, and require it of remote clients")
+	flags.StringVar(&f.passwordFile, "password-file", "",
+		"ask clients for the password in `FILE` (default: $"+passwordVariable+", if set)")
+	flags.StringVar(&f.certFile, "tls-cert", "",
+		"offer TLS with the PEM certificate in `FILE`, and require it of remote clients")
 	flags.StringVar(&f.keyFile, "tls-key", "", "the certificate's PEM private key is in `FILE`")
 	flags.BoolVar(&f.remoteWithoutPassword, exposeFlag, false, "listen beyond loopback although there is no password")
 	command.MarkFlagsRequiredTogether("tls-cert", "tls-key")

@@ -16,8 +16,11 @@ func TestPsqlLogsInOverTLS(t *testing.T) {
 	// The soft hyphen is dropped when both sides normalize the password.
 	writeFile(t, dir, "password", "ri\u00adght one\r\n")
 	port := serve(t, "--password-file", filepath.Join(dir, "password"), "--tls-cert", certFile, "--tls-key", keyFile)
-	for password, want := range map[string]string{"right one": "42\n", "wrong": `password authentication failed for user "ann"`} {
-		command := psql(t, port, "-wAt", "-d", "sslmode=verify-full channel_binding=require sslrootcert="+certFile, "-c", "SELECT 42")
+	for password, want := range map[string]string{
+		"right one": "42\n", "wrong": `password authentication failed for user "ann"`,
+	} {
+		command := psql(t, port, "-wAt", "-d", "sslmode=verify-full channel_binding=require sslrootcert="+certFile,
+			"-c", "SELECT 42")
 		command.Env = append(command.Env, "PGPASSWORD="+password)
 		if got := finish(t, command); !strings.Contains(got.stdout+got.stderr, want) {
 			t.Errorf("%s: %s", password, got)
@@ -33,7 +36,8 @@ func TestPasswordFromTheEnvironment(t *testing.T) {
 		t.Error(err)
 	}
 	t.Setenv(passwordVariable, "")
-	if got := finish(t, stagecut(t, "serve", "--listen", "127.0.0.1:0")); got.code != exitFailed || !strings.Contains(got.stderr, "is empty") {
+	if got := finish(t, stagecut(t, "serve", "--listen", "127.0.0.1:0")); got.code != exitFailed ||
+		!strings.Contains(got.stderr, "is empty") {
 		t.Error(got)
 	}
 }
@@ -45,7 +49,8 @@ func TestPathsOutsideFilesAreRefused(t *testing.T) {
 	secret := filepath.Join(outside, "secret.csv")
 	for _, statement := range []string{
 		"SELECT * FROM '" + secret + "'", "SELECT * FROM read_csv('../" + filepath.Base(outside) + "/*.csv')",
-		"COPY (SELECT 1) TO '" + secret + "' (FORMAT binary)", "CREATE TABLE t (a int); COPY t FROM '" + secret + "' (FORMAT binary)",
+		"COPY (SELECT 1) TO '" + secret + "' (FORMAT binary)",
+		"CREATE TABLE t (a int); COPY t FROM '" + secret + "' (FORMAT binary)",
 	} {
 		if _, err := conn.Exec(t.Context(), statement); sqlState(err) != "42501" {
 			t.Errorf("%s: %v", statement, err)
@@ -61,7 +66,8 @@ func TestReadOnly(t *testing.T) {
 	url := address(serve(t, "--read-only", "--db", db, "--files", t.TempDir()))
 	conn := connect(t, url)
 	for _, statement := range []string{
-		"INSERT INTO t VALUES (2)", "DROP TABLE t", "CREATE TEMP TABLE u (a int)", "COPY t FROM STDIN", "COPY t TO 't.csv'",
+		"INSERT INTO t VALUES (2)", "DROP TABLE t", "CREATE TEMP TABLE u (a int)", "COPY t FROM STDIN",
+		"COPY t TO 't.csv'",
 		"EXPLAIN ANALYZE DELETE FROM t", "PREPARE p AS DELETE FROM t; EXECUTE p", "EXPLAIN ANALYZE EXECUTE p",
 		"RESET ALL; TRUNCATE t", "SET default_transaction_read_only = off", "SET TRANSACTION READ WRITE",
 		"SET TRANSACTION READ ONLY; SET SESSION CHARACTERISTICS AS TRANSACTION READ WRITE",

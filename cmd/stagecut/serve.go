@@ -67,10 +67,13 @@ accepted. Clients can reach no file outside --files. A web page at --ui shows ea
 			})
 		},
 	}
-	command.Flags().StringVar(&address, "listen", "127.0.0.1:5433", "listen on this `HOST:PORT`; port 0 picks a free one")
+	command.Flags().
+		StringVar(&address, "listen", "127.0.0.1:5433", "listen on this `HOST:PORT`; port 0 picks a free one")
 	ui.addFlags(command)
-	command.Flags().IntVar(&options.MaxConnections, "max-connections", pgwire.DefaultMaxConnections, "refuse a client while `N` are connected")
-	command.Flags().DurationVar(&options.DrainTimeout, "drain-timeout", 5*time.Second, "after SIGINT or SIGTERM, let running statements go on for this `TIME`")
+	command.Flags().IntVar(&options.MaxConnections, "max-connections", pgwire.DefaultMaxConnections,
+		"refuse a client while `N` are connected")
+	command.Flags().DurationVar(&options.DrainTimeout, "drain-timeout", 5*time.Second,
+		"after SIGINT or SIGTERM, let running statements go on for this `TIME`")
 	access.add(command)
 	addDatabaseFlags(command, &config)
 	return command
@@ -81,7 +84,8 @@ func warnIfExposed(address *net.TCPAddr, security pgwire.Security) {
 		slog.Warn("anyone who can reach this address can use it", "address", address)
 	}
 	if !address.IP.IsLoopback() && security.Certificate == nil {
-		slog.Warn("queries and rows cross the network unencrypted; --tls-cert and --tls-key prevent that", "address", address)
+		slog.Warn("queries and rows cross the network unencrypted; --tls-cert and --tls-key prevent that",
+			"address", address)
 	}
 }
 

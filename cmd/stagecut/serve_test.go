@@ -57,7 +57,8 @@ func psql(t *testing.T, port string, args ...string) *exec.Cmd {
 func TestTableFormatIsPsqls(t *testing.T) {
 	port := serve(t)
 	for _, query := range []string{
-		`SELECT * FROM (VALUES (1, E'a\nbb', NULL::int, E'x\ty\r\x01', '漢字', E'q\n'), (22, '', 3, 'é', E'\n', 'z')) v("long name", t, n, "two` + "\n" + `lines", w, last)`,
+		`SELECT * FROM (VALUES (1, E'a\nbb', NULL::int, E'x\ty\r\x01', '漢字', E'q\n'), (22, '', 3, 'é', E'\n', 'z')) ` +
+			`v("long name", t, n, "two` + "\n" + `lines", w, last)`,
 		`SELECT E'a\nb' AS text, 1.50 AS number, 2 AS "last one" UNION ALL SELECT '', NULL, 3 ORDER BY 3`,
 		"SELECT 'a' AS a, NULL::int AS number", "SELECT 1 AS a WHERE false", "SELECT",
 	} {
@@ -95,7 +96,8 @@ func TestPsqlCancels(t *testing.T) {
 	rest, err := io.ReadAll(stderr)
 	must(t, err)
 	// psql waits for the end of the query, which only the cancel can bring.
-	if err := command.Wait(); command.ProcessState.ExitCode() != 1 || !strings.Contains(string(rest), "Cancel request sent") {
+	if err := command.Wait(); command.ProcessState.ExitCode() != 1 ||
+		!strings.Contains(string(rest), "Cancel request sent") {
 		t.Errorf("%v: %s", err, rest)
 	}
 }

@@ -17,7 +17,8 @@ func versionText() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		recorded = info.Main.Version
 	}
-	return fmt.Sprintf("%s (%s, %s/%s)", cmp.Or(version, recorded, "(devel)"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s (%s, %s/%s)", cmp.Or(version, recorded, "(devel)"), runtime.Version(),
+		runtime.GOOS, runtime.GOARCH)
 }
 
 func versionCommand() *cobra.Command {

@@ -19,7 +19,9 @@ func (c *Copy) binaryEncoding(columns []storage.Column) format.Encoding {
 	newEncoder := func() format.RowEncoder {
 		return binaryRows{binaryform.NewRowEncoder(c.charset).AddBinary(storage.TypesOf(columns)...)}
 	}
-	return &format.RowEncoding{NewEncoder: newEncoder, Header: []byte(binaryform.Header), Trailer: []byte(binaryform.Trailer)}
+	return &format.RowEncoding{
+		NewEncoder: newEncoder, Header: []byte(binaryform.Header), Trailer: []byte(binaryform.Trailer),
+	}
 }
 
 type binaryRows struct{ *binaryform.RowEncoder }

@@ -16,9 +16,11 @@ func positionsOf(columns []storage.Column, names []ast.Ident, owner string) (pos
 		at := findColumn(columns, name.Name)
 		switch {
 		case at < 0:
-			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q%s does not exist", name.Name, owner).At(name.Offset())
+			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q%s does not exist", name.Name,
+				owner).At(name.Offset())
 		case slices.Contains(positions, at):
-			return nil, sqlerr.New(sqlerr.DuplicateColumn, "column %q specified more than once", name.Name).At(name.Offset())
+			return nil, sqlerr.New(sqlerr.DuplicateColumn, "column %q specified more than once",
+				name.Name).At(name.Offset())
 		}
 		positions = append(positions, at)
 	}

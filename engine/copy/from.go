@@ -102,7 +102,8 @@ func convertedFor(column storage.Column, value *expr.Column) (expr.Expr, error) 
 		convert, found = cast.Find(value.Of, column.Type, function.Explicit)
 	}
 	if !found {
-		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "column %q is of type %s but the file's column %q is of type %s",
+		return nil, sqlerr.New(sqlerr.DatatypeMismatch,
+			"column %q is of type %s but the file's column %q is of type %s",
 			column.Name, column.Type.Name(), value.Name, value.Of.Name())
 	}
 	return &expr.Call{Func: convert, Args: []expr.Expr{value}}, nil
@@ -116,7 +117,9 @@ func (l *load) add(input logical.Node, given []*expr.Column) error {
 	}
 	project := &logical.Project{Input: input}
 	for i, column := range l.table.Columns {
-		project.Items = append(project.Items, expr.Assignment{Column: expr.NewColumn(column.Name, column.Type), Expr: row[i]})
+		project.Items = append(project.Items, expr.Assignment{
+			Column: expr.NewColumn(column.Name, column.Type), Expr: row[i],
+		})
 	}
 	l.union.Inputs, l.union.From = append(l.union.Inputs, project), append(l.union.From, project.Columns())
 	return nil

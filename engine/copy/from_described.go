@@ -20,7 +20,9 @@ func (l *load) addDescribed() error {
 
 func (l *load) openDescribed() (storage.Table, error) {
 	if !l.node.Stdio {
-		return l.folder().Read(l.ctx(), listing.Request{Paths: []string{l.node.Path}, Format: l.format, Options: l.rest})
+		return l.folder().Read(l.ctx(), listing.Request{
+			Paths: []string{l.node.Path}, Format: l.format, Options: l.rest,
+		})
 	}
 	file, err := l.receive("STDIN")
 	if err != nil {
@@ -48,10 +50,12 @@ func (l *load) addTable(source storage.Table) error {
 	case len(byName) == len(l.listed) && (sameCount || l.node.Columns != nil):
 		return l.add(query.Root, byName)
 	case !sameCount:
-		return sqlerr.New(sqlerr.BadCopyFileFormat, "the file has %d columns, but COPY expects %d", len(query.Output), len(l.listed)).
+		return sqlerr.New(sqlerr.BadCopyFileFormat, "the file has %d columns, but COPY expects %d",
+			len(query.Output), len(l.listed)).
 			WithHint("List the columns to copy, or use INSERT ... SELECT.")
 	case misplaced != "":
-		return sqlerr.New(sqlerr.BadCopyFileFormat, "the file has column %q in another position, and lacks other columns' names", misplaced).
+		return sqlerr.New(sqlerr.BadCopyFileFormat,
+			"the file has column %q in another position, and lacks other columns' names", misplaced).
 			WithHint("Use INSERT ... SELECT to say which column is which.")
 	}
 	return l.add(query.Root, query.Output)

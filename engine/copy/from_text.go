@@ -91,7 +91,8 @@ func (l *load) layoutOf(rules *csv.Copy, file listing.TextFile) (*layout, error)
 	case l.isHeaderByTypes(this, line, rules.Delimiter()) && !this.misplaces(line):
 		this.header = line
 	case 2*len(named) >= len(line):
-		return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "the first line of %q names only some of the columns", file.Name).
+		return nil, sqlerr.New(sqlerr.BadCopyFileFormat,
+			"the first line of %q names only some of the columns", file.Name).
 			WithHint("Give HEADER true to skip it, or HEADER false to load it. Columns then match by position.")
 	}
 	return this, nil
@@ -167,7 +168,8 @@ func (t *layout) checkAgainst(first *layout) error {
 		return nil
 	}
 	return sqlerr.New(sqlerr.BadCopyFileFormat, "%q and %q have different headers", first.file.Name, t.file.Name).
-		WithHint("Headers may differ in order if they name the columns that COPY fills. Otherwise, load the files singly.")
+		WithHint("Headers may differ in order if they name the columns that COPY fills. Otherwise, load the files " +
+			"singly.")
 }
 
 func (l *load) addFile(this *layout) error {

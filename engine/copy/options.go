@@ -81,7 +81,8 @@ func readOptions(ctx context.Context, node *ast.Copy, folder *listing.Folder) (o
 }
 
 func (o *options) read(option ast.Option, node *ast.Copy) (err error) {
-	if node.From && slices.Contains([]string{"compression", "partition_by", "overwrite", "row_group_size"}, option.Name) {
+	if node.From &&
+		slices.Contains([]string{"compression", "partition_by", "overwrite", "row_group_size"}, option.Name) {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "COPY %s only available using COPY TO", option.Name)
 	}
 	switch value := strings.ToLower(strings.Join(option.Values, ",")); option.Name {
@@ -92,7 +93,8 @@ func (o *options) read(option ast.Option, node *ast.Copy) (err error) {
 		}
 	case "compression":
 		o.compression = format.Compression(strings.Replace(value, "uncompressed", string(format.Uncompressed), 1))
-		if !slices.Contains([]format.Compression{format.Uncompressed, format.Snappy, format.Gzip, format.Zstd}, o.compression) {
+		if !slices.Contains([]format.Compression{format.Uncompressed, format.Snappy, format.Gzip, format.Zstd},
+			o.compression) {
 			return sqlerr.Unsupported("compression %q", value).WithHint("Use snappy, zstd, gzip or none.")
 		}
 	case "partition_by":
@@ -117,8 +119,10 @@ func (o *options) read(option ast.Option, node *ast.Copy) (err error) {
 
 // foreignExtensions promise formats that COPY does not write.
 var foreignExtensions = []string{
-	".json", ".jsonl", ".ndjson", ".geojson", ".xml", ".html", ".htm", ".yaml", ".yml", ".pdf", ".xlsx", ".xlsm", ".xlsb",
-	".xls", ".ods", ".orc", ".avro", ".arrow", ".arrows", ".ipc", ".feather", ".db", ".sqlite", ".duckdb", ".pkl", ".h5",
+	".json", ".jsonl", ".ndjson", ".geojson", ".xml", ".html", ".htm", ".yaml", ".yml", ".pdf",
+	".xlsx", ".xlsm", ".xlsb",
+	".xls", ".ods", ".orc", ".avro", ".arrow", ".arrows", ".ipc", ".feather", ".db", ".sqlite",
+	".duckdb", ".pkl", ".h5",
 	".parquet", // before a compression's extension
 }
 
@@ -174,11 +178,14 @@ func (o *options) settleText(node *ast.Copy) error {
 	switch {
 	case o.has("row_group_size"):
 		return sqlerr.New(sqlerr.FeatureNotSupported, "COPY row_group_size available only in Parquet mode")
-	case !node.From && !slices.Contains([]format.Compression{format.Uncompressed, format.Gzip, format.Zstd}, o.compression):
-		return sqlerr.Unsupported("writing text in the compression format %s", o.compression).WithHint("Use gzip or zstd.")
+	case !node.From &&
+		!slices.Contains([]format.Compression{format.Uncompressed, format.Gzip, format.Zstd}, o.compression):
+		return sqlerr.Unsupported("writing text in the compression format %s", o.compression).
+			WithHint("Use gzip or zstd.")
 	case o.compression != named && o.partitionBy == nil:
 		// Reading goes by the name alone.
-		return sqlerr.New(sqlerr.InvalidParameterValue, "compression %q does not match the name of the file", o.compression).
+		return sqlerr.New(sqlerr.InvalidParameterValue,
+			"compression %q does not match the name of the file", o.compression).
 			WithHint("Text is compressed when its file's name ends in .gz or .zst.")
 	}
 	return nil
@@ -186,7 +193,8 @@ func (o *options) settleText(node *ast.Copy) error {
 
 func (o *options) checkBinary(node *ast.Copy) error {
 	switch {
-	case o.partitionBy != nil || o.has("row_group_size") || cmp.Or(o.compression, format.CompressionOf(node.Path)) != format.Uncompressed:
+	case o.partitionBy != nil || o.has("row_group_size") ||
+		cmp.Or(o.compression, format.CompressionOf(node.Path)) != format.Uncompressed:
 		return sqlerr.Unsupported("binary COPY with partitions, row groups or compression")
 	case len(o.rest) > 0:
 		return sqlerr.New(sqlerr.SyntaxError, "cannot specify %s in BINARY mode", o.rest[0].Name)

@@ -110,7 +110,9 @@ func withObjectNames(query logical.Query) logical.Query {
 		}
 		if convert, found := cast.Find(column.Of, text, function.Explicit); found {
 			query.Output[i] = expr.NewColumn(column.Name, text)
-			query.Root = logical.Extend(query.Root, expr.Assignment{Column: query.Output[i], Expr: &expr.Call{Func: convert, Args: []expr.Expr{column}}})
+			query.Root = logical.Extend(query.Root, expr.Assignment{
+				Column: query.Output[i], Expr: &expr.Call{Func: convert, Args: []expr.Expr{column}},
+			})
 		}
 	}
 	return query

@@ -104,7 +104,8 @@ func (s *fetch) Next() (*vector.Batch, error) {
 	}
 	if err := s.ctx.Err(); err != nil {
 		// Rows may have been taken and never delivered, so the cursor cannot go on.
-		s.cursor.batch, s.cursor.err = nil, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the cursor cannot be run after it was cancelled")
+		s.cursor.batch, s.cursor.err = nil,
+			sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the cursor cannot be run after it was cancelled")
 		return nil, err
 	}
 	batch, err := s.cursor.next(s.left)

@@ -80,7 +80,8 @@ func (e *Executor) dropRelation(relation *catalog.Relation) {
 
 func (e *Executor) cascade(relations []*catalog.Relation) {
 	for _, relation := range relations {
-		e.Notices.Add(session.Note, sqlerr.New(sqlerr.SuccessfulCompletion, "drop cascades to %s", resolve.Describe(relation)))
+		e.Notices.Add(session.Note,
+			sqlerr.New(sqlerr.SuccessfulCompletion, "drop cascades to %s", resolve.Describe(relation)))
 		e.dropRelation(relation)
 	}
 }
@@ -88,7 +89,8 @@ func (e *Executor) cascade(relations []*catalog.Relation) {
 // findSchema reports whether a schema that may be dropped or renamed exists.
 func (e *Executor) findSchema(name string, ifExists bool) (bool, error) {
 	if name == catalog.PublicSchema && e.Names.Session.Shared.Files.HasTables() {
-		return false, sqlerr.New(sqlerr.DependentObjectsStillExist, "schema public holds the tables under --files, and must stay")
+		return false,
+			sqlerr.New(sqlerr.DependentObjectsStillExist, "schema public holds the tables under --files, and must stay")
 	}
 	if e.Names.Tx.Stored.HasSchema(name) {
 		return true, nil
@@ -105,7 +107,9 @@ func (e *Executor) dropSchemas(node *ast.Drop) error {
 		if !exists {
 			continue
 		}
-		inside := slices.DeleteFunc(e.Names.Tx.Stored.Relations(), func(relation *catalog.Relation) bool { return relation.Name.Schema != name.Name })
+		inside := slices.DeleteFunc(e.Names.Tx.Stored.Relations(), func(relation *catalog.Relation) bool {
+			return relation.Name.Schema != name.Name
+		})
 		if len(inside) > 0 && !node.Cascade {
 			return dependedOn("drop schema "+name.Name, inside).WithHint(cascadeHint)
 		}
@@ -145,7 +149,8 @@ func (e *Executor) rename(node *ast.Rename) error {
 		return sqlerr.New(sqlerr.UndefinedColumn, "column \"%s\" does not exist", node.Column)
 	}
 	if slices.Contains(names, node.NewName) {
-		return sqlerr.New(sqlerr.DuplicateColumn, "column \"%s\" of relation \"%s\" already exists", node.NewName, f.Name.Name)
+		return sqlerr.New(sqlerr.DuplicateColumn, "column \"%s\" of relation \"%s\" already exists",
+			node.NewName, f.Name.Name)
 	}
 	tables.RenameColumn(relation, column, node.NewName)
 	return nil

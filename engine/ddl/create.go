@@ -26,7 +26,8 @@ func (e *Executor) createSchema(node *ast.CreateSchema) error {
 func (e *Executor) checkSchemaName(name string) *sqlerr.Error {
 	switch {
 	case strings.HasPrefix(name, "pg_"):
-		return sqlerr.New(sqlerr.ReservedName, "unacceptable schema name \"%s\"", name).WithDetail("The prefix \"pg_\" is reserved for system schemas.")
+		return sqlerr.New(sqlerr.ReservedName, "unacceptable schema name \"%s\"", name).
+			WithDetail("The prefix \"pg_\" is reserved for system schemas.")
 	case e.Names.Tx.Stored.HasSchema(name) || name == pgcatalog.InformationSchema:
 		return sqlerr.New(sqlerr.DuplicateSchema, "schema \"%s\" already exists", name)
 	}
@@ -45,9 +46,11 @@ func (e *Executor) newName(name ast.TableName, temp bool) (catalog.Name, error) 
 	candidates := e.Names.Tx.Settings.SearchPath
 	switch {
 	case pgcatalog.IsSystem(name.Schema):
-		return catalog.Name{}, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for schema %s", name.Schema).At(name.Offset())
+		return catalog.Name{},
+			sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for schema %s", name.Schema).At(name.Offset())
 	case temp && name.Schema != "" && name.Schema != catalog.TempSchema:
-		return catalog.Name{}, sqlerr.New(sqlerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema").At(name.Offset())
+		return catalog.Name{}, sqlerr.New(sqlerr.InvalidTableDefinition,
+			"cannot create temporary relation in non-temporary schema").At(name.Offset())
 	case temp:
 		candidates = []string{catalog.TempSchema}
 	case name.Schema != "":
@@ -61,11 +64,14 @@ func (e *Executor) newName(name ast.TableName, temp bool) (catalog.Name, error) 
 	if name.Schema != "" {
 		return catalog.Name{}, noSchema(name.Schema).At(name.Offset())
 	}
-	return catalog.Name{}, sqlerr.New(sqlerr.InvalidSchemaName, "no schema has been selected to create in").At(name.Offset())
+	return catalog.Name{},
+		sqlerr.New(sqlerr.InvalidSchemaName, "no schema has been selected to create in").At(name.Offset())
 }
 
 // claim says whether a relation of some kind is to be created under a name, and which one it replaces.
-func (e *Executor) claim(name catalog.Name, kind ast.ObjectKind, orReplace, ifNotExists bool) (old *catalog.Relation, proceed bool, err error) {
+func (e *Executor) claim(
+	name catalog.Name, kind ast.ObjectKind, orReplace, ifNotExists bool,
+) (old *catalog.Relation, proceed bool, err error) {
 	taken := e.Names.LookUp(name)
 	switch {
 	case !taken.Exists():

@@ -69,7 +69,8 @@ func (t *NewTable) Create() *catalog.Relation {
 
 // checkTableReplacement lets a table's views go on reading its replacement, if that has the same columns.
 func (e *Executor) checkTableReplacement(old *catalog.Relation, replacement *catalog.Definition) error {
-	if slices.EqualFunc(old.Columns, replacement.Columns, func(a, b storage.Column) bool { return a.Name == b.Name && a.Type == b.Type }) {
+	same := func(a, b storage.Column) bool { return a.Name == b.Name && a.Type == b.Type }
+	if slices.EqualFunc(old.Columns, replacement.Columns, same) {
 		replacement.ID = old.ID
 	} else if views := e.dependents([]*catalog.Relation{old}); len(views) > 0 {
 		return dependedOn("change the columns of table "+old.Name.Name, views)
@@ -137,12 +138,14 @@ func readTableOptions(table *catalog.Definition, options []ast.Option) error {
 			table.BucketColumns, err = bucketColumns(table, value)
 		case option.Name == "buckets" && table.Buckets == 0:
 			if table.Buckets, _ = strconv.Atoi(value); table.Buckets < 1 || table.Buckets > catalog.MaxBuckets {
-				err = sqlerr.New(sqlerr.InvalidParameterValue, "buckets must be a whole number from 1 to %d", catalog.MaxBuckets)
+				err = sqlerr.New(sqlerr.InvalidParameterValue, "buckets must be a whole number from 1 to %d",
+					catalog.MaxBuckets)
 			}
 		case option.Name == "bucket_by" || option.Name == "buckets":
 			err = sqlerr.New(sqlerr.InvalidParameterValue, "parameter \"%s\" specified more than once", option.Name)
 		default:
-			err = sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized parameter \"%s\"", option.Name).WithHint("A table's parameters are bucket_by and buckets.")
+			err = sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized parameter \"%s\"", option.Name).
+				WithHint("A table's parameters are bucket_by and buckets.")
 		}
 		if err != nil {
 			return err.At(option.Offset())

@@ -18,7 +18,8 @@ func (e *Executor) createView(node *ast.CreateView) error {
 		return err
 	}
 	if recorder.ReadsTemp && !node.Temp {
-		e.Notices.Add(session.Note, sqlerr.New(sqlerr.SuccessfulCompletion, "view \"%s\" will be a temporary view", node.Name.Name))
+		e.Notices.Add(session.Note,
+			sqlerr.New(sqlerr.SuccessfulCompletion, "view \"%s\" will be a temporary view", node.Name.Name))
 	}
 	definition := catalog.Definition{View: &catalog.View{Text: node.Text, Reads: recorder.References}}
 	if definition.Name, err = e.newName(node.Name, node.Temp || recorder.ReadsTemp); err != nil {
@@ -48,9 +49,11 @@ func (e *Executor) checkViewReplacement(old *catalog.Relation, replacement *cata
 	for i, was := range old.Columns {
 		switch now := replacement.Columns[i]; {
 		case now.Name != was.Name:
-			return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot change name of view column \"%s\" to \"%s\"", was.Name, now.Name)
+			return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot change name of view column \"%s\" to \"%s\"",
+				was.Name, now.Name)
 		case now.Type.String() != was.Type.String():
-			return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot change data type of view column \"%s\" from %s to %s", was.Name, was.Type, now.Type)
+			return sqlerr.New(sqlerr.InvalidTableDefinition,
+				"cannot change data type of view column \"%s\" from %s to %s", was.Name, was.Type, now.Type)
 		}
 	}
 	dependents := e.dependents([]*catalog.Relation{old})
@@ -60,7 +63,8 @@ func (e *Executor) checkViewReplacement(old *catalog.Relation, replacement *cata
 	}
 	for _, above := range append(dependents, old) {
 		if (&catalog.Relation{Definition: replacement}).Reads(above.ID) {
-			return sqlerr.New(sqlerr.InvalidObjectDefinition, "infinite recursion detected in rules for relation \"%s\"", old.Name.Name)
+			return sqlerr.New(sqlerr.InvalidObjectDefinition,
+				"infinite recursion detected in rules for relation \"%s\"", old.Name.Name)
 		}
 	}
 	return nil

@@ -20,7 +20,8 @@ func (p Planner) Cache(node *ast.Cache) (tag string, err error) {
 	case f.IsSystem():
 		return "", resolve.SystemDenied(f.Name)
 	case f.Kind() == ast.View:
-		return "", sqlerr.Unsupported("CACHE TABLE of a view").WithHint("CREATE TEMP TABLE ... AS keeps a view's rows in memory.")
+		return "", sqlerr.Unsupported("CACHE TABLE of a view").
+			WithHint("CREATE TEMP TABLE ... AS keeps a view's rows in memory.")
 	default:
 		if err = p.fillCache(f); err != nil {
 			p.Names.Uncache(f)
@@ -35,5 +36,6 @@ func (p Planner) fillCache(f resolve.Found) error {
 		return err
 	}
 	read := func(_ storage.Write, rows vector.Rows) error { return rows(vector.Discard) }
-	return p.RunLocally(logical.Into(&taskSink{name: "the cache of " + table.Name(), write: read}, logical.WholeTable(table)))
+	return p.RunLocally(logical.Into(&taskSink{name: "the cache of " + table.Name(), write: read},
+		logical.WholeTable(table)))
 }

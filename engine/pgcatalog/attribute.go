@@ -77,7 +77,8 @@ var defaultColumns = getters[columnDefault]{
 		// PostgreSQL shows the type that it gave to a string.
 		parsed, _ := parse.ParseExpr(d.Default)
 		if literal, ok := parsed.(*ast.Literal); ok && literal.Kind == ast.String {
-			return text(parse.QuoteLiteral(literal.Text) + "::" + either(d.Type.Kind == types.Char, "bpchar", d.Type.Name()))
+			return text(parse.QuoteLiteral(literal.Text) + "::" +
+				either(d.Type.Kind == types.Char, "bpchar", d.Type.Name()))
 		}
 		return text(d.Default)
 	},
@@ -90,7 +91,9 @@ func (s *Snapshot) defaults() (defaults []columnDefault) {
 		}
 		for _, a := range r.attributes() {
 			if a.Default != "" {
-				defaults = append(defaults, columnDefault{a, s.source.Numbers.oid(numbered{table: r.oid, column: uint32(a.position)})})
+				defaults = append(defaults, columnDefault{
+					a, s.source.Numbers.oid(numbered{table: r.oid, column: uint32(a.position)}),
+				})
 			}
 		}
 	}

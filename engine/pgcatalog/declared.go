@@ -84,7 +84,8 @@ func (d *declaration) declareTable(table *ast.CreateTable) {
 func (d *declaration) columnsIn(s *Snapshot) []storage.Column {
 	if d.view != nil {
 		d.bind.Do(func() {
-			plan := must(bind.Binder{Catalog: systemNames{s}, Env: &function.Env{Locale: types.Locale{Zone: time.UTC}, Catalog: s}}.Query(d.view.Query))
+			plan := must(bind.Binder{Catalog: systemNames{s},
+				Env: &function.Env{Locale: types.Locale{Zone: time.UTC}, Catalog: s}}.Query(d.view.Query))
 			for i, column := range plan.Output {
 				d.columns = append(d.columns, storage.Column{Name: plan.Names[i], Type: column.Of})
 			}
@@ -114,7 +115,9 @@ func Names(schema string) (names []string) {
 }
 
 func sortedDeclarations() []*declaration {
-	return slices.SortedFunc(maps.Values(declarations()), func(a, b *declaration) int { return cmp.Compare(a.oid, b.oid) })
+	return slices.SortedFunc(maps.Values(declarations()), func(a, b *declaration) int {
+		return cmp.Compare(a.oid, b.oid)
+	})
 }
 
 // Open returns the system table or view of a name, or the zero Relation.

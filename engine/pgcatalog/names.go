@@ -53,7 +53,9 @@ func (s *Snapshot) findRelation(schemaName, name string) *relation {
 	if r := s.relationNamed(schemaName, name); r != nil {
 		return r
 	}
-	folded := slices.DeleteFunc(slices.Clone(s.relations()), func(r *relation) bool { return !r.fromFiles || strings.ToLower(r.name) != name })
+	folded := slices.DeleteFunc(slices.Clone(s.relations()), func(r *relation) bool {
+		return !r.fromFiles || strings.ToLower(r.name) != name
+	})
 	if len(folded) != 1 {
 		return nil
 	}
@@ -115,7 +117,8 @@ func (s *Snapshot) Object(kind types.Kind, oid uint32) (function.Object, bool) {
 		}
 	case types.RegNamespace:
 		if found := first(s.schemas(), func(other *schema) bool { return other.oid == oid }); found != nil {
-			return function.Object{Name: parse.QuoteIdent(found.name), Writable: !IsSystem(found.name), Description: schemaDescriptions[oid]}, true
+			return function.Object{Name: parse.QuoteIdent(found.name), Writable: !IsSystem(found.name),
+				Description: schemaDescriptions[oid]}, true
 		}
 	case types.RegRole:
 		return function.Object{Name: parse.QuoteIdent(s.source.Session.User())}, oid == roleOID
@@ -130,7 +133,8 @@ func (s *Snapshot) Object(kind types.Kind, oid uint32) (function.Object, bool) {
 var schemaDescriptions = map[uint32]string{catalogOID: "system catalog schema", publicOID: "standard public schema"}
 
 func (s *Snapshot) relationObject(r *relation) function.Object {
-	object := function.Object{Name: parse.QuoteIdent(r.name), Visible: s.relationNamed("", r.name) == r, Writable: r.isCreatedTable(), Size: r.size}
+	object := function.Object{Name: parse.QuoteIdent(r.name), Visible: s.relationNamed("", r.name) == r,
+		Writable: r.isCreatedTable(), Size: r.size}
 	if !object.Visible {
 		object.Name = parse.QuoteIdent(r.schema.name) + "." + object.Name
 	}
@@ -147,7 +151,8 @@ func (s *Snapshot) relationObject(r *relation) function.Object {
 }
 
 func (r *routine) object(kind types.Kind) function.Object {
-	object := function.Object{Name: parse.QuoteIdent(r.Name), Visible: r.isVisible(), Description: r.Doc, Arguments: r.arguments(), Result: r.result()}
+	object := function.Object{Name: parse.QuoteIdent(r.Name), Visible: r.isVisible(), Description: r.Doc,
+		Arguments: r.arguments(), Result: r.result()}
 	if !object.Visible {
 		object.Name = InformationSchema + "." + object.Name
 	}

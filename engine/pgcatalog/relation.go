@@ -32,7 +32,9 @@ func (s *Snapshot) schemas() []*schema {
 			s.schemaList = append(s.schemaList, &schema{introspect.TempNamespace, TempSchema})
 		}
 		for name, id := range s.source.Stored.Schemas() {
-			s.schemaList = append(s.schemaList, &schema{either(id == catalog.PublicID, publicOID, firstStoredOID+uint32(id)), name})
+			s.schemaList = append(s.schemaList, &schema{
+				either(id == catalog.PublicID, publicOID, firstStoredOID+uint32(id)), name,
+			})
 		}
 		slices.SortFunc(s.schemaList, func(a, b *schema) int { return cmp.Compare(a.oid, b.oid) })
 	})
@@ -94,7 +96,9 @@ var classColumns = getters[*relation]{
 		for _, i := range r.created.BucketColumns {
 			keys = append(keys, r.created.Columns[i].Name)
 		}
-		return array(types.Text, []string{"bucket_by=" + strings.Join(keys, ","), "buckets=" + strconv.Itoa(r.created.Buckets)}, text)
+		return array(types.Text, []string{
+			"bucket_by=" + strings.Join(keys, ","), "buckets=" + strconv.Itoa(r.created.Buckets),
+		}, text)
 	},
 }
 
@@ -102,7 +106,9 @@ func (s *Snapshot) relations() []*relation {
 	s.listRelations.Do(func() {
 		s.byName, s.byOID = map[catalog.Name]*relation{}, map[uint32]*relation{}
 		for _, d := range sortedDeclarations() {
-			r := &relation{oid: d.oid, columns: func() []storage.Column { return d.columnsIn(s) }, size: func() int64 { return 0 }}
+			r := &relation{
+				oid: d.oid, columns: func() []storage.Column { return d.columnsIn(s) }, size: func() int64 { return 0 },
+			}
 			if d.view != nil {
 				r.view = d.view.Text
 			}
@@ -116,7 +122,8 @@ func (s *Snapshot) relations() []*relation {
 		}
 		for _, table := range s.source.Registered.Relations() {
 			columns := func() []storage.Column { return table.Columns }
-			s.add(table.Name, &relation{oid: s.source.Numbers.oid(numbered{files: table.Name.Name}), fromFiles: true, columns: columns, size: table.Bytes})
+			s.add(table.Name, &relation{oid: s.source.Numbers.oid(numbered{files: table.Name.Name}), fromFiles: true,
+				columns: columns, size: table.Bytes})
 		}
 		for _, found := range s.source.Files.Tables(s.source.Context) {
 			s.add(catalog.Name{Schema: catalog.PublicSchema, Name: found.Name}, s.fileRelation(found))
@@ -136,7 +143,9 @@ func (s *Snapshot) add(name catalog.Name, r *relation) {
 }
 
 func createdRelation(created *catalog.Relation, oid uint32) *relation {
-	r := &relation{oid: oid, created: created, columns: func() []storage.Column { return created.Columns }, size: created.Bytes}
+	r := &relation{
+		oid: oid, created: created, columns: func() []storage.Column { return created.Columns }, size: created.Bytes,
+	}
 	if created.View != nil {
 		r.view = created.View.Text
 	}
@@ -160,7 +169,8 @@ func (s *Snapshot) fileRelation(found listing.Listed) *relation {
 func (s *Snapshot) relationNamed(schemaName, name string) *relation {
 	s.relations()
 	for _, candidate := range either(schemaName == "", SearchPath(s.source.Settings.SearchPath), []string{schemaName}) {
-		if r := s.byName[catalog.Name{Schema: either(candidate == catalog.TempSchema, TempSchema, candidate), Name: name}]; r != nil {
+		if r := s.byName[catalog.Name{Schema: either(candidate == catalog.TempSchema, TempSchema, candidate),
+			Name: name}]; r != nil {
 			return r
 		}
 	}

@@ -30,16 +30,20 @@ var routines = sync.OnceValue(func() (all []*routine) {
 func converters() (list []function.Overload) {
 	for _, t := range dataTypes() {
 		own := either(t.of.Kind == types.Array && !t.of.Vector, "anyarray", t.name)
-		if t.isPseudo() || slices.ContainsFunc(list, func(o function.Overload) bool { return o.Name == t.converterName("in") }) {
+		matches := func(o function.Overload) bool { return o.Name == t.converterName("in") }
+		if t.isPseudo() || slices.ContainsFunc(list, matches) {
 			continue
 		}
-		for _, job := range [][3]string{{"in", "cstring", own}, {"out", own, "cstring"}, {"recv", "internal", own}, {"send", own, "bytea"}} {
+		for _, job := range [][3]string{
+			{"in", "cstring", own}, {"out", own, "cstring"}, {"recv", "internal", own}, {"send", own, "bytea"},
+		} {
 			params := []function.Parameter{{Type: job[1]}}
 			if job[2] == "anyarray" {
 				params = append(params, function.Parameter{Type: "oid"}, function.Parameter{Type: "int4"})
 			}
 			list = append(list, function.Overload{
-				Name: t.converterName(job[0]), Doc: "I/O", NullFromAnyNulls: true, Params: params, Results: []function.Parameter{{Type: job[2]}},
+				Name: t.converterName(job[0]), Doc: "I/O", NullFromAnyNulls: true, Params: params,
+				Results: []function.Parameter{{Type: job[2]}},
 			})
 		}
 	}
@@ -83,7 +87,9 @@ var routineColumns = getters[*routine]{
 		return r.eachParameter(types.Text, func(p function.Parameter) types.Value { return text(p.Name) })
 	},
 	"proargmodes": func(r *routine) types.Value {
-		return r.eachParameter(types.QuotedChar, func(p function.Parameter) types.Value { return text(either(p.Name == "", "i", "t")) })
+		return r.eachParameter(types.QuotedChar, func(p function.Parameter) types.Value {
+			return text(either(p.Name == "", "i", "t"))
+		})
 	},
 }
 

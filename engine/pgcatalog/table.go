@@ -85,7 +85,8 @@ type reading struct {
 
 // indexOf returns a column's place in the table.
 func (r *reading) indexOf(column *expr.Column) int {
-	return r.request.Columns[slices.IndexFunc(r.request.Columns, func(c storage.ScanColumn) bool { return c.Column == column })].Index
+	matches := func(c storage.ScanColumn) bool { return c.Column == column }
+	return r.request.Columns[slices.IndexFunc(r.request.Columns, matches)].Index
 }
 
 // emit gives the rows that pass the filters. Only for those does it compute the other columns.

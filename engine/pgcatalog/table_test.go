@@ -21,8 +21,9 @@ func namesIn[Row any](g getters[Row]) []string { return slices.Collect(maps.Keys
 // A misspelt name would leave its column NULL.
 func TestGettersNameDeclaredColumns(t *testing.T) {
 	for table, names := range map[string][]string{
-		"pg_namespace": namesIn(namespaceColumns), "pg_class": namesIn(classColumns), "pg_attribute": namesIn(attributeColumns),
-		"pg_attrdef": namesIn(defaultColumns), "pg_type": namesIn(typeColumns), "pg_proc": namesIn(routineColumns),
+		"pg_namespace": namesIn(namespaceColumns), "pg_class": namesIn(classColumns),
+		"pg_attribute": namesIn(attributeColumns),
+		"pg_attrdef":   namesIn(defaultColumns), "pg_type": namesIn(typeColumns), "pg_proc": namesIn(routineColumns),
 		"pg_settings": namesIn(settingColumns), "pg_stat_activity": namesIn(activityColumns),
 		"pg_prepared_statements": namesIn(statementColumns), "pg_cursors": namesIn(cursorColumns),
 	} {
@@ -49,7 +50,9 @@ func TestOnlyTheRelationAskedForIsOpened(t *testing.T) {
 	owner := expr.NewColumn("attrelid", attributes.Columns()[0].Type)
 	scan := must(attributes.Scan(storage.ScanRequest{
 		Columns: []storage.ScanColumn{{Column: owner}}, BatchRows: vector.BatchRows,
-		Filters: []expr.Expr{&expr.Compare{Op: expr.Eq, Left: owner, Right: &expr.Constant{Value: number(3), Of: owner.Of}}},
+		Filters: []expr.Expr{
+			&expr.Compare{Op: expr.Eq, Left: owner, Right: &expr.Constant{Value: number(3), Of: owner.Of}},
+		},
 	}))
 	rows := 0
 	err := scan.Read(storage.Read{Context: t.Context(), Env: &function.Env{}}, func(batch *vector.Batch) error {

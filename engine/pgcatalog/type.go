@@ -65,7 +65,8 @@ var typeColumns = getters[*dataType]{
 		return number(either(t.isPseudo() || t.of.Kind == types.Array, 0, types.ArrayOf(t.of).OID()))
 	},
 	"typispreferred": func(t *dataType) types.Value {
-		return boolean(slices.Contains([]types.Kind{types.Bool, types.Text, types.OID, types.Float8, types.TimestampTZ, types.Interval}, t.of.Kind))
+		return boolean(slices.Contains([]types.Kind{types.Bool, types.Text, types.OID, types.Float8, types.TimestampTZ,
+			types.Interval}, t.of.Kind))
 	},
 }
 
@@ -84,7 +85,8 @@ func (t *dataType) category() string {
 	case t.isPseudo():
 		return either(t.name == "unknown", "X", "P")
 	}
-	return cmp.Or(map[types.Kind]string{types.Bool: "B", types.QuotedChar: "Z", types.Interval: "T", types.Array: "A"}[t.of.Kind], "U")
+	return cmp.Or(map[types.Kind]string{types.Bool: "B", types.QuotedChar: "Z", types.Interval: "T",
+		types.Array: "A"}[t.of.Kind], "U")
 }
 
 func (t *dataType) alignment() string {

@@ -99,7 +99,8 @@ func (b *box) Path() string {
 		return fmt.Sprintf("M0 %d h%d m7 -5 l-7 5 l7 5", b.Height+b.Label.Height/2, 2-gutter)
 	}
 	if b.Arrow.Around > 0 {
-		return fmt.Sprintf("M0 %d h%d q-8 0 -8 8 v%d q0 8 8 8 H-2 m-7 -5 l7 5 l-7 5", b.Height+b.Label.Height/2, 8-detour, b.Arrow.Around-16)
+		return fmt.Sprintf("M0 %d h%d q-8 0 -8 8 v%d q0 8 8 8 H-2 m-7 -5 l7 5 l-7 5", b.Height+b.Label.Height/2,
+			8-detour, b.Arrow.Around-16)
 	}
 	if b.Arrow.Down > 0 {
 		return fmt.Sprintf("M%d %d v%d m-5 -7 l5 7 l5 -7", b.Width/2, b.Height+b.Label.Height, b.Arrow.Down-2)

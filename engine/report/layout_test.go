@@ -18,7 +18,9 @@ func randomEntry(random *rand.Rand) *history.Entry {
 	for id := range 1 + random.IntN(60) {
 		s := history.Stage{Cut: &history.Cut{Keys: strings.Repeat("key, ", random.IntN(20)), Reason: "a reason"}}
 		for range 1 + random.IntN(5) {
-			step := history.Step{Name: "Step", Detail: strings.Repeat("漢字 word ", random.IntN(12)), KeysOnly: random.IntN(8) == 0}
+			step := history.Step{
+				Name: "Step", Detail: strings.Repeat("漢字 word ", random.IntN(12)), KeysOnly: random.IntN(8) == 0,
+			}
 			for id > 0 && random.IntN(3) == 0 {
 				step.Reads = append(step.Reads, id-1-random.IntN(min(id, 6)))
 			}
@@ -51,7 +53,8 @@ func TestBoxesKeepApartAndArrowsArrive(t *testing.T) {
 			take("box", b, image.Rect(b.X, b.Y, b.X+b.Width, b.Y+b.Whole()))
 			if a := b.above; a != nil {
 				take("arrow", a, image.Rect(a.X, a.Y+a.Whole(), a.X+1, b.Y))
-				arrives := a.Y+a.Whole()+a.Arrow.Down == b.Y || a.Y+a.Height+a.Label.Height/2+a.Arrow.Around == b.Y+b.fed.Y+portOffset
+				arrives := a.Y+a.Whole()+a.Arrow.Down == b.Y ||
+					a.Y+a.Height+a.Label.Height/2+a.Arrow.Around == b.Y+b.fed.Y+portOffset
 				if a.X != b.X || !arrives {
 					t.Fatalf("seed %d: the arrow from %d misses %d", seed, a.ID, b.ID)
 				}
@@ -63,7 +66,8 @@ func TestBoxesKeepApartAndArrowsArrive(t *testing.T) {
 
 func checkRows(t *testing.T, seed uint64, b *box) {
 	for _, r := range b.Rows {
-		if n := len(r.beside); n > 0 && r.beside[0].Y+r.beside[0].Height+r.beside[0].Label.Height/2 != b.Y+r.Y+portOffset {
+		if n := len(r.beside); n > 0 &&
+			r.beside[0].Y+r.beside[0].Height+r.beside[0].Label.Height/2 != b.Y+r.Y+portOffset {
 			t.Fatalf("seed %d: the arrow from %d misses its operator in %d", seed, r.beside[0].ID, b.ID)
 		}
 		for _, l := range r.Lines {
@@ -77,7 +81,9 @@ func checkRows(t *testing.T, seed uint64, b *box) {
 func TestTimelineOfManyTasksIsBounded(t *testing.T) {
 	const tasks = 50_000
 	start := time.Now()
-	e := &history.Entry{Start: start, End: start.Add(tasks * time.Millisecond), Threads: 2, Stages: make([]history.Stage, 1)}
+	e := &history.Entry{
+		Start: start, End: start.Add(tasks * time.Millisecond), Threads: 2, Stages: make([]history.Stage, 1),
+	}
 	s := &e.Stages[0]
 	for s.Wanted = tasks; len(s.Tasks) < tasks; start = start.Add(time.Millisecond) {
 		turn := fragment.Turn{Start: start, End: start.Add(time.Millisecond), Held: time.Millisecond}

@@ -47,17 +47,24 @@ func summarize(e *history.Entry) (sum summary) {
 
 func findings(s *history.Stage) (found []finding) {
 	if spread := spreadOf(s); spread.skewed() {
-		found = append(found, finding{s.ID, "skew " + spread.Ratio(), fmt.Sprintf("partition %d has %s of the %s that it wrote",
-			spread.Largest, display.Bytes(spread.Most), display.Bytes(spread.total))})
+		found = append(found,
+			finding{s.ID, "skew " + spread.Ratio(), fmt.Sprintf("partition %d has %s of the %s that it wrote",
+				spread.Largest, display.Bytes(spread.Most), display.Bytes(spread.total))})
 	}
 	if s.SpillBytes > 0 {
-		found = append(found, finding{s.ID, "spilled", display.Bytes(s.SpillBytes) + " went to disk for lack of memory"})
+		found = append(found, finding{
+			s.ID, "spilled", display.Bytes(s.SpillBytes) + " went to disk for lack of memory",
+		})
 	}
 	if s.Retried > 0 {
-		found = append(found, finding{s.ID, "retried", display.Counted(s.Retried, "task") + " failed or ran out of memory, and ran again"})
+		found = append(found, finding{
+			s.ID, "retried", display.Counted(s.Retried, "task") + " failed or ran out of memory, and ran again",
+		})
 	}
 	if s.Recomputed > 0 {
-		found = append(found, finding{s.ID, "recomputed", display.Counted(s.Recomputed, "task") + " rebuilt lost output"})
+		found = append(found, finding{
+			s.ID, "recomputed", display.Counted(s.Recomputed, "task") + " rebuilt lost output",
+		})
 	}
 	return found
 }

@@ -95,7 +95,8 @@ func writeReport(w io.Writer, f frame, e *history.Entry) error {
 		Timeline timeline
 		Sizes    []sizes
 		Folded   bool
-	}{f, e, summarize(e), drawGraph(e), drawTimeline(e), drawSizes(e), strings.Count(e.Text, "\n") > 6 || len(e.Text) > 600})
+	}{f, e, summarize(e), drawGraph(e), drawTimeline(e), drawSizes(e), strings.Count(e.Text, "\n") > 6 ||
+		len(e.Text) > 600})
 }
 
 func duration(d time.Duration) string {

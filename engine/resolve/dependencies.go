@@ -118,7 +118,8 @@ func isLike(then, now bind.Relation) bool {
 	}
 	if table, isTable := then.Table.(*standIn); isTable {
 		rows := now.Table.Statistics().Rows
-		return slices.Equal(table.columns, now.Table.Columns()) && rows <= maxDrift*table.rows && table.rows <= maxDrift*rows
+		return slices.Equal(table.columns, now.Table.Columns()) && rows <= maxDrift*table.rows &&
+			table.rows <= maxDrift*rows
 	}
 	thenView, _ := then.Catalog.(viewResolver)
 	nowView, _ := now.Catalog.(viewResolver)

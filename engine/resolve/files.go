@@ -60,8 +60,10 @@ func (r *Resolver) Files(call bind.FileCall) (storage.Table, error) {
 // requestOf returns the files that a FROM clause names.
 func requestOf(call bind.FileCall) (listing.Request, error) {
 	request := listing.Request{Format: builtin.ReadBy(call.Function)}
-	if len(call.Args) != 1 || !call.Args[0].Of.IsString() && (call.Args[0].Of.Kind != types.Array || !call.Args[0].Of.Element().IsString()) {
-		return request, sqlerr.New(sqlerr.UndefinedFunction, "%s takes one path or an array of paths, and then named options", call.Function).
+	if len(call.Args) != 1 ||
+		!call.Args[0].Of.IsString() && (call.Args[0].Of.Kind != types.Array || !call.Args[0].Of.Element().IsString()) {
+		return request, sqlerr.New(sqlerr.UndefinedFunction,
+			"%s takes one path or an array of paths, and then named options", call.Function).
 			WithHint("For example: %s(ARRAY['a/*', 'b/*'], filename => true).", call.Function)
 	}
 	var err error

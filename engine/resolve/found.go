@@ -36,7 +36,8 @@ func (f Found) Changeable(kind ast.ObjectKind) (*catalog.Relation, error) {
 	case f.Kind() != kind:
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is not a %s", f.Name.Name, kind.Noun())
 	case f.Relation == nil:
-		return nil, sqlerr.New(sqlerr.WrongObjectType, "cannot change table \"%s\": it is made of files under --files, or registered by the program", f.Name.Name).
+		return nil, sqlerr.New(sqlerr.WrongObjectType,
+			"cannot change table \"%s\": it is made of files under --files, or registered by the program", f.Name.Name).
 			WithHint("CREATE TABLE ... AS makes a copy that can be changed.")
 	}
 	return f.Relation, nil

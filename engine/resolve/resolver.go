@@ -75,11 +75,15 @@ func (r *Resolver) Find(name ast.TableName) (Found, error) {
 	return Found{}, nil
 }
 
-// findFiles finds a table that is registered or made of files, by its name or, if only one fits, by its name in lower case.
+// findFiles finds a table that is registered or made of files, by its name or, if only one fits, by its name in lower
+// case.
 func (r *Resolver) findFiles(name string) Found {
 	names := r.uncreatedNames()
 	if !slices.Contains(names, name) {
-		if names = slices.DeleteFunc(slices.Clone(names), func(other string) bool { return strings.ToLower(other) != name }); len(names) != 1 {
+		names = slices.DeleteFunc(slices.Clone(names), func(other string) bool {
+			return strings.ToLower(other) != name
+		})
+		if len(names) != 1 {
 			return Found{}
 		}
 		name = names[0]

@@ -73,7 +73,8 @@ func (r viewResolver) Relation(name ast.TableName) (bind.Relation, error) {
 		return relation, err
 	}
 	if len(read.Columns) != len(target.Columns) {
-		return relation, sqlerr.New(sqlerr.InvalidObjectDefinition, "%s has other columns than when view %s was made", Describe(target), r.view.Name.Name)
+		return relation, sqlerr.New(sqlerr.InvalidObjectDefinition, "%s has other columns than when view %s was made",
+			Describe(target), r.view.Name.Name)
 	}
 	if target.View != nil {
 		relation.ViewColumns = read.Columns

@@ -11,7 +11,8 @@ type Quota int
 // Take counts more bytes, or refuses them.
 func (q *Quota) Take(bytes int, kind string) error {
 	if int(*q)+bytes > maxKeptBytes {
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a session's %s can hold at most %d MB together", kind, maxKeptBytes>>20)
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a session's %s can hold at most %d MB together",
+			kind, maxKeptBytes>>20)
 	}
 	*q += Quota(bytes)
 	return nil

@@ -47,7 +47,8 @@ func (t *Transaction) Set(name, value string, local bool) error {
 	isMode := strings.EqualFold(name, settings.Isolation) || strings.EqualFold(name, settings.ReadOnly)
 	if isMode && t.Stored.HasSnapshot() {
 		if after.Isolation() != before.Isolation() {
-			return sqlerr.New(sqlerr.ActiveSQLTransaction, "SET TRANSACTION ISOLATION LEVEL must be called before any query")
+			return sqlerr.New(sqlerr.ActiveSQLTransaction,
+				"SET TRANSACTION ISOLATION LEVEL must be called before any query")
 		}
 		if before.ReadOnly() && !after.ReadOnly() {
 			return sqlerr.New(sqlerr.ActiveSQLTransaction, "transaction read-write mode must be set before any query")
@@ -71,10 +72,13 @@ func (s *State) checkHonoured(values *settings.Values) error {
 		return sqlerr.Unsupported("client_encoding = '%s' outside a connection to the server", values.Charset.Name)
 	}
 	if values.OnSpark() && !s.Shared.HasSpark {
-		return sqlerr.New(sqlerr.FeatureNotSupported, "no Spark cluster is configured").WithHint("Start Stagecut with --spark sc://HOST:PORT.")
+		return sqlerr.New(sqlerr.FeatureNotSupported, "no Spark cluster is configured").
+			WithHint("Start Stagecut with --spark sc://HOST:PORT.")
 	}
-	if byDefault, _ := values.Lookup("default_" + settings.ReadOnly); s.Shared.ReadOnly && (!values.ReadOnly() || byDefault != "on") {
-		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot set transaction read-write mode in a read-only database")
+	if byDefault, _ := values.Lookup("default_" + settings.ReadOnly); s.Shared.ReadOnly &&
+		(!values.ReadOnly() || byDefault != "on") {
+		return sqlerr.New(sqlerr.ReadOnlySQLTransaction,
+			"cannot set transaction read-write mode in a read-only database")
 	}
 	return nil
 }

@@ -58,7 +58,9 @@ func New(shared *Shared, owner Owner, defaults map[string]string) (*State, error
 			return nil, err
 		}
 	}
-	s := &State{Owner: owner, Shared: shared, Defaults: values, settings: values, temp: catalog.Temporary(shared.Memory)}
+	s := &State{
+		Owner: owner, Shared: shared, Defaults: values, settings: values, temp: catalog.Temporary(shared.Memory),
+	}
 	return s, s.checkHonoured(values)
 }
 

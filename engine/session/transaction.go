@@ -41,10 +41,12 @@ func (t *Transaction) Admit(node ast.Statement) error {
 	if t.Status != Failed || node == nil {
 		return nil
 	}
-	if control, ok := node.(*ast.Transaction); ok && slices.Contains([]ast.TransactionKind{ast.Commit, ast.Rollback, ast.RollbackTo}, control.Kind) {
+	if control, ok := node.(*ast.Transaction); ok &&
+		slices.Contains([]ast.TransactionKind{ast.Commit, ast.Rollback, ast.RollbackTo}, control.Kind) {
 		return nil
 	}
-	return sqlerr.New(sqlerr.InFailedSQLTransaction, "current transaction is aborted, commands ignored until end of transaction block")
+	return sqlerr.New(sqlerr.InFailedSQLTransaction,
+		"current transaction is aborted, commands ignored until end of transaction block")
 }
 
 // RequireBlock refuses a command outside BEGIN.

@@ -18,7 +18,8 @@ func invalid(name, value string) *sqlerr.Error {
 }
 
 func outOfRange(name, value string, low, high int64) error {
-	return sqlerr.New(sqlerr.InvalidParameterValue, "%s is outside the valid range for parameter \"%s\" (%d .. %d)", value, name, low, high)
+	return sqlerr.New(sqlerr.InvalidParameterValue, "%s is outside the valid range for parameter \"%s\" (%d .. %d)",
+		value, name, low, high)
 }
 
 func unsupported(name, value string) error { return sqlerr.Unsupported("%s = '%s'", name, value) }

@@ -168,7 +168,8 @@ func (v *Values) ReadOnly() bool {
 
 // Wants reports whether the client asks for messages of a severity: NOTICE or WARNING.
 func (v *Values) Wants(severity string) bool {
-	return slices.Index(messageLevels, strings.ToLower(severity)) >= slices.Index(messageLevels, v.text["client_min_messages"])
+	return slices.Index(messageLevels, strings.ToLower(severity)) >= slices.Index(messageLevels,
+		v.text["client_min_messages"])
 }
 
 // OnOff spells a boolean as settings do.

@@ -36,7 +36,8 @@ func main() {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		log.Fatal(err)
 	}
-	if err := errors.Join(write(dir, "customers", customers(random)), write(dir, "orders", orders(random))); err != nil {
+	if err := errors.Join(write(dir, "customers", customers(random)),
+		write(dir, "orders", orders(random))); err != nil {
 		log.Fatal(err)
 	}
 }

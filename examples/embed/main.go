@@ -46,7 +46,8 @@ func register(ctx context.Context, db *stagecut.DB) error {
 }
 
 func queryArrow(ctx context.Context, db *stagecut.DB) error {
-	records, err := db.Query(ctx, "SELECT sensor, count(*), avg(celsius) FROM readings WHERE celsius > $1 GROUP BY 1 ORDER BY 1", -30)
+	records, err := db.Query(ctx,
+		"SELECT sensor, count(*), avg(celsius) FROM readings WHERE celsius > $1 GROUP BY 1 ORDER BY 1", -30)
 	if err != nil {
 		return err
 	}
@@ -65,7 +66,8 @@ func queryRow(ctx context.Context, db *stagecut.DB) error {
 	pool := sql.OpenDB(db.Connector())
 	defer pool.Close()
 	var warmest float64
-	if err := pool.QueryRowContext(ctx, "SELECT max(celsius) FROM readings WHERE sensor = $1", "roof").Scan(&warmest); err != nil {
+	if err := pool.QueryRowContext(ctx, "SELECT max(celsius) FROM readings WHERE sensor = $1", "roof").
+		Scan(&warmest); err != nil {
 		return err
 	}
 	fmt.Println("warmest", warmest)

@@ -34,7 +34,8 @@ func TestJob(t *testing.T) {
 	for range 2 {
 		var stdout, stderr strings.Builder
 		options := script.Options{Format: output.Named("csv"), Variables: variables, Stdout: &stdout, Stderr: &stderr}
-		if err := script.Run(t.Context(), db, []script.Source{job, check}, options); err != nil || stdout.String() != want {
+		if err := script.Run(t.Context(), db, []script.Source{job, check}, options); err != nil ||
+			stdout.String() != want {
 			t.Fatalf("got %v:\n%s%s", err, &stdout, &stderr)
 		}
 	}

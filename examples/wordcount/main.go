@@ -46,7 +46,8 @@ func run(ctx context.Context, c *rdd.Context, path string, out io.Writer) error 
 	}
 	fmt.Fprintf(out, "\n%s\n", ranked.DebugString())
 	for id, stage := range job.Stages {
-		fmt.Fprintf(out, "stage %d: tasks %d, rows %d, bytes shuffled %d\n", id, stage.Tasks, stage.Rows, stage.ShuffleWriteBytes)
+		fmt.Fprintf(out, "stage %d: tasks %d, rows %d, bytes shuffled %d\n", id, stage.Tasks, stage.Rows,
+			stage.ShuffleWriteBytes)
 	}
 	return nil
 }

@@ -9,7 +9,8 @@ import (
 )
 
 func Example() {
-	if err := run(context.Background(), rdd.NewContext(rdd.Config{Threads: 2}), "testdata/stages.txt", os.Stdout); err != nil {
+	if err := run(context.Background(), rdd.NewContext(rdd.Config{Threads: 2}), "testdata/stages.txt",
+		os.Stdout); err != nil {
 		log.Fatal(err)
 	}
 	// Output:

@@ -60,7 +60,9 @@ func (h *History) Begin(origin Origin) *Record {
 		return nil
 	}
 	origin.Text = Shorten(origin.Text, maxText)
-	r := &Record{history: h, entry: Entry{Origin: origin, Start: time.Now(), State: Running, Threads: h.scheduler.Threads()}}
+	r := &Record{
+		history: h, entry: Entry{Origin: origin, Start: time.Now(), State: Running, Threads: h.scheduler.Threads()},
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.lastID++

@@ -64,7 +64,8 @@ func (d *Database) NewSession() (_ *Session, err error) {
 	s.life, s.end = context.WithCancel(context.Background())
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.engine, err = d.engine.NewSession(engine.SessionOptions{Settings: d.settings, Terminate: func() { go s.Close() }}); err != nil {
+	s.engine, err = d.engine.NewSession(engine.SessionOptions{Settings: d.settings, Terminate: func() { go s.Close() }})
+	if err != nil {
 		return nil, Explained(err)
 	}
 	d.sessions[s] = struct{}{}

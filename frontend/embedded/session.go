@@ -74,7 +74,8 @@ func (s *Session) admit() error {
 	case s.IsClosed():
 		return ErrClosed
 	case len(s.open) > 0 && s.engine.Status() == engine.Idle:
-		return sqlerr.New(sqlerr.ObjectInUse, "the connection still has rows to give").WithHint("Close them first, or begin a transaction.")
+		return sqlerr.New(sqlerr.ObjectInUse, "the connection still has rows to give").
+			WithHint("Close them first, or begin a transaction.")
 	}
 	return nil
 }
@@ -148,7 +149,8 @@ func Params(text string, args []any) (engine.Params, error) {
 		if _, found := slices.BinarySearch(used, number); !found {
 			// An open quote may have swallowed it.
 			_, err := parse.Parse(text)
-			return engine.Params{}, Explained(cmp.Or[error](err, sqlerr.New(sqlerr.UndefinedParameter, "there is an argument for $%d, which the SQL does not use", number)))
+			return engine.Params{}, Explained(cmp.Or[error](err, sqlerr.New(sqlerr.UndefinedParameter,
+				"there is an argument for $%d, which the SQL does not use", number)))
 		}
 	}
 	params, err := gorow.Params(args)

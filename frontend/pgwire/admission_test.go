@@ -62,7 +62,8 @@ func TestPasswordAndTLS(t *testing.T) {
 		{"user=right-sécret password=ann " + verified, "28P01", "28P01"},
 		{"options=password=right-sécret " + verified, "42601", "42601"},
 	} {
-		if got, want := near.login(t, test.settings)+" "+far.login(t, test.settings), test.near+" "+test.far; got != want {
+		if got, want := near.login(t, test.settings)+" "+far.login(t, test.settings),
+			test.near+" "+test.far; got != want {
 			t.Errorf("%s: got %s, want %s", test.settings, got, want)
 		}
 	}

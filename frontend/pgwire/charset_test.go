@@ -31,7 +31,8 @@ func TestClientEncodingConvertsAllText(t *testing.T) {
 	)
 	c := startServer(t).connect(t)
 	c.expect("SET; CREATE TABLE; client_encoding=LATIN1; Ready I", query("SET NAMES 'LATIN1'; CREATE TABLE t (s text)"))
-	c.expect(bound+"[\xe9 1]; SELECT 1; Ready I", parse("", "SELECT $1::text, length($1)"), bind("", "", "\xe9"), execute, syncing)
+	c.expect(bound+"[\xe9 1]; SELECT 1; Ready I", parse("", "SELECT $1::text, length($1)"),
+		bind("", "", "\xe9"), execute, syncing)
 
 	binary := bind("", "", array, "\xe9")
 	binary.ParameterFormatCodes, binary.ResultFormatCodes = []int16{1}, []int16{1}
@@ -50,7 +51,8 @@ func TestClientEncodingConvertsAllText(t *testing.T) {
 	c.send(query("SELECT '\xe9', \"\xe9\""))
 	message, err := c.frontend.Receive()
 	must(t, err)
-	if failure := message.(*pgproto3.ErrorResponse); !strings.Contains(failure.Message, "\"\xe9\"") || failure.Position != 13 {
+	if failure := message.(*pgproto3.ErrorResponse); !strings.Contains(failure.Message, "\"\xe9\"") ||
+		failure.Position != 13 {
 		t.Errorf("got %q at %d", failure.Message, failure.Position)
 	}
 }

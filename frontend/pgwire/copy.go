@@ -38,7 +38,9 @@ func copyFormats(columns int, binary bool) *pgproto3.CopyOutResponse {
 	if binary {
 		format = pgproto3.BinaryFormat
 	}
-	return &pgproto3.CopyOutResponse{OverallFormat: format, ColumnFormatCodes: slices.Repeat([]uint16{uint16(format)}, columns)}
+	return &pgproto3.CopyOutResponse{
+		OverallFormat: format, ColumnFormatCodes: slices.Repeat([]uint16{uint16(format)}, columns),
+	}
 }
 
 // copyReader joins CopyData messages. Only CopyDone gives io.EOF, so that data

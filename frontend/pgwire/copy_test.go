@@ -29,7 +29,9 @@ func TestOnlyCopyDoneEndsTheData(t *testing.T) {
 			out.buffer = append(out.buffer, ending...)
 			_ = out.flush() // The reader's side is what is checked.
 		}()
-		data, err := io.ReadAll(&copyReader{source: &lookahead{}, in: newReceiver(t.Context(), socket, maxMessageBytes)})
+		data, err := io.ReadAll(&copyReader{
+			source: &lookahead{}, in: newReceiver(t.Context(), socket, maxMessageBytes),
+		})
 		var got sqlerr.Code
 		if err != nil {
 			got = sqlerr.From(err).Code

@@ -91,7 +91,9 @@ func (c *conn) bind(ctx context.Context, message *pgproto3.Bind) (text string, e
 		return prepared.Text, err
 	}
 	if portal.Columns != nil {
-		if portal.Formats, err = readFormats(message.ResultFormatCodes, len(portal.Columns), "result formats but query has %d columns"); err != nil {
+		portal.Formats, err = readFormats(message.ResultFormatCodes, len(portal.Columns),
+			"result formats but query has %d columns")
+		if err != nil {
 			return "", err
 		}
 	}

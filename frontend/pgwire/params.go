@@ -21,8 +21,9 @@ func readParams(message *pgproto3.Bind, prepared *engine.Prepared, client *setti
 		return engine.Params{}, err
 	}
 	if count != len(prepared.ParamTypes) {
-		return engine.Params{}, violation("bind message supplies %d parameters, but prepared statement \"%s\" requires %d",
-			count, prepared.Name, len(prepared.ParamTypes))
+		return engine.Params{},
+			violation("bind message supplies %d parameters, but prepared statement \"%s\" requires %d",
+				count, prepared.Name, len(prepared.ParamTypes))
 	}
 	params := engine.Params{Types: slices.Clone(prepared.ParamTypes), Values: make([]types.Value, count)}
 	for i, data := range message.Parameters {

@@ -65,7 +65,8 @@ func describeRows(columns []engine.Column, formats []bool) pgproto3.BackendMessa
 	for i, column := range columns {
 		fields[i] = pgproto3.FieldDescription{
 			Name:        []byte(sendable(column.Name)),
-			DataTypeOID: column.Type.OID(), DataTypeSize: column.Type.WireLength(), TypeModifier: column.Type.Modifier(),
+			DataTypeOID: column.Type.OID(), DataTypeSize: column.Type.WireLength(),
+			TypeModifier: column.Type.Modifier(),
 		}
 		if formats != nil && formats[i] {
 			fields[i].Format = pgproto3.BinaryFormat

@@ -134,7 +134,8 @@ func TestStalledClientsHoldUpNeitherOthersNorShutdown(t *testing.T) {
 
 func TestPgx(t *testing.T) {
 	ctx := t.Context()
-	conn, err := pgx.Connect(ctx, "postgres://ann@"+startServer(t).address+"/any?default_query_exec_mode=simple_protocol")
+	conn, err := pgx.Connect(ctx,
+		"postgres://ann@"+startServer(t).address+"/any?default_query_exec_mode=simple_protocol")
 	must(t, err)
 	defer conn.Close(ctx)
 	must(t, conn.Ping(ctx))
@@ -145,7 +146,8 @@ func TestPgx(t *testing.T) {
 		list        []int32
 		empty, null *string
 	)
-	must(t, conn.QueryRow(ctx, "SELECT 1.50, $1::date, ARRAY[1, 2], '', NULL::text", "2024-02-29").Scan(&price, &day, &list, &empty, &null))
+	must(t, conn.QueryRow(ctx, "SELECT 1.50, $1::date, ARRAY[1, 2], '', NULL::text", "2024-02-29").
+		Scan(&price, &day, &list, &empty, &null))
 	if price != 1.5 || day.YearDay() != 60 || len(list) != 2 || empty == nil || *empty != "" || null != nil {
 		t.Error(price, day, list, empty, null)
 	}

@@ -80,7 +80,8 @@ func (r *receiver) Next(n int) (chunk []byte, err error) {
 	case r.ctx.Err() != nil:
 		r.err = r.ctx.Err()
 	case n > r.limit:
-		r.err = sqlerr.New(sqlerr.ProgramLimitExceeded, "a message of %d bytes exceeds the limit of %d bytes", n, r.limit)
+		r.err = sqlerr.New(sqlerr.ProgramLimitExceeded,
+			"a message of %d bytes exceeds the limit of %d bytes", n, r.limit)
 	case n > r.buffered.Size():
 		var large bytes.Buffer
 		_, r.err = io.CopyN(&large, r.buffered, int64(n))

@@ -100,7 +100,8 @@ func (c *conn) authenticate(user string) error {
 	security := c.server.Security
 	if security.Certificate != nil && !c.encrypted && !c.client.Addr().IsLoopback() {
 		c.log.Warn("refused a remote client that did not use TLS")
-		return sqlerr.New(sqlerr.InvalidAuthorization, "a remote client must use TLS").WithHint("Connect with sslmode=verify-full or sslmode=require.")
+		return sqlerr.New(sqlerr.InvalidAuthorization, "a remote client must use TLS").
+			WithHint("Connect with sslmode=verify-full or sslmode=require.")
 	}
 	if security.Password == nil {
 		return nil
@@ -119,9 +120,11 @@ var errNotProved = errors.New("the client did not prove that it knows the passwo
 func (c *conn) exchangeProofs(password *Password) error {
 	mechanisms, conversation := []string{scramMechanism}, password.server.NewConversation()
 	if binding, ok := c.channelBinding(); ok {
-		mechanisms, conversation = []string{boundMechanism, scramMechanism}, password.server.NewConversationWithChannelBinding(binding)
+		mechanisms, conversation = []string{boundMechanism, scramMechanism},
+			password.server.NewConversationWithChannelBinding(binding)
 	}
-	first, err := ask[*pgproto3.SASLInitialResponse](c, &pgproto3.AuthenticationSASL{AuthMechanisms: mechanisms}, pgproto3.AuthTypeSASL)
+	first, err := ask[*pgproto3.SASLInitialResponse](c, &pgproto3.AuthenticationSASL{AuthMechanisms: mechanisms},
+		pgproto3.AuthTypeSASL)
 	if err != nil {
 		return err
 	}
@@ -133,7 +136,8 @@ func (c *conn) exchangeProofs(password *Password) error {
 	if err != nil {
 		return violation("malformed SCRAM message")
 	}
-	final, err := ask[*pgproto3.SASLResponse](c, &pgproto3.AuthenticationSASLContinue{Data: []byte(challenge)}, pgproto3.AuthTypeSASLContinue)
+	final, err := ask[*pgproto3.SASLResponse](c, &pgproto3.AuthenticationSASLContinue{Data: []byte(challenge)},
+		pgproto3.AuthTypeSASLContinue)
 	if err != nil {
 		return err
 	}
@@ -157,7 +161,9 @@ func (c *conn) channelBinding() (scram.ChannelBinding, bool) {
 }
 
 // ask sends a step of authentication, and returns the client's answer.
-func ask[Answer pgproto3.FrontendMessage](c *conn, question pgproto3.BackendMessage, step uint32) (answer Answer, err error) {
+func ask[Answer pgproto3.FrontendMessage](
+	c *conn, question pgproto3.BackendMessage, step uint32,
+) (answer Answer, err error) {
 	c.out.send(question)
 	if err := errors.Join(c.out.flush(), c.in.decoder.SetAuthType(step)); err != nil {
 		return answer, err

@@ -13,9 +13,12 @@ import (
 func TestRowsAreSentWithoutAllocating(t *testing.T) {
 	batch := &vector.Batch{Len: 100}
 	encoders := binaryform.NewRowEncoder(nil)
-	for _, typ := range []types.Type{types.Of(types.Int8), types.Of(types.Float8), types.Decimal(12, 2), types.Of(types.Date), types.Of(types.Text)} {
+	for _, typ := range []types.Type{
+		types.Of(types.Int8), types.Of(types.Float8), types.Decimal(12, 2), types.Of(types.Date), types.Of(types.Text),
+	} {
 		column := vector.New(typ)
-		column.Fill(types.Value{Int: 12345, Float: 1.5, Numeric: types.Widen(12345), Bytes: "longer than a view holds"}, batch.Len)
+		column.Fill(types.Value{Int: 12345, Float: 1.5, Numeric: types.Widen(12345), Bytes: "longer than a view holds"},
+			batch.Len)
 		batch.Columns = append(batch.Columns, column)
 		encoders.AddText(textform.NewEncoder(typ, time.UTC))
 	}

@@ -84,7 +84,8 @@ func (c *conn) negotiate() (*pgproto3.StartupMessage, error) {
 func (c *conn) agreeOnVersion(packet []byte) (*pgproto3.StartupMessage, error) {
 	major, minor := binary.BigEndian.Uint16(packet), binary.BigEndian.Uint16(packet[2:])
 	if major != 3 {
-		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "unsupported frontend protocol %d.%d: server supports 3.0 to 3.0", major, minor)
+		return nil, sqlerr.New(sqlerr.FeatureNotSupported,
+			"unsupported frontend protocol %d.%d: server supports 3.0 to 3.0", major, minor)
 	}
 	binary.BigEndian.PutUint32(packet, pgproto3.ProtocolVersionNumber)
 	var hello pgproto3.StartupMessage

@@ -30,7 +30,8 @@ func TestEncryptionIsDeclined(t *testing.T) {
 		}
 	}
 	c.write(startup(3, 0, "user", "ann"))
-	if got := c.answer(); !strings.HasPrefix(got, "AuthenticationOk") || !strings.HasSuffix(got, "BackendKeyData; Ready I") {
+	if got := c.answer(); !strings.HasPrefix(got, "AuthenticationOk") ||
+		!strings.HasSuffix(got, "BackendKeyData; Ready I") {
 		t.Error(got)
 	}
 }

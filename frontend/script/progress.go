@@ -75,7 +75,8 @@ func progressLine(running []*history.Entry) string {
 		return ""
 	}
 	filled := int(done.Share * barCells)
-	return fmt.Sprintf("%s%s  %s  stages %d/%d  tasks %d/%d", strings.Repeat("█", filled), strings.Repeat("░", barCells-filled),
+	return fmt.Sprintf("%s%s  %s  stages %d/%d  tasks %d/%d", strings.Repeat("█", filled),
+		strings.Repeat("░", barCells-filled),
 		elapsed, done.StagesDone, done.Stages, done.TasksDone, done.Tasks)
 }
 

@@ -120,7 +120,8 @@ func (s Source) takeData(load *statement, offset int) int {
 	}
 	load.data = strings.NewReader(s.Text[start:end])
 	if _, found := firstSpan(s.Text[offset:start]); found {
-		load.err = sqlerr.New(sqlerr.SyntaxError, "a COPY whose data is in the script must be the last statement on its line")
+		load.err = sqlerr.New(sqlerr.SyntaxError,
+			"a COPY whose data is in the script must be the last statement on its line")
 	}
 	return s.lineEnd(end)
 }

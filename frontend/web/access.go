@@ -30,7 +30,9 @@ func (a Access) guard(next http.Handler) http.Handler {
 		header.Set("Cache-Control", "no-store")
 		switch {
 		case !a.knows(r.Host):
-			http.Error(w, "This host name is not allowed. Use localhost or an IP address, or have the server allow the name.", http.StatusForbidden)
+			http.Error(w,
+				"This host name is not allowed. Use localhost or an IP address, or have the server allow the name.",
+				http.StatusForbidden)
 		case !a.admits(r):
 			header.Set("WWW-Authenticate", `Basic realm="Stagecut", charset="UTF-8"`)
 			http.Error(w, "Give the server's password, with any user name.", http.StatusUnauthorized)

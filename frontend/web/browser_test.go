@@ -43,18 +43,21 @@ func TestBrowserFollowsARunningQuery(t *testing.T) {
 	}()
 	c.await(`document.querySelector("#running a").click() ?? true`)
 	c.await(`document.querySelector("#tasks").textContent.startsWith("0 of ")`)
-	c.await(`!!(window.neverReloaded = document.querySelector(".stage.running") && document.querySelector(".stage.waiting"))`)
+	c.await(`!!(window.neverReloaded = document.querySelector(".stage.running") && ` +
+		`document.querySelector(".stage.waiting"))`)
 	tickets <- struct{}{}
 	c.await(`document.querySelector("#tasks").textContent.startsWith("1 of ")`)
 	freeAll()
 	must(t, <-ended)
-	c.await(`document.querySelector("h1 .state").textContent == "finished" && !!window.neverReloaded && !("live" in document.body.dataset)`)
+	c.await(`document.querySelector("h1 .state").textContent == "finished" && !!window.neverReloaded && !("live" in ` +
+		`document.body.dataset)`)
 
 	var want []string
 	for id := range strings.Count(s.do("EXPLAIN (ANALYZE, FORMAT JSON) "+joined), `"parents"`) {
 		want = append(want, fmt.Sprint("Stage ", id))
 	}
-	got := c.text(`[...document.querySelectorAll(".stage.done .name")].filter(name => name.getBBox().width > 0).map(name => name.firstChild.data)`)
+	got := c.text(`[...document.querySelectorAll(".stage.done .name")].filter(name => name.getBBox().width > ` +
+		`0).map(name => name.firstChild.data)`)
 	if got != strings.Join(want, ",") || len(want) < 4 {
 		t.Errorf("the graph has %s, want %s", got, want)
 	}
@@ -64,7 +67,8 @@ func TestBrowserFollowsARunningQuery(t *testing.T) {
 	must(t, os.WriteFile(file, []byte(s.do("EXPLAIN (ANALYZE, FORMAT HTML) "+quotingMarkup)), 0o600))
 	for _, url := range []string{"file://" + file, fmt.Sprint(server.URL, "/under/query/", s.latest().ID)} {
 		c.open(url)
-		c.await(`getComputedStyle(document.querySelector("header")).position == "sticky" && document.title.endsWith("Stagecut")`)
+		c.await(`getComputedStyle(document.querySelector("header")).position == "sticky" && ` +
+			`document.title.endsWith("Stagecut")`)
 		if shown := c.text(`document.querySelector("pre").textContent`); !strings.HasSuffix(shown, quotingMarkup) {
 			t.Errorf("%s shows the SQL as %s", url, shown)
 		}

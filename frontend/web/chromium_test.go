@@ -36,7 +36,8 @@ func findChromium(t *testing.T) string {
 func startChromium(t *testing.T) *chromium {
 	command := exec.Command(findChromium(t), "--headless", "--remote-debugging-pipe", "--disable-gpu", "--disable-quic",
 		"--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--window-size=1400,900", "--user-data-dir="+t.TempDir())
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--window-size=1400,900",
+		"--user-data-dir="+t.TempDir())
 	if os.Geteuid() == 0 {
 		command.Args = append(command.Args, "--no-sandbox")
 	}
@@ -47,7 +48,8 @@ func startChromium(t *testing.T) *chromium {
 	must(t, replies.SetReadDeadline(time.Now().Add(3*time.Minute)))
 	// Wait returns once all its processes have closed standard error, and so have left the folder alone.
 	var log bytes.Buffer
-	command.ExtraFiles, command.Stderr, command.WaitDelay = []*os.File{theirCommands, theirReplies}, &log, 10*time.Second
+	command.ExtraFiles, command.Stderr, command.WaitDelay = []*os.File{theirCommands, theirReplies},
+		&log, 10*time.Second
 	must(t, command.Start())
 	theirCommands.Close()
 	theirReplies.Close()

@@ -31,7 +31,8 @@ func metrics(h *history.History) http.Handler {
 	computed := counter("task_seconds_total", "Time in which tasks computed.")
 	shuffled := counter("shuffle_written_bytes_total", "Bytes written to shuffles.")
 	spilled := counter("spilled_bytes_total", "Bytes spilled to disk.")
-	queries := add.NewCounterVec(prometheus.CounterOpts{Name: "queries_total", Help: "Statements and RDD jobs that have ended."}, []string{"state"})
+	queries := add.NewCounterVec(prometheus.CounterOpts{Name: "queries_total",
+		Help: "Statements and RDD jobs that have ended."}, []string{"state"})
 	for _, state := range []history.State{history.Finished, history.Closed, history.Cancelled, history.Failed} {
 		queries.WithLabelValues(string(state))
 	}

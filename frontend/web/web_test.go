@@ -23,7 +23,9 @@ const (
 	markup = `</pre></title></svg><script>document.title='ran'</script><img src=x>`
 )
 
-var quotingMarkup = fmt.Sprintf(`SELECT "%s", count(*) FROM generate_series(1, 300000) g("%[1]s") WHERE "%[1]s"::text <> $$%s$$ GROUP BY 1`, markup[:40], markup)
+var quotingMarkup = fmt.Sprintf(
+	`SELECT "%s", count(*) FROM generate_series(1, 300000) g("%[1]s") WHERE "%[1]s"::text <> $$%s$$ GROUP BY 1`,
+	markup[:40], markup)
 
 // site is a database and its pages.
 type site struct {
@@ -139,8 +141,10 @@ func TestPagesHaveTheStagesOfExplain(t *testing.T) {
 	s := open(t, engine.Config{}, web.Access{})
 	for _, query := range []string{
 		joined, "SELECT 1",
-		"WITH c AS (SELECT g % 7 k, sum(g) s FROM generate_series(1, 300000) g GROUP BY 1) SELECT * FROM c x JOIN c y ON x.k = y.k + 1",
-		"SELECT g FROM generate_series(1, 300000) g WHERE g > (SELECT max(h) FROM generate_series(1, 9) h) UNION SELECT 1 LIMIT 3",
+		"WITH c AS (SELECT g % 7 k, sum(g) s FROM generate_series(1, 300000) g GROUP BY 1) SELECT * FROM c x JOIN c " +
+			"y ON x.k = y.k + 1",
+		"SELECT g FROM generate_series(1, 300000) g WHERE g > (SELECT max(h) FROM generate_series(1, 9) h) UNION " +
+			"SELECT 1 LIMIT 3",
 	} {
 		for _, options := range []string{"", "ANALYZE, "} {
 			want := strings.Count(s.do("EXPLAIN ("+options+"FORMAT JSON) "+query), `"parents"`)
@@ -148,7 +152,8 @@ func TestPagesHaveTheStagesOfExplain(t *testing.T) {
 			if got := strings.Count(file, `id="stage-`); got != want {
 				t.Errorf("%s%s: the file has %d stages, want %d", options, query, got, want)
 			}
-			if strings.Contains(file, "<script") || strings.Contains(file, "../") || strings.Contains(file, "worker 1") != (options != "") {
+			if strings.Contains(file, "<script") || strings.Contains(file, "../") ||
+				strings.Contains(file, "worker 1") != (options != "") {
 				t.Errorf("%s%s: the file does not stand alone, or is wrong about having run", options, query)
 			}
 		}
@@ -173,7 +178,8 @@ func TestTroubleIsPointedOut(t *testing.T) {
 	s.do("SELECT g FROM generate_series(1, 1500000) g ORDER BY -g")
 	s.latestShows(`class="badge">spilled`, `class="trouble"`)
 
-	s = open(t, engine.Config{Testing: engine.Testing{Faults: func(stage *fragment.Stage, partition, attempt int) fragment.Fault {
+	s = open(t, engine.Config{Testing: engine.Testing{Faults: func(stage *fragment.Stage, partition,
+		attempt int) fragment.Fault {
 		return fragment.Fault{Fail: stage.ID == 0 && partition == 0 && attempt == 0}
 	}}}, web.Access{})
 	s.do(joined)
@@ -182,18 +188,19 @@ func TestTroubleIsPointedOut(t *testing.T) {
 
 func TestBlockedTasksTakeNoTime(t *testing.T) {
 	s := open(t, engine.Config{}, web.Access{})
-	must(t, s.session(t.Context(), "SELECT g FROM generate_series(1, 1000000000000) g", func(result *engine.Result) error {
-		_, err := result.Next()
-		var before time.Duration
-		eventually(t, "the clocks to stop while nobody reads", func() bool {
-			running, _ := s.db.History().List()
-			stood := running[0].Totals.TaskTime == before && len(running[0].Stages[0].Running) > 0
-			before = running[0].Totals.TaskTime
-			return stood
-		})
-		s.shows("/query/1", "<body data-live>", `class="stage c0 running"`)
-		return err
-	}))
+	must(t, s.session(t.Context(), "SELECT g FROM generate_series(1, 1000000000000) g",
+		func(result *engine.Result) error {
+			_, err := result.Next()
+			var before time.Duration
+			eventually(t, "the clocks to stop while nobody reads", func() bool {
+				running, _ := s.db.History().List()
+				stood := running[0].Totals.TaskTime == before && len(running[0].Stages[0].Running) > 0
+				before = running[0].Totals.TaskTime
+				return stood
+			})
+			s.shows("/query/1", "<body data-live>", `class="stage c0 running"`)
+			return err
+		}))
 	if state := s.latest().State; state != history.Closed {
 		t.Errorf("the query is %s", state)
 	}
@@ -207,7 +214,8 @@ func TestSQLStaysText(t *testing.T) {
 	}
 	const escaped = "&lt;script&gt;"
 	for _, page := range []string{file, s.shows("/"), s.shows("/query/1"), s.shows("/query/2")} {
-		if !strings.Contains(page, escaped) || strings.Contains(page, "<script>document") || strings.Contains(page, "<img") {
+		if !strings.Contains(page, escaped) || strings.Contains(page, "<script>document") ||
+			strings.Contains(page, "<img") {
 			t.Errorf("markup was lost or let in:\n%s", page)
 		}
 	}
@@ -239,7 +247,8 @@ func TestAccess(t *testing.T) {
 			request.SetBasicAuth("anyone", test.password)
 		}
 		response := s.ask(request)
-		if response.Code != test.want || !strings.HasPrefix(response.Header().Get("Content-Security-Policy"), "default-src 'none'") {
+		if response.Code != test.want ||
+			!strings.HasPrefix(response.Header().Get("Content-Security-Policy"), "default-src 'none'") {
 			t.Errorf("%+v: got %d, %v", test, response.Code, response.Header())
 		}
 	}

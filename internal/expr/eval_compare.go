@@ -119,7 +119,8 @@ func (op Op) accepted() [3]int {
 }
 
 var orders = [...]simd.Order{
-	Eq: simd.Equal, Ne: simd.Less | simd.Greater, Lt: simd.Less, Le: simd.Less | simd.Equal, Gt: simd.Greater, Ge: simd.Greater | simd.Equal,
+	Eq: simd.Equal, Ne: simd.Less | simd.Greater, Lt: simd.Less, Le: simd.Less | simd.Equal, Gt: simd.Greater,
+	Ge: simd.Greater | simd.Equal,
 }
 
 func selectFloats(out []int32, op Op, left, right []float64, rows []int32) []int32 {

@@ -71,7 +71,8 @@ func interpret(e expr.Expr, row map[*expr.Column]types.Value) types.Value {
 		return compare(e.Op, e.Left.Type(), operands[0], operands[1])
 	case *expr.In:
 		return settle([]types.Value{
-			compare(expr.Eq, e.Arg.Type(), operands[0], e.Values[0]), compare(expr.Eq, e.Arg.Type(), operands[0], e.Values[1]),
+			compare(expr.Eq, e.Arg.Type(), operands[0], e.Values[0]),
+			compare(expr.Eq, e.Arg.Type(), operands[0], e.Values[1]),
 		}, true)
 	case *expr.Case:
 		for len(operands) > 1 && !operands[0].Bool {
@@ -94,16 +95,22 @@ func settle(terms []types.Value, decisive bool) types.Value {
 
 func compare(op expr.Op, t types.Type, a, b types.Value) types.Value {
 	if a.Null || b.Null {
-		return types.Value{Null: op < expr.Distinct, Bool: op >= expr.Distinct && (a.Null != b.Null) == (op == expr.Distinct)}
+		return types.Value{
+			Null: op < expr.Distinct, Bool: op >= expr.Distinct && (a.Null != b.Null) == (op == expr.Distinct),
+		}
 	}
 	order := types.Compare(t, a, b)
-	return types.Value{Bool: []bool{order == 0, order != 0, order < 0, order <= 0, order > 0, order >= 0, order != 0, order == 0}[op]}
+	return types.Value{
+		Bool: []bool{order == 0, order != 0, order < 0, order <= 0, order > 0, order >= 0, order != 0, order == 0}[op],
+	}
 }
 
 func TestEvaluatorAgreesWithTheDefinitions(t *testing.T) {
 	for seed := range uint64(1500) {
 		g := generator{Rand: rand.New(rand.NewPCG(seed, 1))}
-		g.values = vectortest.Column{Type: vectortest.Pick(g.Rand, vectortest.Types...), Distinct: 6, Stride: 7, NullShare: 0.2}
+		g.values = vectortest.Column{
+			Type: vectortest.Pick(g.Rand, vectortest.Types...), Distinct: 6, Stride: 7, NullShare: 0.2,
+		}
 		g.columns = []*expr.Column{expr.NewColumn("a", g.values.Type), expr.NewColumn("b", g.values.Type)}
 		exprs := []expr.Expr{g.condition(3), g.value(2)}
 		evaluator := expr.NewEvaluator(exprs, g.columns, &function.Env{})

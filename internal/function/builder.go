@@ -81,7 +81,9 @@ func (b *Builder) Fill(out *vector.Vector, args []*vector.Vector, build func([]b
 }
 
 // buildAgain grows the buffer for as long as a row fails for want of room.
-func (b *Builder) buildAgain(build func([]byte, int) ([]byte, error), row int, results int64, err error) (built []byte, _ error) {
+func (b *Builder) buildAgain(
+	build func([]byte, int) ([]byte, error), row int, results int64, err error,
+) (built []byte, _ error) {
 	for {
 		short, ok := errors.AsType[shortBufferError](err)
 		if !ok {

@@ -39,7 +39,9 @@ var coercions = map[[2]types.Kind]Context{
 }
 
 // numberRanks orders the numbers: each converts implicitly to those of higher rank.
-var numberRanks = [...]int{types.Int2: 1, types.Int4: 2, types.Int8: 3, types.Numeric: 4, types.Float4: 5, types.Float8: 6}
+var numberRanks = [...]int{
+	types.Int2: 1, types.Int4: 2, types.Int8: 3, types.Numeric: 4, types.Float4: 5, types.Float8: 6,
+}
 
 // CanCoerce reports whether PostgreSQL converts one type to another in a context.
 func CanCoerce(from, to types.Type, context Context) bool {
@@ -112,9 +114,11 @@ func CommonType(construct string, args ...Arg) (types.Type, error) {
 	}
 	other := args[clash].Type
 	if categoryOf(t) == categoryOf(other) {
-		return t, sqlerr.New(sqlerr.CannotCoerce, "%s could not convert type %s to %s", construct, other.Name(), t.Name())
+		return t, sqlerr.New(sqlerr.CannotCoerce, "%s could not convert type %s to %s", construct,
+			other.Name(), t.Name())
 	}
-	return t, sqlerr.New(sqlerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, t.Name(), other.Name())
+	return t, sqlerr.New(sqlerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct,
+		t.Name(), other.Name())
 }
 
 // ComparisonType returns the type in which an operator, such as "=", compares two values.

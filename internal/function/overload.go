@@ -34,7 +34,8 @@ func (r *Registry) Overloads() []Overload {
 		for _, c := range r.candidates(name) {
 			if c.doc != "" {
 				list = append(list, Overload{
-					Name: name, Doc: c.doc, Params: parameters(c.params), Results: parameters(c.results), Variadic: c.variadic,
+					Name: name, Doc: c.doc, Params: parameters(c.params), Results: parameters(c.results),
+					Variadic:  c.variadic,
 					Aggregate: c.form.aggregate != nil, Generator: c.form.generator != nil,
 					Volatile: c.form.volatile, NullFromAnyNulls: c.form.aggregate == nil && c.form.nulls != NullsSeen,
 				})

@@ -57,7 +57,9 @@ func (r *Registry) candidates(name string) []*candidate {
 		for _, def := range o.defs {
 			for i := range def.Forms {
 				if form := &def.Forms[i]; form.scalar != nil || form.aggregate != nil || form.generator != nil {
-					o.candidates = append(o.candidates, &candidate{parseSignature(form.Signature), def.Name, def.Doc, form, def})
+					o.candidates = append(o.candidates, &candidate{
+						parseSignature(form.Signature), def.Name, def.Doc, form, def,
+					})
 				}
 			}
 		}
@@ -108,7 +110,9 @@ func (c *candidate) resolve(args []Arg) (Resolved, error) {
 	}
 	switch form := c.form; {
 	case form.aggregate != nil:
-		f := &Aggregate{Name: c.name, Args: params, Result: results[0], Traits: c.def.Traits, CombinedBy: c.def.CombinedBy}
+		f := &Aggregate{
+			Name: c.name, Args: params, Result: results[0], Traits: c.def.Traits, CombinedBy: c.def.CombinedBy,
+		}
 		form.aggregate(f)
 		return Resolved{Aggregate: f}, nil
 	case form.generator != nil:
@@ -155,17 +159,21 @@ func IsOperator(name string) bool {
 func undefined(name string, args []Arg) *sqlerr.Error {
 	const hint = "No %s matches the given name and argument types. You might need to add explicit type casts."
 	if IsOperator(name) {
-		return sqlerr.New(sqlerr.UndefinedFunction, "operator does not exist: %s", describe(name, args)).WithHint(hint, "operator")
+		return sqlerr.New(sqlerr.UndefinedFunction, "operator does not exist: %s", describe(name, args)).
+			WithHint(hint, "operator")
 	}
-	return sqlerr.New(sqlerr.UndefinedFunction, "function %s does not exist", describe(name, args)).WithHint(hint, "function")
+	return sqlerr.New(sqlerr.UndefinedFunction, "function %s does not exist", describe(name, args)).
+		WithHint(hint, "function")
 }
 
 func ambiguous(name string, args []Arg) *sqlerr.Error {
 	const hint = "Could not choose a best candidate %s. You might need to add explicit type casts."
 	if IsOperator(name) {
-		return sqlerr.New(sqlerr.AmbiguousFunction, "operator is not unique: %s", describe(name, args)).WithHint(hint, "operator")
+		return sqlerr.New(sqlerr.AmbiguousFunction, "operator is not unique: %s", describe(name, args)).
+			WithHint(hint, "operator")
 	}
-	return sqlerr.New(sqlerr.AmbiguousFunction, "function %s is not unique", describe(name, args)).WithHint(hint, "function")
+	return sqlerr.New(sqlerr.AmbiguousFunction, "function %s is not unique", describe(name, args)).
+		WithHint(hint, "function")
 }
 
 // describe writes a call with its arguments' types in their place.

@@ -90,7 +90,9 @@ func TestResolve(t *testing.T) {
 }
 
 func TestUnknownNameSuggestsTheNearest(t *testing.T) {
-	for name, want := range map[string]string{"lnegth": `"length"`, "tohex": `"to_hex"`, "frobnicate": "explicit type casts"} {
+	for name, want := range map[string]string{
+		"lnegth": `"length"`, "tohex": `"to_hex"`, "frobnicate": "explicit type casts",
+	} {
 		_, err := testRegistry().Resolve(name, integer)
 		if hint := sqlerr.From(err).Hint; !strings.Contains(hint, want) {
 			t.Errorf("%s: hint %q lacks %s", name, hint, want)
@@ -114,7 +116,8 @@ func TestCommonAndComparisonTypes(t *testing.T) {
 		{char, literal("longer"), "character", "character"},
 		{varchar, char, "character varying", "character"},
 		{document, document, "json", "42883 operator does not exist: json = json"},
-		{integer, date, "42804 CASE types integer and date cannot be matched", "42883 operator does not exist: integer = date"},
+		{integer, date, "42804 CASE types integer and date cannot be matched",
+			"42883 operator does not exist: integer = date"},
 	} {
 		expect := func(want string) func(types.Type, error) {
 			return func(result types.Type, err error) {

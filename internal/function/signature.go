@@ -37,7 +37,8 @@ var shortNames = map[string]types.Kind{
 	"date": types.Date, "time": types.Time, "timestamp": types.Timestamp,
 	"timestamptz": types.TimestampTZ, "interval": types.Interval,
 	"name": types.Name, "oid": types.OID, "regclass": types.RegClass, "regtype": types.RegType,
-	"regnamespace": types.RegNamespace, "regproc": types.RegProc, "regprocedure": types.RegProcedure, "regrole": types.RegRole,
+	"regnamespace": types.RegNamespace, "regproc": types.RegProc, "regprocedure": types.RegProcedure,
+	"regrole": types.RegRole,
 }
 
 var wildcards = map[string]wildcard{"T": common, "T[]": commonArray, "any": anything, "anynonarray": nonArray}

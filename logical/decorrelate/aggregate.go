@@ -27,7 +27,9 @@ func (d *domain) aggregate(n *logical.Aggregate) pushed {
 // padded adds a row of NULLs for each value of the domain that has none.
 func (d *domain) padded(input pushed) pushed {
 	all := d.read()
-	join := &logical.Join{Kind: logical.LeftJoin, Left: all.Node, Right: input.Node, On: sameValues(all.domain, input.domain)}
+	join := &logical.Join{
+		Kind: logical.LeftJoin, Left: all.Node, Right: input.Node, On: sameValues(all.domain, input.domain),
+	}
 	return pushed{Node: join, domain: all.domain, order: input.order}
 }
 

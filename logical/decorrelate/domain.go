@@ -49,7 +49,9 @@ func (d *decorrelator) newDomain(l *lateral) *domain {
 		}
 		toText, _ := cast.Find(column.Of, types.Of(types.Text), function.Explicit)
 		text := expr.NewColumn(column.Name, toText.Result)
-		read[text], texts = true, append(texts, expr.Assignment{Column: text, Expr: &expr.Call{Func: toText, Args: []expr.Expr{column}}})
+		read[text], texts = true, append(texts, expr.Assignment{
+			Column: text, Expr: &expr.Call{Func: toText, Args: []expr.Expr{column}},
+		})
 	}
 	left := logical.Share("outer", logical.Extend(l.Left, texts...))
 	l.Left = left
@@ -104,7 +106,9 @@ func (d *domain) push(n logical.Node) pushed {
 		return d.recursion(n)
 	case *logical.WorkTableRead:
 		columns := logical.FreshColumns(d.columns)
-		return pushed{Node: &logical.WorkTableRead{Table: n.Table, Output: slices.Concat(n.Output, columns)}, domain: columns}
+		return pushed{
+			Node: &logical.WorkTableRead{Table: n.Table, Output: slices.Concat(n.Output, columns)}, domain: columns,
+		}
 	case *logical.Aggregate:
 		return d.aggregate(n)
 	}
@@ -157,8 +161,11 @@ func limitEach(n *logical.Limit, input pushed) logical.Node {
 	if end := n.Offset + n.Count; n.Count != logical.NoLimit && end >= 0 {
 		conditions = append(conditions, compare(expr.Le, end))
 	}
-	call := logical.WindowCall{Column: number, Func: logical.RowNumber, Frame: logical.Frame{End: logical.FrameBound{Kind: logical.CurrentRow}}}
-	window := &logical.Window{Input: input.Node, PartitionBy: input.domain, OrderBy: input.order, Calls: []logical.WindowCall{call}}
+	call := logical.WindowCall{Column: number, Func: logical.RowNumber,
+		Frame: logical.Frame{End: logical.FrameBound{Kind: logical.CurrentRow}}}
+	window := &logical.Window{
+		Input: input.Node, PartitionBy: input.domain, OrderBy: input.order, Calls: []logical.WindowCall{call},
+	}
 	return logical.Where(window, conditions...)
 }
 
@@ -171,7 +178,8 @@ func (d *domain) join(n *logical.Join) pushed {
 		result = d.push(n.Left)
 		join.Left, join.Right = result.Node, substitute(n.Right, d.local(result))
 		if d.correlated(join.Right) {
-			d.err = sqlerr.New(sqlerr.FeatureNotSupported, "a lateral reference to a correlated recursive query is not supported")
+			d.err = sqlerr.New(sqlerr.FeatureNotSupported,
+				"a lateral reference to a correlated recursive query is not supported")
 		}
 	case n.Kind != logical.FullJoin && !d.correlated(n.Right):
 		result = d.push(n.Left)
@@ -182,7 +190,8 @@ func (d *domain) join(n *logical.Join) pushed {
 	default:
 		result = d.push(n.Left)
 		right := d.push(n.Right)
-		join.Left, join.Right, join.On = result.Node, right.Node, slices.Concat(sameValues(result.domain, right.domain), n.On)
+		join.Left, join.Right, join.On = result.Node, right.Node,
+			slices.Concat(sameValues(result.domain, right.domain), n.On)
 		if n.Kind == logical.FullJoin {
 			return d.eitherSide(logical.MapExpressions(&join, d.local(result).Apply), result.domain, right.domain)
 		}

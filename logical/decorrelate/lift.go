@@ -58,7 +58,9 @@ func (s *scope) lift(n logical.Node) (lifted logical.Node, conditions []expr.Exp
 			return nil, nil, false
 		}
 		given, available := logical.SetOf(n.Columns()...), logical.SetOf(input.Columns()...)
-		extra := slices.DeleteFunc(expr.Columns(conditions...), func(c *expr.Column) bool { return given[c] || !available[c] })
+		extra := slices.DeleteFunc(expr.Columns(conditions...), func(c *expr.Column) bool {
+			return given[c] || !available[c]
+		})
 		return &logical.Project{Input: input, Items: slices.Concat(n.Items, expr.Keep(extra))}, conditions, true
 	case *logical.Aggregate:
 		if len(n.Keys) > 0 && n.Sets == nil {

@@ -74,7 +74,8 @@ func splitFullJoin(join *logical.Join) logical.Node {
 		}
 		from := renamed.Columns(union.Output)
 		copy(from, padding)
-		union.Inputs, union.From = append(union.Inputs, logical.PadWithNulls(filterRight(&part), padding)), append(union.From, from)
+		union.Inputs, union.From = append(union.Inputs, logical.PadWithNulls(filterRight(&part), padding)),
+			append(union.From, from)
 	}
 	return union
 }

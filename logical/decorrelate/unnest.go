@@ -25,7 +25,9 @@ func (d *decorrelator) unnest(n logical.Node, general bool) logical.Node {
 		return n
 	}
 	d.env.Poll()
-	l := &lateral{Join: *join, scope: newScope(logical.SetOf(join.Left.Columns()...)), items: expr.Keep(join.Right.Columns())}
+	l := &lateral{
+		Join: *join, scope: newScope(logical.SetOf(join.Left.Columns()...)), items: expr.Keep(join.Right.Columns()),
+	}
 	l.Lateral = false
 	for l.peel() {
 	}
@@ -63,7 +65,9 @@ func (d *decorrelator) unnest(n logical.Node, general bool) logical.Node {
 func isScalar(a *logical.Aggregate) bool { return len(a.Keys) == 0 && a.Sets == nil }
 
 // unnestScalar joins an aggregate without keys, which gives a row even where its input has none.
-func (d *decorrelator) unnestScalar(original logical.Node, l *lateral, a *logical.Aggregate, general bool) logical.Node {
+func (d *decorrelator) unnestScalar(
+	original logical.Node, l *lateral, a *logical.Aggregate, general bool,
+) logical.Node {
 	grouped, defaults := d.withDefaults(a)
 	right, on, ok := l.liftGroups(grouped)
 	if !ok {
@@ -74,7 +78,8 @@ func (d *decorrelator) unnestScalar(original logical.Node, l *lateral, a *logica
 		pushed := domain.group(grouped, domain.push(a.Input))
 		right, on = pushed.Node, sameValues(domain.columns, pushed.domain)
 	}
-	return l.overOneRow(logical.Extend(&logical.Join{Kind: logical.LeftJoin, Left: l.Left, Right: right, On: on}, defaults...))
+	return l.overOneRow(logical.Extend(&logical.Join{Kind: logical.LeftJoin, Left: l.Left, Right: right, On: on},
+		defaults...))
 }
 
 // withDefaults prepares an aggregate for an outer join, which gives NULL for a missing group.
@@ -152,7 +157,8 @@ func (l *lateral) substitute(project *logical.Project) bool {
 
 // finish builds the join once its right side has no references to the left.
 func (l *lateral) finish() logical.Node {
-	if atLeastOne, atMostOne := logical.RowBounds(l.Right); atLeastOne && atMostOne && len(l.On) == 0 && l.Kind == logical.LeftJoin {
+	if atLeastOne, atMostOne := logical.RowBounds(l.Right); atLeastOne && atMostOne && len(l.On) == 0 &&
+		l.Kind == logical.LeftJoin {
 		l.Kind = logical.InnerJoin
 	}
 	if !l.Kind.GivesRight() {
@@ -203,7 +209,9 @@ func (l *lateral) overOneRow(rows logical.Node) logical.Node {
 	}
 	if len(l.On) > 0 {
 		// A column cannot be both read and assigned, so the rows get other names first.
-		passed := slices.DeleteFunc(expr.Targets(l.items), func(c *expr.Column) bool { return !slices.Contains(rows.Columns(), c) })
+		passed := slices.DeleteFunc(expr.Targets(l.items), func(c *expr.Column) bool {
+			return !slices.Contains(rows.Columns(), c)
+		})
 		var renamed logical.Substitution
 		rows, renamed = rename(rows, passed)
 		for i, item := range l.items {
@@ -222,6 +230,8 @@ func rename(root logical.Node, columns []*expr.Column) (logical.Node, logical.Su
 // substitute renames columns throughout a plan.
 func substitute(root logical.Node, renamed logical.Substitution) logical.Node {
 	return logical.Rewrite(root, func(n logical.Node) logical.Node {
-		return logical.MapColumns(n, renamed.Apply, func(c *expr.Column) *expr.Column { return renamed.Apply(c).(*expr.Column) })
+		return logical.MapColumns(n, renamed.Apply, func(c *expr.Column) *expr.Column {
+			return renamed.Apply(c).(*expr.Column)
+		})
 	})
 }

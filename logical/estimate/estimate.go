@@ -140,7 +140,9 @@ func (e *Estimator) Groups(n logical.Node, keys []expr.Expr) float64 {
 	if len(keys) == 1 {
 		return profiles[0].Distinct
 	}
-	return min(e.Rows(n), combinations(profiles, func(p Profile) (float64, float64) { return p.Distinct, p.sourceKept }))
+	return min(e.Rows(n), combinations(profiles, func(p Profile) (float64, float64) {
+		return p.Distinct, p.sourceKept
+	}))
 }
 
 // combinations multiplies counts of values. The columns of one source together count for no

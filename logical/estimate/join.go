@@ -81,7 +81,8 @@ func (p Profile) Meet(other Profile) Profile {
 func (e *Estimator) joinKeys(n *logical.Join) (left, right, rest []expr.Expr) {
 	within := func(value expr.Expr, side logical.Node) bool {
 		columns := expr.Columns(value)
-		return len(columns) > 0 && !slices.ContainsFunc(columns, func(c *expr.Column) bool { return e.column(side, c) == nil })
+		matches := func(c *expr.Column) bool { return e.column(side, c) == nil }
+		return len(columns) > 0 && !slices.ContainsFunc(columns, matches)
 	}
 	conditions := n.On
 	if n.Test != nil {

@@ -53,7 +53,8 @@ func (g *graph) hashed(left, right *tree) bool {
 		}
 	}
 	for i := range g.predicates {
-		if a, b := g.predicates[i].sides[0], g.predicates[i].sides[1]; a != 0 && b != 0 && (l.has(a) && r.has(b) || l.has(b) && r.has(a)) {
+		if a, b := g.predicates[i].sides[0], g.predicates[i].sides[1]; a != 0 && b != 0 &&
+			(l.has(a) && r.has(b) || l.has(b) && r.has(a)) {
 			return true
 		}
 	}

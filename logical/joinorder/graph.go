@@ -194,7 +194,9 @@ func (g *graph) connect() {
 }
 
 func (g *graph) addPredicate(condition expr.Expr, reads set, nodes []logical.Node) {
-	p := predicate{condition: condition, reads: reads, keeps: g.estimator.PairSelectivity([]expr.Expr{condition}, nodes...)}
+	p := predicate{
+		condition: condition, reads: reads, keeps: g.estimator.PairSelectivity([]expr.Expr{condition}, nodes...),
+	}
 	if c, ok := condition.(*expr.Compare); ok && (c.Op == expr.Eq || c.Op == expr.NotDistinct) {
 		p.sides = [2]set{g.reads(c.Left), g.reads(c.Right)}
 		if l, r := p.sides[0], p.sides[1]; l != 0 && r != 0 && l != r && l.single() && r.single() {
@@ -217,7 +219,9 @@ func (g *graph) addClass(columns []*expr.Column) {
 			r.node = filtered(r.node, equal(c.members[i].column, column))
 			continue
 		}
-		c.members = append(c.members, member{column: column, relation: owner, profile: g.estimator.Profile(r.node, column)})
+		c.members = append(c.members, member{
+			column: column, relation: owner, profile: g.estimator.Profile(r.node, column),
+		})
 		c.reads |= owner
 	}
 	g.classes = append(g.classes, c)

@@ -23,7 +23,8 @@ func (g *graph) search() *tree {
 		if joined == nil {
 			joined = g.greedy(pieces)
 		}
-		pieces = append(slices.DeleteFunc(pieces, func(t *tree) bool { return joined.relations.has(t.relations) }), joined)
+		pieces = append(slices.DeleteFunc(pieces, func(t *tree) bool { return joined.relations.has(t.relations) }),
+			joined)
 	}
 	return pieces[0]
 }
@@ -85,7 +86,8 @@ func (g *graph) greedy(pieces []*tree) *tree {
 		var smallest *tree
 		for i, left := range pieces {
 			for k, right := range pieces {
-				if k <= i && right.dependent == nil || !allowed(left, right) || connected && !left.neighbours.overlaps(right.relations) {
+				if k <= i && right.dependent == nil || !allowed(left, right) ||
+					connected && !left.neighbours.overlaps(right.relations) {
 					continue
 				}
 				if rows := g.pairRows(left, right); smallest == nil || rows < smallest.rows {

@@ -27,7 +27,8 @@ func (t *table) Scan(storage.ScanRequest) (storage.Scan, error) { return nil, er
 func (t *table) with(name string, of types.Type, distinct int64) *table {
 	t.columns = append(t.columns, storage.Column{Name: name, Type: of, NotNull: strings.HasSuffix(name, "_id")})
 	t.statistics.Columns = append(t.statistics.Columns, storage.ColumnStatistics{
-		Distinct: float64(distinct), HasRange: of.IsInteger(), Min: types.Value{Int: 1}, Max: types.Value{Int: distinct},
+		Distinct: float64(distinct), HasRange: of.IsInteger(), Min: types.Value{Int: 1},
+		Max: types.Value{Int: distinct},
 	})
 	return t
 }
@@ -54,7 +55,8 @@ func shop() catalog {
 	integer, text := types.Of(types.Int4), types.Of(types.Text)
 	c := catalog{}
 	c.add("sale", 5_000_000).with("s_customer", integer, 100_000).with("s_item", integer, 20_000).
-		with("s_shop", integer, 500).with("s_day", types.Of(types.Date), 2000).with("s_price", types.Decimal(10, 2), 9000)
+		with("s_shop", integer, 500).with("s_day", types.Of(types.Date), 2000).with("s_price",
+		types.Decimal(10, 2), 9000)
 	c.add("customer", 100_000).with("c_id", integer, 100_000).with("c_name", text, 100_000).with("c_city", integer, 200)
 	c.add("item", 20_000).with("i_id", integer, 20_000).with("i_color", text, 100)
 	c.add("stock", 400_000).with("k_item", integer, 20_000).with("k_shop", integer, 500).with("k_count", integer, 1000)

@@ -22,7 +22,8 @@ func countRows(p *plan) {
 		a := *original
 		a.Calls = slices.Clone(a.Calls)
 		for i, call := range a.Calls {
-			if call.Func.Has(function.Counts) && !call.Distinct && len(call.Args) == 1 && logical.NeverNull(a.Input, call.Args[0]) {
+			if call.Func.Has(function.Counts) && !call.Distinct && len(call.Args) == 1 &&
+				logical.NeverNull(a.Input, call.Args[0]) {
 				a.Calls[i] = logical.AggregateCall{Column: call.Column, Func: countAll.Aggregate, Filter: call.Filter}
 			}
 		}

@@ -44,14 +44,16 @@ func joinRowLists(p *plan) {
 			return false
 		})
 		// A hazardous equality could not pass the new join, to be the key of one below it.
-		if input == filter.Input || slices.ContainsFunc(rest, func(e expr.Expr) bool { return simplify.Hazardous(e) && isEquiJoin(e) }) {
+		matches := func(e expr.Expr) bool { return simplify.Hazardous(e) && isEquiJoin(e) }
+		if input == filter.Input || slices.ContainsFunc(rest, matches) {
 			return n
 		}
 		return logical.Where(input, rest...)
 	})
 }
 
-// rowList reads a condition as operands and a long list of the constants that they may equal. The list is nil if it is not that.
+// rowList reads a condition as operands and a long list of the constants that they may equal. The list is nil if it
+// is not that.
 func rowList(condition expr.Expr) (operands []expr.Expr, list *logical.Values) {
 	or, ok := condition.(*expr.Or)
 	if !ok || len(or.Terms) < leastJoinedRows {
@@ -66,7 +68,8 @@ func rowList(condition expr.Expr) (operands []expr.Expr, list *logical.Values) {
 				list.Output = append(list.Output, expr.NewColumn("item", constant.Type()))
 			}
 		}
-		if row == nil || !slices.EqualFunc(sides, operands, expr.Equal) || !slices.Equal(expr.Types(row), expr.Types(list.Output)) {
+		if row == nil || !slices.EqualFunc(sides, operands, expr.Equal) ||
+			!slices.Equal(expr.Types(row), expr.Types(list.Output)) {
 			return nil, nil
 		}
 		list.Rows = append(list.Rows, row)

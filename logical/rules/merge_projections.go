@@ -17,7 +17,9 @@ import (
 func mergeProjections(p *plan) {
 	aliases := logical.Substitution{}
 	p.eachNode(func(n logical.Node) logical.Node {
-		n = logical.MapColumns(n, aliases.Apply, func(c *expr.Column) *expr.Column { return aliases.Apply(c).(*expr.Column) })
+		n = logical.MapColumns(n, aliases.Apply, func(c *expr.Column) *expr.Column {
+			return aliases.Apply(c).(*expr.Column)
+		})
 		switch n := n.(type) {
 		case *logical.CTERead:
 			return &logical.CTERead{CTE: n.CTE, From: aliases.Columns(n.From), Output: n.Output}

@@ -104,10 +104,11 @@ func (p *plan) isConstant() bool {
 		return false
 	}
 	input, ok := project.Input.(*logical.Values)
-	return ok && len(input.Rows) == 1 && len(input.Output) == 0 && !slices.ContainsFunc(project.Items, func(item expr.Assignment) bool {
-		_, constant := item.Expr.(*expr.Constant)
-		return !constant
-	})
+	return ok && len(input.Rows) == 1 && len(input.Output) == 0 &&
+		!slices.ContainsFunc(project.Items, func(item expr.Assignment) bool {
+			_, constant := item.Expr.(*expr.Constant)
+			return !constant
+		})
 }
 
 // eachTree changes the tree of each CTE, before those that read it, and then the query's.

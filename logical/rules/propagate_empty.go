@@ -58,7 +58,8 @@ func givesNothing(n logical.Node) bool {
 	case *logical.Limit:
 		return n.Count == 0 || isEmpty(n.Input)
 	case *logical.Aggregate:
-		return isEmpty(n.Input) && len(n.Keys) > 0 && !slices.ContainsFunc(n.Sets, func(set []int) bool { return len(set) == 0 })
+		matches := func(set []int) bool { return len(set) == 0 }
+		return isEmpty(n.Input) && len(n.Keys) > 0 && !slices.ContainsFunc(n.Sets, matches)
 	case *logical.Join:
 		if n.Kind == logical.InnerJoin || n.Kind == logical.SemiJoin {
 			return isEmpty(n.Left) || isEmpty(n.Right)

@@ -79,13 +79,15 @@ func (u pruner) trim(n logical.Node) logical.Node {
 		return &logical.CTERead{CTE: n.CTE, From: pick(n.From, positions), Output: pick(n.Output, positions)}
 	case *logical.Aggregate:
 		a := *n
-		if a.Calls = keep(n.Calls, func(call logical.AggregateCall) bool { return u.has(call.Column) }); len(a.Columns()) == 0 {
+		a.Calls = keep(n.Calls, func(call logical.AggregateCall) bool { return u.has(call.Column) })
+		if len(a.Columns()) == 0 {
 			return &logical.Values{Rows: [][]expr.Expr{nil}}
 		}
 		return &a
 	case *logical.Window:
 		w := *n
-		if w.Calls = keep(n.Calls, func(call logical.WindowCall) bool { return u.has(call.Column) }); len(w.Calls) == 0 {
+		w.Calls = keep(n.Calls, func(call logical.WindowCall) bool { return u.has(call.Column) })
+		if len(w.Calls) == 0 {
 			return nil
 		}
 		return &w

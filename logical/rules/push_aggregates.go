@@ -49,10 +49,14 @@ func pushAggregates(p *plan) {
 func groupSide(a *logical.Aggregate, join *logical.Join, side int, estimator *estimate.Estimator) logical.Node {
 	inputs := logical.Inputs(join)
 	columns, rows := columnsOf(inputs[side]), estimator.Rows(inputs[side])
-	keys := keep(expr.Columns(slices.Concat(join.On, expr.Sources(a.Keys))...), func(c *expr.Column) bool { return columns[c] })
+	keys := keep(expr.Columns(slices.Concat(join.On, expr.Sources(a.Keys))...), func(c *expr.Column) bool {
+		return columns[c]
+	})
 	_, hinted := inputs[side].(*logical.JoinHint)
 	rowsPerGroup := float64(leastRowsPerGroup)
-	spared := keep(expr.Sources(a.Keys), func(key expr.Expr) bool { return key.Type().IsString() && !columns.Covers(key) })
+	spared := keep(expr.Sources(a.Keys), func(key expr.Expr) bool {
+		return key.Type().IsString() && !columns.Covers(key)
+	})
 	if len(spared) >= severalStrings {
 		rowsPerGroup = leastRowsPerGroupOfStrings
 	}

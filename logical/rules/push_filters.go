@@ -86,7 +86,8 @@ func (f *pusher) push(n logical.Node, conditions []expr.Expr) logical.Node {
 	case *logical.Sort, *logical.Generate, *logical.JoinHint, *logical.Repartition:
 		return f.through(n, conditions, expr.Keep(logical.Inputs(n)[0].Columns()))
 	}
-	return logical.Where(logical.MapInputs(n, func(input logical.Node) logical.Node { return f.push(input, nil) }), conditions...)
+	return logical.Where(logical.MapInputs(n, func(input logical.Node) logical.Node { return f.push(input, nil) }),
+		conditions...)
 }
 
 // split returns the conditions that can and may move down, and those that stay.
@@ -111,7 +112,9 @@ func (f *pusher) through(n logical.Node, conditions []expr.Expr, passed []expr.A
 		return isLarge(definitions.Apply(condition)) &&
 			slices.ContainsFunc(expr.Columns(condition), func(c *expr.Column) bool { return !isSimple(definitions[c]) })
 	}
-	down, stay := split(conditions, func(condition expr.Expr) bool { return columns.Covers(condition) && !grows(condition) })
+	down, stay := split(conditions, func(condition expr.Expr) bool {
+		return columns.Covers(condition) && !grows(condition)
+	})
 	down = append(down, keep(f.implied(stay, columns), func(condition expr.Expr) bool { return !grows(condition) })...)
 	return logical.Where(logical.WithInputs(n, f.push(input, f.tidy(definitions.All(down)))), stay...)
 }

@@ -23,7 +23,9 @@ func (f *pusher) join(join logical.Join, conditions []expr.Expr) logical.Node {
 		above = conditions
 	case logical.InnerJoin:
 		var all []expr.Expr
-		all, above = partition(slices.Concat(join.On, conditions), func(e expr.Expr) bool { return !expr.IsVolatile(e) })
+		all, above = partition(slices.Concat(join.On, conditions), func(e expr.Expr) bool {
+			return !expr.IsVolatile(e)
+		})
 		left, right, join.On = splitSides(f.tidy(append(all, f.carried(all)...)), leftColumns, rightColumns)
 		left = append(left, f.impliedForLeaves(join.On, join.Left)...)
 		right = append(right, f.impliedForLeaves(join.On, join.Right)...)
@@ -35,7 +37,9 @@ func (f *pusher) join(join logical.Join, conditions []expr.Expr) logical.Node {
 		}
 		// The rows that a semi or anti join removes may be those that a hazardous condition must not see.
 		removes := join.Kind == logical.SemiJoin || join.Kind == logical.AntiJoin
-		left, above = split(conditions, func(e expr.Expr) bool { return leftColumns.Covers(e) && (!removes || !simplify.Hazardous(e)) })
+		left, above = split(conditions, func(e expr.Expr) bool {
+			return leftColumns.Covers(e) && (!removes || !simplify.Hazardous(e))
+		})
 		carried := keep(f.carried(slices.Concat(join.On, left)), rightColumns.Covers)
 		fromOn, right, join.On = splitSides(join.On, enterLeft, rightColumns)
 		left = slices.Concat(left, fromOn, f.impliedForLeaves(above, join.Left))

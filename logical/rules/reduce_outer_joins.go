@@ -35,7 +35,8 @@ func reduceJoins(n logical.Node, conditions []expr.Expr) logical.Node {
 }
 
 func rejectNull(conditions []expr.Expr, columns logical.ColumnSet) bool {
-	return slices.ContainsFunc(conditions, func(condition expr.Expr) bool { return simplify.RejectsNull(condition, columns) })
+	matches := func(condition expr.Expr) bool { return simplify.RejectsNull(condition, columns) }
+	return slices.ContainsFunc(conditions, matches)
 }
 
 func reduceJoin(join logical.Join, conditions []expr.Expr) logical.Node {

@@ -34,7 +34,8 @@ func optimize(t *testing.T, text string) logical.Node {
 	}
 	var optimized logical.Query
 	for _, requiredOnly := range []bool{true, false} {
-		if optimized, err = rules.Optimize(bound.Query, rules.Options{Env: env, RequiredOnly: requiredOnly}); err == nil {
+		optimized, err = rules.Optimize(bound.Query, rules.Options{Env: env, RequiredOnly: requiredOnly})
+		if err == nil {
 			err = validate(optimized)
 		}
 		if err != nil {
@@ -131,15 +132,23 @@ func TestLargeQueries(t *testing.T) {
 		"values":  {"SELECT x FROM (VALUES " + repeat(20_000, ",", "(#, 1)") + ") v(x, y) JOIN r ON a = x", 4},
 		"or":      {"SELECT a FROM r, s WHERE " + repeat(500, " OR ", "a = # AND c = #"), 6},
 		"columns": {"SELECT * FROM (SELECT " + repeat(1000, ",", "sum(a + #) AS x#") + " FROM r) w, s WHERE x1 = c", 5},
-		"union":   {"SELECT * FROM (" + repeat(500, " UNION ALL ", "SELECT a + # AS x FROM r") + ") u WHERE x > 5", 1002},
-		"chain":   {"SELECT r0.a FROM r r0, " + repeat(100, ",", "r r#") + " WHERE " + repeat(100, " AND ", "r@.a = r#.b"), 202},
-		"clique":  {"SELECT r0.a FROM r r0, " + repeat(40, ",", "r r#") + " WHERE " + repeat(40, " AND ", "r@.a = r#.a"), 82},
+		"union": {
+			"SELECT * FROM (" + repeat(500, " UNION ALL ", "SELECT a + # AS x FROM r") + ") u WHERE x > 5", 1002,
+		},
+		"chain": {
+			"SELECT r0.a FROM r r0, " + repeat(100, ",", "r r#") + " WHERE " + repeat(100, " AND ", "r@.a = r#.b"), 202,
+		},
+		"clique": {
+			"SELECT r0.a FROM r r0, " + repeat(40, ",", "r r#") + " WHERE " + repeat(40, " AND ", "r@.a = r#.a"), 82,
+		},
 		"scalars": {"SELECT " + repeat(200, ",", "(SELECT max(c) FROM s WHERE d = a + #)") + " FROM r", 1000},
 		"doubling": {"WITH w0 AS (SELECT a FROM r), " + repeat(60, ",", "w# AS (SELECT a + a AS a FROM w@)") +
 			" SELECT a FROM w60 WHERE a > 0", 70},
-		"shared": {"WITH w0 AS (SELECT a FROM r), " + repeat(60, ",", "w# AS (SELECT x.a FROM w@ x JOIN w@ y USING (a))") +
+		"shared": {"WITH w0 AS (SELECT a FROM r), " +
+			repeat(60, ",", "w# AS (SELECT x.a FROM w@ x JOIN w@ y USING (a))") +
 			" SELECT a FROM w60 WHERE a > 0", 1000},
-		"nested": {"SELECT a FROM r r0 WHERE " + repeat(20, " ", "a > (SELECT count(*) FROM r r# WHERE r#.b < r@.b AND") +
+		"nested": {"SELECT a FROM r r0 WHERE " +
+			repeat(20, " ", "a > (SELECT count(*) FROM r r# WHERE r#.b < r@.b AND") +
 			" r0.a = 1" + strings.Repeat(")", 20), 1000},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -17,7 +17,9 @@ import (
 //	    Scan t                          Aggregate sum(a) by k
 //	                                      Scan t
 func shareSubplans(p *plan) {
-	s := sharer{shapes: map[logical.Node]int{}, ids: map[string]int{}, uses: map[int]int{}, ctes: map[int]*logical.CTE{}}
+	s := sharer{
+		shapes: map[logical.Node]int{}, ids: map[string]int{}, uses: map[int]int{}, ctes: map[int]*logical.CTE{},
+	}
 	var aggregates []logical.Node
 	p.eachNode(func(n logical.Node) logical.Node {
 		if _, ok := n.(*logical.Aggregate); ok {

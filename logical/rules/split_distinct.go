@@ -21,7 +21,8 @@ func splitDistinct(p *plan) {
 	p.eachNode(func(n logical.Node) logical.Node {
 		a, ok := n.(*logical.Aggregate)
 		// With grouping sets, a value would be counted once for each finer group that has it.
-		if !ok || a.Sets != nil || !slices.ContainsFunc(a.Calls, isDistinct) || slices.ContainsFunc(a.Calls, dependsOnOrder) || isVolatile(a) {
+		if !ok || a.Sets != nil || !slices.ContainsFunc(a.Calls, isDistinct) ||
+			slices.ContainsFunc(a.Calls, dependsOnOrder) || isVolatile(a) {
 			return n
 		}
 		a = withOwnKeys(a)
@@ -74,7 +75,8 @@ func (s *distinctSplit) inSet(set []int) expr.Expr {
 	if i < 0 {
 		i, s.lower.Sets = len(s.lower.Sets), append(s.lower.Sets, set)
 	}
-	return &expr.Compare{Op: expr.Eq, Left: s.lower.SetID, Right: &expr.Constant{Value: types.Value{Int: int64(i)}, Of: s.lower.SetID.Of}}
+	return &expr.Compare{Op: expr.Eq, Left: s.lower.SetID,
+		Right: &expr.Constant{Value: types.Value{Int: int64(i)}, Of: s.lower.SetID.Of}}
 }
 
 // build returns nil if the aggregate cannot be split. The plain calls are either combined
@@ -121,6 +123,8 @@ func (s *distinctSplit) addDistinct(call logical.AggregateCall, set []int) expr.
 		}
 		args[i] = s.key(arg, &set)
 	}
-	s.upper.Calls = append(s.upper.Calls, logical.AggregateCall{Column: call.Column, Func: call.Func, Args: args, Filter: passes})
+	s.upper.Calls = append(s.upper.Calls, logical.AggregateCall{
+		Column: call.Column, Func: call.Func, Args: args, Filter: passes,
+	})
 	return s.inSet(set)
 }

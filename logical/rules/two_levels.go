@@ -19,7 +19,8 @@ type twoLevels struct {
 // combine computes a call in the lower level and combines the parts in the upper one, if that is exact.
 func (t *twoLevels) combine(call logical.AggregateCall) bool {
 	name := call.Func.CombinedBy
-	if name == "" || call.Distinct || len(call.OrderBy) > 0 || call.Func.Has(function.Rounds) && call.Column.Of.IsFloat() {
+	if name == "" || call.Distinct || len(call.OrderBy) > 0 ||
+		call.Func.Has(function.Rounds) && call.Column.Of.IsFloat() {
 		return false
 	}
 	return t.add(call, name, nil)

@@ -60,7 +60,8 @@ func (s Simplifier) scaling(e expr.Expr) (arg expr.Expr, factor int64) {
 	}
 	from, to := arg.Type(), e.Type()
 	switch {
-	case from.Kind == types.Date && (to.Kind == types.Timestamp || to.Kind == types.TimestampTZ && s.Env.Zone == time.UTC):
+	case from.Kind == types.Date &&
+		(to.Kind == types.Timestamp || to.Kind == types.TimestampTZ && s.Env.Zone == time.UTC):
 		return arg, types.MicrosPerDay
 	case widens(from, to) && to.Scale-from.Scale <= types.NarrowPrecision:
 		return arg, int64(math.Pow10(int(to.Scale - from.Scale)))

@@ -102,7 +102,9 @@ func (s Simplifier) compare(c *expr.Compare) expr.Expr {
 
 func (s Simplifier) in(in *expr.In) expr.Expr {
 	if len(in.Values) == 1 {
-		return s.compare(&expr.Compare{Op: expr.Eq, Left: in.Arg, Right: &expr.Constant{Value: in.Values[0], Of: in.Arg.Type()}})
+		return s.compare(&expr.Compare{
+			Op: expr.Eq, Left: in.Arg, Right: &expr.Constant{Value: in.Values[0], Of: in.Arg.Type()},
+		})
 	}
 	if unwrapped := s.unwrapList(in); unwrapped != nil {
 		return s.in(unwrapped)

@@ -50,7 +50,9 @@ func (g generator) condition(depth int) expr.Expr {
 	case 3:
 		tenths := types.Decimal(0, 1)
 		widen, _ := cast.Find(integer, tenths, function.Implicit)
-		bound := &expr.Constant{Value: types.Value{Numeric: types.Widen(5 * g.Int64N(7)).Add(types.Widen(-15))}, Of: tenths}
+		bound := &expr.Constant{
+			Value: types.Value{Numeric: types.Widen(5 * g.Int64N(7)).Add(types.Widen(-15))}, Of: tenths,
+		}
 		return &expr.Compare{Op: op, Left: &expr.Call{Func: widen, Args: []expr.Expr{a}}, Right: bound}
 	case 4:
 		return &expr.Not{Arg: g.condition(depth - 1)}
@@ -75,7 +77,9 @@ func TestAgreesWithEvaluation(t *testing.T) {
 		implied := expr.Conjoin(simplify.Implied(simple, onlyA))
 		for i := range len(values) * len(values) {
 			x, y := values[i/len(values)], values[i%len(values)]
-			row := logical.Substitution{a: &expr.Constant{Value: x, Of: integer}, b: &expr.Constant{Value: y, Of: integer}}
+			row := logical.Substitution{
+				a: &expr.Constant{Value: x, Of: integer}, b: &expr.Constant{Value: y, Of: integer},
+			}
 			evaluate := func(e expr.Expr) types.Value {
 				value, err := expr.Evaluate(row.Apply(e), env)
 				if err != nil {
@@ -90,7 +94,8 @@ func TestAgreesWithEvaluation(t *testing.T) {
 				t.Fatalf("the filter %s became %s, which differs for %v", e, filter, row)
 			case want.Bool && !evaluate(implied).Bool:
 				t.Fatalf("%s does not imply %s for %v", e, implied, row)
-			case x.Null && want.Bool && simplify.RejectsNull(e, onlyA), x.Null && !want.Null && simplify.NullWith(e, onlyA):
+			case x.Null && want.Bool && simplify.RejectsNull(e, onlyA), x.Null && !want.Null &&
+				simplify.NullWith(e, onlyA):
 				t.Fatalf("%s is not as strict as claimed for %v", e, row)
 			}
 		}

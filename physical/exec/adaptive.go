@@ -36,7 +36,8 @@ func (e *Execution) runAdaptively() (*plan.Node, error) {
 	}
 }
 
-// stagesPerWait spares a huge plan a pass for each of its stages: of every so many that have started, one more must end first.
+// stagesPerWait spares a huge plan a pass for each of its stages: of every so many that have started, one more must
+// end first.
 const stagesPerWait = 16
 
 // await waits for a stage to end. Meanwhile others may look at the plan.
@@ -75,7 +76,8 @@ func (l *launcher) launch(n *plan.Node) bool {
 	return l.ready[n]
 }
 
-// holdProbeSide keeps a join's larger side from being shuffled while the smaller may yet prove small enough to broadcast.
+// holdProbeSide keeps a join's larger side from being shuffled while the smaller may yet prove small enough to
+// broadcast.
 func (l *launcher) holdProbeSide(n *plan.Node) {
 	op, ok := n.Op.(*join.Join)
 	if !ok || op.Method.Kind != exchange.Hash || l.settings.BroadcastThreshold == 0 || !op.Divisible(op.Probe()) {

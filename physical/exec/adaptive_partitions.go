@@ -144,7 +144,8 @@ func (d *distributor) splitSkew(n *plan.Node) {
 			parts, skewed = int(rows[larger][bucket]/target), skewed+1
 		}
 		reads[larger].Slices = append(reads[larger].Slices, whole.Split(parts)...)
-		reads[larger.Other()].Slices = append(reads[larger.Other()].Slices, slices.Repeat([]shuffle.Slice{whole}, parts)...)
+		reads[larger.Other()].Slices = append(reads[larger.Other()].Slices,
+			slices.Repeat([]shuffle.Slice{whole}, parts)...)
 	}
 	if skewed == 0 {
 		return
@@ -152,7 +153,8 @@ func (d *distributor) splitSkew(n *plan.Node) {
 	for side, input := range n.Inputs {
 		reads[side].Scattered = true
 		input.Op = &reads[side]
-		input.Adapted = fmt.Sprintf("split %d skewed of %d partitions, making %d", skewed, len(both), len(reads[side].Slices))
+		input.Adapted = fmt.Sprintf("split %d skewed of %d partitions, making %d", skewed, len(both),
+			len(reads[side].Slices))
 		d.derive(input)
 	}
 }

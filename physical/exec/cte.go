@@ -31,7 +31,9 @@ func (c *sharedCTE) Requires(n *plan.Node) []plan.Requirement {
 	if followsShuffle(n.Inputs[0]) {
 		return nil
 	}
-	r := plan.Requirement{Kind: exchange.RoundRobin, Forced: true, Reason: c.name + " is computed once for all its readers"}
+	r := plan.Requirement{
+		Kind: exchange.RoundRobin, Forced: true, Reason: c.name + " is computed once for all its readers",
+	}
 	if d := n.Inputs[0].Distribution; d.Kind == exchange.Hash || d.Kind == exchange.Single {
 		r.Kind, r.Partitions = d.Kind, d.Partitions
 		for _, key := range d.Keys {

@@ -43,7 +43,8 @@ func (d *distributor) addKeyFilters(n *plan.Node, visited map[*plan.Node]bool) {
 			continue
 		}
 		filter := keyFilter{
-			KeyFilter: scan.KeyFilter{Key: column, NullSafe: key.NullSafe}, source: read.Inputs[0], distinct: read.Expected,
+			KeyFilter: scan.KeyFilter{Key: column, NullSafe: key.NullSafe}, source: read.Inputs[0],
+			distinct: read.Expected,
 		}
 		if read == build {
 			filter.distinct = min(filter.distinct, key.Distinct[op.Method.Build])

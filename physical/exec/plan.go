@@ -77,7 +77,8 @@ func NewPlan(query logical.Query, settings Settings, env *function.Env) (_ *Plan
 	defer sqlerr.Catch(&err)
 	widths, widest := scannedWidths(query.Root)
 	settings.BatchRows = min(settings.BatchRows, max(int(float64(settings.BatchBytes)/max(widest, 1)), 1))
-	settings.BatchRows = min(settings.BatchRows, max(int(settings.ScratchBytes/scratchPerRow(query.Root)), leastBatchRows))
+	settings.BatchRows = min(settings.BatchRows,
+		max(int(settings.ScratchBytes/scratchPerRow(query.Root)), leastBatchRows))
 	t := newTranslator(settings, env, nil)
 	t.cancellable, t.widths = true, widths
 	return t.plan(query.Root, query.Output)

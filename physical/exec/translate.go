@@ -93,7 +93,8 @@ func (t *translator) translate(n logical.Node, needed []*expr.Column) *plan.Node
 		}
 		return t.over(n, &shuffle.Repartition{Partitions: n.Partitions, Keys: n.Keys}, needed)
 	case *logical.Write:
-		return t.node(n, &write.Write{Sink: n.Sink, From: n.From, Threads: t.settings.Threads}, nil, t.translate(n.Input, n.From))
+		return t.node(n, &write.Write{Sink: n.Sink, From: n.From, Threads: t.settings.Threads}, nil,
+			t.translate(n.Input, n.From))
 	case *logical.UnionAll:
 		return t.union(n)
 	case *logical.CTERead:
@@ -140,7 +141,9 @@ func project(input *plan.Node, items []expr.Assignment) *plan.Node {
 		}
 		return &rearranged
 	}
-	return &plan.Node{Op: &rowwise.Project{Items: items}, Inputs: []*plan.Node{input}, Columns: columns, Rows: input.Rows}
+	return &plan.Node{
+		Op: &rowwise.Project{Items: items}, Inputs: []*plan.Node{input}, Columns: columns, Rows: input.Rows,
+	}
 }
 
 func with(columns []*expr.Column, exprs ...expr.Expr) []*expr.Column {

@@ -40,7 +40,8 @@ func (t *translator) aggregate(n *logical.Aggregate) *plan.Node {
 		sets.Op = &aggregate.Sets{Calls: op.Calls, Copies: setRows(n, expr.Targets(keys), states), Keys: len(keys)}
 		sets.Columns, op.ReadsStates = append(sets.Columns, states...), true
 	} else {
-		sets.Op, sets.Rows = &rowwise.Expand{Copies: setRows(n, expr.Targets(keys), read)}, input.Rows*float64(len(n.Sets))
+		sets.Op, sets.Rows = &rowwise.Expand{Copies: setRows(n, expr.Targets(keys), read)},
+			input.Rows*float64(len(n.Sets))
 		sets.Columns, op.Seeds = append(sets.Columns, read...), emptySets(n)
 	}
 	return t.node(n, op, op.Columns(), sets)
@@ -65,7 +66,8 @@ func setRows(n *logical.Aggregate, keys, rest []*expr.Column) (rows [][]expr.Exp
 func emptySets(n *logical.Aggregate) (groups [][]types.Value) {
 	for id, set := range n.Sets {
 		if len(set) == 0 {
-			groups = append(groups, append(slices.Repeat([]types.Value{types.Null}, len(n.Keys)), types.Value{Int: int64(id)}))
+			groups = append(groups,
+				append(slices.Repeat([]types.Value{types.Null}, len(n.Keys)), types.Value{Int: int64(id)}))
 		}
 	}
 	return groups

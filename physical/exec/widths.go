@@ -74,7 +74,8 @@ func scratchPerRow(root logical.Node) int64 {
 // canBroadcast reports whether n's rows are within the threshold.
 func (d *distributor) canBroadcast(n *plan.Node) bool {
 	// Real bytes include what the estimate leaves out, so they overrule it only when far above.
-	if source := shuffle.Source(n); n.Measured && source.Shuffle.Size(source.Shuffle.All()).Bytes/2 > d.settings.BroadcastThreshold {
+	if source := shuffle.Source(n); n.Measured &&
+		source.Shuffle.Size(source.Shuffle.All()).Bytes/2 > d.settings.BroadcastThreshold {
 		return false
 	}
 	var width float64

@@ -70,7 +70,8 @@ func (g *Graph) dot() []string {
 		if a.dashed {
 			style = "dashed"
 		}
-		lines = append(lines, fmt.Sprintf("  stage%d -> stage%d [style=%s, label=%s];", a.from, a.to, style, dotLabel(a.label)))
+		lines = append(lines,
+			fmt.Sprintf("  stage%d -> stage%d [style=%s, label=%s];", a.from, a.to, style, dotLabel(a.label)))
 	}
 	return append(lines, "}")
 }

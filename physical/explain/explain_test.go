@@ -99,7 +99,8 @@ func TestGolden(t *testing.T) {
 			for _, record := range strings.Split("\n"+string(content), "\n> ")[1:] {
 				query, want, _ := strings.Cut(record, "\n")
 				got := unsteady.ReplaceAllString(strings.Join(run(t, session, query), "\n"), "$1$2$3~")
-				if rewritten += strings.TrimSpace("> "+query+"\n"+got) + "\n\n"; got != strings.TrimSpace(want) && !*update {
+				if rewritten += strings.TrimSpace("> "+query+"\n"+got) + "\n\n"; got != strings.TrimSpace(want) &&
+					!*update {
 					t.Errorf("%s\ngot:\n%s\nwant:\n%s", query, got, want)
 				}
 			}
@@ -115,19 +116,21 @@ func TestGolden(t *testing.T) {
 func TestKindsOfCut(t *testing.T) {
 	session := open(t, engine.Testing{})
 	for query, want := range map[string][]string{
-		"SELECT id FROM orders WHERE amount > 3":                                                nil,
-		"SELECT customer, count(*) FROM orders GROUP BY 1":                                      {"hash"},
-		"SELECT customer, count(*) FROM orders GROUP BY 1 ORDER BY 2":                           {"hash", "range"},
-		"SELECT * FROM orders o JOIN customers c ON c.id = o.customer":                          {"hash", "hash"},
-		"SELECT /*+ BROADCAST(c) */ count(*) FROM orders o JOIN customers c ON c.id = customer": {"broadcast", "single"},
-		"SELECT /*+ REPARTITION(3) */ id FROM orders":                                           {"round-robin"},
+		"SELECT id FROM orders WHERE amount > 3":                       nil,
+		"SELECT customer, count(*) FROM orders GROUP BY 1":             {"hash"},
+		"SELECT customer, count(*) FROM orders GROUP BY 1 ORDER BY 2":  {"hash", "range"},
+		"SELECT * FROM orders o JOIN customers c ON c.id = o.customer": {"hash", "hash"},
+		"SELECT /*+ BROADCAST(c) */ count(*) FROM orders o JOIN customers c ON c.id = customer": {"broadcast",
+			"single"},
+		"SELECT /*+ REPARTITION(3) */ id FROM orders": {"round-robin"},
 	} {
 		var kinds []string
 		stages := graph(t, session, "", query).Stages
 		for _, stage := range stages[:len(stages)-1] {
 			kinds = append(kinds, stage.Exchange.Kind)
 		}
-		if last := stages[len(stages)-1]; !slices.Equal(kinds, want) || last.Kind != "ResultStage" || last.Exchange != nil {
+		if last := stages[len(stages)-1]; !slices.Equal(kinds, want) || last.Kind != "ResultStage" ||
+			last.Exchange != nil {
 			t.Errorf("%s: cuts %v, want %v, and then %+v", query, kinds, want, last)
 		}
 	}
@@ -138,7 +141,8 @@ func TestAnalyzeCountsRowsOnceDespiteFaults(t *testing.T) {
 	const query = "SELECT /*+ REPARTITION(32, id) */ id FROM orders"
 	stages := graph(t, session, ", ANALYZE", query).Stages
 	writer, reader := stages[0], stages[1]
-	if writer.Rows != 40000 || reader.Rows != 40000 || writer.ShuffleWriteBytes != 8*40000 || reader.ShuffleReadBytes != 8*40000 {
+	if writer.Rows != 40000 || reader.Rows != 40000 || writer.ShuffleWriteBytes != 8*40000 ||
+		reader.ShuffleReadBytes != 8*40000 {
 		t.Errorf("wrote %+v and read %+v", *writer.StageRun, *reader.StageRun)
 	}
 	if reader.Retried == 0 || reader.Tasks != 32+reader.Retried {
@@ -157,12 +161,15 @@ func TestTextFitsItsWidth(t *testing.T) {
 	for _, query := range []string{
 		deep,
 		"SELECT id FROM orders WHERE id::text <> '" + strings.Repeat("幅", 300) + "'",
-		`SELECT id + 1 AS "` + strings.Repeat("k", 60) + `", amount + 1 AS "` + strings.Repeat("l", 60) + `" FROM orders ORDER BY 1, 2`,
+		`SELECT id + 1 AS "` + strings.Repeat("k", 60) + `", amount + 1 AS "` + strings.Repeat("l", 60) +
+			`" FROM orders ORDER BY 1, 2`,
 		"SELECT E'a\\nb\\r\\x1b[2J\\u2028\\t' || id FROM customers",
 	} {
 		for _, options := range []string{"ANALYZE off", "ANALYZE", "LINEAGE"} {
 			for _, line := range run(t, session, "EXPLAIN ("+options+") "+query) {
-				if uniseg.StringWidth(line) > 100 || strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+				if uniseg.StringWidth(line) > 100 || strings.ContainsFunc(line, func(r rune) bool {
+					return !unicode.IsGraphic(r)
+				}) {
 					t.Errorf("%s: %q", options, line)
 				}
 			}

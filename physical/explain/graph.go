@@ -39,7 +39,8 @@ type StageRun struct {
 	Tasks      int `json:"tasks"`
 	Retried    int `json:"retried_tasks"`
 	Recomputed int `json:"recomputed_tasks"`
-	// Millis runs from the first task's start to the last one's end. TaskMillis adds up the time in which they computed.
+	// Millis runs from the first task's start to the last one's end. TaskMillis adds up the time in which they
+	// computed.
 	Millis            float64 `json:"time_ms"`
 	TaskMillis        float64 `json:"task_time_ms"`
 	Rows              int64   `json:"rows"`

@@ -36,7 +36,8 @@ func (o *outliner) stage(top *plan.Node) int {
 	}
 	s := history.Stage{Steps: o.steps(nil, top, 0)}
 	if cut {
-		s.Cut = &history.Cut{Kind: op.Kind, Keys: history.Detail(strings.Join(describeExchange(op).Keys, ", ")), Reason: history.Detail(op.Reason)}
+		s.Cut = &history.Cut{Kind: op.Kind, Keys: history.Detail(strings.Join(describeExchange(op).Keys, ", ")),
+			Reason: history.Detail(op.Reason)}
 		if op.Shuffle != nil {
 			s.StageMetrics, _ = o.metrics.Stage(op.Shuffle.Shuffle)
 		}
@@ -63,7 +64,9 @@ func (o *outliner) stage(top *plan.Node) int {
 
 // measureRanges gives a range shuffle the sizes that its reader found, since its writer does not know the bounds.
 func (o *outliner) measureRanges(reader *history.Stage) {
-	divided := slices.DeleteFunc(slices.Clone(reader.Parents), func(id int) bool { return o.stages[id].Cut.Kind == exchange.Broadcast })
+	divided := slices.DeleteFunc(slices.Clone(reader.Parents), func(id int) bool {
+		return o.stages[id].Cut.Kind == exchange.Broadcast
+	})
 	if len(divided) != 1 || o.stages[divided[0]].Cut.Kind != exchange.Range || reader.Done < reader.Partitions {
 		return
 	}

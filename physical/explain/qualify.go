@@ -19,7 +19,9 @@ func qualified(n *plan.Node) plan.Operator {
 		names, shown := namesakes(expr.Refs(both)...), *op
 		shown.Keys, shown.Residual = slices.Clone(op.Keys), names.all(op.Residual)
 		for i, key := range op.Keys {
-			shown.Keys[i].Columns = [2]*expr.Column{names.column(key.Columns[join.Left]), names.column(key.Columns[join.Right])}
+			shown.Keys[i].Columns = [2]*expr.Column{
+				names.column(key.Columns[join.Left]), names.column(key.Columns[join.Right]),
+			}
 		}
 		if op.Test != nil {
 			shown.Test = expr.Substitute(op.Test, names)
@@ -33,7 +35,9 @@ func qualified(n *plan.Node) plan.Operator {
 	case *rowwise.Project:
 		names, shown := namesakes(expr.Sources(op.Items)...), &rowwise.Project{}
 		for _, item := range op.Items {
-			shown.Items = append(shown.Items, expr.Assignment{Column: names.column(item.Column), Expr: expr.Substitute(item.Expr, names)})
+			shown.Items = append(shown.Items, expr.Assignment{
+				Column: names.column(item.Column), Expr: expr.Substitute(item.Expr, names),
+			})
 		}
 		return shown
 	}

@@ -49,9 +49,11 @@ func (p *page) run(r *StageRun) {
 		return
 	}
 	p.write(2, fmt.Sprintf("%s in %s (%s of task time), rows out %s, skew %.1f",
-		display.Counted(r.Tasks, "task"), display.Millis(r.Millis), display.Millis(r.TaskMillis), display.Count(r.Rows), r.Skew))
+		display.Counted(r.Tasks, "task"), display.Millis(r.Millis), display.Millis(r.TaskMillis),
+		display.Count(r.Rows), r.Skew))
 	p.write(2, fmt.Sprintf("shuffle read %s, shuffle write %s, spill %s, peak memory %s",
-		display.Bytes(r.ShuffleReadBytes), display.Bytes(r.ShuffleWriteBytes), display.Bytes(r.SpillBytes), display.Bytes(r.PeakMemoryBytes)))
+		display.Bytes(r.ShuffleReadBytes), display.Bytes(r.ShuffleWriteBytes), display.Bytes(r.SpillBytes),
+		display.Bytes(r.PeakMemoryBytes)))
 	if r.Retried+r.Recomputed > 0 {
 		p.write(2, fmt.Sprintf("%s retried, %d recomputed", display.Counted(r.Retried, "task"), r.Recomputed))
 	}
@@ -59,7 +61,8 @@ func (p *page) run(r *StageRun) {
 
 func (p *page) operators(s *Stage) {
 	if s.Plan.OperatorRun != nil {
-		p.lines = append(p.lines, padded("", p.width-figuresWidth)+fmt.Sprintf(figures, "rows", "estimated", "own time"))
+		p.lines = append(p.lines,
+			padded("", p.width-figuresWidth)+fmt.Sprintf(figures, "rows", "estimated", "own time"))
 	}
 	var reason string
 	if s.Exchange != nil {
@@ -77,7 +80,8 @@ func (p *page) operator(o *Operator, depth int, cut string) {
 		p.write(indent, text)
 	} else {
 		p.wrap(indent, text, room)
-		p.lines[first] = padded(p.lines[first], room) + fmt.Sprintf(figures, display.Count(o.Rows), display.Count(o.EstimatedRows), display.Millis(o.Millis))
+		p.lines[first] = padded(p.lines[first], room) +
+			fmt.Sprintf(figures, display.Count(o.Rows), display.Count(o.EstimatedRows), display.Millis(o.Millis))
 	}
 	for _, note := range [][2]string{{"cut", cut}, {"narrow", o.Narrow}, {"adapted", o.Adapted}} {
 		if note[1] != "" {

@@ -49,7 +49,8 @@ type Collector struct {
 // unless they are retainable, and reserves so many working bytes for each row besides.
 func NewCollector(n *Node, retainable bool, reservation *memory.Reservation, working int64) *Collector {
 	columnTypes := expr.Types(n.Columns)
-	return &Collector{columnTypes: columnTypes, retainable: retainable, reservation: reservation, rowBytes: RowBytes(columnTypes) + working}
+	return &Collector{columnTypes: columnTypes, retainable: retainable, reservation: reservation,
+		rowBytes: RowBytes(columnTypes) + working}
 }
 
 // Add keeps a batch, and reports whether there is room for more. After the first there always is.

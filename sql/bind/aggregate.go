@@ -68,21 +68,24 @@ func (s *scope) aggregateFunction(call *ast.Call, order []term) logical.Aggregat
 	case needsOrder && !call.WithinGroup:
 		panic(errorAt(call, sqlerr.WrongObjectType, "WITHIN GROUP is required for ordered-set aggregate %s", call.Name))
 	case call.WithinGroup && !needsOrder:
-		panic(errorAt(call, sqlerr.WrongObjectType, "%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP", call.Name))
+		panic(errorAt(call, sqlerr.WrongObjectType,
+			"%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP", call.Name))
 	}
 	mark := len(s.references)
 	terms := s.callArguments(call)
 	if call.WithinGroup {
 		for _, ref := range s.references[mark:] {
 			if ref.owner.block == s.block && s.block.keyIndex(ref.field.column) < 0 {
-				panic(ungroupedColumn(ref).WithDetail("Direct arguments of an ordered-set aggregate must use only grouped columns."))
+				panic(ungroupedColumn(ref).
+					WithDetail("Direct arguments of an ordered-set aggregate must use only grouped columns."))
 			}
 		}
 		terms = slices.Concat(order, terms)
 	}
 	f := s.resolve(call, call.Name, terms).Aggregate
 	if len(terms) == 0 && !call.Star {
-		panic(errorAt(call, sqlerr.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", call.Name))
+		panic(errorAt(call, sqlerr.WrongObjectType,
+			"%s(*) must be used to call a parameterless aggregate function", call.Name))
 	}
 	bound := logical.AggregateCall{Func: f, Args: s.arguments(terms, f.Args), Distinct: call.Distinct}
 	if call.Distinct {

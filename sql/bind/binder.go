@@ -157,7 +157,8 @@ func (b *binder) repeat(at ast.Node, nodes int) {
 // step counts a subquery, a FROM item, a branch of a set operation, an aggregate or a window call.
 func (b *binder) step(at ast.Node) {
 	if b.steps++; b.steps > maxSteps {
-		panic(errorAt(at, sqlerr.StatementTooComplex, "statement has more than %d subqueries, FROM items, aggregates and window calls", maxSteps))
+		panic(errorAt(at, sqlerr.StatementTooComplex,
+			"statement has more than %d subqueries, FROM items, aggregates and window calls", maxSteps))
 	}
 }
 

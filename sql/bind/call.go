@@ -112,7 +112,9 @@ func (s *scope) plainCall(call *ast.Call) expr.Expr {
 		return s.groupingCall(call)
 	case call.Name == "pg_typeof" && count == 1:
 		t := s.expr(call.Args[0]).e.Type()
-		return &expr.Constant{Value: types.Value{Bytes: string(types.AppendReg(nil, t.OID(), t.Name()))}, Of: types.Of(types.RegType)}
+		return &expr.Constant{
+			Value: types.Value{Bytes: string(types.AppendReg(nil, t.OID(), t.Name()))}, Of: types.Of(types.RegType),
+		}
 	case slices.Contains(clocks, call.Name) && count == 1:
 		now := s.apply(call, call.Name)
 		to, err := types.Lookup(now.Type().Kind.CatalogName(), int(s.evaluate(s.count(call.Args[0], call.Name)).Int))
@@ -132,7 +134,8 @@ func (s *scope) plainCall(call *ast.Call) expr.Expr {
 	resolved, err := registry().Resolve(call.Name, mapped(terms, term.arg)...)
 	if err != nil && len(terms) == 1 {
 		// The name of a type is also a function that casts to it.
-		if to, unknown := types.Lookup(call.Name); unknown == nil && function.CanCoerce(terms[0].e.Type(), to, function.Explicit) {
+		if to, unknown := types.Lookup(call.Name); unknown == nil &&
+			function.CanCoerce(terms[0].e.Type(), to, function.Explicit) {
 			return s.explicit(terms[0], to, call)
 		}
 	}
@@ -147,7 +150,8 @@ func (s *scope) nullIf(call *ast.Call) expr.Expr {
 	equal := s.operator("=", call, value(), s.expr(call.Args[1])).(*expr.Compare)
 	// The result has the type that PostgreSQL's = operator takes on its left.
 	result, compared := value(), equal.Left.Type()
-	if own := result.e.Type(); own.Kind == types.Unknown || own.IsInteger() && !compared.IsInteger() || own.Kind == types.Numeric && compared.IsFloat() {
+	if own := result.e.Type(); own.Kind == types.Unknown || own.IsInteger() && !compared.IsInteger() ||
+		own.Kind == types.Numeric && compared.IsFloat() {
 		if compared.Kind == types.Numeric {
 			compared = s.exactNumeric(result)
 		}
@@ -274,5 +278,6 @@ func (s *scope) countedRow(call *ast.Call, node ast.Expr) (expr.Expr, bool) {
 			panic(unsupported(field.at, "DISTINCT over a row with a field of type %s", t.Name()))
 		}
 	}
-	return s.unlessPadded(items, s.convert(term{s.apply(node, "json_build_array", fields...), node}, textType, function.Explicit)), true
+	return s.unlessPadded(items,
+		s.convert(term{s.apply(node, "json_build_array", fields...), node}, textType, function.Explicit)), true
 }

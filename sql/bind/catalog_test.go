@@ -64,7 +64,8 @@ func (c catalog) Files(call bind.FileCall) (storage.Table, error) {
 func newBinder(t testing.TB, script string) bind.Binder {
 	t.Helper()
 	relations := catalog{}
-	binder := bind.Binder{Catalog: relations, Env: &function.Env{Locale: types.Locale{Zone: time.UTC}, Now: time.Date(2024, 2, 29, 12, 0, 0, 0, time.UTC)}}
+	binder := bind.Binder{Catalog: relations,
+		Env: &function.Env{Locale: types.Locale{Zone: time.UTC}, Now: time.Date(2024, 2, 29, 12, 0, 0, 0, time.UTC)}}
 	statements, err := parse.Parse(script)
 	if err != nil {
 		t.Fatal(err)

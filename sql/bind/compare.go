@@ -12,7 +12,9 @@ import (
 	"github.com/stagecut/stagecut/sql/ast"
 )
 
-var comparisons = map[string]expr.Op{"=": expr.Eq, "<>": expr.Ne, "<": expr.Lt, "<=": expr.Le, ">": expr.Gt, ">=": expr.Ge}
+var comparisons = map[string]expr.Op{
+	"=": expr.Eq, "<>": expr.Ne, "<": expr.Lt, "<=": expr.Le, ">": expr.Gt, ">=": expr.Ge,
+}
 
 // alike makes a term held as a type is, with no cast if it already is.
 func (b *binder) alike(t term, common types.Type) expr.Expr {
@@ -109,7 +111,8 @@ func (s *scope) compareRows(operator string, at ast.Node, left, right row) expr.
 	pair := func(operator string, i int) expr.Expr { return s.operator(operator, at, left[i](), right[i]()) }
 	op, isComparison := comparisons[operator]
 	if len(left) > 1 && !isComparison {
-		panic(errorAt(at, sqlerr.FeatureNotSupported, "could not determine interpretation of row comparison operator %s", operator))
+		panic(errorAt(at, sqlerr.FeatureNotSupported,
+			"could not determine interpretation of row comparison operator %s", operator))
 	}
 	if op == expr.Eq || op == expr.Ne {
 		pairs := make([]expr.Expr, len(left))
@@ -117,7 +120,8 @@ func (s *scope) compareRows(operator string, at ast.Node, left, right row) expr.
 			pairs[i] = pair(operator, i)
 		}
 		if t := pairs[0].Type(); t.Kind != types.Bool {
-			panic(errorAt(at, sqlerr.DatatypeMismatch, "row comparison operator must yield type boolean, not type %s", t.Name()))
+			panic(errorAt(at, sqlerr.DatatypeMismatch,
+				"row comparison operator must yield type boolean, not type %s", t.Name()))
 		}
 		return connect(op == expr.Ne, pairs)
 	}
@@ -132,7 +136,9 @@ func (s *scope) compareRows(operator string, at ast.Node, left, right row) expr.
 		differs := &expr.Compare{Op: expr.Distinct, Left: pair("=", i), Right: expr.True}
 		result.Whens = append(result.Whens, expr.When{Condition: differs, Result: pair(operator, i)})
 	}
-	lastTwo := &expr.Case{Whens: []expr.When{{Condition: pair("=", last-1), Result: pair(operator, last)}}, Else: pair(operator, last-1)}
+	lastTwo := &expr.Case{
+		Whens: []expr.When{{Condition: pair("=", last-1), Result: pair(operator, last)}}, Else: pair(operator, last-1),
+	}
 	if result.Else = lastTwo; result.Whens == nil {
 		return lastTwo
 	}
@@ -162,7 +168,9 @@ func (s *scope) between(node *ast.Between) expr.Expr {
 		above, below = "<", ">"
 	}
 	within := func(low, high row) expr.Expr {
-		return connect(node.Not, []expr.Expr{s.compareRows(above, node, operand, low), s.compareRows(below, node, operand, high)})
+		return connect(node.Not, []expr.Expr{
+			s.compareRows(above, node, operand, low), s.compareRows(below, node, operand, high),
+		})
 	}
 	if node.Symmetric {
 		return connect(!node.Not, []expr.Expr{within(low, high), within(high, low)})

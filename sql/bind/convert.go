@@ -51,7 +51,8 @@ func widened(constant *expr.Constant, to types.Type) (value types.Value, ok bool
 	case to.Kind == types.Numeric && (from.IsInteger() || from.Kind == types.Numeric) && from.Scale <= to.Scale:
 		value.Numeric, ok = types.Rescale(number, int(from.Scale), int(to.Scale))
 		limit := types.Pow10(int(to.Precision))
-		return value, ok && (to.Precision == 0 || value.Numeric.Compare(limit) < 0 && value.Numeric.Add(limit).Compare(types.Int128{}) > 0)
+		return value, ok && (to.Precision == 0 ||
+			value.Numeric.Compare(limit) < 0 && value.Numeric.Add(limit).Compare(types.Int128{}) > 0)
 	}
 	return value, false
 }
@@ -67,7 +68,8 @@ func (b *binder) parsed(value types.Value, at ast.Node, to types.Type, context f
 	if to.IsReg() || to.Element().IsReg() {
 		return b.lookedUp(value.Bytes, at, to)
 	}
-	if days, ok := relativeDays[strings.ToLower(value.Bytes[:min(len(value.Bytes), len("yesterday "))])]; ok && isDatetime(to) {
+	if days, ok := relativeDays[strings.ToLower(value.Bytes[:min(len(value.Bytes), len("yesterday "))])]; ok &&
+		isDatetime(to) {
 		return b.relativeToNow(days, at, to)
 	}
 	if context == function.Explicit && to.Length > 0 {
@@ -183,7 +185,8 @@ func (b *binder) exactNumeric(t term) types.Type {
 
 // standardDomains gives the type behind each domain of information_schema.
 var standardDomains = map[string]string{
-	"sql_identifier": "name", "character_data": "varchar", "yes_or_no": "varchar", "cardinal_number": "int4", "time_stamp": "timestamptz",
+	"sql_identifier": "name", "character_data": "varchar", "yes_or_no": "varchar", "cardinal_number": "int4",
+	"time_stamp": "timestamptz",
 }
 
 func typeNamed(name *ast.TypeName) types.Type {
@@ -249,7 +252,8 @@ func (s *scope) intervalFields(operand term, node *ast.Cast) expr.Expr {
 		panic(unsupported(node, "interval %s of anything but a string literal", node.Type.Fields))
 	}
 	units := strings.Fields(node.Type.Fields)
-	span, err := types.ParseIntervalFields(constant.Value.Bytes, types.UnitNamed(units[0]), types.UnitNamed(units[len(units)-1]))
+	span, err := types.ParseIntervalFields(constant.Value.Bytes, types.UnitNamed(units[0]),
+		types.UnitNamed(units[len(units)-1]))
 	check(operand.at, err)
 	to := typeNamed(node.Type)
 	value, err := to.RoundValue(types.Value{Interval: span})

@@ -55,13 +55,15 @@ func (b *binder) outerReference(since mark, test func(reference) bool) *referenc
 // refuseRecursion fails if what was bound since a mark reads the work table of a recursion around it.
 func (b *binder) refuseRecursion(since mark, where string) {
 	if ref := b.outerReference(since, func(ref reference) bool { return ref.workTable != nil }); ref != nil {
-		panic(errorAt(ref.at, sqlerr.InvalidRecursion, "recursive reference to query %q must not appear %s", ref.workTable.Name, where))
+		panic(errorAt(ref.at, sqlerr.InvalidRecursion, "recursive reference to query %q must not appear %s",
+			ref.workTable.Name, where))
 	}
 }
 
 func (s *scope) refuseAggregateOfRecursion(at ast.Node) {
 	if len(s.block.calls) > 0 && s.block.readsWorkTable {
-		panic(errorAt(at, sqlerr.InvalidRecursion, "aggregate functions are not allowed in a recursive query's recursive term"))
+		panic(errorAt(at, sqlerr.InvalidRecursion,
+			"aggregate functions are not allowed in a recursive query's recursive term"))
 	}
 }
 
@@ -125,7 +127,8 @@ func (s *scope) readCTE(c *cte, ref *ast.TableRef) result {
 	case c.misuse != nil:
 		panic(c.misuse.At(ref.Offset()))
 	case c.work != nil && c.work.read && s.repeating == c.work.repeating:
-		panic(errorAt(ref, sqlerr.InvalidRecursion, "recursive reference to query %q must not appear more than once", c.Name))
+		panic(errorAt(ref, sqlerr.InvalidRecursion,
+			"recursive reference to query %q must not appear more than once", c.Name))
 	case c.work != nil:
 		c.work.read, s.block.readsWorkTable = true, true
 		s.references = append(s.references, reference{owner: c.work.owner, at: ref, workTable: c})
@@ -139,7 +142,8 @@ func (s *scope) readCTE(c *cte, ref *ast.TableRef) result {
 	read, order := &logical.CTERead{CTE: c.shared, From: columnsOf(c.fields), Output: columns}, slices.Clone(c.order)
 	for i, key := range order {
 		if !slices.Contains(read.From, key.Column) {
-			read.From, read.Output = append(read.From, key.Column), append(read.Output, expr.NewColumn(key.Column.Name, key.Column.Of))
+			read.From, read.Output = append(read.From, key.Column),
+				append(read.Output, expr.NewColumn(key.Column.Name, key.Column.Of))
 		}
 		order[i].Column = read.Output[slices.Index(read.From, key.Column)]
 	}
@@ -179,7 +183,8 @@ func (c *cte) named(r result) result {
 
 // recursion binds a union whose right side may read the CTE.
 func (c *cte) recursion(op *ast.SetOp) result {
-	c.misuse = sqlerr.New(sqlerr.InvalidRecursion, "recursive reference to query %q must not appear within its non-recursive term", c.Name)
+	c.misuse = sqlerr.New(sqlerr.InvalidRecursion,
+		"recursive reference to query %q must not appear within its non-recursive term", c.Name)
 	s := c.scope.with(c.Query.With)
 	anchor := s.branch(op.Left)
 	anchor.result, c.misuse = c.named(anchor.result), nil
@@ -189,7 +194,8 @@ func (c *cte) recursion(op *ast.SetOp) result {
 		return s.union(op, []branch{anchor, step})
 	}
 	anchor.result = s.settled(anchor.result)
-	for round := 0; c.widen(held, s.commonTypes(op, []branch{{result{fields: c.work.fields}, anchor.at}, step}), round); round++ {
+	for round := 0; c.widen(held,
+		s.commonTypes(op, []branch{{result{fields: c.work.fields}, anchor.at}, step}), round); round++ {
 		step = again(s.binder, func() branch { return c.step(s, op, anchor, held) })
 	}
 	node := &logical.Recursion{Table: c.work.table, Output: columnsLike(anchor.fields, held), Distinct: !op.All}
@@ -218,7 +224,8 @@ func (c *cte) widen(held, needed []types.Type, round int) (changed bool) {
 	const lastRound = 2
 	for i, t := range needed {
 		if t.Name() != held[i].Name() {
-			panic(errorAt(c.Query, sqlerr.DatatypeMismatch, "recursive query %q column %d has type %s in non-recursive term but type %s overall",
+			panic(errorAt(c.Query, sqlerr.DatatypeMismatch,
+				"recursive query %q column %d has type %s in non-recursive term but type %s overall",
 				c.Name, i+1, held[i], t).WithHint("Cast the output of the non-recursive term to the correct type."))
 		}
 		if t == held[i] || round > lastRound {

@@ -79,7 +79,9 @@ func (s *scope) dispatch(node ast.Expr) expr.Expr {
 		if node.Or {
 			name = "OR"
 		}
-		return connect(node.Or, mapped(node.Operands, func(operand ast.Expr) expr.Expr { return s.condition(operand, name) }))
+		return connect(node.Or, mapped(node.Operands, func(operand ast.Expr) expr.Expr {
+			return s.condition(operand, name)
+		}))
 	case *ast.Not:
 		return &expr.Not{Arg: s.condition(node.Operand, "NOT")}
 	case *ast.Is:
@@ -185,7 +187,8 @@ func (s *scope) condition(node ast.Expr, construct string) expr.Expr {
 
 func (s *scope) boolean(t term, construct string) expr.Expr {
 	if kind := t.e.Type().Kind; kind != types.Bool && kind != types.Unknown {
-		panic(errorAt(leftmost(t.at), sqlerr.DatatypeMismatch, "argument of %s must be type boolean, not type %s", construct, t.e.Type().Name()))
+		panic(errorAt(leftmost(t.at), sqlerr.DatatypeMismatch, "argument of %s must be type boolean, not type %s",
+			construct, t.e.Type().Name()))
 	}
 	return s.convert(t, boolType, function.Implicit)
 }
@@ -290,7 +293,8 @@ func (s *scope) withoutGenerators(construct string, work func()) {
 	work()
 	s.block.clause = outer
 	if len(inside) > 0 {
-		panic(errorAt(inside[0].at, sqlerr.FeatureNotSupported, "set-returning functions are not allowed in %s", construct))
+		panic(errorAt(inside[0].at, sqlerr.FeatureNotSupported,
+			"set-returning functions are not allowed in %s", construct))
 	}
 }
 

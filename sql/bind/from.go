@@ -33,7 +33,8 @@ func (s *scope) from(items []ast.FromItem) source {
 	for _, item := range items[1:] {
 		s.enter(item)
 		right, lateral := s.beside(all, item)
-		all = source{node: joined(logical.InnerJoin, all.node, right.node, expr.True, lateral != nil), names: both(item, all.names, right.names)}
+		all = source{node: joined(logical.InnerJoin, all.node, right.node, expr.True, lateral != nil),
+			names: both(item, all.names, right.names)}
 	}
 	s.depth -= len(items) - 1
 	return all
@@ -139,7 +140,9 @@ func (s *scope) table(ref *ast.TableRef) (r result, schema string) {
 func withTableOID(r result, oid uint32) result {
 	if oid != 0 {
 		item := assign("tableoid", integer(int64(oid), types.Of(types.OID)))
-		r.node, r.fields = logical.Extend(r.node, item), append(slices.Clip(r.fields), field{name: "tableoid", column: item.Column, hidden: true})
+		r.node, r.fields = logical.Extend(r.node, item), append(slices.Clip(r.fields), field{
+			name: "tableoid", column: item.Column, hidden: true,
+		})
 	}
 	return r
 }
@@ -161,7 +164,8 @@ func (s *scope) view(ref *ast.TableRef, view Relation) (r result) {
 	name := ast.TableName{Schema: view.Schema, Name: ref.Name}
 	expanding, seen := s.views[name]
 	if expanding {
-		panic(errorAt(ref, sqlerr.InvalidObjectDefinition, "infinite recursion detected in rules for relation %q", ref.Name))
+		panic(errorAt(ref, sqlerr.InvalidObjectDefinition,
+			"infinite recursion detected in rules for relation %q", ref.Name))
 	}
 	s.views[name] = true
 	s.viewDepth++
@@ -209,7 +213,8 @@ func (s *scope) fileCall(call *ast.Call) FileCall {
 		}
 		if s.Describe && s.paramReads > before {
 			panic(errorAt(node, sqlerr.FeatureNotSupported, "%w", ErrNeedsValues).
-				WithHint("Have the driver describe the statement after it binds the parameters, or write the argument as a literal."))
+				WithHint("Have the driver describe the statement after it binds the parameters, or write the " +
+					"argument as a literal."))
 		}
 		return &expr.Constant{Value: s.evaluate(term{e, node}), Of: e.Type()}
 	}

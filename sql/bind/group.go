@@ -261,7 +261,8 @@ func (s *scope) groupingCall(call *ast.Call) expr.Expr {
 	for _, arg := range args {
 		key := slices.IndexFunc(g.keys, func(key groupKey) bool { return key.Column == arg.e })
 		if key < 0 {
-			panic(errorAt(leftmost(arg.at), sqlerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level"))
+			panic(errorAt(leftmost(arg.at), sqlerr.GroupingError,
+				"arguments to GROUPING must be grouping expressions of the associated query level"))
 		}
 		// Of equal keys, PostgreSQL here takes the first in GROUP BY.
 		key = slices.IndexFunc(g.keys, func(other groupKey) bool { return expr.Equal(other.Expr, g.keys[key].Expr) })
@@ -312,7 +313,8 @@ func ungroupedColumn(ref reference) *sqlerr.Error {
 	if ref.inSubquery {
 		return errorAt(ref.at, sqlerr.GroupingError, "subquery uses ungrouped column %q from outer query", ref.field)
 	}
-	return errorAt(ref.at, sqlerr.GroupingError, "column %q must appear in the GROUP BY clause or be used in an aggregate function", ref.field)
+	return errorAt(ref.at, sqlerr.GroupingError,
+		"column %q must appear in the GROUP BY clause or be used in an aggregate function", ref.field)
 }
 
 // sameSyntax reports whether two expressions are written alike, wherever they stand.

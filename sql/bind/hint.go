@@ -16,7 +16,9 @@ const maxPartitions = 4096
 
 var (
 	hintNames      = []string{"REPARTITION", "COALESCE", "BROADCAST", "SHUFFLE_HASH"}
-	joinStrategies = map[string]logical.JoinStrategy{"broadcast": logical.Broadcast, "shuffle_hash": logical.ShuffleHash}
+	joinStrategies = map[string]logical.JoinStrategy{
+		"broadcast": logical.Broadcast, "shuffle_hash": logical.ShuffleHash,
+	}
 )
 
 // joinHint is a join strategy that is asked for one FROM item.
@@ -28,7 +30,8 @@ type joinHint struct {
 
 // ignore warns that a hint has no effect. If name is misspelled, it suggests the nearest candidate.
 func (b *binder) ignore(hint ast.Hint, reason, name string, candidates []string) {
-	warning := sqlerr.New(sqlerr.Warning, "hint %s is ignored: %s", strings.ToUpper(hint.Name), reason).At(hint.Offset())
+	warning := sqlerr.New(sqlerr.Warning, "hint %s is ignored: %s", strings.ToUpper(hint.Name),
+		reason).At(hint.Offset())
 	if nearest, found := function.Nearest(name, candidates); found {
 		warning = warning.WithHint("Perhaps you meant %q.", nearest)
 	}
@@ -90,7 +93,8 @@ func (s *scope) warnOfUnusedHints() {
 		if i := slices.IndexFunc(s.block.relations, func(r *relation) bool { return r.table == h.table }); i >= 0 {
 			meant = s.block.relations[i].name
 		}
-		s.ignore(h.hint, "FROM has no table "+strconv.Quote(h.table), meant, mapped(s.block.relations, func(r *relation) string { return r.name }))
+		s.ignore(h.hint, "FROM has no table "+strconv.Quote(h.table), meant,
+			mapped(s.block.relations, func(r *relation) string { return r.name }))
 	}
 }
 

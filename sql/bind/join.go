@@ -62,7 +62,8 @@ func (s *scope) join(join *ast.Join) source {
 		s.refuseRecursion(middle, "within an outer join")
 	}
 	if lateral != nil && (join.Kind == ast.RightJoin || join.Kind == ast.FullJoin) {
-		panic(errorAt(lateral.at, sqlerr.InvalidColumnReference, "invalid reference to FROM-clause entry for table %q", lateral.field.relation).
+		panic(errorAt(lateral.at, sqlerr.InvalidColumnReference, "invalid reference to FROM-clause entry for table %q",
+			lateral.field.relation).
 			WithDetail("The combining JOIN type must be INNER or LEFT for a LATERAL reference."))
 	}
 
@@ -75,11 +76,13 @@ func (s *scope) join(join *ast.Join) source {
 		on, all.fields = s.using(join, left.fields, right.fields, &merged)
 	}
 	if alias := join.UsingAlias; alias.Name != "" {
-		shared := s.declare(&relation{fields: all.fields[:len(join.Using)]}, ast.Alias{Pos: alias.Pos, Name: alias.Name})
+		shared := s.declare(&relation{fields: all.fields[:len(join.Using)]},
+			ast.Alias{Pos: alias.Pos, Name: alias.Name})
 		all.names = both(alias, all.names, names{relations: shared.relations})
 	}
 	kind := [...]logical.JoinKind{
-		ast.LeftJoin: logical.LeftJoin, ast.RightJoin: logical.LeftJoin, ast.FullJoin: logical.FullJoin, ast.CrossJoin: logical.InnerJoin,
+		ast.LeftJoin: logical.LeftJoin, ast.RightJoin: logical.LeftJoin, ast.FullJoin: logical.FullJoin,
+		ast.CrossJoin: logical.InnerJoin,
 	}[join.Kind]
 	if join.Kind == ast.RightJoin {
 		left, right = right, left
@@ -127,7 +130,8 @@ func (s *scope) using(join *ast.Join, left, right []field, merged *prelude) (exp
 	for _, name := range shared {
 		l, r := usingField(left, name, "left"), usingField(right, name, "right")
 		if slices.Contains(used, l.column) {
-			panic(errorAt(name, sqlerr.DuplicateColumn, "column name %q appears more than once in USING clause", name.Name))
+			panic(errorAt(name, sqlerr.DuplicateColumn,
+				"column name %q appears more than once in USING clause", name.Name))
 		}
 		used = append(used, l.column, r.column)
 		pair := []term{{s.shown(l, l.column, name), name}, {s.shown(r, r.column, name), name}}
@@ -149,10 +153,12 @@ func (s *scope) using(join *ast.Join, left, right []field, merged *prelude) (exp
 func usingField(fields []field, name ast.Ident, side string) field {
 	i, ambiguous := findField(fields, name.Name)
 	if i < 0 {
-		panic(errorAt(name, sqlerr.UndefinedColumn, "column %q specified in USING clause does not exist in %s table", name.Name, side))
+		panic(errorAt(name, sqlerr.UndefinedColumn,
+			"column %q specified in USING clause does not exist in %s table", name.Name, side))
 	}
 	if ambiguous {
-		panic(errorAt(name, sqlerr.AmbiguousColumn, "common column name %q appears more than once in %s table", name.Name, side))
+		panic(errorAt(name, sqlerr.AmbiguousColumn,
+			"common column name %q appears more than once in %s table", name.Name, side))
 	}
 	return fields[i]
 }

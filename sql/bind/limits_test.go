@@ -63,7 +63,8 @@ func TestParametersBecomeConstants(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := logical.Format(plan.Root); !strings.HasPrefix(got, "Limit 3\n") || !strings.Contains(got, "d = '2020-01-02'") {
+	if got := logical.Format(plan.Root); !strings.HasPrefix(got, "Limit 3\n") ||
+		!strings.Contains(got, "d = '2020-01-02'") {
 		t.Errorf("got:\n%s", got)
 	}
 	if _, err := bindText(binder, "SELECT $3"); err == nil || sqlerr.From(err).Code != sqlerr.UndefinedParameter {

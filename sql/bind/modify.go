@@ -16,7 +16,8 @@ import (
 func (s *scope) stored(t term, column storage.Column, what string) expr.Expr {
 	if !function.CanCoerce(t.e.Type(), column.Type, function.Assignment) {
 		panic(errorAt(leftmost(t.at), sqlerr.DatatypeMismatch, "column %q is of type %s but %s is of type %s",
-			column.Name, column.Type.Name(), what, t.e.Type().Name()).WithHint("You will need to rewrite or cast the expression."))
+			column.Name, column.Type.Name(), what, t.e.Type().Name()).
+			WithHint("You will need to rewrite or cast the expression."))
 	}
 	return s.convert(t, column.Type, function.Assignment)
 }
@@ -73,7 +74,8 @@ func insertTargets(insert *ast.Insert, columns []storage.Column, values []term) 
 	case len(values) > len(targets):
 		panic(errorAt(values[len(targets)].at, sqlerr.SyntaxError, "INSERT has more expressions than target columns"))
 	case len(values) < len(targets):
-		panic(errorAt(insert.Columns[len(values)], sqlerr.SyntaxError, "INSERT has more target columns than expressions"))
+		panic(errorAt(insert.Columns[len(values)], sqlerr.SyntaxError,
+			"INSERT has more target columns than expressions"))
 	}
 	return targets
 }
@@ -81,7 +83,8 @@ func insertTargets(insert *ast.Insert, columns []storage.Column, values []term) 
 func (s *scope) insert(insert *ast.Insert, columns []storage.Column) result {
 	input := branch{result{node: oneRow()}, insert}
 	if query := insert.Query; query != nil {
-		if values, ok := query.Body.(*ast.Values); ok && len(query.OrderBy) == 0 && query.Limit == nil && query.Skip == nil {
+		if values, ok := query.Body.(*ast.Values); ok && len(query.OrderBy) == 0 && query.Limit == nil &&
+			query.Skip == nil {
 			input.result = s.with(query.With).insertValues(insert, values, columns)
 		} else {
 			input = s.branch(query)
@@ -128,7 +131,9 @@ func (s *scope) insertValues(insert *ast.Insert, values *ast.Values, columns []s
 		}
 		return converted
 	})
-	output := mapped(targets, func(column storage.Column) *expr.Column { return expr.NewColumn(column.Name, column.Type) })
+	output := mapped(targets, func(column storage.Column) *expr.Column {
+		return expr.NewColumn(column.Name, column.Type)
+	})
 	return result{node: valuesNode(output, exprs, preludes), fields: fieldsOf(output)}
 }
 
@@ -142,7 +147,9 @@ type change struct {
 	where  expr.Expr
 }
 
-func (s *scope) change(with *ast.With, ref *ast.TableRef, table storage.Table, from []ast.FromItem, where ast.Expr) change {
+func (s *scope) change(
+	with *ast.With, ref *ast.TableRef, table storage.Table, from []ast.FromItem, where ast.Expr,
+) change {
 	s = s.with(with).newBlock()
 	found, err := s.Catalog.Relation(ref.TableName)
 	check(ref, err)
@@ -199,5 +206,7 @@ func (s *scope) update(update *ast.Update, table storage.Table) result {
 			items[i] = assign(columns[i].Name, c.stored(c.expr(set.Value), columns[i], "expression"))
 		}
 	}
-	return result{node: &logical.Project{Input: before.over(c.node), Items: items}, fields: fieldsOf(expr.Targets(items))}
+	return result{
+		node: &logical.Project{Input: before.over(c.node), Items: items}, fields: fieldsOf(expr.Targets(items)),
+	}
 }

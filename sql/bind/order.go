@@ -23,7 +23,8 @@ func needsEquality(at ast.Node, t types.Type) {
 
 func sortKey(key ast.SortKey, column *expr.Column) expr.SortKey {
 	if isJSON(column.Of) {
-		panic(errorAt(key.Expr, sqlerr.UndefinedFunction, "could not identify an ordering operator for type %s", column.Of.Name()))
+		panic(errorAt(key.Expr, sqlerr.UndefinedFunction, "could not identify an ordering operator for type %s",
+			column.Of.Name()))
 	}
 	return expr.SortKey{Column: column, Descending: key.Descending, NullsFirst: key.NullsFirst}
 }
@@ -79,8 +80,10 @@ func (b *binder) firstByKeys(r result, written []ast.Expr, columns []*expr.Colum
 	var keys []*expr.Column
 	for i, column := range columns {
 		needsEquality(written[i], column.Of)
-		if leading >= 0 && !slices.ContainsFunc(r.order[:leading], func(key expr.SortKey) bool { return key.Column == column }) {
-			panic(errorAt(written[i], sqlerr.InvalidColumnReference, "SELECT DISTINCT ON expressions must match initial ORDER BY expressions"))
+		matches := func(key expr.SortKey) bool { return key.Column == column }
+		if leading >= 0 && !slices.ContainsFunc(r.order[:leading], matches) {
+			panic(errorAt(written[i], sqlerr.InvalidColumnReference,
+				"SELECT DISTINCT ON expressions must match initial ORDER BY expressions"))
 		}
 		keys = appendNew(keys, column)
 	}
@@ -101,7 +104,8 @@ func (s *scope) count(node ast.Expr, name string) (t term) {
 		}
 	}
 	if !function.CanCoerce(t.e.Type(), bigintType, function.Assignment) {
-		panic(errorAt(node, sqlerr.DatatypeMismatch, "argument of %s must be type bigint, not type %s", name, t.e.Type().Name()))
+		panic(errorAt(node, sqlerr.DatatypeMismatch, "argument of %s must be type bigint, not type %s", name,
+			t.e.Type().Name()))
 	}
 	return term{s.convert(t, bigintType, function.Assignment), node}
 }

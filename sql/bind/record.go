@@ -26,7 +26,8 @@ func (s *scope) recordField(node *ast.Field) expr.Expr {
 	i := slices.IndexFunc(fields, func(column *expr.Column) bool { return column.Name == node.Name })
 	switch {
 	case fields == nil:
-		panic(errorAt(node, sqlerr.WrongObjectType, "column notation .%s applied to type %s, which is not a composite type",
+		panic(errorAt(node, sqlerr.WrongObjectType,
+			"column notation .%s applied to type %s, which is not a composite type",
 			node.Name, record.e.Type().Name()))
 	case node.Name == "*":
 		panic(unsupported(node, "(row).*"))

@@ -138,7 +138,8 @@ func (s *scope) lookUp(ref *ast.ColumnRef) (owner *scope, f field) {
 	owner, r := s.relation(qualifier, ref)
 	f, found := pickField(r.fields, name, ref)
 	if !found {
-		panic(s.suggestColumn(errorAt(ref, sqlerr.UndefinedColumn, "column %s.%s does not exist", r.name, name), name, r.fields))
+		panic(s.suggestColumn(errorAt(ref, sqlerr.UndefinedColumn, "column %s.%s does not exist", r.name, name), name,
+			r.fields))
 	}
 	return owner, f
 }
@@ -165,7 +166,8 @@ func (s *scope) suggestColumn(failed *sqlerr.Error, name string, preferred []fie
 	}
 	spellings := namesOf(candidates)
 	if nearest, found := function.Nearest(name, spellings); found {
-		return failed.WithHint("Perhaps you meant to reference the column %q.", candidates[slices.Index(spellings, nearest)])
+		return failed.WithHint("Perhaps you meant to reference the column %q.",
+			candidates[slices.Index(spellings, nearest)])
 	}
 	return failed
 }
@@ -191,7 +193,8 @@ func (b *binder) shown(f field, column *expr.Column, at ast.Node) expr.Expr {
 
 func (s *scope) findRelation(qualifier []string, at ast.Node) (*scope, *relation) {
 	if len(qualifier) > 3 {
-		panic(errorAt(at, sqlerr.SyntaxError, "improper qualified name (too many dotted names): %s", strings.Join(qualifier, ".")))
+		panic(errorAt(at, sqlerr.SyntaxError, "improper qualified name (too many dotted names): %s",
+			strings.Join(qualifier, ".")))
 	}
 	last := len(qualifier) - 1
 	matches := func(r *relation) bool {
@@ -223,7 +226,8 @@ func (s *scope) relation(qualifier []string, at ast.Node) (*scope, *relation) {
 		for _, r := range outer.block.relations {
 			switch name {
 			case r.name:
-				panic(invalid.WithHint("There is an entry for table %q, but it cannot be referenced from this part of the query.", name))
+				panic(invalid.WithHint(
+					"There is an entry for table %q, but it cannot be referenced from this part of the query.", name))
 			case r.table:
 				panic(invalid.WithHint("Perhaps you meant to reference the table alias %q.", r.name))
 			}

@@ -69,7 +69,8 @@ func (s *scope) sortedBody(query *ast.Query) result {
 		for _, key := range query.OrderBy {
 			if s.selected(key.Expr, items, "ORDER BY") < 0 && !s.isInputColumn(key.Expr) {
 				s.expr(key.Expr)
-				panic(errorAt(leftmost(key.Expr), sqlerr.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
+				panic(errorAt(leftmost(key.Expr), sqlerr.FeatureNotSupported,
+					"invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
 					WithDetail("Only result column names can be used, not expressions or functions."))
 			}
 		}
@@ -125,7 +126,9 @@ func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Sel
 
 	var generated generators
 	var before, beforeHaving prelude
-	s.block.clause = clause{name: "SELECT", seesGroups: true, allowsWindows: true, generators: &generated, prelude: &before}
+	s.block.clause = clause{
+		name: "SELECT", seesGroups: true, allowsWindows: true, generators: &generated, prelude: &before,
+	}
 	list := targets{items: items, terms: mapped(items, s.selectItem)}
 	sortBy := mapped(query.OrderBy, func(key ast.SortKey) int { return s.target(&list, key.Expr, "ORDER BY") })
 	if sel.Distinct && sel.DistinctOn == nil && len(list.terms) > len(items) {
@@ -189,7 +192,8 @@ func (s *scope) postponesGenerators(generated generators, before prelude, list t
 func (s *scope) selectItem(item ast.SelectItem) term {
 	t := s.expr(item.Expr)
 	// EXPLAIN calls a computed key or an aggregate by its alias.
-	if column, ok := t.e.(*expr.Column); ok && item.Alias != "" && !isColumnRef(item.Expr) && !s.offers(column) && !s.isOuter(column) {
+	if column, ok := t.e.(*expr.Column); ok && item.Alias != "" && !isColumnRef(item.Expr) && !s.offers(column) &&
+		!s.isOuter(column) {
 		column.Name = item.Alias
 	}
 	return t
@@ -212,7 +216,8 @@ func (s *scope) selected(node ast.Expr, items []ast.SelectItem, clause string) i
 			panic(errorAt(node, sqlerr.SyntaxError, "non-integer constant in %s", clause))
 		}
 		if position < 1 || int(position) > len(items) {
-			panic(errorAt(node, sqlerr.InvalidColumnReference, "%s position %d is not in select list", clause, position))
+			panic(errorAt(node, sqlerr.InvalidColumnReference, "%s position %d is not in select list",
+				clause, position))
 		}
 		return int(position) - 1
 	case *ast.ColumnRef:
@@ -272,7 +277,8 @@ func (s *scope) projection(input logical.Node, list targets) (logical.Node, []fi
 	for i, t := range list.terms {
 		f := &fields[i]
 		if i < len(list.items) {
-			f.name, f.written = cmp.Or(list.items[i].Alias, s.subqueryNames[list.items[i].Expr], itemName(list.items[i])), t.at
+			f.name, f.written = cmp.Or(list.items[i].Alias, s.subqueryNames[list.items[i].Expr],
+				itemName(list.items[i])), t.at
 			ref, isStar := list.items[i].Expr.(*fieldRef)
 			f.folds = isStar && ref.field.folds
 		}

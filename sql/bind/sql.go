@@ -92,7 +92,9 @@ func Storable(query logical.Query) logical.Query {
 		if to := column.Of.Storable(); to != column.Of {
 			f, _ := cast.Find(column.Of, to, function.Assignment)
 			output[i] = expr.NewColumn(column.Name, to)
-			items = append(items, expr.Assignment{Column: output[i], Expr: &expr.Call{Func: f, Args: []expr.Expr{column}}})
+			items = append(items, expr.Assignment{
+				Column: output[i], Expr: &expr.Call{Func: f, Args: []expr.Expr{column}},
+			})
 		}
 	}
 	query.Root, query.Output = logical.Extend(query.Root, items...), output
@@ -120,7 +122,8 @@ func (b Binder) Value(e ast.Expr, t types.Type) (value types.Value, exact types.
 			return
 		}
 		if from := bound.e.Type(); !function.CanCoerce(from, t, function.Assignment) {
-			panic(errorAt(e, sqlerr.DatatypeMismatch, "value of type %s cannot be coerced to the expected type %s", from.Name(), t.Name()))
+			panic(errorAt(e, sqlerr.DatatypeMismatch, "value of type %s cannot be coerced to the expected type %s",
+				from.Name(), t.Name()))
 		}
 		exact = cast.Target(bound.e.Type(), t)
 		value = s.evaluate(term{s.convert(bound, exact, function.Assignment), e})

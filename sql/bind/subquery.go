@@ -38,13 +38,19 @@ func (s *scope) subquery(node *ast.Subquery) expr.Expr {
 	refuseArray(node, value.Of)
 	terms := []term{{value, node}}
 	f := s.resolve(node, "array_agg", terms).Aggregate
-	call := logical.AggregateCall{Column: expr.NewColumn("array", f.Result), Func: f, Args: s.arguments(terms, f.Args), OrderBy: r.order}
-	collected := &logical.Subquery{Plan: &logical.Aggregate{Input: r.node, Calls: []logical.AggregateCall{call}}, Value: call.Column}
+	call := logical.AggregateCall{
+		Column: expr.NewColumn("array", f.Result), Func: f, Args: s.arguments(terms, f.Args), OrderBy: r.order,
+	}
+	collected := &logical.Subquery{
+		Plan: &logical.Aggregate{Input: r.node, Calls: []logical.AggregateCall{call}}, Value: call.Column,
+	}
 	return &expr.Coalesce{Args: []expr.Expr{collected, &expr.Constant{Of: f.Result}}}
 }
 
 // againstRows compares a row or a value with each row of a query.
-func (s *scope) againstRows(operator string, at ast.Node, written ast.Expr, query *ast.Query) (logical.Node, expr.Expr) {
+func (s *scope) againstRows(
+	operator string, at ast.Node, written ast.Expr, query *ast.Query,
+) (logical.Node, expr.Expr) {
 	r := s.innerQuery(query, at)
 	// The left side meets many rows, but is computed once.
 	left := s.row(written, s.block.clause.prelude != nil || isRow(written) && isOrdering(operator))

@@ -93,7 +93,8 @@ func (s *scope) windowCall(call *ast.Call) expr.Expr {
 	case !c.allowsWindows:
 		panic(errorAt(call, sqlerr.WindowingError, "window functions are not allowed in %s", c.name))
 	case call.WithinGroup:
-		panic(errorAt(call, sqlerr.FeatureNotSupported, "OVER is not supported for ordered-set aggregate %s", call.Name))
+		panic(errorAt(call, sqlerr.FeatureNotSupported,
+			"OVER is not supported for ordered-set aggregate %s", call.Name))
 	case call.Distinct:
 		panic(errorAt(call, sqlerr.FeatureNotSupported, "DISTINCT is not implemented for window functions"))
 	case len(call.OrderBy) > 0:
@@ -212,7 +213,8 @@ func appendNew(columns []*expr.Column, column *expr.Column) []*expr.Column {
 
 // sameColumns compares two lists without repeats, in any order.
 func sameColumns(a, b []*expr.Column) bool {
-	return len(a) == len(b) && !slices.ContainsFunc(a, func(column *expr.Column) bool { return !slices.Contains(b, column) })
+	matches := func(column *expr.Column) bool { return !slices.Contains(b, column) }
+	return len(a) == len(b) && !slices.ContainsFunc(a, matches)
 }
 
 // windowed stacks the windows on input. Those of one partitioning stand together, the longest order
@@ -220,7 +222,8 @@ func sameColumns(a, b []*expr.Column) bool {
 func (w *windowing) windowed(input logical.Node, inputOrder []expr.SortKey) logical.Node {
 	// Functions that go by position see the rows of a sorted subquery in their order.
 	heedsPeers := func(call logical.WindowCall) bool {
-		return !slices.Contains([]logical.WindowFunc{logical.RowNumber, logical.Ntile, logical.Lag, logical.Lead}, call.Func)
+		return !slices.Contains([]logical.WindowFunc{logical.RowNumber, logical.Ntile, logical.Lag, logical.Lead},
+			call.Func)
 	}
 	for _, node := range w.windows {
 		if node.OrderBy == nil && !slices.ContainsFunc(node.Calls, heedsPeers) {
@@ -231,7 +234,8 @@ func (w *windowing) windowed(input logical.Node, inputOrder []expr.SortKey) logi
 		if len(node.PartitionBy) == 0 {
 			return len(w.windows)
 		}
-		return slices.IndexFunc(w.windows, func(other *logical.Window) bool { return slices.Equal(other.PartitionBy, node.PartitionBy) })
+		matches := func(other *logical.Window) bool { return slices.Equal(other.PartitionBy, node.PartitionBy) }
+		return slices.IndexFunc(w.windows, matches)
 	}
 	input = w.windowInputs.over(input)
 	for _, node := range slices.SortedStableFunc(slices.Values(w.windows), func(a, b *logical.Window) int {
@@ -246,10 +250,13 @@ func (w *windowing) windowed(input logical.Node, inputOrder []expr.SortKey) logi
 var wholePrefix = logical.Frame{End: logical.FrameBound{Kind: logical.CurrentRow}}
 
 // numbered adds a ranking function's column to input.
-func numbered(input logical.Node, f logical.WindowFunc, partitionBy []*expr.Column, order []expr.SortKey) (logical.Node, *expr.Column) {
+func numbered(
+	input logical.Node, f logical.WindowFunc, partitionBy []*expr.Column, order []expr.SortKey,
+) (logical.Node, *expr.Column) {
 	call := logical.WindowCall{Func: f, Frame: wholePrefix}
 	call.Column = expr.NewColumn(call.String(), bigintType)
-	return &logical.Window{Input: input, PartitionBy: partitionBy, OrderBy: order, Calls: []logical.WindowCall{call}}, call.Column
+	return &logical.Window{Input: input, PartitionBy: partitionBy, OrderBy: order, Calls: []logical.WindowCall{call}},
+		call.Column
 }
 
 // firstOfEach keeps the first row of each partition.
@@ -274,10 +281,12 @@ func (s *scope) frame(window *ast.Window, order []expr.SortKey) logical.Frame {
 			unit := [...]string{ast.Rows: "ROWS", ast.Groups: "GROUPS"}[frame.Unit]
 			offset := s.frameOffset(s.count(end.Offset, unit), unit, which)
 			if bound.Offset = offset.Int; offset.Int < 0 {
-				panic(errorAt(end.Offset, sqlerr.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", which))
+				panic(errorAt(end.Offset, sqlerr.InvalidPrecedingOrFollowingSize,
+					"frame %s offset must not be negative", which))
 			}
 		case len(window.OrderBy) != 1:
-			panic(errorAt(window, sqlerr.WindowingError, "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column"))
+			panic(errorAt(window, sqlerr.WindowingError,
+				"RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column"))
 		default:
 			bound.Key, bound.Edge = s.rangeEdge(order[0], end, which)
 		}
@@ -332,7 +341,8 @@ func (s *scope) rangeEdge(order expr.SortKey, end ast.Bound, which string) (key,
 	}
 	offset.e = s.convert(offset, step, function.Implicit)
 	if value := s.frameOffset(offset, "RANGE", which); !value.Null && types.Compare(step, value, types.Value{}) < 0 {
-		panic(errorAt(end.Offset, sqlerr.InvalidPrecedingOrFollowingSize, "invalid preceding or following size in window function"))
+		panic(errorAt(end.Offset, sqlerr.InvalidPrecedingOrFollowingSize,
+			"invalid preceding or following size in window function"))
 	}
 	operator := "+"
 	if (end.Kind == ast.Preceding) != order.Descending {

@@ -18,7 +18,9 @@ func (a adapter) query(n tidb.Node) *ast.Query {
 }
 
 // surround completes the query whose mark follows LIMIT.
-func (a adapter) surround(body ast.Body, with *tidb.WithClause, order *tidb.OrderByClause, limit *tidb.Limit) *ast.Query {
+func (a adapter) surround(
+	body ast.Body, with *tidb.WithClause, order *tidb.OrderByClause, limit *tidb.Limit,
+) *ast.Query {
 	m := a.marks[limit.Count.(tidb.ValueExpr).GetValue().(uint64)]
 	if with != nil {
 		a.with(with)

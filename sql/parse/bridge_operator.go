@@ -242,7 +242,9 @@ func (b *bridge) binary(symbol string, op operator) *operator {
 func (b *bridge) distinctFrom(t *token, not bool) *operator {
 	b.expect("from")
 	node := &ast.DistinctFrom{Pos: t.pos(), Not: not}
-	return b.emitOperator(&mark{node: node}, operator{rank: rankIs, token: t, left: &node.Left, right: &node.Right}, nil)
+	return b.emitOperator(&mark{node: node}, operator{
+		rank: rankIs, token: t, left: &node.Left, right: &node.Right,
+	}, nil)
 }
 
 var isTests = map[string]ast.Test{

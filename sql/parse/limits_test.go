@@ -13,7 +13,8 @@ func TestLargeTextIsRefusedByName(t *testing.T) {
 		"256 MB":         string(make([]byte, 256<<20+1)),
 		"5000000 tokens": strings.Repeat(",", 5_000_001),
 	} {
-		if _, err := parse.Parse(text); err == nil || sqlerr.From(err).Code != sqlerr.ProgramLimitExceeded || !strings.Contains(err.Error(), limit) {
+		if _, err := parse.Parse(text); err == nil || sqlerr.From(err).Code != sqlerr.ProgramLimitExceeded ||
+			!strings.Contains(err.Error(), limit) {
 			t.Errorf("got %v, want the limit of %s", err, limit)
 		}
 	}

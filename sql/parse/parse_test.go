@@ -72,7 +72,8 @@ func TestDamagedText(t *testing.T) {
 	for range 30_000 {
 		words, donor := pick(), pick()
 		at, from := random.IntN(len(words)), random.IntN(len(donor))
-		words = slices.Replace(words, at, min(at+random.IntN(3), len(words)), donor[from:min(from+random.IntN(4), len(donor))]...)
+		words = slices.Replace(words, at, min(at+random.IntN(3), len(words)),
+			donor[from:min(from+random.IntN(4), len(donor))]...)
 		text := strings.Join(words, " ")
 		if _, err := parse.Parse(text); err != nil {
 			fault := sqlerr.From(err)
@@ -148,7 +149,8 @@ func TestSubstitute(t *testing.T) {
 
 func TestQuoteIdent(t *testing.T) {
 	for name, want := range map[string]string{
-		"a_1": "a_1", "year": "year", "select": `"select"`, "time": `"time"`, "aBc": `"aBc"`, "1a": `"1a"`, `a"b`: `"a""b"`,
+		"a_1": "a_1", "year": "year", "select": `"select"`, "time": `"time"`, "aBc": `"aBc"`,
+		"1a": `"1a"`, `a"b`: `"a""b"`,
 	} {
 		if got := parse.QuoteIdent(name); got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -44,7 +44,8 @@ func show(node any) string {
 		return fmt.Sprintf("(%s %sBETWEEN %s%s AND %s)",
 			show(n.Operand), when(n.Not, "NOT "), when(n.Symmetric, "SYMMETRIC "), show(n.Low), show(n.High))
 	case *ast.In:
-		return fmt.Sprintf("(%s %sIN (%s))", show(n.Operand), when(n.Not, "NOT "), showAll(reflect.ValueOf(n.List), ", "))
+		return fmt.Sprintf("(%s %sIN (%s))", show(n.Operand), when(n.Not, "NOT "),
+			showAll(reflect.ValueOf(n.List), ", "))
 	case *ast.Quantified:
 		over := n.Array
 		if n.Query != nil {
@@ -79,7 +80,8 @@ func showFields(v reflect.Value) string {
 			fields = append(fields, field.Name+"="+show(value.Interface()))
 		}
 	}
-	if len(fields) == 1 && strings.Contains(" Query SelectItem SortKey TableRef TableName Alias ", " "+v.Type().Name()+" ") {
+	if len(fields) == 1 &&
+		strings.Contains(" Query SelectItem SortKey TableRef TableName Alias ", " "+v.Type().Name()+" ") {
 		return fields[0]
 	}
 	return v.Type().Name() + "{" + strings.Join(fields, " ") + "}"

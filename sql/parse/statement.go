@@ -79,7 +79,8 @@ func (r *reader) explain(pos ast.Pos) *ast.Explain {
 			explain.Options = append(explain.Options, ast.Option{Pos: at, Name: "verbose"})
 		}
 	}
-	if !r.seesQuery() && !r.peek().isAny("insert", "update", "delete", "merge", "create", "declare", "execute", "copy") {
+	if !r.seesQuery() &&
+		!r.peek().isAny("insert", "update", "delete", "merge", "create", "declare", "execute", "copy") {
 		r.unexpected()
 	}
 	explain.Statement = r.statement()

@@ -48,11 +48,15 @@ func (r *reader) create(pos ast.Pos) ast.Statement {
 	}
 	switch kind {
 	case ast.Table:
-		table := &ast.CreateTable{Pos: pos, Name: r.tableName(), OrReplace: orReplace, Temp: temp, IfNotExists: ifNotExists}
+		table := &ast.CreateTable{
+			Pos: pos, Name: r.tableName(), OrReplace: orReplace, Temp: temp, IfNotExists: ifNotExists,
+		}
 		r.tableDefinition(table)
 		return table
 	case ast.View:
-		view := &ast.CreateView{Pos: pos, Name: r.tableName(), OrReplace: orReplace, Temp: temp, IfNotExists: ifNotExists}
+		view := &ast.CreateView{
+			Pos: pos, Name: r.tableName(), OrReplace: orReplace, Temp: temp, IfNotExists: ifNotExists,
+		}
 		r.viewDefinition(view)
 		return view
 	}
@@ -144,7 +148,8 @@ func (r *reader) constraintName() {
 		return
 	}
 	r.name()
-	if !r.peek().isAny("not", "null", "default", "primary", "unique", "check", "foreign", "references", "exclude", "generated") {
+	if !r.peek().isAny("not", "null", "default", "primary", "unique", "check", "foreign", "references",
+		"exclude", "generated") {
 		r.unexpected()
 	}
 }

@@ -10,7 +10,8 @@ import (
 
 // sessionObject reads a statement about prepared statements or cursors, and returns nil for any other.
 func (r *reader) sessionObject(pos ast.Pos) ast.Statement {
-	switch verb := r.acceptAny("prepare", "execute", "deallocate", "declare", "fetch", "move", "close", "discard", "unlisten"); verb {
+	switch verb := r.acceptAny("prepare", "execute", "deallocate", "declare", "fetch", "move", "close", "discard",
+		"unlisten"); verb {
 	case "prepare":
 		return r.prepare(pos)
 	case "execute":

@@ -28,7 +28,8 @@ func TestSummaryEstimates(t *testing.T) {
 			total.Merge(half)
 		}
 		got := total.statistics().Columns[0]
-		if math.Abs(got.Distinct/float64(distinct)-1) > 0.1 || got.NullFraction != 0.5 || !got.HasRange || got.Min.Int != -5 || got.Max.Int != distinct-6 {
+		if math.Abs(got.Distinct/float64(distinct)-1) > 0.1 || got.NullFraction != 0.5 || !got.HasRange ||
+			got.Min.Int != -5 || got.Max.Int != distinct-6 {
 			t.Errorf("%d values gave %+v", distinct, got)
 		}
 	}

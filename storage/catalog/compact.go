@@ -87,10 +87,13 @@ func (t *Transaction) rewrite(table *Definition, parts []*Part) ([]*Part, error)
 	if err != nil {
 		return nil, err
 	}
-	request := storage.ScanRequest{Env: &function.Env{Locale: types.Locale{Zone: time.UTC}}, Partitions: 1, BatchRows: vector.BatchRows}
+	request := storage.ScanRequest{
+		Env: &function.Env{Locale: types.Locale{Zone: time.UTC}}, Partitions: 1, BatchRows: vector.BatchRows,
+	}
 	for i, column := range table.Columns {
 		read := expr.NewColumn(column.Name, column.Type)
-		request.Columns, request.Output = append(request.Columns, storage.ScanColumn{Index: i, Column: read}), append(request.Output, read)
+		request.Columns, request.Output = append(request.Columns, storage.ScanColumn{Index: i, Column: read}),
+			append(request.Output, read)
 	}
 	scan, err := source.Scan(request)
 	if err != nil {
@@ -99,7 +102,9 @@ func (t *Transaction) rewrite(table *Definition, parts []*Part) ([]*Part, error)
 	writer := t.NewWriter(table, t.store.account)
 	defer writer.Close()
 	for partition := range scan.Partitions() {
-		read := storage.Read{Context: context.Background(), Partition: partition, Env: request.Env, Memory: t.store.account}
+		read := storage.Read{
+			Context: context.Background(), Partition: partition, Env: request.Env, Memory: t.store.account,
+		}
 		if err := scan.Read(read, writer.Write); err != nil {
 			return nil, err
 		}

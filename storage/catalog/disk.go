@@ -41,7 +41,8 @@ func (d *onDisk) path(names ...string) string { return filepath.Join(d.dir, file
 // save syncs the new data files, and then replaces the manifest, which is the commit.
 func (d *onDisk) save(previous, next *state, lastID uint64) error {
 	if d.inDoubt.Load() {
-		return sqlerr.New(sqlerr.IOError, "database \"%s\" takes no writes after a commit that could not be undone", d.dir).
+		return sqlerr.New(sqlerr.IOError,
+			"database \"%s\" takes no writes after a commit that could not be undone", d.dir).
 			WithHint("Check the disk, and open the database again.")
 	}
 	if err := d.syncNewFiles(previous, next); err != nil {
@@ -56,7 +57,8 @@ func (d *onDisk) save(previous, next *state, lastID uint64) error {
 	}
 	if d.replaceManifest(previous, lastID) != nil || d.fs.Sync(d.dir) != nil {
 		d.inDoubt.Store(true)
-		return fileError(err).WithDetail("The commit could not be undone, and may be found when the database is opened again.")
+		return fileError(err).
+			WithDetail("The commit could not be undone, and may be found when the database is opened again.")
 	}
 	return fileError(err)
 }

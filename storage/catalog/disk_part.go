@@ -68,7 +68,9 @@ func (d *onDisk) create(table *Definition, part *Part, working *memory.Account) 
 	if err != nil {
 		return nil, fileError(err)
 	}
-	w := &fileWriter{part: part, file: file, buffer: bufio.NewWriter(file), reserved: working.Reserve("writing a Parquet file")}
+	w := &fileWriter{
+		part: part, file: file, buffer: bufio.NewWriter(file), reserved: working.Reserve("writing a Parquet file"),
+	}
 	if w.encoder, err = writer.New(w, fileColumns(table)); err != nil {
 		w.abandon()
 		return nil, fileError(err)

@@ -107,7 +107,8 @@ func storeRelation(r *Relation) storedRelation {
 		}
 		stored.Columns = append(stored.Columns, storedColumn{
 			Name: column.Name, Field: r.fields[i], NotNull: column.NotNull, Default: column.Default,
-			Type: storedKinds[t.Kind], Array: isArray, Precision: t.Precision, Scale: t.Scale, Trimmed: t.Trimmed, Length: t.Length,
+			Type: storedKinds[t.Kind], Array: isArray, Precision: t.Precision, Scale: t.Scale,
+			Trimmed: t.Trimmed, Length: t.Length,
 			Rounded: t.Rounded,
 		})
 	}
@@ -115,12 +116,16 @@ func storeRelation(r *Relation) storedRelation {
 		stored.Buckets = &storedBuckets{Count: r.Buckets, Columns: r.BucketColumns, Hash: vector.PartitionHash}
 	}
 	for _, part := range r.Parts {
-		stored.Files = append(stored.Files, storedFile{Name: part.file, Rows: part.rows, Bytes: part.bytes, Bucket: part.bucket})
+		stored.Files = append(stored.Files, storedFile{
+			Name: part.file, Rows: part.rows, Bytes: part.bytes, Bucket: part.bucket,
+		})
 	}
 	if r.View != nil {
 		stored.Query = r.View.Text
 		for _, read := range r.View.Reads {
-			stored.Reads = append(stored.Reads, storedRead{read.Written.Schema, read.Written.Name, read.ID, read.Columns})
+			stored.Reads = append(stored.Reads, storedRead{
+				read.Written.Schema, read.Written.Name, read.ID, read.Columns,
+			})
 		}
 	}
 	return stored
@@ -131,7 +136,8 @@ func decodeManifest(path string, data []byte) (*state, uint64, error) {
 	first, body, _ := bytes.Cut(data, []byte("\n"))
 	var version int
 	if _, err := fmt.Sscanf(string(first), versionFormat, &version); err == nil && version > formatVersion {
-		return nil, 0, sqlerr.New(sqlerr.FeatureNotSupported, "manifest \"%s\" has format version %d, and this Stagecut reads up to version %d",
+		return nil, 0, sqlerr.New(sqlerr.FeatureNotSupported,
+			"manifest \"%s\" has format version %d, and this Stagecut reads up to version %d",
 			path, version, formatVersion)
 	}
 	loaded, lastID, err := decodeBody(body)
@@ -186,13 +192,17 @@ func (s *state) hasAllReferences() bool {
 
 // load checks a relation, and adds its files to those seen.
 func (stored storedRelation) load(seen map[string]bool) (*Relation, error) {
-	r := &Relation{Definition: &Definition{ID: stored.ID, Name: Name{stored.Schema, stored.Name}}, analysis: stored.Statistics}
+	r := &Relation{
+		Definition: &Definition{ID: stored.ID, Name: Name{stored.Schema, stored.Name}}, analysis: stored.Statistics,
+	}
 	for _, column := range stored.Columns {
 		t, ok := column.sqlType()
 		if !ok {
 			return nil, fmt.Errorf("column \"%s\" has an unknown type", column.Name)
 		}
-		r.Columns = append(r.Columns, storage.Column{Name: column.Name, Type: t, NotNull: column.NotNull, Default: column.Default})
+		r.Columns = append(r.Columns, storage.Column{
+			Name: column.Name, Type: t, NotNull: column.NotNull, Default: column.Default,
+		})
 		r.fields = append(r.fields, column.Field)
 	}
 	if buckets := stored.Buckets; buckets != nil {
@@ -207,7 +217,8 @@ func (stored storedRelation) load(seen map[string]bool) (*Relation, error) {
 		return nil, errors.New("its statistics do not match its columns")
 	}
 	for _, file := range stored.Files {
-		if !dataFileName.MatchString(file.Name) || seen[file.Name] || file.Rows < 1 || file.Bucket < 0 || file.Bucket >= max(r.Buckets, 1) {
+		if !dataFileName.MatchString(file.Name) || seen[file.Name] || file.Rows < 1 || file.Bucket < 0 ||
+			file.Bucket >= max(r.Buckets, 1) {
 			return nil, fmt.Errorf("its entry for file \"%s\" is invalid", file.Name)
 		}
 		seen[file.Name] = true
@@ -224,7 +235,8 @@ func (stored storedRelation) load(seen map[string]bool) (*Relation, error) {
 
 func (c storedColumn) sqlType() (t types.Type, ok bool) {
 	kind := slices.Index(storedKinds[:], c.Type)
-	t = types.Type{Kind: types.Kind(kind), Precision: c.Precision, Scale: c.Scale, Trimmed: c.Trimmed, Length: c.Length, Rounded: c.Rounded}
+	t = types.Type{Kind: types.Kind(kind), Precision: c.Precision, Scale: c.Scale, Trimmed: c.Trimmed, Length: c.Length,
+		Rounded: c.Rounded}
 	if c.Array {
 		t = types.ArrayOf(t)
 	}

@@ -17,7 +17,8 @@ const maxMemoryPartRows = 256 << 10
 type inMemory struct{ account *memory.Account }
 
 func (m inMemory) create(table *Definition, part *Part, _ *memory.Account) (partWriter, error) {
-	part.summary, part.reserved = NewSummary(table.Columns), m.account.Reserve(fmt.Sprintf("table \"%s\"", table.Name.Name))
+	part.summary, part.reserved = NewSummary(table.Columns),
+		m.account.Reserve(fmt.Sprintf("table \"%s\"", table.Name.Name))
 	w := &batchWriter{part: part}
 	for _, column := range table.Columns {
 		w.types = append(w.types, column.Type)

@@ -35,7 +35,8 @@ type Store struct {
 }
 
 func newStore(m medium, account *memory.Account, initial *state, lastID uint64) *Store {
-	s := &Store{medium: m, account: account, current: initial, version: 1, readers: map[uint64]int{}, lastID: new(atomic.Uint64)}
+	s := &Store{medium: m, account: account, current: initial, version: 1, readers: map[uint64]int{},
+		lastID: new(atomic.Uint64)}
 	s.lastID.Store(lastID)
 	for part := range initial.parts() {
 		part.born = s.version

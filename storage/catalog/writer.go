@@ -78,7 +78,9 @@ func (w *Writer) checkNotNull(batch *vector.Batch) error {
 		}
 		w.valid = vector.Resize(w.valid, batch.Len)
 		if len(vector.SelectValid(w.valid, values, batch.Rows())) < batch.Count() {
-			return sqlerr.New(sqlerr.NotNullViolation, "null value in column \"%s\" of relation \"%s\" violates not-null constraint", column.Name, w.table.Name.Name)
+			return sqlerr.New(sqlerr.NotNullViolation,
+				"null value in column \"%s\" of relation \"%s\" violates not-null constraint", column.Name,
+				w.table.Name.Name)
 		}
 	}
 	return nil

@@ -93,14 +93,15 @@ func (t *task) distribute(batch *vector.Batch) error {
 		for _, key := range t.split.keys {
 			name = filepath.Join(name, listing.HiveFolder(t.split.columns[key], batch.Columns[key].Value(int(rows[0]))))
 		}
-		err := t.writeFile(filepath.Join(name, "part-0"+t.encoding.Extension()), len(rows) < fewRows, func(emit vector.Emit) error {
-			for stored.Sel = range slices.Chunk(rows, vector.BatchRows) {
-				if err := cmp.Or(t.checkpoint(), emit(stored)); err != nil {
-					return err
+		err := t.writeFile(filepath.Join(name, "part-0"+t.encoding.Extension()), len(rows) < fewRows,
+			func(emit vector.Emit) error {
+				for stored.Sel = range slices.Chunk(rows, vector.BatchRows) {
+					if err := cmp.Or(t.checkpoint(), emit(stored)); err != nil {
+						return err
+					}
 				}
-			}
-			return nil
-		})
+				return nil
+			})
 		if err != nil {
 			return err
 		}

@@ -64,7 +64,8 @@ func (c Compression) Decompress(in io.Reader, size int64) (_ io.Reader, release 
 	release = func() {}
 	switch {
 	case !slices.Contains([]Compression{Uncompressed, Gzip, Zstd, Bzip2}, c):
-		err = sqlerr.Unsupported("the compression %q", c).WithHint("Unpack the file, or compress it with gzip, zstd or bzip2.")
+		err = sqlerr.Unsupported("the compression %q", c).
+			WithHint("Unpack the file, or compress it with gzip, zstd or bzip2.")
 	case size == 0:
 	case c == Bzip2:
 		in = bzip2.NewReader(in)

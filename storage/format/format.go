@@ -61,7 +61,9 @@ type File struct {
 
 // FileOf returns a file of bytes that never change.
 func FileOf(name string, data objstore.Sized) File {
-	return File{Name: name, Open: func(context.Context) (objstore.Reader, error) { return objstore.ReaderOf(data), nil }}
+	return File{Name: name, Open: func(context.Context) (objstore.Reader, error) {
+		return objstore.ReaderOf(data), nil
+	}}
 }
 
 // Option is a named value as text. A list has several Values, and a bare name has none.

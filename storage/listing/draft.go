@@ -96,7 +96,8 @@ func (f *Folder) ClaimFolder(path string) (string, error) {
 		if entries, err := objstore.ReadDir(d.sys, d.target); old.IsDir() && len(entries) == 0 {
 			return err
 		}
-		return sqlerr.New(sqlerr.DuplicateFile, "%q already exists", path).WithHint("Remove it, or write to a new path.")
+		return sqlerr.New(sqlerr.DuplicateFile, "%q already exists", path).
+			WithHint("Remove it, or write to a new path.")
 	}
 	if err := d.start(true); err != nil {
 		return "", err
@@ -149,7 +150,8 @@ func (d *Draft) prepare(isFolder bool) error {
 		return err
 	}
 	if base := filepath.Base(d.target); base == "." || base == ".." {
-		return sqlerr.New(sqlerr.WrongObjectType, "cannot replace the folder %q", d.path).WithHint("Write to a folder inside it.")
+		return sqlerr.New(sqlerr.WrongObjectType, "cannot replace the folder %q", d.path).
+			WithHint("Write to a folder inside it.")
 	}
 	// A folder's missing parents are made only when it is published.
 	parent := filepath.Dir(d.target)
@@ -218,7 +220,8 @@ func (d *Draft) inspect() (fs.FileInfo, error) {
 	case err != nil:
 		return nil, err
 	case old.Mode()&fs.ModeSymlink != 0:
-		return nil, sqlerr.New(sqlerr.WrongObjectType, "%q is a symbolic link", d.path).WithHint("Write to what it points at, or to STDOUT.")
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "%q is a symbolic link", d.path).
+			WithHint("Write to what it points at, or to STDOUT.")
 	}
 	return old, d.check(old)
 }

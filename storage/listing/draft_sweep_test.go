@@ -33,7 +33,9 @@ func TestOnlyDeadDraftsAreSwept(t *testing.T) {
 	check(swapping.scratch.Close())
 
 	start("next")
-	for name, stays := range map[string]bool{live.hidden: true, dead.hidden: false, swapping.hidden: true, draftPrefix + "notes": true} {
+	for name, stays := range map[string]bool{
+		live.hidden: true, dead.hidden: false, swapping.hidden: true, draftPrefix + "notes": true,
+	} {
 		if _, err := os.Stat(filepath.Join(dir, name)); (err == nil) != stays {
 			t.Errorf("%s: got %v, and staying should be %v", name, err, stays)
 		}

@@ -132,7 +132,10 @@ func (s *finder) describe(path string, info fs.FileInfo) (file source, err error
 	if !info.Mode().IsRegular() {
 		return file, sqlerr.New(sqlerr.WrongObjectType, "%q is not a regular file", path)
 	}
-	if file = (source{Object: objstore.Object{Path: path, Version: objstore.VersionOf(info)}, format: builtin.OfPath(path)}); file.format == nil {
+	file = (source{
+		Object: objstore.Object{Path: path, Version: objstore.VersionOf(info)}, format: builtin.OfPath(path),
+	})
+	if file.format == nil {
 		file.format, err = s.sniff(s.ctx, file)
 	}
 	return file, err
@@ -154,7 +157,8 @@ func (s *finder) takeIfData(dir string, entry fs.DirEntry) error {
 	switch file, err := s.describe(path, info); {
 	case err != nil || file.format == nil:
 		return err
-	case file.format == unknown && (s.format == nil || s.format.IsText || slices.Contains(s.format.Extensions, format.Extension(path))):
+	case file.format == unknown &&
+		(s.format == nil || s.format.IsText || slices.Contains(s.format.Extensions, format.Extension(path))):
 		if lake := s.lakes.around(s.absolute(dir)); lake != nil {
 			return lake.Refusal(dir)
 		}

@@ -73,7 +73,8 @@ func (f *Folder) locate(path string) (string, error) {
 		return "", sqlerr.New(sqlerr.UndefinedFile, "the path of a file cannot be empty")
 	}
 	located := filepath.Clean(path)
-	if inside, err := filepath.Rel(f.config.Dir, located); f.config.Dir != "" && err == nil && filepath.IsLocal(inside) {
+	if inside, err := filepath.Rel(f.config.Dir, located); f.config.Dir != "" && err == nil &&
+		filepath.IsLocal(inside) {
 		located = inside
 	}
 	if f.config.Confined && !filepath.IsLocal(located) {

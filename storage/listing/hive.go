@@ -60,7 +60,8 @@ func hiveFolders(path string) (keys []string, values []types.Value, err error) {
 			value = types.Value{Bytes: hiveUnescape(text)}
 		}
 		if types.CheckText(key+"="+value.Bytes) != nil {
-			return nil, nil, sqlerr.New(sqlerr.CharacterNotInRepertoire, "the name of folder %q does not decode to UTF-8 text", folder)
+			return nil, nil, sqlerr.New(sqlerr.CharacterNotInRepertoire,
+				"the name of folder %q does not decode to UTF-8 text", folder)
 		}
 		if outer := slices.Index(keys, key); outer >= 0 {
 			values[outer] = value
@@ -88,7 +89,8 @@ func hiveColumns(sources []source, rows [][]types.Value, typed bool) ([]storage.
 			}
 		}
 		if len(keys) != len(names) || len(rows[i]) != len(names) {
-			return nil, sqlerr.New(sqlerr.DatatypeMismatch, "%q and %q have different partition columns", sources[0].Path, s.Path).
+			return nil, sqlerr.New(sqlerr.DatatypeMismatch, "%q and %q have different partition columns",
+				sources[0].Path, s.Path).
 				WithHint("read_parquet and read_csv ignore folders' names with hive_partitioning => false.")
 		}
 	}

@@ -140,11 +140,15 @@ type readOptions struct {
 
 func readOptionsOf(request Request) (readOptions, error) {
 	o := readOptions{hive: true, hiveTypes: true}
-	switches := map[string]*bool{"hive_partitioning": &o.hive, "hive_types_autocast": &o.hiveTypes, "filename": &o.filename}
+	switches := map[string]*bool{
+		"hive_partitioning": &o.hive, "hive_types_autocast": &o.hiveTypes, "filename": &o.filename,
+	}
 	for i, option := range request.Options {
 		var err error
 		switch value := switches[option.Name]; {
-		case slices.ContainsFunc(request.Options[:i], func(earlier format.Option) bool { return earlier.Name == option.Name }):
+		case slices.ContainsFunc(request.Options[:i], func(earlier format.Option) bool {
+			return earlier.Name == option.Name
+		}):
 			return o, sqlerr.New(sqlerr.SyntaxError, "option %q is given more than once", option.Name)
 		case value != nil:
 			if *value, err = option.Bool(); err != nil {

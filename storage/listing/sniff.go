@@ -71,8 +71,9 @@ func (f *Folder) sniff(ctx context.Context, s source) (*format.Format, error) {
 // isDelimited reports whether text begins with two lines that have equally many of some delimiter.
 func isDelimited(text []byte) bool {
 	lines := bytes.SplitN(text, []byte("\n"), 3)
-	return len(lines) > 1 && bytes.IndexByte(text, 0) < 0 && slices.ContainsFunc([]byte(",\t;|\x01"), func(c byte) bool {
-		n := bytes.Count(lines[0], []byte{c})
-		return n > 0 && n == bytes.Count(lines[1], []byte{c})
-	})
+	return len(lines) > 1 && bytes.IndexByte(text, 0) < 0 &&
+		slices.ContainsFunc([]byte(",\t;|\x01"), func(c byte) bool {
+			n := bytes.Count(lines[0], []byte{c})
+			return n > 0 && n == bytes.Count(lines[1], []byte{c})
+		})
 }

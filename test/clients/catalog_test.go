@@ -25,7 +25,8 @@ func TestPsqlOtherListingsRun(t *testing.T) {
 	t.Parallel()
 	s := serveShop(t)
 	var args []string
-	for command := range strings.FieldsSeq(`l+ dS+ dfS+ dTS+ daS dA+ db+ dc dC dd dD ddp dE des det deu dew dF dg+ dl dLS+ dm do dOS dp dP drds dRp dRs ds dx dX dy dconfig`) {
+	for command := range strings.FieldsSeq(`l+ dS+ dfS+ dTS+ daS dA+ db+ dc dC dd dD ddp dE des det deu dew dF dg+ ` +
+		`dl dLS+ dm do dOS dp dP drds dRp dRs ds dx dX dy dconfig`) {
 		args = append(args, "-c", `\`+command)
 	}
 	for _, psql := range []string{psql15, newestPsql} {

@@ -43,7 +43,8 @@ func (s *server) runSnippet(language, code string) (string, error) {
 		return s.try("java", "-cp", jdbcDriver, source)
 	}
 	program := strings.TrimSuffix(source, ".go")
-	if output, err := exec.CommandContext(s.t.Context(), "go", "build", "-o", program, source).CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(s.t.Context(), "go", "build", "-o", program, source).
+		CombinedOutput(); err != nil {
 		return string(output), err
 	}
 	return s.try(program)
@@ -77,13 +78,17 @@ func TestDriversLogInOverTLS(t *testing.T) {
 	for language, code := range map[string]string{
 		"python": `import psycopg; psycopg.connect(channel_binding="require")`,
 		"js":     `const c = new (require("pg").Client)({enableChannelBinding: true}); c.connect().then(() => c.end())`,
-		"java": `class Example { public static void main(String[] a) throws Exception { java.sql.DriverManager.getConnection(
-			"jdbc:postgresql://127.0.0.1:5433/shop?sslmode=verify-full&sslrootcert=" + System.getenv("PGSSLROOTCERT"), "ann", System.getenv("PGPASSWORD")); } }`,
+		"java": `class Example { public static void main(String[] a) throws Exception {
+			java.sql.DriverManager.getConnection(
+			"jdbc:postgresql://127.0.0.1:5433/shop?sslmode=verify-full&sslrootcert=" +
+			System.getenv("PGSSLROOTCERT"), "ann", System.getenv("PGPASSWORD")); } }`,
 	} {
 		for _, password := range []string{"right", "wrong"} {
-			s.env = []string{"PGPASSWORD=" + password, "PGSSLMODE=verify-full", "PGSSLROOTCERT=" + certFile, "NODE_EXTRA_CA_CERTS=" + certFile}
+			s.env = []string{"PGPASSWORD=" + password, "PGSSLMODE=verify-full", "PGSSLROOTCERT=" + certFile,
+				"NODE_EXTRA_CA_CERTS=" + certFile}
 			output, err := s.runSnippet(language, code)
-			if refused := password == "wrong"; (err != nil) != refused || strings.Contains(output, "password authentication failed") != refused {
+			if refused := password == "wrong"; (err != nil) != refused ||
+				strings.Contains(output, "password authentication failed") != refused {
 				t.Errorf("%s with the %s password: %v\n%s", language, password, err, output)
 			}
 		}

@@ -41,7 +41,8 @@ type server struct {
 // serve starts a server that lasts as long as the test.
 func serve(t *testing.T, flags ...string) *server {
 	t.Helper()
-	command := exec.CommandContext(t.Context(), stagecut, append([]string{"serve", "--listen", "127.0.0.1:0", "--ui", "off"}, flags...)...)
+	command := exec.CommandContext(t.Context(), stagecut,
+		append([]string{"serve", "--listen", "127.0.0.1:0", "--ui", "off"}, flags...)...)
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	command.WaitDelay, command.Stderr = patience, t.Output()
 	stdout, err := command.StdoutPipe()
@@ -78,7 +79,8 @@ func (s *server) try(program string, args ...string) (string, error) {
 	defer cancel()
 	command := exec.CommandContext(ctx, program, args...)
 	command.Env = append([]string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + s.t.TempDir(), "LANG=C.UTF-8", "TZ=UTC", "NODE_PATH=" + nodeModules, "PYTHONDONTWRITEBYTECODE=1",
+		"PATH=" + os.Getenv("PATH"), "HOME=" + s.t.TempDir(), "LANG=C.UTF-8", "TZ=UTC", "NODE_PATH=" + nodeModules,
+		"PYTHONDONTWRITEBYTECODE=1",
 		"PGHOST=127.0.0.1", "PGPORT=" + s.port, "PGUSER=ann", "PGDATABASE=shop",
 	}, s.env...)
 	output, err := command.CombinedOutput()

@@ -129,8 +129,10 @@ func TestDifferencesAreSeen(t *testing.T) {
 		{got: rows(text, "a", "a", "b"), want: rows(text, "a", "b", "b"), differs: true},
 		{query: randsql.Query{Ordered: true}, got: rows(text, "a", "b"), want: rows(text, "b", "a"), differs: true},
 		{got: rows(numeric, "0.33333333333333"), want: rows(numeric, "0.333333333333333"), differs: true},
-		{query: randsql.Query{Inexact: true}, got: rows(numeric, "0.33333333333333"), want: rows(numeric, "0.333333333333333")},
-		{query: randsql.Query{Inexact: true}, got: rows(numeric, "0.3333"), want: rows(numeric, "0.33333"), differs: true},
+		{query: randsql.Query{Inexact: true}, got: rows(numeric, "0.33333333333333"),
+			want: rows(numeric, "0.333333333333333")},
+		{query: randsql.Query{Inexact: true}, got: rows(numeric, "0.3333"),
+			want: rows(numeric, "0.33333"), differs: true},
 		{got: answer{err: sqlerr.Unsupported("it")}, want: rows(text), differs: true},
 	} {
 		if found := difference(c.query, c.got, c.want); (found != "") != c.differs {

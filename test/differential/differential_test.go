@@ -42,12 +42,16 @@ const gaveRows, differed = "the same rows", "DIFFERENT"
 
 func TestAgainstPostgres(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
-	configurations := slices.DeleteFunc(slices.Clone(slt.Configurations), func(c slt.Configuration) bool { return *only != "" && c.Name != *only })
+	configurations := slices.DeleteFunc(slices.Clone(slt.Configurations), func(c slt.Configuration) bool {
+		return *only != "" && c.Name != *only
+	})
 	if len(configurations) == 0 {
 		t.Fatalf("no configuration is named %s", *only)
 	}
 	if *cluster != "" {
-		configurations = []slt.Configuration{slt.OnSpark(spark.Config{Address: *cluster, Token: os.Getenv("SPARK_CONNECT_AUTHENTICATE_TOKEN")})}
+		configurations = []slt.Configuration{
+			slt.OnSpark(spark.Config{Address: *cluster, Token: os.Getenv("SPARK_CONNECT_AUTHENTICATE_TOKEN")}),
+		}
 	}
 	connect := startPostgres(t)
 	tally := tally{outcomes: map[string]uint64{}}
@@ -124,7 +128,8 @@ func (p *pair) compare(seed uint64) string {
 	case excuse(query, got, want) != "":
 		return "excused: " + excuse(query, got, want)
 	default:
-		p.t.Errorf("seed %d, configuration %s, zone %s: %s\n%s", seed, p.configuration.Name, p.zone, found, p.shrink(p.data, query, found))
+		p.t.Errorf("seed %d, configuration %s, zone %s: %s\n%s", seed, p.configuration.Name, p.zone, found,
+			p.shrink(p.data, query, found))
 		return differed
 	}
 }
@@ -141,7 +146,8 @@ func (p *pair) ask(data randsql.Data, query randsql.Query) (got, want answer) {
 	if err != nil {
 		got = answer{err: sqlerr.From(err)}
 		for _, ofRow := range query.OfEachRow(data) {
-			if want.err != nil && want.code() != got.code() && askPostgres(p.t, p.postgres, ofRow).code() == got.code() {
+			if want.err != nil && want.code() != got.code() &&
+				askPostgres(p.t, p.postgres, ofRow).code() == got.code() {
 				return got, got
 			}
 		}
@@ -159,7 +165,8 @@ func (p *pair) ask(data randsql.Data, query randsql.Query) (got, want answer) {
 func (p *pair) load(data randsql.Data) {
 	p.unload()
 	setZone := fmt.Sprintf("SET TimeZone = '%s'; ", p.zone)
-	must(p.t, p.postgres.Exec(p.t.Context(), "DISCARD TEMP; SET search_path = pg_temp; "+setZone+data.SQL(false)).Close())
+	must(p.t, p.postgres.Exec(p.t.Context(),
+		"DISCARD TEMP; SET search_path = pg_temp; "+setZone+data.SQL(false)).Close())
 	var err error
 	p.db, err = p.configuration.Open(p.dir)
 	must(p.t, err)

@@ -34,7 +34,8 @@ func startPostgres(t *testing.T) (connect func(*testing.T) *pgconn.PgConn) {
 		cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Credential: owner}
 		return cmd
 	}
-	if out, err := command("initdb", "-D", dir, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync").CombinedOutput(); err != nil {
+	if out, err := command("initdb", "-D", dir, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C",
+		"--no-sync").CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, out)
 	}
 	port := freePort(t)
@@ -47,7 +48,8 @@ func startPostgres(t *testing.T) (connect func(*testing.T) *pgconn.PgConn) {
 	})
 	return func(t *testing.T) *pgconn.PgConn {
 		for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-			conn, err := pgconn.Connect(t.Context(), "host=127.0.0.1 user=postgres dbname=postgres sslmode=disable port="+port)
+			conn, err := pgconn.Connect(t.Context(),
+				"host=127.0.0.1 user=postgres dbname=postgres sslmode=disable port="+port)
 			if err == nil {
 				t.Cleanup(func() { conn.Close(context.Background()) })
 				return conn

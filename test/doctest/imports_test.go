@@ -50,7 +50,8 @@ func TestImportsPointDown(t *testing.T) {
 			return err
 		}
 		if entry.IsDir() && file != "." {
-			if _, err := os.Stat(path.Join(root, file, "go.mod")); err == nil || entry.Name() == "testdata" || entry.Name()[0] == '.' {
+			if _, err := os.Stat(path.Join(root, file, "go.mod")); err == nil || entry.Name() == "testdata" ||
+				entry.Name()[0] == '.' {
 				return fs.SkipDir
 			}
 		}

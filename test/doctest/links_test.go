@@ -19,7 +19,8 @@ var (
 func TestLinks(t *testing.T) {
 	texts := pages(t)
 	for page, text := range texts {
-		for _, parts := range link.FindAllStringSubmatch(inlineCode.ReplaceAllString(code.ReplaceAllString(text, ""), ""), -1) {
+		for _, parts := range link.FindAllStringSubmatch(inlineCode.ReplaceAllString(code.ReplaceAllString(text, ""),
+			""), -1) {
 			target, anchor := page, parts[2]
 			if parts[1] != "" {
 				target = path.Join(path.Dir(page), parts[1])

@@ -114,7 +114,8 @@ func matches(got, want string) bool {
 	steady := func(text string) string {
 		return strings.TrimRight(trailingSpace.ReplaceAllString(measured.ReplaceAllString(text, " #"), ""), "\n") + "\n"
 	}
-	pattern := regexp.MustCompile(`(?m)^\\\.\\\.\\\.\n`).ReplaceAllLiteralString(regexp.QuoteMeta(steady(want)), `(?:.*\n)*`)
+	pattern := regexp.MustCompile(`(?m)^\\\.\\\.\\\.\n`).
+		ReplaceAllLiteralString(regexp.QuoteMeta(steady(want)), `(?:.*\n)*`)
 	return regexp.MustCompile(`\A` + pattern + `\z`).MatchString(steady(got))
 }
 

@@ -55,7 +55,8 @@ func largeColumn(t types.Type) *vector.Vector {
 }
 
 func isUnbounded(t types.Type) bool {
-	return t.Kind == types.Array || slices.Contains([]types.Kind{types.Text, types.Bytea, types.JSON, types.JSONB}, t.Kind)
+	return t.Kind == types.Array ||
+		slices.Contains([]types.Kind{types.Text, types.Bytea, types.JSON, types.JSONB}, t.Kind)
 }
 
 // call runs a function over one batch.
@@ -125,7 +126,8 @@ func TestEveryFunctionOfLargeValuesNoticesCancel(t *testing.T) {
 func TestEveryCastOfLargeValuesNoticesCancel(t *testing.T) {
 	var all []types.Type
 	for _, kind := range []types.Kind{
-		types.Bool, types.Int4, types.Float8, types.Numeric, types.Text, types.Char, types.Name, types.Bytea, types.UUID,
+		types.Bool, types.Int4, types.Float8, types.Numeric, types.Text, types.Char, types.Name,
+		types.Bytea, types.UUID,
 		types.JSON, types.JSONB, types.Date, types.Time, types.Timestamp, types.TimestampTZ, types.Interval,
 	} {
 		all = append(all, types.Of(kind), types.ArrayOf(types.Of(kind)))

@@ -36,9 +36,10 @@ func expect(t *testing.T, query, want string) {
 }
 
 func needsDatabase(query string) bool {
-	return slices.ContainsFunc(append(introspect.Sessions().Defs, introspect.Objects().Defs...), func(def function.Def) bool {
-		return "SELECT "+def.Example == query
-	})
+	return slices.ContainsFunc(append(introspect.Sessions().Defs, introspect.Objects().Defs...),
+		func(def function.Def) bool {
+			return "SELECT "+def.Example == query
+		})
 }
 
 func TestExamples(t *testing.T) {

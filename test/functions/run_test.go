@@ -27,7 +27,8 @@ type runner struct {
 
 func answer(query string, merging bool) string {
 	setting := func(name string) (string, bool) { return "UTC", strings.EqualFold(name, "timezone") }
-	return runner{&function.Env{Locale: types.Locale{Zone: time.UTC}, Now: time.Now(), Setting: setting}, merging}.answer(query)
+	return runner{&function.Env{Locale: types.Locale{Zone: time.UTC}, Now: time.Now(), Setting: setting},
+		merging}.answer(query)
 }
 
 // answer returns a query's rows, columns parted by "|", or ERROR and the SQLSTATE.

@@ -27,7 +27,9 @@ func main() {
 		if !ok {
 			log.Fatal("the jobs are wordcount and join")
 		}
-		total, err := job(c, dir).Reduce(context.Background(), func(a, b digest) digest { return digest{a.rows + b.rows, a.sum + b.sum} })
+		total, err := job(c, dir).Reduce(context.Background(), func(a, b digest) digest {
+			return digest{a.rows + b.rows, a.sum + b.sum}
+		})
 		if err != nil {
 			log.Fatal(err)
 		}
@@ -59,10 +61,11 @@ func join(c *rdd.Context, dir string) *rdd.RDD[digest] {
 		customer, cents := firstTwo(line)
 		return rdd.Pair[int64, int64]{Key: number(customer), Value: number(cents)}
 	})
-	customers := rdd.Map(rdd.TextFile(c, filepath.Join(dir, "customers.csv")), func(line string) rdd.Pair[int64, string] {
-		customer, name := firstTwo(line)
-		return rdd.Pair[int64, string]{Key: number(customer), Value: name}
-	})
+	customers := rdd.Map(rdd.TextFile(c, filepath.Join(dir, "customers.csv")),
+		func(line string) rdd.Pair[int64, string] {
+			customer, name := firstTwo(line)
+			return rdd.Pair[int64, string]{Key: number(customer), Value: name}
+		})
 	return rdd.Map(rdd.Join(orders, customers), func(p rdd.Pair[int64, rdd.Joined[int64, string]]) digest {
 		return digestOf(p.Value.Right, p.Value.Left)
 	})

@@ -51,7 +51,8 @@ func TestAnotherModuleGetsItFromGit(t *testing.T) {
 	run(t, root, "go", "mod", "download")
 	for name, value := range map[string]string{
 		"GOPROXY": "file://" + run(t, root, "go", "env", "GOMODCACHE") + "/cache/download", "GOMODCACHE": t.TempDir(),
-		"GOPRIVATE": module, "GOSUMDB": "off", "GOFLAGS": "-mod=mod -modcacherw -trimpath", "GOWORK": "off", "CGO_ENABLED": "0",
+		"GOPRIVATE": module, "GOSUMDB": "off", "GOFLAGS": "-mod=mod -modcacherw -trimpath", "GOWORK": "off",
+		"CGO_ENABLED":        "0",
 		"GIT_ALLOW_PROTOCOL": "file", "GIT_CONFIG_COUNT": "1",
 		"GIT_CONFIG_KEY_0": "url.file://" + remote + ".insteadOf", "GIT_CONFIG_VALUE_0": "https://" + module,
 	} {
@@ -60,7 +61,8 @@ func TestAnotherModuleGetsItFromGit(t *testing.T) {
 	run(t, program, "go", "mod", "init", "example.com/outside")
 	run(t, program, "go", "mod", "edit", "-require", module+"@v0.1.0")
 	for _, example := range []string{"embed", "wordcount"} {
-		if err := os.CopyFS(filepath.Join(program, example), os.DirFS(filepath.Join(root, "examples", example))); err != nil {
+		if err := os.CopyFS(filepath.Join(program, example),
+			os.DirFS(filepath.Join(root, "examples", example))); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -89,13 +91,15 @@ func TestUnpackedBinaryServesPsql(t *testing.T) {
 	run(t, elsewhere, binary, "run", "-c", "COPY (SELECT n FROM generate_series(1, 100) n) TO 'numbers.parquet'")
 
 	port := serve(t, elsewhere, binary)
-	expect(t, run(t, elsewhere, "psql", "-X", "-h", "127.0.0.1", "-p", port, "-U", "reader", "-Atc", "SELECT sum(n) FROM numbers"), "5050")
+	expect(t, run(t, elsewhere, "psql", "-X", "-h", "127.0.0.1", "-p", port, "-U", "reader", "-Atc",
+		"SELECT sum(n) FROM numbers"), "5050")
 }
 
 // serve starts a server that ends with the test, and returns its port.
 func serve(t *testing.T, dir, binary string) string {
 	t.Helper()
-	server := exec.CommandContext(t.Context(), binary, "serve", "--files", ".", "--listen", "127.0.0.1:0", "--ui", "off")
+	server := exec.CommandContext(t.Context(), binary, "serve", "--files", ".", "--listen",
+		"127.0.0.1:0", "--ui", "off")
 	server.Dir, server.Stderr = dir, t.Output()
 	stdout, err := server.StdoutPipe()
 	if err == nil {

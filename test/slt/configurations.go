@@ -18,7 +18,8 @@ type Configuration struct {
 // Configurations must all give the same answers.
 var Configurations = []Configuration{
 	{Name: "default", config: engine.Config{Threads: 2}},
-	{Name: "serial", config: engine.Config{Threads: 1}, Settings: map[string]string{"shuffle_partitions": "1", "adaptive": "off"}},
+	{Name: "serial", config: engine.Config{Threads: 1},
+		Settings: map[string]string{"shuffle_partitions": "1", "adaptive": "off"}},
 	{Name: "tiny-batches", config: engine.Config{Threads: 3, Testing: engine.Testing{BatchRows: 2}}},
 	{
 		Name: "shuffled", config: engine.Config{Threads: 4, Testing: engine.Testing{BatchRows: 3}},
@@ -30,7 +31,9 @@ var Configurations = []Configuration{
 	},
 	{Name: "required-rules", config: engine.Config{Threads: 2, Testing: engine.Testing{RequiredRulesOnly: true}}},
 	{
-		Name: "faults", config: engine.Config{Threads: 2, Testing: engine.Testing{BatchRows: 2, Faults: faults.Random(1, 0.3)}},
+		Name: "faults", config: engine.Config{
+			Threads: 2, Testing: engine.Testing{BatchRows: 2, Faults: faults.Random(1, 0.3)},
+		},
 		Settings: map[string]string{"shuffle_partitions": "3"},
 	},
 	{

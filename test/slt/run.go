@@ -63,7 +63,8 @@ func Execute(ctx context.Context, session *engine.Session, sql string) (Outcome,
 				for i, column := range batch.Columns {
 					if column.IsNull(row) {
 						fields[i] = "NULL"
-					} else if fields[i] = string(types.AppendText(nil, result.Columns[i].Type, column.Value(row), session.Zone())); fields[i] == "" {
+					} else if fields[i] = string(types.AppendText(nil, result.Columns[i].Type, column.Value(row),
+						session.Zone())); fields[i] == "" {
 						fields[i] = "(empty)"
 					}
 				}

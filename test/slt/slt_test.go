@@ -74,7 +74,9 @@ func TestWrongExpectationsFail(t *testing.T) {
 }
 
 func TestMalformedRecordsAreRefused(t *testing.T) {
-	for _, text := range []string{"statement ok", "statement fine\nSELECT 1", "query I\nSELECT 1", "query X\nSELECT 1\n----", "SELECT 1"} {
+	for _, text := range []string{
+		"statement ok", "statement fine\nSELECT 1", "query I\nSELECT 1", "query X\nSELECT 1\n----", "SELECT 1",
+	} {
 		if _, err := slt.Parse(text); err == nil {
 			t.Errorf("%q was accepted", text)
 		}

@@ -56,7 +56,9 @@ func (b Backend) measure(r backend.Request, inspect func(*exec.Execution) error)
 }
 
 // page returns, as one value, the page that shows a statement's stages.
-func (b Backend) page(origin history.Origin, state history.State, began time.Time, stages []history.Stage) ([]string, error) {
+func (b Backend) page(
+	origin history.Origin, state history.State, began time.Time, stages []history.Stage,
+) ([]string, error) {
 	entry := history.Entry{
 		Origin: origin, State: state, Start: began, End: time.Now(),
 		Rows: history.NoRows, Threads: b.Scheduler.Threads(),

@@ -27,14 +27,16 @@ func cluster(t *testing.T) spark.Config {
 
 func TestClusterWantsItsToken(t *testing.T) {
 	for _, token := range []string{"", "wrong"} {
-		session := connect(t, open(t, engine.Config{Spark: spark.Config{Address: cluster(t).Address, Token: token}}), "spark")
+		session := connect(t,
+			open(t, engine.Config{Spark: spark.Config{Address: cluster(t).Address, Token: token}}), "spark")
 		mustFail(t, session, "SELECT 1", sqlerr.ConnectionRejected, "refused the login")
 	}
 }
 
 // isRefusal leaves out a query that Spark could not plan, which may have been translated wrongly.
 func isRefusal(err error) bool {
-	return codeOf(err) == sqlerr.FeatureNotSupported && strings.HasSuffix(err.Error(), "on Spark") && !strings.HasPrefix(err.Error(), "this form")
+	return codeOf(err) == sqlerr.FeatureNotSupported && strings.HasSuffix(err.Error(), "on Spark") &&
+		!strings.HasPrefix(err.Error(), "this form")
 }
 
 // tally counts the queries of the suite by where they were answered.
@@ -135,7 +137,8 @@ func compare(t *testing.T, session *engine.Session, query string) {
 		t.Errorf("%s\nSpark: %s\nlocal: %s", query, describe(gotErr), describe(wantErr))
 	case wantErr != nil:
 	case !slices.Equal(got.Columns, want.Columns) || len(got.Rows) != len(want.Rows):
-		t.Errorf("%s\nSpark: %d rows of %v\nlocal: %d rows of %v", query, len(got.Rows), got.Columns, len(want.Rows), want.Columns)
+		t.Errorf("%s\nSpark: %d rows of %v\nlocal: %d rows of %v", query, len(got.Rows), got.Columns,
+			len(want.Rows), want.Columns)
 	default:
 		for i, row := range want.Rows {
 			if got.Rows[i] != row {

@@ -15,15 +15,17 @@ var raised = regexp.MustCompile(`^(\w{5}) (.*)`)
 
 // knownFailures are by Spark's class of error. Its own messages speak of its settings and types.
 var knownFailures = map[string]*sqlerr.Error{
-	"DIVIDE_BY_ZERO":                sqlerr.New(sqlerr.DivisionByZero, "division by zero"),
-	"REMAINDER_BY_ZERO":             sqlerr.New(sqlerr.DivisionByZero, "division by zero"),
-	"ARITHMETIC_OVERFLOW":           sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range"),
-	"BINARY_ARITHMETIC_OVERFLOW":    sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range"),
-	"CAST_OVERFLOW":                 sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range"),
-	"NUMERIC_VALUE_OUT_OF_RANGE":    sqlerr.New(sqlerr.NumericValueOutOfRange, "numeric field overflow"),
-	"DATETIME_FIELD_OUT_OF_BOUNDS":  sqlerr.New(sqlerr.DatetimeFieldOverflow, "date field value out of range"),
-	"SCALAR_SUBQUERY_TOO_MANY_ROWS": sqlerr.New(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression"),
-	"INVALID_FORMAT":                sqlerr.New(sqlerr.InvalidEscapeSequence, "LIKE pattern must not end with escape character"),
+	"DIVIDE_BY_ZERO":               sqlerr.New(sqlerr.DivisionByZero, "division by zero"),
+	"REMAINDER_BY_ZERO":            sqlerr.New(sqlerr.DivisionByZero, "division by zero"),
+	"ARITHMETIC_OVERFLOW":          sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range"),
+	"BINARY_ARITHMETIC_OVERFLOW":   sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range"),
+	"CAST_OVERFLOW":                sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range"),
+	"NUMERIC_VALUE_OUT_OF_RANGE":   sqlerr.New(sqlerr.NumericValueOutOfRange, "numeric field overflow"),
+	"DATETIME_FIELD_OUT_OF_BOUNDS": sqlerr.New(sqlerr.DatetimeFieldOverflow, "date field value out of range"),
+	"SCALAR_SUBQUERY_TOO_MANY_ROWS": sqlerr.New(sqlerr.CardinalityViolation,
+		"more than one row returned by a subquery used as an expression"),
+	"INVALID_FORMAT": sqlerr.New(sqlerr.InvalidEscapeSequence,
+		"LIKE pattern must not end with escape character"),
 }
 
 // fileFailures keep Spark's message, which has the path as the cluster sees it.
@@ -47,7 +49,8 @@ func inOurTerms(err error) error {
 	case knownFailures[class] != nil:
 		return knownFailures[class]
 	case class == "PATH_NOT_FOUND":
-		return sqlerr.New(fileFailures[class], "Spark: %s", failure.Message).WithHint("--spark-folder says where the cluster finds a folder.")
+		return sqlerr.New(fileFailures[class], "Spark: %s", failure.Message).
+			WithHint("--spark-folder says where the cluster finds a folder.")
 	case fileFailures[class] != "":
 		return sqlerr.New(fileFailures[class], "Spark: %s", failure.Message)
 	case strings.HasPrefix(failure.State, "42"), strings.HasPrefix(failure.State, "0A"):

@@ -39,7 +39,9 @@ func TestLargeResultStreamsInFlatMemory(t *testing.T) {
 		rows /= 8
 	}
 	session := connect(t, open(t, engine.Config{Spark: cluster(t)}), "spark")
-	query := fmt.Sprintf("SELECT i, repeat((i %% 10)::text, %d) FROM (SELECT /*+ REPARTITION(32) */ i FROM generate_series(1, %d) i) t", rowBytes, rows)
+	query := fmt.Sprintf(
+		"SELECT i, repeat((i %% 10)::text, %d) FROM (SELECT /*+ REPARTITION(32) */ i FROM generate_series(1, %d) i) t",
+		rowBytes, rows)
 	before := liveHeap()
 	var growth, bytes, sum, measuredAt int64
 	err := session.Run(t.Context(), query, func(result *engine.Result) error {
@@ -73,7 +75,8 @@ func executors(t *testing.T) (pids []int) {
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {
-			if command, _ := os.ReadFile("/proc/" + child + "/cmdline"); strings.Contains(string(command), "ExecutorBackend") {
+			if command, _ := os.ReadFile("/proc/" + child + "/cmdline"); strings.Contains(string(command),
+				"ExecutorBackend") {
 				pid, _ := strconv.Atoi(child)
 				pids = append(pids, pid)
 			}
@@ -97,7 +100,8 @@ func awaitWork(t *testing.T, pids ...int) {
 		return n
 	}
 	for _, pid := range pids {
-		for goal, deadline := ticks(pid)+ticksPerSecond, time.Now().Add(patience); ticks(pid) < goal; time.Sleep(20 * time.Millisecond) {
+		for goal, deadline := ticks(pid)+ticksPerSecond,
+			time.Now().Add(patience); ticks(pid) < goal; time.Sleep(20 * time.Millisecond) {
 			if time.Now().After(deadline) {
 				t.Fatal("an executor stays idle")
 			}
@@ -112,7 +116,8 @@ func mustBeFree(t *testing.T, session *engine.Session) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	if got, err := slt.Execute(ctx, session, "SELECT sum(i) FROM generate_series(1, 100) i"); err != nil || !slices.Equal(got.Rows, []string{"5050"}) {
+	if got, err := slt.Execute(ctx, session, "SELECT sum(i) FROM generate_series(1, 100) i"); err != nil ||
+		!slices.Equal(got.Rows, []string{"5050"}) {
 		t.Fatalf("the next query gave %v, %v", got.Rows, err)
 	}
 }
@@ -153,7 +158,8 @@ func TestJobsAreStopped(t *testing.T) {
 }
 
 func TestQuerySurvivesTheLossOfAnExecutor(t *testing.T) {
-	const query = "SELECT k, count(*), max(md5(i::text)) FROM (SELECT /*+ REPARTITION(8) */ i, i % 5 AS k FROM generate_series(1, 2000000) i) t GROUP BY k ORDER BY k"
+	const query = "SELECT k, count(*), max(md5(i::text)) FROM (SELECT /*+ REPARTITION(8) */ i, i % 5 AS k FROM " +
+		"generate_series(1, 2000000) i) t GROUP BY k ORDER BY k"
 	session := connect(t, open(t, engine.Config{Spark: cluster(t)}), "local")
 	want := execute(t, session, query).Rows
 	execute(t, session, "SET engine = 'spark'")

@@ -15,8 +15,10 @@ import (
 	"github.com/stagecut/stagecut/test/slt"
 )
 
-const sample = `SELECT i AS id, i::smallint AS "Id", i % 3 AS k, 'a=' || i % 2 AS "s.t", i / 3::real AS f, (i * 1.25)::numeric(7,2) AS n, i * 1e20 AS w,
-	DATE '1500-02-27' + i AS d, TIMESTAMP '1500-02-28 01:02:03.4' + i * INTERVAL '1 day' AS t, TIMESTAMPTZ '2020-01-01' + i * INTERVAL '1 hour' AS z,
+const sample = `SELECT i AS id, i::smallint AS "Id", i % 3 AS k, 'a=' || i % 2 AS "s.t", i / 3::real AS f,
+	(i * 1.25)::numeric(7,2) AS n, i * 1e20 AS w,
+	DATE '1500-02-27' + i AS d, TIMESTAMP '1500-02-28 01:02:03.4' + i * INTERVAL '1 day' AS t,
+	TIMESTAMPTZ '2020-01-01' + i * INTERVAL '1 hour' AS z,
 	i > 4 AS b, '\x00ff'::bytea AS y, ARRAY[i, NULL] AS a FROM generate_series(1, 9) i`
 
 // withFiles starts on the local engine. The cluster knows the folder by another path.
@@ -37,19 +39,26 @@ func TestReadingFiles(t *testing.T) {
 	if err := os.Mkdir(filepath.Join(dir, "mixed"), 0o777); err != nil {
 		t.Fatal(err)
 	}
-	execute(t, session, "COPY ("+sample+") TO 'plain.parquet'; COPY plain TO 'parts' (FORMAT parquet, PARTITION_BY (k, \"s.t\"));"+
-		"COPY (SELECT id, n, d FROM plain) TO 'text.csv' (HEADER); COPY (SELECT 1 AS x, 'a' AS y) TO 'mixed/a [1] 5%20.parquet';"+
-		"COPY (SELECT 2.5 AS x) TO 'mixed/b{,}.parquet'; COPY (SELECT 1 AS x, TIME '12:00' AS c, gen_random_uuid() AS u) TO 'odd.parquet'")
+	execute(t, session,
+		"COPY ("+sample+") TO 'plain.parquet'; COPY plain TO 'parts' (FORMAT parquet, PARTITION_BY (k, \"s.t\"));"+
+			"COPY (SELECT id, n, d FROM plain) TO 'text.csv' (HEADER); COPY (SELECT 1 AS x, 'a' AS y) TO 'mixed/a [1] "+
+			"5%20.parquet';"+
+			"COPY (SELECT 2.5 AS x) TO 'mixed/b{,}.parquet'; COPY (SELECT 1 AS x, TIME '12:00' AS c, "+
+			"gen_random_uuid() "+
+			"AS u) TO 'odd.parquet'")
 	for _, query := range []string{
-		"SELECT * FROM plain ORDER BY id", "SELECT * FROM parts WHERE k > 0 ORDER BY id", "SELECT count(*) FROM plain, parts",
-		"SELECT * FROM text JOIN plain USING (id) WHERE plain.t > '1500-03-04' AND plain.d < '1500-03-07' ORDER BY id", "SELECT * FROM odd", "SELECT x FROM odd",
+		"SELECT * FROM plain ORDER BY id", "SELECT * FROM parts WHERE k > 0 ORDER BY id",
+		"SELECT count(*) FROM plain, parts",
+		"SELECT * FROM text JOIN plain USING (id) WHERE plain.t > '1500-03-04' AND plain.d < '1500-03-07' ORDER BY id",
+		"SELECT * FROM odd", "SELECT x FROM odd",
 		"SELECT * FROM read_parquet(ARRAY['mixed', 'mixed']) ORDER BY x",
 	} {
 		compare(t, session, query)
 	}
 	want := execute(t, session, "SELECT * FROM plain ORDER BY id").Rows
 	execute(t, session, "SET engine = 'spark'")
-	if got := execute(t, session, "SELECT * FROM read_parquet('"+url+"/pla*.parquet') ORDER BY id").Rows; !slices.Equal(got, want) {
+	if got := execute(t, session, "SELECT * FROM read_parquet('"+url+"/pla*.parquet') ORDER BY id").
+		Rows; !slices.Equal(got, want) {
 		t.Errorf("by URL: got %q, want %q", got, want)
 	}
 	mustFail(t, session, "SELECT * FROM read_parquet('"+url+"/none')", sqlerr.UndefinedFile, "none")
@@ -62,13 +71,17 @@ func TestReadingFiles(t *testing.T) {
 func TestPartitionsAreOneScan(t *testing.T) {
 	t.Parallel()
 	session, _, _ := withFiles(t)
-	execute(t, session, `COPY (SELECT i, nullif(i % 4, 1) - 2 AS k, DATE '1582-10-01' + i AS d, 'a ' || i % 2 AS s FROM generate_series(1, 20) i)
+	execute(t, session, `COPY (SELECT i, nullif(i % 4, 1) - 2 AS k, DATE '1582-10-01' + i AS d, 'a ' || i % 2 AS s
+		FROM generate_series(1, 20) i)
 		TO 'days' (FORMAT parquet, PARTITION_BY (k, d, s));
-		COPY (SELECT 1 AS i, unnest(ARRAY['', 'é', '5%', '%41', 'a+b', '007', 'null', '__HIVE_DEFAULT_PARTITION__', 'x=y', '[*]', NULL]) AS s, true AS b)
+		COPY (SELECT 1 AS i, unnest(ARRAY['', 'é', '5%', '%41', 'a+b', '007', 'null', '__HIVE_DEFAULT_PARTITION__',
+			'x=y', '[*]', NULL]) AS s, true AS b)
 		TO 'names' (FORMAT parquet, PARTITION_BY (b, s))`)
 	for _, query := range []string{
-		"SELECT * FROM days ORDER BY i", "SELECT d, count(*) FROM days WHERE k IS NULL GROUP BY d ORDER BY d", "SELECT sum(i) FROM days WHERE k > 5",
-		"SELECT * FROM names ORDER BY s", "SELECT b, count(*) FROM names GROUP BY b", "SELECT i, s FROM names WHERE s > 'a' ORDER BY s",
+		"SELECT * FROM days ORDER BY i", "SELECT d, count(*) FROM days WHERE k IS NULL GROUP BY d ORDER BY d",
+		"SELECT sum(i) FROM days WHERE k > 5",
+		"SELECT * FROM names ORDER BY s", "SELECT b, count(*) FROM names GROUP BY b",
+		"SELECT i, s FROM names WHERE s > 'a' ORDER BY s",
 	} {
 		compare(t, session, query)
 	}
@@ -97,7 +110,8 @@ func TestWritingFiles(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(dir, "whole.parquet", "_SUCCESS")); err != nil {
 		t.Errorf("the cluster did not write the folder: %v", err)
 	}
-	mustFail(t, session, "COPY (SELECT 1 / (id - 5) FROM plain) TO 'failed.parquet'", sqlerr.DivisionByZero, "division by zero")
+	mustFail(t, session, "COPY (SELECT 1 / (id - 5) FROM plain) TO 'failed.parquet'", sqlerr.DivisionByZero,
+		"division by zero")
 	execute(t, session, "COPY plain TO 'failed.parquet'; SET engine = 'local'")
 	const columns = `SELECT id, "Id", k, "s.t", f, n, w, d, t, z, b, y, a FROM `
 	want := execute(t, session, columns+"plain ORDER BY id").Rows
@@ -122,7 +136,9 @@ func TestLakeTablesAreRefused(t *testing.T) {
 		if err := errors.Join(os.Mkdir(filepath.Dir(log), 0o777), os.WriteFile(log, []byte("{}"), 0o666)); err != nil {
 			t.Fatal(err)
 		}
-		for _, path := range []string{table, url + "/" + table, url + "/" + table + "/data/k=2/", url + "/" + lake + "/*/*/*/*.parquet"} {
+		for _, path := range []string{
+			table, url + "/" + table, url + "/" + table + "/data/k=2/", url + "/" + lake + "/*/*/*/*.parquet",
+		} {
 			mustFail(t, session, "SELECT * FROM read_parquet('"+path+"')", sqlerr.FeatureNotSupported, lake+" tables")
 		}
 		execute(t, session, "SELECT * FROM read_parquet('"+url+"/"+table+"/data/k=2/part-0.parquet')")
@@ -145,8 +161,10 @@ func TestFilesOfOtherWriters(t *testing.T) {
 			continue
 		}
 		got, err := slt.Execute(t.Context(), onSpark, query)
-		if err != nil || !slices.Equal(slices.Sorted(slices.Values(got.Rows)), slices.Sorted(slices.Values(want.Rows))) {
-			t.Errorf("%s: %d rows are not the local engine's %d: %s", path, len(got.Rows), len(want.Rows), describe(err))
+		if err != nil ||
+			!slices.Equal(slices.Sorted(slices.Values(got.Rows)), slices.Sorted(slices.Values(want.Rows))) {
+			t.Errorf("%s: %d rows are not the local engine's %d: %s", path, len(got.Rows),
+				len(want.Rows), describe(err))
 		}
 	}
 }

@@ -47,7 +47,8 @@ func (l layout) exactFiles(urls []string) connect.Relation {
 // findObstacle says why Spark cannot read some files as we do, or returns "".
 func findObstacle(scan *logical.Scan, files []parquet.Located) string {
 	for _, file := range files {
-		if name := filepath.Base(file.Path); strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") || strings.Contains(name, ":") {
+		if name := filepath.Base(file.Path); strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") ||
+			strings.Contains(name, ":") {
 			return fmt.Sprintf("Spark does not read a file named %q.", name)
 		}
 		for i, source := range file.Sources {
@@ -148,7 +149,9 @@ func layoutOf(file parquet.Located, scan *logical.Scan, w *scalar.Writer) layout
 		switch leaf := source.Field.Values(); {
 		case leaf.Meaning == meta.Timestamp && leaf.Unit == meta.Nanos:
 			stored = types.Of(types.Int8)
-			value = scalar.Fill(fmt.Sprintf("timestamp_micros(IF($1 IN (%d, -%[1]d), $1, $1 div 1000 - int($1 %% 1000 < 0)))", types.InfiniteTimestamp), value)
+			value = scalar.Fill(fmt.Sprintf(
+				"timestamp_micros(IF($1 IN (%d, -%[1]d), $1, $1 div 1000 - int($1 %% 1000 < 0)))",
+				types.InfiniteTimestamp), value)
 		case leaf.Meaning == meta.Decimal && leaf.Physical == meta.ByteArray && source.Field.Shape == column.Scalar:
 			// Spark takes bytes of varying length only for a wide decimal.
 			exact := w.As(value, stored)

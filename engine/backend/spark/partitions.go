@@ -16,7 +16,8 @@ import (
 	"github.com/stagecut/stagecut/storage/prune"
 )
 
-// withoutExcluded drops the files whose constant columns fail a scan's filters. One always stays, to be read for no rows.
+// withoutExcluded drops the files whose constant columns fail a scan's filters. One always stays, to be read for no
+// rows.
 func withoutExcluded(scan *logical.Scan, all []parquet.Located) []parquet.Located {
 	columns, condition := scan.Columns(), expr.Conjoin(scan.Filters)
 	kept := slices.DeleteFunc(slices.Clone(all), func(file parquet.Located) bool {
@@ -43,7 +44,8 @@ func (l *layout) useFolders(fileURL string, file parquet.Located, scan *logical.
 	for {
 		above, folder := path.Split(strings.TrimSuffix(base, "/"))
 		parts := partitionFolder.FindStringSubmatch(folder)
-		if parts == nil || slices.Contains(keys, parts[1]) || slices.ContainsFunc(l.fields, func(f sparkField) bool { return f.Name == parts[1] }) {
+		matches := func(f sparkField) bool { return f.Name == parts[1] }
+		if parts == nil || slices.Contains(keys, parts[1]) || slices.ContainsFunc(l.fields, matches) {
 			break
 		}
 		base, keys, texts = above, slices.Insert(keys, 0, parts[1]), slices.Insert(texts, 0, parts[2])

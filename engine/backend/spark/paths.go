@@ -64,10 +64,12 @@ func (p paths) check(url string) error {
 	for _, prefix := range p.allowed {
 		rest, found := strings.CutPrefix(url+"/", prefix)
 		decoded := strings.NewReplacer("%2e", ".", "%2f", "/", "%5c", `\`, "%25", `\`).Replace(strings.ToLower(rest))
-		if found && !slices.Contains(strings.Split(decoded, "/"), "..") && !strings.ContainsAny(decoded, `\{}[]`) && !strings.ContainsFunc(rest, unicode.IsControl) {
+		if found && !slices.Contains(strings.Split(decoded, "/"), "..") && !strings.ContainsAny(decoded, `\{}[]`) &&
+			!strings.ContainsFunc(rest, unicode.IsControl) {
 			return nil
 		}
 	}
 	return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for URL %q", url).
-		WithDetail(`A URL must be under a prefix given by --spark-allow, and have no "..", brackets, braces or backslashes.`)
+		WithDetail(`A URL must be under a prefix given by --spark-allow, and have no "..", brackets, braces or ` +
+			`backslashes.`)
 }

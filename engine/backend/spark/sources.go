@@ -85,7 +85,9 @@ func (s *sources) send(scan *logical.Scan, w *scalar.Writer, obstacle string) ([
 	if w.Err() != nil {
 		return nil, w.Err()
 	}
-	planned, err := scan.Table.Scan(storage.ScanRequest{Columns: scan.Read, Output: output, Env: s.Env, Partitions: 1, BatchRows: vector.BatchRows})
+	planned, err := scan.Table.Scan(storage.ScanRequest{
+		Columns: scan.Read, Output: output, Env: s.Env, Partitions: 1, BatchRows: vector.BatchRows,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -99,13 +101,15 @@ func (s *sources) send(scan *logical.Scan, w *scalar.Writer, obstacle string) ([
 			return err
 		}
 		if s.sentBytes+encoder.Size() > maxSentBytes {
-			return scalar.Unsupported("sending more than %d MB of table %s with a query", maxSentBytes>>20, scan.Table.Name()).
+			return scalar.Unsupported("sending more than %d MB of table %s with a query", maxSentBytes>>20,
+				scan.Table.Name()).
 				WithDetail("%s", obstacle).WithHint("COPY it to Parquet under SET engine = 'local', and query that.")
 		}
 		return s.Context.Err()
 	}
 	for partition := range planned.Partitions() {
-		if err := planned.Read(storage.Read{Context: s.Context, Partition: partition, Env: s.Env, Memory: s.memory}, emit); err != nil {
+		if err := planned.Read(storage.Read{Context: s.Context, Partition: partition, Env: s.Env, Memory: s.memory},
+			emit); err != nil {
 			return nil, err
 		}
 	}

@@ -135,7 +135,8 @@ func noRows(w http.ResponseWriter, _ *http.Request) {
 func failWith(status, message string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set(http.TrailerPrefix+"Grpc-Status", status)
-		w.Header().Set(http.TrailerPrefix+"Grpc-Message", strings.ReplaceAll(message, "LOGIN", r.Header.Get("Authorization")))
+		w.Header().Set(http.TrailerPrefix+"Grpc-Message",
+			strings.ReplaceAll(message, "LOGIN", r.Header.Get("Authorization")))
 	}
 }
 
@@ -145,13 +146,15 @@ func onMock(t *testing.T, executePlan http.HandlerFunc) (*mock, *engine.Session)
 }
 
 func TestEngineNeedsACluster(t *testing.T) {
-	mustFail(t, connect(t, open(t, engine.Config{}), "local"), "SET engine = 'spark'", sqlerr.FeatureNotSupported, "no Spark cluster")
+	mustFail(t, connect(t, open(t, engine.Config{}), "local"), "SET engine = 'spark'", sqlerr.FeatureNotSupported,
+		"no Spark cluster")
 }
 
 func TestBadConfigurationsAreRefusedWithoutTheToken(t *testing.T) {
 	for _, config := range []spark.Config{
 		{Address: "127.0.0.1:1/;token=secret"}, {Address: "sc://:1/;token=secret"}, {Address: "sc://secret@127.0.0.1"},
-		{Address: "sc://127.0.0.1/;tokn=secret"}, {Address: "sc://127.0.0.1/;use_ssl=secret"}, {Address: "sc://127.0.0.1", Token: "secret\n"},
+		{Address: "sc://127.0.0.1/;tokn=secret"}, {Address: "sc://127.0.0.1/;use_ssl=secret"},
+		{Address: "sc://127.0.0.1", Token: "secret\n"},
 		{Address: "sc://127.0.0.1", Folders: []string{"data"}}, {Address: "sc://127.0.0.1", Allowed: []string{"/data"}},
 	} {
 		if _, err := spark.Open(config, nil); err == nil || strings.Contains(err.Error(), "secret") {
@@ -164,7 +167,8 @@ func TestUnreachableClusterLeavesTheSessionUsable(t *testing.T) {
 	m, session := onMock(t, noRows)
 	m.Close()
 	mustFail(t, session, "SELECT 1", sqlerr.UnableToConnect, "could not reach Spark")
-	for _, local := range []string{"SELECT count(*) FROM pg_class", "SELECT version()", "SELECT current_schema()", "SET engine = 'local'; SELECT 1"} {
+	for _, local := range []string{"SELECT count(*) FROM pg_class", "SELECT version()", "SELECT current_schema()",
+		"SET engine = 'local'; SELECT 1"} {
 		if len(execute(t, session, local).Rows) != 1 {
 			t.Errorf("%s gave no row", local)
 		}
@@ -178,19 +182,23 @@ func TestFailuresAreShortAndHideTheToken(t *testing.T) {
 		part            string
 	}{
 		{"16", "bad LOGIN", sqlerr.ConnectionRejected, "refused the login"},
-		{"13", "lost with LOGIN%0A%09at org.apache.Frame", sqlerr.SystemError, "the Spark job failed: lost with Bearer ***"},
+		{"13", "lost with LOGIN%0A%09at org.apache.Frame", sqlerr.SystemError,
+			"the Spark job failed: lost with Bearer ***"},
 		{"13", strings.Repeat("long ", 1000), sqlerr.SystemError, "long"},
 		{"13", "[DIVIDE_BY_ZERO] Use try_divide. SQLSTATE: 22012", sqlerr.DivisionByZero, "division by zero"},
 	} {
 		_, session := onMock(t, failWith(c.status, c.message))
-		if seen := mustFail(t, session, "SELECT 1", c.code, c.part); strings.Contains(seen, "secret") || strings.Contains(seen, "Frame") || len(seen) > 400 {
+		if seen := mustFail(t, session, "SELECT 1", c.code, c.part); strings.Contains(seen, "secret") ||
+			strings.Contains(seen, "Frame") || len(seen) > 400 {
 			t.Errorf("the client saw %q", seen)
 		}
 	}
 }
 
 func TestDamagedAnswersAreErrors(t *testing.T) {
-	for _, answer := range []string{"\x00\x00", "\x00\x7f\xff\xff\xff", "\x00\x00\x00\x00\x09short", frame("\x12\x06\x12\x04junk")} {
+	for _, answer := range []string{
+		"\x00\x00", "\x00\x7f\xff\xff\xff", "\x00\x00\x00\x00\x09short", frame("\x12\x06\x12\x04junk"),
+	} {
 		_, session := onMock(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, answer) })
 		if _, err := slt.Execute(t.Context(), session, "SELECT 1"); err == nil {
 			t.Errorf("%q was taken for a result", answer)
@@ -254,7 +262,8 @@ func TestCancelInterruptsTheOperation(t *testing.T) {
 func TestTLS(t *testing.T) {
 	const addressVariable = "STAGECUT_TEST_SPARK"
 	query := func(address string, code sqlerr.Code, part string) {
-		session := connect(t, open(t, engine.Config{Spark: spark.Config{Address: address + "/;use_ssl=true", Token: "secret"}}), "spark")
+		session := connect(t,
+			open(t, engine.Config{Spark: spark.Config{Address: address + "/;use_ssl=true", Token: "secret"}}), "spark")
 		mustFail(t, session, "SELECT 1", code, part)
 	}
 	if address := os.Getenv(addressVariable); address != "" {
@@ -263,7 +272,8 @@ func TestTLS(t *testing.T) {
 	}
 	m, certificate := newMock(t, true, failWith("13", "arrived with LOGIN")), filepath.Join(t.TempDir(), "server.pem")
 	query(m.address(), sqlerr.UnableToConnect, "certificate")
-	if err := os.WriteFile(certificate, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: m.Certificate().Raw}), 0o600); err != nil {
+	if err := os.WriteFile(certificate, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: m.Certificate().Raw}),
+		0o600); err != nil {
 		t.Fatal(err)
 	}
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestTLS$")
@@ -278,7 +288,8 @@ func TestUsersTextStaysData(t *testing.T) {
 	execute(t, session, "CREATE TABLE \"t`; --\" (\"a`) ${x}\" text)")
 	execute(t, session, "SELECT \"a`) ${x}\" || E'\\\\'') ${y} --' AS \"b`\" /* note */ FROM \"t`; --\"")
 	for _, part := range []string{"`", "${", " --", "note", `\'`} {
-		if text := m.plan()[strings.Index(m.plan(), "SELECT"):]; strings.Contains(text[:strings.LastIndex(text, "t_")], part) {
+		if text := m.plan()[strings.Index(m.plan(), "SELECT"):]; strings.Contains(text[:strings.LastIndex(text, "t_")],
+			part) {
 			t.Errorf("the query has %q: %q", part, text)
 		}
 	}
@@ -328,7 +339,9 @@ func TestFileThatChangesUnderTheCluster(t *testing.T) {
 
 func TestPathsAreMappedAndURLsConfined(t *testing.T) {
 	m, dir := newMock(t, false, noRows), t.TempDir()
-	config := spark.Config{Address: m.address(), Folders: []string{dir + "=s3a://bucket/mapped/"}, Allowed: []string{"s3a://bucket/open"}}
+	config := spark.Config{
+		Address: m.address(), Folders: []string{dir + "=s3a://bucket/mapped/"}, Allowed: []string{"s3a://bucket/open"},
+	}
 	session := connect(t, open(t, engine.Config{FilesDir: dir, Confined: true, Spark: config}), "local")
 	execute(t, session, "COPY (SELECT 1 AS a) TO 't.parquet'; SET engine = 'spark'; SELECT a FROM t")
 	if !strings.Contains(m.plan(), "s3a://bucket/mapped/t.parquet") || strings.Contains(m.plan(), dir) {

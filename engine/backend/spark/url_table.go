@@ -30,7 +30,9 @@ func (c *Cluster) ReadParquet(ctx context.Context, urls []string) (storage.Table
 			return nil, err
 		}
 	}
-	table := &urlTable{name: "'" + urls[0] + "'", relation: connect.Parquet(urls, "", map[string]string{"mergeSchema": "true"})}
+	table := &urlTable{
+		name: "'" + urls[0] + "'", relation: connect.Parquet(urls, "", map[string]string{"mergeSchema": "true"}),
+	}
 	execution, err := c.client.Execute(ctx, table.relation.Empty().Query())
 	if err != nil {
 		return nil, inOurTerms(err)

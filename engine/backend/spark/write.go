@@ -75,7 +75,8 @@ func (c *Cluster) writeParquet(s backend.Request, out *backend.ParquetFiles) (ro
 	}
 	// Spark does not say how many rows it wrote, but the files' footers do.
 	written := c.newSources(s)
-	count := connect.SQL(written.view(layout{fields: []sparkField{noField}}.exactFiles([]string{url}), 1, []string{"count(1)"}), written.views)
+	count := connect.SQL(written.view(layout{fields: []sparkField{noField}}.exactFiles([]string{url}), 1,
+		[]string{"count(1)"}), written.views)
 	err = c.run(s, count.Query(), []types.Type{types.Of(types.Int8)}, func(batch *vector.Batch) error {
 		rows = batch.Columns[0].Value(0).Int
 		return nil

@@ -62,7 +62,8 @@ func newFiller(t reflect.Type, column engine.Column, zone *time.Location) filler
 	}
 	return func(v *vector.Vector, to places) error {
 		if v.HasNulls() {
-			return sqlerr.New(sqlerr.NullValueNotAllowed, "column %q has a NULL, which %v cannot hold; use a pointer or sql.Null", column.Name, t)
+			return sqlerr.New(sqlerr.NullValueNotAllowed,
+				"column %q has a NULL, which %v cannot hold; use a pointer or sql.Null", column.Name, t)
 		}
 		return fill(v, to)
 	}
@@ -126,7 +127,9 @@ var integerFillers = map[reflect.Kind]func(engine.Column) filler{
 	reflect.Uint32: integers[uint32], reflect.Uint64: integers[uint64],
 }
 
-func integers[I int | int8 | int16 | int32 | int64 | uint | uint8 | uint16 | uint32 | uint64](column engine.Column) filler {
+func integers[I int | int8 | int16 | int32 | int64 | uint | uint8 | uint16 | uint32 | uint64](
+	column engine.Column,
+) filler {
 	return each(func(v *vector.Vector, row int) (I, error) {
 		wide := v.Numeric(row)
 		n := I(wide.Lo)
@@ -151,7 +154,8 @@ func times(column engine.Column) filler {
 		if instant, finite := Time(column.Type, v.Ints()[row]); finite {
 			return instant, nil
 		}
-		return time.Time{}, sqlerr.New(sqlerr.DatetimeFieldOverflow, "column %q has an infinity, which time.Time cannot hold", column.Name)
+		return time.Time{}, sqlerr.New(sqlerr.DatetimeFieldOverflow,
+			"column %q has an infinity, which time.Time cannot hold", column.Name)
 	})
 }
 

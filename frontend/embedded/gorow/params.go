@@ -121,7 +121,8 @@ func arrayOf(slice reflect.Value, depth int) (types.Value, types.Type, error) {
 	}
 	array := types.Value{Bytes: string(encoded)}
 	if element.Kind == types.Unknown {
-		return types.Value{Bytes: string(types.AppendText(nil, types.ArrayOf(types.Of(types.Text)), array, nil))}, element, nil
+		return types.Value{Bytes: string(types.AppendText(nil, types.ArrayOf(types.Of(types.Text)), array, nil))},
+			element, nil
 	}
 	return array, types.ArrayOf(element), nil
 }

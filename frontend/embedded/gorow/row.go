@@ -17,7 +17,9 @@ import (
 )
 
 // Convert returns the rows of batches as values of T, which share no memory with them.
-func Convert[T any](batches *lineage.RDD[*vector.Batch], columns []engine.Column, zone *time.Location) (*lineage.RDD[T], error) {
+func Convert[T any](
+	batches *lineage.RDD[*vector.Batch], columns []engine.Column, zone *time.Location,
+) (*lineage.RDD[T], error) {
 	row := reflect.TypeFor[T]()
 	fields, err := match(row, columns)
 	if err != nil {
@@ -29,7 +31,8 @@ func Convert[T any](batches *lineage.RDD[*vector.Batch], columns []engine.Column
 			return nil, mismatch("column %q of type %v cannot be read into %s", column.Name, column.Type, fields[i])
 		}
 	}
-	node := lineage.Node{Name: "QueryRDD", Partitions: batches.Partitions, Dependencies: []lineage.Dependency{lineage.OneToOne{Of: batches.Node}}}
+	node := lineage.Node{Name: "QueryRDD", Partitions: batches.Partitions,
+		Dependencies: []lineage.Dependency{lineage.OneToOne{Of: batches.Node}}}
 	return lineage.New(node, func(task *lineage.Task, partition int, emit func(T) error) error {
 		var values []T
 		var dense *vector.Batch
@@ -123,7 +126,8 @@ func match(row reflect.Type, columns []engine.Column) ([]field, error) {
 		case len(takers) == 0:
 			return nil, mismatch("%v has no field for column %q", row, column.Name)
 		case len(takers) > 1:
-			return nil, mismatch("column %q fits both %s and %s in %v", column.Name, takers[0].name, takers[1].name, row)
+			return nil, mismatch("column %q fits both %s and %s in %v", column.Name, takers[0].name,
+				takers[1].name, row)
 		case slices.Contains(matched, takers[0]):
 			return nil, mismatch("more than one column fits field %s of %v", takers[0].name, row)
 		}

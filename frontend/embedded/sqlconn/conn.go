@@ -101,7 +101,9 @@ func (c *Conn) Prepare(text string) (driver.Stmt, error) {
 }
 
 func (c *Conn) PrepareContext(ctx context.Context, text string) (driver.Stmt, error) {
-	err := c.session.Use(ctx, func(ctx context.Context, session *engine.Session) error { return session.CheckNames(ctx, text) })
+	err := c.session.Use(ctx, func(ctx context.Context, session *engine.Session) error {
+		return session.CheckNames(ctx, text)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +161,8 @@ func (c *Conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx
 	case !known:
 		return nil, embedded.Explained(sqlerr.Unsupported("isolation level %v", level))
 	case c.session.InTransaction():
-		return nil, embedded.Explained(sqlerr.New(sqlerr.ActiveSQLTransaction, "there is already a transaction in progress"))
+		return nil, embedded.Explained(sqlerr.New(sqlerr.ActiveSQLTransaction,
+			"there is already a transaction in progress"))
 	case options.ReadOnly:
 		modes += " READ ONLY"
 	}
@@ -174,7 +177,8 @@ type transaction struct{ session *embedded.Session }
 func (t transaction) Commit() error {
 	tag, err := t.session.Exec(context.Background(), "COMMIT", nil)
 	if tag == "ROLLBACK" {
-		return embedded.Explained(sqlerr.New(sqlerr.InFailedSQLTransaction, "the transaction was rolled back, since one of its statements failed"))
+		return embedded.Explained(sqlerr.New(sqlerr.InFailedSQLTransaction,
+			"the transaction was rolled back, since one of its statements failed"))
 	}
 	return err
 }

@@ -21,7 +21,8 @@ func Write(t *testing.T) (certFile, keyFile string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour)}
+	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotBefore: time.Now().Add(-time.Hour),
+		NotAfter: time.Now().Add(time.Hour)}
 	template.Subject.CommonName = "127.0.0.1"
 	cert, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
 	certFile = writePEM(t, "CERTIFICATE", cert, err)

@@ -122,7 +122,8 @@ func keepEqualColumn(rows []int32, key, stored *vector.Vector, ids []int32) []in
 		for _, row := range rows {
 			isNull := key.IsNull(int(row))
 			rows[n] = row
-			n += vector.Count(isNull == stored.IsNull(int(ids[row]))) & (vector.Count(isNull) | vector.Count(mine[row] == theirs[ids[row]]))
+			n += vector.Count(isNull == stored.IsNull(int(ids[row]))) & (vector.Count(isNull) |
+				vector.Count(mine[row] == theirs[ids[row]]))
 		}
 	case key.Layout() == types.Bytes:
 		theirs := stored.Views()
@@ -132,7 +133,8 @@ func keepEqualColumn(rows []int32, key, stored *vector.Vector, ids []int32) []in
 			isNull := key.IsNull(int(row))
 			rows[n] = row
 			n += vector.Count(isNull == stored.IsNull(int(ids[row])) &&
-				(mine.Len() <= vector.InlineBytes && *mine == *other || isNull || vector.EqualViews(flat, mine, stored, other)))
+				(mine.Len() <= vector.InlineBytes && *mine == *other || isNull ||
+					vector.EqualViews(flat, mine, stored, other)))
 		}
 	default:
 		for _, row := range rows {

@@ -34,7 +34,8 @@ func TestTableAgreesWithAMap(t *testing.T) {
 			table.Find(batch.Columns, found)
 			table.Insert(batch.Columns, ids)
 			for row, id := range found {
-				if want, ok := known[vectortest.Key(batch.Columns, row)]; ok != (id != hashtable.Missing) || ok && id != want {
+				if want, ok := known[vectortest.Key(batch.Columns, row)]; ok != (id != hashtable.Missing) ||
+					ok && id != want {
 					t.Fatalf("seed %d: Find gave %d, want %d (present: %t)", seed, id, want, ok)
 				}
 			}
@@ -115,7 +116,8 @@ func TestKeySetKeepsItsKeysAndFewOthers(t *testing.T) {
 		probe := column.Vector(r, 600).Flat(vector.New(column.Type))
 		passed := hashtable.NewKeySet(column.Type, parts).Select(make([]int32, probe.Len), probe)
 		for row := range probe.Len {
-			isMember, didPass := members[vectortest.Key([]*vector.Vector{probe}, row)], slices.Contains(passed, int32(row))
+			isMember, didPass := members[vectortest.Key([]*vector.Vector{probe}, row)],
+				slices.Contains(passed, int32(row))
 			if isMember && !didPass || probe.IsNull(row) && didPass {
 				t.Fatalf("seed %d: row %d: member %t, passed %t", seed, row, isMember, didPass)
 			}

@@ -51,7 +51,8 @@ func TestSortAgreesWithStableComparisonSort(t *testing.T) {
 func TestSortStopsAtACheckpoint(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	batch := vectortest.Batch(r, []vectortest.Column{vectortest.NewColumn(r)}, 10_000)
-	if _, err := (order.Keys{{}}).Sort(batch, func() error { return context.Canceled }); !errors.Is(err, context.Canceled) {
+	if _, err := (order.Keys{{}}).Sort(batch, func() error { return context.Canceled }); !errors.Is(err,
+		context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -58,10 +58,14 @@ var kernels = map[string]func(s *sample) any{
 	"Compress64":     func(s *sample) any { return Compress(s.outValues, s.values, s.bitmap) },
 	"SelectCompared": func(s *sample) any { return SelectCompared(s.outRows, s.rows, s.values, s.others, s.accepted) },
 	"Widen":          func(s *sample) any { low, high := Widen(s.low, s.low, s.values); return [2]int64{low, high} },
-	"StirAll":        func(s *sample) any { StirAll(s.outWords, s.values); StirAll(s.outWords, s.others); return s.outWords },
-	"IsASCII":        func(s *sample) any { return IsASCII(s.text) },
-	"CountChars":     func(s *sample) any { return CountChars(s.text) },
-	"Index":          func(s *sample) any { return Index(s.text, s.needle) },
+	"StirAll": func(s *sample) any {
+		StirAll(s.outWords, s.values)
+		StirAll(s.outWords, s.others)
+		return s.outWords
+	},
+	"IsASCII":    func(s *sample) any { return IsASCII(s.text) },
+	"CountChars": func(s *sample) any { return CountChars(s.text) },
+	"Index":      func(s *sample) any { return Index(s.text, s.needle) },
 }
 
 func TestVectorAndPortableFormsAgree(t *testing.T) {
@@ -71,7 +75,8 @@ func TestVectorAndPortableFormsAgree(t *testing.T) {
 				r := rand.New(rand.NewPCG(seed, 1))
 				s := newSample(r, r.IntN(1<<r.IntN(13)), 1<<r.IntN(12))
 				if seed%8 == 0 && len(s.rows) > 0 {
-					s.rows[r.IntN(len(s.rows))] = []int32{-1, int32(len(s.rows)), int32(64 * len(s.bitmap)), math.MaxInt32, math.MinInt32}[r.IntN(5)]
+					s.rows[r.IntN(len(s.rows))] = []int32{-1, int32(len(s.rows)), int32(64 * len(s.bitmap)),
+						math.MaxInt32, math.MinInt32}[r.IntN(5)]
 				}
 				defer func() {
 					if recover() != nil {

@@ -135,7 +135,9 @@ func (e *Elements) Value() Value {
 	case Wides:
 		return Value{Numeric: Int128{Hi: readInt(body), Lo: binary.BigEndian.Uint64(body[8:])}}
 	default:
-		span := IntervalValue{Months: int32(binary.BigEndian.Uint32(body[16:])), Days: int32(binary.BigEndian.Uint32(body[20:]))}
+		span := IntervalValue{
+			Months: int32(binary.BigEndian.Uint32(body[16:])), Days: int32(binary.BigEndian.Uint32(body[20:])),
+		}
 		span.Micros = int64(binary.BigEndian.Uint64(body[8:]) - span.Length().Lo)
 		return Value{Interval: span}
 	}

@@ -112,7 +112,9 @@ func (w *jsonbWriter) object(i, depth int) (end int) {
 		i, isOver = jsontext.Next(w.source, w.skip(start, depth), '}')
 	}
 	last := len(w.members)
-	slices.SortFunc(w.members[first:], func(a, b jsonMember) int { return cmp.Or(CompareJSONKeys(a.key, b.key), a.start-b.start) })
+	slices.SortFunc(w.members[first:], func(a, b jsonMember) int {
+		return cmp.Or(CompareJSONKeys(a.key, b.key), a.start-b.start)
+	})
 	w.put("{")
 	for at := first; at < last; at++ {
 		member, before := w.members[at], len(w.text)

@@ -22,8 +22,10 @@ var catalog = [...]struct {
 	Timestamp: {"timestamp", 1114, 1115, 8}, TimestampTZ: {"timestamptz", 1184, 1185, 8},
 	Interval: {"interval", 1186, 1187, 16}, Array: {"anyarray", 2277, 0, -1},
 	Name: {"name", 19, 1003, 64}, QuotedChar: {"char", 18, 1002, 1}, OID: {"oid", 26, 1028, 4},
-	RegClass: {"regclass", 2205, 2210, 4}, RegType: {"regtype", 2206, 2211, 4}, RegNamespace: {"regnamespace", 4089, 4090, 4},
-	RegProc: {"regproc", 24, 1008, 4}, RegProcedure: {"regprocedure", 2202, 2207, 4}, RegRole: {"regrole", 4096, 4097, 4},
+	RegClass: {"regclass", 2205, 2210, 4}, RegType: {"regtype", 2206, 2211, 4},
+	RegNamespace: {"regnamespace", 4089, 4090, 4},
+	RegProc:      {"regproc", 24, 1008, 4}, RegProcedure: {"regprocedure", 2202, 2207, 4},
+	RegRole: {"regrole", 4096, 4097, 4},
 }
 
 var vectorOIDs = map[Kind]uint32{Int2: 22, OID: 30}
@@ -163,12 +165,14 @@ func Lookup(name string, modifiers ...int) (Type, error) {
 	switch n := modifiers[0]; {
 	case kind == Varchar || kind == Char:
 		if n < 1 || n > maxLength {
-			return Type{}, sqlerr.New(sqlerr.InvalidParameterValue, "length for type %s must be between 1 and %d", kind, maxLength)
+			return Type{},
+				sqlerr.New(sqlerr.InvalidParameterValue, "length for type %s must be between 1 and %d", kind, maxLength)
 		}
 		return Type{Kind: kind, Length: int32(n)}, nil
 	case name == "float":
 		if n < 1 || n > float8Bits {
-			return Type{}, sqlerr.New(sqlerr.InvalidParameterValue, "precision for type float must be between 1 and %d bits", float8Bits)
+			return Type{}, sqlerr.New(sqlerr.InvalidParameterValue,
+				"precision for type float must be between 1 and %d bits", float8Bits)
 		}
 		if n <= float4Bits {
 			kind = Float4
@@ -176,7 +180,8 @@ func Lookup(name string, modifiers ...int) (Type, error) {
 		return Of(kind), nil
 	case kind >= Time && kind <= Interval:
 		if n < 0 {
-			return Type{}, sqlerr.New(sqlerr.InvalidParameterValue, "%s(%d) precision must not be negative", strings.ToUpper(kind.briefName()), n)
+			return Type{}, sqlerr.New(sqlerr.InvalidParameterValue, "%s(%d) precision must not be negative",
+				strings.ToUpper(kind.briefName()), n)
 		}
 		return Of(kind).withSecondDecimals(n), nil
 	}
@@ -190,7 +195,8 @@ func declaredNumeric(modifiers []int) (Type, error) {
 	}
 	switch {
 	case precision < 1:
-		return Type{}, sqlerr.New(sqlerr.InvalidParameterValue, "NUMERIC precision %d must be between 1 and %d", precision, MaxPrecision)
+		return Type{}, sqlerr.New(sqlerr.InvalidParameterValue, "NUMERIC precision %d must be between 1 and %d",
+			precision, MaxPrecision)
 	case precision > MaxPrecision:
 		return Type{}, sqlerr.Unsupported("numeric precision above %d", MaxPrecision)
 	case scale < 0 || scale > precision:

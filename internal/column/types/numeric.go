@@ -131,7 +131,8 @@ func OutOfRange(t Type) error {
 			bound = "10^" + strconv.Itoa(int(t.Precision-t.Scale))
 		}
 		return sqlerr.New(sqlerr.NumericValueOutOfRange, "numeric field overflow").WithDetail(
-			"A field with precision %d, scale %d must round to an absolute value less than %s.", t.Precision, t.Scale, bound)
+			"A field with precision %d, scale %d must round to an absolute value less than %s.",
+			t.Precision, t.Scale, bound)
 	}
 	return sqlerr.New(sqlerr.DatetimeFieldOverflow, "%s out of range", t.Kind.briefName())
 }

@@ -79,7 +79,8 @@ func CheckText(text string) error {
 	for {
 		r, size := utf8.DecodeRuneInString(text)
 		if r == 0 || r == utf8.RuneError && size == 1 {
-			return sqlerr.New(sqlerr.CharacterNotInRepertoire, "invalid byte sequence for encoding \"UTF8\": 0x%02x", text[0])
+			return sqlerr.New(sqlerr.CharacterNotInRepertoire,
+				"invalid byte sequence for encoding \"UTF8\": 0x%02x", text[0])
 		}
 		text = text[size:]
 	}

@@ -105,7 +105,8 @@ func ParseIntervalFields(text string, first, last Unit) (IntervalValue, error) {
 	case r.invalid || r.seen == 0:
 		return IntervalValue{}, invalidInput(Interval, text)
 	case r.overflow || !fits:
-		return IntervalValue{}, sqlerr.New(sqlerr.IntervalFieldOverflow, "interval field value out of range: \"%s\"", text)
+		return IntervalValue{},
+			sqlerr.New(sqlerr.IntervalFieldOverflow, "interval field value out of range: \"%s\"", text)
 	case last > Seconds:
 		span = span.Truncate(last)
 	}
@@ -192,7 +193,8 @@ func (r *intervalReader) readClock(s string) (rest string) {
 		c.parts[0], _ = strconv.Atoi(hours)
 	}
 	r.overflow = r.overflow || c.parts[1] > 59 || c.parts[2] > 60
-	micros := Product(int64(c.parts[0]), MicrosPerHour).Add(Widen(int64(c.parts[1]*60+c.parts[2])*MicrosPerSecond + c.micros))
+	micros := Product(int64(c.parts[0]), MicrosPerHour).
+		Add(Widen(int64(c.parts[1]*60+c.parts[2])*MicrosPerSecond + c.micros))
 	r.micros = r.micros.Add(micros.negateIf(negative))
 	r.mark(1<<Hours | 1<<Minutes | 1<<Seconds)
 	return rest

@@ -256,7 +256,8 @@ func (m *moment) readOffset() error {
 func nameNumber(names []string, word string) int {
 	for i, name := range names {
 		short := len(word) == 3 || word == "sept" || word == "tues" || word == "thur" || word == "thurs"
-		if strings.EqualFold(word, name) || short && len(word) < len(name) && strings.EqualFold(word, name[:len(word)]) {
+		if strings.EqualFold(word, name) ||
+			short && len(word) < len(name) && strings.EqualFold(word, name[:len(word)]) {
 			return i + 1
 		}
 	}

@@ -21,7 +21,8 @@ func TestCalendarAgreesWithPackageTime(t *testing.T) {
 			}
 		}
 	}
-	if MinDate != DateOf(-4713, 11, 24) || MaxDate != DateOf(5874897, 12, 31) || MaxTimestamp+1 != DateOf(294247, 1, 1)*MicrosPerDay {
+	if MinDate != DateOf(-4713, 11, 24) || MaxDate != DateOf(5874897, 12, 31) ||
+		MaxTimestamp+1 != DateOf(294247, 1, 1)*MicrosPerDay {
 		t.Error("the limits are not the documented days")
 	}
 }
@@ -47,7 +48,8 @@ func TestArraysKeepTextAndOrder(t *testing.T) {
 		values := make([]Value, len(ascending), len(ascending)+1)
 		for i, text := range ascending {
 			var err error
-			if values[i], err = Parse(element, text, Locale{}); err != nil || string(AppendText(nil, element, values[i], nil)) != text {
+			values[i], err = Parse(element, text, Locale{})
+			if err != nil || string(AppendText(nil, element, values[i], nil)) != text {
 				t.Fatalf("%s %q does not read back: %v", element, text, err)
 			}
 		}
@@ -109,11 +111,14 @@ func TestLookup(t *testing.T) {
 		{"timestamptz", []int{6}, "timestamp with time zone", 1184, -1},
 	} {
 		got, err := Lookup(c.name, c.modifiers...)
-		if back, _ := ByOID(c.oid); err != nil || got.String() != c.want || got.OID() != c.oid || got.Modifier() != c.modifier || back.Kind != got.Kind {
+		if back, _ := ByOID(c.oid); err != nil || got.String() != c.want || got.OID() != c.oid ||
+			got.Modifier() != c.modifier || back.Kind != got.Kind {
 			t.Errorf("%s%v is %s, error %v", c.name, c.modifiers, got, err)
 		}
 	}
-	for name, modifiers := range map[string][]int{"nothing": nil, "numeric": {39}, "varchar": {0}, "int": {4}, "money": nil} {
+	for name, modifiers := range map[string][]int{
+		"nothing": nil, "numeric": {39}, "varchar": {0}, "int": {4}, "money": nil,
+	} {
 		if got, err := Lookup(name, modifiers...); err == nil {
 			t.Errorf("%s%v is %s, want an error", name, modifiers, got)
 		}

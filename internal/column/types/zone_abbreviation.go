@@ -39,7 +39,8 @@ var changingAbbreviations = map[string]string{
 // moscowStandard is MSK. Unlike the others it appears in its zone's history, and never means summer time.
 var moscowStandard = sync.OnceValue(func() *time.Location {
 	return zoneWithPeriod("MSK", 3*time.Hour, 4*time.Hour,
-		time.Date(2011, time.March, 26, 23, 0, 0, 0, time.UTC), time.Date(2014, time.October, 25, 22, 0, 0, 0, time.UTC))
+		time.Date(2011, time.March, 26, 23, 0, 0, 0, time.UTC),
+		time.Date(2014, time.October, 25, 22, 0, 0, 0, time.UTC))
 })
 
 // abbreviatedZone returns the zone for an abbreviation in lower case, or nil.

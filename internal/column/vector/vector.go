@@ -99,7 +99,8 @@ func (v *Vector) Reserve(n int) {
 	}
 }
 
-// copyInSteps copies words. Go cannot interrupt one copy, and all threads would wait for it whenever the collector starts.
+// copyInSteps copies words. Go cannot interrupt one copy, and all threads would wait for it whenever the collector
+// starts.
 func copyInSteps(to, from []uint64) {
 	const step = 1 << 19
 	for ; len(from) > step; to, from = to[step:], from[step:] {

@@ -79,7 +79,8 @@ func TestPartitionHashNeverChanges(t *testing.T) {
 		{types.Of(types.Bool), types.Value{Bool: true}, 608340859},
 		{types.Of(types.Float8), types.Value{Float: 2.5}, 409423592},
 		{types.Decimal(0, 2), types.Value{Numeric: types.Int128{Hi: 5, Lo: 7}}, 598296998},
-		{types.Of(types.Interval), types.Value{Interval: types.IntervalValue{Months: 1, Days: -2, Micros: 3}}, 356948403},
+		{types.Of(types.Interval),
+			types.Value{Interval: types.IntervalValue{Months: 1, Days: -2, Micros: 3}}, 356948403},
 		{types.Of(types.Text), types.Value{Bytes: "Zürich"}, 613441475},
 		{types.Of(types.Text), types.Value{Bytes: strings.Repeat("long ", 100)}, 1066222826},
 	}

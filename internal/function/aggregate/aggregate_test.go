@@ -77,9 +77,12 @@ func TestExactSumsAgreeWithBigIntegers(t *testing.T) {
 		of := types.Decimal(0, 15)
 		gotSums, gotMeans := run(t, "sum", of, values, groupCount), run(t, "avg", of, values, groupCount)
 		for group := range groupCount {
-			mean := new(big.Rat).SetFrac(new(big.Int).Mul(&sums[group], big.NewInt(10)), big.NewInt(counts[group])).FloatString(0)
-			if bigNumeric(gotSums.Numeric(group)).Cmp(&sums[group]) != 0 || bigNumeric(gotMeans.Numeric(group)).String() != mean {
-				t.Fatalf("round %d: got %v and %v, want %v and %s", round, gotSums.Numeric(group), gotMeans.Numeric(group), &sums[group], mean)
+			mean := new(big.Rat).SetFrac(new(big.Int).Mul(&sums[group], big.NewInt(10)),
+				big.NewInt(counts[group])).FloatString(0)
+			if bigNumeric(gotSums.Numeric(group)).Cmp(&sums[group]) != 0 ||
+				bigNumeric(gotMeans.Numeric(group)).String() != mean {
+				t.Fatalf("round %d: got %v and %v, want %v and %s", round, gotSums.Numeric(group),
+					gotMeans.Numeric(group), &sums[group], mean)
 			}
 		}
 	}
@@ -105,7 +108,8 @@ func TestExtremesAgreeWithCompare(t *testing.T) {
 			compare := func(a, b types.Value) int { return types.Compare(of, a, b) }
 			mins, maxes := run(t, "min", of, values, groupCount), run(t, "max", of, values, groupCount)
 			for group, own := range byGroup {
-				if compare(mins.Value(group), slices.MinFunc(own, compare)) != 0 || compare(maxes.Value(group), slices.MaxFunc(own, compare)) != 0 {
+				if compare(mins.Value(group), slices.MinFunc(own, compare)) != 0 ||
+					compare(maxes.Value(group), slices.MaxFunc(own, compare)) != 0 {
 					t.Errorf("%s, group %d of %d: wrong min or max", of, group, groupCount)
 				}
 			}

@@ -82,7 +82,8 @@ func (c *collector) Update(groups []int32, args []*vector.Vector) error {
 
 func (c *collector) keep(groups []int32, args []*vector.Vector, rows []int32) error {
 	if len(c.previous)+len(rows) > math.MaxInt32 {
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "an aggregate cannot keep more than %d rows in one partition", math.MaxInt32)
+		return sqlerr.New(sqlerr.ProgramLimitExceeded,
+			"an aggregate cannot keep more than %d rows in one partition", math.MaxInt32)
 	}
 	if err := c.args.MakeRoom(len(rows), c.meter.Env.Err); err != nil {
 		return err

@@ -160,7 +160,9 @@ func (p *percentiles) at(rows []int32, fraction types.Value) (types.Value, error
 		return types.Null, sqlerr.New(sqlerr.NumericValueOutOfRange, "percentile value %g is not between 0 and 1", x)
 	}
 	rank, part := p.locate(fraction.Float, max(p.places[rows[0]].total, int64(len(rows))))
-	i, _ := slices.BinarySearchFunc(rows, rank, func(row int32, rank int64) int { return cmp.Compare(p.places[row].rank, rank) })
+	i, _ := slices.BinarySearchFunc(rows, rank, func(row int32, rank int64) int {
+		return cmp.Compare(p.places[row].rank, rank)
+	})
 	low := p.value(0, rows[i])
 	if part == 0 {
 		return low, nil

@@ -139,9 +139,12 @@ func (s spread) ofPowerSums(p *powerSums, f *function.Aggregate) (types.Value, e
 
 // ofSmallSums is ofPowerSums for sums that floats hold exactly. It carries each step's rounding
 // error in a second float, which leaves some 100 good bits, and gives up if they cannot settle the last digit.
-func (s spread) ofSmallSums(p *powerSums, magnitude [3]uint64, freedom int64, f *function.Aggregate) (types.Int128, bool) {
+func (s spread) ofSmallSums(
+	p *powerSums, magnitude [3]uint64, freedom int64, f *function.Aggregate,
+) (types.Int128, bool) {
 	const exact = 1 << 53
-	if magnitude[1]|magnitude[2]|p.squares[1]|p.squares[2]|p.squares[3]|p.squares[4] != 0 || f.Result.Scale != types.DivisionScale {
+	if magnitude[1]|magnitude[2]|p.squares[1]|p.squares[2]|p.squares[3]|p.squares[4] != 0 ||
+		f.Result.Scale != types.DivisionScale {
 		return types.Int128{}, false
 	}
 	n, sum := float64(p.n), float64(magnitude[0])

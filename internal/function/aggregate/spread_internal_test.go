@@ -14,7 +14,9 @@ func TestSmallSumsRoundExactly(t *testing.T) {
 	r, answered := rand.New(rand.NewPCG(1, 1)), 0
 	for range 20_000 {
 		s, scale := spread{root: r.IntN(2) == 0}, r.IntN(4)
-		f := &function.Aggregate{Args: []types.Type{types.Decimal(18, scale)}, Result: types.Decimal(0, types.DivisionScale)}
+		f := &function.Aggregate{
+			Args: []types.Type{types.Decimal(18, scale)}, Result: types.Decimal(0, types.DivisionScale),
+		}
 		var sums powerSums
 		values, limit := vector.New(f.Args[0]), int64(1)<<(1+r.IntN(26))
 		for row := range 1 + r.IntN(9) {

@@ -105,7 +105,8 @@ func (c *call) slice(dst []byte) ([]byte, error) {
 func (c *call) trim(dst []byte) ([]byte, error) {
 	length, n := c.length(), c.integer(1)
 	if n < 0 || n > length {
-		return nil, sqlerr.New(sqlerr.ArraySubscriptError, "number of elements to trim must be between 0 and %d", length)
+		return nil, sqlerr.New(sqlerr.ArraySubscriptError,
+			"number of elements to trim must be between 0 and %d", length)
 	}
 	return c.appendRange(dst, 1, length-n), nil
 }

@@ -39,7 +39,8 @@ func Quantified(op string, element types.Type, all bool) *function.Scalar {
 	f.New = func(env *function.Env) function.Kernel {
 		c := &comparison{
 			all: all, unpacked: vector.New(element), meter: function.Meter{Env: env},
-			less: strings.Contains(op, "<") != all, equal: strings.Contains(op, "=") != all, greater: strings.Contains(op, ">") != all,
+			less: strings.Contains(op, "<") != all, equal: strings.Contains(op, "=") != all,
+			greater: strings.Contains(op, ">") != all,
 		}
 		return c.run
 	}

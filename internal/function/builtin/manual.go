@@ -38,8 +38,10 @@ const preface = "# Functions and operators\n\n" +
 func Manual() string {
 	var contents, chapters strings.Builder
 	for _, family := range families() {
-		fmt.Fprintf(&contents, "- [%s](#%s)\n", family.Title, strings.ReplaceAll(strings.ToLower(family.Title), " ", "-"))
-		fmt.Fprintf(&chapters, "\n## %s\n\n| Name | Types | Meaning | Example | Result |\n|---|---|---|---|---|\n", family.Title)
+		fmt.Fprintf(&contents, "- [%s](#%s)\n", family.Title,
+			strings.ReplaceAll(strings.ToLower(family.Title), " ", "-"))
+		fmt.Fprintf(&chapters,
+			"\n## %s\n\n| Name | Types | Meaning | Example | Result |\n|---|---|---|---|---|\n", family.Title)
 		for _, def := range family.Defs {
 			if def.Doc != "" {
 				chapters.WriteString(manualRow(def))
@@ -50,14 +52,16 @@ func Manual() string {
 }
 
 func manualRow(def function.Def) string {
-	cells := []string{code(append([]string{def.Name}, def.Aliases...)...), code(signatures(def)...), def.Doc, code(def.Example), code(def.Gives)}
+	cells := []string{code(append([]string{def.Name}, def.Aliases...)...), code(signatures(def)...), def.Doc,
+		code(def.Example), code(def.Gives)}
 	for i, cell := range cells {
 		cells[i] = strings.ReplaceAll(cell, "|", `\|`)
 	}
 	return "| " + strings.Join(cells, " | ") + " |\n"
 }
 
-var typeFamilies = strings.NewReplacer("int2", "int", "int4", "int", "int8", "int", "float4", "float", "float8", "float")
+var typeFamilies = strings.NewReplacer("int2", "int", "int4", "int", "int8", "int", "float4", "float",
+	"float8", "float")
 
 // signatures lists a function's forms, those that differ only in the width of numbers as one.
 func signatures(def function.Def) []string {

@@ -12,7 +12,8 @@ import (
 func betweenNumbers(f *function.Scalar) {
 	from, to := f.Args[0], f.Result
 	switch {
-	case from.IsInteger() && to.IsInteger() && from.Kind < to.Kind, from.Kind == types.Float4 && to.Kind == types.Float8:
+	case from.IsInteger() && to.IsInteger() && from.Kind < to.Kind, from.Kind == types.Float4 &&
+		to.Kind == types.Float8:
 		cheap(f, true, function.Stateless(share))
 	case from.IsFloat() && to.IsFloat():
 		cheap(f, false, function.Try1(narrowFloat))

@@ -26,7 +26,9 @@ func toString(f *function.Scalar, truncate bool) {
 	f.New = function.PerTask(func(env *function.Env) function.Maker {
 		encode := textform.NewEncoder(from, env.Zone)
 		if from.Kind == types.Bool {
-			encode = func(dst []byte, v *vector.Vector, row int) []byte { return strconv.AppendBool(dst, v.Bools()[row]) }
+			encode = func(dst []byte, v *vector.Vector, row int) []byte {
+				return strconv.AppendBool(dst, v.Bools()[row])
+			}
 		}
 		return function.BuildRows(func(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
 			dst = encode(dst, args[0], row)

@@ -11,7 +11,9 @@ func betweenTimes(f *function.Scalar) {
 	from, to := f.Args[0], f.Result
 	switch {
 	case to.Kind == types.Interval:
-		cheap(f, true, function.Map1(func(clock int64) types.IntervalValue { return types.IntervalValue{Micros: clock} }))
+		cheap(f, true, function.Map1(func(clock int64) types.IntervalValue {
+			return types.IntervalValue{Micros: clock}
+		}))
 	case from.Kind == types.Interval:
 		cheap(f, true, function.Map1(func(s types.IntervalValue) int64 { return timeOfDay(s.Micros) }))
 	case from.Kind == types.Timestamp && to.Kind == types.Date:

@@ -11,22 +11,31 @@ import (
 
 func clocks() []function.Def {
 	return []function.Def{
-		{Name: "now", Traits: function.Stable, Aliases: []string{"current_timestamp", "transaction_timestamp"}, Doc: "Gives the instant at which the transaction began.",
-			Example: "now()", Forms: forms(reading("timestamptz", func(env *function.Env) int64 { return env.Now.UnixMicro() }))},
-		{Name: "current_date", Traits: function.Stable, Doc: "Gives the date on which the transaction began.", Example: "current_date", Forms: forms(reading("date", today))},
-		{Name: "localtimestamp", Traits: function.Stable, Doc: "Gives the local date and time at which the transaction began.",
+		{Name: "now", Traits: function.Stable, Aliases: []string{"current_timestamp", "transaction_timestamp"},
+			Doc:     "Gives the instant at which the transaction began.",
+			Example: "now()",
+			Forms:   forms(reading("timestamptz", func(env *function.Env) int64 { return env.Now.UnixMicro() }))},
+		{Name: "current_date", Traits: function.Stable, Doc: "Gives the date on which the transaction began.",
+			Example: "current_date", Forms: forms(reading("date", today))},
+		{Name: "localtimestamp", Traits: function.Stable,
+			Doc:     "Gives the local date and time at which the transaction began.",
 			Example: "localtimestamp", Forms: forms(reading("timestamp", localNow))},
-		{Name: "localtime", Traits: function.Stable, Doc: "Gives the local time at which the transaction began.", Example: "localtime",
+		{Name: "localtime", Traits: function.Stable, Doc: "Gives the local time at which the transaction began.",
+			Example: "localtime",
 			Forms: forms(reading("time", func(env *function.Env) int64 {
 				_, clock := types.SplitTimestamp(localNow(env))
 				return clock
 			}))},
-		{Name: "statement_timestamp", Traits: function.Stable, Doc: "Gives the instant at which the statement began.", Example: "statement_timestamp()",
-			Forms: forms(reading("timestamptz", func(env *function.Env) int64 { return env.Began.UnixMicro() }))},
-		{Name: "clock_timestamp", Doc: "Gives the present instant, which changes during a statement.", Example: "clock_timestamp()",
-			Forms: forms(reading("timestamptz", func(*function.Env) int64 { return time.Now().UnixMicro() }).Volatile())},
+		{Name: "statement_timestamp", Traits: function.Stable, Doc: "Gives the instant at which the statement began.",
+			Example: "statement_timestamp()",
+			Forms:   forms(reading("timestamptz", func(env *function.Env) int64 { return env.Began.UnixMicro() }))},
+		{Name: "clock_timestamp", Doc: "Gives the present instant, which changes during a statement.",
+			Example: "clock_timestamp()",
+			Forms: forms(reading("timestamptz",
+				func(*function.Env) int64 { return time.Now().UnixMicro() }).Volatile())},
 		{Name: "timezone", Doc: "Converts an instant to a zone's local time, or back; it is also written AT TIME ZONE.",
-			Example: "TIMESTAMPTZ '2024-07-01 12:00+00' AT TIME ZONE 'Europe/Oslo'", Gives: "2024-07-01 14:00:00", Forms: forms(
+			Example: "TIMESTAMPTZ '2024-07-01 12:00+00' AT TIME ZONE 'Europe/Oslo'",
+			Gives:   "2024-07-01 14:00:00", Forms: forms(
 				function.Of("text, timestamptz -> timestamp", atNamedZone(types.ToLocal)),
 				function.Of("text, timestamp -> timestamptz", atNamedZone(types.FromLocal)),
 				function.Of("interval, timestamptz -> timestamp", atOffset(1)),

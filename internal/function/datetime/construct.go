@@ -19,22 +19,29 @@ func constructors() []function.Def {
 	var intervalForms []function.Form
 	fields := strings.Split("int4 int4 int4 int4 int4 int4 float8", " ")
 	for n := range len(fields) + 1 {
-		intervalForms = append(intervalForms, function.Of(strings.Join(fields[:n], ", ")+"-> interval", function.TryRows(makeInterval)))
+		intervalForms = append(intervalForms,
+			function.Of(strings.Join(fields[:n], ", ")+"-> interval", function.TryRows(makeInterval)))
 	}
 	return []function.Def{
-		{Name: "make_date", Doc: "Makes a date of a year, a month and a day.", Example: "make_date(2024, 2, 29)", Gives: "2024-02-29",
+		{Name: "make_date", Doc: "Makes a date of a year, a month and a day.", Example: "make_date(2024, 2, 29)",
+			Gives: "2024-02-29",
 			Forms: forms(function.Of("int4, int4, int4 -> date", function.Try3(makeDate)))},
-		{Name: "make_time", Doc: "Makes a time of hours, minutes and seconds.", Example: "make_time(8, 15, 23.5)", Gives: "08:15:23.5",
+		{Name: "make_time", Doc: "Makes a time of hours, minutes and seconds.", Example: "make_time(8, 15, 23.5)",
+			Gives: "08:15:23.5",
 			Forms: forms(function.Of("int4, int4, float8 -> time", function.Try3(makeTime)))},
 		{Name: "make_timestamp", Doc: "Makes a timestamp of its fields, from year to seconds.",
 			Example: "make_timestamp(2024, 2, 29, 8, 15, 0)", Gives: "2024-02-29 08:15:00",
 			Forms: forms(function.Of(stampFields+" -> timestamp", makeStamp(nil)))},
 		{Name: "make_timestamptz", Doc: "Makes an instant of its fields, in the session's time zone or a given one.",
-			Example: "make_timestamptz(2024, 2, 29, 8, 15, 0, 'Asia/Tokyo')", Gives: "2024-02-28 23:15:00+00", Forms: forms(
-				function.Of(stampFields+" -> timestamptz", zoned(makeStamp)), function.Of(stampFields+", text -> timestamptz", zoned(makeStamp)))},
-		{Name: "make_interval", Doc: "Makes an interval of years, months, weeks, days, hours, mins and secs, each 0 by default.",
+			Example: "make_timestamptz(2024, 2, 29, 8, 15, 0, 'Asia/Tokyo')",
+			Gives:   "2024-02-28 23:15:00+00", Forms: forms(
+				function.Of(stampFields+" -> timestamptz", zoned(makeStamp)),
+				function.Of(stampFields+", text -> timestamptz", zoned(makeStamp)))},
+		{Name: "make_interval",
+			Doc:     "Makes an interval of years, months, weeks, days, hours, mins and secs, each 0 by default.",
 			Example: "make_interval(0, 1, 2)", Gives: "1 mon 14 days", Forms: intervalForms},
-		{Name: "to_timestamp", Doc: "Gives the instant a number of seconds after 1970 began.", Example: "to_timestamp(86400)", Gives: "1970-01-02 00:00:00+00",
+		{Name: "to_timestamp", Doc: "Gives the instant a number of seconds after 1970 began.",
+			Example: "to_timestamp(86400)", Gives: "1970-01-02 00:00:00+00",
 			Forms: forms(function.Of("float8 -> timestamptz", function.Try1(fromEpoch)))},
 	}
 }
@@ -42,7 +49,8 @@ func constructors() []function.Def {
 func makeDate(year, month, day int64) (int64, error) {
 	counted := int(year) + vector.Count(year < 0)
 	if year == 0 || !types.IsCivil(counted, int(month), int(day)) {
-		return 0, sqlerr.New(sqlerr.DatetimeFieldOverflow, "date field value out of range: %d-%02d-%02d", year, month, day)
+		return 0, sqlerr.New(sqlerr.DatetimeFieldOverflow,
+			"date field value out of range: %d-%02d-%02d", year, month, day)
 	}
 	days := types.DateOf(counted, int(month), int(day))
 	if !types.IsFiniteDate(days) {
@@ -58,7 +66,8 @@ func makeTime(hour, minute int64, seconds float64) (int64, error) {
 			return clock, nil
 		}
 	}
-	return 0, sqlerr.New(sqlerr.DatetimeFieldOverflow, "time field value out of range: %d:%02d:%02g", hour, minute, seconds)
+	return 0, sqlerr.New(sqlerr.DatetimeFieldOverflow, "time field value out of range: %d:%02d:%02g",
+		hour, minute, seconds)
 }
 
 func makeStamp(sessionZone *time.Location) function.Maker {
@@ -97,7 +106,8 @@ func isoZone(name string) (*time.Location, error) {
 func makeInterval(args []*vector.Vector, row int) (types.IntervalValue, error) {
 	var months, days int64
 	var micros types.Int128
-	for i, unit := range []types.Unit{types.Years, types.Months, types.Weeks, types.Days, types.Hours, types.Minutes, types.Seconds}[:len(args)] {
+	for i, unit := range []types.Unit{types.Years, types.Months, types.Weeks, types.Days, types.Hours, types.Minutes,
+		types.Seconds}[:len(args)] {
 		if unit == types.Seconds {
 			extra := math.RoundToEven(args[i].Floats()[row] * types.MicrosPerSecond)
 			if math.IsNaN(extra) || math.Abs(extra) >= 1<<63 {
@@ -107,7 +117,8 @@ func makeInterval(args []*vector.Vector, row int) (types.IntervalValue, error) {
 			break
 		}
 		n, size := args[i].Ints()[row], unit.Size()
-		months, days, micros = months+n*int64(size.Months), days+n*int64(size.Days), micros.Add(types.Product(n, size.Micros))
+		months, days, micros = months+n*int64(size.Months), days+n*int64(size.Days),
+			micros.Add(types.Product(n, size.Micros))
 	}
 	return spanOf(months, days, micros)
 }

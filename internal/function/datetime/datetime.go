@@ -21,7 +21,8 @@ var (
 func Family() function.Family {
 	return function.Family{
 		Title: "Dates and times",
-		Defs:  slices.Concat(operators(), extraction(), truncation(), intervals(), constructors(), clocks(), series(), formatting()),
+		Defs: slices.Concat(operators(), extraction(), truncation(), intervals(), constructors(), clocks(),
+			series(), formatting()),
 	}
 }
 

@@ -17,11 +17,14 @@ func extraction() []function.Def {
 		approximate = append(approximate, function.Typed("text, "+name+" -> float8", completeExtract))
 	}
 	return []function.Def{
-		{Name: "extract", Traits: function.FailsRarely | function.FewValues | function.TypedByValue, Doc: "Gives a field, such as year, quarter, week, dow, doy, hour or epoch.",
+		{Name: "extract", Traits: function.FailsRarely | function.FewValues | function.TypedByValue,
+			Doc:     "Gives a field, such as year, quarter, week, dow, doy, hour or epoch.",
 			Example: "extract(year FROM DATE '2024-02-29')", Gives: "2024", Forms: exact},
-		{Name: "date_part", Traits: function.FailsRarely | function.FewValues, Doc: "Gives a field, as extract does, but as a float.",
+		{Name: "date_part", Traits: function.FailsRarely | function.FewValues,
+			Doc:     "Gives a field, as extract does, but as a float.",
 			Example: "date_part('hour', TIMESTAMP '2024-01-01 13:00')", Gives: "13", Forms: approximate},
-		{Name: "isfinite", Doc: "Tells whether a value is neither infinity nor -infinity.", Example: "isfinite(DATE 'infinity')", Gives: "f",
+		{Name: "isfinite", Doc: "Tells whether a value is neither infinity nor -infinity.",
+			Example: "isfinite(DATE 'infinity')", Gives: "f",
 			Forms: append(stamps("S -> bool", anyZone(function.Map1(types.IsFiniteTimestamp))),
 				function.Of("date -> bool", function.Map1(types.IsFiniteDate)),
 				function.Of("interval -> bool", function.Map1(func(types.IntervalValue) bool { return true })))},
@@ -83,7 +86,8 @@ func (e *extractor) run(out *vector.Vector, args []*vector.Vector) error {
 		case infinity != 0 && f.grows && out.Type.IsFloat():
 			out.Floats()[row] = math.Inf(int(infinity))
 		case infinity != 0 && f.grows:
-			return sqlerr.Unsupported("Infinity as a numeric").WithHint("Use date_part, which gives a float, or test with isfinite.")
+			return sqlerr.Unsupported("Infinity as a numeric").
+				WithHint("Use date_part, which gives a float, or test with isfinite.")
 		case infinity != 0:
 			out.SetNull(row)
 		case out.Type.IsFloat():

@@ -39,7 +39,9 @@ var calendarFields = map[types.Unit]*field{
 	types.Years:     {ofDate: func(days int64) int64 { return skipZero(types.Year(days)) }, grows: true},
 	types.Decades:   {ofDate: func(days int64) int64 { return floorDiv(types.Year(days), 10) }, grows: true},
 	types.Centuries: {ofDate: century, grows: true},
-	types.Millennia: {ofDate: func(days int64) int64 { return skipZero(int(floorDiv(types.Year(days)+999, 1000))) }, grows: true},
+	types.Millennia: {
+		ofDate: func(days int64) int64 { return skipZero(int(floorDiv(types.Year(days)+999, 1000))) }, grows: true,
+	},
 }
 
 // namedFields are those of timestamps that are not units.
@@ -63,7 +65,9 @@ var namedFields = map[string]*field{
 
 // wholeDayFields replace those that have no fraction in a date.
 var wholeDayFields = map[string]*field{
-	"epoch":  {grows: true, ofDate: func(days int64) int64 { return days * (types.MicrosPerDay / types.MicrosPerSecond) }},
+	"epoch": {grows: true, ofDate: func(days int64) int64 {
+		return days * (types.MicrosPerDay / types.MicrosPerSecond)
+	}},
 	"julian": {grows: true, ofDate: func(days int64) int64 { return days + julianEpoch }},
 }
 

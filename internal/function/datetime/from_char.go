@@ -46,12 +46,14 @@ var numberPatterns = map[string]struct {
 }{
 	"YYYY": {yearSlot, 4}, "YYY": {yearSlot, 3}, "YY": {yearSlot, 2}, "Y": {yearSlot, 1},
 	"IYYY": {yearSlot, 4}, "IYY": {yearSlot, 3}, "IY": {yearSlot, 2}, "I": {yearSlot, 1},
-	"CC": {centurySlot, 2}, "MM": {monthSlot, 2}, "DD": {daySlot, 2}, "DDD": {dayOfYearSlot, 3}, "IDDD": {dayOfYearSlot, 3},
-	"D": {ignored, 1}, "ID": {weekdaySlot, 1}, "WW": {weekSlot, 2}, "IW": {weekSlot, 2}, "W": {weekOfMonthSlot, 1},
+	"CC": {centurySlot, 2}, "MM": {monthSlot, 2}, "DD": {daySlot, 2}, "DDD": {dayOfYearSlot, 3},
+	"IDDD": {dayOfYearSlot, 3},
+	"D":    {ignored, 1}, "ID": {weekdaySlot, 1}, "WW": {weekSlot, 2}, "IW": {weekSlot, 2}, "W": {weekOfMonthSlot, 1},
 	"Q": {ignored, 1}, "J": {julianSlot, 0}, "HH": {hourSlot, 2}, "HH12": {hourSlot, 2}, "HH24": {hourSlot, 2},
 	"MI": {minuteSlot, 2}, "SS": {secondSlot, 2}, "SSSS": {secondOfDaySlot, 4}, "SSSSS": {secondOfDaySlot, 5},
 	"MS": {milliSlot, 3}, "US": {microSlot, 6}, "FF1": {microSlot, 1}, "FF2": {microSlot, 2}, "FF3": {microSlot, 3},
-	"FF4": {microSlot, 4}, "FF5": {microSlot, 5}, "FF6": {microSlot, 6}, "TZH": {zoneHourSlot, 2}, "TZM": {zoneMinuteSlot, 2},
+	"FF4": {microSlot, 4}, "FF5": {microSlot, 5}, "FF6": {microSlot, 6}, "TZH": {zoneHourSlot, 2},
+	"TZM": {zoneMinuteSlot, 2},
 }
 
 // scan is the state of to_date or to_timestamp in one text.
@@ -315,7 +317,8 @@ func (s *scan) date() (int64, error) {
 func (s *scan) clock() (int64, error) {
 	v := &s.values
 	ofDay := v[secondOfDaySlot]
-	hour, minute, second := cmp.Or(v[hourSlot], ofDay/3600), cmp.Or(v[minuteSlot], ofDay/60%60), cmp.Or(v[secondSlot], ofDay%60)
+	hour, minute, second := cmp.Or(v[hourSlot], ofDay/3600), cmp.Or(v[minuteSlot], ofDay/60%60),
+		cmp.Or(v[secondSlot], ofDay%60)
 	if s.twelveHour {
 		if hour < 1 || hour > 12 {
 			return 0, invalidFormat("hour \"%d\" is invalid for the 12-hour clock", hour).
@@ -343,7 +346,8 @@ func (s *scan) instant(zone *time.Location) (int64, error) {
 	if s.hasZone {
 		hours, minutes := s.values[zoneHourSlot], s.values[zoneMinuteSlot]
 		if uint(hours) > 15 || uint(minutes) > 59 {
-			return 0, sqlerr.New(sqlerr.InvalidTimeZoneDisplacement, "time zone displacement out of range: \"%s\"", s.text)
+			return 0, sqlerr.New(sqlerr.InvalidTimeZoneDisplacement,
+				"time zone displacement out of range: \"%s\"", s.text)
 		}
 		offset := int64(hours*60+minutes) * types.MicrosPerMinute
 		if s.west {

@@ -19,12 +19,15 @@ func intervals() []function.Def {
 		{Name: "justify_days", Doc: "Turns each 30 days into a month.",
 			Example: "justify_days(INTERVAL '35 days')", Gives: "1 mon 5 days", Forms: justify(justifyDays)},
 		{Name: "justify_interval", Doc: "Turns hours into days and days into months, and gives all parts one sign.",
-			Example: "justify_interval(INTERVAL '1 month -1 hour')", Gives: "29 days 23:00:00", Forms: justify(justifyInterval)},
-		{Name: "age", Traits: function.Stable, Doc: "Subtracts timestamps in years, months and days; given one, subtracts it from today.",
+			Example: "justify_interval(INTERVAL '1 month -1 hour')", Gives: "29 days 23:00:00",
+			Forms: justify(justifyInterval)},
+		{Name: "age", Traits: function.Stable,
+			Doc:     "Subtracts timestamps in years, months and days; given one, subtracts it from today.",
 			Example: "age(TIMESTAMP '2024-04-10', TIMESTAMP '2020-06-13')", Gives: "3 years 9 mons 27 days",
 			Forms: append(stamps("S, S -> interval", func(zone *time.Location) function.Maker {
 				return function.Try2(func(a, b int64) (types.IntervalValue, error) { return age(a, b, zone) })
-			}), function.Of("timestamp -> interval", ageToday(false)), function.Of("timestamptz -> interval", ageToday(true)))},
+			}), function.Of("timestamp -> interval", ageToday(false)),
+				function.Of("timestamptz -> interval", ageToday(true)))},
 	}
 }
 

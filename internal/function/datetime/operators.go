@@ -12,7 +12,9 @@ import (
 
 func operators() []function.Def {
 	return []function.Def{
-		{Name: "+", Traits: function.FailsRarely, Doc: "Adds days to a date, a time to a date, or an interval to anything. A shorter month gives its last day.",
+		{Name: "+", Traits: function.FailsRarely,
+			Doc: "Adds days to a date, a time to a date, or an interval to anything. A shorter month gives its " +
+				"last day.",
 			Example: "DATE '2024-01-31' + INTERVAL '1 month'", Gives: "2024-02-29 00:00:00", Forms: slices.Concat(
 				moves(1),
 				forms(
@@ -21,24 +23,33 @@ func operators() []function.Def {
 					function.Of("interval, time -> time", swapped(moveTime(1))).Infallible(),
 					function.Of("date, time -> timestamp", function.Try2(dateAtTime)),
 					function.Of("time, date -> timestamp", swapped(function.Try2(dateAtTime)))),
-				stamps("interval, S -> S", func(zone *time.Location) function.Maker { return swapped(moveStamp(1, zone)) }))},
-		{Name: "-", Traits: function.FailsRarely, Doc: "Subtracts days or an interval, gives the distance between two moments, or negates an interval.",
+				stamps("interval, S -> S",
+					func(zone *time.Location) function.Maker { return swapped(moveStamp(1, zone)) }))},
+		{Name: "-", Traits: function.FailsRarely,
+			Doc:     "Subtracts days or an interval, gives the distance between two moments, or negates an interval.",
 			Example: "DATE '2024-03-01' - DATE '2024-02-01'", Gives: "29", Forms: slices.Concat(
 				moves(-1),
 				forms(
 					function.Of("date, date -> int4", function.Stateless(subtractDates)).With(function.NullsIgnored),
-					function.Of("time, time -> interval", function.Map2(func(a, b int64) types.IntervalValue { return types.IntervalValue{Micros: a - b} })).Infallible(),
-					function.Of("interval -> interval", function.Try1(func(s types.IntervalValue) (types.IntervalValue, error) {
-						return addSpans(types.IntervalValue{}, s, -1)
-					}))),
+					function.Of("time, time -> interval", function.Map2(func(a,
+						b int64) types.IntervalValue {
+						return types.IntervalValue{Micros: a - b}
+					})).Infallible(),
+					function.Of("interval -> interval",
+						function.Try1(func(s types.IntervalValue) (types.IntervalValue, error) {
+							return addSpans(types.IntervalValue{}, s, -1)
+						}))),
 				stamps("S, S -> interval", anyZone(function.Try2(subtractStamps))))},
-		{Name: "*", Traits: function.FailsRarely, Doc: "Multiplies an interval.", Example: "INTERVAL '1 hour' * 2.5", Gives: "02:30:00", Forms: forms(
-			function.Of("interval, float8 -> interval", function.Try2(multiplySpan)),
-			function.Of("float8, interval -> interval", swapped(function.Try2(multiplySpan))))},
-		{Name: "/", Traits: function.FailsByLaterArgs, Doc: "Divides an interval.", Example: "INTERVAL '1 day' / 4", Gives: "06:00:00",
+		{Name: "*", Traits: function.FailsRarely, Doc: "Multiplies an interval.", Example: "INTERVAL '1 hour' * 2.5",
+			Gives: "02:30:00", Forms: forms(
+				function.Of("interval, float8 -> interval", function.Try2(multiplySpan)),
+				function.Of("float8, interval -> interval", swapped(function.Try2(multiplySpan))))},
+		{Name: "/", Traits: function.FailsByLaterArgs, Doc: "Divides an interval.", Example: "INTERVAL '1 day' / 4",
+			Gives: "06:00:00",
 			Forms: forms(function.Of("interval, float8 -> interval", function.Try2(DivideSpan)))},
 		{Name: "overlaps", Doc: "Tells whether two periods, each a start and an end or a length, share a moment.",
-			Example: "(TIME '09:00', TIME '12:00') OVERLAPS (TIME '11:00', INTERVAL '2 hours')", Gives: "t", Forms: overlapForms()},
+			Example: "(TIME '09:00', TIME '12:00') OVERLAPS (TIME '11:00', INTERVAL '2 hours')", Gives: "t",
+			Forms: overlapForms()},
 	}
 }
 
@@ -48,7 +59,8 @@ func moves(sign int64) []function.Form {
 		function.Of("date, int4 -> date", moveDate(sign)).With(function.NullsIgnored),
 		function.Of("date, interval -> timestamp", moveMidnight(sign)),
 		function.Of("time, interval -> time", moveTime(sign)).Infallible(),
-		function.Of("interval, interval -> interval", function.Try2(func(a, b types.IntervalValue) (types.IntervalValue, error) { return addSpans(a, b, sign) })))
+		function.Of("interval, interval -> interval",
+			function.Try2(func(a, b types.IntervalValue) (types.IntervalValue, error) { return addSpans(a, b, sign) })))
 }
 
 func swapped(maker function.Maker) function.Maker {
@@ -100,11 +112,15 @@ func moveFromMidnight(days int64, s types.IntervalValue, sign int64) (int64, err
 }
 
 func moveMidnight(sign int64) function.Maker {
-	return function.Try2(func(days int64, s types.IntervalValue) (int64, error) { return moveFromMidnight(days, s, sign) })
+	return function.Try2(func(days int64, s types.IntervalValue) (int64, error) {
+		return moveFromMidnight(days, s, sign)
+	})
 }
 
 func moveStamp(sign int64, zone *time.Location) function.Maker {
-	return function.Try2(func(instant int64, s types.IntervalValue) (int64, error) { return move(instant, s, sign, zone) })
+	return function.Try2(func(instant int64, s types.IntervalValue) (int64, error) {
+		return move(instant, s, sign, zone)
+	})
 }
 
 func moveTime(sign int64) function.Maker {
@@ -128,7 +144,8 @@ func move(instant int64, s types.IntervalValue, sign int64, zone *time.Location)
 		if year, month = year+int(years), int(months)+1; year < -maxYear || year > maxYear {
 			return 0, errTimestampRange
 		}
-		if instant, err = instantAt(types.DateOf(year, month, min(day, types.DaysInMonth(year, month))), clock, zone); err != nil {
+		instant, err = instantAt(types.DateOf(year, month, min(day, types.DaysInMonth(year, month))), clock, zone)
+		if err != nil {
 			return 0, err
 		}
 	}

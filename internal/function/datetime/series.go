@@ -20,7 +20,8 @@ func series() []function.Def {
 		}
 	}
 	return []function.Def{{
-		Name: "generate_series", Doc: "Gives the timestamps from a start to a stop, adding a step to each to get the next.",
+		Name:    "generate_series",
+		Doc:     "Gives the timestamps from a start to a stop, adding a step to each to get the next.",
 		Example: "generate_series(TIMESTAMP '2024-01-31', TIMESTAMP '2024-03-01', INTERVAL '1 month')",
 		Gives:   "2024-01-31 00:00:00, 2024-02-29 00:00:00",
 		Forms: forms(

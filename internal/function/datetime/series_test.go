@@ -48,7 +48,8 @@ func TestSeriesSkipToTheirLastRow(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		cursor, out := resolved.Generator.New(&function.Env{Locale: types.Locale{Zone: zone}}), vector.New(resolved.Generator.Results[0])
+		cursor, out := resolved.Generator.New(&function.Env{Locale: types.Locale{Zone: zone}}),
+			vector.New(resolved.Generator.Results[0])
 		rows, err := cursor.Start(args, 0)
 		last := ""
 		if rows > 0 {

@@ -16,14 +16,18 @@ import (
 func formatting() []function.Def {
 	return []function.Def{
 		{Name: "to_char", Doc: "Formats a timestamp or an interval by one of PostgreSQL's templates.",
-			Example: "to_char(TIMESTAMP '2024-02-29 13:05', 'Dy DD Mon YYYY HH24:MI')", Gives: "Thu 29 Feb 2024 13:05", Forms: forms(
-				function.Of("timestamp, text -> text", toChar(func(x int64) (shown, bool) { return showStamp(x, nil) })),
+			Example: "to_char(TIMESTAMP '2024-02-29 13:05', 'Dy DD Mon YYYY HH24:MI')",
+			Gives:   "Thu 29 Feb 2024 13:05", Forms: forms(
+				function.Of("timestamp, text -> text", toChar(func(x int64) (shown, bool) {
+					return showStamp(x, nil)
+				})),
 				function.Of("timestamptz, text -> text", function.PerTask(func(env *function.Env) function.Maker {
 					zone := cmp.Or(env.Zone, time.UTC)
 					return toChar(func(x int64) (shown, bool) { return showStamp(x, zone) })
 				})),
 				function.Of("interval, text -> text", toChar(showSpan)))},
-		{Name: "to_date", Doc: "Reads a date by a template.", Example: "to_date('29.02.2024', 'DD.MM.YYYY')", Gives: "2024-02-29",
+		{Name: "to_date", Doc: "Reads a date by a template.", Example: "to_date('29.02.2024', 'DD.MM.YYYY')",
+			Gives: "2024-02-29",
 			Forms: forms(function.Of("text, text -> date", fromChar((*scan).date)))},
 		{Name: "to_timestamp", Doc: "Reads an instant by a template.",
 			Example: "to_timestamp('5 Dec 2024 3:07 PM', 'DD Mon YYYY HH:MI AM')", Gives: "2024-12-05 15:07:00+00",
@@ -54,7 +58,9 @@ func showStamp(instant int64, zone *time.Location) (_ shown, finite bool) {
 }
 
 func showSpan(s types.IntervalValue) (_ shown, finite bool) {
-	return shown{isSpan: true, year: int64(s.Months / 12), month: int64(s.Months % 12), day: int64(s.Days), clock: s.Micros}, true
+	return shown{
+		isSpan: true, year: int64(s.Months / 12), month: int64(s.Months % 12), day: int64(s.Days), clock: s.Micros,
+	}, true
 }
 
 func toChar[T function.Datum](show func(T) (shown, bool)) function.Maker {
@@ -69,7 +75,8 @@ func toChar[T function.Datum](show func(T) (shown, bool)) function.Maker {
 			for i := range pieces {
 				p := &pieces[i]
 				if v.isSpan && slices.Contains(calendarPatterns, p.pattern) {
-					return nil, sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid format specification for an interval value").
+					return nil, sqlerr.New(sqlerr.InvalidDatetimeFormat,
+						"invalid format specification for an interval value").
 						WithHint("Intervals are not tied to specific calendar dates.")
 				}
 				dst = v.append(dst, p)

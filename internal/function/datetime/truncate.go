@@ -12,18 +12,22 @@ import (
 
 func truncation() []function.Def {
 	return []function.Def{
-		{Name: "date_trunc", Traits: function.FailsRarely, Doc: "Rounds down to the start of a unit, such as hour, week or month, optionally in a time zone.",
+		{Name: "date_trunc", Traits: function.FailsRarely,
+			Doc:     "Rounds down to the start of a unit, such as hour, week or month, optionally in a time zone.",
 			Example: "date_trunc('month', TIMESTAMP '2024-02-29 13:00')", Gives: "2024-02-01 00:00:00", Forms: forms(
 				function.Of("text, timestamp -> timestamp", truncateIn(types.Timestamp, nil)),
-				function.Of("text, timestamptz -> timestamptz", zoned(func(zone *time.Location) function.Maker { return truncateIn(types.TimestampTZ, zone) })),
+				function.Of("text, timestamptz -> timestamptz", zoned(func(zone *time.Location) function.Maker {
+					return truncateIn(types.TimestampTZ, zone)
+				})),
 				function.Of("text, timestamptz, text -> timestamptz", function.PerTask(truncateInNamedZone)),
 				function.Of("text, interval -> interval", byName(unitFor(types.Interval),
 					func(unit types.Unit, s types.IntervalValue) (types.IntervalValue, error) {
 						return s.Truncate(unit), nil
 					})))},
 		{Name: "date_bin", Doc: "Rounds down to a whole number of strides from an origin.",
-			Example: "date_bin('15 minutes', TIMESTAMP '2024-02-11 15:44', TIMESTAMP '2001-01-01')", Gives: "2024-02-11 15:30:00",
-			Forms: stamps("interval, S, S -> S", anyZone(function.Try3(bin)))},
+			Example: "date_bin('15 minutes', TIMESTAMP '2024-02-11 15:44', TIMESTAMP '2001-01-01')",
+			Gives:   "2024-02-11 15:30:00",
+			Forms:   stamps("interval, S, S -> S", anyZone(function.Try3(bin)))},
 	}
 }
 
@@ -42,7 +46,9 @@ func unitFor(kind types.Kind) func(name string) (types.Unit, error) {
 }
 
 func truncateIn(kind types.Kind, zone *time.Location) function.Maker {
-	byRow := byName(unitFor(kind), func(unit types.Unit, instant int64) (int64, error) { return truncate(instant, unit, zone) })
+	byRow := byName(unitFor(kind), func(unit types.Unit, instant int64) (int64, error) {
+		return truncate(instant, unit, zone)
+	})
 	if zone != nil && zone != time.UTC {
 		return byRow
 	}
@@ -143,7 +149,8 @@ func bin(stride types.IntervalValue, instant, origin int64) (int64, error) {
 	case !types.IsFiniteTimestamp(origin):
 		return 0, sqlerr.New(sqlerr.DatetimeFieldOverflow, "origin out of range")
 	case stride.Months != 0:
-		return 0, sqlerr.New(sqlerr.FeatureNotSupported, "timestamps cannot be binned into intervals containing months or years")
+		return 0, sqlerr.New(sqlerr.FeatureNotSupported,
+			"timestamps cannot be binned into intervals containing months or years")
 	case !length.IsNarrow() || !distance.IsNarrow():
 		return 0, errIntervalRange
 	case length.Sign() <= 0:

@@ -14,7 +14,8 @@ func TestTruncatingBatchesAgreesWithRows(t *testing.T) {
 	for i := range instants {
 		instant += (r.Int64N(200) - 100) << r.IntN(40)
 		if instants[i] = instant; r.IntN(20) == 0 {
-			instants[i] = []int64{types.InfiniteTimestamp, -types.InfiniteTimestamp, types.MaxTimestamp, 0, -1}[r.IntN(5)]
+			instants[i] = []int64{types.InfiniteTimestamp, -types.InfiniteTimestamp,
+				types.MaxTimestamp, 0, -1}[r.IntN(5)]
 		}
 	}
 	for unit := types.Microseconds; unit <= types.Millennia; unit++ {

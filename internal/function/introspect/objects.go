@@ -17,12 +17,14 @@ const TempNamespace = 16383
 
 // Objects returns the functions that go with the tables of pg_catalog and information_schema.
 func Objects() function.Family {
-	return function.Family{Title: "System catalog", Traits: function.AboutServer, Defs: slices.Concat(naming(), definitions(), typeFacts(), sizes(), privileges(), absences())}
+	return function.Family{Title: "System catalog", Traits: function.AboutServer,
+		Defs: slices.Concat(naming(), definitions(), typeFacts(), sizes(), privileges(), absences())}
 }
 
 func naming() []function.Def {
 	visible := func(kind types.Kind) forms {
-		return forms{describing(kind, func(o function.Object) (bool, error) { return o.Visible, nil }, "oid -> bool")[0].Infallible()}
+		return forms{describing(kind, func(o function.Object) (bool, error) { return o.Visible, nil },
+			"oid -> bool")[0].Infallible()}
 	}
 	return []function.Def{
 		finding(types.RegClass, "relation", "pg_class", "pg_class"),
@@ -32,22 +34,31 @@ func naming() []function.Def {
 		finding(types.RegProcedure, "function with its argument types", "abs(int4)", "abs(integer)"),
 		finding(types.RegRole, "role", "nobody", "NULL"),
 		{Name: "pg_table_is_visible", Doc: "Tests whether a relation's name alone finds it.",
-			Example: "pg_table_is_visible('information_schema.tables'::regclass)", Gives: "f", Forms: visible(types.RegClass)},
-		{Name: "pg_type_is_visible", Doc: "Tests the same of a type.", Example: "pg_type_is_visible(23)", Gives: "t", Forms: visible(types.RegType)},
-		{Name: "pg_function_is_visible", Doc: "Tests the same of a function.", Example: "pg_function_is_visible('version'::regproc)", Gives: "t",
+			Example: "pg_table_is_visible('information_schema.tables'::regclass)", Gives: "f",
+			Forms: visible(types.RegClass)},
+		{Name: "pg_type_is_visible", Doc: "Tests the same of a type.", Example: "pg_type_is_visible(23)", Gives: "t",
+			Forms: visible(types.RegType)},
+		{Name: "pg_function_is_visible", Doc: "Tests the same of a function.",
+			Example: "pg_function_is_visible('version'::regproc)", Gives: "t",
 			Forms: visible(types.RegProc)},
-		{Name: "pg_collation_is_visible", Aliases: []string{"pg_operator_is_visible", "pg_opclass_is_visible", "pg_opfamily_is_visible",
-			"pg_conversion_is_visible", "pg_statistics_obj_is_visible", "pg_ts_config_is_visible", "pg_ts_dict_is_visible"},
-			Doc: "Gives true: only `pg_catalog` holds such objects.", Example: "pg_collation_is_visible(100)", Gives: "t", Forms: always(true, "oid -> bool")},
+		{Name: "pg_collation_is_visible",
+			Aliases: []string{"pg_operator_is_visible", "pg_opclass_is_visible", "pg_opfamily_is_visible",
+				"pg_conversion_is_visible", "pg_statistics_obj_is_visible", "pg_ts_config_is_visible",
+				"pg_ts_dict_is_visible"},
+			Doc: "Gives true: only `pg_catalog` holds such objects.", Example: "pg_collation_is_visible(100)",
+			Gives: "t", Forms: always(true, "oid -> bool")},
 		{Name: "pg_my_temp_schema", Doc: "Gives the OID of the session's temporary schema, or 0 while that is empty.",
 			Example: "pg_my_temp_schema()", Gives: "0", Forms: asking(myTempSchema, "-> oid")},
 		{Name: "pg_is_other_temp_schema", Doc: "Gives false: a session sees no temporary schema but its own.",
 			Example: "pg_is_other_temp_schema(11)", Gives: "f", Forms: always(false, "oid -> bool")},
-		{Name: "pg_get_userbyid", Doc: "Names a role. The session's user owns everything.", Example: "pg_get_userbyid(10)", Gives: "stagecut",
+		{Name: "pg_get_userbyid", Doc: "Names a role. The session's user owns everything.",
+			Example: "pg_get_userbyid(10)", Gives: "stagecut",
 			Forms: asking(userByID, "oid -> name")},
-		{Name: "parse_ident", Doc: "Splits a qualified name into its parts.", Example: `parse_ident('Sales."Q1"')`, Gives: "{sales,Q1}",
+		{Name: "parse_ident", Doc: "Splits a qualified name into its parts.", Example: `parse_ident('Sales."Q1"')`,
+			Gives: "{sales,Q1}",
 			Forms: function.Each(function.Try1(parseIdent), "text -> text[]")},
-		{Name: "pg_get_keywords", Doc: "Lists the words that need quotes to be a name.", Example: "min(word) FROM pg_get_keywords()", Gives: "all",
+		{Name: "pg_get_keywords", Doc: "Lists the words that need quotes to be a name.",
+			Example: "min(word) FROM pg_get_keywords()", Gives: "all",
 			Forms: forms{function.Listing("-> word text", 0, func() function.Lister { return listKeywords })}},
 	}
 }
@@ -130,18 +141,28 @@ func listKeywords(out, _ []*vector.Vector, _ int) error {
 
 func definitions() []function.Def {
 	return []function.Def{
-		{Name: "pg_get_viewdef", Doc: "Gives a view's query as it was written.", Example: "pg_get_viewdef('pg_views') LIKE ' SELECT %'", Gives: "t",
-			Forms: describing(types.RegClass, func(o function.Object) (string, error) { return nullIfEmpty(o.Definition) },
+		{Name: "pg_get_viewdef", Doc: "Gives a view's query as it was written.",
+			Example: "pg_get_viewdef('pg_views') LIKE ' SELECT %'", Gives: "t",
+			Forms: describing(types.RegClass, func(o function.Object) (string, error) {
+				return nullIfEmpty(o.Definition)
+			},
 				"oid -> text", "oid, bool -> text", "oid, int4 -> text", "text -> text", "text, bool -> text")},
-		{Name: "pg_get_expr", Doc: "Gives the text of a default in `pg_attrdef`.", Example: "pg_get_expr('1 + 1', 0)", Gives: "1 + 1",
-			Forms: asking(func(c *call) (string, error) { return c.text(0), nil }, "text, oid -> text", "text, oid, bool -> text")},
-		{Name: "pg_get_function_arguments", Aliases: []string{"pg_get_function_identity_arguments"}, Doc: "Lists a function's argument types.",
+		{Name: "pg_get_expr", Doc: "Gives the text of a default in `pg_attrdef`.",
+			Example: "pg_get_expr('1 + 1', 0)", Gives: "1 + 1",
+			Forms: asking(func(c *call) (string, error) { return c.text(0), nil }, "text, oid -> text",
+				"text, oid, bool -> text")},
+		{Name: "pg_get_function_arguments", Aliases: []string{"pg_get_function_identity_arguments"},
+			Doc:     "Lists a function's argument types.",
 			Example: "pg_get_function_arguments('repeat'::regproc)", Gives: "text, integer",
-			Forms: describing(types.RegProc, func(o function.Object) (string, error) { return o.Arguments, nil }, "oid -> text")},
-		{Name: "pg_get_function_result", Doc: "Names a function's result type.", Example: "pg_get_function_result('repeat'::regproc)", Gives: "text",
-			Forms: describing(types.RegProc, func(o function.Object) (string, error) { return o.Result, nil }, "oid -> text")},
+			Forms: describing(types.RegProc,
+				func(o function.Object) (string, error) { return o.Arguments, nil }, "oid -> text")},
+		{Name: "pg_get_function_result", Doc: "Names a function's result type.",
+			Example: "pg_get_function_result('repeat'::regproc)", Gives: "text",
+			Forms: describing(types.RegProc,
+				func(o function.Object) (string, error) { return o.Result, nil }, "oid -> text")},
 		{Name: "obj_description", Doc: "Describes a function or a built-in schema; NULL for anything else.",
-			Example: "obj_description(2200, 'pg_namespace')", Gives: "standard public schema", Forms: asking(description, "oid -> text", "oid, name -> text")},
+			Example: "obj_description(2200, 'pg_namespace')", Gives: "standard public schema",
+			Forms: asking(description, "oid -> text", "oid, name -> text")},
 	}
 }
 
@@ -161,21 +182,31 @@ func description(c *call) (string, error) {
 func absences() []function.Def {
 	none := func() function.Lister { return func(_, _ []*vector.Vector, _ int) error { return nil } }
 	return []function.Def{
-		{Name: "col_description", Doc: "Gives NULL: there are no comments.", Example: "col_description(1259, 1)", Gives: "NULL",
+		{Name: "col_description", Doc: "Gives NULL: there are no comments.",
+			Example: "col_description(1259, 1)", Gives: "NULL",
 			Forms: absent("oid, int4 -> text")},
-		{Name: "shobj_description", Doc: "Gives NULL, likewise.", Example: "shobj_description(10, 'pg_authid')", Gives: "NULL", Forms: absent("oid, name -> text")},
-		{Name: "pg_get_indexdef", Doc: "Gives NULL: there are no indexes.", Example: "pg_get_indexdef(1)", Gives: "NULL",
+		{Name: "shobj_description", Doc: "Gives NULL, likewise.", Example: "shobj_description(10, 'pg_authid')",
+			Gives: "NULL", Forms: absent("oid, name -> text")},
+		{Name: "pg_get_indexdef", Doc: "Gives NULL: there are no indexes.",
+			Example: "pg_get_indexdef(1)", Gives: "NULL",
 			Forms: absent("oid -> text", "oid, int4, bool -> text")},
 		{Name: "pg_get_constraintdef", Aliases: []string{"pg_get_triggerdef", "pg_get_ruledef", "pg_get_partkeydef",
-			"pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns", "pg_get_function_sqlbody", "pg_get_functiondef"},
-			Doc: "Gives NULL: nothing of these kinds is defined in SQL.", Example: "pg_get_constraintdef(1)", Gives: "NULL", Forms: absent("oid -> text", "oid, bool -> text")},
-		{Name: "pg_get_serial_sequence", Doc: "Gives NULL: there are no sequences.", Example: "pg_get_serial_sequence('pg_class', 'oid')", Gives: "NULL",
+			"pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns", "pg_get_function_sqlbody",
+			"pg_get_functiondef"},
+			Doc: "Gives NULL: nothing of these kinds is defined in SQL.", Example: "pg_get_constraintdef(1)",
+			Gives: "NULL", Forms: absent("oid -> text", "oid, bool -> text")},
+		{Name: "pg_get_serial_sequence", Doc: "Gives NULL: there are no sequences.",
+			Example: "pg_get_serial_sequence('pg_class', 'oid')", Gives: "NULL",
 			Forms: absent("text, text -> text")},
 		{Name: "pg_partition_ancestors", Doc: "Gives no rows: no table is a partition of another.",
-			Example: "count(*) FROM pg_partition_ancestors('pg_class')", Gives: "0", Forms: forms{function.Listing("regclass -> relid regclass", 1, none)}},
-		{Name: "pg_available_extensions", Doc: "Gives no rows: there are no extensions.", Example: "count(*) FROM pg_available_extensions()", Gives: "0",
+			Example: "count(*) FROM pg_partition_ancestors('pg_class')", Gives: "0", Forms: forms{
+				function.Listing("regclass -> relid regclass", 1, none),
+			}},
+		{Name: "pg_available_extensions", Doc: "Gives no rows: there are no extensions.",
+			Example: "count(*) FROM pg_available_extensions()", Gives: "0",
 			Forms: forms{function.Listing("-> name name, default_version text, comment text", 0, none)}},
-		{Name: "pg_relation_is_publishable", Doc: "Gives false: there is no replication.", Example: "pg_relation_is_publishable('pg_class')", Gives: "f",
+		{Name: "pg_relation_is_publishable", Doc: "Gives false: there is no replication.",
+			Example: "pg_relation_is_publishable('pg_class')", Gives: "f",
 			Forms: always(false, "regclass -> bool")},
 		{Name: "pg_tablespace_location", Doc: "Gives an empty string, as for PostgreSQL's default tablespace.",
 			Example: "length(pg_tablespace_location(1663))", Gives: "0", Forms: always("", "oid -> text")},

@@ -18,24 +18,34 @@ type rights struct {
 }
 
 var (
-	tableRights  = rights{[]string{"select"}, []string{"insert", "update", "delete", "truncate", "references", "trigger"}}
+	tableRights = rights{
+		[]string{"select"}, []string{"insert", "update", "delete", "truncate", "references", "trigger"},
+	}
 	schemaRights = rights{[]string{"usage"}, []string{"create"}}
-	otherRights  = rights{granted: []string{"connect", "create", "temp", "temporary", "execute", "usage", "member", "select", "update"}}
+	otherRights  = rights{
+		granted: []string{"connect", "create", "temp", "temporary", "execute", "usage", "member", "select", "update"},
+	}
 )
 
 func privileges() []function.Def {
 	return []function.Def{
 		{Name: "has_table_privilege", Aliases: []string{"has_any_column_privilege"},
 			Doc:     "Tests whether a relation can be read, or changed. Only created tables can be changed.",
-			Example: "has_table_privilege('pg_class', 'INSERT')", Gives: "f", Forms: asking(tablePrivilege, withAnyUser("text", "oid")...)},
-		{Name: "has_column_privilege", Doc: "Tests the same of a column.", Example: "has_column_privilege('pg_class', 'oid', 'SELECT')", Gives: "t",
+			Example: "has_table_privilege('pg_class', 'INSERT')", Gives: "f",
+			Forms: asking(tablePrivilege, withAnyUser("text", "oid")...)},
+		{Name: "has_column_privilege", Doc: "Tests the same of a column.",
+			Example: "has_column_privilege('pg_class', 'oid', 'SELECT')", Gives: "t",
 			Forms: asking(columnPrivilege, withAnyUser("text, text", "text, int4", "oid, text", "oid, int4")...)},
 		{Name: "has_schema_privilege", Doc: "Tests whether a schema can be used, or created in.",
-			Example: "has_schema_privilege('public', 'CREATE')", Gives: "t", Forms: asking(schemaPrivilege, withAnyUser("text", "oid")...)},
-		{Name: "has_database_privilege", Aliases: []string{"has_function_privilege", "has_type_privilege", "has_language_privilege",
-			"has_sequence_privilege", "has_tablespace_privilege", "has_server_privilege", "pg_has_role"},
-			Doc: "Gives true: every user has every such privilege.", Example: "has_database_privilege('stagecut', 'CONNECT')", Gives: "t",
-			Forms: asking(func(c *call) (bool, error) { return otherRights.allow(c, function.Object{}) }, withAnyUser("text", "oid")...)},
+			Example: "has_schema_privilege('public', 'CREATE')", Gives: "t",
+			Forms: asking(schemaPrivilege, withAnyUser("text", "oid")...)},
+		{Name: "has_database_privilege",
+			Aliases: []string{"has_function_privilege", "has_type_privilege", "has_language_privilege",
+				"has_sequence_privilege", "has_tablespace_privilege", "has_server_privilege", "pg_has_role"},
+			Doc:     "Gives true: every user has every such privilege.",
+			Example: "has_database_privilege('stagecut', 'CONNECT')", Gives: "t",
+			Forms: asking(func(c *call) (bool, error) { return otherRights.allow(c, function.Object{}) },
+				withAnyUser("text", "oid")...)},
 	}
 }
 
@@ -57,7 +67,8 @@ func (r rights) allow(c *call, object function.Object) (allowed bool, err error)
 		case slices.Contains(r.writing, privilege):
 			allowed = allowed || object.Writable
 		default:
-			return false, sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized privilege type: \"%s\"", strings.TrimSpace(written))
+			return false, sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized privilege type: \"%s\"",
+				strings.TrimSpace(written))
 		}
 	}
 	return allowed, nil
@@ -78,7 +89,8 @@ func columnPrivilege(c *call) (bool, error) {
 	case err != nil:
 		return false, err
 	case byName && !slices.Contains(table.Columns(), c.text(column)):
-		return false, sqlerr.New(sqlerr.UndefinedColumn, "column \"%s\" of relation \"%s\" does not exist", c.text(column), table.Name)
+		return false, sqlerr.New(sqlerr.UndefinedColumn, "column \"%s\" of relation \"%s\" does not exist",
+			c.text(column), table.Name)
 	case !byName && (c.integer(column) < 1 || c.integer(column) > int64(len(table.Columns()))):
 		return false, function.ErrNull
 	}

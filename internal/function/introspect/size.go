@@ -10,15 +10,20 @@ import (
 func sizes() []function.Def {
 	return []function.Def{
 		{Name: "pg_table_size", Aliases: []string{"pg_relation_size", "pg_total_relation_size"},
-			Doc: "Gives the bytes of a table's files, or of its rows in memory.", Example: "pg_table_size('pg_views')", Gives: "0",
-			Forms: describing(types.RegClass, func(o function.Object) (int64, error) { return o.Size(), nil }, "regclass -> int8")},
-		{Name: "pg_indexes_size", Aliases: []string{"pg_stat_get_numscans"}, Doc: "Gives 0: there are no indexes.", Example: "pg_indexes_size('pg_class')", Gives: "0",
+			Doc:     "Gives the bytes of a table's files, or of its rows in memory.",
+			Example: "pg_table_size('pg_views')", Gives: "0",
+			Forms: describing(types.RegClass, func(o function.Object) (int64, error) { return o.Size(), nil },
+				"regclass -> int8")},
+		{Name: "pg_indexes_size", Aliases: []string{"pg_stat_get_numscans"}, Doc: "Gives 0: there are no indexes.",
+			Example: "pg_indexes_size('pg_class')", Gives: "0",
 			Forms: always(int64(0), "regclass -> int8")},
 		{Name: "pg_database_size", Aliases: []string{"pg_tablespace_size"}, Doc: "Gives the bytes of all tables.",
 			Example: "pg_database_size(current_database())", Gives: "0",
 			Forms: asking(func(c *call) (int64, error) { return c.Size(), nil }, "name -> int8", "oid -> int8")},
-		{Name: "pg_size_pretty", Doc: "Writes a number of bytes with a unit.", Example: "pg_size_pretty(123456789)", Gives: "118 MB",
-			Forms: append(function.Each(function.Map1(prettySize), "int4 -> text", "int8 -> text"), function.Typed("numeric -> text", prettyNumericSize))},
+		{Name: "pg_size_pretty", Doc: "Writes a number of bytes with a unit.",
+			Example: "pg_size_pretty(123456789)", Gives: "118 MB",
+			Forms: append(function.Each(function.Map1(prettySize), "int4 -> text", "int8 -> text"),
+				function.Typed("numeric -> text", prettyNumericSize))},
 	}
 }
 

@@ -9,19 +9,22 @@ import (
 func typeFacts() []function.Def {
 	const maxCharBytes = 4
 	return []function.Def{
-		{Name: "format_type", Doc: "Names a type with a modifier, as in `pg_attribute`.", Example: "format_type(1043, 14)", Gives: "character varying(10)",
+		{Name: "format_type", Doc: "Names a type with a modifier, as in `pg_attribute`.",
+			Example: "format_type(1043, 14)", Gives: "character varying(10)",
 			Forms: function.SeeingNulls(asking(formatType, "oid, int4 -> text")[0].Infallible())},
 		{Name: "_pg_char_max_length", Doc: "Gives a type's length in characters, for `information_schema`.",
 			Example: "information_schema._pg_char_max_length(1043, 14)", Gives: "10",
 			Forms: fact(func(t types.Type) (int64, bool) { return int64(t.Length), t.Length > 0 })},
-		{Name: "_pg_char_octet_length", Doc: "Gives its length in bytes.", Example: "information_schema._pg_char_octet_length(1043, 14)", Gives: "40",
+		{Name: "_pg_char_octet_length", Doc: "Gives its length in bytes.",
+			Example: "information_schema._pg_char_octet_length(1043, 14)", Gives: "40",
 			Forms: fact(func(t types.Type) (int64, bool) {
 				if t.Length == 0 {
 					return 1 << 30, t.Kind == types.Text || t.Kind == types.Varchar || t.Kind == types.Char
 				}
 				return int64(t.Length) * maxCharBytes, true
 			})},
-		{Name: "_pg_numeric_precision", Doc: "Gives its precision.", Example: "information_schema._pg_numeric_precision(23, -1)", Gives: "32",
+		{Name: "_pg_numeric_precision", Doc: "Gives its precision.",
+			Example: "information_schema._pg_numeric_precision(23, -1)", Gives: "32",
 			Forms: fact(precision)},
 		{Name: "_pg_numeric_precision_radix", Doc: "Gives the base of its precision.",
 			Example: "information_schema._pg_numeric_precision_radix(23, -1)", Gives: "2",
@@ -31,9 +34,11 @@ func typeFacts() []function.Def {
 				}
 				return 2, t.IsNumber()
 			})},
-		{Name: "_pg_numeric_scale", Doc: "Gives its scale.", Example: "information_schema._pg_numeric_scale(23, -1)", Gives: "0",
+		{Name: "_pg_numeric_scale", Doc: "Gives its scale.",
+			Example: "information_schema._pg_numeric_scale(23, -1)", Gives: "0",
 			Forms: fact(func(t types.Type) (int64, bool) { return int64(t.Scale), t.IsInteger() || t.Precision > 0 })},
-		{Name: "_pg_datetime_precision", Doc: "Gives its digits after the second.", Example: "information_schema._pg_datetime_precision(1114, -1)", Gives: "6",
+		{Name: "_pg_datetime_precision", Doc: "Gives its digits after the second.",
+			Example: "information_schema._pg_datetime_precision(1114, -1)", Gives: "6",
 			Forms: fact(func(t types.Type) (int64, bool) {
 				if t.Kind >= types.Time && t.Kind <= types.Interval {
 					return int64(t.SecondDecimals()), true

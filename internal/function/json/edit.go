@@ -161,7 +161,8 @@ func (s *setter) apply(dst []byte, v value, depth int) []byte {
 	part := s.path[depth]
 	index, err := strconv.ParseInt(part, 10, 32)
 	if v.isArray() && err != nil {
-		s.err = sqlerr.New(sqlerr.InvalidTextRepresentation, "path element at position %d is not an integer: %q", depth+1, part)
+		s.err = sqlerr.New(sqlerr.InvalidTextRepresentation,
+			"path element at position %d is not an integer: %q", depth+1, part)
 		return dst
 	}
 	if s.create && depth == len(s.path)-1 && v.step(types.Value{Bytes: part}) == "" {

@@ -15,21 +15,25 @@ func discrete() []function.Def {
 	return []function.Def{
 		{Name: "gcd", Doc: "Gives the greatest common divisor.", Example: "gcd(12, 18)", Gives: "6",
 			Forms: ofMultiples(func(x, y types.Int128) (types.Int128, bool) { return gcd(x, y), true })},
-		{Name: "lcm", Doc: "Gives the least common multiple.", Example: "lcm(4, 6)", Gives: "12", Forms: ofMultiples(lcm)},
+		{Name: "lcm", Doc: "Gives the least common multiple.", Example: "lcm(4, 6)", Gives: "12",
+			Forms: ofMultiples(lcm)},
 		{Name: "factorial", Doc: "Multiplies the numbers from 1 to n.", Example: "factorial(5)", Gives: "120",
 			Forms: forms(function.Of("int8 -> numeric", function.Try1(factorial)))},
-		{Name: "width_bucket", Doc: "Numbers a value's bucket, among equal ones between two bounds or those that an array of thresholds begins.",
+		{Name: "width_bucket", Doc: "Numbers a value's bucket, among equal ones between two bounds or those that an " +
+			"array of thresholds begins.",
 			Example: "width_bucket(5.5, 0, 10, 5)", Gives: "3", Forms: forms(
 				function.Of("float8, float8, float8, int4 -> int4", function.TryRows(bucketOfFloat)),
-				function.Typed("numeric, numeric, numeric, int4 -> int4", func(f *function.Scalar, _ []function.Arg) error {
-					alignScales(f.Args[:3])
-					f.New = function.TryRows(bucketOfNumeric)
-					return nil
-				}),
+				function.Typed("numeric, numeric, numeric, int4 -> int4",
+					func(f *function.Scalar, _ []function.Arg) error {
+						alignScales(f.Args[:3])
+						f.New = function.TryRows(bucketOfNumeric)
+						return nil
+					}),
 				function.Of("T, T[] -> int4", function.TryRows(bucketAmong)))},
 		{Name: "random", Doc: "Gives a random number from 0 up to 1.", Example: "random()",
 			Forms: forms(function.Typed("-> float8", random).Volatile().Infallible())},
-		{Name: "generate_series", Traits: function.Series, Doc: "Gives the numbers from a start to a stop, by a step that is 1 by default.",
+		{Name: "generate_series", Traits: function.Series,
+			Doc:     "Gives the numbers from a start to a stop, by a step that is 1 by default.",
 			Example: "generate_series(1, 7, 3)", Gives: "1, 4, 7", Forms: seriesForms()},
 	}
 }
@@ -113,12 +117,13 @@ func bucketOfFloat(args []*vector.Vector, row int) (int64, error) {
 	case math.IsInf(low, 0) || math.IsInf(high, 0):
 		return 0, bucketError("lower and upper bounds must be finite")
 	}
-	return bucket(types.CompareFloats(x, low), types.CompareFloats(x, high), types.CompareFloats(low, high), count, func() int64 {
-		if scaled := float64(count) * (x - low); !math.IsInf(scaled, 0) && !math.IsInf(high-low, 0) {
-			return int64(scaled / (high - low))
-		}
-		return int64(float64(count) * ((x/2 - low/2) / (high/2 - low/2)))
-	})
+	return bucket(types.CompareFloats(x, low), types.CompareFloats(x, high), types.CompareFloats(low, high),
+		count, func() int64 {
+			if scaled := float64(count) * (x - low); !math.IsInf(scaled, 0) && !math.IsInf(high-low, 0) {
+				return int64(scaled / (high - low))
+			}
+			return int64(float64(count) * ((x/2 - low/2) / (high/2 - low/2)))
+		})
 }
 
 func bucketOfNumeric(args []*vector.Vector, row int) (int64, error) {

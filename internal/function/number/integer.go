@@ -37,15 +37,16 @@ func integerOperator(loop narrowLoop, exact func(x, y types.Int128) types.Int128
 	return func(f *function.Scalar, _ []function.Arg) error {
 		t := f.Result
 		f.Nulls = function.NullsIgnored
-		f.New = optimistic(t.Kind, loop, function.Stateless(func(out *vector.Vector, args []*vector.Vector) (err error) {
-			results, ys := out.Ints(), args[1].Ints()
-			for row, x := range args[0].Ints() {
-				if results[row], err = checked(exact(types.Widen(x), types.Widen(ys[row])), t); err != nil {
-					return err
+		f.New = optimistic(t.Kind, loop,
+			function.Stateless(func(out *vector.Vector, args []*vector.Vector) (err error) {
+				results, ys := out.Ints(), args[1].Ints()
+				for row, x := range args[0].Ints() {
+					if results[row], err = checked(exact(types.Widen(x), types.Widen(ys[row])), t); err != nil {
+						return err
+					}
 				}
-			}
-			return nil
-		}))
+				return nil
+			}))
 		return nil
 	}
 }

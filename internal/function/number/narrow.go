@@ -21,7 +21,8 @@ func optimistic(kind types.Kind, loop narrowLoop, exact function.Maker) function
 		redo := exact(env)
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			a, b := args[0], args[1]
-			if out.Len > 0 && a.Layout() == types.Ints && b.Layout() == types.Ints && loop(out.Ints(), a, b) < kind.Bits() {
+			if out.Len > 0 && a.Layout() == types.Ints && b.Layout() == types.Ints &&
+				loop(out.Ints(), a, b) < kind.Bits() {
 				return nil
 			}
 			return redo(out, args)

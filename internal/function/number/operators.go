@@ -18,43 +18,58 @@ var errDivisionByZero = sqlerr.New(sqlerr.DivisionByZero, "division by zero")
 func Family() function.Family {
 	return function.Family{
 		Title: "Numbers",
-		Defs:  slices.Concat(arithmetic(), bitOperators(), rounding(), powers(), trigonometry(), discrete(), formatting()),
+		Defs: slices.Concat(arithmetic(), bitOperators(), rounding(), powers(), trigonometry(),
+			discrete(), formatting()),
 	}
 }
 
 func arithmetic() []function.Def {
 	return []function.Def{
-		{Name: "+", Traits: function.FailsRarely, Doc: "Adds numbers.", Example: "2 + 0.50", Gives: "2.50", Forms: slices.Concat(
-			integerPairs(integerOperator(linear(1, 1), types.Int128.Add)), floatOperator('+'), forms(numericSum(1)),
-			cheap(eachInteger("N -> N", func(types.Type) function.Maker { return function.Map1(same[int64]) })),
-			unary(same[float64], same[types.Int128]))},
-		{Name: "-", Traits: function.FailsRarely, Doc: "Subtracts or negates numbers.", Example: "2 - 3", Gives: "-1", Forms: slices.Concat(
-			integerPairs(integerOperator(linear(1, -1), types.Int128.Sub)), floatOperator('-'), forms(numericSum(-1)),
-			eachInteger("N -> N", negateInteger), unary(func(x float64) float64 { return -x }, types.Int128.Neg))},
-		{Name: "*", Traits: function.FailsRarely, Doc: "Multiplies numbers.", Example: "1.5 * 1.5", Gives: "2.25", Forms: slices.Concat(
-			integerPairs(integerOperator(product, types.Int128.Mul)), floatOperator('*'),
-			forms(function.Typed(numericPair, multiplyNumerics)))},
-		{Name: "/", Traits: function.FailsByLaterArgs, Doc: "Divides numbers; a quotient of integers is rounded toward zero.", Example: "7 / 2", Gives: "3",
+		{Name: "+", Traits: function.FailsRarely, Doc: "Adds numbers.", Example: "2 + 0.50", Gives: "2.50",
+			Forms: slices.Concat(
+				integerPairs(integerOperator(linear(1, 1), types.Int128.Add)), floatOperator('+'), forms(numericSum(1)),
+				cheap(eachInteger("N -> N", func(types.Type) function.Maker { return function.Map1(same[int64]) })),
+				unary(same[float64], same[types.Int128]))},
+		{Name: "-", Traits: function.FailsRarely, Doc: "Subtracts or negates numbers.", Example: "2 - 3", Gives: "-1",
+			Forms: slices.Concat(
+				integerPairs(integerOperator(linear(1, -1), types.Int128.Sub)), floatOperator('-'),
+				forms(numericSum(-1)),
+				eachInteger("N -> N", negateInteger), unary(func(x float64) float64 { return -x }, types.Int128.Neg))},
+		{Name: "*", Traits: function.FailsRarely, Doc: "Multiplies numbers.", Example: "1.5 * 1.5", Gives: "2.25",
+			Forms: slices.Concat(
+				integerPairs(integerOperator(product, types.Int128.Mul)), floatOperator('*'),
+				forms(function.Typed(numericPair, multiplyNumerics)))},
+		{Name: "/", Traits: function.FailsByLaterArgs,
+			Doc: "Divides numbers; a quotient of integers is rounded toward zero.", Example: "7 / 2", Gives: "3",
 			Forms: slices.Concat(integerPairs(integerDivision(divideIntegers)), floatOperator('/'),
 				forms(function.Typed(numericPair, divideNumerics)))},
-		{Name: "%", Traits: function.FailsByLaterArgs, Aliases: []string{"mod"}, Doc: "Gives the remainder, which has the dividend's sign.", Example: "-7 % 3", Gives: "-1",
-			Forms: append(integerPairs(integerDivision(remainderIntegers)), function.Typed(numericPair, remainderNumerics))},
+		{Name: "%", Traits: function.FailsByLaterArgs, Aliases: []string{"mod"},
+			Doc: "Gives the remainder, which has the dividend's sign.", Example: "-7 % 3", Gives: "-1",
+			Forms: append(integerPairs(integerDivision(remainderIntegers)),
+				function.Typed(numericPair, remainderNumerics))},
 		{Name: "div", Doc: "Divides, and rounds toward zero.", Example: "div(9.5, 2)", Gives: "4",
 			Forms: forms(function.Typed(numericPair, truncatedQuotient))},
-		{Name: "abs", Traits: function.FailsRarely, Aliases: []string{"@"}, Doc: "Gives the absolute value.", Example: "abs(-1.5)", Gives: "1.5",
+		{Name: "abs", Traits: function.FailsRarely, Aliases: []string{"@"}, Doc: "Gives the absolute value.",
+			Example: "abs(-1.5)", Gives: "1.5",
 			Forms: slices.Concat(eachInteger("N -> N", absInteger), unary(math.Abs, types.Int128.Abs))},
 	}
 }
 
 func bitOperators() []function.Def {
 	return []function.Def{
-		{Name: "&", Doc: "Gives the bitwise AND.", Example: "12 & 10", Gives: "8", Forms: bitwise(func(x, y int64) int64 { return x & y })},
-		{Name: "|", Doc: "Gives the bitwise OR.", Example: "12 | 10", Gives: "14", Forms: bitwise(func(x, y int64) int64 { return x | y })},
-		{Name: "#", Doc: "Gives the bitwise exclusive OR.", Example: "12 # 10", Gives: "6", Forms: bitwise(func(x, y int64) int64 { return x ^ y })},
+		{Name: "&", Doc: "Gives the bitwise AND.", Example: "12 & 10", Gives: "8",
+			Forms: bitwise(func(x, y int64) int64 { return x & y })},
+		{Name: "|", Doc: "Gives the bitwise OR.", Example: "12 | 10", Gives: "14",
+			Forms: bitwise(func(x, y int64) int64 { return x | y })},
+		{Name: "#", Doc: "Gives the bitwise exclusive OR.", Example: "12 # 10", Gives: "6",
+			Forms: bitwise(func(x, y int64) int64 { return x ^ y })},
 		{Name: "~", Traits: function.FailsRarely, Doc: "Inverts every bit.", Example: "~1", Gives: "-2",
-			Forms: cheap(eachInteger("N -> N", func(types.Type) function.Maker { return function.Map1(func(x int64) int64 { return ^x }) }))},
-		{Name: "<<", Doc: "Shifts bits to the left.", Example: "1 << 4", Gives: "16", Forms: shift(func(x, n int64) int64 { return x << n })},
-		{Name: ">>", Doc: "Shifts bits to the right, keeping the sign.", Example: "-8 >> 2", Gives: "-2", Forms: shift(func(x, n int64) int64 { return x >> n })},
+			Forms: cheap(eachInteger("N -> N",
+				func(types.Type) function.Maker { return function.Map1(func(x int64) int64 { return ^x }) }))},
+		{Name: "<<", Doc: "Shifts bits to the left.", Example: "1 << 4", Gives: "16",
+			Forms: shift(func(x, n int64) int64 { return x << n })},
+		{Name: ">>", Doc: "Shifts bits to the right, keeping the sign.", Example: "-8 >> 2", Gives: "-2",
+			Forms: shift(func(x, n int64) int64 { return x >> n })},
 	}
 }
 

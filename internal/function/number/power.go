@@ -9,9 +9,12 @@ import (
 )
 
 var (
-	errNegativeRoot  = sqlerr.New(sqlerr.InvalidArgumentForPowerFunction, "cannot take square root of a negative number")
-	errPowerOfZero   = sqlerr.New(sqlerr.InvalidArgumentForPowerFunction, "zero raised to a negative power is undefined")
-	errComplexPower  = sqlerr.New(sqlerr.InvalidArgumentForPowerFunction, "a negative number raised to a non-integer power yields a complex result")
+	errNegativeRoot = sqlerr.New(sqlerr.InvalidArgumentForPowerFunction,
+		"cannot take square root of a negative number")
+	errPowerOfZero = sqlerr.New(sqlerr.InvalidArgumentForPowerFunction,
+		"zero raised to a negative power is undefined")
+	errComplexPower = sqlerr.New(sqlerr.InvalidArgumentForPowerFunction,
+		"a negative number raised to a non-integer power yields a complex result")
 	errLogOfZero     = sqlerr.New(sqlerr.InvalidArgumentForLogarithm, "cannot take logarithm of zero")
 	errLogOfNegative = sqlerr.New(sqlerr.InvalidArgumentForLogarithm, "cannot take logarithm of a negative number")
 )
@@ -24,19 +27,26 @@ func powers() []function.Def {
 		return nil
 	})
 	return []function.Def{
-		{Name: "power", Aliases: []string{"pow", "^"}, Doc: "Raises a number to a power.", Example: "power(2, 10)", Gives: "1024",
-			Forms: forms(function.Of("float8, float8 -> float8", function.Try2(powerOfFloats)), ofNumerics(powerOfNumerics))},
+		{Name: "power", Aliases: []string{"pow", "^"}, Doc: "Raises a number to a power.",
+			Example: "power(2, 10)", Gives: "1024",
+			Forms: forms(function.Of("float8, float8 -> float8", function.Try2(powerOfFloats)),
+				ofNumerics(powerOfNumerics))},
 		{Name: "sqrt", Aliases: []string{"|/"}, Doc: "Gives the square root.", Example: "sqrt(2.25)", Gives: "1.5",
 			Forms: root.forms(math.Sqrt, precise.sqrt)},
-		{Name: "cbrt", Aliases: []string{"||/"}, Doc: "Gives the cube root.", Example: "cbrt(64)", Gives: "4", Forms: total(math.Cbrt)},
+		{Name: "cbrt", Aliases: []string{"||/"}, Doc: "Gives the cube root.", Example: "cbrt(64)", Gives: "4",
+			Forms: total(math.Cbrt)},
 		{Name: "exp", Doc: "Raises e to a power.", Example: "exp(1.0)", Gives: "2.7182818284590452", Forms: forms(
-			function.Of("float8 -> float8", function.Try1(func(x float64) (float64, error) { return inRange(roundedExp(x), x, 1) })),
+			function.Of("float8 -> float8", function.Try1(func(x float64) (float64, error) {
+				return inRange(roundedExp(x), x, 1)
+			})),
 			domain(func(float64) error { return nil }).ofNumeric(precise.exp))},
 		{Name: "ln", Doc: "Gives the natural logarithm.", Example: "ln(2.0)", Gives: "0.6931471805599453",
 			Forms: domain(positive).forms(roundedLn, precise.ln)},
-		{Name: "log10", Aliases: []string{"log"}, Doc: "Gives the logarithm to base 10.", Example: "log10(1000)", Gives: "3",
+		{Name: "log10", Aliases: []string{"log"}, Doc: "Gives the logarithm to base 10.",
+			Example: "log10(1000)", Gives: "3",
 			Forms: domain(positive).forms(roundedLog10, func(x precise) precise { return x.ln().div(ln10) })},
-		{Name: "log", Doc: "Gives the logarithm of the second number to the base of the first.", Example: "log(2, 64)", Gives: "6",
+		{Name: "log", Doc: "Gives the logarithm of the second number to the base of the first.",
+			Example: "log(2, 64)", Gives: "6",
 			Forms: forms(ofNumerics(logarithm))},
 	}
 }
@@ -59,7 +69,9 @@ func (check domain) forms(ofFloat func(float64) float64, ofNumeric func(precise)
 }
 
 func (check domain) ofFloat(compute func(float64) float64) function.Form {
-	return function.Of("float8 -> float8", function.Try1(func(x float64) (float64, error) { return compute(x), check(x) }))
+	return function.Of("float8 -> float8", function.Try1(func(x float64) (float64, error) {
+		return compute(x), check(x)
+	}))
 }
 
 // total declares a function that is defined for every float.

@@ -9,13 +9,18 @@ import (
 
 func rounding() []function.Def {
 	return []function.Def{
-		{Name: "round", Traits: function.FailsRarely | function.TypedByValue, Doc: "Rounds to a number of decimal places; ties go away from zero, or for a float to even.",
-			Example: "round(2.345, 2)", Gives: "2.35", Forms: append(toWhole(math.RoundToEven, nearest), toPlaces(nearest))},
-		{Name: "trunc", Traits: function.FailsRarely | function.TypedByValue, Doc: "Rounds toward zero, to a number of decimal places.",
-			Example: "trunc(-1.99, 1)", Gives: "-1.9", Forms: append(toWhole(math.Trunc, towardZero), toPlaces(towardZero))},
+		{Name: "round", Traits: function.FailsRarely | function.TypedByValue,
+			Doc:     "Rounds to a number of decimal places; ties go away from zero, or for a float to even.",
+			Example: "round(2.345, 2)", Gives: "2.35",
+			Forms: append(toWhole(math.RoundToEven, nearest), toPlaces(nearest))},
+		{Name: "trunc", Traits: function.FailsRarely | function.TypedByValue,
+			Doc:     "Rounds toward zero, to a number of decimal places.",
+			Example: "trunc(-1.99, 1)", Gives: "-1.9",
+			Forms: append(toWhole(math.Trunc, towardZero), toPlaces(towardZero))},
 		{Name: "ceil", Traits: function.FailsRarely, Aliases: []string{"ceiling"}, Doc: "Rounds up to a whole number.",
 			Example: "ceil(1.2)", Gives: "2", Forms: toWhole(math.Ceil, upward)},
-		{Name: "floor", Traits: function.FailsRarely, Doc: "Rounds down to a whole number.", Example: "floor(-1.2)", Gives: "-2", Forms: toWhole(math.Floor, downward)},
+		{Name: "floor", Traits: function.FailsRarely, Doc: "Rounds down to a whole number.", Example: "floor(-1.2)",
+			Gives: "-2", Forms: toWhole(math.Floor, downward)},
 		{Name: "sign", Doc: "Gives -1, 0 or 1.", Example: "sign(-2.5)", Gives: "-1", Forms: cheap(forms(
 			function.Of("float8 -> float8", function.Map1(signOfFloat)),
 			function.Typed("numeric -> numeric", func(f *function.Scalar, _ []function.Arg) error {
@@ -28,7 +33,8 @@ func rounding() []function.Def {
 				f.Result.Trimmed, f.New = true, function.Map1(same[types.Int128])
 				return nil
 			})))},
-		{Name: "scale", Doc: "Counts the digits after the point.", Example: "scale(8.4100)", Gives: "4", Forms: countPlaces(false)},
+		{Name: "scale", Doc: "Counts the digits after the point.", Example: "scale(8.4100)", Gives: "4",
+			Forms: countPlaces(false)},
 		{Name: "min_scale", Doc: "Counts the digits after the point, without trailing zeros.",
 			Example: "min_scale(8.4100)", Gives: "2", Forms: countPlaces(true)},
 	}

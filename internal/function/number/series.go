@@ -22,7 +22,8 @@ func seriesForms() []function.Form {
 	var list []function.Form
 	for _, name := range []string{"int4", "int8", "numeric"} {
 		pair := name + ", " + name
-		list = append(list, function.Generating(pair+" -> "+name, complete), function.Generating(pair+", "+name+" -> "+name, complete))
+		list = append(list, function.Generating(pair+" -> "+name, complete),
+			function.Generating(pair+", "+name+" -> "+name, complete))
 	}
 	return list
 }

@@ -19,8 +19,10 @@ func formatting() []function.Def {
 		})))
 	}
 	return []function.Def{
-		{Name: "to_char", Doc: "Formats a number by one of PostgreSQL's templates.", Example: "to_char(1234.5, 'FM9,999.00')", Gives: "1,234.50", Forms: toChar},
-		{Name: "to_number", Traits: function.TypedByValue, Doc: "Reads a number by a template.", Example: "to_number('12,454.8-', '99G999D9S')", Gives: "-12454.8",
+		{Name: "to_char", Doc: "Formats a number by one of PostgreSQL's templates.",
+			Example: "to_char(1234.5, 'FM9,999.00')", Gives: "1,234.50", Forms: toChar},
+		{Name: "to_number", Traits: function.TypedByValue, Doc: "Reads a number by a template.",
+			Example: "to_number('12,454.8-', '99G999D9S')", Gives: "-12454.8",
 			Forms: forms(function.Typed("text, text -> numeric", completeToNumber))},
 	}
 }
@@ -236,7 +238,8 @@ func (p *printer) appendRoman(dst []byte, x float64) []byte {
 	if x = math.RoundToEven(x); x >= 1 && x < 4000 {
 		for power := 3; power >= 0; power-- {
 			// Each digit is spelled with the letters for one, five and ten of its place.
-			for _, letter := range [...]string{"", "0", "00", "000", "01", "1", "10", "100", "1000", "02"}[int64(x)/types.NarrowPow10(power)%10] {
+			for _, letter := range [...]string{"", "0", "00", "000", "01", "1", "10", "100", "1000",
+				"02"}[int64(x)/types.NarrowPow10(power)%10] {
 				p.buffer = append(p.buffer, letters[2*power+int(letter-'0')])
 			}
 		}

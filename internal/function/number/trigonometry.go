@@ -25,13 +25,18 @@ func between(least, most float64) domain {
 func trigonometry() []function.Def {
 	finite, unit, all := between(-math.MaxFloat64, math.MaxFloat64), between(-1, 1), between(math.Inf(-1), math.Inf(1))
 	def := func(name, doc, arg, gives string, check domain, compute func(float64) float64) function.Def {
-		return function.Def{Name: name, Doc: "Gives the " + doc + ".", Example: name + "(" + arg + ")", Gives: gives, Forms: forms(check.ofFloat(compute))}
+		return function.Def{Name: name, Doc: "Gives the " + doc + ".", Example: name + "(" + arg + ")", Gives: gives,
+			Forms: forms(check.ofFloat(compute))}
 	}
 	return []function.Def{
 		{Name: "pi", Doc: "Gives π.", Example: "pi()", Gives: "3.141592653589793",
 			Forms: forms(function.Of("-> float8", function.TryRows(pi)).Infallible())},
-		def("degrees", "degrees in an angle of radians", "pi()", "180", all, func(x float64) float64 { return x / radiansPerDegree }),
-		def("radians", "radians in an angle of degrees", "180", "3.141592653589793", all, func(x float64) float64 { return x * radiansPerDegree }),
+		def("degrees", "degrees in an angle of radians", "pi()", "180", all, func(x float64) float64 {
+			return x / radiansPerDegree
+		}),
+		def("radians", "radians in an angle of degrees", "180", "3.141592653589793", all, func(x float64) float64 {
+			return x * radiansPerDegree
+		}),
 		def("sin", "sine of radians", "0", "0", finite, math.Sin),
 		def("cos", "cosine of radians", "0", "1", finite, math.Cos),
 		def("tan", "tangent of radians", "0", "0", finite, math.Tan),
@@ -39,15 +44,22 @@ func trigonometry() []function.Def {
 		def("asin", "inverse sine in radians", "1", "1.5707963267948966", unit, math.Asin),
 		def("acos", "inverse cosine in radians", "1", "0", unit, acos),
 		def("atan", "inverse tangent in radians", "1", "0.7853981633974483", all, math.Atan),
-		{Name: "atan2", Doc: "Gives the inverse tangent of y/x in radians.", Example: "atan2(1, 0)", Gives: "1.5707963267948966",
+		{Name: "atan2", Doc: "Gives the inverse tangent of y/x in radians.", Example: "atan2(1, 0)",
+			Gives: "1.5707963267948966",
 			Forms: forms(function.Of("float8, float8 -> float8", function.Map2(math.Atan2)).Infallible())},
 		def("sind", "sine of degrees", "30", "0.5", finite, sind),
 		def("cosd", "cosine of degrees", "60", "0.5", finite, cosd),
 		def("tand", "tangent of degrees", "45", "1", finite, func(x float64) float64 { return sind(x)/cosd(x) + 0 }),
 		def("cotd", "cotangent of degrees", "45", "1", finite, func(x float64) float64 { return cosd(x)/sind(x) + 0 }),
-		def("asind", "inverse sine in degrees", "0.5", "30", unit, func(x float64) float64 { return inDegrees(math.Asin(x)) }),
-		def("acosd", "inverse cosine in degrees", "0.5", "60", unit, func(x float64) float64 { return inDegrees(acos(x)) }),
-		def("atand", "inverse tangent in degrees", "1", "45", all, func(x float64) float64 { return inDegrees(math.Atan(x)) }),
+		def("asind", "inverse sine in degrees", "0.5", "30", unit, func(x float64) float64 {
+			return inDegrees(math.Asin(x))
+		}),
+		def("acosd", "inverse cosine in degrees", "0.5", "60", unit, func(x float64) float64 {
+			return inDegrees(acos(x))
+		}),
+		def("atand", "inverse tangent in degrees", "1", "45", all, func(x float64) float64 {
+			return inDegrees(math.Atan(x))
+		}),
 		{Name: "atan2d", Doc: "Gives the inverse tangent of y/x in degrees.", Example: "atan2d(1, 0)", Gives: "90",
 			Forms: forms(function.Of("float8, float8 -> float8",
 				function.Map2(func(y, x float64) float64 { return inDegrees(math.Atan2(y, x)) })).Infallible())},

@@ -12,14 +12,20 @@ import (
 // Conditionals returns the functions that choose among their arguments, or count the NULL ones.
 func Conditionals() function.Family {
 	return function.Family{Title: "Choices and NULLs", Defs: []function.Def{
-		{Name: "coalesce", Doc: "Gives the first argument that is not NULL.", Example: "coalesce(NULL, 2, 3)", Gives: "2",
+		{Name: "coalesce", Doc: "Gives the first argument that is not NULL.",
+			Example: "coalesce(NULL, 2, 3)", Gives: "2",
 			Forms: forms{function.Described("T... -> T")}},
-		{Name: "nullif", Doc: "Gives the first argument, or NULL if it equals the second.", Example: "nullif(0, 0)", Gives: "NULL",
+		{Name: "nullif", Doc: "Gives the first argument, or NULL if it equals the second.",
+			Example: "nullif(0, 0)", Gives: "NULL",
 			Forms: forms{function.Described("T, T -> T")}},
-		{Name: "greatest", Doc: "Gives the greatest argument that is not NULL.", Example: "greatest(1, NULL, 3)", Gives: "3", Forms: extreme(1)},
-		{Name: "least", Doc: "Gives the least argument that is not NULL.", Example: "least('b', 'a')", Gives: "a", Forms: extreme(-1)},
-		{Name: "num_nulls", Doc: "Counts the arguments that are NULL.", Example: "num_nulls(1, NULL, 2)", Gives: "1", Forms: counting(true)},
-		{Name: "num_nonnulls", Doc: "Counts the arguments that are not NULL.", Example: "num_nonnulls(1, NULL, 2)", Gives: "2", Forms: counting(false)},
+		{Name: "greatest", Doc: "Gives the greatest argument that is not NULL.", Example: "greatest(1, NULL, 3)",
+			Gives: "3", Forms: extreme(1)},
+		{Name: "least", Doc: "Gives the least argument that is not NULL.", Example: "least('b', 'a')", Gives: "a",
+			Forms: extreme(-1)},
+		{Name: "num_nulls", Doc: "Counts the arguments that are NULL.", Example: "num_nulls(1, NULL, 2)", Gives: "1",
+			Forms: counting(true)},
+		{Name: "num_nonnulls", Doc: "Counts the arguments that are not NULL.", Example: "num_nonnulls(1, NULL, 2)",
+			Gives: "2", Forms: counting(false)},
 	}}
 }
 
@@ -65,10 +71,11 @@ func extremeInts(results []int64, args []*vector.Vector, sign int) {
 }
 
 func counting(nulls bool) forms {
-	return function.SeeingNulls(function.Of("any... -> int4", function.TryRows(func(args []*vector.Vector, row int) (n int64, _ error) {
-		for _, arg := range args {
-			n += int64(vector.Count(arg.IsNull(row) == nulls))
-		}
-		return n, nil
-	})).Infallible())
+	return function.SeeingNulls(function.Of("any... -> int4",
+		function.TryRows(func(args []*vector.Vector, row int) (n int64, _ error) {
+			for _, arg := range args {
+				n += int64(vector.Count(arg.IsNull(row) == nulls))
+			}
+			return n, nil
+		})).Infallible())
 }

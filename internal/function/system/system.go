@@ -22,20 +22,24 @@ const version = "PostgreSQL 15.0 (Stagecut) on " + runtime.GOARCH + "-" + runtim
 // Family returns the functions that tell of the server and the running task.
 func Family() function.Family {
 	return function.Family{Title: "System", Defs: []function.Def{
-		{Name: "version", Traits: function.AboutServer, Doc: "Names the release of PostgreSQL that Stagecut follows, and the platform.",
+		{Name: "version", Traits: function.AboutServer,
+			Doc:     "Names the release of PostgreSQL that Stagecut follows, and the platform.",
 			Example: "left(version(), 13)", Gives: "PostgreSQL 15",
 			Forms: forms{function.Of("-> text", constant(types.Value{Bytes: version})).Infallible()}},
-		{Name: "current_setting", Traits: function.AboutServer, Doc: "Gives a setting's value; with true, NULL if there is no such setting.",
+		{Name: "current_setting", Traits: function.AboutServer,
+			Doc:     "Gives a setting's value; with true, NULL if there is no such setting.",
 			Example: "current_setting('TimeZone')", Gives: "UTC",
 			Forms: function.Each(function.PerTask(currentSetting), "text -> text", "text, bool -> text")},
-		{Name: "partition_id", Doc: "Gives the number of the partition in which a row is computed.", Example: "partition_id()", Gives: "0",
+		{Name: "partition_id", Doc: "Gives the number of the partition in which a row is computed.",
+			Example: "partition_id()", Gives: "0",
 			Forms: forms{function.Of("-> int4", function.PerTask(partitionID)).Volatile().Infallible()}},
 		{Name: "pg_typeof", Doc: "Names a value's type.", Example: "pg_typeof(1.5)", Gives: "numeric",
 			Forms: function.SeeingNulls(function.Typed("any -> regtype", typeOf).Infallible())},
 		{Name: "record_text", Forms: function.SeeingNulls(function.Of("any... -> text", function.PerTask(recordText)))},
 		{Name: "record_field", Forms: function.Each(function.Build2(recordField), "text, int4 -> text")},
-		{Name: "gen_random_uuid", Doc: "Gives a random UUID of version 4, not fit for secrets.", Example: "gen_random_uuid()",
-			Forms: forms{function.Typed("-> uuid", randomUUID).Volatile().Infallible()}},
+		{Name: "gen_random_uuid", Doc: "Gives a random UUID of version 4, not fit for secrets.",
+			Example: "gen_random_uuid()",
+			Forms:   forms{function.Typed("-> uuid", randomUUID).Volatile().Infallible()}},
 	}}
 }
 
@@ -84,7 +88,8 @@ func randomUUID(f *function.Scalar, _ []function.Arg) error {
 		}
 		source := rand.NewChaCha8(seed)
 		return function.BuildRows(func(dst []byte, _ []*vector.Vector, _ int) ([]byte, error) {
-			dst = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, source.Uint64()), source.Uint64())
+			dst = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, source.Uint64()),
+				source.Uint64())
 			dst[6], dst[8] = dst[6]&0x0f|0x40, dst[8]&0x3f|0x80 // the version and the variant
 			return dst, nil
 		})

@@ -19,30 +19,37 @@ import (
 // Binary returns the functions of bytea, encodings and digests.
 func Binary() function.Family {
 	return function.Family{Title: "Binary strings", Defs: []function.Def{
-		{Name: "||", Traits: function.FailsRarely, Doc: "Joins two binary strings.", Example: `'\xde'::bytea || '\xad'`, Gives: `\xdead`,
+		{Name: "||", Traits: function.FailsRarely, Doc: "Joins two binary strings.",
+			Example: `'\xde'::bytea || '\xad'`, Gives: `\xdead`,
 			Forms: function.Each(function.BuildRows(joinPair), "bytea, bytea -> bytea")},
 		{Name: "length", Doc: "Counts bytes.", Example: `length('\xdead'::bytea)`, Gives: "2",
 			Forms: forms{total("bytea -> int4", function.Metered(byteLengths))}},
-		{Name: "substring", Traits: function.FailsByLaterArgs, Aliases: []string{"substr"}, Doc: "Takes the bytes from a position on, or so many of them.",
+		{Name: "substring", Traits: function.FailsByLaterArgs, Aliases: []string{"substr"},
+			Doc:     "Takes the bytes from a position on, or so many of them.",
 			Example: `substring('\xdead'::bytea FROM 2)`, Gives: `\xad`, Forms: inBytes.substringForms("bytea")},
 		{Name: "position", Doc: "Finds where some bytes first occur, or gives 0.",
 			Example: `position('\xad'::bytea IN '\xdead'::bytea)`, Gives: "2",
 			Forms: forms{total("bytea, bytea -> int4", function.Map2(inBytes.position))}},
-		{Name: "overlay", Doc: "Replaces the bytes at a position.", Example: `overlay('\xdead'::bytea PLACING '\x00' FROM 1)`,
-			Gives: `\x00ad`, Forms: inBytes.overlayForms("bytea")},
+		{Name: "overlay", Doc: "Replaces the bytes at a position.",
+			Example: `overlay('\xdead'::bytea PLACING '\x00' FROM 1)`,
+			Gives:   `\x00ad`, Forms: inBytes.overlayForms("bytea")},
 		{Name: "get_byte", Doc: "Takes the byte at an offset from 0.", Example: `get_byte('\xdead', 1)`, Gives: "173",
 			Forms: function.Each(function.Try2(getByte), "bytea, int4 -> int4")},
-		{Name: "encode", Doc: "Writes bytes as `hex`, `base64` or `escape`.", Example: "encode('abc', 'base64')", Gives: "YWJj",
+		{Name: "encode", Doc: "Writes bytes as `hex`, `base64` or `escape`.",
+			Example: "encode('abc', 'base64')", Gives: "YWJj",
 			Forms: function.Each(function.Build2(encode), "bytea, text -> text")},
 		{Name: "decode", Doc: "Reads what encode writes.", Example: "decode('YWJj', 'base64')", Gives: `\x616263`,
 			Forms: function.Each(function.Build2(decode), "text, text -> bytea")},
-		{Name: "convert_to", Doc: "Gives the bytes of a text in `UTF8`.", Example: "convert_to('ü', 'UTF8')", Gives: `\xc3bc`,
+		{Name: "convert_to", Doc: "Gives the bytes of a text in `UTF8`.",
+			Example: "convert_to('ü', 'UTF8')", Gives: `\xc3bc`,
 			Forms: function.Each(function.Try2(convert), "text, text -> bytea")},
-		{Name: "convert_from", Doc: "Reads bytes as a text in `UTF8`.", Example: `convert_from('\xc3bc', 'UTF8')`, Gives: "ü",
+		{Name: "convert_from", Doc: "Reads bytes as a text in `UTF8`.",
+			Example: `convert_from('\xc3bc', 'UTF8')`, Gives: "ü",
 			Forms: function.Each(function.Try2(convert), "bytea, text -> text")},
 		{Name: "to_hex", Doc: "Writes an integer in hexadecimal.", Example: "to_hex(255)", Gives: "ff",
 			Forms: forms{total("int4 -> text", toHex(1<<32-1)), total("int8 -> text", toHex(1<<64-1))}},
-		{Name: "md5", Doc: "Gives the MD5 digest in hexadecimal.", Example: "md5('a')", Gives: "0cc175b9c0f1b6a831c399e269772661",
+		{Name: "md5", Doc: "Gives the MD5 digest in hexadecimal.", Example: "md5('a')",
+			Gives: "0cc175b9c0f1b6a831c399e269772661",
 			Forms: function.Each(function.Build1(appendMD5), "text -> text", "bytea -> text")},
 		digest("224", sha256.New224, "abd37534"), digest("256", sha256.New, "ca978112"),
 		digest("384", sha512.New384, "54a59b9f"), digest("512", sha512.New, "1f40fc92"),
@@ -61,7 +68,8 @@ func digest(bits string, newHash func() hash.Hash, start string) function.Def {
 	})
 	return function.Def{
 		Name: "sha" + bits, Doc: "Gives the SHA-" + bits + " digest.",
-		Example: "substr(sha" + bits + "('a'), 1, 4)", Gives: `\x` + start, Forms: forms{total("bytea -> bytea", maker)},
+		Example: "substr(sha" + bits + "('a'), 1, 4)", Gives: `\x` + start,
+		Forms: forms{total("bytea -> bytea", maker)},
 	}
 }
 
@@ -71,7 +79,9 @@ func appendMD5(dst []byte, s string) ([]byte, error) {
 }
 
 func toHex(mask uint64) function.Maker {
-	return function.Build1(func(dst []byte, x int64) ([]byte, error) { return strconv.AppendUint(dst, uint64(x)&mask, 16), nil })
+	return function.Build1(func(dst []byte, x int64) ([]byte, error) {
+		return strconv.AppendUint(dst, uint64(x)&mask, 16), nil
+	})
 }
 
 func getByte(s string, offset int64) (int64, error) {

@@ -14,25 +14,32 @@ import (
 
 func formatting() []function.Def {
 	return []function.Def{
-		{Name: "||", Traits: function.FailsRarely, Doc: "Joins two strings, or a string and the text of any value.", Example: "'a' || 1", Gives: "a1",
+		{Name: "||", Traits: function.FailsRarely, Doc: "Joins two strings, or a string and the text of any value.",
+			Example: "'a' || 1", Gives: "a1",
 			Forms: forms{
 				function.Of("text, text -> text", function.BuildRows(joinPair)).With(function.NullsIgnored),
 				printing("text, anynonarray -> text", (*printer).joinCasts),
 				printing("anynonarray, text -> text", (*printer).joinCasts),
 			}},
-		{Name: "concat", Doc: "Joins the texts of values, leaving out NULLs.", Example: "concat('a', NULL, 1)", Gives: "a1",
+		{Name: "concat", Doc: "Joins the texts of values, leaving out NULLs.",
+			Example: "concat('a', NULL, 1)", Gives: "a1",
 			Forms: function.SeeingNulls(printing("any... -> text", (*printer).concat))},
 		{Name: "concat_ws", Doc: "Is concat with a separator.", Example: "concat_ws('-', 'a', NULL, 'b')", Gives: "a-b",
 			Forms: function.SeeingNulls(printing("text, any... -> text", (*printer).concatWithSeparator))},
 		{Name: "format", Doc: "Fills in `%s` as text, `%I` as an identifier and `%L` as a literal.",
 			Example: "format('%s=%L', 'k', 'v')", Gives: "k='v'",
-			Forms: function.SeeingNulls(printing("text -> text", (*printer).format), printing("text, any... -> text", (*printer).format))},
-		{Name: "quote_ident", Doc: "Quotes an identifier if it needs it.", Example: "quote_ident('Shop')", Gives: `"Shop"`,
+			Forms: function.SeeingNulls(printing("text -> text", (*printer).format),
+				printing("text, any... -> text", (*printer).format))},
+		{Name: "quote_ident", Doc: "Quotes an identifier if it needs it.",
+			Example: "quote_ident('Shop')", Gives: `"Shop"`,
 			Forms: function.Each(function.Build1(appendIdentifier), "text -> text")},
-		{Name: "quote_literal", Doc: "Quotes a value as a string literal.", Example: "quote_literal('it''s')", Gives: "'it''s'",
+		{Name: "quote_literal", Doc: "Quotes a value as a string literal.",
+			Example: "quote_literal('it''s')", Gives: "'it''s'",
 			Forms: forms{printing("text -> text", (*printer).quote), printing("any -> text", (*printer).quote)}},
-		{Name: "quote_nullable", Doc: "Is quote_literal that writes NULL as a word.", Example: "quote_nullable(42)", Gives: "'42'",
-			Forms: function.SeeingNulls(printing("text -> text", (*printer).quote), printing("any -> text", (*printer).quote))},
+		{Name: "quote_nullable", Doc: "Is quote_literal that writes NULL as a word.",
+			Example: "quote_nullable(42)", Gives: "'42'",
+			Forms: function.SeeingNulls(printing("text -> text", (*printer).quote),
+				printing("any -> text", (*printer).quote))},
 	}
 }
 

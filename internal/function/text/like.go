@@ -162,7 +162,9 @@ func (l like) form() function.Form {
 		f.New = func(env *function.Env) function.Kernel {
 			state := l
 			state.pattern.meter.Env = env
-			return func(out *vector.Vector, args []*vector.Vector) error { return state.run(out.Bools(), subject, args) }
+			return func(out *vector.Vector, args []*vector.Vector) error {
+				return state.run(out.Bools(), subject, args)
+			}
 		}
 		return nil
 	}).With(function.NullsIgnored)

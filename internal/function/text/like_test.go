@@ -28,7 +28,9 @@ func TestLikeAgreesWithRegularExpressions(t *testing.T) {
 		texts.AppendValue(types.Value{Bytes: randomText(random, 8<<random.IntN(4), "a", "b", "ab", "ä", "%")})
 	}
 	// Leaving rows out puts gaps between the strings.
-	all, rows := texts, slices.DeleteFunc(slices.Clone(vector.Sequence(texts.Len)), func(int32) bool { return random.IntN(4) == 0 })
+	all, rows := texts, slices.DeleteFunc(slices.Clone(vector.Sequence(texts.Len)), func(int32) bool {
+		return random.IntN(4) == 0
+	})
 	texts = vector.New(all.Type)
 	texts.Gather(all, rows)
 	translation, results := strings.NewReplacer(`\%`, "%", "%", ".*", "_", "."), make([]bool, texts.Len)

@@ -8,7 +8,8 @@ import (
 
 // Keywords returns, in order, the words that some place in the grammar takes as a name only in quotes.
 var Keywords = sync.OnceValue(func() []string {
-	return strings.Fields(`all analyse analyze and any array as asc asymmetric authorization between bigint binary bit boolean both
+	return strings.Fields(`all analyse analyze and any array as asc asymmetric authorization
+		between bigint binary bit boolean both
 		case cast char character check coalesce collate collation column concurrently constraint create cross
 		current_catalog current_date current_role current_schema current_time current_timestamp current_user dec
 		decimal default deferrable desc distinct do else end except exists extract false fetch float for foreign
@@ -24,7 +25,8 @@ var Keywords = sync.OnceValue(func() []string {
 
 func appendIdentifier(dst []byte, name string) ([]byte, error) {
 	_, isKeyword := slices.BinarySearch(Keywords(), name)
-	if isKeyword || name == "" || isDigit(name[0]) || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
+	if isKeyword || name == "" || isDigit(name[0]) ||
+		strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
 		return appendQuoted(dst, name, `"`), nil
 	}
 	return append(dst, name...), nil

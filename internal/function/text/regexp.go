@@ -13,21 +13,32 @@ import (
 
 func regularExpressions() []function.Def {
 	return []function.Def{
-		{Name: "~", Traits: function.FailsByLaterArgs | function.Matches, Doc: "Tests for a match of a regular expression.", Example: "'hello' ~ 'l+o$'", Gives: "t",
+		{Name: "~", Traits: function.FailsByLaterArgs | function.Matches,
+			Doc: "Tests for a match of a regular expression.", Example: "'hello' ~ 'l+o$'", Gives: "t",
 			Forms: matching("", true)},
-		{Name: "!~", Traits: function.FailsByLaterArgs | function.Mismatches, Doc: "Tests for no match.", Example: "'hello' !~ '^h'", Gives: "f", Forms: matching("", false)},
-		{Name: "~*", Traits: function.FailsByLaterArgs | function.Matches, Doc: "Tests for a match, ignoring case.", Example: "'Hello' ~* '^h'", Gives: "t", Forms: matching("i", true)},
-		{Name: "!~*", Traits: function.FailsByLaterArgs | function.Mismatches, Doc: "Tests for no match, ignoring case.", Example: "'Hello' !~* 'x'", Gives: "t", Forms: matching("i", false)},
+		{Name: "!~", Traits: function.FailsByLaterArgs | function.Mismatches, Doc: "Tests for no match.",
+			Example: "'hello' !~ '^h'", Gives: "f", Forms: matching("", false)},
+		{Name: "~*", Traits: function.FailsByLaterArgs | function.Matches, Doc: "Tests for a match, ignoring case.",
+			Example: "'Hello' ~* '^h'", Gives: "t", Forms: matching("i", true)},
+		{Name: "!~*", Traits: function.FailsByLaterArgs | function.Mismatches,
+			Doc: "Tests for no match, ignoring case.", Example: "'Hello' !~* 'x'", Gives: "t",
+			Forms: matching("i", false)},
 		{Name: "similar_to_escape", Example: "'abc' SIMILAR TO '%(b|d)%'", Gives: "t", Forms: forms{
-			function.Of("text -> text", function.Build1(func(dst []byte, s string) ([]byte, error) { return similarToEscape(dst, s, `\`) })),
+			function.Of("text -> text", function.Build1(func(dst []byte, s string) ([]byte, error) {
+				return similarToEscape(dst, s, `\`)
+			})),
 			function.Of("text, text -> text", function.Build2(similarToEscape)),
 		}},
 		{Name: "regexp_like", Doc: "Tests for a match, with flags such as `i` for any case and `n` for lines.",
 			Example: "regexp_like('Hello', '^h', 'i')", Gives: "t",
-			Forms: search{name: "regexp_like", flags: 2}.forms(trying((*search).like), "bool", 2, "text", "text", "text")},
-		{Name: "regexp_count", Doc: "Counts matches, from a start position on.", Example: "regexp_count('a1b22', '[0-9]+')", Gives: "2",
-			Forms: search{name: "regexp_count", start: 2, flags: 3}.forms(trying((*search).count), "int4", 2, "text", "text", "int4", "text")},
-		{Name: "regexp_instr", Doc: "Finds a match's position, given a start, which match, 1 for its end, flags and a group.",
+			Forms: search{name: "regexp_like", flags: 2}.forms(trying((*search).like), "bool", 2,
+				"text", "text", "text")},
+		{Name: "regexp_count", Doc: "Counts matches, from a start position on.",
+			Example: "regexp_count('a1b22', '[0-9]+')", Gives: "2",
+			Forms: search{name: "regexp_count", start: 2, flags: 3}.forms(trying((*search).count), "int4", 2, "text",
+				"text", "int4", "text")},
+		{Name: "regexp_instr",
+			Doc:     "Finds a match's position, given a start, which match, 1 for its end, flags and a group.",
 			Example: "regexp_instr('a1b22', '[0-9]+', 1, 2)", Gives: "4",
 			Forms: search{name: "regexp_instr", start: 2, flags: 5}.
 				forms(trying((*search).position), "int4", 2, "text", "text", "int4", "int4", "int4", "text", "int4")},
@@ -35,22 +46,30 @@ func regularExpressions() []function.Def {
 			Example: "regexp_substr('a1b22', '[0-9]+', 1, 2)", Gives: "22",
 			Forms: search{name: "regexp_substr", start: 2, flags: 4}.
 				forms(trying((*search).substr), "text", 2, "text", "text", "int4", "int4", "text", "int4")},
-		{Name: "substring", Traits: function.FailsByLaterArgs, Doc: "Takes the first match, or its first group; with an escape, the pattern is SIMILAR TO's.",
+		{Name: "substring", Traits: function.FailsByLaterArgs,
+			Doc:     "Takes the first match, or its first group; with an escape, the pattern is SIMILAR TO's.",
 			Example: "substring('id=42;' FROM '[0-9]+')", Gives: "42",
 			Forms: search{}.forms(trying((*search).substring), "text", 2, "text", "text", "text")},
-		{Name: "regexp_replace", Doc: "Replaces the first match, the nth from a start, or with flag `g` all; `\\1` is a group.",
+		{Name: "regexp_replace",
+			Doc:     "Replaces the first match, the nth from a start, or with flag `g` all; `\\1` is a group.",
 			Example: `regexp_replace('a1b22', '([0-9]+)', '<\1>', 'g')`, Gives: "a<1>b<22>",
 			Forms: append(
 				search{flags: 3}.forms(building((*search).replace), "text", 3, "text", "text", "text", "text"),
-				search{start: 3, flags: 5}.forms(building((*search).replace), "text", 4, "text", "text", "text", "int4", "int4", "text")...)},
-		{Name: "regexp_match", Doc: "Takes the groups of the first match.", Example: "regexp_match('k=v', '(.)=(.)')", Gives: "{k,v}",
-			Forms: search{name: "regexp_match", flags: 2}.forms(building((*search).match), "text[]", 2, "text", "text", "text")},
+				search{start: 3, flags: 5}.forms(building((*search).replace), "text", 4, "text", "text", "text", "int4",
+					"int4", "text")...)},
+		{Name: "regexp_match", Doc: "Takes the groups of the first match.",
+			Example: "regexp_match('k=v', '(.)=(.)')", Gives: "{k,v}",
+			Forms: search{name: "regexp_match", flags: 2}.forms(building((*search).match), "text[]", 2,
+				"text", "text", "text")},
 		{Name: "regexp_matches", Doc: "Gives a row of groups for the first match, or with flag `g` for each.",
 			Example: "regexp_matches('a1b22', '[0-9]+', 'g')", Gives: "{1}, {22}",
 			Forms: search{flags: 2}.listing("text[]", (*search).listMatches)},
-		{Name: "regexp_split_to_array", Doc: "Splits at the matches.", Example: "regexp_split_to_array('a  b', ' +')", Gives: "{a,b}",
-			Forms: search{name: "regexp_split_to_array", flags: 2}.forms(building((*search).splitToArray), "text[]", 2, "text", "text", "text")},
-		{Name: "regexp_split_to_table", Doc: "Splits at the matches into rows.", Example: "regexp_split_to_table('a  b', ' +')", Gives: "a, b",
+		{Name: "regexp_split_to_array", Doc: "Splits at the matches.",
+			Example: "regexp_split_to_array('a  b', ' +')", Gives: "{a,b}",
+			Forms: search{name: "regexp_split_to_array", flags: 2}.forms(building((*search).splitToArray), "text[]", 2,
+				"text", "text", "text")},
+		{Name: "regexp_split_to_table", Doc: "Splits at the matches into rows.",
+			Example: "regexp_split_to_table('a  b', ' +')", Gives: "a, b",
 			Forms: search{name: "regexp_split_to_table", flags: 2}.listing("text", (*search).listFields)},
 	}
 }
@@ -104,7 +123,9 @@ func (s search) in(env *function.Env) *search {
 }
 
 // forms declares a form for each number of parameters from required on.
-func (s search) forms(maker func(*search) function.Maker, result string, required int, params ...string) (declared forms) {
+func (s search) forms(
+	maker func(*search) function.Maker, result string, required int, params ...string,
+) (declared forms) {
 	for n := required; n <= len(params); n++ {
 		declared = append(declared, function.Of(strings.Join(params[:n], ", ")+" -> "+result,
 			function.PerTask(func(env *function.Env) function.Maker { return maker(s.in(env)) })))

@@ -60,7 +60,8 @@ var newlineModes = map[rune]string{'s': "(?s)", 'n': "(?m)", 'm': "(?m)", 'p': "
 
 func compileExpression(pattern, flags string, meter *function.Meter) (compiled expression, err error) {
 	if len(pattern) > maxPatternBytes {
-		return compiled, sqlerr.New(sqlerr.ProgramLimitExceeded, "regular expression is longer than the limit of %d MB", maxPatternBytes>>20)
+		return compiled, sqlerr.New(sqlerr.ProgramLimitExceeded, "regular expression is longer than the limit of %d MB",
+			maxPatternBytes>>20)
 	}
 	newlines, cases, literal := newlineModes['s'], "", false
 	for _, flag := range flags {
@@ -79,7 +80,8 @@ func compileExpression(pattern, flags string, meter *function.Meter) (compiled e
 		case 'b', 'e', 'x':
 			return compiled, sqlerr.Unsupported("regular expression option %q", string(flag))
 		default:
-			return compiled, sqlerr.New(sqlerr.InvalidParameterValue, "invalid regular expression option: %q", string(flag))
+			return compiled,
+				sqlerr.New(sqlerr.InvalidParameterValue, "invalid regular expression option: %q", string(flag))
 		}
 	}
 	if literal {

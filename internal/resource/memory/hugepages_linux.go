@@ -16,7 +16,8 @@ const maxHugeBytes = 4 << 30
 func preferHugePages() {
 	var system unix.Sysinfo_t
 	var space unix.Rlimit
-	if unix.Sysinfo(&system) != nil || unix.Getrlimit(unix.RLIMIT_AS, &space) != nil || space.Cur != unix.RLIM_INFINITY {
+	if unix.Sysinfo(&system) != nil || unix.Getrlimit(unix.RLIMIT_AS, &space) != nil ||
+		space.Cur != unix.RLIM_INFINITY {
 		return
 	}
 	block := make([]byte, min(system.Totalram*uint64(system.Unit)/4, maxHugeBytes))

@@ -10,9 +10,12 @@ func TestCgroupsLowerTheMachinesSize(t *testing.T) {
 		1000: {},
 		300: {
 			"proc/self/cgroup":             "0::/a/b\n",
-			"sys/fs/cgroup/a/b/memory.max": "max\n", "sys/fs/cgroup/a/memory.max": "300\n", "sys/fs/cgroup/memory.max": "2000\n",
+			"sys/fs/cgroup/a/b/memory.max": "max\n", "sys/fs/cgroup/a/memory.max": "300\n",
+			"sys/fs/cgroup/memory.max": "2000\n",
 		},
-		400: {"proc/self/cgroup": "5:cpu:/x\n4:memory:/hidden\n", "sys/fs/cgroup/memory/memory.limit_in_bytes": "400\n"},
+		400: {
+			"proc/self/cgroup": "5:cpu:/x\n4:memory:/hidden\n", "sys/fs/cgroup/memory/memory.limit_in_bytes": "400\n",
+		},
 	} {
 		root := fstest.MapFS{}
 		for name, text := range files {

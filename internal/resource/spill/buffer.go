@@ -31,7 +31,8 @@ func (b *Buffer) Size() int64 { return b.flushed + int64(len(b.tail)) }
 // ReadAt implements io.ReaderAt.
 func (b *Buffer) ReadAt(data []byte, offset int64) (n int, err error) {
 	if offset < b.flushed {
-		if n, err = b.file.file.ReadAt(data[:min(int64(len(data)), b.flushed-offset)], offset); err != nil || n == len(data) {
+		n, err = b.file.file.ReadAt(data[:min(int64(len(data)), b.flushed-offset)], offset)
+		if err != nil || n == len(data) {
 			return n, err
 		}
 	}

@@ -87,7 +87,9 @@ func (c *runningCall) count(tagged *vector.Batch) error {
 	if !ok {
 		return nil
 	}
-	return c.task.EmitRows(tagged, tagged.Rows(), func(batch *vector.Batch) error { return ranking.Count(c.untag(batch)) })
+	return c.task.EmitRows(tagged, tagged.Rows(), func(batch *vector.Batch) error {
+		return ranking.Count(c.untag(batch))
+	})
 }
 
 func (c *runningCall) update(tagged *vector.Batch) error {

@@ -89,7 +89,9 @@ func (c *runningCall) spill() error {
 	if c.spilled == nil {
 		c.spilled = c.task.NewSplit(held.Types(), "Aggregate", 0)
 	}
-	return c.task.EmitRows(held, held.Rows(), func(batch *vector.Batch) error { return c.spilled.Add(batch, batch.Columns) })
+	return c.task.EmitRows(held, held.Rows(), func(batch *vector.Batch) error {
+		return c.spilled.Add(batch, batch.Columns)
+	})
 }
 
 func (c *runningCall) forget() {
@@ -146,7 +148,10 @@ func (c *runningCall) passOnDistinct(split *plan.Split, depth int) error {
 		} else if err == nil {
 			reservation.Release()
 			again := c.task.NewSplit(columnTypes, "Aggregate", depth)
-			if err = again.Fill(part.Each, func(batch *vector.Batch) ([]*vector.Vector, error) { return batch.Columns, nil }); err == nil {
+			err = again.Fill(part.Each, func(batch *vector.Batch) ([]*vector.Vector, error) {
+				return batch.Columns, nil
+			})
+			if err == nil {
 				err = c.passOnDistinct(again, depth+1)
 			}
 		}

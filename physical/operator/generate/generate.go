@@ -78,7 +78,8 @@ func (s *Source) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		if index == partitions-1 {
 			to = math.MaxInt64
 		}
-		return newWriter(newCalls(s.Calls, nil, task.Env), n, nil, task, emit).expand(&vector.Batch{Len: 1}, share*index, to)
+		return newWriter(newCalls(s.Calls, nil, task.Env), n, nil, task,
+			emit).expand(&vector.Batch{Len: 1}, share*index, to)
 	})
 }
 

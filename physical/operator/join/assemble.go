@@ -22,7 +22,9 @@ type assembled struct {
 	vector                       *vector.Vector
 }
 
-func newAssembler(allocator *memory.Allocator, columns, probeColumns, buildColumns []*expr.Column, build *vector.Batch) *assembler {
+func newAssembler(
+	allocator *memory.Allocator, columns, probeColumns, buildColumns []*expr.Column, build *vector.Batch,
+) *assembler {
 	a := &assembler{build: build, out: vector.Batch{Columns: make([]*vector.Vector, len(columns))}}
 	for _, column := range columns {
 		a.columns = append(a.columns, assembled{

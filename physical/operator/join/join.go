@@ -143,7 +143,9 @@ func (j *Join) Gives(n *plan.Node) plan.Distribution {
 // Trace implements plan.Tracer. A row of the other side that matches only rows which do
 // not matter does not matter either, unless it is kept without a match.
 func (j *Join) Trace(n *plan.Node, column *expr.Column) []plan.Origin {
-	side := Side(slices.IndexFunc(n.Inputs, func(input *plan.Node) bool { return slices.Contains(input.Columns, column) }))
+	side := Side(slices.IndexFunc(n.Inputs, func(input *plan.Node) bool {
+		return slices.Contains(input.Columns, column)
+	}))
 	if side < 0 {
 		return nil
 	}

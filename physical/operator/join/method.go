@@ -63,7 +63,9 @@ func (j *Join) method(n *plan.Node, small func(*plan.Node) bool) Method {
 		return broadcast("IN must know in every partition whether its subquery has a NULL")
 	case left.Distribution.Kind == exchange.Single && right.Distribution.Kind == exchange.Single,
 		len(j.Keys) == 0 && j.Kind == logical.FullJoin:
-		return Method{Kind: exchange.Single, Build: smaller, reason: "a FULL JOIN without keys needs all rows in one place"}
+		return Method{
+			Kind: exchange.Single, Build: smaller, reason: "a FULL JOIN without keys needs all rows in one place",
+		}
 	case len(j.Keys) == 0:
 		return broadcast("a join without keys needs all of one side in every task")
 	case j.Kind == logical.FullJoin || j.aligned(n):

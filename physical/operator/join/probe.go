@@ -236,7 +236,8 @@ func (p *prober) noteMatches(outcomes []outcome, rows []int32) error {
 	single := p.Kind == logical.SingleJoin
 	for _, row := range rows {
 		if single && outcomes[row] == matched {
-			return sqlerr.New(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
+			return sqlerr.New(sqlerr.CardinalityViolation,
+				"more than one row returned by a subquery used as an expression")
 		}
 		outcomes[row] = matched
 	}

@@ -33,7 +33,8 @@ func (s *spiller) splitAndJoin(build, probe plan.Rows, depth int) error {
 	}
 	for i, build := range builds.Parts {
 		switch probe := probes.Parts[i]; {
-		case build.Rows == 0 && !s.keeps(s.Probe()), probe.Rows == 0 && !s.keeps(s.Method.Build), build.Rows+probe.Rows == 0:
+		case build.Rows == 0 && !s.keeps(s.Probe()), probe.Rows == 0 && !s.keeps(s.Method.Build),
+			build.Rows+probe.Rows == 0:
 		case build.Rows > total*3/4 || depth == plan.MaxSplits:
 			err = s.joinInChunks(build, probe)
 		default:

@@ -29,19 +29,22 @@ type table struct {
 }
 
 // sharedTable returns a broadcast's one table, or nil if that does not fit. Tasks that arrive help to build it.
-func (j *Join) sharedTable(n *plan.Node, shared *lineage.Shared[*table], task *plan.Task, rows plan.Rows) (*table, error) {
+func (j *Join) sharedTable(
+	n *plan.Node, shared *lineage.Shared[*table], task *plan.Task, rows plan.Rows,
+) (*table, error) {
 	return shared.Get(task.Task, func(parallel lineage.Parallel) (*table, error) {
 		reservation := task.StageMemory().Reserve(j.name())
 		task.AtStageEnd(func() {
 			shared.Forget()
 			reservation.Release()
 		})
-		built, err := j.buildTable(n, rows, n.Inputs[j.Method.Build].IsRetainable(), reservation, func(units int, work func(int) error) error {
-			if units == 1 {
-				return work(0)
-			}
-			return parallel(units, func(_ *lineage.Task, i int) error { return work(i) })
-		})
+		built, err := j.buildTable(n, rows, n.Inputs[j.Method.Build].IsRetainable(), reservation,
+			func(units int, work func(int) error) error {
+				if units == 1 {
+					return work(0)
+				}
+				return parallel(units, func(_ *lineage.Task, i int) error { return work(i) })
+			})
 		if err != nil {
 			reservation.Release()
 		}

@@ -85,7 +85,8 @@ func (lim *Limit) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		}
 		var out vector.Batch
 		err := input(func(batch *vector.Batch) error {
-			if out = (vector.Batch{Columns: batch.Columns, Len: batch.Len, Sel: rest.Take(batch.Rows())}); len(out.Sel) > 0 {
+			out = (vector.Batch{Columns: batch.Columns, Len: batch.Len, Sel: rest.Take(batch.Rows())})
+			if len(out.Sel) > 0 {
 				if err := emit(&out); err != nil {
 					return err
 				}

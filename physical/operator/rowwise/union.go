@@ -17,7 +17,8 @@ func (Union) Describe(*plan.Node) string { return "Union" }
 
 // Gives implements plan.Operator. Inputs of one partition each are run as one.
 func (Union) Gives(n *plan.Node) plan.Distribution {
-	if slices.ContainsFunc(n.Inputs, func(input *plan.Node) bool { return input.Distribution.Kind != exchange.Single }) {
+	matches := func(input *plan.Node) bool { return input.Distribution.Kind != exchange.Single }
+	if slices.ContainsFunc(n.Inputs, matches) {
 		return plan.Distribution{}
 	}
 	return plan.Distribution{Kind: exchange.Single}

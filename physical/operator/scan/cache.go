@@ -30,7 +30,8 @@ type chunk struct {
 // NewCache returns a cache that keeps each partition of table once it has been read.
 func NewCache(table *plan.RDD) *Cache {
 	node := lineage.Node{
-		Name: "Pack", Partitions: table.Partitions, Dependencies: []lineage.Dependency{lineage.OneToOne{Of: table.Node}},
+		Name: "Pack", Partitions: table.Partitions,
+		Dependencies: []lineage.Dependency{lineage.OneToOne{Of: table.Node}},
 	}
 	packed := lineage.New(node, func(task *lineage.Task, partition int, emit func(*chunk) error) error {
 		var rows *vector.Batch
@@ -86,7 +87,9 @@ type cacheReader struct {
 	out       *vector.Batch
 }
 
-func readCache(cache *Cache, request *storage.ScanRequest, filters []storage.KeyFilter, task *plan.Task, emit vector.Emit) error {
+func readCache(
+	cache *Cache, request *storage.ScanRequest, filters []storage.KeyFilter, task *plan.Task, emit vector.Emit,
+) error {
 	r := &cacheReader{
 		ScanRequest: request, keyFilters: filters, emit: emit,
 		slots: map[*expr.Column]int{}, out: vector.NewBatch(expr.Types(request.Output)),
@@ -102,7 +105,9 @@ func readCache(cache *Cache, request *storage.ScanRequest, filters []storage.Key
 
 func (r *cacheReader) mayMatch(c *chunk) bool {
 	bounds := prune.Rows(func(column *expr.Column) *prune.Bounds { return &c.bounds[r.Columns[r.slots[column]].Index] })
-	return !slices.ContainsFunc(r.Filters, func(filter expr.Expr) bool { return bounds.Judge(filter)&prune.True == 0 }) &&
+	return !slices.ContainsFunc(r.Filters, func(filter expr.Expr) bool {
+		return bounds.Judge(filter)&prune.True == 0
+	}) &&
 		!slices.ContainsFunc(r.keyFilters, func(filter storage.KeyFilter) bool {
 			low, high, known := filter.Keys.Range()
 			return known && !bounds(filter.Column).MayOverlap(filter.Column.Of, low, high)

@@ -34,7 +34,8 @@ type rangeReader struct {
 func newRangeReader(n *plan.Node, ranges int, l *plan.Lowering) *rangeReader {
 	source := Source(n)
 	r := &rangeReader{
-		shuffle: source.Shuffle, columnTypes: expr.Types(n.Columns), lowering: l, keys: n.Ordering(source.Ranges), ranges: ranges,
+		shuffle: source.Shuffle, columnTypes: expr.Types(n.Columns), lowering: l,
+		keys: n.Ordering(source.Ranges), ranges: ranges,
 		moved: exchange.NewStore[*vector.Batch](source.Shuffle.Of.Partitions, ranges),
 	}
 	r.moved.Codec = spill.Batches(r.columnTypes)

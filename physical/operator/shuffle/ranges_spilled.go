@@ -21,7 +21,9 @@ func (r *rangeReader) readMoved(task *plan.Task, bounds *rangeBounds, emit vecto
 			r.moved.Free()
 		})
 		missing := r.moved.Missing()
-		return struct{}{}, parallel(len(missing), func(task *lineage.Task, i int) error { return r.move(task, missing[i], bounds) })
+		return struct{}{}, parallel(len(missing), func(task *lineage.Task, i int) error {
+			return r.move(task, missing[i], bounds)
+		})
 	})
 	if err != nil {
 		return err
@@ -45,13 +47,14 @@ func (r *rangeReader) move(task *lineage.Task, mapPartition int, bounds *rangeBo
 	out := r.moved.NewOutput(task.StageMemory(), "shuffle output")
 	defer out.Discard()
 	w := newWriter(task, out, r.columnTypes, r.ranges, r.lowering)
-	err := r.shuffle.Peek(exchange.Region{FromMap: mapPartition, ToMap: mapPartition + 1, ToBucket: 1}, func(block *vector.Batch) error {
-		if err := task.Checkpoint(); err != nil {
-			return err
-		}
-		list := bounds.list(block)
-		return w.addSorted(block, list.rows, list.ends)
-	})
+	err := r.shuffle.Peek(exchange.Region{FromMap: mapPartition, ToMap: mapPartition + 1, ToBucket: 1},
+		func(block *vector.Batch) error {
+			if err := task.Checkpoint(); err != nil {
+				return err
+			}
+			list := bounds.list(block)
+			return w.addSorted(block, list.rows, list.ends)
+		})
 	if err != nil {
 		return err
 	}

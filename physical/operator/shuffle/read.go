@@ -96,7 +96,9 @@ func (r *Read) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	return l.NewRDD(n, len(r.Slices), []lineage.Dependency{shuffle}, compute)
 }
 
-func (s Slice) read(task *plan.Task, shuffle *lineage.ShuffleOf[*vector.Batch], kind exchange.Kind, emit vector.Emit) error {
+func (s Slice) read(
+	task *plan.Task, shuffle *lineage.ShuffleOf[*vector.Batch], kind exchange.Kind, emit vector.Emit,
+) error {
 	span := shuffle.All()
 	span.FromBucket, span.ToBucket = s.FromBucket, s.ToBucket
 	return shuffle.PeekEvery(span, s.Part, s.Parts, func(block *vector.Batch) error {

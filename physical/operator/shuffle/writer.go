@@ -28,7 +28,8 @@ type writer struct {
 // leastBlockRows is the size below which a block's overhead outweighs its rows.
 const leastBlockRows = 32
 
-func newWriter(task *lineage.Task, out *exchange.Output[*vector.Batch], columnTypes []types.Type, buckets int, l *plan.Lowering,
+func newWriter(task *lineage.Task, out *exchange.Output[*vector.Batch], columnTypes []types.Type,
+	buckets int, l *plan.Lowering,
 ) *writer {
 	w := &writer{
 		task: task, out: out, columnTypes: columnTypes, blockRows: l.BatchRows, blockBytes: math.MaxInt64,

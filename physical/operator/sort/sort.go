@@ -25,7 +25,9 @@ func (s *Sort) Requires(*plan.Node) []plan.Requirement {
 	if s.Local {
 		return nil
 	}
-	return []plan.Requirement{{Kind: exchange.Range, Ranges: s.Keys, Reason: "ORDER BY needs a range of keys per partition"}}
+	return []plan.Requirement{
+		{Kind: exchange.Range, Ranges: s.Keys, Reason: "ORDER BY needs a range of keys per partition"},
+	}
 }
 
 // Gives implements plan.Operator.

@@ -32,7 +32,8 @@ func describeFrame(f logical.Frame) string {
 	}
 	unit := [...]string{logical.RangeFrame: "range", logical.RowsFrame: "rows", logical.GroupsFrame: "groups"}[f.Unit]
 	exclusion := [...]string{
-		logical.ExcludeCurrentRow: " exclude current row", logical.ExcludeGroup: " exclude group", logical.ExcludeTies: " exclude ties",
+		logical.ExcludeCurrentRow: " exclude current row", logical.ExcludeGroup: " exclude group",
+		logical.ExcludeTies: " exclude ties",
 	}[f.Exclude]
 	return fmt.Sprintf(" [%s %s to %s%s]", unit, describeBound(f.Start), describeBound(f.End), exclusion)
 }
@@ -42,7 +43,8 @@ func describeBound(b logical.FrameBound) string {
 		return b.Edge.Name
 	}
 	return [...]string{
-		logical.UnboundedPreceding: "first", logical.Preceding: fmt.Sprint(b.Offset, " preceding"), logical.CurrentRow: "current",
-		logical.Following: fmt.Sprint(b.Offset, " following"), logical.UnboundedFollowing: "last",
+		logical.UnboundedPreceding: "first", logical.Preceding: fmt.Sprint(b.Offset, " preceding"),
+		logical.CurrentRow: "current",
+		logical.Following:  fmt.Sprint(b.Offset, " following"), logical.UnboundedFollowing: "last",
 	}[b.Kind]
 }

@@ -127,10 +127,13 @@ func (r *running) cut(l *lane, frames []frame) error {
 	b := r.blocks
 	b.accumulator.Reset()
 	for b.lanes = b.lanes[:0]; l.frames.len() > 0; {
-		block := lane{rowRange{l.frames.from, min(l.frames.from+blockFrames, l.frames.to)}, int32(len(b.lanes)), l.added}
+		block := lane{
+			rowRange{l.frames.from, min(l.frames.from+blockFrames, l.frames.to)}, int32(len(b.lanes)), l.added,
+		}
 		b.lanes, b.targets = append(b.lanes, block), append(b.targets[:0], block.group)
 		b.accumulator.Grow(len(b.lanes))
-		if err := b.accumulator.Merge(b.targets, readStates(r.state, r.accumulator, int(l.group), 1).Columns); err != nil {
+		if err := b.accumulator.Merge(b.targets,
+			readStates(r.state, r.accumulator, int(l.group), 1).Columns); err != nil {
 			return err
 		}
 		l.frames.from, l.added.to = block.frames.to, frames[block.frames.to-1][0].to

@@ -74,7 +74,8 @@ func randomFrame(random *rand.Rand) (window, condition string) {
 		{"NO OTHERS", "true"}, {"NO OTHERS", "true"}, {"CURRENT ROW", "a.n <> b.n"},
 		{"GROUP", "a.# <> b.#"}, {"TIES", "(a.# <> b.# OR a.n = b.n)"},
 	}[random.IntN(5)]
-	window = fmt.Sprintf("PARTITION BY p ORDER BY %s %s BETWEEN %s AND %s EXCLUDE %s", unit[1], unit[0], start, end, exclusion[0])
+	window = fmt.Sprintf("PARTITION BY p ORDER BY %s %s BETWEEN %s AND %s EXCLUDE %s", unit[1], unit[0], start,
+		end, exclusion[0])
 	condition = fmt.Sprintf("a.p = b.p AND b.%[1]s - a.%[1]s BETWEEN %d AND %d AND %s",
 		unit[2], from, to, strings.ReplaceAll(exclusion[1], "#", unit[1]))
 	return window, condition
@@ -103,7 +104,8 @@ func TestFramesAgreeWithSelfJoins(t *testing.T) {
 		}
 		for range 60 {
 			window, condition := randomFrame(random)
-			call := pick(random, "count(b.v)", "sum(b.v)", "avg(b.v)", "median(b.v)", "max(b.v || ' is a long string')", "#")
+			call := pick(random, "count(b.v)", "sum(b.v)", "avg(b.v)", "median(b.v)",
+				"max(b.v || ' is a long string')", "#")
 			call += pick(random, "", " FILTER (WHERE b.v % 3 > 0)")
 			query := fmt.Sprintf(`SELECT count(*) FROM (
 				SELECT p, n, %s FROM t b WINDOW w AS (%s)
@@ -130,7 +132,8 @@ func TestWideFrames(t *testing.T) {
 		"median(i) OVER (ORDER BY i)":                                                    "(i + 1) / 2.0",
 		"last_value(i) OVER (ORDER BY i GROUPS BETWEEN CURRENT ROW AND 99999 FOLLOWING)": "least(i + 99999, 200000)",
 	} {
-		query := fmt.Sprintf("SELECT count(*) FROM (SELECT i, %s AS x FROM generate_series(1, 200000) i) t WHERE x = %s", call, want)
+		query := fmt.Sprintf(
+			"SELECT count(*) FROM (SELECT i, %s AS x FROM generate_series(1, 200000) i) t WHERE x = %s", call, want)
 		if right, err := lastInt(t, session, query); right != 200000 || err != nil {
 			t.Errorf("%s: %d right rows, error %v", call, right, err)
 		}
@@ -139,7 +142,8 @@ func TestWideFrames(t *testing.T) {
 
 func TestHeldRowsCountTowardTheMemoryLimit(t *testing.T) {
 	session := open(t, engine.Config{Threads: 1, MemoryLimit: 1 << 20})
-	_, err := lastInt(t, session, "SELECT median(i) OVER () FROM (SELECT /*+ COALESCE(1) */ i FROM generate_series(1, 1000000) i) t")
+	_, err := lastInt(t, session,
+		"SELECT median(i) OVER () FROM (SELECT /*+ COALESCE(1) */ i FROM generate_series(1, 1000000) i) t")
 	if err == nil || sqlerr.From(err).Code != sqlerr.OutOfMemory || !strings.Contains(err.Error(), "Window") {
 		t.Errorf("got %v, want Window to run out of memory", err)
 	}
@@ -157,9 +161,12 @@ func TestPartitionsOnDiskGiveTheSameResults(t *testing.T) {
 	}
 	for range 120 {
 		window, _ := randomFrame(random)
-		call := pick(random, "count(*)", "sum(v) FILTER (WHERE v % 3 > 0)", "max(s)", "string_agg(s, ',')", "median(v)", "rank()",
-			"cume_dist()", "ntile(7)", "lag(s, v * 3, 'none')", "lead(v)", "last_value(s)", "nth_value(v * 1e20, v + 1)")
-		query := fmt.Sprintf("SELECT p, n, s, %s OVER (%s) FROM (SELECT *, v || ' is a long string' AS s FROM t) t", call, window)
+		call := pick(random, "count(*)", "sum(v) FILTER (WHERE v % 3 > 0)", "max(s)", "string_agg(s, ',')",
+			"median(v)", "rank()",
+			"cume_dist()", "ntile(7)", "lag(s, v * 3, 'none')", "lead(v)", "last_value(s)",
+			"nth_value(v * 1e20, v + 1)")
+		query := fmt.Sprintf("SELECT p, n, s, %s OVER (%s) FROM (SELECT *, v || ' is a long string' AS s FROM t) t",
+			call, window)
 		want, wantErr := slt.Execute(t.Context(), sessions[0], query)
 		got, err := slt.Execute(t.Context(), sessions[1], query)
 		if err != nil || wantErr != nil || !slices.Equal(got.Rows, want.Rows) {

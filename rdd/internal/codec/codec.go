@@ -96,7 +96,9 @@ func (p plan) decode(data []byte, value unsafe.Pointer) (_ []byte, err error) {
 func (p plan) isRaw(size uintptr) bool { return len(p) == 1 && size > 0 && p[0].size == size }
 
 // each repeats the plan for n values in a row.
-func (p plan) each(code func(plan, []byte, unsafe.Pointer) ([]byte, error), bytes []byte, first unsafe.Pointer, n int, size uintptr) (_ []byte, err error) {
+func (p plan) each(
+	code func(plan, []byte, unsafe.Pointer) ([]byte, error), bytes []byte, first unsafe.Pointer, n int, size uintptr,
+) (_ []byte, err error) {
 	if n > 0 && p.isRaw(size) {
 		return code(plan{{size: uintptr(n) * size}}, bytes, first)
 	}

@@ -33,7 +33,8 @@ func TestRoundTrip(t *testing.T) {
 		{
 			inner: inner{true, -3, [2]string{"a", strings.Repeat("long", 100)}}, Time: time.Unix(1e9, 7).UTC(),
 			ID: math.MaxUint64, Ratio: 1 + 2i, Raw: []byte{0, 1}, Digest: [4]int32{1, 2, 3, 4},
-			Rows: []inner{{Small: 1}, {flag: true}}, Note: &note, Index: map[string][]float32{"x": {1, 2}, "y": nil, "": {}},
+			Rows: []inner{{Small: 1}, {flag: true}}, Note: &note,
+			Index: map[string][]float32{"x": {1, 2}, "y": nil, "": {}},
 		},
 		{},
 		{Raw: []byte{}, Index: map[string][]float32{}},

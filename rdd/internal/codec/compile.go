@@ -61,7 +61,8 @@ func (c *compiler) fields(t reflect.Type, private bool) (plan, error) {
 		}
 		for _, s := range inner {
 			s.offset += field.Offset
-			if last := len(steps) - 1; last >= 0 && s.size > 0 && steps[last].size > 0 && steps[last].offset+steps[last].size == s.offset {
+			if last := len(steps) - 1; last >= 0 && s.size > 0 && steps[last].size > 0 &&
+				steps[last].offset+steps[last].size == s.offset {
 				steps[last].size += s.size
 			} else {
 				steps = append(steps, s)
@@ -78,7 +79,9 @@ func arrayStep(t reflect.Type, elem plan) step {
 	}
 	return step{
 		encode: func(buf []byte, at unsafe.Pointer) ([]byte, error) { return elem.each(plan.encode, buf, at, n, size) },
-		decode: func(data []byte, at unsafe.Pointer) ([]byte, error) { return elem.each(plan.decode, data, at, n, size) },
+		decode: func(data []byte, at unsafe.Pointer) ([]byte, error) {
+			return elem.each(plan.decode, data, at, n, size)
+		},
 	}
 }
 

@@ -95,8 +95,10 @@ var scalarHashers = map[reflect.Kind]hasher{
 		}
 		return 1237
 	},
-	reflect.Int: hashInt[int], reflect.Int8: hashInt[int8], reflect.Int16: hashInt[int16], reflect.Int32: hashInt[int32],
-	reflect.Uint: hashInt[uint], reflect.Uint8: hashInt[uint8], reflect.Uint16: hashInt[uint16], reflect.Uint32: hashInt[uint32],
+	reflect.Int: hashInt[int], reflect.Int8: hashInt[int8], reflect.Int16: hashInt[int16],
+	reflect.Int32: hashInt[int32],
+	reflect.Uint:  hashInt[uint], reflect.Uint8: hashInt[uint8], reflect.Uint16: hashInt[uint16],
+	reflect.Uint32:     hashInt[uint32],
 	reflect.Uintptr:    hashInt[uintptr],
 	reflect.Int64:      func(at unsafe.Pointer) int32 { return hashLong(*(*uint64)(at)) },
 	reflect.Uint64:     func(at unsafe.Pointer) int32 { return hashLong(*(*uint64)(at)) },

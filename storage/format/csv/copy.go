@@ -29,7 +29,9 @@ type Copy struct {
 // NewCopy checks the options of COPY FROM or COPY TO, among them FORMAT text or csv.
 // The columns are those that the statement copies.
 func NewCopy(columns []storage.Column, options []format.Option, from bool, locale types.Locale) (*Copy, error) {
-	c := &Copy{columns: columns, locale: locale, dialect: record.Dialect{Syntax: record.CopyText, MaxBytes: copyRowBytes}}
+	c := &Copy{
+		columns: columns, locale: locale, dialect: record.Dialect{Syntax: record.CopyText, MaxBytes: copyRowBytes},
+	}
 	d := &c.dialect
 	given, err := setters{
 		"format":              into(&d.Syntax, option.syntax),
@@ -94,7 +96,8 @@ func (c *Copy) columnSet(o option) ([]bool, error) {
 		if i := slices.IndexFunc(c.columns, func(column storage.Column) bool { return column.Name == name }); i >= 0 {
 			set[i] = true
 		} else if name != "*" || len(names) > 1 {
-			return nil, sqlerr.New(sqlerr.InvalidColumnReference, "%s column %q not referenced by COPY", strings.ToUpper(o.Name), name)
+			return nil, sqlerr.New(sqlerr.InvalidColumnReference, "%s column %q not referenced by COPY",
+				strings.ToUpper(o.Name), name)
 		}
 	}
 	return set, err
@@ -103,7 +106,8 @@ func (c *Copy) columnSet(o option) ([]bool, error) {
 // checkUse refuses options that mean nothing in the format or in the direction.
 func (c *Copy) checkUse(given map[string]bool, from bool) error {
 	for _, use := range []struct{ option, direction string }{
-		{"quote", ""}, {"escape", ""}, {"force_quote", "TO"}, {"escape_formulas", "TO"}, {"force_null", "FROM"}, {"force_not_null", "FROM"},
+		{"quote", ""}, {"escape", ""}, {"force_quote", "TO"}, {"escape_formulas", "TO"}, {"force_null", "FROM"},
+		{"force_not_null", "FROM"},
 	} {
 		switch name := strings.ReplaceAll(use.option, "_", " "); {
 		case !given[use.option]:
@@ -131,7 +135,8 @@ func (c *Copy) checkUse(given map[string]bool, from bool) error {
 func (c *Copy) checkCharacters() error {
 	switch d := &c.dialect; {
 	case strings.ContainsAny(d.Null, "\r\n"):
-		return sqlerr.New(sqlerr.InvalidParameterValue, "COPY null representation cannot use newline or carriage return")
+		return sqlerr.New(sqlerr.InvalidParameterValue,
+			"COPY null representation cannot use newline or carriage return")
 	case d.Syntax == record.CopyText && strings.IndexByte(`\.abcdefghijklmnopqrstuvwxyz0123456789`, d.Delimiter) >= 0:
 		return sqlerr.New(sqlerr.InvalidParameterValue, `COPY delimiter cannot be "%c"`, d.Delimiter)
 	case d.Delimiter == d.Quote:

@@ -65,7 +65,9 @@ func (c *Copy) newFile(file format.File) *textFile {
 	if file.Path == "" { // It came from a client, and has the name of its table.
 		compression = format.Uncompressed
 	}
-	f := &textFile{source: newSource(file, compression, c.encoding), dialect: c.dialect, width: len(c.columns), isCopy: true}
+	f := &textFile{
+		source: newSource(file, compression, c.encoding), dialect: c.dialect, width: len(c.columns), isCopy: true,
+	}
 	conventions := &field.Conventions{Nulls: []string{c.dialect.Null}}
 	for i, column := range c.columns {
 		f.names, f.fields = append(f.names, column.Name), append(f.fields, i)
@@ -124,7 +126,8 @@ func (c *Copy) begin(in io.Reader) (r *record.Reader, mark int64, err error) {
 
 func (c *Copy) match(header *record.Block) error {
 	if header.Width != len(c.columns) {
-		return sqlerr.New(sqlerr.BadCopyFileFormat, "wrong number of fields in header line: got %d, expected %d", header.Width, len(c.columns))
+		return sqlerr.New(sqlerr.BadCopyFileFormat, "wrong number of fields in header line: got %d, expected %d",
+			header.Width, len(c.columns))
 	}
 	for i, cell := range header.Cells {
 		const mismatch = "column name mismatch in header line field %d: got "

@@ -41,7 +41,8 @@ func TestCopyFrom(t *testing.T) {
 		{"1,\n2,\"\"\n3,a\"b,\"c\n4,\"\n\\.\n\"", "format=csv", "1|∅ / 2| / 3|ab,c / 4|\n\\.\n"},
 		{"1,\"\"\n2,\n", "format=csv & force_null=b", "1|∅ / 2|∅"},
 		{"1,\"\"\n2,\n", "format=csv & force_not_null=b", "1| / 2|"},
-		{"a;b\n-;'\\'\\\\'\n1;\n", "format=csv & header=match & delimiter=; & null=- & quote=' & escape=\\", `∅|'\ / 1|`},
+		{"a;b\n-;'\\'\\\\'\n1;\n",
+			"format=csv & header=match & delimiter=; & null=- & quote=' & escape=\\", `∅|'\ / 1|`},
 		{"1\t\xe9\n", "encoding=LATIN1", "1|é"},
 		{"", "header", ""},
 

@@ -105,7 +105,8 @@ func (e *Encoder) endLine(dst []byte, line int) ([]byte, error) {
 	}
 	recoded, err := e.recode.Bytes(dst[line:])
 	if err != nil {
-		return dst[:line], sqlerr.New(sqlerr.UntranslatableCharacter, "a character in the row %.100q has no equivalent in the encoding", dst[line:len(dst)-1])
+		return dst[:line], sqlerr.New(sqlerr.UntranslatableCharacter,
+			"a character in the row %.100q has no equivalent in the encoding", dst[line:len(dst)-1])
 	}
 	return append(dst[:line], recoded...), nil
 }

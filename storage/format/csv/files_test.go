@@ -49,7 +49,9 @@ func collect(rows *[]string) vector.Emit {
 }
 
 func everything(table *Table) storage.ScanRequest {
-	request := storage.ScanRequest{Env: &function.Env{Locale: types.Locale{Zone: time.UTC}}, Partitions: 7, BatchRows: 3}
+	request := storage.ScanRequest{
+		Env: &function.Env{Locale: types.Locale{Zone: time.UTC}}, Partitions: 7, BatchRows: 3,
+	}
 	for i, c := range table.Columns() {
 		request.Output = append(request.Output, expr.NewColumn(c.Name, c.Type))
 		request.Columns = append(request.Columns, storage.ScanColumn{Index: i, Column: request.Output[i]})
@@ -62,7 +64,8 @@ func scanRows(t *testing.T, table *Table, request storage.ScanRequest) (rows []s
 	scan, err := table.Scan(request)
 	account := memory.NewAccount(0)
 	for i := 0; err == nil && i < scan.Partitions(); i++ {
-		err = scan.Read(storage.Read{Context: t.Context(), Partition: i, Env: request.Env, Memory: account}, collect(&rows))
+		err = scan.Read(storage.Read{Context: t.Context(), Partition: i, Env: request.Env, Memory: account},
+			collect(&rows))
 	}
 	if account.Used() != 0 {
 		t.Errorf("%d bytes stay reserved", account.Used())

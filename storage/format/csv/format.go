@@ -25,7 +25,8 @@ func NewEncoding(columns []storage.Column, options format.WriteOptions) (format.
 	}
 	c.isForDetection = options.IsForDetection
 	e := &format.RowEncoding{
-		NewEncoder: func() format.RowEncoder { return c.NewEncoder() }, Suffix: ".csv", Compression: options.Compression,
+		NewEncoder: func() format.RowEncoder { return c.NewEncoder() }, Suffix: ".csv",
+		Compression: options.Compression,
 	}
 	if c.dialect.Syntax == record.CopyText {
 		e.Suffix = ".txt"

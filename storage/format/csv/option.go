@@ -45,7 +45,8 @@ func (s setters) apply(options []format.Option) (given map[string]bool, err erro
 		}
 		name, _, _ := strings.Cut(key, " ")
 		if given[name] {
-			return nil, sqlerr.New(sqlerr.SyntaxError, "conflicting or redundant options").WithDetail("Option %q is given twice.", name)
+			return nil, sqlerr.New(sqlerr.SyntaxError, "conflicting or redundant options").
+				WithDetail("Option %q is given twice.", name)
 		}
 		given[name] = true
 		if err := s[key](option(o)); err != nil {

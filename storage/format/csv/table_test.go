@@ -71,7 +71,8 @@ func TestLayouts(t *testing.T) {
 		{"Al,Oslo\nCy,Oslo\n", "header=f", "column0 text,column1 text / Al|Oslo / Cy|Oslo"},
 		{"a\n1\n\n2\n", "", "a int8 / 1 / ∅ / 2"},
 		{"a,b\n,\n1,2\n", "skip_blank_rows=false", "a int8,b int8 / ∅|∅ / 1|2"},
-		{"a,b,c\n,\"\",\"\"\nx,\"y\n\"\"z\"\"\",1\n5\" nail, b ,2\n", "", "a text,b text,c int8 / ∅||∅ / x|y\n\"z\"|1 / 5\" nail| b |2"},
+		{"a,b,c\n,\"\",\"\"\nx,\"y\n\"\"z\"\"\",1\n5\" nail, b ,2\n", "",
+			"a text,b text,c int8 / ∅||∅ / x|y\n\"z\"|1 / 5\" nail| b |2"},
 		{"a,b\nNA,\"NA\"\n1,x\n", "nullstr=NA + -", "a int8,b text / ∅|NA / 1|x"},
 		{"a,b\n1,\"x\\\"y\"\n", `escape=\`, "a int8,b text / 1|x\"y"},
 		{"a,b\n1,\"x\n", "quote=", "a int8,b text / 1|\"x"},
@@ -117,7 +118,8 @@ func TestLayouts(t *testing.T) {
 
 func TestInference(t *testing.T) {
 	column := func(values, options, want string) example {
-		return example{"a\n" + strings.ReplaceAll(values, "; ", "\n"), strings.TrimSuffix("delim=| & header & "+options, " & "), want}
+		return example{"a\n" + strings.ReplaceAll(values, "; ", "\n"),
+			strings.TrimSuffix("delim=| & header & "+options, " & "), want}
 	}
 	checkExamples(t, []example{
 		column("1; 007", "", "a text / 1 / 007"),
@@ -142,7 +144,8 @@ func TestInference(t *testing.T) {
 		{"a,b\n\"1,2\",x\n", "", "!line 2…decimal_separator"},
 		column("TRUE; false", "", "a bool / t / f"),
 		column("f; f", "", "a text / f / f"),
-		column("2024-02-29; 2024/3/1; 5 Mar 2024; March 6, 2024", "", "a date / 2024-02-29 / 2024-03-01 / 2024-03-05 / 2024-03-06"),
+		column("2024-02-29; 2024/3/1; 5 Mar 2024; March 6, 2024", "",
+			"a date / 2024-02-29 / 2024-03-01 / 2024-03-05 / 2024-03-06"),
 		column("2023-02-29", "", "a text / 2023-02-29"),
 		column("01/02/2024; 13/02/2024", "", "a date / 2024-02-01 / 2024-02-13"),
 		column("1/2/2024 1:05 PM; 2/13/2024", "", "a timestamp / 2024-01-02 13:05:00 / 2024-02-13 00:00:00"),
@@ -153,7 +156,8 @@ func TestInference(t *testing.T) {
 		column("01/02/24", "dateformat=%d/%m/%y", "a date / 2024-02-01"),
 		column("01/02/2024 10:00", "date_format=MM/DD/YYYY", "a timestamp / 2024-01-02 10:00:00"),
 		column("20240102", "dateformat=%Y%m%d", "a date / 2024-01-02"),
-		column("2024-01-02T03:04:05.25+01:30; 2024-01-02 00:00Z", "", "a timestamptz / 2024-01-02 01:34:05.25+00 / 2024-01-02 00:00:00+00"),
+		column("2024-01-02T03:04:05.25+01:30; 2024-01-02 00:00Z", "",
+			"a timestamptz / 2024-01-02 01:34:05.25+00 / 2024-01-02 00:00:00+00"),
 		column("2024-01-02 03:04:05.123456789", "", "a text / 2024-01-02 03:04:05.123456789"),
 		column("9:30; 23:59:59", "", "a time / 09:30:00 / 23:59:59"),
 
@@ -172,7 +176,9 @@ func TestInference(t *testing.T) {
 }
 
 func TestFilesMatchByName(t *testing.T) {
-	files := []format.File{memoryFile("a.csv", "id,x\n1,2\n"), memoryFile("b.csv", ""), memoryFile("c.csv", "X;y;id\n2,5;z;007\n")}
+	files := []format.File{
+		memoryFile("a.csv", "id,x\n1,2\n"), memoryFile("b.csv", ""), memoryFile("c.csv", "X;y;id\n2,5;z;007\n"),
+	}
 	for i := range files {
 		files[i].Constants = []types.Value{{Int: int64(2020 + i)}}
 	}
@@ -181,10 +187,14 @@ func TestFilesMatchByName(t *testing.T) {
 	check(t, "three files", got, err, "id text,x numeric,y text,year int8 / 1|2|∅|2020 / 007|2.5|z|2022")
 
 	table, _ := New(t.Context(), "t", files, options)
-	table.files[0].Open = func(context.Context) (objstore.Reader, error) { return nil, errors.New("a pruned file was opened") }
+	table.files[0].Open = func(context.Context) (objstore.Reader, error) {
+		return nil, errors.New("a pruned file was opened")
+	}
 	request := everything(table)
 	year := request.Output[3]
-	request.Filters = []expr.Expr{&expr.Compare{Op: expr.Gt, Left: year, Right: &expr.Constant{Value: types.Value{Int: 2020}, Of: year.Of}}}
+	request.Filters = []expr.Expr{
+		&expr.Compare{Op: expr.Gt, Left: year, Right: &expr.Constant{Value: types.Value{Int: 2020}, Of: year.Of}},
+	}
 	rows, err := scanRows(t, table, request)
 	check(t, "pruned", strings.Join(rows, " / "), err, "007|2.5|z|2022")
 
@@ -201,7 +211,8 @@ func TestLargeFileInRanges(t *testing.T) {
 			want = append(want, fmt.Sprint(i))
 		}
 	}
-	table, err := New(t.Context(), "t", []format.File{memoryFile("x.csv", text+"1,late,x\r\n")}, Options{Named: named("sample_size=500")})
+	table, err := New(t.Context(), "t", []format.File{memoryFile("x.csv", text+"1,late,x\r\n")},
+		Options{Named: named("sample_size=500")})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -214,7 +225,9 @@ func TestLargeFileInRanges(t *testing.T) {
 	}
 	n := request.Output[2]
 	request.Output = request.Output[:1]
-	request.Filters = []expr.Expr{&expr.Compare{Op: expr.Eq, Left: n, Right: &expr.Constant{Value: types.Value{Int: 1}, Of: n.Of}}}
+	request.Filters = []expr.Expr{
+		&expr.Compare{Op: expr.Eq, Left: n, Right: &expr.Constant{Value: types.Value{Int: 1}, Of: n.Of}},
+	}
 	rows, err := scanRows(t, table, request)
 	check(t, "late value", "", err, `!line 2003, column "n"`)
 	if len(rows) < len(want)-2 || !slices.Equal(rows, want[:len(rows)]) {
@@ -246,13 +259,15 @@ func TestCompressedFiles(t *testing.T) {
 }
 
 func FuzzTable(f *testing.F) {
-	for _, seed := range []string{"a,b\n1,\"x\"\n", "T;;\n\na;b;c\n1,5;01/02/2024;t\n", "sep=|\n1e5|2024-01-01 10:00Z|\n", "a,b\nx,1\ny,2\nTotal,3"} {
+	for _, seed := range []string{"a,b\n1,\"x\"\n", "T;;\n\na;b;c\n1,5;01/02/2024;t\n",
+		"sep=|\n1e5|2024-01-01 10:00Z|\n", "a,b\nx,1\ny,2\nTotal,3"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		// The sample has every row here, so each value must fit its type.
 		_, err := describeTable(t, Options{Named: named("sample_size=-1")}, memoryFile("x.csv", text))
-		if err != nil && (sqlerr.From(err).Code == sqlerr.DataCorrupted || strings.Contains(err.Error(), "does not fit")) {
+		if err != nil &&
+			(sqlerr.From(err).Code == sqlerr.DataCorrupted || strings.Contains(err.Error(), "does not fit")) {
 			t.Fatal(err)
 		}
 	})

@@ -41,7 +41,8 @@ func readDamaged(t *testing.T, data []byte) (rows int, err error) {
 		}
 		err = errors.Join(err, q.each(func(*vector.Batch) error { return nil }))
 	}
-	if known, ok := errors.AsType[*sqlerr.Error](err); err != nil && (!ok || !strings.Contains(known.Message, "sample.parquet")) {
+	if known, ok := errors.AsType[*sqlerr.Error](err); err != nil &&
+		(!ok || !strings.Contains(known.Message, "sample.parquet")) {
 		t.Fatalf("error does not name the file: %v", err)
 	}
 	return rows, err

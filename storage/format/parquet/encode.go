@@ -84,7 +84,8 @@ func (e *encoding) Check(isPartitioned bool) (warnings []*sqlerr.Error, err erro
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(e.misfits))) {
 		// Files that disagree on a column's type could not be read together.
 		if isPartitioned {
-			return nil, sqlerr.New(sqlerr.IntervalFieldOverflow, "column %q has intervals that Parquet's type cannot hold", name).
+			return nil, sqlerr.New(sqlerr.IntervalFieldOverflow,
+				"column %q has intervals that Parquet's type cannot hold", name).
 				WithDetail("It has no sign and no microseconds.").WithHint("Cast the column to text.")
 		}
 		warnings = append(warnings, sqlerr.New(sqlerr.Warning,
@@ -195,7 +196,8 @@ func (w *fileWriter) stash(e *encoder, batch *vector.Batch) (format.Extent, erro
 	e.rows.Gather(batch, batch.Rows())
 	e.serialized = e.rows.Serialize(e.serialized[:0])
 	if len(e.serialized) > meta.MaxPageBytes {
-		return format.Extent{}, sqlerr.New(sqlerr.ProgramLimitExceeded, "a batch of rows exceeds the limit of %d bytes", meta.MaxPageBytes)
+		return format.Extent{},
+			sqlerr.New(sqlerr.ProgramLimitExceeded, "a batch of rows exceeds the limit of %d bytes", meta.MaxPageBytes)
 	}
 	e.compressed = s2.Encode(e.compressed[:cap(e.compressed)], e.serialized)
 	return w.out.Stash(e.compressed)

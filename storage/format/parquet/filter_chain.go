@@ -50,11 +50,13 @@ func (s *filterChain) build(t *task) {
 		for i, number := range f.conditions {
 			conditions[i] = t.Filters[number]
 		}
-		f.test, f.valueCost = expr.NewPredicate(conditions, f.columns, t.read.Env).Select, cost(expr.Conjoin(conditions))
+		f.test, f.valueCost = expr.NewPredicate(conditions, f.columns, t.read.Env).Select,
+			cost(expr.Conjoin(conditions))
 	}
 	for _, keys := range t.read.KeyFilters {
 		s.filters = append(s.filters, &filter{
-			columns: []*expr.Column{keys.Column}, keys: keys.Keys, test: keyTest(keys.Keys), valueCost: cost(keys.Column) + keyCost,
+			columns: []*expr.Column{keys.Column}, keys: keys.Keys, test: keyTest(keys.Keys),
+			valueCost: cost(keys.Column) + keyCost,
 		})
 	}
 	for _, f := range s.filters {

@@ -77,7 +77,8 @@ func readFooter(handle objstore.Reader, size int64, scratch []byte) ([]byte, err
 	case length > size-int64(len(magic)+trailerBytes):
 		return nil, errors.New("its footer claims to be larger than the file")
 	case length > meta.MaxFooterBytes:
-		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "its footer is larger than the limit of %d bytes", meta.MaxFooterBytes)
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "its footer is larger than the limit of %d bytes",
+			meta.MaxFooterBytes)
 	}
 	data := append(scratch[:0], make([]byte, length)...)
 	if n, err := handle.ReadAt(data, size-trailerBytes-length); n < len(data) {

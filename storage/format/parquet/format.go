@@ -10,7 +10,8 @@ import (
 
 // Format is Parquet.
 var Format = &format.Format{
-	Name: "parquet", Extensions: []string{".parquet", ".parq", ".pq"}, Magic: magic, Open: open, NewEncoding: newEncoding,
+	Name: "parquet", Extensions: []string{".parquet", ".parq", ".pq"}, Magic: magic, Open: open,
+	NewEncoding: newEncoding,
 }
 
 // Footers is the cache that the tables of a process share.

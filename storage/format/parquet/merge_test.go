@@ -46,7 +46,8 @@ func TestColumnOfNullsTakesTheTypeOfOthers(t *testing.T) {
 }
 
 func TestConflictBlocksOnlyItsColumn(t *testing.T) {
-	q := queryOf(t, Options{}, fileOf(t, bigints("id", 1), bigints("c", 1)), fileOf(t, bigints("id", 2), texts("c", "x")))
+	q := queryOf(t, Options{}, fileOf(t, bigints("id", 1), bigints("c", 1)),
+		fileOf(t, bigints("id", 2), texts("c", "x")))
 	if rows := q.table.Statistics().Rows; rows != 2 {
 		t.Errorf("estimated %v rows", rows)
 	}

@@ -60,7 +60,9 @@ func (s *scan) Read(read storage.Read, emit vector.Emit) error {
 	t.source.Memory = read.Memory.Reserve("the scan of " + s.table.name)
 	defer t.closeFile()
 	for _, c := range s.Columns {
-		t.inputs = append(t.inputs, &input{name: s.table.columns[c.Index].Name, task: t, values: vector.NewIn(read.Env.Allocator(), c.Column.Of)})
+		t.inputs = append(t.inputs, &input{
+			name: s.table.columns[c.Index].Name, task: t, values: vector.NewIn(read.Env.Allocator(), c.Column.Of),
+		})
 	}
 	t.outputs, t.batch.Columns = t.inputsOf(s.Output)
 	t.chain.build(t)
@@ -187,7 +189,9 @@ func (t *task) readWithinPages(first int64, n int) error {
 		if err := t.read.Context.Err(); err != nil {
 			return err
 		}
-		passed, err := t.chain.pass(column.Rows{First: first + int64(at), Offsets: vector.Sequence(min(windowRows, n-at))})
+		passed, err := t.chain.pass(column.Rows{
+			First: first + int64(at), Offsets: vector.Sequence(min(windowRows, n-at)),
+		})
 		if err != nil {
 			return err
 		}

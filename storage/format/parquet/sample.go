@@ -29,7 +29,8 @@ func (t *Table) runLength(index int) float64 {
 	}
 	var first []*summary
 	for _, f := range t.files[:min(2, len(t.files))] {
-		if _, isConstant := f.constant(index); isConstant || f.fields[index].Shape != column.Scalar || len(f.footer.Groups) == 0 {
+		if _, isConstant := f.constant(index); isConstant || f.fields[index].Shape != column.Scalar ||
+			len(f.footer.Groups) == 0 {
 			return 1
 		}
 		first = append(first, f.footer.summary(f.fields[index].Leaf, as))
@@ -54,7 +55,9 @@ func (f *tableFile) sampleRunLength(field *column.Field, as types.Type) float64 
 		return 1
 	}
 	defer handle.Close()
-	source := column.Source{File: handle, Size: handle.Size(), Memory: memory.NewAccount(maxSampleBytes).Reserve("a sample")}
+	source := column.Source{
+		File: handle, Size: handle.Size(), Memory: memory.NewAccount(maxSampleBytes).Reserve("a sample"),
+	}
 	defer source.Close()
 	reader, values := column.NewReader(&source, field, as), vector.New(as)
 	if reader.Start(&f.footer.Groups[0]) != nil {

@@ -66,7 +66,9 @@ func appendRows(lines []string, columns []*vector.Vector, rows []int32) []string
 func (q *query) each(emit vector.Emit) error {
 	scan, err := q.table.Scan(q.ScanRequest)
 	for p := 0; err == nil && p < scan.Partitions(); p++ {
-		err = scan.Read(storage.Read{Context: context.Background(), Partition: p, Env: q.Env, Memory: q.account, KeyFilters: q.keys}, emit)
+		err = scan.Read(storage.Read{
+			Context: context.Background(), Partition: p, Env: q.Env, Memory: q.account, KeyFilters: q.keys,
+		}, emit)
 	}
 	if q.account.Used() != 0 {
 		return fmt.Errorf("%d bytes stay reserved", q.account.Used())
@@ -103,7 +105,8 @@ func (q *query) expect(t *testing.T, want ...string) {
 func expectError(t *testing.T, err error, code sqlerr.Code, words ...string) {
 	t.Helper()
 	known, ok := errors.AsType[*sqlerr.Error](err)
-	if !ok || known.Code != code || slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(known.Message, w) }) {
+	matches := func(w string) bool { return !strings.Contains(known.Message, w) }
+	if !ok || known.Code != code || slices.ContainsFunc(words, matches) {
 		t.Fatalf("got %v (%+v), want %s with %q", err, known, code, words)
 	}
 }
@@ -223,7 +226,8 @@ func (m multiples) Select(out []int32, v *vector.Vector) []int32 {
 
 func TestKeyFilters(t *testing.T) {
 	for _, dictionary := range []bool{false, true} {
-		data := write(t, []sample{bigints("id", sequence(60_000, func(i int) int { return i })...)}, 20_000, arrow.WithDictionaryDefault(dictionary))
+		data := write(t, []sample{bigints("id", sequence(60_000, func(i int) int { return i })...)}, 20_000,
+			arrow.WithDictionaryDefault(dictionary))
 		q := queryOf(t, Options{}, inMemory(data).file())
 		q.keys = []storage.KeyFilter{{Column: q.all[0], Keys: multiples{10_000, 15_000, 39_000}}}
 		q.expect(t, "20000", "30000")
@@ -256,7 +260,8 @@ var isOdd = &function.Scalar{
 func TestFilterThatCanFailKeepsItsPlace(t *testing.T) {
 	const rows = 100_000
 	digits := sequence(rows, func(i int) int { return []int{0, 2, 4, 6, 8, 2, 4, 6, 8, 1}[i%10] })
-	data := write(t, []sample{bigints("guard", digits...), bigints("x", digits...)}, rows, arrow.WithDictionaryFor("guard", false))
+	data := write(t, []sample{bigints("guard", digits...), bigints("x", digits...)}, rows,
+		arrow.WithDictionaryFor("guard", false))
 	q := queryOf(t, Options{}, inMemory(data).file())
 	guard, risky := compareTo(q.all[0], expr.Ne, types.Value{}), &expr.Call{Func: isOdd, Args: []expr.Expr{q.all[1]}}
 	q.Filters = []expr.Expr{guard, risky}
@@ -299,7 +304,8 @@ func TestBalance(t *testing.T) {
 
 func TestLargeRowGroupIsSplit(t *testing.T) {
 	const rows = 330_000
-	data := write(t, []sample{bigints("id", sequence(rows, func(i int) int { return i })...)}, rows, arrow.WithDataPageSize(50_000))
+	data := write(t, []sample{bigints("id", sequence(rows, func(i int) int { return i })...)}, rows,
+		arrow.WithDataPageSize(50_000))
 	next := int64(0)
 	check(t, queryOf(t, Options{}, inMemory(data).file()).each(func(b *vector.Batch) error {
 		for _, x := range b.Columns[0].Ints() {

@@ -38,7 +38,8 @@ func TestIndexesKeepAnswers(t *testing.T) {
 			q.Filters, q.Output = nil, q.all[:1]
 			for range 1 + r.IntN(2) {
 				i := r.IntN(len(q.all))
-				filter := compareTo(q.all[i], []expr.Op{expr.Eq, expr.Eq, expr.Lt, expr.Ge}[r.IntN(4)], whole.Columns[i].Value(r.IntN(whole.Len)))
+				filter := compareTo(q.all[i], []expr.Op{expr.Eq, expr.Eq, expr.Lt, expr.Ge}[r.IntN(4)],
+					whole.Columns[i].Value(r.IntN(whole.Len)))
 				if r.IntN(8) == 0 {
 					filter = &expr.IsNull{Arg: q.all[i]}
 				}
@@ -62,18 +63,22 @@ func TestPageIndexSkipsPages(t *testing.T) {
 		return stored.bytesRead.Load()
 	}
 	equal := compareTo(id, expr.Eq, types.Value{Int: 122})
-	if with, without := bytesFor(equal), bytesFor(compareTo(id, expr.NotDistinct, types.Value{Int: 122})); with > without/2 {
+	if with, without := bytesFor(equal),
+		bytesFor(compareTo(id, expr.NotDistinct, types.Value{Int: 122})); with > without/2 {
 		t.Errorf("read %d bytes with the index and %d without", with, without)
 	}
 }
 
 func TestBloomFilterKnowsAbsentValues(t *testing.T) {
-	for _, name := range []string{"data_index_bloom_encoding_stats.parquet", "data_index_bloom_encoding_with_length.parquet"} {
+	for _, name := range []string{
+		"data_index_bloom_encoding_stats.parquet", "data_index_bloom_encoding_with_length.parquet",
+	} {
 		stored := inMemory(publicFile(t, name))
 		file := queryOf(t, Options{}, stored.file()).table.files[0]
 		handle, err := file.open(t.Context())
 		check(t, err)
-		flat := column.NewReader(&column.Source{File: handle, Size: handle.Size()}, file.fields[0], file.fields[0].Type()).(*column.Flat)
+		flat := column.NewReader(&column.Source{File: handle, Size: handle.Size()}, file.fields[0],
+			file.fields[0].Type()).(*column.Flat)
 		absent, group := []types.Value{{Bytes: "cat"}, types.Null}, &file.footer.Groups[0]
 		if !flat.Lacks(group, absent) || flat.Lacks(group, append(absent, types.Value{Bytes: "Hello"})) {
 			t.Errorf("%s: the filter is misread", name)

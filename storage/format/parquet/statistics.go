@@ -41,7 +41,8 @@ func summarize(footer *meta.Footer, leaf *column.Leaf, as types.Type) *summary {
 	for i, group := range footer.Groups {
 		chunk, bounds := &group.Chunks[leaf.Index], &claimed[i]
 		nulls := min(max(chunk.Nulls, 0), group.Rows)
-		p := part{values: float64(group.Rows - nulls), nulls: float64(nulls), hasRange: bounds.HasRange, min: bounds.Min, max: bounds.Max}
+		p := part{values: float64(group.Rows - nulls), nulls: float64(nulls), hasRange: bounds.HasRange,
+			min: bounds.Min, max: bounds.Max}
 		switch {
 		case chunk.Distinct > 0:
 			p.distinct = float64(chunk.Distinct)
@@ -135,7 +136,8 @@ func overlap(parts []part, t types.Type) float64 {
 	for i, p := range parts {
 		// Ranges that only touch, as those of a sorted column do, do not count.
 		later, _ := slices.BinarySearchFunc(parts[i+1:], p, func(q, p part) int {
-			if types.Compare(t, q.min, p.max) < 0 || types.Compare(t, q.max, p.max) <= 0 && types.Compare(t, q.min, p.min) == 0 {
+			if types.Compare(t, q.min, p.max) < 0 ||
+				types.Compare(t, q.max, p.max) <= 0 && types.Compare(t, q.min, p.min) == 0 {
 				return -1
 			}
 			return 1
@@ -150,7 +152,8 @@ func overlap(parts []part, t types.Type) float64 {
 func recurrence(parts []part, whole part, t types.Type) float64 {
 	found := 0
 	for _, p := range parts {
-		found += vector.Count(types.Compare(t, p.min, whole.min) == 0) + vector.Count(types.Compare(t, p.max, whole.max) == 0)
+		found += vector.Count(types.Compare(t, p.min, whole.min) == 0) +
+			vector.Count(types.Compare(t, p.max, whole.max) == 0)
 	}
 	return max(float64(found-2), 1) / max(float64(2*len(parts)-2), 1)
 }
@@ -171,7 +174,8 @@ func growth(p part, samples float64) float64 {
 }
 
 func (t *Table) estimate() storage.Statistics {
-	s := storage.Statistics{Columnar: true, Columns: make([]storage.ColumnStatistics, len(t.columns)), Widths: make([]float64, len(t.columns))}
+	s := storage.Statistics{Columnar: true, Columns: make([]storage.ColumnStatistics, len(t.columns)),
+		Widths: make([]float64, len(t.columns))}
 	for _, f := range t.files {
 		s.Rows += float64(f.footer.Rows)
 	}

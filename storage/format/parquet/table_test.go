@@ -42,12 +42,18 @@ func TestTypes(t *testing.T) {
 		{i32, schema.NewIntLogicalType(32, false), types.Value{Int: -1}, "bigint 4294967295"},
 		{i64, schema.NewIntLogicalType(64, false), types.Value{Int: -1}, "numeric(20,0) 18446744073709551615"},
 		{i32, schema.NewDecimalLogicalType(5, 2), types.Value{Int: -99999}, "numeric(5,2) -999.99"},
-		{arrow.Types.ByteArray, schema.NewDecimalLogicalType(60, 1), types.Value{Bytes: "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\x85"}, "numeric -12.3"},
+		{arrow.Types.ByteArray, schema.NewDecimalLogicalType(60, 1),
+			types.Value{Bytes: "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\x85"},
+			"numeric -12.3"},
 		{i32, schema.DateLogicalType{}, types.Value{Int: math.MaxInt32}, "date infinity"},
-		{i32, schema.NewTimeLogicalType(false, schema.TimeUnitMillis), types.Value{Int: 61_001}, "time without time zone 00:01:01.001"},
-		{i64, schema.NewTimestampLogicalType(false, schema.TimeUnitNanos), types.Value{Int: -1}, "timestamp without time zone 1969-12-31 23:59:59.999999"},
-		{i64, schema.NewTimestampLogicalType(true, schema.TimeUnitMillis), types.Value{Int: 1500}, "timestamp with time zone 1970-01-01 00:00:01.5+00"},
-		{fixed, schema.UUIDLogicalType{}, types.Value{Bytes: "0123456789abcdef"}, "uuid 30313233-3435-3637-3839-616263646566"},
+		{i32, schema.NewTimeLogicalType(false, schema.TimeUnitMillis), types.Value{Int: 61_001},
+			"time without time zone 00:01:01.001"},
+		{i64, schema.NewTimestampLogicalType(false, schema.TimeUnitNanos), types.Value{Int: -1},
+			"timestamp without time zone 1969-12-31 23:59:59.999999"},
+		{i64, schema.NewTimestampLogicalType(true, schema.TimeUnitMillis), types.Value{Int: 1500},
+			"timestamp with time zone 1970-01-01 00:00:01.5+00"},
+		{fixed, schema.UUIDLogicalType{}, types.Value{Bytes: "0123456789abcdef"},
+			"uuid 30313233-3435-3637-3839-616263646566"},
 		{arrow.Types.ByteArray, schema.JSONLogicalType{}, types.Value{Bytes: "[1]"}, "json [1]"},
 		{arrow.Types.ByteArray, schema.NoLogicalType{}, types.Value{Bytes: "\xff"}, `bytea \xff`},
 		{i32, schema.NewIntLogicalType(16, true), types.Value{Int: 40_000}, "22003"},
@@ -68,7 +74,8 @@ func TestTypes(t *testing.T) {
 func TestColumnsMatchByNameAndWiden(t *testing.T) {
 	first := fileOf(t, leaf("n", arrow.Types.Int32, schema.NoLogicalType{}, ints(7)...), texts("s", "x"),
 		leaf("at", arrow.Types.Int32, schema.DateLogicalType{}, ints(1)...))
-	second := fileOf(t, bigints("extra", 5), leaf("n", arrow.Types.Int64, schema.NewDecimalLogicalType(12, 3), ints(1500)...),
+	second := fileOf(t, bigints("extra", 5),
+		leaf("n", arrow.Types.Int64, schema.NewDecimalLogicalType(12, 3), ints(1500)...),
 		leaf("at", arrow.Types.Int64, schema.NewTimestampLogicalType(false, schema.TimeUnitMillis), ints(1000)...))
 	q := queryOf(t, Options{}, first, second)
 	if got := q.all[0].Of.String(); got != "numeric(13,3)" {
@@ -85,11 +92,15 @@ func TestColumnsMatchByNameAndWiden(t *testing.T) {
 func TestImposedColumns(t *testing.T) {
 	rowRange := types.Value{Bytes: "\xff\xff\xff\xff\x02\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00"}
 	file := fileOf(t, texts("c", "ab"), leaf("i", arrow.Types.FixedLenByteArray, schema.NoLogicalType{}, rowRange))
-	columns := []storage.Column{{Name: "i", Type: types.Of(types.Interval)}, {Name: "c", Type: types.Type{Kind: types.Char, Length: 3}}}
+	columns := []storage.Column{
+		{Name: "i", Type: types.Of(types.Interval)}, {Name: "c", Type: types.Type{Kind: types.Char, Length: 3}},
+	}
 	queryOf(t, Options{Columns: columns}, file).expect(t, "-1 mons +2 days 00:00:00.000003|ab ")
 	queryOf(t, Options{Columns: columns}).expect(t)
 
-	_, err := New(t.Context(), "t", []format.File{file}, Options{Columns: []storage.Column{{Name: "c", Type: types.Of(types.Int4)}}})
+	_, err := New(t.Context(), "t", []format.File{file}, Options{
+		Columns: []storage.Column{{Name: "c", Type: types.Of(types.Int4)}},
+	})
 	expectError(t, err, sqlerr.DatatypeMismatch, `"c"`, "sample.parquet")
 }
 
@@ -101,7 +112,8 @@ func TestConstantsPruneFilesAndBucketsPartitionThem(t *testing.T) {
 		files = append(files, stored[i].file(types.Value{Int: int64(2021 + i)}))
 		files[i].Bucket = 3 - i
 	}
-	q := queryOf(t, Options{ConstantColumns: []storage.Column{{Name: "year", Type: types.Of(types.Int8)}}, Buckets: 5}, files...)
+	q := queryOf(t,
+		Options{ConstantColumns: []storage.Column{{Name: "year", Type: types.Of(types.Int8)}}, Buckets: 5}, files...)
 	stored[1].bytesRead.Store(0)
 	q.Filters = []expr.Expr{&expr.Call{Func: isOdd, Args: []expr.Expr{q.all[1]}}}
 	q.expect(t, "0|2021", "2|2023")

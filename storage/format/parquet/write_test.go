@@ -33,7 +33,8 @@ func leaf(name string, physical arrow.Type, logical schema.LogicalType, values .
 	if physical == arrow.Types.FixedLenByteArray {
 		length = 16
 	}
-	return sample{schema.MustPrimitive(schema.NewPrimitiveNodeLogical(name, arrow.Repetitions.Optional, logical, physical, length, -1)), values}
+	return sample{schema.MustPrimitive(schema.NewPrimitiveNodeLogical(name, arrow.Repetitions.Optional, logical,
+		physical, length, -1)), values}
 }
 
 func ints(xs ...int64) (values []types.Value) {
@@ -135,16 +136,18 @@ func randomColumns(r *rand.Rand, rows int) []sample {
 	}
 	words := []string{"", "a", "ab", "abc", "twelve bytes", "thirteen byte", "größer", strings.Repeat("long ", 40)}
 	return []sample{
-		leaf("id", arrow.Types.Int64, schema.NoLogicalType{}, generate(0, func(row int) types.Value { return types.Value{Int: int64(row)} })...),
+		leaf("id", arrow.Types.Int64, schema.NoLogicalType{},
+			generate(0, func(row int) types.Value { return types.Value{Int: int64(row)} })...),
 		leaf("day", arrow.Types.Int32, schema.DateLogicalType{}, generate(0.1, func(row int) types.Value {
 			return types.Value{Int: int64(row/50 + r.IntN(2)*r.IntN(2)*r.IntN(300))}
 		})...),
 		leaf("price", arrow.Types.Int64, schema.NewDecimalLogicalType(15, 2), generate(0, func(int) types.Value {
 			return types.Value{Numeric: types.Widen(r.Int64N(40) - 20)}
 		})...),
-		leaf("wide", arrow.Types.FixedLenByteArray, schema.NewDecimalLogicalType(38, 0), generate(0.3, func(row int) types.Value {
-			return types.Value{Numeric: types.Product(r.Int64N(99)-50, 1<<(row/40%62))}
-		})...),
+		leaf("wide", arrow.Types.FixedLenByteArray, schema.NewDecimalLogicalType(38, 0),
+			generate(0.3, func(row int) types.Value {
+				return types.Value{Numeric: types.Product(r.Int64N(99)-50, 1<<(row/40%62))}
+			})...),
 		leaf("ratio", arrow.Types.Double, schema.NoLogicalType{}, generate(0.02, func(row int) types.Value {
 			return types.Value{Float: []float64{float64(row / 100), -0.5, math.NaN()}[r.IntN(2)*r.IntN(2)*r.IntN(3)]}
 		})...),
@@ -154,7 +157,8 @@ func randomColumns(r *rand.Rand, rows int) []sample {
 		leaf("note", arrow.Types.ByteArray, schema.StringLogicalType{}, generate(0, func(row int) types.Value {
 			return types.Value{Bytes: strconv.Itoa(1000+row/10) + "the quick brown fox"[:r.IntN(20)]}
 		})...),
-		leaf("flag", arrow.Types.Boolean, schema.NoLogicalType{}, generate(0.05, func(int) types.Value { return types.Value{Bool: r.IntN(3) == 0} })...),
+		leaf("flag", arrow.Types.Boolean, schema.NoLogicalType{},
+			generate(0.05, func(int) types.Value { return types.Value{Bool: r.IntN(3) == 0} })...),
 	}
 }
 
@@ -162,15 +166,21 @@ func randomColumns(r *rand.Rand, rows int) []sample {
 var layouts = map[string][]arrow.WriterProperty{
 	"dictionary": {arrow.WithCompression(compress.Codecs.Snappy)},
 	"fallback":   {arrow.WithDictionaryPageSizeLimit(300), arrow.WithDataPageSize(500), arrow.WithBatchSize(100)},
-	"plain":      {arrow.WithDictionaryDefault(false), arrow.WithCompression(compress.Codecs.Zstd), arrow.WithDataPageSize(9000)},
+	"plain": {
+		arrow.WithDictionaryDefault(false), arrow.WithCompression(compress.Codecs.Zstd), arrow.WithDataPageSize(9000),
+	},
 	"v2": {
-		arrow.WithDataPageVersion(arrow.DataPageV2), arrow.WithCompression(compress.Codecs.Gzip), arrow.WithStats(false),
+		arrow.WithDataPageVersion(arrow.DataPageV2), arrow.WithCompression(compress.Codecs.Gzip),
+		arrow.WithStats(false),
 		arrow.WithDictionaryFor("flag", false), arrow.WithEncodingFor("flag", arrow.Encodings.RLE),
 	},
 	"delta": {
-		arrow.WithDictionaryDefault(false), arrow.WithCompression(compress.Codecs.Brotli), arrow.WithCompressionLevel(1),
-		arrow.WithEncodingFor("id", arrow.Encodings.DeltaBinaryPacked), arrow.WithEncodingFor("day", arrow.Encodings.DeltaBinaryPacked),
-		arrow.WithEncodingFor("word", arrow.Encodings.DeltaLengthByteArray), arrow.WithEncodingFor("note", arrow.Encodings.DeltaByteArray),
+		arrow.WithDictionaryDefault(false), arrow.WithCompression(compress.Codecs.Brotli),
+		arrow.WithCompressionLevel(1),
+		arrow.WithEncodingFor("id", arrow.Encodings.DeltaBinaryPacked),
+		arrow.WithEncodingFor("day", arrow.Encodings.DeltaBinaryPacked),
+		arrow.WithEncodingFor("word", arrow.Encodings.DeltaLengthByteArray),
+		arrow.WithEncodingFor("note", arrow.Encodings.DeltaByteArray),
 	},
 }
 

@@ -180,13 +180,16 @@ func (g *generator) scalarSubquery(s scope, f family) string {
 	inner := s.inner()
 	switch n := g.IntN(10); {
 	case f == array && n < 5:
-		return fmt.Sprintf("ARRAY(SELECT (x %% 9)::int FROM (%s) %s (x) ORDER BY 1)", g.query(inner, integer), g.name("r"))
+		return fmt.Sprintf("ARRAY(SELECT (x %% 9)::int FROM (%s) %s (x) ORDER BY 1)",
+			g.query(inner, integer), g.name("r"))
 	case n < 5:
 		return "(" + g.block(inner, []family{f}, wholeAggregate).text("") + ")"
 	case n < 7:
 		table := g.table()
 		key := g.expression(scope{local: inner.outer}, integer, 1)
-		return fmt.Sprintf("(SELECT %s FROM %s WHERE %s = %s)", g.expression(inner.with(table.columns), f, 1), table.text, table.identity[0], key)
+		return fmt.Sprintf("(SELECT %s FROM %s WHERE %s = %s)", g.expression(inner.with(table.columns), f, 1),
+			table.text, table.identity[0], key)
 	}
-	return fmt.Sprintf("(%s ORDER BY 1 %s LIMIT 1%s)", g.body(inner, []family{f}), g.words("$direction"), pick(g.dice, []string{"", "", " OFFSET 1"}))
+	return fmt.Sprintf("(%s ORDER BY 1 %s LIMIT 1%s)", g.body(inner, []family{f}), g.words("$direction"),
+		pick(g.dice, []string{"", "", " OFFSET 1"}))
 }

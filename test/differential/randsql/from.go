@@ -81,7 +81,8 @@ func (g *generator) joinByName(s scope) relation {
 	key := column{text: g.name("k"), family: g.family(), merged: true}
 	side := func() relation {
 		families := []family{key.family, g.family()}
-		return g.aliased("("+g.query(scope{outer: s.outer, nesting: s.nesting - 1}, families...)+")", families, key.text)
+		return g.aliased("("+g.query(scope{outer: s.outer, nesting: s.nesting - 1}, families...)+")",
+			families, key.text)
 	}
 	left, right := side(), side()
 	both := joined(left, right)
@@ -101,7 +102,9 @@ func (g *generator) item(s scope) relation {
 	case g.chance(5):
 		families, rows := g.families(), make([]string, 1+g.IntN(3))
 		for i := range rows {
-			rows[i] = tuple(each(families, func(f family) string { return g.expression(scope{outer: s.outer}, f, g.IntN(2)) }))
+			rows[i] = tuple(each(families, func(f family) string {
+				return g.expression(scope{outer: s.outer}, f, g.IntN(2))
+			}))
 		}
 		return g.aliased("(VALUES "+list(rows)+")", families)
 	}
@@ -160,8 +163,11 @@ func (g *generator) with(s scope) string {
 	cast := strings.Replace("::"+typeNames[f], "int", "bigint", 1)
 	first, next, self := g.table(), g.table(), g.aliased(with.name, with.families)
 	start, step := scope{local: first.columns, outer: s.outer}, scope{local: joined(self, next).columns, outer: s.outer}
-	return fmt.Sprintf("WITH RECURSIVE %s AS (SELECT 0, %s FROM %s WHERE %s < 3 %s SELECT %s + 1, %s FROM %s %s %s ON %s WHERE %[6]s < 2) ",
-		with.name, g.expression(start, f, 1)+cast, first.text, first.identity[0], pick(g.dice, []string{"UNION", "UNION ALL"}),
-		self.columns[0].text, g.expression(step, f, 1)+cast, self.text, pick(g.dice, []string{"JOIN", "LEFT JOIN"}), next.text,
+	return fmt.Sprintf("WITH RECURSIVE %s AS (SELECT 0, %s FROM %s WHERE %s < 3 %s SELECT %s + 1, %s FROM %s %s %s "+
+		"ON %s WHERE %[6]s < 2) ",
+		with.name, g.expression(start, f, 1)+cast, first.text, first.identity[0],
+		pick(g.dice, []string{"UNION", "UNION ALL"}),
+		self.columns[0].text, g.expression(step, f, 1)+cast, self.text,
+		pick(g.dice, []string{"JOIN", "LEFT JOIN"}), next.text,
 		g.link(self.columns, next.columns, "="))
 }

@@ -47,12 +47,14 @@ const (
 // typeNames gives the type of each family's constants.
 var typeNames = map[family]string{
 	integer: "int", "numeric": "numeric", "float": "float8", "text": "text", "char": "char(3)", boolean: "bool",
-	"date": "date", "timestamp": "timestamp", "zoned": "timestamptz", "time": "time", "interval": "interval", array: "int[]",
+	"date": "date", "timestamp": "timestamp", "zoned": "timestamptz", "time": "time",
+	"interval": "interval", array: "int[]",
 }
 
 // families repeats each family by how often it is wanted.
 var families = []family{
-	integer, integer, integer, integer, integer, integer, integer, integer, "numeric", "numeric", "numeric", "float", "float",
+	integer, integer, integer, integer, integer, integer, integer, integer, "numeric", "numeric",
+	"numeric", "float", "float",
 	"text", "text", "text", "text", boolean, boolean, "char", "date", "timestamp", "zoned", "time", "interval", array,
 }
 

@@ -60,7 +60,9 @@ func (g *generator) aggregate(s scope, f family) column {
 	}
 	// A subquery may read it too, if it clearly belongs to this query.
 	call := g.call(rules, s, f, filter)
-	isPlain := !strings.Contains(call, "SELECT") && slices.ContainsFunc(s.local, func(c column) bool { return strings.Contains(call, divider+c.text+closing) })
+	isPlain := !strings.Contains(call, "SELECT") && slices.ContainsFunc(s.local, func(c column) bool {
+		return strings.Contains(call, divider+c.text+closing)
+	})
 	return column{text: call, family: f, private: !isPlain || !g.chance(30)}
 }
 
@@ -91,7 +93,8 @@ func (g *generator) windows(s scope, rows relation, families []family) (calls []
 		switch n := g.IntN(10); {
 		case n < 5 && mayNumber:
 			mayNumber = rows.unique
-			over += order + ", " + list(rows.identity) + g.frame(pick(g.dice, []string{"ROWS", "ROWS", "GROUPS"}), "$count")
+			over += order + ", " + list(rows.identity) +
+				g.frame(pick(g.dice, []string{"ROWS", "ROWS", "GROUPS"}), "$count")
 			if g.chance(55) {
 				rules, filter = g.rules(f, "positional"), ""
 			}
@@ -118,7 +121,9 @@ func (g *generator) frame(mode, offset string) string {
 	if g.chance(20) {
 		return ""
 	}
-	ends := []string{"UNBOUNDED PRECEDING", offset + " PRECEDING", "CURRENT ROW", offset + " FOLLOWING", "UNBOUNDED FOLLOWING"}
+	ends := []string{
+		"UNBOUNDED PRECEDING", offset + " PRECEDING", "CURRENT ROW", offset + " FOLLOWING", "UNBOUNDED FOLLOWING",
+	}
 	start := g.IntN(len(ends) - 1)
 	end := max(start, 1+g.IntN(len(ends)-1))
 	return g.words(fmt.Sprintf(" %s BETWEEN %s AND %s $exclusion", mode, ends[start], ends[end]))

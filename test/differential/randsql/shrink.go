@@ -69,12 +69,16 @@ func Shrink(data Data, query Query, fails func(Data, Query) bool) (Data, Query) 
 			data = smaller
 		}
 	}
-	data.Tables = slices.DeleteFunc(slices.Clone(data.Tables), func(t Table) bool { return !slices.Contains(words, t.Name) })
+	data.Tables = slices.DeleteFunc(slices.Clone(data.Tables), func(t Table) bool {
+		return !slices.Contains(words, t.Name)
+	})
 	for i := range data.Tables {
 		try(i, Table{data.Tables[i].Name, data.Tables[i].Columns, data.Tables[i].Rows, ""})
 		for c := len(layout) - 1; c > 0; c-- {
-			if t := data.Tables[i]; !slices.Contains(words, layout[c].name) && !strings.Contains(t.Storage, "'"+layout[c].name+"'") {
-				try(i, Table{t.Name, without(t.Columns, c), each(t.Rows, func(row []string) []string { return without(row, c) }), t.Storage})
+			if t := data.Tables[i]; !slices.Contains(words, layout[c].name) &&
+				!strings.Contains(t.Storage, "'"+layout[c].name+"'") {
+				try(i, Table{t.Name, without(t.Columns, c),
+					each(t.Rows, func(row []string) []string { return without(row, c) }), t.Storage})
 			}
 		}
 		// One row stays, since an error in a constant need not surface without any.

@@ -29,7 +29,8 @@ var (
 		types.Bool: {"boolean", arrow.FixedWidthTypes.Boolean}, types.Int2: {"short", arrow.PrimitiveTypes.Int16},
 		types.Int4: {"integer", arrow.PrimitiveTypes.Int32}, types.Int8: long, types.OID: long, types.Time: long,
 		types.Float4: {"float", arrow.PrimitiveTypes.Float32}, types.Float8: {"double", arrow.PrimitiveTypes.Float64},
-		types.Unknown: text, types.Text: text, types.Varchar: text, types.Name: text, types.QuotedChar: text, types.Char: text,
+		types.Unknown: text, types.Text: text, types.Varchar: text, types.Name: text,
+		types.QuotedChar: text, types.Char: text,
 		types.JSON: text, types.JSONB: text, types.Bytea: binary, types.UUID: binary,
 		types.Date: {"date", arrow.FixedWidthTypes.Date32}, types.Timestamp: instant, types.TimestampTZ: instant,
 		types.Interval: {"struct<m: integer, d: integer, u: long>", arrowform.IntervalStruct},
@@ -39,7 +40,8 @@ var (
 func formOf(t types.Type) form {
 	switch t.Kind {
 	case types.Numeric:
-		return form{fmt.Sprintf("decimal(%d,%d)", t.Digits(), t.Scale), &arrow.Decimal128Type{Precision: int32(t.Digits()), Scale: int32(t.Scale)}}
+		return form{fmt.Sprintf("decimal(%d,%d)", t.Digits(), t.Scale),
+			&arrow.Decimal128Type{Precision: int32(t.Digits()), Scale: int32(t.Scale)}}
 	case types.Array:
 		if element := formOf(t.Element()); element.arrow != nil && !t.Vector {
 			return form{"array<" + element.spark + ">", arrow.ListOf(element.arrow)}

@@ -32,7 +32,8 @@ func ParseAddress(text, token string) (Address, error) {
 	if !hasScheme || err != nil || server.Hostname() == "" || *server != (url.URL{Scheme: "sc", Host: server.Host}) {
 		return Address{}, errors.New("the address of Spark must have the form sc://HOST:PORT")
 	}
-	a := Address{hostPort: net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), defaultPort)), user: defaultUser, token: &token}
+	a := Address{hostPort: net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), defaultPort)),
+		user: defaultUser, token: &token}
 	for _, parameter := range parameters[1:] {
 		name, value, _ := strings.Cut(parameter, "=")
 		value, err := url.PathUnescape(value)
@@ -48,7 +49,8 @@ func ParseAddress(text, token string) (Address, error) {
 			err = errors.ErrUnsupported
 		}
 		if err != nil {
-			return Address{}, errors.New("the address of Spark can end with /;use_ssl=true, ;token=TOKEN and ;user_id=NAME, and nothing else")
+			return Address{}, errors.New(
+				"the address of Spark can end with /;use_ssl=true, ;token=TOKEN and ;user_id=NAME, and nothing else")
 		}
 	}
 	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {

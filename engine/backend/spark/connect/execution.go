@@ -81,7 +81,8 @@ func (c *Client) Execute(ctx context.Context, plan Plan) (*Execution, error) {
 
 func (e *Execution) open(method string, request proto.Message) (err error) {
 	e.opened = time.Now()
-	e.stream, err = e.client.conn.NewStream(e.client.withToken(e.ctx), &grpc.StreamDesc{ServerStreams: true}, service+method)
+	e.stream, err = e.client.conn.NewStream(e.client.withToken(e.ctx),
+		&grpc.StreamDesc{ServerStreams: true}, service+method)
 	if err == nil {
 		err = e.stream.SendMsg(request)
 	}
@@ -153,7 +154,9 @@ func (e *Execution) release(settled time.Time) {
 		e.interrupt()
 	}
 	if c.session.Load() == e.session {
-		request := &sparkpb.ReleaseExecuteRequest{SessionId: e.session.id, User: c.user, OperationId: id, ReleaseAll: &sparkpb.Empty{}}
+		request := &sparkpb.ReleaseExecuteRequest{
+			SessionId: e.session.id, User: c.user, OperationId: id, ReleaseAll: &sparkpb.Empty{},
+		}
 		c.tell("ReleaseExecute", request, &sparkpb.Empty{})
 	}
 }

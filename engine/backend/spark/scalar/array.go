@@ -14,7 +14,8 @@ var arrayForms = func() map[string]form {
 		"array_length(array, int)": is("IF($2 = 1 AND size($1) > 0, size($1), NULL)"),
 		"array_upper(array, int)":  is("IF($2 = 1 AND size($1) > 0, size($1), NULL)"),
 		"array_cat":                joinArrays, "array_append": joinArrays, "array_prepend": joinArrays,
-		"@>(array, array)": sharing("forall"), "<@(array, array)": swapped(sharing("forall")), "&&(array, array)": sharing("exists"),
+		"@>(array, array)": sharing("forall"), "<@(array, array)": swapped(sharing("forall")),
+		"&&(array, array)": sharing("exists"),
 		"array_remove": func(c call) string {
 			if c.Args[1] != c.Args[0].Element() || c.Args[1].Kind == types.JSONB {
 				return ""
@@ -30,7 +31,8 @@ var arrayForms = func() map[string]form {
 			}
 			return c.fill("array_join(transform($1, e -> " + c.printed("e", c.Args[0].Element()) + "), $2)")
 		},
-		"string_to_array(text, text)": is("CASE WHEN $1 = '' THEN array() WHEN $2 IS NULL THEN split($1, '') WHEN $2 = '' AND $1 IS NOT NULL THEN array($1)" +
+		"string_to_array(text, text)": is("CASE WHEN $1 = '' THEN array() WHEN $2 IS NULL THEN split($1, '') WHEN $2 " +
+			"= '' AND $1 IS NOT NULL THEN array($1)" +
 			" ELSE split($1, regexp_replace($2, " + Text(`[\x00-\x7f&&[^0-9A-Za-z]]`) + ", " + Text(`\\$0`) + ")) END"),
 	}
 	for _, op := range []string{"=", "<>", "<", "<=", ">", ">="} {

@@ -80,11 +80,15 @@ func (w *Writer) floatToDecimal(value string, from, to types.Type) string {
 		exact    = "bigint(abs($1) % 1 * 4611686018427387904D)"
 		shortest = "CAST(CAST(" + long + " AS decimal(38,19)) % 1BD AS decimal(19,19)) * 4611686018427387904BD"
 	)
-	return Fill(fmt.Sprintf("CASE WHEN $1 IS NULL THEN NULL WHEN abs($1) >= %s THEN %s", Infinity, refuseRow("NaN or Infinity as a numeric"))+
-		fmt.Sprintf(" WHEN rtrim('0', substr(%s, %d, %d)) <> '5' OR %s = %s THEN %s", long, digits+2, 18-digits, down, up, rounded("$1"))+
-		" WHEN abs($1) < 1e-3 OR abs($1) >= 1e15 THEN "+refuseRow("rounding a very large or small float that is close to a tie")+
+	return Fill(fmt.Sprintf("CASE WHEN $1 IS NULL THEN NULL WHEN abs($1) >= %s THEN %s", Infinity,
+		refuseRow("NaN or Infinity as a numeric"))+
+		fmt.Sprintf(" WHEN rtrim('0', substr(%s, %d, %d)) <> '5' OR %s = %s THEN %s", long, digits+2, 18-digits, down,
+			up, rounded("$1"))+
+		" WHEN abs($1) < 1e-3 OR abs($1) >= 1e15 THEN "+refuseRow(
+		"rounding a very large or small float that is close to a tie")+
 		" WHEN "+exact+" > "+shortest+" THEN "+up+" WHEN "+exact+" < "+shortest+" THEN "+down+
-		fmt.Sprintf(" ELSE IF(int(substr(%s, %d, 1)) %% 2 = 1, %s, %s) END", long, digits+1, up, down), "double("+value+")")
+		fmt.Sprintf(" ELSE IF(int(substr(%s, %d, 1)) %% 2 = 1, %s, %s) END", long, digits+1, up, down),
+		"double("+value+")")
 }
 
 // text returns a value's text as a cast gives it, or "".
@@ -157,5 +161,6 @@ func (w *Writer) parse(text string, to types.Type) string {
 	matches := func(pattern string) string { return "$1 RLIKE " + Text(`(?s)\A\s*(?:`+pattern+`)\s*\z`) }
 	return Fill("CASE WHEN "+matches(s.alike)+" THEN coalesce(try_cast($1 AS "+w.Type(to)+"), "+invalid+")"+
 		" WHEN "+matches(s.perhaps)+" THEN "+refuseRow("a cast to "+to.Name()+" of text in an unusual form")+
-		" WHEN $1 IS NOT NULL THEN "+Fail(sqlerr.InvalidTextRepresentation, "invalid input syntax for type "+to.Name())+" END", text)
+		" WHEN $1 IS NOT NULL THEN "+Fail(sqlerr.InvalidTextRepresentation,
+		"invalid input syntax for type "+to.Name())+" END", text)
 }

@@ -51,7 +51,8 @@ func quotientScale(dividend, divisor int) int {
 func (w *Writer) Quotient(x, y Decimal, scale int) string {
 	for shift := -types.MaxPrecision; shift <= types.MaxPrecision; shift++ {
 		ofX, ofY := max(shift, 0), max(-shift, 0)
-		if max(x.Scale+ofX, y.Scale+ofY) <= types.MaxPrecision && quotientScale(x.Scale+ofX, y.Scale+ofY) == scale+shift {
+		if max(x.Scale+ofX, y.Scale+ofY) <= types.MaxPrecision &&
+			quotientScale(x.Scale+ofX, y.Scale+ofY) == scale+shift {
 			return shifted("("+shifted(x.Wide(), -ofX)+" / "+shifted(y.Wide(), -ofY)+")", shift)
 		}
 	}

@@ -11,12 +11,14 @@ import (
 var (
 	calendarFields = map[string]string{
 		"day": "day($1)", "week": "weekofyear($1)", "month": "month($1)", "quarter": "quarter($1)",
-		"year": "IF(year($1) < 1, year($1) - 1, year($1))", "dow": "dayofweek($1) - 1", "isodow": "weekday($1) + 1", "doy": "dayofyear($1)",
+		"year": "IF(year($1) < 1, year($1) - 1, year($1))", "dow": "dayofweek($1) - 1", "isodow": "weekday($1) + 1",
+		"doy":     "dayofyear($1)",
 		"isoyear": "IF(extract(yearofweek FROM $1) < 1, -1, 0) + extract(yearofweek FROM $1)",
 	}
 	clockFields = map[types.Unit]string{
 		types.Hours: "$1 div 3600000000L", types.Minutes: "$1 div 60000000 % 60",
-		types.Seconds: "$1 % 60000000 * 0.000001BD", types.Milliseconds: "$1 % 60000000 * 0.001BD", types.Microseconds: "$1 % 60000000",
+		types.Seconds: "$1 % 60000000 * 0.000001BD", types.Milliseconds: "$1 % 60000000 * 0.001BD",
+		types.Microseconds: "$1 % 60000000",
 	}
 	spanFields = map[string]string{
 		"day": "$1.d", "month": "$1.m % 12", "year": "$1.m div 12",

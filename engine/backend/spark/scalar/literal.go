@@ -11,7 +11,8 @@ import (
 // Text writes a string so that no setting of Spark's parser can change its meaning.
 func Text(s string) string {
 	isPlain := !strings.ContainsFunc(s, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune(" _%-+.,:#/", r)
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') &&
+			!strings.ContainsRune(" _%-+.,:#/", r)
 	})
 	if isPlain {
 		return "'" + s + "'"
@@ -51,7 +52,8 @@ func (w *Writer) Literal(t types.Type, v types.Value) string {
 	case types.Numeric:
 		return signed(string(types.AppendNumeric(nil, v.Numeric, int(t.Scale), false)) + "BD")
 	case types.Interval:
-		return fmt.Sprintf("named_struct('m', %d, 'd', %d, 'u', %dL)", v.Interval.Months, v.Interval.Days, v.Interval.Micros)
+		return fmt.Sprintf("named_struct('m', %d, 'd', %d, 'u', %dL)", v.Interval.Months, v.Interval.Days,
+			v.Interval.Micros)
 	case types.Array:
 		var written []string
 		var elements types.Elements

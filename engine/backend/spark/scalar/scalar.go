@@ -53,7 +53,9 @@ func Unsupported(format string, args ...any) *sqlerr.Error {
 // Column returns a name that no other column has. It recalls the column's own, for readers of EXPLAIN.
 func (w *Writer) Column(column *expr.Column) string {
 	if w.names[column] == "" {
-		words := strings.FieldsFunc(strings.ToLower(column.Name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+		words := strings.FieldsFunc(strings.ToLower(column.Name), func(r rune) bool {
+			return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+		})
 		stem := strings.TrimLeft(strings.Join(words, "_"), "0123456789_")
 		w.names[column] = fmt.Sprintf("%s_%d", cmp.Or(stem[:min(len(stem), maxNameBytes)], "c"), len(w.names)+1)
 	}
@@ -97,7 +99,8 @@ func (w *Writer) Expr(e expr.Expr) string {
 	case *expr.Call:
 		return w.call(e)
 	case *expr.Compare:
-		return "(" + Key(w.Expr(e.Left), e.Left.Type()) + " " + comparisons[e.Op] + " " + Key(w.Expr(e.Right), e.Right.Type()) + ")"
+		return "(" + Key(w.Expr(e.Left), e.Left.Type()) + " " + comparisons[e.Op] + " " +
+			Key(w.Expr(e.Right), e.Right.Type()) + ")"
 	case *expr.And:
 		return "(" + strings.Join(w.All(e.Terms), " AND ") + ")"
 	case *expr.Or:

@@ -10,7 +10,8 @@ import (
 )
 
 var textForms = map[string]form{
-	"length(text)": same, "length(bytea)": same, "octet_length(bytea)": same, "bit_length(text)": same, "bit_length(bytea)": same,
+	"length(text)": same, "length(bytea)": same, "octet_length(bytea)": same, "bit_length(text)": same,
+	"bit_length(bytea)":  same,
 	"octet_length(text)": func(c call) string { return apply("octet_length", c.padded(0)) },
 	"upper(text)":        func(c call) string { return upperCase().convert("upper", c.args[0]) },
 	"lower(text)":        func(c call) string { return lowerCase().convert("lower", c.args[0]) },
@@ -105,7 +106,8 @@ func newCaseTable(convert func(rune) rune) caseTable {
 }
 
 func (t caseTable) convert(function, text string) string {
-	return Fill("IF(length($1) = octet_length($1), "+function+"($1), "+apply("translate", "$1", Text(t.from), Text(t.to))+")", text)
+	return Fill("IF(length($1) = octet_length($1), "+function+"($1), "+apply("translate", "$1", Text(t.from),
+		Text(t.to))+")", text)
 }
 
 // Abridge takes the tables of letters out of a plan that Spark has printed.

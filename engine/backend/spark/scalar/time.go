@@ -20,12 +20,14 @@ var (
 
 var timeForms = map[string]form{
 	"+(date, int)": moveDate("+"), "-(date, int)": moveDate("-"), "+(int, date)": swapped(moveDate("+")),
-	"-(date, date)": is(fmt.Sprintf("IF(greatest(abs(unix_date($1)), abs(unix_date($2))) = %d AND $1 IS NOT NULL AND $2 IS NOT NULL, %s, datediff($1, $2))",
+	"-(date, date)": is(fmt.Sprintf("IF(greatest(abs(unix_date($1)), abs(unix_date($2))) = %d AND $1 IS NOT NULL AND "+
+		"$2 IS NOT NULL, %s, datediff($1, $2))",
 		types.InfiniteDate, Fail(sqlerr.DatetimeFieldOverflow, "cannot subtract infinite dates"))),
 
 	"+(date, interval)": move, "+(timestamp, interval)": move, "+(timestamptz, interval)": move,
 	"-(date, interval)": move, "-(timestamp, interval)": move, "-(timestamptz, interval)": move,
-	"+(interval, date)": swapped(move), "+(interval, timestamp)": swapped(move), "+(interval, timestamptz)": swapped(move),
+	"+(interval, date)": swapped(move), "+(interval, timestamp)": swapped(move),
+	"+(interval, timestamptz)": swapped(move),
 
 	"+(date, time)": atTime, "+(time, date)": swapped(atTime),
 
@@ -43,7 +45,8 @@ var timeForms = map[string]form{
 	"isfinite(date)": is("(NOT " + infiniteDate + ")"), "isfinite(timestamp)": is("(NOT " + infiniteStamp + ")"),
 	"isfinite(timestamptz)": is("(NOT " + infiniteStamp + ")"),
 
-	"make_date(int, int, int)": is("IF($1 < 1 OR $1 > 5874897, " + refuseRow("make_date with a year before 1") + ", make_date($1, $2, $3))"),
+	"make_date(int, int, int)": is("IF($1 < 1 OR $1 > 5874897, " + refuseRow("make_date with a year before 1") +
+		", make_date($1, $2, $3))"),
 
 	"timezone(text, timestamp)": atZone, "timezone(text, timestamptz)": atZone,
 	"date_trunc(text, timestamp)": truncateStamp, "date_trunc(text, timestamptz)": truncateStamp,
@@ -53,7 +56,8 @@ var timeForms = map[string]form{
 
 // Interval makes an interval of months, days and microseconds.
 func Interval(months, days, micros, isNull string) string {
-	return fmt.Sprintf("IF(%s, NULL, named_struct('m', int(%s), 'd', int(%s), 'u', bigint(%s)))", isNull, months, days, micros)
+	return fmt.Sprintf("IF(%s, NULL, named_struct('m', int(%s), 'd', int(%s), 'u', bigint(%s)))", isNull,
+		months, days, micros)
 }
 
 func swapped(write form) form {
@@ -67,7 +71,8 @@ func swapped(write form) form {
 
 func moveDate(sign string) form {
 	days := "unix_date($1) " + sign + " bigint($2)"
-	return is(fmt.Sprintf("CASE WHEN $2 IS NOT NULL AND %s THEN $1 WHEN %[2]s < %d OR %[2]s > %[4]d THEN %s ELSE date_from_unix_date(int(%[2]s)) END",
+	return is(fmt.Sprintf("CASE WHEN $2 IS NOT NULL AND %s THEN $1 WHEN %[2]s < %d OR %[2]s > %[4]d THEN %s ELSE "+
+		"date_from_unix_date(int(%[2]s)) END",
 		infiniteDate, days, types.MinDate, types.MaxDate, outOfRange(types.Of(types.Date))))
 }
 
@@ -134,7 +139,8 @@ func fromLocal(local string, zone *time.Location) string {
 	return Let(local, func(local string) string {
 		// Each guess takes off the offset that holds a day later, or a day earlier.
 		guess := func(shift string) string {
-			return Fill("timestamp_micros(2 * unix_micros($1) + $2 - unix_micros("+toLocal(plusMicros("$1", "$2"), zone)+"))", local, shift)
+			return Fill("timestamp_micros(2 * unix_micros($1) + $2 - unix_micros("+toLocal(plusMicros("$1", "$2"),
+				zone)+"))", local, shift)
 		}
 		return Fill("IF("+toLocal("$1", zone)+" = $2, $1, $3)", guess(day), local, guess(long(-types.MicrosPerDay)))
 	})
@@ -157,7 +163,8 @@ func (w *Writer) betweenTimes(value string, from, to types.Kind) string {
 	isStamp := func(kind types.Kind) bool { return kind == types.Timestamp || kind == types.TimestampTZ }
 	switch {
 	case from == types.Date && to == types.Timestamp:
-		return Fill(fmt.Sprintf("CASE WHEN %s THEN timestamp_micros(bigint(signum(unix_date($1))) * %s) WHEN unix_date($1) > %d THEN %s ELSE timestamp($1) END",
+		return Fill(fmt.Sprintf("CASE WHEN %s THEN timestamp_micros(bigint(signum(unix_date($1))) * %s) WHEN "+
+			"unix_date($1) > %d THEN %s ELSE timestamp($1) END",
 			infiniteDate, long(types.InfiniteTimestamp), types.MaxTimestamp/types.MicrosPerDay,
 			Fail(sqlerr.DatetimeFieldOverflow, "date out of range for timestamp")), value)
 	case from == types.Date && to == types.TimestampTZ:
@@ -170,7 +177,9 @@ func (w *Writer) betweenTimes(value string, from, to types.Kind) string {
 	case isStamp(from) && isStamp(to) && w.zone == time.UTC:
 		return value
 	case isStamp(from) && isStamp(to):
-		return unlessInfinite(value, func(stamp string) string { return fromLocal(toLocal(stamp, w.zoneOf(from)), w.zoneOf(to)) })
+		return unlessInfinite(value, func(stamp string) string {
+			return fromLocal(toLocal(stamp, w.zoneOf(from)), w.zoneOf(to))
+		})
 	case from == types.Time && to == types.Interval:
 		return Fill(Interval("0", "0", "$1", "$1 IS NULL"), value)
 	}
@@ -210,13 +219,16 @@ func move(c call) string {
 func atTime(c call) string {
 	return Let(c.args[1], func(micros string) string {
 		midnight := c.betweenTimes(c.args[0], types.Date, types.Timestamp)
-		return apply("IF", micros+" IS NULL", "NULL", unlessInfinite(midnight, func(stamp string) string { return plusMicros(stamp, micros) }))
+		return apply("IF", micros+" IS NULL", "NULL", unlessInfinite(midnight, func(stamp string) string {
+			return plusMicros(stamp, micros)
+		}))
 	})
 }
 
 func distance(c call) string {
 	const construct = "subtraction"
-	micros := "(" + c.Micros(c.args[0], types.Timestamp, construct) + " - " + c.Micros(c.args[1], types.Timestamp, construct) + ")"
+	micros := "(" + c.Micros(c.args[0], types.Timestamp, construct) + " - " +
+		c.Micros(c.args[1], types.Timestamp, construct) + ")"
 	return Fill(Interval("0", "$1 div "+day, "$1 % "+day, "$1 IS NULL"), micros)
 }
 
@@ -226,7 +238,9 @@ func multiplySpan(c call) string {
 		Interval("$1.m * $2", "$1.d * $2", "$1.u * $2", "$1 IS NULL OR $2 IS NULL") + ")")
 }
 
-var calendarUnits = map[types.Unit]string{types.Days: "day", types.Weeks: "week", types.Months: "month", types.Quarters: "quarter", types.Years: "year"}
+var calendarUnits = map[types.Unit]string{
+	types.Days: "day", types.Weeks: "week", types.Months: "month", types.Quarters: "quarter", types.Years: "year",
+}
 
 func truncateStamp(c call) string {
 	name, known := c.constant(0)
@@ -247,7 +261,8 @@ func bin(c call) string {
 	stride, knownStride := c.constant(0)
 	origin, knownOrigin := c.constant(2)
 	length := stride.Interval.Length()
-	if !knownStride || !knownOrigin || stride.Interval.Months != 0 || length.Sign() <= 0 || !length.IsNarrow() || !types.IsFiniteTimestamp(origin.Int) {
+	if !knownStride || !knownOrigin || stride.Interval.Months != 0 || length.Sign() <= 0 || !length.IsNarrow() ||
+		!types.IsFiniteTimestamp(origin.Int) {
 		return ""
 	}
 	return unlessInfinite(c.args[1], func(stamp string) string {
@@ -260,20 +275,24 @@ var (
 	javaTemplate    = strings.NewReplacer("YYYY", "yyyy", "DD", "dd", "HH24", "HH", "MI", "mm", "SS", "ss")
 )
 
-// formatStamp is to_char for templates such as YYYY-MM-DD HH24:MI:SS. A field that repeats may spell another, as in SSSS.
+// formatStamp is to_char for templates such as YYYY-MM-DD HH24:MI:SS. A field that repeats may spell another, as in
+// SSSS.
 func formatStamp(c call) string {
 	constant, _ := c.constant(1)
 	template := constant.Bytes
 	repeats := func(field string) bool { return strings.Count(template, field) > 1 }
-	if !numericTemplate.MatchString(template) || slices.ContainsFunc([]string{"YYYY", "MM", "DD", "HH", "MI", "SS"}, repeats) {
+	if !numericTemplate.MatchString(template) ||
+		slices.ContainsFunc([]string{"YYYY", "MM", "DD", "HH", "MI", "SS"}, repeats) {
 		return ""
 	}
 	// A zone can move an instant by up to a week.
-	return Fill(inCommonYears(apply("date_format", toLocal("$1", c.zoneOf(c.Args[0].Kind)), Text(javaTemplate.Replace(template))),
+	return Fill(inCommonYears(apply("date_format", toLocal("$1", c.zoneOf(c.Args[0].Kind)),
+		Text(javaTemplate.Replace(template))),
 		"0001-01-09", "9999-12-23"), c.args[0])
 }
 
 // inCommonYears guards a template that prints $1, which must lie between two days.
 func inCommonYears(template, first, end string) string {
-	return fmt.Sprintf("IF($1 < DATE '%s' OR $1 >= DATE '%s', %s, %s)", first, end, refuseRow("the text of a date near or past the years 1 and 9999"), template)
+	return fmt.Sprintf("IF($1 < DATE '%s' OR $1 >= DATE '%s', %s, %s)", first, end,
+		refuseRow("the text of a date near or past the years 1 and 9999"), template)
 }

@@ -82,7 +82,9 @@ func (t *translator) inSets(n *logical.Aggregate, key int) string {
 	return fmt.Sprintf("IF(%s IN (%s), %s, NULL)", t.Column(n.SetID), strings.Join(sets, ", "), value)
 }
 
-func (t *translator) groupCall(call logical.AggregateCall, inputOrder []expr.SortKey, inputs, parts *layer) *aggregation {
+func (t *translator) groupCall(
+	call logical.AggregateCall, inputOrder []expr.SortKey, inputs, parts *layer,
+) *aggregation {
 	a := &aggregation{translator: t, Aggregate: call.Func, distinct: call.Distinct}
 	a.part = func(value string) string { return parts.add(call.Func.Name, value) }
 	filter := "true"

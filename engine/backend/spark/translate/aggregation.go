@@ -100,7 +100,8 @@ func (a *aggregation) total(average bool) string {
 		if average {
 			result += " / " + a.of("count", x)
 		}
-		return scalar.Fill("IF(abs($1) >= $2 AND $3 < $2, $4, $1)", a.As(result, a.Result), scalar.Infinity, a.part("max(abs("+x+"))"), scalar.Overflow)
+		return scalar.Fill("IF(abs($1) >= $2 AND $3 < $2, $4, $1)", a.As(result, a.Result), scalar.Infinity,
+			a.part("max(abs("+x+"))"), scalar.Overflow)
 	case average:
 		return a.Quotient(a.exactSum(), scalar.Decimal{SQL: a.of("count", x)}, int(a.Result.Scale))
 	}
@@ -127,8 +128,11 @@ func (a *aggregation) exactSpread(sample, root bool) string {
 	template := quotient("$1", result)
 	if root {
 		const first = "CAST(sqrt(double($1) / double($2)) AS decimal(19,8))"
-		lack := fmt.Sprintf("double(CAST(%s - %[2]s * %[2]s AS decimal(38,%d)) + %s)", quotient("($1 - $1 % $2)", result), first, fine, quotient("($1 % $2)", fine))
-		template = fmt.Sprintf("IF($1 = 0, 0BD, %s + CAST(%s / (double(%[1]s) + sqrt(double($1) / double($2))) AS decimal(26,24)))", first, lack)
+		lack := fmt.Sprintf("double(CAST(%s - %[2]s * %[2]s AS decimal(38,%d)) + %s)",
+			quotient("($1 - $1 % $2)", result), first, fine, quotient("($1 % $2)", fine))
+		template = fmt.Sprintf(
+			"IF($1 = 0, 0BD, %s + CAST(%s / (double(%[1]s) + sqrt(double($1) / double($2))) AS decimal(26,24)))", first,
+			lack)
 	}
 	numerator := scalar.Fill("($3 * $1 - $2 * $2)", a.of("sum", x+" * "+x), a.of("sum", x), count)
 	return scalar.Fill("IF($2 = 0, NULL, "+a.As(template, a.Result)+")", numerator, denominator)
@@ -136,7 +140,8 @@ func (a *aggregation) exactSpread(sample, root bool) string {
 
 // pairForms are in terms of the count, the means of x and y, their variances, and their covariance.
 var pairForms = map[string]string{
-	"regr_count": "$1", "regr_avgx": "$2", "regr_avgy": "$3", "regr_sxx": "$4 * $1", "regr_syy": "$5 * $1", "regr_sxy": "$6 * $1",
+	"regr_count": "$1", "regr_avgx": "$2", "regr_avgy": "$3", "regr_sxx": "$4 * $1", "regr_syy": "$5 * $1",
+	"regr_sxy":  "$6 * $1",
 	"covar_pop": "$6", "covar_samp": "IF($1 > 1, $6 * $1 / ($1 - 1), NULL)",
 	"corr":           "IF($4 <> 0 AND $5 <> 0, $6 / sqrt($4 * $5), NULL)",
 	"regr_slope":     "IF($4 <> 0, $6 / $4, NULL)",
@@ -150,7 +155,8 @@ func (a *aggregation) ofPairs() string {
 		return ""
 	}
 	y, x := onlyIf(a.args[1]+" IS NOT NULL", a.args[0]), onlyIf(a.args[0]+" IS NOT NULL", a.args[1])
-	return scalar.Fill(template, a.of("count", x), a.of("avg", x), a.of("avg", y), a.of("var_pop", x), a.of("var_pop", y), a.of("covar_pop", y, x))
+	return scalar.Fill(template, a.of("count", x), a.of("avg", x), a.of("avg", y), a.of("var_pop", x),
+		a.of("var_pop", y), a.of("covar_pop", y, x))
 }
 
 // collectedForms are over an array of a group's rows, in order, whose arguments are a0 and a1.
@@ -162,7 +168,8 @@ var collectedForms = map[string]string{
 	"percentile_disc": "CASE WHEN $1[0].a1 < 0 OR $1[0].a1 > 1 THEN " + badFraction +
 		" WHEN $1[0].a1 IS NOT NULL THEN $1[int(greatest(ceil($1[0].a1 * size($1)) - 1, 0))].a0 END",
 	// The state is the start of the current run, and the start and length of the longest.
-	"mode": "aggregate(sequence(0, size($1) - 1), array(0, 0, 0), (s, i) -> CASE WHEN $1[i].a0 <> $1[s[0]].a0 THEN array(i, s[1], s[2])" +
+	"mode": "aggregate(sequence(0, size($1) - 1), array(0, 0, 0), (s, i) -> CASE WHEN $1[i].a0 <> $1[s[0]].a0 THEN " +
+		"array(i, s[1], s[2])" +
 		" WHEN i - s[0] >= s[2] THEN array(s[0], s[0], i - s[0] + 1) ELSE s END, s -> $1[s[1]].a0)",
 }
 
@@ -170,7 +177,8 @@ var badFraction = scalar.Fail(sqlerr.NumericValueOutOfRange, "percentile value i
 
 func interpolated(fraction string) string {
 	at := "(" + fraction + " * (size($1) - 1))"
-	return fmt.Sprintf("IF(%s %% 1 = 0, $1[int(%[1]s)].a0, $1[int(%[1]s)].a0 + %[1]s %% 1 * ($1[int(%[1]s) + 1].a0 - $1[int(%[1]s)].a0))", at)
+	return fmt.Sprintf("IF(%s %% 1 = 0, $1[int(%[1]s)].a0, $1[int(%[1]s)].a0 + %[1]s %% 1 * ($1[int(%[1]s) + 1].a0 - "+
+		"$1[int(%[1]s)].a0))", at)
 }
 
 // collected gathers a group's rows in an array, which one executor must hold.
@@ -193,7 +201,8 @@ func (a *aggregation) collected() string {
 	comparison := ""
 	for i, key := range a.order {
 		fields = append(fields, fmt.Sprintf("'k%d', %s", i, key.value))
-		comparison += fmt.Sprintf("WHEN NOT l.k%d <=> r.k%[1]d THEN IF(coalesce((l.k%[1]d < r.k%[1]d) <> %t, isnull(l.k%[1]d) = %[3]t), -1, 1) ",
+		comparison += fmt.Sprintf("WHEN NOT l.k%d <=> r.k%[1]d THEN IF(coalesce((l.k%[1]d < r.k%[1]d) <> %t, "+
+			"isnull(l.k%[1]d) = %[3]t), -1, 1) ",
 			i, key.Descending, key.NullsFirst)
 	}
 	rows := a.part("collect_list(" + onlyIf(passes, "named_struct("+strings.Join(fields, ", ")+")") + ")")

@@ -34,7 +34,8 @@ func (t *translator) generate(n *logical.Generate) relation {
 	if n.Ordinal != nil {
 		results = append(results, t.assign(t.Column(position)+" + 1L", n.Ordinal))
 	}
-	rows := extended(input.from, fmt.Sprintf("posexplode(arrays_zip(%s)) AS (%s, %s)", strings.Join(arrays, ", "), t.Column(position), row))
+	rows := extended(input.from,
+		fmt.Sprintf("posexplode(arrays_zip(%s)) AS (%s, %s)", strings.Join(arrays, ", "), t.Column(position), row))
 	generated := relation{from: extended(rows, results...)}
 	if len(input.order) > 0 {
 		generated.order = append(input.order[:len(input.order):len(input.order)], expr.SortKey{Column: position})
@@ -65,13 +66,15 @@ func (t *translator) constantSeries(n *logical.Generate) relation {
 	if n.Ordinal != nil {
 		items = append(items, t.assign(fmt.Sprintf("(id - (%d)) div (%d) + 1", start, step), n.Ordinal))
 	}
-	return relation{from: subquery(items, fmt.Sprintf("range(%d, %d, %d)", start, stop+(step>>63|1), step)), order: []expr.SortKey{order}}
+	return relation{from: subquery(items, fmt.Sprintf("range(%d, %d, %d)", start, stop+(step>>63|1), step)),
+		order: []expr.SortKey{order}}
 }
 
 // array returns the rows of a call as an array, or NULL.
 func (t *translator) array(call logical.GenerateCall) string {
 	args, result := t.All(call.Args), call.Output[0].Of
-	const series = "CASE WHEN $1 IS NULL OR $2 IS NULL THEN NULL WHEN $3 = 0 THEN $4 WHEN IF($3 > 0, $1 <= $2, $1 >= $2) THEN sequence($1, $2, $3) END"
+	const series = "CASE WHEN $1 IS NULL OR $2 IS NULL THEN NULL WHEN $3 = 0 THEN $4 WHEN IF($3 > 0, $1 <= $2, $1 >= " +
+		"$2) THEN sequence($1, $2, $3) END"
 	switch name := call.Func.Name; {
 	case name == "unnest" && len(args) == 1:
 		return args[0]

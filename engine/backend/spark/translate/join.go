@@ -25,7 +25,9 @@ func (t *translator) join(n *logical.Join) relation {
 	if right.isJoin {
 		right.from = "(" + right.from + ")"
 	}
-	return relation{from: left.from + joinWords[n.Kind] + right.from + " ON " + t.Expr(expr.Conjoin(n.On)), isJoin: true}
+	return relation{
+		from: left.from + joinWords[n.Kind] + right.from + " ON " + t.Expr(expr.Conjoin(n.On)), isJoin: true,
+	}
 }
 
 // mark gives a MarkJoin's column, as subqueries that Spark turns back into joins.
@@ -69,5 +71,7 @@ func (t *translator) hintJoin(n *logical.JoinHint) relation {
 	if joinHints[n.Strategy] == "" {
 		return input
 	}
-	return relation{from: fmt.Sprintf("(SELECT /*+ %s(%s) */ * FROM %s %[2]s)", joinHints[n.Strategy], alias, extended(input.from))}
+	return relation{
+		from: fmt.Sprintf("(SELECT /*+ %s(%s) */ * FROM %s %[2]s)", joinHints[n.Strategy], alias, extended(input.from)),
+	}
 }

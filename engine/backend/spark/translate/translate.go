@@ -31,8 +31,9 @@ type Output func(w *scalar.Writer, i int, value string) string
 func Query(query logical.Query, zone *time.Location, tables Tables, output Output) (string, error) {
 	t := &translator{
 		Writer: scalar.NewWriter(zone), zone: zone, tables: tables,
-		ctes: map[*logical.CTE]relation{}, workTables: map[*logical.WorkTable]string{}, definitions: logical.Substitution{},
-		natural: map[*expr.Column]bool{},
+		ctes: map[*logical.CTE]relation{}, workTables: map[*logical.WorkTable]string{},
+		definitions: logical.Substitution{},
+		natural:     map[*expr.Column]bool{},
 	}
 	root := t.node(query.Root)
 	items := make([]string, len(query.Output))
@@ -186,7 +187,10 @@ func (t *translator) values(n *logical.Values) relation {
 	order, rows, constant := t.naturalOrder(false), make([]string, len(n.Rows)), true
 	for i, row := range n.Rows {
 		rows[i] = strings.Join(append(t.All(row), strconv.Itoa(i)), ", ")
-		constant = constant && !slices.ContainsFunc(row, func(e expr.Expr) bool { _, ok := e.(*expr.Constant); return !ok })
+		constant = constant && !slices.ContainsFunc(row, func(e expr.Expr) bool {
+			_, ok := e.(*expr.Constant)
+			return !ok
+		})
 	}
 	text := "SELECT " + strings.Join(rows, " UNION ALL SELECT ")
 	if constant {
@@ -201,7 +205,9 @@ func (t *translator) filter(input relation, conditions []expr.Expr) relation {
 	if len(conditions) == 0 {
 		return input
 	}
-	return relation{from: "(SELECT * FROM " + input.from + " WHERE " + t.Expr(expr.Conjoin(conditions)) + ")", order: input.order}
+	return relation{
+		from: "(SELECT * FROM " + input.from + " WHERE " + t.Expr(expr.Conjoin(conditions)) + ")", order: input.order,
+	}
 }
 
 func (t *translator) project(n *logical.Project) relation {
@@ -223,7 +229,8 @@ func (t *translator) project(n *logical.Project) relation {
 func (t *translator) key(column *expr.Column) string { return scalar.Key(t.Column(column), column.Of) }
 
 func direction(key expr.SortKey) string {
-	return map[bool]string{true: " DESC"}[key.Descending] + map[bool]string{true: " NULLS FIRST", false: " NULLS LAST"}[key.NullsFirst]
+	return map[bool]string{true: " DESC"}[key.Descending] +
+		map[bool]string{true: " NULLS FIRST", false: " NULLS LAST"}[key.NullsFirst]
 }
 
 func (t *translator) orderBy(keys []expr.SortKey) string {
@@ -296,5 +303,7 @@ func (t *translator) repartition(n *logical.Repartition) relation {
 		hint = "COALESCE"
 	}
 	args := append([]string{fmt.Sprint(n.Partitions)}, t.names(n.Keys)...)
-	return relation{from: fmt.Sprintf("(SELECT /*+ %s(%s) */ * FROM %s)", hint, strings.Join(args, ", "), t.node(n.Input).from)}
+	return relation{
+		from: fmt.Sprintf("(SELECT /*+ %s(%s) */ * FROM %s)", hint, strings.Join(args, ", "), t.node(n.Input).from),
+	}
 }

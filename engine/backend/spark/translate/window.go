@@ -71,7 +71,8 @@ func (w *windowing) call(call logical.WindowCall) string {
 		if args[0] = w.As(args[0], call.Column.Of); len(args) > 2 {
 			args[2] = w.As(args[2], call.Column.Of)
 		}
-		return w.over(map[bool]string{true: "lag(", false: "lead("}[call.Func == logical.Lag]+strings.Join(args, ", ")+")", w.rows)
+		return w.over(map[bool]string{true: "lag(", false: "lead("}[call.Func == logical.Lag]+strings.Join(args,
+			", ")+")", w.rows)
 	case logical.FirstValue:
 		return w.over("first("+args[0]+")", w.frame(call.Frame))
 	case logical.LastValue:
@@ -155,11 +156,13 @@ func (w *windowing) frame(frame logical.Frame) string {
 	default:
 		order, offset = w.byDistance(frame)
 	}
-	if order == " ORDER BY true" && frame.Start.Kind == logical.UnboundedPreceding && frame.End.Kind == logical.UnboundedFollowing {
+	if order == " ORDER BY true" && frame.Start.Kind == logical.UnboundedPreceding &&
+		frame.End.Kind == logical.UnboundedFollowing {
 		order = ""
 	}
 	bound := func(bound logical.FrameBound) string {
-		words := [...]string{"UNBOUNDED PRECEDING", " PRECEDING", "CURRENT ROW", " FOLLOWING", "UNBOUNDED FOLLOWING"}[bound.Kind]
+		words := [...]string{"UNBOUNDED PRECEDING", " PRECEDING", "CURRENT ROW", " FOLLOWING",
+			"UNBOUNDED FOLLOWING"}[bound.Kind]
 		if hasOffset(bound) {
 			return offset(bound) + words
 		}
@@ -190,7 +193,8 @@ func (w *windowing) byDistance(frame logical.Frame) (order string, offset func(l
 // distance finds the constant by which the binder moved a key to a bound's edge.
 func (w *windowing) distance(bound logical.FrameBound, kind types.Kind) string {
 	var step *expr.Constant
-	if moved, ok := w.origin(bound.Edge).(*expr.Call); ok && len(moved.Args) == 2 && w.origin(moved.Args[0]) == w.origin(bound.Key) {
+	if moved, ok := w.origin(bound.Edge).(*expr.Call); ok && len(moved.Args) == 2 &&
+		w.origin(moved.Args[0]) == w.origin(bound.Key) {
 		step, _ = moved.Args[1].(*expr.Constant)
 	}
 	_, evenDays := scalar.FixedOffset(w.zone)

@@ -97,7 +97,8 @@ func export(to arrow.DataType, v *vector.Vector) (data arrow.ArrayData, err erro
 	case *arrow.StringType, *arrow.BinaryType:
 		offsets, bytes := concatenate(v)
 		if buffers = append(buffers[:1], bufferOf(offsets), bufferOf(bytes)); len(bytes) > math.MaxInt32 {
-			err = sqlerr.New(sqlerr.ProgramLimitExceeded, "%d rows hold more than the 2 GB that fit an Arrow array", v.Len)
+			err = sqlerr.New(sqlerr.ProgramLimitExceeded,
+				"%d rows hold more than the 2 GB that fit an Arrow array", v.Len)
 		}
 	case *arrow.MonthDayNanoIntervalType:
 		buffers[1], err = intervals(v)
@@ -164,9 +165,12 @@ func intervals(v *vector.Vector) (*memory.Buffer, error) {
 			continue
 		}
 		if span.Micros > maxMicros || span.Micros < -maxMicros {
-			return nil, sqlerr.New(sqlerr.IntervalFieldOverflow, "interval %s has more hours than Arrow holds", types.AppendInterval(nil, span))
+			return nil, sqlerr.New(sqlerr.IntervalFieldOverflow, "interval %s has more hours than Arrow holds",
+				types.AppendInterval(nil, span))
 		}
-		values[row] = arrow.MonthDayNanoInterval{Months: span.Months, Days: span.Days, Nanoseconds: span.Micros * int64(time.Microsecond)}
+		values[row] = arrow.MonthDayNanoInterval{
+			Months: span.Months, Days: span.Days, Nanoseconds: span.Micros * int64(time.Microsecond),
+		}
 	}
 	return bufferOf(values), nil
 }
@@ -219,7 +223,8 @@ func intervalParts(v *vector.Vector) (parts []arrow.ArrayData) {
 		months[row], days[row], micros[row] = span.Months, span.Days, span.Micros
 	}
 	for i, values := range []*memory.Buffer{bufferOf(months), bufferOf(days), bufferOf(micros)} {
-		parts = append(parts, array.NewData(IntervalStruct.Field(i).Type, v.Len, []*memory.Buffer{nil, values}, nil, 0, 0))
+		parts = append(parts,
+			array.NewData(IntervalStruct.Field(i).Type, v.Len, []*memory.Buffer{nil, values}, nil, 0, 0))
 	}
 	return parts
 }

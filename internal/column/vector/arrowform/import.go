@@ -38,7 +38,8 @@ func NewImporter(schema *arrow.Schema) (*Importer, error) {
 	for _, field := range im.fields {
 		c := columnOf(field)
 		if c.open == nil {
-			return nil, sqlerr.New(sqlerr.FeatureNotSupported, "column %q: Arrow type %v is not supported", field.Name, field.Type)
+			return nil, sqlerr.New(sqlerr.FeatureNotSupported, "column %q: Arrow type %v is not supported",
+				field.Name, field.Type)
 		}
 		im.columns, im.batch.Columns = append(im.columns, c), append(im.batch.Columns, vector.New(c.of))
 	}
@@ -63,9 +64,12 @@ func columnAs(field arrow.Field, t types.Type) (c column) {
 	case t.Kind == types.Interval && field.Type.ID() == arrow.STRUCT:
 		c.open = func(a arrow.Array) copier {
 			parts := a.(*array.Struct)
-			months, days, micros := parts.Field(0).(*array.Int32), parts.Field(1).(*array.Int32), parts.Field(2).(*array.Int64)
+			months, days, micros := parts.Field(0).(*array.Int32), parts.Field(1).(*array.Int32),
+				parts.Field(2).(*array.Int64)
 			return func(v *vector.Vector, to, from int) error {
-				v.Intervals()[to] = types.IntervalValue{Months: months.Value(from), Days: days.Value(from), Micros: micros.Value(from)}
+				v.Intervals()[to] = types.IntervalValue{
+					Months: months.Value(from), Days: days.Value(from), Micros: micros.Value(from),
+				}
 				return nil
 			}
 		}
@@ -88,12 +92,16 @@ func (im *Importer) Types() []types.Type { return im.batch.Types() }
 // Import emits a record's rows. The batches share no memory with it.
 func (im *Importer) Import(record arrow.Record, emit vector.Emit) error {
 	if int(record.NumCols()) != len(im.fields) {
-		return sqlerr.New(sqlerr.DatatypeMismatch, "a record has %d columns, but the schema has %d", record.NumCols(), len(im.fields))
+		return sqlerr.New(sqlerr.DatatypeMismatch, "a record has %d columns, but the schema has %d",
+			record.NumCols(), len(im.fields))
 	}
 	copiers := make([]copier, len(im.columns))
 	for i, field := range im.fields[:len(im.columns)] {
-		if name, of := record.ColumnName(i), record.Column(i).DataType(); name != field.Name || !arrow.TypeEqual(of, field.Type) {
-			return sqlerr.New(sqlerr.DatatypeMismatch, "a record has column %q of type %v where the schema has %q of type %v", name, of, field.Name, field.Type)
+		if name, of := record.ColumnName(i), record.Column(i).DataType(); name != field.Name ||
+			!arrow.TypeEqual(of, field.Type) {
+			return sqlerr.New(sqlerr.DatatypeMismatch,
+				"a record has column %q of type %v where the schema has %q of type %v", name, of,
+				field.Name, field.Type)
 		}
 		copiers[i] = im.columns[i].copier(record.Column(i))
 	}
@@ -194,8 +202,10 @@ var plainColumns = map[arrow.Type]column{
 	arrow.INT8: integers[int8](types.Int2), arrow.UINT8: integers[uint8](types.Int2),
 	arrow.INT16: integers[int16](types.Int2), arrow.UINT16: integers[uint16](types.Int4),
 	arrow.INT32: integers[int32](types.Int4), arrow.UINT32: integers[uint32](types.Int8),
-	arrow.INT64:   integers[int64](types.Int8),
-	arrow.UINT64:  numerics(types.Decimal(20, 0), func(x uint64) (types.Int128, bool) { return types.Int128{Lo: x}, true }),
+	arrow.INT64: integers[int64](types.Int8),
+	arrow.UINT64: numerics(types.Decimal(20, 0), func(x uint64) (types.Int128, bool) {
+		return types.Int128{Lo: x}, true
+	}),
 	arrow.FLOAT16: floats(types.Float4, func(x float16.Num) float64 { return types.Float16(x.Uint16()) }),
 	arrow.FLOAT32: floats(types.Float4, func(x float32) float64 { return float64(x) }),
 	arrow.FLOAT64: floats(types.Float8, func(x float64) float64 { return x }),
@@ -318,7 +328,8 @@ func timestamps(from *arrow.TimestampType) column {
 	}
 	return checked(kind, func(x arrow.Timestamp) (int64, bool) {
 		micros, fits := toMicros(int64(x), from.Unit)
-		return micros, fits && (types.IsFiniteTimestamp(micros) || micros == types.InfiniteTimestamp || micros == -types.InfiniteTimestamp)
+		return micros, fits &&
+			(types.IsFiniteTimestamp(micros) || micros == types.InfiniteTimestamp || micros == -types.InfiniteTimestamp)
 	})
 }
 
@@ -351,7 +362,10 @@ func binaries(kind types.Kind) column {
 }
 
 // indirect reads an encoding in which each row points to an entry of another array.
-func indirect(field arrow.Field, entryType arrow.DataType, decode func(arrow.Array) (entries arrow.Array, entryOf func(row int) int)) column {
+func indirect(
+	field arrow.Field, entryType arrow.DataType,
+	decode func(arrow.Array) (entries arrow.Array, entryOf func(row int) int),
+) column {
 	field.Type = entryType
 	inner := columnOf(field)
 	if inner.open == nil {

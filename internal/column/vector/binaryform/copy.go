@@ -141,7 +141,8 @@ func (r *Reader) take(n int) (chunk []byte, err error) {
 	r.taken += n
 	switch {
 	case n > maxValueBytes:
-		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a value of %d bytes exceeds the limit of %d MB", n, maxValueBytes>>20)
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a value of %d bytes exceeds the limit of %d MB", n,
+			maxValueBytes>>20)
 	case n > readBufferBytes:
 		var large bytes.Buffer
 		_, err = io.CopyN(&large, r.in, int64(n))

@@ -15,7 +15,8 @@ type Decoder struct {
 
 // Value reads a value that is not NULL. Its Bytes last only as long as data, and until the next call.
 func (d *Decoder) Value(t types.Type, data []byte) (v types.Value, err error) {
-	if (t.Layout() != types.Bytes || t.Kind == types.UUID || t.IsReg()) && t.Kind != types.Numeric && len(data) != int(t.WireLength()) {
+	if (t.Layout() != types.Bytes || t.Kind == types.UUID || t.IsReg()) && t.Kind != types.Numeric &&
+		len(data) != int(t.WireLength()) {
 		return v, malformed(t)
 	}
 	switch t.Kind {
@@ -30,7 +31,8 @@ func (d *Decoder) Value(t types.Type, data []byte) (v types.Value, err error) {
 			v.Numeric, err = types.ParseNumeric(types.Borrow(d.scratch), t)
 		}
 	case types.Interval:
-		v.Interval = types.IntervalValue{Micros: int64(order.Uint64(data)), Days: int32(order.Uint32(data[8:])), Months: int32(order.Uint32(data[12:]))}
+		v.Interval = types.IntervalValue{Micros: int64(order.Uint64(data)), Days: int32(order.Uint32(data[8:])),
+			Months: int32(order.Uint32(data[12:]))}
 	case types.Bytea, types.UUID:
 		v.Bytes = types.Borrow(data)
 	case types.Array:
@@ -138,7 +140,8 @@ func eachElement(t types.Type, data []byte, visit func([]byte) error) error {
 	case short || dimensions < 0 || flags&^1 != 0 || length < 0:
 		return malformed(t)
 	case oid != element.OID():
-		return sqlerr.New(sqlerr.DatatypeMismatch, "binary data has array element type %d instead of expected %d (%s)", oid, element.OID(), element.Name())
+		return sqlerr.New(sqlerr.DatatypeMismatch, "binary data has array element type %d instead of expected %d (%s)",
+			oid, element.OID(), element.Name())
 	case dimensions > 1:
 		return sqlerr.Unsupported("an array of more than one dimension")
 	case first != firstIndex(t) && length > 0:

@@ -48,7 +48,8 @@ func appendNumeric(dst []byte, t types.Type, x types.Int128) []byte {
 	var space [maxGroups]uint16
 	groups := space[:0] // The least first.
 	if odd := scale % groupDigits; odd > 0 {
-		groups = append(groups, uint16(divide(uint64(types.NarrowPow10(odd)))*uint64(types.NarrowPow10(groupDigits-odd))))
+		groups = append(groups,
+			uint16(divide(uint64(types.NarrowPow10(odd)))*uint64(types.NarrowPow10(groupDigits-odd))))
 	}
 	for hi|lo != 0 {
 		groups = append(groups, uint16(divide(base)))

@@ -27,7 +27,9 @@ func (e *RowEncoder) AddText(encoder textform.Encoder) {
 func (e *RowEncoder) AddBinary(columns ...types.Type) *RowEncoder {
 	for _, t := range columns {
 		e.encoders = append(e.encoders, NewEncoder(t))
-		e.recoders = append(e.recoders, func(value []byte) ([]byte, error) { return Recode(t, value, e.charset.Encode) })
+		e.recoders = append(e.recoders, func(value []byte) ([]byte, error) {
+			return Recode(t, value, e.charset.Encode)
+		})
 	}
 	return e
 }

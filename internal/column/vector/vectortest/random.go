@@ -59,7 +59,9 @@ func (c Column) Value(r *rand.Rand) types.Value {
 		return types.Value{Numeric: types.Widen(n * c.Stride)}
 	case types.Interval:
 		days := r.Int64N(3)
-		return types.Value{Interval: types.IntervalValue{Days: int32(days), Micros: (n%1000 - days) * types.MicrosPerDay}}
+		return types.Value{
+			Interval: types.IntervalValue{Days: int32(days), Micros: (n%1000 - days) * types.MicrosPerDay},
+		}
 	case types.Text:
 		padding := []int{0, 0, 5, 11, 12, 200}[(n+c.Distinct)%6]
 		return types.Value{Bytes: strings.Repeat("x", padding) + strings.Trim(strconv.FormatInt(n, 36), "0")}

@@ -86,7 +86,8 @@ func isLazy(node *syntax.Regexp) bool { return node.Flags&syntax.NonGreedy != 0 
 func requiredText(tree *syntax.Regexp) (longest string) {
 	switch tree.Op {
 	case syntax.OpLiteral:
-		if text := string(tree.Rune); tree.Flags&syntax.FoldCase == 0 && !strings.Contains(text, string(utf8.RuneError)) {
+		if text := string(tree.Rune); tree.Flags&syntax.FoldCase == 0 &&
+			!strings.Contains(text, string(utf8.RuneError)) {
 			return text
 		}
 	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:

@@ -15,7 +15,8 @@ func oneOf(r *rand.Rand, choices ...string) string { return choices[r.IntN(len(c
 
 func randomPattern(r *rand.Rand, depth int) string {
 	if depth == 0 {
-		return oneOf(r, "a", "a", "b", "ab", "k", "é", "世", ".", ".", ".*", "[ab]", "[^a]", `\w`, `\pL`, `\s`, `\n`, `\x{FFFD}`,
+		return oneOf(r, "a", "a", "b", "ab", "k", "é", "世", ".", ".", ".*", "[ab]", "[^a]", `\w`, `\pL`,
+			`\s`, `\n`, `\x{FFFD}`,
 			"^", "$", `\b`, `\B`, `\A`, `\z`, "")
 	}
 	sub := func() string { return randomPattern(r, r.IntN(depth)) }
@@ -25,7 +26,8 @@ func randomPattern(r *rand.Rand, depth int) string {
 	case 1:
 		return "(" + sub() + ")"
 	case 2, 3:
-		return oneOf(r, "(", "(?:", "(?i:") + sub() + ")" + oneOf(r, "*", "+", "?", "*", "+", "?", "{2}", "{1,3}", "*?", "+?", "??")
+		return oneOf(r, "(", "(?:", "(?i:") + sub() + ")" +
+			oneOf(r, "*", "+", "?", "*", "+", "?", "{2}", "{1,3}", "*?", "+?", "??")
 	}
 	return sub() + sub() + sub()
 }
@@ -81,7 +83,8 @@ func TestAutomatonAgreesWithSimulation(t *testing.T) {
 	for range 6000 {
 		m := compile(t, strings.ReplaceAll(randomFlags(r)+randomPattern(r, 5), `\B`, oneOf(r, `\B`, `\m`, `\M`)))
 		for range 30 {
-			text := randomText(r, r.IntN(12), "a", "a", "a", "b", "b", "A", "k", "\u212a", "é", "É", "世", " ", "\n", "\xff")
+			text := randomText(r, r.IntN(12), "a", "a", "a", "b", "b", "A", "k", "\u212a", "é", "É", "世",
+				" ", "\n", "\xff")
 			_, second := utf8.DecodeRuneInString(text)
 			checkAgreement(t, m, text, 0)
 			checkAgreement(t, m, text, second)
@@ -133,7 +136,8 @@ func TestDoesNotAllocate(t *testing.T) {
 }
 
 func BenchmarkFind(b *testing.B) {
-	m, text := compile(b, `(?s)^(\w+) <([^@]+)@.*$`), "Somebody <some.body@mail.example> wrote a line of ordinary length"
+	m, text := compile(b, `(?s)^(\w+) <([^@]+)@.*$`),
+		"Somebody <some.body@mail.example> wrote a line of ordinary length"
 	for name, find := range map[string]func(string, int) []int{"automaton": m.Find, "simulation": m.simulate} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -94,7 +94,9 @@ func (a *automaton) step(row int32, class int) edge {
 		s.moved, s.edge.links = slices.Compact(s.moved), nil
 	}
 	if class != endOfText {
-		s.edge.next = a.rowOf(state{s.moved, a.alphabet.asNeighbour(char), from.seeks && !s.edge.matches && !a.anchored})
+		s.edge.next = a.rowOf(state{
+			s.moved, a.alphabet.asNeighbour(char), from.seeks && !s.edge.matches && !a.anchored,
+		})
 	}
 	return s.edge
 }

@@ -35,7 +35,8 @@ func ParseLayout(format string) (Layout, error) {
 		written, reference := cutDirective(rest)
 		if written == "" {
 			return l, sqlerr.New(sqlerr.InvalidParameterValue, "format %q is not understood at %q", format, rest).
-				WithHint("Use %%Y %%y %%m %%b %%B %%d %%H %%I %%M %%S .%%f %%p %%z and punctuation, as in '%%d/%%m/%%Y'.")
+				WithHint("Use %%Y %%y %%m %%b %%B %%d %%H %%I %%M %%S .%%f %%p %%z and punctuation, as in " +
+					"'%%d/%%m/%%Y'.")
 		}
 		switch reference {
 		case "15", "3", "15:04:05":
@@ -66,7 +67,8 @@ func (l *Layout) orderFirst(order Order) {
 
 func cutDirective(s string) (written, reference string) {
 	for _, d := range directives {
-		if head := s[:min(len(d[0]), len(s))]; head == d[0] || !strings.Contains(head, "%") && strings.EqualFold(head, d[0]) {
+		if head := s[:min(len(d[0]), len(s))]; head == d[0] ||
+			!strings.Contains(head, "%") && strings.EqualFold(head, d[0]) {
 			return head, d[1]
 		}
 	}

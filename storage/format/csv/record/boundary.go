@@ -39,7 +39,8 @@ func (d Dialect) Boundary(file io.ReaderAt, size, from, limit int64, width int) 
 func (d Dialect) settle(file io.ReaderAt, size, start, limit int64, width int) (_ int64, found bool, err error) {
 	outside := NewReader(io.NewSectionReader(file, start, size-start), d)
 	// An opening quote, as if it stood at start-1, puts the other reader inside a field.
-	inside := NewReader(io.MultiReader(bytes.NewReader([]byte{d.Quote}), io.NewSectionReader(file, start, size-start)), d)
+	inside := NewReader(io.MultiReader(bytes.NewReader([]byte{d.Quote}), io.NewSectionReader(file, start, size-start)),
+		d)
 	if rest, err := inside.Record(); err != nil || rest.Width > width {
 		return start, true, unlessMalformed(err)
 	}

@@ -40,7 +40,9 @@ func readAll(in io.Reader, d Dialect, width, most int) (rows [][]string, err err
 
 // randomFile has values that look like rows themselves, which is what misleads a guess.
 func randomFile(random *rand.Rand, d Dialect, width, count int) (text string, rows [][]string) {
-	parts := []string{"a", "bc", "é", "0123456789", " ", ",", "\n", "\n" + strings.Repeat("x,", width-1) + "x\n", `"`, `\`, "\r"}
+	parts := []string{
+		"a", "bc", "é", "0123456789", " ", ",", "\n", "\n" + strings.Repeat("x,", width-1) + "x\n", `"`, `\`, "\r",
+	}
 	parts = parts[:4+random.IntN(len(parts)-3)]
 	ending := []string{"\n", "\r\n"}[random.IntN(2)]
 	quote := strings.NewReplacer(`"`, string(d.Escape)+`"`, string(d.Escape), strings.Repeat(string(d.Escape), 2))
@@ -72,7 +74,9 @@ func randomFile(random *rand.Rand, d Dialect, width, count int) (text string, ro
 }
 
 // readInRanges cuts text at random places and reads the ranges one by one.
-func readInRanges(t *testing.T, random *rand.Rand, text string, d Dialect, width int) (rows [][]string, ranges int, err error) {
+func readInRanges(
+	t *testing.T, random *rand.Rand, text string, d Dialect, width int,
+) (rows [][]string, ranges int, err error) {
 	size, start := int64(len(text)), int64(0)
 	for from := 1 + random.Int64N(size/4+1); start < size; {
 		limit := from + 1 + random.Int64N(size/4+1)
@@ -159,7 +163,8 @@ func TestMarksAgreeWithAByteLoop(t *testing.T) {
 func TestLimits(t *testing.T) {
 	d := dialects["common"]
 	longest := strings.Repeat("é", d.MaxBytes/2-1)
-	if rows, err := readAll(strings.NewReader("a\n"+longest+"\nb"), d, 1, 9); err != nil || len(rows) != 3 || rows[1][0] != longest {
+	if rows, err := readAll(strings.NewReader("a\n"+longest+"\nb"), d, 1, 9); err != nil || len(rows) != 3 ||
+		rows[1][0] != longest {
 		t.Errorf("a row within the limit: %d rows, error %v", len(rows), err)
 	}
 	for text, code := range map[string]sqlerr.Code{
@@ -169,7 +174,8 @@ func TestLimits(t *testing.T) {
 	} {
 		in := strings.NewReader(text)
 		_, err := readAll(in, d, 1, 9)
-		if fault, ok := errors.AsType[*Fault](err); !ok || fault.Line != 2 || sqlerr.From(err).Code != code || len(text)-in.Len() > 2*d.MaxBytes {
+		if fault, ok := errors.AsType[*Fault](err); !ok || fault.Line != 2 || sqlerr.From(err).Code != code ||
+			len(text)-in.Len() > 2*d.MaxBytes {
 			t.Errorf("%.9q: error %v after %d bytes", text, err, len(text)-in.Len())
 		}
 	}
@@ -177,7 +183,9 @@ func TestLimits(t *testing.T) {
 
 // FuzzReader compares the fast path with the parser alone, which is what Record uses.
 func FuzzReader(f *testing.F) {
-	for _, seed := range []string{"a,b\n1,2", "\"a\"\"\",\"\n\"\r\n,\r\n", "a,\\N\n\\x41,\\101\n\\.\n", "a,b\n\"c\"d,e\n", "a,\xff\n"} {
+	for _, seed := range []string{
+		"a,b\n1,2", "\"a\"\"\",\"\n\"\r\n,\r\n", "a,\\N\n\\x41,\\101\n\\.\n", "a,b\n\"c\"d,e\n", "a,\xff\n",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -74,7 +74,8 @@ func (c *converter) bound(scratch *vector.Vector, raw []byte) types.Value {
 		return types.Value{Bytes: string(raw)}
 	}
 	src := plain{data: append(make([]byte, 0, len(raw)+encoding.Padding), raw...), width: len(raw)}
-	if width := c.leaf.width(); len(raw) == 0 || width != 0 && width != len(raw) || c.to.Kind == types.Bool && raw[0] > 1 ||
+	if width := c.leaf.width(); len(raw) == 0 || width != 0 && width != len(raw) ||
+		c.to.Kind == types.Bool && raw[0] > 1 ||
 		c.convert(scratch, &src, picks{offsets: vector.Sequence(1), dense: true}) != nil {
 		return types.Null
 	}
@@ -102,7 +103,8 @@ func (f *Field) Bytes(footer *meta.Footer) (total float64) {
 			size := float64(chunk.UncompressedSize)
 			if chunk.Distinct > 0 && chunk.DictionarySize > 0 {
 				// Each value is a copy of an entry. Codes hardly compress, so the rest is the dictionary.
-				size = max(size, (size-float64(chunk.Size-chunk.DictionarySize))/float64(chunk.Distinct)*float64(chunk.Values))
+				size = max(size,
+					(size-float64(chunk.Size-chunk.DictionarySize))/float64(chunk.Distinct)*float64(chunk.Values))
 			}
 			total += size
 		}

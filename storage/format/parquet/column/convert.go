@@ -27,7 +27,8 @@ func newConverter(leaf *Leaf, to types.Type) converter {
 	from := leaf.sqlType()
 	sameNumbers := from.IsInteger() && to.IsInteger() || from.IsFloat() && to.IsFloat() ||
 		from.Kind == types.Numeric && to.Kind == types.Numeric && int(leaf.Scale)-leaf.zerosDropped == int(to.Scale)
-	if sameNumbers || from.Kind == to.Kind && to.Rounded > 0 || from.Layout() == types.Bytes && to.Layout() == types.Bytes || leaf.isSpan(to) {
+	if sameNumbers || from.Kind == to.Kind && to.Rounded > 0 ||
+		from.Layout() == types.Bytes && to.Layout() == types.Bytes || leaf.isSpan(to) {
 		from = to
 	}
 	return converter{leaf: leaf, from: from, to: to}
@@ -135,7 +136,8 @@ func (c *converter) finishIntegers(out *vector.Vector) error {
 	switch c.from.Kind {
 	case types.Int2, types.Int4:
 		most := int64(1)<<(c.from.Kind.Bits()-1) - 1
-		ok = c.from.Kind == types.Int4 && c.leaf.Physical == meta.Int32 && !c.leaf.Unsigned || within(values, -most-1, most, 0)
+		ok = c.from.Kind == types.Int4 && c.leaf.Physical == meta.Int32 && !c.leaf.Unsigned ||
+			within(values, -most-1, most, 0)
 	case types.Date:
 		return c.finishMoments(values, types.MinDate, types.MaxDate, types.InfiniteDate)
 	case types.Time:
@@ -181,7 +183,9 @@ func (c *converter) finishMoments(values []int64, low, high, infinity int64) err
 // within reports whether every value is from low to high, or is an infinity.
 func within(values []int64, low, high, infinity int64) bool {
 	return kernel.Within(values, low, high) ||
-		!slices.ContainsFunc(values, func(x int64) bool { return (x < low || x > high) && x != infinity && x != -infinity })
+		!slices.ContainsFunc(values, func(x int64) bool {
+			return (x < low || x > high) && x != infinity && x != -infinity
+		})
 }
 
 // toMicros converts from a unit, rounding down, and reports whether nothing overflowed.
@@ -265,7 +269,9 @@ func bigEndian(b []byte) (types.Int128, bool) {
 	case n <= 8:
 		return types.Widen(int64(binary.BigEndian.Uint64(b[:8])) >> (64 - 8*n)), true
 	default:
-		return types.Int128{Lo: binary.BigEndian.Uint64(b[n-8:]), Hi: int64(binary.BigEndian.Uint64(b)) >> (128 - 8*n)}, true
+		return types.Int128{
+			Lo: binary.BigEndian.Uint64(b[n-8:]), Hi: int64(binary.BigEndian.Uint64(b)) >> (128 - 8*n),
+		}, true
 	}
 }
 
@@ -283,7 +289,9 @@ func int96(b []byte) (micros int64, ok bool) {
 
 // span reads months, days, and then Parquet's milliseconds or a stored table's microseconds.
 func span(b []byte) types.IntervalValue {
-	s := types.IntervalValue{Months: int32(binary.LittleEndian.Uint32(b)), Days: int32(binary.LittleEndian.Uint32(b[4:]))}
+	s := types.IntervalValue{
+		Months: int32(binary.LittleEndian.Uint32(b)), Days: int32(binary.LittleEndian.Uint32(b[4:])),
+	}
 	if len(b) == spanBytes {
 		s.Micros = int64(binary.LittleEndian.Uint64(b[8:]))
 	} else {

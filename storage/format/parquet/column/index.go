@@ -39,7 +39,8 @@ func (f *Flat) PageBounds(footer *meta.Footer, group *meta.RowGroup) []PageBound
 	if chunk.ColumnIndex.Offset == 0 || chunk.Elsewhere {
 		return nil
 	}
-	pages, err := meta.ParsePageIndex(f.source.readIndex(chunk.OffsetIndex), f.source.readIndex(chunk.ColumnIndex), group.Rows)
+	pages, err := meta.ParsePageIndex(f.source.readIndex(chunk.OffsetIndex),
+		f.source.readIndex(chunk.ColumnIndex), group.Rows)
 	if err != nil {
 		return nil
 	}
@@ -52,7 +53,9 @@ func (f *Flat) PageBounds(footer *meta.Footer, group *meta.RowGroup) []PageBound
 }
 
 // bloomSalts choose a value's bit in each of a block's eight words.
-var bloomSalts = [...]uint32{0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31}
+var bloomSalts = [...]uint32{
+	0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31,
+}
 
 // Lacks reports whether a row group's Bloom filter shows that it has none of some values.
 func (f *Flat) Lacks(group *meta.RowGroup, values []types.Value) bool {
@@ -60,7 +63,9 @@ func (f *Flat) Lacks(group *meta.RowGroup, values []types.Value) bool {
 	if chunk.Bloom <= 0 || chunk.Elsewhere {
 		return false
 	}
-	header := f.source.readIndex(meta.Extent{Offset: chunk.Bloom, Size: min(meta.MaxBloomHeaderBytes, f.source.Size-chunk.Bloom)})
+	header := f.source.readIndex(meta.Extent{
+		Offset: chunk.Bloom, Size: min(meta.MaxBloomHeaderBytes, f.source.Size-chunk.Bloom),
+	})
 	length, blocks := meta.ParseBloomHeader(header)
 	if blocks == 0 {
 		return false
@@ -72,7 +77,8 @@ func (f *Flat) Lacks(group *meta.RowGroup, values []types.Value) bool {
 		}
 		stored, isKnown := f.converter.stored(value)
 		hash := xxhash.Sum64(stored)
-		if !isKnown || f.source.readAt(block[:], chunk.Bloom+length+int64(hash>>32*uint64(blocks)>>32)*meta.BloomBlockBytes) != nil {
+		if !isKnown || f.source.readAt(block[:],
+			chunk.Bloom+length+int64(hash>>32*uint64(blocks)>>32)*meta.BloomBlockBytes) != nil {
 			return false
 		}
 		found := uint32(1)

@@ -92,7 +92,9 @@ func (l *leafPages) loadLevels() ([]byte, error) {
 	return l.levels(&l.definition, data, l.leaf.MaxDefinition, l.page.DefinitionEncoding, l.page.DefinitionSize)
 }
 
-func (l *leafPages) levels(into *encoding.Hybrid, data []byte, most uint32, how meta.Encoding, size int) ([]byte, error) {
+func (l *leafPages) levels(
+	into *encoding.Hybrid, data []byte, most uint32, how meta.Encoding, size int,
+) ([]byte, error) {
 	width, count := bits.Len32(most), l.page.Values
 	switch {
 	case most == 0:
@@ -151,7 +153,9 @@ func (l *leafPages) loadDictionary() error {
 	l.entries.Type = l.converter.to
 	l.entries.Reset(0)
 	if header.Values > 0 {
-		err = l.converter.convert(&l.entries, &l.plainEntries, picks{offsets: vector.Sequence(header.Values), dense: true})
+		err = l.converter.convert(&l.entries, &l.plainEntries, picks{
+			offsets: vector.Sequence(header.Values), dense: true,
+		})
 	}
 	// The copy shares the memory but has a new address, by which users tell dictionaries apart.
 	l.dictionary = new(l.entries)

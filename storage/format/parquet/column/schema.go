@@ -100,7 +100,8 @@ func NewSchema(footer *meta.Footer) (*Schema, error) {
 	s.nameFields()
 	for _, group := range footer.Groups {
 		if len(group.Chunks) != len(s.Leaves) {
-			return nil, fmt.Errorf("a row group has %d columns, but the schema has %d", len(group.Chunks), len(s.Leaves))
+			return nil, fmt.Errorf("a row group has %d columns, but the schema has %d",
+				len(group.Chunks), len(s.Leaves))
 		}
 		for i, leaf := range s.Leaves {
 			if chunk := &group.Chunks[i]; chunk.Physical != leaf.Physical && !chunk.Elsewhere {
@@ -175,7 +176,8 @@ func (s *Schema) field(definition, repetition uint32, depth int) (field *Field, 
 // unwrap turns a group around one repeated child into the list or the map that it is marked as.
 func (f *Field) unwrap(meaning meta.Meaning) {
 	inner := f.children[0]
-	if len(f.children) > 1 || inner.Shape != List || inner.present != f.present || meaning != meta.List && meaning != meta.Map {
+	if len(f.children) > 1 || inner.Shape != List || inner.present != f.present ||
+		meaning != meta.List && meaning != meta.Map {
 		return
 	}
 	f.Shape, f.children, f.repeats = List, inner.children, inner.repeats

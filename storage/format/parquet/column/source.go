@@ -112,7 +112,8 @@ type number interface {
 // recast returns the same memory as other numbers. Parquet's are little-endian and
 // unaligned, which suits every supported CPU.
 func recast[To, From number](s []From) []To {
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(From(0))/unsafe.Sizeof(To(0)))
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))),
+		uintptr(len(s))*unsafe.Sizeof(From(0))/unsafe.Sizeof(To(0)))
 }
 
 // resizeAs is [Source.resize] for n numbers.

@@ -58,7 +58,8 @@ func (l *Leaf) trustIn(footer *meta.Footer, to types.Type) trust {
 // hasOrder reports whether the format orders the leaf's values as SQL orders them.
 func (l *Leaf) hasOrder(footer *meta.Footer, to types.Type) bool {
 	switch {
-	case l.Index < len(footer.Orders) && footer.Orders[l.Index] != typeOrder && footer.Orders[l.Index] != totalFloatOrder:
+	case l.Index < len(footer.Orders) && footer.Orders[l.Index] != typeOrder &&
+		footer.Orders[l.Index] != totalFloatOrder:
 		return false
 	case l.Physical == meta.Int96, l.Meaning > meta.Float16:
 		return false

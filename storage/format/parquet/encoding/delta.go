@@ -26,7 +26,8 @@ func Delta[T int32 | int64](dst []T, data []byte) (rest []byte, err error) {
 	if n <= 0 || total != uint64(len(dst)) {
 		return nil, ErrShort
 	}
-	if blockSize == 0 || blockSize > maxDeltaBlock || miniblocks == 0 || miniblocks > blockSize || blockSize%(8*miniblocks) != 0 {
+	if blockSize == 0 || blockSize > maxDeltaBlock || miniblocks == 0 || miniblocks > blockSize ||
+		blockSize%(8*miniblocks) != 0 {
 		return nil, errDelta
 	}
 	data = data[n:]

@@ -108,11 +108,14 @@ func addPages(f *testing.F) {
 		f.Add(uint8(asHybrid), uint8(width), uint32(len(values)), data)
 	}
 	// One block of 128 in four miniblocks holds 40 values, with deltas of 3 and then 60 bits.
-	f.Add(uint8(asDelta), uint8(0), uint32(40), append([]byte{0x80, 1, 4, 40, 2, 1, 3, 60, 0, 0}, repetitive(r, 300, 8)...))
+	f.Add(uint8(asDelta), uint8(0), uint32(40),
+		append([]byte{0x80, 1, 4, 40, 2, 1, 3, 60, 0, 0}, repetitive(r, 300, 8)...))
 }
 
 func checkCodec(t *testing.T, codec meta.Codec, dst, src []byte) {
-	portable := map[meta.Codec]func(dst, src []byte) error{meta.Snappy: decodeSnappyPortable, meta.Zstd: decodeZstdPortable}[codec]
+	portable := map[meta.Codec]func(dst, src []byte) error{
+		meta.Snappy: decodeSnappyPortable, meta.Zstd: decodeZstdPortable,
+	}[codec]
 	if Decompress(codec, dst, src) != nil || portable == nil || len(dst) == 0 {
 		return
 	}
@@ -131,7 +134,8 @@ func checkHybrid(t *testing.T, src []byte, width, count int) {
 	for i := range picks {
 		picks[i] = int32(i)
 	}
-	if largest := h.Read(read, 0); largest != slices.Max(read) || largest != h.Pick(picked, 0, picks) || !slices.Equal(read, picked) {
+	if largest := h.Read(read, 0); largest != slices.Max(read) || largest != h.Pick(picked, 0, picks) ||
+		!slices.Equal(read, picked) {
 		t.Fatal("reading all differs from picking each")
 	}
 	if bits := make([]uint64, count/64+2); width == 1 && h.Bits(bits) == nil {
@@ -147,7 +151,8 @@ func checkDelta(t *testing.T, src []byte, count int) {
 	narrow, wide := make([]int32, count), make([]int64, count)
 	_, narrowErr := Delta(narrow, src)
 	_, wideErr := Delta(wide, src)
-	if (narrowErr == nil) != (wideErr == nil) || !slices.EqualFunc(narrow, wide, func(a int32, b int64) bool { return a == int32(b) }) {
+	same := func(a int32, b int64) bool { return a == int32(b) }
+	if (narrowErr == nil) != (wideErr == nil) || !slices.EqualFunc(narrow, wide, same) {
 		t.Fatalf("32 and 64 bits differ: %v, %v", narrowErr, wideErr)
 	}
 }

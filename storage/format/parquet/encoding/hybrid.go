@@ -62,7 +62,8 @@ func (h *Hybrid) Reset(data []byte, width, count int) error {
 			value = binary.LittleEndian.Uint32(data[at+n : at+n+4])
 		}
 		at += n
-		r, length, needed := run{start: int32(start), at: value & valueMask}, min(int(header>>1), count-start), valueBytes
+		r, length, needed := run{start: int32(start), at: value & valueMask},
+			min(int(header>>1), count-start), valueBytes
 		if header&1 == 1 {
 			// Some writers leave out the padding of the last group.
 			length = min(8*length, count-start)
@@ -121,7 +122,8 @@ func (h *Hybrid) Read(dst []uint32, first int) (largest uint32) {
 func fill(dst []uint32, n int, value uint32) {
 	four := [4]uint32{value, value, value, value}
 	for ; n > 0 && len(dst) >= 16; n, dst = n-16, dst[16:] {
-		*(*[4]uint32)(dst), *(*[4]uint32)(dst[4:]), *(*[4]uint32)(dst[8:]), *(*[4]uint32)(dst[12:]) = four, four, four, four
+		*(*[4]uint32)(dst), *(*[4]uint32)(dst[4:]), *(*[4]uint32)(dst[8:]), *(*[4]uint32)(dst[12:]) = four, four, four,
+			four
 	}
 	for i := range n {
 		dst[i] = value

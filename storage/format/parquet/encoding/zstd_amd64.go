@@ -144,7 +144,9 @@ func (d *frameDecoder) readLiterals(src []byte) (rest []byte, ok bool) {
 		width := [4]int{10, 10, 14, 18}[format]
 		length, size, stored = (4+2*width)/8, header>>4&(1<<width-1), header>>(4+width)&(1<<width-1)
 	} else {
-		length, size = [4]int{1, 2, 1, 3}[format], [4]int{header & 0xff >> 3, header & 0xffff >> 4, header & 0xff >> 3, header & 0xffffff >> 4}[format]
+		length, size = [4]int{1, 2, 1, 3}[format], [4]int{
+			header & 0xff >> 3, header & 0xffff >> 4, header & 0xff >> 3, header & 0xffffff >> 4,
+		}[format]
 		stored = [2]int{zstdRaw: size, zstdRepeated: 1}[kind]
 	}
 	if length+stored > len(src) || size > maxZstdBlock {

@@ -56,10 +56,12 @@ func TestZstdKernelsAgreeWithLibrary(t *testing.T) {
 func checkZstdKernel(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 9))
 	for level := zstd.SpeedFastest; level <= zstd.SpeedBestCompression; level++ {
-		encoder := zstdEncoder(t, zstd.WithEncoderLevel(level), zstd.WithEncoderCRC(level == zstd.SpeedBetterCompression))
+		encoder := zstdEncoder(t, zstd.WithEncoderLevel(level),
+			zstd.WithEncoderCRC(level == zstd.SpeedBetterCompression))
 		for range 150 {
 			data := pageLike(r, 1+r.IntN(1<<r.IntN(20)))
-			src, got, want := withPadding(encoder.EncodeAll(data, nil)), withPadding(make([]byte, len(data))), withPadding(data)
+			src, got, want := withPadding(encoder.EncodeAll(data, nil)),
+				withPadding(make([]byte, len(data))), withPadding(data)
 			if !decodeZstdFrame(got, src) || !bytes.Equal(got, data) {
 				t.Fatalf("%d bytes at level %v are decoded wrongly", len(data), level)
 			}
@@ -67,8 +69,10 @@ func checkZstdKernel(t *testing.T) {
 				damaged := withPadding(src[:len(src)-r.IntN(20)/19])
 				// The header's window size only tells a stream's reader how much to keep.
 				damaged[6+r.IntN(len(damaged)-6)] ^= 1 << r.IntN(8)
-				if decodeZstdFrame(got, damaged) && (decodeZstdPortable(want, damaged) != nil || !bytes.Equal(got, want)) {
-					t.Fatalf("damaged frame %x is read differently: %v", damaged[:min(len(damaged), 200)], decodeZstdPortable(want, damaged))
+				if decodeZstdFrame(got, damaged) &&
+					(decodeZstdPortable(want, damaged) != nil || !bytes.Equal(got, want)) {
+					t.Fatalf("damaged frame %x is read differently: %v", damaged[:min(len(damaged), 200)],
+						decodeZstdPortable(want, damaged))
 				}
 			}
 		}
@@ -79,7 +83,8 @@ func BenchmarkZstd(b *testing.B) {
 	r := rand.New(rand.NewPCG(1, 2))
 	var data []byte
 	for len(data) < 1<<20 {
-		data = fmt.Appendf(data, "%s %d at station %d;", []string{"wind", "rainfall", "temperature"}[r.IntN(3)], r.IntN(100), r.IntN(1000))
+		data = fmt.Appendf(data, "%s %d at station %d;", []string{"wind", "rainfall", "temperature"}[r.IntN(3)],
+			r.IntN(100), r.IntN(1000))
 	}
 	src, dst := withPadding(zstdEncoder(b, zstd.WithEncoderCRC(false)).EncodeAll(data, nil)), withPadding(data)
 	for level := range simd.EachLevel() {

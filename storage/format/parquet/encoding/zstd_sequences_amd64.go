@@ -11,7 +11,8 @@ const (
 
 const maxTableLog = 9
 
-// cell is a state. Its number is base plus extraBits bits of the stream, and the next state is next plus stateBits more.
+// cell is a state. Its number is base plus extraBits bits of the stream, and the next state is next plus stateBits
+// more.
 type cell struct {
 	extraBits, stateBits uint8
 	next                 uint16
@@ -58,13 +59,15 @@ func symbolsFrom(base uint32, single int, extraBits ...uint8) (symbols []cell) {
 var machines = [3]machine{
 	literalsMachine: {
 		9, 6,
-		[]int16{4, 3, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 2, 1, 1, 1, 1, 1, -1, -1, -1, -1},
+		[]int16{4, 3, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 2, 1, 1, 1, 1,
+			1, -1, -1, -1, -1},
 		symbolsFrom(0, 16, 1, 1, 1, 1, 2, 2, 3, 3, 4, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16),
 	},
 	offsetMachine: {
 		8, 5,
 		[]int16{1, 1, 1, 1, 1, 1, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1},
-		symbolsFrom(1, 1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30),
+		symbolsFrom(1, 1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25,
+			26, 27, 28, 29, 30),
 	},
 	lengthMachine: {
 		9, 6,

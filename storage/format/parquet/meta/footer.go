@@ -159,7 +159,9 @@ func completeFooter(footer *Footer, rows int64) (*Footer, error) {
 	for i, group := range footer.Groups {
 		footer.Groups[i].First = footer.Rows
 		footer.Rows += group.Rows
-		footer.HasDictionaries = footer.HasDictionaries || slices.ContainsFunc(group.Chunks, func(c Chunk) bool { return c.HasDictionary })
+		footer.HasDictionaries = footer.HasDictionaries || slices.ContainsFunc(group.Chunks, func(c Chunk) bool {
+			return c.HasDictionary
+		})
 	}
 	// Some writers leave the total at zero.
 	if rows != 0 && rows != footer.Rows {

@@ -86,7 +86,8 @@ func (d *dictionary) numberStrings(values *vector.Vector, most int, shift uint) 
 		}
 		at := hash >> (shift & 63) & mask
 		for ; slots[at] != 0; at = (at + 1) & mask {
-			if entry := &entries[slots[at]-1]; *entry == *view || entry.Head == view.Head && vector.EqualViews(values, entry, values, view) {
+			if entry := &entries[slots[at]-1]; *entry == *view ||
+				entry.Head == view.Head && vector.EqualViews(values, entry, values, view) {
 				break
 			}
 		}

@@ -26,7 +26,8 @@ type Encoder struct {
 
 // Size returns the bytes of memory that the encoder holds.
 func (e *Encoder) Size() int64 {
-	return e.shredder.size() + e.dictionary.size() + e.entries.Size() + int64(cap(e.body)+cap(e.pages.data)+cap(e.pages.packed))
+	return e.shredder.size() + e.dictionary.size() + e.entries.Size() +
+		int64(cap(e.body)+cap(e.pages.data)+cap(e.pages.packed))
 }
 
 // encode makes a row group of a flat batch. The pages are valid until the next call.
@@ -74,7 +75,8 @@ func (e *Encoder) encodeChunk(c *chunk, leaf *leaf, levels levels, values *vecto
 			e.body = leaf.appendPlain(e.body, values, value, value+n)
 		} else {
 			width := max(bits.Len(uint(c.distinct-1)), 1)
-			encoding, e.body = meta.RLEDictionary, appendHybrid(append(e.body, byte(width)), codes[value:value+n], width)
+			encoding, e.body = meta.RLEDictionary,
+				appendHybrid(append(e.body, byte(width)), codes[value:value+n], width)
 		}
 		if err := e.pages.add(c, meta.DataPage, encoding, slots, e.body); err != nil {
 			return err

@@ -66,7 +66,8 @@ func (f *File) append(data []byte) (offset int64, err error) {
 func (f *File) Close(groups []Group) error {
 	footer := f.schema.appendFooter(nil, groups)
 	if len(footer) > meta.MaxFooterBytes {
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "Parquet footer would exceed the limit of %d bytes", meta.MaxFooterBytes).
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "Parquet footer would exceed the limit of %d bytes",
+			meta.MaxFooterBytes).
 			WithHint("Raise ROW_GROUP_SIZE.")
 	}
 	footer = binary.LittleEndian.AppendUint32(footer, uint32(len(footer)))

@@ -106,7 +106,8 @@ func (l levels) page(first, room int) (slots, values int) {
 func (l levels) append(dst []byte, first, n int) []byte {
 	width := 1
 	if l.repetitions != nil {
-		dst, width = withLength(dst, func(dst []byte) []byte { return appendHybrid(dst, l.repetitions[first:first+n], 1) }), 2
+		dst, width = withLength(dst,
+			func(dst []byte) []byte { return appendHybrid(dst, l.repetitions[first:first+n], 1) }), 2
 	}
 	return withLength(dst, func(dst []byte) []byte {
 		if l.definitions == nil {

@@ -31,7 +31,8 @@ type pages struct {
 // add appends a page of n slots or entries to a chunk.
 func (p *pages) add(c *chunk, kind meta.PageKind, encoding meta.Encoding, n int, body []byte) error {
 	if len(body) > meta.MaxPageBytes/2 || n > meta.MaxPageValues {
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "value is too large for a Parquet page of %d bytes", meta.MaxPageBytes/2)
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "value is too large for a Parquet page of %d bytes",
+			meta.MaxPageBytes/2)
 	}
 	stored, err := p.compress(body)
 	if err != nil {

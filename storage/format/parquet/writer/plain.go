@@ -13,7 +13,8 @@ const microsPerMilli = 1000
 
 // isMisfit reports whether Parquet's interval, three unsigned counts of months, days and milliseconds, cannot hold s.
 func isMisfit(s types.IntervalValue) bool {
-	return s.Months < 0 || s.Days < 0 || s.Micros < 0 || s.Micros%microsPerMilli != 0 || s.Micros/microsPerMilli > math.MaxUint32
+	return s.Months < 0 || s.Days < 0 || s.Micros < 0 || s.Micros%microsPerMilli != 0 ||
+		s.Micros/microsPerMilli > math.MaxUint32
 }
 
 // appendPlain appends the values from row first up to end in the plain encoding.
@@ -67,7 +68,8 @@ func (l *leaf) appendSpan(dst []byte, span types.IntervalValue) []byte {
 	if l.Physical == meta.ByteArray {
 		return withLength(dst, func(dst []byte) []byte { return types.AppendInterval(dst, span) })
 	}
-	dst = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(dst, uint32(span.Months)), uint32(span.Days))
+	dst = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(dst, uint32(span.Months)),
+		uint32(span.Days))
 	if l.Length == intervalBytes {
 		return binary.LittleEndian.AppendUint32(dst, uint32(span.Micros/microsPerMilli))
 	}

@@ -63,10 +63,13 @@ func checkRows(t *testing.T, table *parquet.Table, want []string) {
 	request := storage.ScanRequest{Partitions: 1, Env: &function.Env{}}
 	for i, column := range table.Columns() {
 		c := &expr.Column{Name: column.Name, Of: column.Type}
-		request.Columns, request.Output = append(request.Columns, storage.ScanColumn{Index: i, Column: c}), append(request.Output, c)
+		request.Columns, request.Output = append(request.Columns, storage.ScanColumn{Index: i, Column: c}),
+			append(request.Output, c)
 	}
 	var got []string
-	err := must(table.Scan(request)).Read(storage.Read{Context: t.Context(), Env: request.Env, Memory: memory.NewAccount(0)},
+	err := must(table.Scan(request)).Read(storage.Read{
+		Context: t.Context(), Env: request.Env, Memory: memory.NewAccount(0),
+	},
 		func(batch *vector.Batch) error { got = exactRows(got, batch); return nil })
 	if err != nil || len(got) != len(want) {
 		t.Fatalf("read %d rows, want %d: %v", len(got), len(want), err)
@@ -125,7 +128,9 @@ func TestEveryTypeComesBack(t *testing.T) {
 			if err := errors.Join(w.Write(batch), w.Close()); err != nil {
 				t.Fatal(err)
 			}
-			t.Run(fmt.Sprint(scalar, n), func(t *testing.T) { checkRows(t, open(file, columns), exactRows(nil, batch)) })
+			t.Run(fmt.Sprint(scalar, n), func(t *testing.T) {
+				checkRows(t, open(file, columns), exactRows(nil, batch))
+			})
 		}
 	}
 }
@@ -141,10 +146,13 @@ func TestStreamsKeepTheirOrder(t *testing.T) {
 		}
 		out := create(t)
 		codec := []meta.Codec{meta.Uncompressed, meta.Snappy, meta.Gzip, meta.Zstd}[seed%4]
-		file := must(writer.NewFile(out, writer.NewSchema(columns, writer.Options{Codec: codec, GroupRows: vectortest.Pick(r, 700, 0)})))
+		file := must(writer.NewFile(out, writer.NewSchema(columns, writer.Options{
+			Codec: codec, GroupRows: vectortest.Pick(r, 700, 0),
+		})))
 		// The last stream stands for a failed task, whose rows must not be read.
 		encoder := new(writer.Encoder)
-		streams, want := []*writer.Stream{file.NewStream(encoder), file.NewStream(encoder), file.NewStream(encoder)}, make([][]string, 3)
+		streams, want := []*writer.Stream{file.NewStream(encoder), file.NewStream(encoder), file.NewStream(encoder)},
+			make([][]string, 3)
 		for range 5 {
 			batch, i := vectortest.Batch(r, shapes, vectortest.Pick(r, 100, 100, 2048, 23_000)), r.IntN(3)
 			if r.IntN(2) == 0 {
@@ -179,7 +187,8 @@ func TestStatisticsAndRuns(t *testing.T) {
 	// With no types imposed, intervals that fit are Parquet's own.
 	table := open(file, nil)
 	checkRows(t, table, exactRows(nil, batch))
-	if s := table.Statistics().Columns[0]; s.Min.Int != -49 || s.Max.Int != 149 || s.Distinct != 198 || s.NullFraction != 100/float64(batch.Len) {
+	if s := table.Statistics().Columns[0]; s.Min.Int != -49 || s.Max.Int != 149 || s.Distinct != 198 ||
+		s.NullFraction != 100/float64(batch.Len) {
 		t.Errorf("statistics are %+v", s)
 	}
 }
@@ -195,7 +204,8 @@ func (d *fullDisk) Write(data []byte) (int, error) {
 }
 
 func TestFailedWriteIsReported(t *testing.T) {
-	batch := vectortest.Batch(rand.New(rand.NewPCG(3, 3)), []vectortest.Column{{Type: types.Of(types.Int8), Distinct: 5}}, 10)
+	batch := vectortest.Batch(rand.New(rand.NewPCG(3, 3)),
+		[]vectortest.Column{{Type: types.Of(types.Int8), Distinct: 5}}, 10)
 	for room := range fullDisk(3) {
 		w, err := writer.New(&room, []storage.Column{{Name: "n", Type: types.Of(types.Int8)}})
 		if err == nil {
