@@ -111,18 +111,5 @@ func textResult(tag string, columns []Column, rows [][]string) *Result {
 		}
 		batch.Columns = append(batch.Columns, values)
 	}
-	return &Result{tag: tag, Columns: columns, source: &oneBatch{batch}}
+	return &Result{tag: tag, Columns: columns, source: vector.StreamOf(batch)}
 }
-
-type oneBatch struct{ batch *vector.Batch }
-
-func (o *oneBatch) Next() (*vector.Batch, error) {
-	batch := o.batch
-	if batch == nil || batch.Len == 0 {
-		return nil, io.EOF
-	}
-	o.Close()
-	return batch, nil
-}
-
-func (o *oneBatch) Close() { o.batch = nil }

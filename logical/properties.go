@@ -68,3 +68,17 @@ func (c AggregateCall) SeesInputOrder() bool {
 func EqualsLoosely(column *expr.Column) bool {
 	return column.Of.IsFloat() || column.Of.Kind == types.Interval
 }
+
+// IsConstant reports whether a query is one row of constants, which leaves nothing to compute.
+func (q Query) IsConstant() bool {
+	project, ok := q.Root.(*Project)
+	if !ok {
+		return false
+	}
+	isComputed := func(item expr.Assignment) bool {
+		_, isConstant := item.Expr.(*expr.Constant)
+		return !isConstant
+	}
+	input, ok := project.Input.(*Values)
+	return ok && len(input.Rows) == 1 && len(input.Output) == 0 && !slices.ContainsFunc(project.Items, isComputed)
+}

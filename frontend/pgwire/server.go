@@ -79,7 +79,7 @@ func Serve(ctx context.Context, listener net.Listener, db *engine.Database, opti
 		socket, err := listener.Accept()
 		switch {
 		case err == nil:
-			running.Go(func() { s.serve(serving, socket) })
+			running.Go(func() { s.serve(serving, withPolling(socket)) })
 		case errors.Is(err, net.ErrClosed):
 			return
 		default:

@@ -76,7 +76,7 @@ func Optimize(query logical.Query, options Options) (_ logical.Query, err error)
 	defer sqlerr.Catch(&err)
 	p := &plan{Query: query, simplifier: simplify.Simplifier{Env: options.Env}, requiredOnly: options.RequiredOnly}
 	for _, rule := range order {
-		if p.isConstant() {
+		if p.IsConstant() {
 			break
 		}
 		if rule.required || !options.RequiredOnly && !slices.Contains(options.Disabled, rule.name) {
@@ -95,20 +95,6 @@ type plan struct {
 	simplifier   simplify.Simplifier
 	requiredOnly bool
 	err          error
-}
-
-// isConstant reports whether the query is one row of constants, which leaves nothing for any rule to do.
-func (p *plan) isConstant() bool {
-	project, ok := p.Root.(*logical.Project)
-	if !ok {
-		return false
-	}
-	input, ok := project.Input.(*logical.Values)
-	return ok && len(input.Rows) == 1 && len(input.Output) == 0 &&
-		!slices.ContainsFunc(project.Items, func(item expr.Assignment) bool {
-			_, constant := item.Expr.(*expr.Constant)
-			return !constant
-		})
 }
 
 // eachTree changes the tree of each CTE, before those that read it, and then the query's.

@@ -3,11 +3,13 @@ package local
 
 import (
 	"context"
+	"slices"
 
 	"github.com/stagecut/stagecut/engine/backend"
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/exec"
 	"github.com/stagecut/stagecut/physical/explain"
@@ -27,11 +29,25 @@ func (Backend) OpenRemote(context.Context, listing.Request) (storage.Table, erro
 
 // Start implements [backend.Backend].
 func (b Backend) Start(r backend.Request) (vector.Stream, error) {
+	if r.Query.IsConstant() {
+		return vector.StreamOf(constantRow(r.Query)), nil
+	}
 	execution, err := b.start(r, false)
 	if err != nil {
 		return nil, err
 	}
 	return execution, nil
+}
+
+// constantRow returns the result of a query such as SELECT $1, which planning has computed. It needs no job.
+func constantRow(query logical.Query) *vector.Batch {
+	row, items := vector.NewBatch(expr.Types(query.Output)), query.Root.(*logical.Project).Items
+	for i, column := range query.Output {
+		at := slices.IndexFunc(items, func(item expr.Assignment) bool { return item.Column == column })
+		row.Columns[i].AppendValue(items[at].Expr.(*expr.Constant).Value)
+	}
+	row.Len = 1
+	return row
 }
 
 // Write implements [backend.Backend].

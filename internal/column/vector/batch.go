@@ -1,8 +1,6 @@
 package vector
 
 import (
-	"io"
-
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 )
@@ -22,36 +20,6 @@ type Batch struct {
 
 // Emit receives one batch, which is valid only during the call.
 type Emit = func(*Batch) error
-
-// Rows pushes some rows to emit, a batch at a time.
-type Rows = func(emit Emit) error
-
-// Stream is rows that are pulled.
-type Stream interface {
-	// Next returns a flat batch without a selection, which the caller may keep, or io.EOF.
-	Next() (*Batch, error)
-	// Close stops whatever computes the rows.
-	Close()
-}
-
-// Drain emits the rest of a stream's rows.
-func Drain(stream Stream, emit Emit) error {
-	for {
-		batch, err := stream.Next()
-		if err == io.EOF { //nolint:errorlint // a failure may wrap io.EOF, and is no end
-			return nil
-		}
-		if err == nil {
-			err = emit(batch)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-// Discard is the Emit that drops its rows.
-func Discard(*Batch) error { return nil }
 
 // NewBatch returns an empty batch with a column of each type.
 func NewBatch(columnTypes []types.Type) *Batch { return NewBatchIn(nil, columnTypes) }
