@@ -13,7 +13,7 @@ BENCH := cd bench && CGO_ENABLED=1 go run
 LINT_VERSION := v2.15.0
 LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build test test-race test-differential test-clients fuzz lint demo bench bench-tpcds bench-events bench-cached bench-scaling bench-skew bench-rdd bench-memory bench-latency soak soak-race clean
+.PHONY: build test test-race test-differential test-clients fuzz lint demo bench bench-tpcds bench-events bench-nested bench-cached bench-scaling bench-skew bench-rdd bench-memory bench-latency soak soak-race clean
 
 build:
 	go build -o bin/stagecut ./cmd/stagecut
@@ -82,6 +82,9 @@ bench-tpcds: build
 
 bench-events: build
 	$(BENCH) . -suite events -sf $(SF) $(FLAGS)
+
+bench-nested: build
+	$(BENCH) . -suite nested -sf $(SF) $(FLAGS)
 
 bench-cached: build
 	$(BENCH) . -suite tpch -sf $(SF) -cached $(FLAGS)

@@ -47,7 +47,8 @@ func TestRegisterOtherArrowTypes(t *testing.T) {
 		{arrow.PrimitiveTypes.Uint8, `[0, 255, null]`, "smallint {255,NULL}"},
 		{arrow.PrimitiveTypes.Uint64, `[0, "18446744073709551615"]`, "numeric {18446744073709551615}"},
 		{arrow.FixedWidthTypes.Float16, `[0, 1.5]`, "real {1.5}"},
-		{&arrow.Decimal256Type{Precision: 76, Scale: 38}, `["0", "12.5", "-0.25"]`, "numeric {12.5,-0.25}"},
+		{&arrow.Decimal256Type{Precision: 76, Scale: 38}, `["0", "12.5", "-0.25"]`,
+			"numeric {12.5" + strings.Repeat("0", 37) + ",-0.25" + strings.Repeat("0", 36) + "}"},
 		{&arrow.Decimal256Type{Precision: 50, Scale: 1}, `["0", "-2.5"]`, "numeric {-2.5}"},
 		{arrow.BinaryTypes.LargeString, `["", "é", null]`, "text {é,NULL}"},
 		{arrow.BinaryTypes.StringView, `["", "longer_than_twelve_bytes"]`, "text {longer_than_twelve_bytes}"},
@@ -55,7 +56,7 @@ func TestRegisterOtherArrowTypes(t *testing.T) {
 		{arrow.FixedWidthTypes.Date64, `[0, "1969-12-31"]`, "date {1969-12-31}"},
 		{arrow.FixedWidthTypes.Time32s, `[0, 61]`, "time without time zone {00:01:01}"},
 		{&arrow.TimestampType{Unit: arrow.Nanosecond}, `[0, -1]`,
-			`timestamp without time zone {"1969-12-31 23:59:59.999999"}`},
+			`timestamp_ns {"1969-12-31 23:59:59.999999999"}`},
 		{arrow.FixedWidthTypes.Duration_ms, `[0, 1500]`, "interval {00:00:01.5}"},
 		{&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String},
 			`["a", "b", null, "a"]`, "text {b,NULL,a}"},
@@ -95,9 +96,9 @@ func TestRefusedRegistrationChangesNothing(t *testing.T) {
 		state, name string
 		rows        array.RecordReader
 	}{
-		{"0A000", "t", oneColumn(t, arrow.StructOf(arrow.Field{Name: "a", Type: arrow.Null}), `[null]`)},
+		{"0A000", "t", oneColumn(t, arrow.SparseUnionOf([]arrow.Field{{Name: "a", Type: arrow.Null}},
+			[]arrow.UnionTypeCode{0}), `[]`)},
 		{"22021", "t", oneColumn(t, arrow.BinaryTypes.String, `["", "a\u0000"]`)},
-		{"22003", "t", oneColumn(t, &arrow.Decimal256Type{Precision: 50}, `["0", "1e45"]`)},
 		{"42701", "t", records(t, db, "SELECT 1 AS a, 2 AS a")},
 		{"22012", "t", records(t, db, "SELECT 1 / (9000 - n) AS n FROM generate_series(1, 9000) n")},
 		{"42P07", "created", records(t, db, "SELECT 1")},

@@ -22,6 +22,7 @@ type suite interface {
 var suites = map[string]suite{
 	"events": events{},
 	"files":  fileSuite{},
+	"nested": nested{},
 	"tpch":   tpc{generator: "dbgen", texts: "tpch_queries"},
 	"tpcds":  tpc{generator: "dsdgen", texts: "tpcds_queries"},
 }

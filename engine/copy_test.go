@@ -60,7 +60,8 @@ func TestCopyKeepsEveryType(t *testing.T) {
 	c.do(`create table t (b bool, s smallint, r real, n numeric(30, 20), bare numeric, t text, c char(3), y bytea,
 		u uuid,
 		j jsonb, d date, tm time, ts timestamp, tz timestamptz, i interval, a text[], ai interval[]);
-		insert into t values (true, -1, 'NaN', 0.12345678901234567891, 1.5, E'a,"b\n\\', 'x', '\x00',
+		insert into t values (true, -1, 'NaN', 0.12345678901234567891, 1.5000000000000001,
+			E'a,"b\n\\', 'x', '\x00',
 			'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11',
 		'{"a": 1}', 'infinity', '24:00', '0001-01-01 BC', '2024-01-01 12:00+02',
 		'-1 day 00:00:00.000001', '{a,NULL,""}', '{-1 mon}');

@@ -75,7 +75,7 @@ func TestDataFilesAreNotSkipped(t *testing.T) {
 
 func TestHiveValuesKeepTheirType(t *testing.T) {
 	for values, want := range map[string]string{
-		"1.0 10.0 2.25": "numeric|10.00", "9 10 NULL": "bigint|10", "9.0 nan": "double precision|NaN",
+		"1.0 10.0 2.25": "numeric|10.0", "9 10 NULL": "bigint|10", "9.0 nan": "double precision|NaN",
 		"9.5 1.0E10":                          "double precision|10000000000",
 		"True False":                          "boolean|t",
 		"2024-01-02T03%3A04%3A05 2024-01-01":  "timestamp without time zone|2024-01-02 03:04:05",
@@ -183,7 +183,7 @@ func TestCopyReadsBackWhatItWrote(t *testing.T) {
 		t.Errorf("FORMAT csv wrote %q", text)
 	}
 	for _, to := range []string{
-		"'x.json'", "'x.xlsx'", "'x.jsonl.gz'", "'x.csv.bz2'", "'x.csv.xz' csv", "'x.parquet.gz'",
+		"'x.orc'", "'x.xlsx'", "'x.csv.bz2'", "'x.csv.xz' csv", "'x.parquet.gz'",
 	} {
 		f.refuses("copy t to "+to, sqlerr.FeatureNotSupported)
 	}

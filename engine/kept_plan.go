@@ -94,7 +94,7 @@ func (s *statement) newKeptPlan(node *ast.Query) *keptPlan {
 		return &keptPlan{}
 	}
 	if k.isOptimized {
-		if k.query, err = s.optimize(k.query); err != nil {
+		if k.query, err = s.optimize(k.query, false); err != nil {
 			return nil
 		}
 		if terms, _ = survey(k.query.Root); terms > maxKeptTerms {

@@ -93,7 +93,7 @@ func TestStatementsPastALimitAreRefusedByName(t *testing.T) {
 		"number's template": {"SELECT to_number('1', repeat('9', 2000000))", sqlerr.ProgramLimitExceeded, "1 MB"},
 		"pattern's classes": {`SELECT 'a' ~ repeat('\w', 10000)`, sqlerr.ProgramLimitExceeded, "too complex"},
 		"array's depth": {"SELECT (repeat('{', 1000000) || repeat('}', 1000000))::int[]",
-			sqlerr.FeatureNotSupported, "multidimensional"},
+			tooLarge, "dimensions"},
 		"setting":  {"SET my.setting = '" + strings.Repeat("x", 1<<16) + "'", tooLarge, "65536"},
 		"settings": {series(1000, "SET my.s# = 1", ";"), tooLarge, "1000"},
 	} {

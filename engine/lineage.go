@@ -27,7 +27,7 @@ func (s *Session) Lineage(
 		st.tx.TakeSnapshot()
 		query, err := st.bind(selection)
 		if err == nil {
-			query, err = st.optimize(query)
+			query, err = st.optimize(query, false)
 		}
 		if err == nil {
 			rows, err = s.db.local.Lineage(st.request(query))

@@ -44,13 +44,14 @@ func (s *statement) optimizeFor(query logical.Query, isLocal bool) (logical.Quer
 	if isLocal || !runner.Runs(query, s.names.Reads) {
 		runner = s.session.db.local
 	}
-	query, err := s.optimize(query)
+	query, err := s.optimize(query, runner != s.session.db.local)
 	return query, runner, err
 }
 
-func (s *statement) optimize(query logical.Query) (logical.Query, error) {
+func (s *statement) optimize(query logical.Query, isPortable bool) (logical.Query, error) {
 	return rules.Optimize(query, rules.Options{
 		Env: &s.env, RequiredOnly: s.session.db.config.Testing.RequiredRulesOnly, Disabled: s.tx.Settings.DisabledRules,
+		Portable: isPortable,
 	})
 }
 

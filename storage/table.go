@@ -115,6 +115,24 @@ func (r *ScanRequest) Filtering(env *function.Env, emit vector.Emit) vector.Emit
 	}
 }
 
+// Excludes reports whether a file's constants alone fail a filter.
+func (r *ScanRequest) Excludes(constant func(index int) (_ types.Value, isConstant bool)) bool {
+	constants := map[*expr.Column]expr.Expr{}
+	for _, c := range r.Columns {
+		if value, isConstant := constant(c.Index); isConstant {
+			constants[c.Column] = &expr.Constant{Value: value, Of: c.Column.Of}
+		}
+	}
+	return slices.ContainsFunc(r.Filters, func(filter expr.Expr) bool {
+		if filter = expr.Substitute(filter, constants); len(expr.Columns(filter)) > 0 || expr.IsVolatile(filter) {
+			return false
+		}
+		// An error is left for the scan to raise, if a row gets that far.
+		value, err := expr.Evaluate(filter, r.Env)
+		return err == nil && (value.Null || !value.Bool)
+	})
+}
+
 // NewBatch returns an empty batch with all of Columns.
 func (r *ScanRequest) NewBatch(env *function.Env) *vector.Batch {
 	batch := &vector.Batch{Columns: make([]*vector.Vector, len(r.Columns))}

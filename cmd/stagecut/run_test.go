@@ -35,10 +35,10 @@ func TestFormats(t *testing.T) {
 		args:  []string{"--format=table"},
 		stdin: "SELECT * FROM (VALUES (1.5, '漢字', 'x'), (-20, 'a', NULL)) v(n, word, last)",
 		want: outcome{stdout: "" +
-			"   n   | word | last \n" +
-			"-------+------+------\n" +
-			"   1.5 | 漢字 | x\n" +
-			" -20.0 | a    | \n" +
+			"  n  | word | last \n" +
+			"-----+------+------\n" +
+			" 1.5 | 漢字 | x\n" +
+			" -20 | a    | \n" +
 			"(2 rows)\n\n"},
 	}, {
 		name:  "csv",

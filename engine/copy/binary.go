@@ -3,9 +3,11 @@ package copy
 import (
 	"errors"
 	"io"
+	"time"
 
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/column/vector/binaryform"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/format"
@@ -17,7 +19,7 @@ var binaryFormat = &format.Format{Name: "binary"}
 
 func (c *Copy) binaryEncoding(columns []storage.Column) format.Encoding {
 	newEncoder := func() format.RowEncoder {
-		return binaryRows{binaryform.NewRowEncoder(c.charset).AddBinary(storage.TypesOf(columns)...)}
+		return binaryRows{binaryform.NewRowEncoder(c.charset).AddBinary(time.UTC, storage.TypesOf(columns)...)}
 	}
 	return &format.RowEncoding{
 		NewEncoder: newEncoder, Header: []byte(binaryform.Header), Trailer: []byte(binaryform.Trailer),
@@ -44,6 +46,9 @@ func (l *load) addBinary() error {
 	for _, column := range l.listed {
 		table.Stored = append(table.Stored, storage.Column{Name: column.Name, Type: column.Type})
 	}
+	if err := table.AddConstants(format.Source{}); err != nil {
+		return err
+	}
 	query := logical.WholeTable(table)
 	return l.add(query.Root, query.Output)
 }
@@ -60,7 +65,7 @@ func (l *load) binaryFiles() (files []format.File, err error) {
 	return files, err
 }
 
-func (l *load) decodeBinary(_ *format.File, in objstore.Reader, emit vector.Emit) error {
+func (l *load) decodeBinary(_ *format.File, in objstore.Reader, _ *function.Env, emit vector.Emit) error {
 	reader := binaryform.NewReader(io.NewSectionReader(in, 0, in.Size()), storage.TypesOf(l.listed), l.charset)
 	for {
 		batch, err := reader.Next()

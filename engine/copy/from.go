@@ -98,7 +98,7 @@ func convertedFor(column storage.Column, value *expr.Column) (expr.Expr, error) 
 		return value, nil
 	}
 	convert, found := cast.Find(value.Of, column.Type, function.Assignment)
-	if !found && (value.Of.IsString() || value.Of.Elem != 0 && value.Of.Element().IsString()) {
+	if !found && (value.Of.IsString() || value.Of.Element().IsString()) {
 		convert, found = cast.Find(value.Of, column.Type, function.Explicit)
 	}
 	if !found {

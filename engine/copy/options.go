@@ -119,7 +119,7 @@ func (o *options) read(option ast.Option, node *ast.Copy) (err error) {
 
 // foreignExtensions promise formats that COPY does not write.
 var foreignExtensions = []string{
-	".json", ".jsonl", ".ndjson", ".geojson", ".xml", ".html", ".htm", ".yaml", ".yml", ".pdf",
+	".geojson", ".xml", ".html", ".htm", ".yaml", ".yml", ".pdf",
 	".xlsx", ".xlsm", ".xlsb",
 	".xls", ".ods", ".orc", ".avro", ".arrow", ".arrows", ".ipc", ".feather", ".db", ".sqlite",
 	".duckdb", ".pkl", ".h5",
@@ -140,7 +140,7 @@ func (o *options) implyFormat(ctx context.Context, node *ast.Copy, folder *listi
 	case o.format != nil:
 	case !node.From && slices.Contains(foreignExtensions, extension):
 		return sqlerr.New(sqlerr.FeatureNotSupported, "COPY cannot write the format that the name %q asks for", name).
-			WithHint("Write a .parquet, .csv or .tsv file, or give FORMAT.")
+			WithHint("Write a .parquet, .csv, .tsv, .json or .arrow file, or give FORMAT.")
 	case o.partitionBy != nil:
 		o.format = parquet.Format
 	default:

@@ -109,7 +109,7 @@ func (t *dataType) storage() string {
 }
 
 func (t *dataType) collation() int {
-	switch either(t.of.Kind == types.Array, t.of.Elem, t.of.Kind) {
+	switch either(t.of.Kind == types.Array, t.of.Element().Kind, t.of.Kind) {
 	case types.Text, types.Varchar, types.Char:
 		return defaultOrder
 	case types.Name:

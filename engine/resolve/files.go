@@ -89,12 +89,11 @@ func textsOf(what string, constant *expr.Constant) (texts []string, err error) {
 	case constant.Of.Kind != types.Array:
 		return []string{string(types.AppendText(nil, constant.Of, constant.Value, nil))}, nil
 	}
-	var elements types.Elements
-	for elements.Reset(constant.Of.Element(), []byte(constant.Value.Bytes)); elements.Next(); {
-		if elements.IsNull() {
+	for _, element := range types.Elements(constant.Of, constant.Value.Bytes) {
+		if element.Null {
 			return nil, null
 		}
-		texts = append(texts, string(types.AppendText(nil, constant.Of.Element(), elements.Value(), nil)))
+		texts = append(texts, string(types.AppendText(nil, constant.Of.Element(), element, nil)))
 	}
 	if texts == nil {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%s cannot be an empty array", what)

@@ -67,20 +67,16 @@ func (p *param) read() (value types.Value, err error) {
 			return value, err
 		}
 	}
-	if p.of.Kind == types.Numeric || p.of.Elem == types.Numeric {
-		if err := p.takeWrittenScale(); err != nil {
-			return value, err
-		}
-	}
 	switch {
 	case p.binary:
 		value, err = new(binaryform.Decoder).Value(p.of, p.data)
 		if err != nil || !p.namesObjects() {
-			return value, err
+			return p.inOwnScale(value), err
 		}
 		text = string(types.AppendText(nil, p.of, value, p.client.Zone))
 	case !p.namesObjects() && !p.isRelativeTime():
-		return types.Parse(p.of, text, p.client.Locale)
+		value, err = types.Parse(p.of, text, p.client.Locale)
+		return p.inOwnScale(value), err
 	}
 	// The meaning depends on the catalog or the clock, so the binder reads it as it does a literal.
 	p.of = types.Of(types.Unknown)
@@ -94,41 +90,12 @@ func (p *param) isRelativeTime() bool {
 		slices.Contains([]string{"now", "today", "tomorrow", "yesterday"}, strings.ToLower(types.Borrow(p.data)))
 }
 
-// takeWrittenScale gives a numeric the scale in which it was sent, as a literal has, so that no digit
-// is lost. An array takes the largest of its elements'.
-func (p *param) takeWrittenScale() error {
-	texts, err := p.numericTexts()
-	if err != nil {
-		return err
+// inOwnScale gives a numeric the type that its literal would have, in which it is in fixed point.
+func (p *param) inOwnScale(value types.Value) types.Value {
+	if !p.of.IsBare() {
+		return value
 	}
-	p.of.Scale, p.of.Trimmed = 0, false
-	for _, text := range texts {
-		_, written, err := types.ParseLiteral(text)
-		if err != nil {
-			return err
-		}
-		p.of.Scale = max(p.of.Scale, written.Scale)
-	}
-	return nil
-}
-
-func (p *param) numericTexts() (texts []string, err error) {
-	switch {
-	case p.binary:
-		return binaryform.NumericTexts(p.of, p.data)
-	case p.of.Kind == types.Numeric:
-		return []string{types.Borrow(p.data)}, nil
-	}
-	text := types.Of(types.Text)
-	array, err := types.ParseBytes(nil, types.ArrayOf(text), types.Borrow(p.data), types.Locale{})
-	if err != nil {
-		return nil, err
-	}
-	var elements types.Elements
-	for elements.Reset(text, array); elements.Next(); {
-		if !elements.IsNull() {
-			texts = append(texts, strings.Clone(elements.Value().Bytes))
-		}
-	}
-	return texts, nil
+	n := value.Number(p.of)
+	p.of = types.TypeOfLiteral(n)
+	return n.Value(p.of)
 }

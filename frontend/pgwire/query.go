@@ -80,9 +80,9 @@ func (c *conn) streamRows(result *engine.Result, formats []bool) (rows int64, er
 	encoder := binaryform.NewRowEncoder(c.session.Settings().Charset)
 	for i, column := range result.Columns {
 		if formats != nil && formats[i] {
-			encoder.AddBinary(column.Type)
+			encoder.AddBinary(c.session.Zone(), column.Type)
 		} else {
-			encoder.AddText(textform.NewEncoder(column.Type, c.session.Zone()))
+			encoder.AddText(textform.NewWireEncoder(column.Type, c.session.Zone()))
 		}
 	}
 	for {

@@ -17,8 +17,11 @@ func TestRowsAreSentWithoutAllocating(t *testing.T) {
 		types.Of(types.Int8), types.Of(types.Float8), types.Decimal(12, 2), types.Of(types.Date), types.Of(types.Text),
 	} {
 		column := vector.New(typ)
-		column.Fill(types.Value{Int: 12345, Float: 1.5, Numeric: types.Widen(12345), Bytes: "longer than a view holds"},
-			batch.Len)
+		value := types.Value{Int: 12345, Float: 1.5, Numeric: types.Widen(12345)}
+		if typ.IsString() {
+			value.Bytes = "longer than a view holds"
+		}
+		column.Fill(value, batch.Len)
 		batch.Columns = append(batch.Columns, column)
 		encoders.AddText(textform.NewEncoder(typ, time.UTC))
 	}

@@ -102,7 +102,7 @@ func (c *comparison) testInto(passed []int32, left, right *vector.Vector, rows [
 		return simd.SelectCompared(passed, rows, left.Ints(), right.Ints(), orders[c.op])
 	case layout == types.Floats:
 		return selectFloats(passed, c.op, left.Floats(), right.Floats(), rows)
-	case layout == types.Bytes && c.op <= Ne:
+	case layout == types.Bytes && c.op <= Ne && !left.NeedsKey():
 		return selectEqualStrings(passed, left, right, rows, c.op == Eq)
 	}
 	accepted, n := c.op.accepted(), 0

@@ -79,6 +79,10 @@ func (c *Call) String() string {
 		return name + "(" + List(c.Args) + ")"
 	case c.Func.Notation == function.CastNotation:
 		return operand(c.Args[0]) + "::" + c.Func.Result.String()
+	case c.Func.Notation == function.FieldNotation:
+		return operand(c.Args[0]) + name
+	case c.Func.Notation == function.WholeNotation:
+		return "(" + name + " WITH " + List(c.Args) + ")"
 	case len(c.Args) == 1:
 		return name + operand(c.Args[0])
 	case spelledOperators[name] != "":

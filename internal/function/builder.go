@@ -3,6 +3,7 @@ package function
 import (
 	"errors"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
@@ -72,7 +73,7 @@ func (b *Builder) Fill(out *vector.Vector, args []*vector.Vector, build func([]b
 			}
 		}
 		if err == nil {
-			out.SetBytes(row, built)
+			setBytes(out, row, types.Borrow(built))
 		} else if err = settle(out, row, err); err != nil {
 			return err
 		}

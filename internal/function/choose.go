@@ -107,7 +107,7 @@ func byKnownType(candidates []*candidate, args []Arg) []*candidate {
 		switch t := arg.Type; {
 		case known.Kind == types.Unknown:
 			known = t
-		case t.Kind != types.Unknown && (t.Kind != known.Kind || t.Elem != known.Elem):
+		case t.Kind != types.Unknown && (t.Kind != known.Kind || t.Element().Kind != known.Element().Kind):
 			return candidates
 		}
 	}

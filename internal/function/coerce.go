@@ -1,8 +1,6 @@
 package function
 
 import (
-	"strings"
-
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
@@ -46,8 +44,10 @@ var numberRanks = [...]int{
 // CanCoerce reports whether PostgreSQL converts one type to another in a context.
 func CanCoerce(from, to types.Type, context Context) bool {
 	switch {
-	case from.Kind == types.Array && to.Kind == types.Array:
-		return (!to.Vector || from == to) && CanCoerce(from.Element(), to.Element(), context)
+	case from.IsNested() && isNestedOrJSON(to), to.IsNested() && isNestedOrJSON(from):
+		return canCoerceNested(from, to, context)
+	case from.HasNanos() || to.HasNanos():
+		return CanCoerce(from.InMicros(), to.InMicros(), context)
 	case from.IsString() && to.Kind == types.QuotedChar:
 		return from == to || context >= Assignment
 	case from.IsInteger() && to.IsOID(), from.IsOID() && to.Kind == types.OID, from.Kind == types.OID && to.IsReg(),
@@ -70,6 +70,10 @@ func CanCoerce(from, to types.Type, context Context) bool {
 	return listed && context >= least
 }
 
+func isNestedOrJSON(t types.Type) bool {
+	return t.IsNested() || t.Kind == types.JSON || t.Kind == types.JSONB
+}
+
 // category is one of PostgreSQL's groups of types, named by its preferred member if it has one.
 type category types.Kind
 
@@ -81,9 +85,9 @@ func categoryOf(t types.Type) category {
 		return category(types.Float8)
 	case t.IsString():
 		return stringCategory
-	case t.Kind >= types.Date && t.Kind <= types.TimestampTZ:
+	case t.Kind >= types.Date && t.Kind <= types.TimestampTZ, t.HasNanos():
 		return category(types.TimestampTZ)
-	case t.Kind >= types.Bytea && t.Kind <= types.JSONB:
+	case t.Kind >= types.Bytea && t.Kind <= types.JSONB, t.ShowsAsJSON():
 		return category(types.Bytea)
 	}
 	return category(t.Kind)
@@ -99,8 +103,8 @@ func isPreferred(t types.Type) bool {
 
 // HeldAlike reports whether values of two types compare, hash and sort together without a cast.
 func HeldAlike(a, b types.Type) bool {
-	if a.Kind == types.Array && b.Kind == types.Array {
-		return HeldAlike(a.Element(), b.Element())
+	if a.IsNested() || b.IsNested() {
+		return nestedAlike(a, b)
 	}
 	return a.Kind == b.Kind && a.Scale == b.Scale || a.IsInteger() && b.IsInteger() || a.IsString() && b.IsString()
 }
@@ -131,7 +135,7 @@ func ComparisonType(operator string, left, right Arg) (types.Type, error) {
 		return types.Of(types.Interval), nil
 	case l.IsOID() && (r.IsOID() || r.IsInteger()), l.IsInteger() && r.IsOID():
 		return types.Of(types.OID), nil
-	case clash >= 0, t.Kind == types.JSON, t.Elem == types.JSON:
+	case clash >= 0, !HasEquality(t):
 		return t, undefined(operator, []Arg{left, right})
 	case t.Kind == types.Float4 && l.IsNumber() && r.IsNumber() && l.Kind != r.Kind:
 		return types.Of(types.Float8), nil
@@ -151,6 +155,12 @@ func unify(args []Arg) (t types.Type, clash int) {
 		case next.Kind == types.Unknown:
 		case t.Kind == types.Unknown:
 			t = next
+		case t.IsNested() && t.Kind == next.Kind:
+			merged, ok := MergeNested(t, next, unifyPair)
+			if !ok {
+				return t, i
+			}
+			t = merged
 		case categoryOf(t) != categoryOf(next):
 			return t, i
 		case t.IsReg() && next.Kind == types.OID:
@@ -176,15 +186,20 @@ func widen(t types.Type, arg Arg) types.Type {
 	switch {
 	case arg.Type == t, arg.Type.Kind == types.Unknown && (t.Vector || arg.Constant != nil && arg.Constant.Null):
 		return t
-	case t.Kind == types.Array:
-		return types.ArrayOf(widen(t.Element(), Arg{Type: arg.Type.Element()}))
+	case t.IsNested() && arg.Type.Kind == types.Unknown && !t.Vector:
+		return t.Mapped(func(part types.Type) types.Type { return widen(part, Arg{}) })
+	case t.IsNested():
+		return t
+	case arg.Type.HasNanos():
+		return t.InNanos()
 	case t.Kind != types.Numeric:
 		return types.Of(t.Kind)
 	}
 	other := asNumeric(arg)
 	scale := int(max(t.Scale, other.Scale))
 	precision := scale + max(int(t.Precision)-int(t.Scale), int(other.Precision)-int(other.Scale))
-	if t.Precision == 0 || other.Precision == 0 || precision > types.MaxPrecision {
+	// A value keeps its own scale, which a declared type would not let it.
+	if t.Precision == 0 || other.Precision == 0 || t.Scale != other.Scale || precision > types.MaxPrecision {
 		precision = 0
 	}
 	wide := types.Decimal(precision, scale)
@@ -205,9 +220,8 @@ func asNumeric(arg Arg) types.Type {
 		return types.Decimal(19, 0)
 	}
 	if arg.Constant != nil {
-		_, fraction, _ := strings.Cut(strings.TrimSpace(arg.Constant.Bytes), ".")
-		if !strings.ContainsAny(arg.Constant.Bytes, "eE") && len(fraction) <= types.MaxPrecision {
-			return types.Decimal(0, len(fraction))
+		if n, err := types.ParseNumber(arg.Constant.Bytes); err == nil {
+			return types.TypeOfLiteral(n)
 		}
 	}
 	return types.BareNumeric()

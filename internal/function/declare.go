@@ -17,6 +17,8 @@
 //	T            the common type of all arguments declared T or T[]
 //	any          any type, as it is
 //	anynonarray  the same, except arrays
+//	anymap       any map
+//	record       any struct
 //
 // A last parameter followed by "..." takes one argument or more. A generator with
 // several columns names them: "json -> key text, value json".
@@ -97,6 +99,16 @@ func Aggregating(signature string, complete func(f *Aggregate)) Form {
 // Generating declares a form of a set-returning function. Complete sets f.New, and may change the rest.
 func Generating(signature string, complete func(f *Generator)) Form {
 	return Form{Signature: signature, generator: complete}
+}
+
+// Then returns the form of a generator whose types complete changes first.
+func (f Form) Then(complete func(f *Generator)) Form {
+	rest := f.generator
+	f.generator = func(g *Generator) {
+		complete(g)
+		rest(g)
+	}
+	return f
 }
 
 // Described declares a form that the registry only documents: SQL syntax or a window function.

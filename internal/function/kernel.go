@@ -14,10 +14,10 @@ import (
 //	TryN    func(a, ...) (R, error)
 //	BuildN  func(dst []byte, a, ...) ([]byte, error), which appends its result to dst
 
-// Datum is a Go type in which a helper passes a value. An Int128 is a numeric of either width.
-// A string is anything in the Bytes layout, and is valid only during the batch.
+// Datum is a Go type in which a helper passes a value. A Number is any numeric, and an Int128
+// is nanoseconds. A string is anything in the Bytes layout or a packed value, and is valid only during the batch.
 type Datum interface {
-	bool | int64 | float64 | types.Int128 | types.IntervalValue | string
+	bool | int64 | float64 | types.Int128 | types.Number | types.IntervalValue | string
 }
 
 // ErrNull is the error by which a function of one row gives NULL.
@@ -40,10 +40,21 @@ func (r *Reader[T]) Read(v *vector.Vector) []T {
 	switch scratch := any(&r.scratch).(type) {
 	case *[]string:
 		texts := vector.Resize(*scratch, v.Len)
+		if *scratch = texts; v.Type.IsNested() {
+			for row := range texts {
+				texts[row] = v.Borrow(row).Bytes
+			}
+			return r.scratch
+		}
 		for row := range texts {
 			texts[row] = v.Text(row)
 		}
-		*scratch = texts
+		return r.scratch
+	case *[]types.Number:
+		*scratch = vector.Resize(*scratch, v.Len)
+		for row := range *scratch {
+			(*scratch)[row] = v.Number(row)
+		}
 		return r.scratch
 	case *[]types.Int128:
 		if v.Layout() != types.Wides {
@@ -66,7 +77,7 @@ type writer[T Datum] struct {
 func (w *writer[T]) open(out *vector.Vector, args []*vector.Vector) []T {
 	w.meter.Begin(args...)
 	switch any(&w.scratch).(type) {
-	case *[]string, *[]types.Int128:
+	case *[]string, *[]types.Int128, *[]types.Number:
 		w.scratch = vector.Resize(w.scratch, out.Len)
 		return w.scratch
 	}
@@ -77,12 +88,24 @@ func (w *writer[T]) close(out *vector.Vector) {
 	switch scratch := any(&w.scratch).(type) {
 	case *[]string:
 		for row, s := range *scratch {
-			out.SetText(row, s)
+			setBytes(out, row, s)
+		}
+	case *[]types.Number:
+		for row, n := range *scratch {
+			out.SetNumber(row, n)
 		}
 	case *[]types.Int128:
 		for row, x := range *scratch {
 			out.SetNumeric(row, x)
 		}
+	}
+}
+
+func setBytes(out *vector.Vector, row int, s string) {
+	if !out.Type.IsNested() {
+		out.SetText(row, s)
+	} else if !out.IsNull(row) {
+		out.SetValue(row, types.Value{Bytes: s})
 	}
 }
 
@@ -130,5 +153,27 @@ func BuildRows(f func(dst []byte, args []*vector.Vector, row int) ([]byte, error
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			return b.Fill(out, args, func(dst []byte, row int) ([]byte, error) { return f(dst, args, row) })
 		}
+	}
+}
+
+// Picker makes a kernel's result of rows of another vector, such as the elements of its argument.
+type Picker struct{ rows, missing []int32 }
+
+// Pick sets each row of out to the row of src that choose gives for it, or to NULL if that is negative.
+func (p *Picker) Pick(out, src *vector.Vector, choose func(row int) int32) {
+	p.rows, p.missing = vector.Resize(p.rows, out.Len), p.missing[:0]
+	for row := range p.rows {
+		if p.rows[row] = choose(row); p.rows[row] < 0 {
+			p.rows[row], p.missing = 0, append(p.missing, int32(row))
+		}
+	}
+	if len(p.missing) == out.Len {
+		out.Fill(types.Null, out.Len)
+		return
+	}
+	out.Gather(src, p.rows)
+	out.Const = false
+	for _, row := range p.missing {
+		out.MakeNullable().Clear(int(row))
 	}
 }

@@ -3,7 +3,6 @@ package function
 import (
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
@@ -42,7 +41,7 @@ func (c *listCursor) Start(args []*vector.Vector, row int) (int64, error) {
 		return 0, nil
 	}
 	for _, arg := range args {
-		c.meter.Spend(len(ValueAt(arg, row).Bytes))
+		c.meter.Spend(arg.Weight(row))
 	}
 	err := c.list(c.rows.Columns, args, row)
 	return int64(c.rows.Columns[0].Len), err
@@ -64,15 +63,7 @@ func AnyNull(vectors []*vector.Vector, row int) bool {
 	return slices.ContainsFunc(vectors, func(v *vector.Vector) bool { return v.IsNull(row) })
 }
 
-// ValueAt is [vector.Vector.Value] for a flat vector without the copy: Bytes is borrowed.
-func ValueAt(v *vector.Vector, row int) types.Value {
-	if v.Layout() == types.Bytes && !v.IsNull(row) {
-		return types.Value{Bytes: v.Text(row)}
-	}
-	return v.Value(row)
-}
-
-// RepeatsRow reports whether a row of a flat string vector shares the bytes of the row before it,
+// RepeatsRow reports whether a row of a flat string or list vector shares the contents of the row before it,
 // as do a constant and a value that a join has repeated.
 func RepeatsRow(v *vector.Vector, row int) bool {
 	return row > 0 && !v.IsNull(row-1) && v.Views()[row] == v.Views()[row-1]

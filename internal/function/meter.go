@@ -1,6 +1,8 @@
 package function
 
 import (
+	"slices"
+
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
@@ -53,8 +55,17 @@ func (m *Meter) Begin(args ...*vector.Vector) (isLarge bool) {
 }
 
 func stringBytes(v *vector.Vector) (total int) {
-	if v.Layout() != types.Bytes || v.Len == 0 {
+	switch {
+	case v.Layout() < types.Bytes || v.Len == 0:
 		return 0
+	case v.Layout() == types.Numbers:
+		// Arithmetic on long numbers takes more than linear time.
+		return largeBatch * vector.Count(slices.ContainsFunc(v.Views(), func(w vector.View) bool { return w.Len() > 64 }))
+	case v.Type.IsNested():
+		for row := range v.Len {
+			total += v.Weight(row)
+		}
+		return total
 	}
 	if v.Const {
 		return v.Len * v.Views()[0].Len()
@@ -74,8 +85,8 @@ func (m *Meter) Row(row int) {
 
 func (m *Meter) spendOnRow(row int) {
 	for _, arg := range m.large {
-		if arg.Layout() == types.Bytes {
-			m.Spend(arg.Views()[row].Len())
+		if m.Spend(arg.Weight(row)); arg.Layout() == types.Numbers {
+			m.checkpoint()
 		}
 	}
 }

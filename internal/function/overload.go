@@ -25,7 +25,10 @@ type Parameter struct {
 	Type string
 }
 
-var wildcardTypes = [...]string{common: "anyelement", commonArray: "anyarray", anything: "any", nonArray: "anynonarray"}
+var wildcardTypes = [...]string{
+	common: "anyelement", commonArray: "anyarray", anything: "any", nonArray: "anynonarray",
+	anyMap: "any", anyRecord: "record",
+}
 
 // Overloads lists the functions in order of name. Operators are not among them.
 func (r *Registry) Overloads() []Overload {

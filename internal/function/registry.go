@@ -105,8 +105,8 @@ func (r *Registry) Resolve(name string, args ...Arg) (Resolved, error) {
 
 func (c *candidate) resolve(args []Arg) (Resolved, error) {
 	params, results := c.bind(args)
-	if results[0].Elem == types.Array {
-		return Resolved{}, sqlerr.Unsupported("an array of more than one dimension")
+	if c.def.Traits.Has(Picks) && args[0].Type.HasNanos() {
+		params[0], results[0] = args[0].Type, args[0].Type
 	}
 	switch form := c.form; {
 	case form.aggregate != nil:

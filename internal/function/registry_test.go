@@ -107,8 +107,8 @@ func TestCommonAndComparisonTypes(t *testing.T) {
 	}{
 		{unknown, unknown, "text", "text"},
 		{smallint, bigint, "bigint", "bigint"},
-		{integer, price, "numeric(15,2)", "numeric(15,2)"},
-		{bigint, price, "numeric(21,2)", "numeric(21,2)"},
+		{integer, price, "numeric(0,2)", "numeric(0,2)"},
+		{bigint, price, "numeric(0,2)", "numeric(0,2)"},
 		{price, literal("0.125"), "numeric(0,3)", "numeric(0,3)"},
 		{price, Arg{Constant: &types.Null}, "numeric(15,2)", "numeric(15,2)"},
 		{price, float4, "real", "double precision"},

@@ -80,6 +80,8 @@ const (
 	CallNotation     Notation = iota // name(a, b)
 	OperatorNotation                 // a name b, or name a
 	CastNotation                     // a::type
+	FieldNotation                    // a.name
+	WholeNotation                    // (name WITH a, b), where the name is all that is computed of them
 )
 
 // Scalar is a function, operator or cast, resolved for exact argument types.
@@ -88,9 +90,11 @@ type Scalar struct {
 	Name string
 	Traits
 	Notation Notation
-	Args     []types.Type
-	Result   types.Type
-	Nulls    Nulls
+	// Field is the number of the field that a function in FieldNotation takes.
+	Field  int
+	Args   []types.Type
+	Result types.Type
+	Nulls  Nulls
 	// Volatile functions can differ between calls with equal arguments, and are never folded.
 	Volatile bool
 	// Infallible functions raise no error, so they may be run on rows that a filter would remove.

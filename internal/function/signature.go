@@ -15,6 +15,8 @@ const (
 	commonArray          // T[]
 	anything
 	nonArray
+	anyMap
+	anyRecord
 )
 
 // param is a parameter or a result column.
@@ -38,10 +40,13 @@ var shortNames = map[string]types.Kind{
 	"timestamptz": types.TimestampTZ, "interval": types.Interval,
 	"name": types.Name, "oid": types.OID, "regclass": types.RegClass, "regtype": types.RegType,
 	"regnamespace": types.RegNamespace, "regproc": types.RegProc, "regprocedure": types.RegProcedure,
-	"regrole": types.RegRole,
+	"regrole": types.RegRole, "jsonpath": types.JSONPath,
 }
 
-var wildcards = map[string]wildcard{"T": common, "T[]": commonArray, "any": anything, "anynonarray": nonArray}
+var wildcards = map[string]wildcard{
+	"T": common, "T[]": commonArray, "any": anything, "anynonarray": nonArray,
+	"anymap": anyMap, "record": anyRecord,
+}
 
 // parseSignature panics on a misspelling, which the registry's test finds.
 func parseSignature(text string) signature {
@@ -85,7 +90,7 @@ func (s *signature) at(i int) param { return s.params[min(i, len(s.params)-1)] }
 
 // is reports whether an argument of type t needs no conversion.
 func (p param) is(t types.Type) bool {
-	return p.wildcard == concrete && p.of.Kind == t.Kind && p.of.Elem == t.Elem
+	return p.wildcard == concrete && p.of.Kind == t.InMicros().Kind && p.of.Element().Kind == t.Element().Kind
 }
 
 // accepts reports whether the arguments convert implicitly to the parameters.
@@ -96,6 +101,8 @@ func (s *signature) accepts(args []Arg) bool {
 	for i, arg := range args {
 		p, isArray := s.at(i), arg.Type.Kind == types.Array
 		switch {
+		case p.wildcard == anyMap && arg.Type.Kind != types.Map, p.wildcard == anyRecord && arg.Type.Kind != types.Struct:
+			return false
 		case arg.Type.Kind == types.Unknown:
 		case p.wildcard == concrete && !CanCoerce(arg.Type, p.of, Implicit),
 			p.wildcard == commonArray && !isArray,
@@ -110,18 +117,18 @@ func (s *signature) accepts(args []Arg) bool {
 // commonType returns what T stands for.
 func (s *signature) commonType(args []Arg) (t types.Type, agree bool) {
 	var members []Arg
-	hasArrays := false
+	hasArrays, hasLists := false, false
 	for i, arg := range args {
 		switch s.at(i).wildcard {
 		case common:
 			members = append(members, arg)
 		case commonArray:
-			hasArrays = true
+			hasArrays, hasLists = true, hasLists || arg.Type.Element().Kind == types.Array
 			members = append(members, Arg{Type: arg.Type.Element()})
 		}
 	}
 	t, clash := unify(members)
-	return t, clash < 0 && (!hasArrays || t.Kind != types.Array)
+	return t, clash < 0 && (!hasArrays || hasLists || t.Kind != types.Array)
 }
 
 // bind returns the types that accepted arguments are cast to, and the result types.
@@ -146,13 +153,13 @@ func (p param) bind(arg Arg, t types.Type) types.Type {
 	switch {
 	case p.wildcard == common:
 		return t
-	case p.wildcard == commonArray && arg.Type == types.VectorOf(t.Kind):
+	case p.wildcard == commonArray && arg.Type.Vector && arg.Type.Element() == t:
 		return arg.Type
 	case p.wildcard == commonArray:
 		return types.ArrayOf(t)
 	case p.wildcard != concrete && arg.Type.Kind == types.Unknown:
 		return types.Of(types.Text)
-	case p.wildcard != concrete, p.is(arg.Type), p.of.Kind == types.Text && arg.Type.IsString():
+	case p.wildcard != concrete, p.is(arg.Type) && !arg.Type.HasNanos(), p.of.Kind == types.Text && arg.Type.IsString():
 		return arg.Type
 	case p.of.Kind == types.Numeric:
 		return asNumeric(arg)

@@ -2,7 +2,7 @@ package function
 
 // Traits are facts about a function that the planner may use. They are declared with it, so that
 // the planner knows no function by name.
-type Traits uint16
+type Traits uint32
 
 const (
 	// Stable functions give the same throughout a statement, but perhaps not in the next, as now() does.
@@ -28,6 +28,17 @@ const (
 	SeesOrder
 	// Series generators give the numbers from their first argument to their second, by their third.
 	Series
+	// Picks functions give one of the values of their argument, and so keep its nanoseconds.
+	Picks
+	// Packs functions make a struct of their arguments.
+	Packs
+	// TakesElement functions give an element of their first argument, and Unnests generators give them all.
+	TakesElement
+	Unnests
+	// SeesLength functions look at none of the elements of their first argument.
+	SeesLength
+	// TakesMember operators give the member of a JSON object or array that their second argument names.
+	TakesMember
 )
 
 // Has reports whether any of some traits is among t.

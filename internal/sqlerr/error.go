@@ -73,3 +73,11 @@ func From(err error) *Error {
 	}
 	return New(InternalError, "%w", err)
 }
+
+// InColumn says which column an error is about.
+func InColumn(name string, err error) *Error {
+	cause := From(err)
+	named := New(cause.Code, "column %q: %w", name, err)
+	named.Detail, named.Hint = cause.Detail, cause.Hint
+	return named
+}

@@ -13,13 +13,14 @@ import (
 )
 
 // Plan returns an equivalent plan without subqueries or lateral joins, with CTEs of its own.
-func Plan(root logical.Node, env *function.Env) (_ logical.Node, err error) {
+// StaysInRow lets a subquery over a row's own list become an expression (each.go).
+func Plan(root logical.Node, env *function.Env, staysInRow bool) (_ logical.Node, err error) {
 	defer sqlerr.Catch(&err)
 	root = logical.RewriteAll(root, func(n logical.Node) logical.Node {
 		env.Poll()
 		return joinSubqueries(n)
 	})
-	d := decorrelator{env: env}
+	d := decorrelator{env: env, staysInRow: staysInRow}
 	for _, cte := range logical.CTEs(root) {
 		cte.Plan = d.plan(cte.Plan)
 	}
@@ -28,7 +29,8 @@ func Plan(root logical.Node, env *function.Env) (_ logical.Node, err error) {
 }
 
 type decorrelator struct {
-	env *function.Env
+	env        *function.Env
+	staysInRow bool
 	// err is the first failure. The plan is of no use after one.
 	err error
 }

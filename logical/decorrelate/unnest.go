@@ -34,6 +34,11 @@ func (d *decorrelator) unnest(n logical.Node, general bool) logical.Node {
 	if _, atMostOne := logical.RowBounds(l.Right); atMostOne && l.Kind == logical.SingleJoin {
 		l.Kind = logical.LeftJoin
 	}
+	if d.staysInRow && l.correlated(l.Right) {
+		if narrow := l.withinRow(); narrow != nil {
+			return narrow
+		}
+	}
 	switch right := l.Right.(type) {
 	case *logical.Values:
 		if len(right.Rows) == 1 && len(right.Output) == 0 {

@@ -183,10 +183,9 @@ func number(t types.Type, v types.Value) (float64, bool) {
 	switch {
 	case v.Null:
 		return 0, false
-	case t.Kind == types.Numeric && v.Numeric.IsNarrow():
-		return float64(int64(v.Numeric.Lo)) / math.Pow10(int(t.Scale)), true
-	case t.Kind == types.Numeric:
-		return math.Ldexp(float64(v.Numeric.Hi), 64) / math.Pow10(int(t.Scale)), true
+	case t.IsFixedPoint():
+		x := v.Number(t).Float()
+		return x, math.Abs(x) < mostRows
 	case t.IsFloat():
 		return v.Float, math.Abs(v.Float) < mostRows
 	}

@@ -23,12 +23,14 @@ type Options struct {
 	RequiredOnly bool
 	// Disabled names rules to leave out, wherever a plan can run without them.
 	Disabled []string
+	// Portable leaves out what only this engine's own kernels can run.
+	Portable bool
 }
 
 var order = []struct {
-	name     string
-	apply    func(*plan)
-	required bool
+	name            string
+	apply           func(*plan)
+	required, local bool
 }{
 	{name: "simplify_expressions", apply: simplifyExpressions},
 	{name: "remove_subqueries", apply: removeSubqueries, required: true},
@@ -47,6 +49,8 @@ var order = []struct {
 	{name: "propagate_empty", apply: propagateEmpty},
 	{name: "prune_columns", apply: pruneColumns},
 	{name: "merge_projections", apply: mergeProjections},
+	{name: "prune_fields", apply: pruneFields},
+	{name: "prune_columns", apply: pruneColumns},
 	{name: "trim_group_keys", apply: trimGroupKeys},
 	{name: "order_joins", apply: orderJoins},
 	{name: "split_distinct", apply: splitDistinct},
@@ -57,6 +61,7 @@ var order = []struct {
 	{name: "prune_columns", apply: pruneColumns},
 	{name: "narrow_top", apply: narrowTop},
 	{name: "order_filters", apply: orderFilters},
+	{name: "share_json_parsing", apply: shareJSONParsing, local: true},
 	{name: "prune_columns", apply: pruneColumns, required: true},
 }
 
@@ -74,12 +79,14 @@ func Optional() (names []string) {
 // Its Output may name other columns, and may name one twice.
 func Optimize(query logical.Query, options Options) (_ logical.Query, err error) {
 	defer sqlerr.Catch(&err)
-	p := &plan{Query: query, simplifier: simplify.Simplifier{Env: options.Env}, requiredOnly: options.RequiredOnly}
+	p := &plan{Query: query, simplifier: simplify.Simplifier{Env: options.Env}, requiredOnly: options.RequiredOnly,
+		portable: options.Portable}
 	for _, rule := range order {
 		if p.IsConstant() {
 			break
 		}
-		if rule.required || !options.RequiredOnly && !slices.Contains(options.Disabled, rule.name) {
+		if rule.required || !options.RequiredOnly && !slices.Contains(options.Disabled, rule.name) &&
+			(!rule.local || !options.Portable) {
 			if rule.apply(p); p.err != nil {
 				return logical.Query{}, p.err
 			}
@@ -92,9 +99,9 @@ func Optimize(query logical.Query, options Options) (_ logical.Query, err error)
 // are its own, and rules replace their plans in place.
 type plan struct {
 	logical.Query
-	simplifier   simplify.Simplifier
-	requiredOnly bool
-	err          error
+	simplifier             simplify.Simplifier
+	requiredOnly, portable bool
+	err                    error
 }
 
 // eachTree changes the tree of each CTE, before those that read it, and then the query's.
@@ -119,7 +126,9 @@ func (p *plan) eachNode(change func(logical.Node) logical.Node) {
 
 func (p *plan) checkpoint() { p.simplifier.Env.Poll() }
 
-func removeSubqueries(p *plan) { p.Root, p.err = decorrelate.Plan(p.Root, p.simplifier.Env) }
+func removeSubqueries(p *plan) {
+	p.Root, p.err = decorrelate.Plan(p.Root, p.simplifier.Env, !p.portable && !p.requiredOnly)
+}
 
 func orderJoins(p *plan) { p.eachTree(joinorder.New(p.simplifier.Env).Plan) }
 

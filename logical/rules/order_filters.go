@@ -73,7 +73,7 @@ func filterRanks(scan *logical.Scan, estimator *estimate.Estimator) map[expr.Exp
 func work(filter expr.Expr) float64 {
 	cost := float64(simplify.Size(filter, largestCopied)) / 6
 	for _, column := range expr.Columns(filter) {
-		if cost += 0.5; column.Of.Layout() == types.Bytes {
+		if cost += 0.5; column.Of.Layout() >= types.Bytes {
 			cost++
 		}
 	}

@@ -39,7 +39,7 @@ func withoutRelabeling(e expr.Expr) expr.Expr {
 
 // widens reports whether to is a numeric that holds every value of an integer or numeric type.
 func widens(from, to types.Type) bool {
-	if to.Kind != types.Numeric || to.Scale < from.Scale {
+	if to.Kind != types.Numeric || to.Scale < from.Scale || to.Wide.Precision > 0 {
 		return false
 	}
 	whole := int(to.Precision) - int(to.Scale)
@@ -76,7 +76,7 @@ func divide(v types.Value, of types.Type, factor int64, to types.Type) (quotient
 		n = int64(v.Numeric.Lo)
 	}
 	// The extreme numbers stand for infinities.
-	if !v.Numeric.IsNarrow() || n == math.MaxInt64 || n <= -math.MaxInt64 {
+	if v.Bytes != "" || !v.Numeric.IsNarrow() || n == math.MaxInt64 || n <= -math.MaxInt64 {
 		return v, false, false
 	}
 	q, remainder := n/factor, n%factor
@@ -104,6 +104,8 @@ func (s Simplifier) unwrapComparison(op expr.Op, left expr.Expr, right *expr.Con
 	case !ok:
 		return nil
 	case exact:
+	case of.Kind == types.Numeric && of.Precision == 0: // Its values may have further digits.
+		return nil
 	case op == expr.Lt || op == expr.Le:
 		op = expr.Le
 	case op == expr.Gt || op == expr.Ge:

@@ -40,6 +40,11 @@ func (s Simplifier) node(e expr.Expr) expr.Expr {
 		if e.Func.Nulls != function.NullsSeen && slices.ContainsFunc(e.Args, isNull) {
 			return expr.Null(e.Type())
 		}
+		if e.Func.Notation == function.FieldNotation {
+			if whole, ok := e.Args[0].(*expr.Call); ok && whole.Func.Has(function.Packs) && !expr.IsVolatile(whole) {
+				return whole.Args[e.Func.Field]
+			}
+		}
 	case *expr.Compare:
 		return s.compare(e)
 	case *expr.In:

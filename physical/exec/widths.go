@@ -27,7 +27,7 @@ func scannedWidths(root logical.Node) (all widths, widest float64) {
 		}
 		known, sum := scan.Table.Statistics().Widths, 0.0
 		for _, read := range scan.Read {
-			if read.Index < len(known) && read.Column.Of.Layout() == types.Bytes {
+			if read.Index < len(known) && read.Column.Of.Layout() >= types.Bytes {
 				all[read.Column], sum = known[read.Index], sum+known[read.Index]
 			}
 		}
@@ -80,7 +80,7 @@ func (d *distributor) canBroadcast(n *plan.Node) bool {
 	}
 	var width float64
 	for _, column := range n.Columns {
-		if column.Of.Layout() == types.Bytes {
+		if column.Of.Layout() >= types.Bytes {
 			width += max(d.widths[column], guessedStringBytes)
 		} else {
 			width += 8

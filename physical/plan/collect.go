@@ -23,7 +23,7 @@ func (n *Node) IsRetainable() bool {
 // RowBytes returns the bytes that a row takes, without those of its long strings.
 func RowBytes(columnTypes []types.Type) (bytes int64) {
 	for _, t := range columnTypes {
-		if bytes += 8; t.Layout() == types.Bytes || t.Layout() == types.Intervals {
+		if bytes += 8; t.Layout() >= types.Intervals {
 			bytes += 8
 		}
 	}

@@ -197,7 +197,11 @@ type TypeName struct {
 	Modifiers []int
 	// Fields restricts an interval: "year", "day to second" and so on.
 	Fields string
-	Array  bool
+	// Dimensions counts the brackets after it.
+	Dimensions int
+	// Parts are the types within struct(...), map(...) or list(...), and Names those of a struct's fields.
+	Parts []*TypeName
+	Names []Ident
 }
 
 // Call is a function call, an aggregate or a window function.

@@ -194,6 +194,8 @@ type FunctionRef struct {
 	Call       *Call
 	Ordinality bool
 	Alias      Alias
+	// Types are those of the alias's columns, if it has a column definition list.
+	Types []*TypeName
 }
 
 // SubqueryRef is a query in FROM.

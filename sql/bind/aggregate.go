@@ -147,7 +147,7 @@ func (s *scope) orderAggregate(call *ast.Call, bound *logical.AggregateCall, ord
 				return part
 			})
 		}
-		bound.OrderBy = append(bound.OrderBy, sortKey(key, s.column(inputs, s.sortable(key.Expr, column))))
+		bound.OrderBy = append(bound.OrderBy, sortKey(key, column))
 	}
 	// PostgreSQL's users rely on these orders, which follow from how it runs such calls.
 	switch {

@@ -56,8 +56,8 @@ type binder struct {
 
 	// subqueryNames has the name of each scalar subquery's column.
 	subqueryNames map[ast.Expr]string
-	// recordFields describes the fields of each value that is a set-returning function's row.
-	recordFields map[expr.Expr][]*expr.Column
+	// jsonSources has the field of a struct that each result of -> was made of.
+	jsonSources map[expr.Expr]expr.Expr
 
 	// size counts the nodes bound, and repeated those among them that were met before.
 	size, repeated int
@@ -126,7 +126,7 @@ func elsewhere(at ast.Node, work func()) {
 func (b Binder) run(work func(*scope)) error {
 	state := &binder{Binder: b, paramsUsed: map[int]bool{}, subqueryNames: map[ast.Expr]string{}}
 	state.views = map[ast.TableName]bool{}
-	state.inferred, state.recordFields = slices.Clone(b.ParamTypes), map[expr.Expr][]*expr.Column{}
+	state.inferred, state.jsonSources = slices.Clone(b.ParamTypes), map[expr.Expr]expr.Expr{}
 	return catch(func() { work(&scope{binder: state}) })
 }
 

@@ -210,14 +210,14 @@ func (s *scope) generatorCall(call *ast.Call) expr.Expr {
 	reads := expr.Conjoin(append(expr.Sources(bound.before), bound.Args...))
 	for _, other := range *c.generators {
 		if other.Func.Name == bound.Func.Name && slices.EqualFunc(other.Args, bound.Args, expr.Equal) {
-			return s.record(call, other.Output)
+			return record(other.Output)
 		}
 		if readsAny(reads, other.Output) {
 			bound.level = max(bound.level, other.level+1)
 		}
 	}
 	*c.generators = append(*c.generators, bound)
-	return s.record(call, bound.Output)
+	return record(bound.Output)
 }
 
 // generate resolves a set-returning function for some arguments.

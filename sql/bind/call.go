@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,12 +13,6 @@ import (
 )
 
 var registry = builtin.Registry
-
-// jsonOfRows lists the functions that take a row as a JSON object.
-var jsonOfRows = []string{
-	"to_json", "to_jsonb", "json_agg", "jsonb_agg", "json_object_agg", "jsonb_object_agg",
-	"json_build_object", "jsonb_build_object", "json_build_array", "jsonb_build_array",
-}
 
 func (b *binder) resolve(at ast.Node, name string, terms []term) function.Resolved {
 	resolved, err := registry().Resolve(name, mapped(terms, term.arg)...)
@@ -120,13 +113,11 @@ func (s *scope) plainCall(call *ast.Call) expr.Expr {
 		to, err := types.Lookup(now.Type().Kind.CatalogName(), int(s.evaluate(s.count(call.Args[0], call.Name)).Int))
 		check(call, err)
 		return s.convert(term{now, call}, to, function.Explicit)
-	case call.Name == "row_to_json":
-		if count == 1 {
-			if object, ok := s.rowAsJSON(call.Args[0]); ok {
-				return object
-			}
-		}
-		panic(undefinedFunction(call, s.callArguments(call)))
+	case call.Name == "struct_pack" && count > 0:
+		return s.structPack(call)
+	case populators[call.Name] != "":
+		panic(errorAt(call, sqlerr.FeatureNotSupported, "could not determine row type for result of %s", call.Name).
+			WithHint("Call the function in the FROM clause, with a column definition list."))
 	case registry().IsGenerator(call.Name):
 		return s.generatorCall(call)
 	}
@@ -195,18 +186,12 @@ func positional(call *ast.Call) []ast.Expr {
 	return args
 }
 
-// callArguments binds a call's arguments, among which a few functions allow rows.
+// callArguments binds a call's arguments.
 func (s *scope) callArguments(call *ast.Call) []term {
 	return mapped(positional(call), func(node ast.Expr) term {
-		switch {
-		case slices.Contains(jsonOfRows, call.Name):
-			if object, ok := s.rowAsJSON(node); ok {
-				return term{object, node}
-			}
-		case call.Name == "count":
-			if row, ok := s.countedRow(call, node); ok {
-				return term{row, node}
-			}
+		if items, isWhole := s.wholeRow(node); isWhole && call.Name == "count" && !call.Distinct {
+			// Counting a row need not read it.
+			return term{s.unlessPadded(items, expr.True), node}
 		}
 		t := s.expr(node)
 		// The type of a result can depend on an integer's value, as that of round does.
@@ -217,67 +202,4 @@ func (s *scope) callArguments(call *ast.Call) []term {
 		}
 		return t
 	})
-}
-
-// unlessPadded gives NULL in place of e, which stands for a whole row, where an outer join has padded that row.
-func (s *scope) unlessPadded(row []ast.SelectItem, e expr.Expr) expr.Expr {
-	if len(row) == 0 {
-		return e
-	}
-	ref, ok := row[0].Expr.(*fieldRef)
-	if !ok {
-		return e
-	}
-	owner, r := s.relation(ref.Qualifier, ref)
-	if s.readsPaddedRow = s.readsPaddedRow || r.padded; r.present == nil {
-		return e
-	}
-	present := s.read(owner, field{name: "*", relation: r.name, column: r.present}, ref)
-	return &expr.Case{Whens: []expr.When{{Condition: present, Result: e}}, Else: expr.Null(e.Type())}
-}
-
-// rowAsJSON makes a JSON object of a row, if node is one.
-func (s *scope) rowAsJSON(node ast.Expr) (expr.Expr, bool) {
-	items, whole := s.wholeRow(node)
-	if row, ok := node.(*ast.Row); ok {
-		for i, field := range row.Fields {
-			items = append(items, ast.SelectItem{Expr: field, Alias: fmt.Sprint("f", i+1)})
-		}
-	} else if !whole {
-		return nil, false
-	}
-	var terms []term
-	for _, item := range items {
-		value := term{at: item.Expr}
-		if object, nested := s.rowAsJSON(item.Expr); nested {
-			value.e = object
-		} else {
-			value = s.expr(item.Expr)
-		}
-		terms = append(terms, term{text(item.Alias), node}, value)
-	}
-	return s.unlessPadded(items, s.apply(node, "row_to_json", terms...)), true
-}
-
-// countedRow returns a value that count can take in place of a row, if node is one.
-func (s *scope) countedRow(call *ast.Call, node ast.Expr) (expr.Expr, bool) {
-	items, whole := s.wholeRow(node)
-	if !whole && !isRow(node) {
-		return nil, false
-	}
-	fields := mapped(s.rowFields(node), s.expr)
-	if !call.Distinct {
-		return s.unlessPadded(items, expr.True), true
-	}
-	// Rows are equal when their JSON is, provided that each field has one text for equal values.
-	for i, field := range fields {
-		switch t := field.e.Type(); {
-		case t.IsFloat():
-			fields[i].e = s.apply(node, "+", field, term{&expr.Constant{Of: t}, node})
-		case t.Kind == types.Interval, t.Kind == types.JSONB, t.Kind == types.Array, isJSON(t):
-			panic(unsupported(field.at, "DISTINCT over a row with a field of type %s", t.Name()))
-		}
-	}
-	return s.unlessPadded(items,
-		s.convert(term{s.apply(node, "json_build_array", fields...), node}, textType, function.Explicit)), true
 }

@@ -1,13 +1,14 @@
 package bind
 
 import (
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/array"
+	"github.com/stagecut/stagecut/internal/function/cast"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
 )
@@ -23,7 +24,22 @@ func (b *binder) alike(t term, common types.Type) expr.Expr {
 	if function.HeldAlike(from, common) && (common.Kind != types.Char || from.Kind == types.Char) {
 		return t.e
 	}
-	return b.convert(t, common, function.Implicit)
+	if f, found := cast.Aligning(from, common); found && common.IsBare() && from.IsNumber() {
+		return &expr.Call{Func: f, Args: []expr.Expr{t.e}}
+	}
+	e := b.convert(t, common, function.Implicit)
+	if constant, ok := e.(*expr.Constant); ok && common.IsBare() && !constant.Value.Null {
+		return &expr.Constant{Value: aligned(common, constant.Value), Of: common}
+	}
+	return e
+}
+
+// aligned puts a numeric that is only to be compared in fixed point, if it can.
+func aligned(t types.Type, value types.Value) types.Value {
+	if x, isExact := value.Number(t).Floor(int(t.Scale)); isExact {
+		return types.Value{Numeric: x}
+	}
+	return value
 }
 
 // comparable returns two terms held alike.
@@ -40,22 +56,42 @@ func (b *binder) comparable(operator string, at ast.Node, left, right term) (l, 
 func (b *binder) operator(name string, at ast.Node, left, right term) expr.Expr {
 	op, ok := comparisons[name]
 	if !ok {
-		return b.apply(at, name, left, right)
+		return b.infix(name, at, left, right)
 	}
 	l, r := b.comparable(name, at, left, right)
-	if isOrdering(name) {
-		l, r = b.sortable(at, l), b.sortable(at, r)
-	}
 	return &expr.Compare{Op: op, Left: l, Right: r}
+}
+
+// infix applies an operator other than a comparison.
+func (b *binder) infix(name string, at ast.Node, left, right term) expr.Expr {
+	if name == "->" || name == "->>" {
+		if member := b.jsonMember(name, at, left, right); member != nil {
+			return member
+		}
+	}
+	result := b.apply(at, name, left, right)
+	for _, operand := range []expr.Expr{left.e, right.e} {
+		// A timestamp that is moved keeps its nanoseconds.
+		if t := operand.Type(); t.HasNanos() && result.Type() == t.InMicros() && !expr.IsVolatile(operand) {
+			return &expr.Call{Func: cast.KeepNanos(result.Type(), t), Args: []expr.Expr{result, operand}}
+		}
+	}
+	return result
 }
 
 // rowFields returns the fields of a row, or else the one value.
 func (s *scope) rowFields(node ast.Expr) []ast.Expr {
+	itemExpr := func(item ast.SelectItem) ast.Expr { return item.Expr }
 	if row, ok := node.(*ast.Row); ok {
-		return slices.Concat(mapped(row.Fields, s.rowFields)...)
+		return slices.Concat(mapped(row.Fields, func(field ast.Expr) []ast.Expr {
+			if items, isStar := s.starItems(field); isStar {
+				return mapped(items, itemExpr)
+			}
+			return []ast.Expr{field}
+		})...)
 	}
 	if items, ok := s.wholeRow(node); ok {
-		return mapped(items, func(item ast.SelectItem) ast.Expr { return item.Expr })
+		return mapped(items, itemExpr)
 	}
 	return []ast.Expr{node}
 }
@@ -65,10 +101,11 @@ type row []func() term
 
 // row binds a row or a value. Unless it is to be used often, each field must be taken only once.
 func (s *scope) row(node ast.Expr, often bool) row {
-	if written, ok := node.(*ast.Row); ok && slices.ContainsFunc(written.Fields, isRow) {
-		panic(unsupported(node, "a row inside a row"))
+	fields := []ast.Expr{node}
+	if _, isStar := node.(*ast.Star); isStar || isRow(node) {
+		fields = s.rowFields(node)
 	}
-	return mapped(s.rowFields(node), func(field ast.Expr) func() term {
+	return mapped(fields, func(field ast.Expr) func() term {
 		if often {
 			return s.shared(field)
 		}
@@ -86,16 +123,33 @@ func isRow(node ast.Expr) bool {
 func isOrdering(operator string) bool { return comparisons[operator] >= expr.Lt }
 
 func (s *scope) binary(node *ast.Binary) expr.Expr {
-	if !isRow(node.Left) && !isRow(node.Right) {
-		return s.operator(node.Op, node, s.expr(node.Left), s.expr(node.Right))
-	}
-	if subquery, ok := node.Right.(*ast.Subquery); ok && subquery.Kind == ast.ScalarSubquery {
+	if subquery, ok := node.Right.(*ast.Subquery); ok && subquery.Kind == ast.ScalarSubquery && isRow(node.Left) {
 		return s.rowSubquery(node, subquery)
+	}
+	if !isRow(node.Left) || !isRow(node.Right) {
+		return s.operator(node.Op, node, s.expr(node.Left), s.expr(node.Right))
 	}
 	return s.compareRows(node.Op, node, s.row(node.Left, isOrdering(node.Op)), s.row(node.Right, isOrdering(node.Op)))
 }
 
-func checkSameLength(at ast.Node, left, right row) {
+// paired returns two rows of one length. If one is a single value of a struct or a record, the other becomes one too.
+func (s *scope) paired(at ast.Node, left, right row) (_, _ row) {
+	whole := func(r row) row {
+		return row{func() term {
+			names := make([]string, len(r))
+			for i := range r {
+				names[i] = fmt.Sprint("f", i+1)
+			}
+			return term{packed(types.RecordOf, names, mapped(r, func(f func() term) expr.Expr { return s.typed(f()) })), at}
+		}}
+	}
+	isValue := func(r row) bool { return len(r) == 1 && r[0]().e.Type().Kind == types.Struct }
+	switch {
+	case len(right) > 1 && isValue(left):
+		right = whole(right)
+	case len(left) > 1 && isValue(right):
+		left = whole(left)
+	}
 	if len(left) != len(right) {
 		panic(errorAt(at, sqlerr.SyntaxError, "unequal number of entries in row expressions"))
 	}
@@ -103,11 +157,12 @@ func checkSameLength(at ast.Node, left, right row) {
 		panic(errorAt(at, sqlerr.FeatureNotSupported, "cannot compare rows of zero length"))
 	}
 	checkWidth(at, len(left))
+	return left, right
 }
 
 // compareRows applies an operator that must give a boolean.
 func (s *scope) compareRows(operator string, at ast.Node, left, right row) expr.Expr {
-	checkSameLength(at, left, right)
+	left, right = s.paired(at, left, right)
 	pair := func(operator string, i int) expr.Expr { return s.operator(operator, at, left[i](), right[i]()) }
 	op, isComparison := comparisons[operator]
 	if len(left) > 1 && !isComparison {
@@ -146,8 +201,7 @@ func (s *scope) compareRows(operator string, at ast.Node, left, right row) expr.
 }
 
 func (s *scope) distinctFrom(node *ast.DistinctFrom) expr.Expr {
-	left, right := s.row(node.Left, false), s.row(node.Right, false)
-	checkSameLength(node, left, right)
+	left, right := s.paired(node, s.row(node.Left, false), s.row(node.Right, false))
 	op := expr.Distinct
 	if node.Not {
 		op = expr.NotDistinct
@@ -210,7 +264,7 @@ func (s *scope) inList(node *ast.In) expr.Expr {
 // inConstants returns nil if the values have no type in common, or one of them fails.
 func (s *scope) inConstants(operand term, constants []term) *expr.In {
 	common, err := function.CommonType("IN", append([]function.Arg{operand.arg()}, mapped(constants, term.arg)...)...)
-	if err != nil || isJSON(common) {
+	if err != nil || !function.HasEquality(common) {
 		return nil
 	}
 	in := &expr.In{Arg: s.alike(operand, common), Values: make([]types.Value, len(constants))}
@@ -241,7 +295,6 @@ func (s *scope) quantifiedArray(node *ast.Quantified) expr.Expr {
 	}
 	common, err := function.ComparisonType(node.Op, left.arg(), element)
 	check(node, err)
-	refuseArray(node, common)
 	if isMembership := op == expr.Eq && !node.All || op == expr.Ne && node.All; isMembership && isConstant(right.e) {
 		list, err := s.tryEvaluate(s.convert(right, types.ArrayOf(common), function.Implicit))
 		if err == nil && !list.Null && list.Bytes != "" {
@@ -252,10 +305,10 @@ func (s *scope) quantifiedArray(node *ast.Quantified) expr.Expr {
 }
 
 func elementsOf(t types.Type, list types.Value) (values []types.Value) {
-	var elements types.Elements
-	for elements.Reset(t, []byte(list.Bytes)); elements.Next(); {
-		value := elements.Value()
-		value.Bytes = strings.Clone(value.Bytes)
+	for _, value := range types.Elements(types.ArrayOf(t), list.Bytes) {
+		if t.IsBare() && !value.Null {
+			value = aligned(t, value)
+		}
 		values = append(values, value)
 	}
 	return values

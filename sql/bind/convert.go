@@ -7,6 +7,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
+	arrays "github.com/stagecut/stagecut/internal/function/array"
 	"github.com/stagecut/stagecut/internal/function/cast"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
@@ -39,20 +40,14 @@ func (b *binder) convert(t term, to types.Type, context function.Context) expr.E
 
 // widened converts the numbers that literals most often need converted, where that is exact.
 func widened(constant *expr.Constant, to types.Type) (value types.Value, ok bool) {
-	from, number := constant.Of, constant.Value.Numeric
-	if from.IsInteger() {
-		number = types.Widen(constant.Value.Int)
-	}
-	switch {
+	switch from := constant.Of; {
 	case constant.Value.Null:
 		return types.Null, true
 	case from.IsInteger() && to.IsInteger():
 		return constant.Value, from.Kind < to.Kind
-	case to.Kind == types.Numeric && (from.IsInteger() || from.Kind == types.Numeric) && from.Scale <= to.Scale:
-		value.Numeric, ok = types.Rescale(number, int(from.Scale), int(to.Scale))
-		limit := types.Pow10(int(to.Precision))
-		return value, ok && (to.Precision == 0 ||
-			value.Numeric.Compare(limit) < 0 && value.Numeric.Add(limit).Compare(types.Int128{}) > 0)
+	case to.Kind == types.Numeric && (from.IsInteger() || from.Kind == types.Numeric):
+		n, err := to.Fit(constant.Value.Number(from))
+		return n.Value(to), err == nil
 	}
 	return value, false
 }
@@ -72,15 +67,21 @@ func (b *binder) parsed(value types.Value, at ast.Node, to types.Type, context f
 		isDatetime(to) {
 		return b.relativeToNow(days, at, to)
 	}
-	if context == function.Explicit && to.Length > 0 {
+	if context == function.Explicit && to != unlimited(to) {
 		// Parse refuses a string that is too long, where a cast cuts it.
-		unlimited := to
-		unlimited.Length = 0
-		return b.convert(term{b.parsed(value, at, unlimited, context), at}, to, context)
+		return b.convert(term{b.parsed(value, at, unlimited(to), context), at}, to, context)
 	}
 	value, err := types.Parse(to, value.Bytes, b.Env.Locale)
 	check(at, err)
 	return &expr.Constant{Value: value, Of: to}
+}
+
+// unlimited returns t without the lengths of its strings.
+func unlimited(t types.Type) types.Type {
+	if t.Length = 0; t.IsNested() {
+		return t.Mapped(unlimited)
+	}
+	return t
 }
 
 // lookedUp reads text as a value of regclass, of one of its kin, or of an array of them.
@@ -94,7 +95,9 @@ const thisInstant = 2
 // relativeDays are the datetime literals that depend on when they are read.
 var relativeDays = map[string]int64{"yesterday": -1, "today": 0, "tomorrow": 1, "now": thisInstant}
 
-func isDatetime(t types.Type) bool { return t.Kind >= types.Date && t.Kind <= types.TimestampTZ }
+func isDatetime(t types.Type) bool {
+	return t.Kind >= types.Date && t.InMicros().Kind <= types.TimestampTZ
+}
 
 func (b *binder) relativeToNow(days int64, at ast.Node, to types.Type) expr.Expr {
 	b.refuseIfGeneric(true)
@@ -109,10 +112,10 @@ func (b *binder) relativeToNow(days int64, at ast.Node, to types.Type) expr.Expr
 // infer gives a parameter the type of the first place that needs one.
 func (b *binder) infer(param *ast.Param, t types.Type) {
 	bare := types.Bare(t.Kind)
-	if t.Vector {
+	if t.Kind == types.Array && !t.Vector && !t.Element().IsNested() {
+		bare = types.ArrayOf(types.Bare(t.Element().Kind))
+	} else if t.IsNested() {
 		bare = t
-	} else if t.Kind == types.Array {
-		bare = types.ArrayOf(types.Bare(t.Elem))
 	}
 	switch known := &b.inferred[param.Number-1]; {
 	case known.Kind == types.Unknown:
@@ -173,8 +176,8 @@ func (b *binder) unified(construct string, terms []term) []expr.Expr {
 func (b *binder) exactNumeric(t term) types.Type {
 	from := t.e.Type()
 	if constant, ok := t.e.(*expr.Constant); ok && from.Kind == types.Unknown && !constant.Value.Null {
-		if _, exact, err := types.ParseLiteral(strings.TrimSpace(constant.Value.Bytes)); err == nil {
-			return exact
+		if n, err := types.ParseNumber(constant.Value.Bytes); err == nil {
+			return types.TypeOfLiteral(n)
 		}
 	}
 	if literal, ok := t.at.(*ast.Literal); ok && literal.Kind == ast.Null {
@@ -190,6 +193,58 @@ var standardDomains = map[string]string{
 }
 
 func typeNamed(name *ast.TypeName) types.Type {
+	t := elementNamed(name)
+	if name.Dimensions > 0 && t.Vector {
+		panic(unsupported(name, "an array of %s", t))
+	}
+	// PostgreSQL's arrays have any number of dimensions, but a list within a list is written out.
+	for i := range name.Dimensions {
+		if i == 0 || t.ShowsAsJSON() {
+			t = types.ArrayOf(t)
+		}
+	}
+	return t
+}
+
+// partNamed is typeNamed within a struct, a map or a list, where each pair of brackets makes a list.
+func partNamed(name *ast.TypeName) types.Type {
+	t := elementNamed(name)
+	for range name.Dimensions {
+		t = types.ArrayOf(t)
+	}
+	if t.IsReg() || t.Vector {
+		panic(unsupported(name, "type %s within another", t))
+	}
+	return t
+}
+
+// definedFields returns those of struct(...) or of a column definition list.
+func definedFields(names []ast.Ident, written []*ast.TypeName, named func(*ast.TypeName) types.Type) []types.Field {
+	var taken []string
+	fields := make([]types.Field, len(names))
+	for i, name := range names {
+		taken, fields[i] = appendFieldName(name, taken, name.Name), types.Field{Name: name.Name, Type: named(written[i])}
+	}
+	return fields
+}
+
+// elementNamed returns a type without the brackets after it.
+func elementNamed(name *ast.TypeName) types.Type {
+	switch parts := name.Parts; {
+	case parts == nil:
+	case name.Name == "record":
+		return types.RecordOf(definedFields(name.Names, parts, partNamed)...)
+	case name.Name == "struct":
+		return types.StructOf(definedFields(name.Names, parts, partNamed)...)
+	case name.Name == "map" && len(parts) == 2:
+		key := partNamed(parts[0])
+		needsEquality(parts[0], key)
+		return types.MapOf(key, partNamed(parts[1]))
+	case name.Name == "list" && len(parts) == 1:
+		return types.ArrayOf(partNamed(parts[0]))
+	default:
+		panic(errorAt(name, sqlerr.SyntaxError, "wrong number of types in %s(...)", name.Name))
+	}
 	known := name.Name
 	switch {
 	case name.Schema == "information_schema" && standardDomains[known] != "":
@@ -205,10 +260,7 @@ func typeNamed(name *ast.TypeName) types.Type {
 		_, err = types.Lookup(name.Name)
 	}
 	check(name, err)
-	if name.Array || isArray {
-		if t.Vector {
-			panic(unsupported(name, "a multidimensional array"))
-		}
+	if isArray {
 		return types.ArrayOf(t)
 	}
 	return t
@@ -217,21 +269,41 @@ func typeNamed(name *ast.TypeName) types.Type {
 func (s *scope) cast(node *ast.Cast) expr.Expr {
 	to := typeNamed(node.Type)
 	if array, ok := node.Operand.(*ast.Array); ok && to.Kind == types.Array && !to.Vector {
-		// The elements are cast one by one, so they need no type in common.
-		if len(array.Elements) == 0 {
-			return &expr.Constant{Of: to}
-		}
-		return s.arrayOf(array, s.unified("ARRAY", mapped(array.Elements, func(element ast.Expr) term {
-			t := s.expr(element)
-			refuseArray(array, t.e.Type())
-			return term{s.explicit(t, to.Element(), node), element}
-		})))
+		return s.castArray(array, to, node)
 	}
 	operand := s.expr(node.Operand)
 	if node.Type.Fields != "" {
 		return s.intervalFields(operand, node)
 	}
 	return s.explicit(operand, to, node)
+}
+
+// castArray casts the elements of ARRAY[...] one by one, so that they need no type in common.
+func (s *scope) castArray(array *ast.Array, to types.Type, at ast.Node) expr.Expr {
+	if len(array.Elements) == 0 {
+		return &expr.Constant{Of: to}
+	}
+	isList := to.Element().Kind == types.Array
+	elements := s.unified("ARRAY", mapped(array.Elements, func(element ast.Expr) term {
+		row := to
+		if isList {
+			row = to.Element()
+		}
+		if inner, ok := element.(*ast.Array); ok {
+			s.enter(inner)
+			defer s.leave()
+			return term{s.castArray(inner, row, at), element}
+		}
+		t := s.expr(element)
+		if t.e.Type().Kind != types.Array {
+			row = to.Element()
+		}
+		return term{s.explicit(t, row, at), element}
+	}))
+	if isList {
+		return &expr.Call{Func: arrays.ListOf(elements[0].Type(), len(elements)), Args: elements}
+	}
+	return s.arrayOf(array, elements)
 }
 
 func (s *scope) explicit(t term, to types.Type, at ast.Node) expr.Expr {
@@ -248,7 +320,7 @@ func (s *scope) explicit(t term, to types.Type, at ast.Node) expr.Expr {
 // intervalFields binds a cast such as INTERVAL '90' DAY.
 func (s *scope) intervalFields(operand term, node *ast.Cast) expr.Expr {
 	constant, ok := operand.e.(*expr.Constant)
-	if !ok || constant.Of.Kind != types.Unknown || constant.Value.Null || node.Type.Array {
+	if !ok || constant.Of.Kind != types.Unknown || constant.Value.Null || node.Type.Dimensions > 0 {
 		panic(unsupported(node, "interval %s of anything but a string literal", node.Type.Fields))
 	}
 	units := strings.Fields(node.Type.Fields)

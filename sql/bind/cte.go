@@ -228,11 +228,11 @@ func (c *cte) widen(held, needed []types.Type, round int) (changed bool) {
 				"recursive query %q column %d has type %s in non-recursive term but type %s overall",
 				c.Name, i+1, held[i], t).WithHint("Cast the output of the non-recursive term to the correct type."))
 		}
-		if t == held[i] || round > lastRound {
+		if t == held[i] || round > lastRound || held[i] == types.BareNumeric() {
 			continue
 		}
 		if t.Kind == types.Numeric && round > 0 {
-			t.Precision, t.Scale, t.Trimmed = 0, max(t.Scale, types.DivisionScale), true
+			t = types.BareNumeric()
 		}
 		held[i], changed = t, true
 	}

@@ -115,7 +115,7 @@ func (s *scope) dispatch(node ast.Expr) expr.Expr {
 	case *ast.NamedArg:
 		panic(unsupported(node, "a named argument"))
 	case *ast.Row, *ast.Star:
-		panic(unsupported(node, "a row as a value"))
+		return s.rowValue(node)
 	}
 	panic(errorAt(node, sqlerr.SyntaxError, "a grouping set is allowed only in GROUP BY"))
 }
@@ -135,9 +135,10 @@ func literal(node *ast.Literal) *expr.Constant {
 			return integer(n, bigintType)
 		}
 	}
-	value, t, err := types.ParseLiteral(node.Text)
+	n, err := types.ParseNumber(node.Text)
 	check(node, err)
-	return &expr.Constant{Value: types.Value{Numeric: value}, Of: t}
+	t := types.TypeOfLiteral(n)
+	return &expr.Constant{Value: n.Value(t), Of: t}
 }
 
 func (s *scope) param(node *ast.Param) expr.Expr {
@@ -217,9 +218,15 @@ func isNotNull(e expr.Expr) expr.Expr { return &expr.Not{Arg: &expr.IsNull{Arg: 
 func (s *scope) is(node *ast.Is) expr.Expr {
 	if node.Test == ast.IsNull {
 		// A row is NULL if all its fields are, and NOT NULL if none is.
-		return expr.Conjoin(mapped(s.rowFields(node.Operand), func(field ast.Expr) expr.Expr {
-			return negatedIf(node.Not, &expr.IsNull{Arg: untypedAsText(s.expr(field).e)})
-		}))
+		fields := mapped(s.rowFields(node.Operand), func(field ast.Expr) expr.Expr { return untypedAsText(s.expr(field).e) })
+		if _, isWhole := s.wholeRow(node.Operand); !isWhole && !isRow(node.Operand) && fields[0].Type().Record {
+			row := fields[0]
+			fields = nil
+			for i := range row.Type().Fields() {
+				fields = append(fields, fieldOf(row, i))
+			}
+		}
+		return expr.Conjoin(mapped(fields, func(e expr.Expr) expr.Expr { return negatedIf(node.Not, &expr.IsNull{Arg: e}) }))
 	}
 	construct := "IS "
 	if node.Not {
@@ -308,73 +315,7 @@ func (s *scope) array(node *ast.Array) expr.Expr {
 
 // arrayOf makes an array of elements that have one type.
 func (s *scope) arrayOf(at ast.Node, elements []expr.Expr) expr.Expr {
-	refuseArray(at, elements[0].Type())
 	return s.apply(at, "array_of", mapped(elements, func(e expr.Expr) term { return term{e, at} })...)
-}
-
-// refuseArray fails if what is to be an array's element is an array itself.
-func refuseArray(at ast.Node, element types.Type) {
-	if element.Kind == types.Array {
-		panic(unsupported(at, "a multidimensional array"))
-	}
-}
-
-// jsonbSubscript binds one step of a path. Unlike with ->, text can index an array, and a number name a field.
-func (s *scope) jsonbSubscript(node *ast.Subscript, operand term) expr.Expr {
-	if node.Slice {
-		panic(errorAt(node, sqlerr.DatatypeMismatch, "jsonb subscript does not support slices"))
-	}
-	key := s.expr(node.Low)
-	t := key.e.Type()
-	if !function.CanCoerce(t, textType, function.Implicit) && !function.CanCoerce(t, intType, function.Implicit) {
-		panic(errorAt(node.Low, sqlerr.DatatypeMismatch, "subscript type %s is not supported", t.Name()).
-			WithHint("jsonb subscript must be coercible to either integer or text."))
-	}
-	return s.apply(node, "jsonb_extract_path", operand, term{s.convert(key, textType, function.Explicit), node.Low})
-}
-
-func (s *scope) subscript(node *ast.Subscript) expr.Expr {
-	operand := s.expr(node.Operand)
-	if operand.e.Type().Kind == types.JSONB {
-		return s.jsonbSubscript(node, operand)
-	}
-	if operand.e.Type().Kind != types.Array {
-		panic(errorAt(node.Operand, sqlerr.DatatypeMismatch,
-			"cannot subscript type %s because it does not support subscripting", operand.e.Type().Name()))
-	}
-	if node.Continued {
-		panic(unsupported(node, "a subscript of a multidimensional array"))
-	}
-	index := func(bound ast.Expr, absent int64) term {
-		if bound == nil {
-			return term{integer(absent, intType), node}
-		}
-		t := s.expr(bound)
-		if !function.CanCoerce(t.e.Type(), intType, function.Assignment) {
-			panic(errorAt(bound, sqlerr.DatatypeMismatch, "array subscript must have type integer"))
-		}
-		return term{s.convert(t, intType, function.Assignment), bound}
-	}
-	if node.Slice {
-		return s.apply(node, "array_slice", operand, index(node.Low, 0), index(node.High, 1<<31-1))
-	}
-	return s.apply(node, "array_get", operand, index(node.Low, 1))
-}
-
-// field binds (t).c, for the row of a FROM item or of a set-returning function.
-func (s *scope) field(node *ast.Field) expr.Expr {
-	items, ok := s.wholeRow(node.Operand)
-	if !ok {
-		return s.recordField(node)
-	}
-	if node.Name == "*" {
-		panic(unsupported(node, "(row).*"))
-	}
-	i := slices.IndexFunc(items, func(item ast.SelectItem) bool { return item.Alias == node.Name })
-	if i < 0 {
-		panic(errorAt(node, sqlerr.UndefinedColumn, "could not identify column %q in record data type", node.Name))
-	}
-	return s.expr(items[i].Expr).e
 }
 
 // collate accepts the collations that compare bytes, as all text does.

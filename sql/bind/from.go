@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	formats "github.com/stagecut/stagecut/storage/format/builtin"
-
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
@@ -239,53 +237,4 @@ func namedArgument(arg ast.Expr) (name string, value ast.Expr) {
 		}
 	}
 	return "", nil
-}
-
-// tableFunction binds a function in FROM, and reports whether it gives just one column.
-func (s *scope) tableFunction(ref *ast.FunctionRef) (r result, scalar bool) {
-	call, name := ref.Call, nameOr(ref.Alias, ref.Call.Name)
-	var before prelude
-	s.block.clause.prelude = &before
-	var ordinal *expr.Column
-	switch {
-	case formats.ReadBy(call.Name) != nil:
-		if ref.Ordinality {
-			panic(unsupported(ref, "WITH ORDINALITY after %s", call.Name))
-		}
-		return s.files(ref, s.fileCall(call), name), false
-	case registry().IsGenerator(call.Name) && call.Over == nil:
-		checkPlainCall(call)
-		argumentLists := [][]ast.Expr{call.Args}
-		if call.Name == "unnest" && len(call.Args) > 1 {
-			argumentLists = slices.Collect(slices.Chunk(call.Args, 1))
-		}
-		node := &logical.Generate{}
-		for _, args := range argumentLists {
-			node.Calls = append(node.Calls, s.generate(call, args, &before))
-			for _, column := range node.Calls[len(node.Calls)-1].Output {
-				r.fields = append(r.fields, field{name: column.Name, column: column})
-			}
-		}
-		if ref.Ordinality {
-			ordinal = expr.NewColumn("ordinality", bigintType)
-		}
-		node.Input, node.Ordinal = before.over(oneRow()), ordinal
-		r.node = node
-	default:
-		r.fields = []field{{name: call.Name, column: before.add(s.typed(s.expr(call)))}}
-		if ref.Ordinality {
-			ordinal = before.add(integer(1, bigintType))
-		}
-		r.node = before.over(oneRow())
-	}
-	if scalar = len(r.fields) == 1; scalar && r.fields[0].name == call.Name {
-		r.fields[0].name = name
-	}
-	if ordinal != nil {
-		r.fields = append(r.fields, field{name: "ordinality", column: ordinal})
-	}
-	for _, f := range renamed(r.fields, identNames(ref.Alias.Columns)) {
-		f.column.Name = f.name
-	}
-	return r, scalar && ordinal == nil
 }

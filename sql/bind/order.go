@@ -13,16 +13,14 @@ import (
 	"github.com/stagecut/stagecut/sql/ast"
 )
 
-func isJSON(t types.Type) bool { return t.Kind == types.JSON || t.Elem == types.JSON }
-
 func needsEquality(at ast.Node, t types.Type) {
-	if isJSON(t) {
+	if !function.HasEquality(t) {
 		panic(errorAt(at, sqlerr.UndefinedFunction, "could not identify an equality operator for type %s", t.Name()))
 	}
 }
 
 func sortKey(key ast.SortKey, column *expr.Column) expr.SortKey {
-	if isJSON(column.Of) {
+	if !function.HasEquality(column.Of) {
 		panic(errorAt(key.Expr, sqlerr.UndefinedFunction, "could not identify an ordering operator for type %s",
 			column.Of.Name()))
 	}
@@ -37,30 +35,6 @@ func sortKeys(written []ast.SortKey, columns []*expr.Column) (order []expr.SortK
 		}
 	}
 	return order
-}
-
-// sortable returns an expression whose values, as they are held, have the order of e's.
-func (b *binder) sortable(at ast.Node, e expr.Expr) expr.Expr {
-	switch t := e.Type(); {
-	case t.Kind == types.JSONB:
-		return b.apply(at, "jsonb_order_key", term{e, at})
-	case t.Elem == types.JSONB:
-		panic(unsupported(at, "ordering arrays of jsonb"))
-	}
-	return e
-}
-
-// sortableOrder gives a result the sortable form of each of its keys, and orders it by those.
-func (b *binder) sortableOrder(at ast.Node, r result) result {
-	var keys prelude
-	r.order = mapped(r.order, func(key expr.SortKey) expr.SortKey {
-		if e := b.sortable(at, key.Column); e != key.Column {
-			key.Column = keys.addAs(key.Column.Name, e)
-		}
-		return key
-	})
-	r.node = keys.over(r.node)
-	return r
 }
 
 // distinct gives each of a result's rows once.
@@ -90,7 +64,6 @@ func (b *binder) firstByKeys(r result, written []ast.Expr, columns []*expr.Colum
 	if leading < 0 {
 		return firstOfEach(r.node, keys, nil)
 	}
-	r = b.sortableOrder(written[0], r)
 	return firstOfEach(r.node, keys, r.order[leading:])
 }
 

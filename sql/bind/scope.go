@@ -38,7 +38,7 @@ type relation struct {
 	// schema is set if the name is a table's own, and table if it is an alias for one.
 	schema, table string
 	fields        []field
-	// scalar marks a function of one column, whose name alone means that column.
+	// scalar marks a function of one column, whose name alone means that column, which is its last field.
 	scalar bool
 	// padded says that an outer join can pad it. Present, if set, is NULL in just those rows.
 	padded  bool
@@ -124,7 +124,7 @@ func pickField(fields []field, name string, at ast.Node) (f field, found bool) {
 	return fields[index], true
 }
 
-// lookUp finds a column. The owner is nil if a bare name is not one.
+// lookUp finds a column. The owner is nil if a bare name is not one, and for a struct's field.
 func (s *scope) lookUp(ref *ast.ColumnRef) (owner *scope, f field) {
 	qualifier, name := ref.Names[:len(ref.Names)-1], ref.Names[len(ref.Names)-1]
 	if len(qualifier) == 0 {
@@ -133,6 +133,9 @@ func (s *scope) lookUp(ref *ast.ColumnRef) (owner *scope, f field) {
 				return owner, f
 			}
 		}
+		return nil, field{}
+	}
+	if s.asFieldPath(ref.Pos, ref.Names) != nil {
 		return nil, field{}
 	}
 	owner, r := s.relation(qualifier, ref)
@@ -148,14 +151,17 @@ func (s *scope) columnRef(ref *ast.ColumnRef) expr.Expr {
 	if owner, f := s.lookUp(ref); owner != nil {
 		return s.shown(f, s.read(owner, f, ref), ref)
 	}
+	if len(ref.Names) > 1 {
+		return s.expr(s.asFieldPath(ref.Pos, ref.Names)).e
+	}
 	name := ref.Names[0]
 	switch owner, r := s.findRelation(ref.Names, ref); {
 	case r == nil:
 		panic(s.suggestColumn(errorAt(ref, sqlerr.UndefinedColumn, "column %q does not exist", name), name, nil))
 	case r.scalar:
-		return s.read(owner, r.fields[0], ref)
+		return s.read(owner, r.fields[len(r.fields)-1], ref)
 	}
-	panic(unsupported(ref, "a whole row as a value"))
+	return s.rowValue(ref)
 }
 
 // suggestColumn adds the column that a name is nearest to, among preferred and then all in sight.
@@ -243,6 +249,9 @@ func (s *scope) relation(qualifier []string, at ast.Node) (*scope, *relation) {
 
 // expand returns the columns that a star stands for.
 func (s *scope) expand(star *ast.Star) []ast.SelectItem {
+	if path, ok := s.asFieldPath(star.Pos, append(slices.Clip(star.Qualifier), "*")).(*ast.Field); ok {
+		return s.fieldItems(path.Operand)
+	}
 	owner, fields := s, s.fields
 	if len(star.Qualifier) > 0 {
 		var r *relation

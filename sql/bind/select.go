@@ -89,8 +89,8 @@ func (s *scope) selectBlock(sel *ast.Select, query *ast.Query) result {
 	s.names, s.block.inputOrder = from.names, from.order
 	var items []ast.SelectItem
 	for _, item := range sel.Items {
-		if star, ok := item.Expr.(*ast.Star); ok {
-			items = append(items, s.expand(star)...)
+		if expanded, isStar := s.starItems(item.Expr); isStar {
+			items = append(items, expanded...)
 		} else {
 			items = append(items, item)
 		}
@@ -170,7 +170,6 @@ func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Sel
 	}
 	r.node = s.repartitioned(r, sel.Hints)
 	if r.order != nil {
-		r = s.sortableOrder(query, r)
 		r.node = &logical.Sort{Input: r.node, Keys: r.order}
 	}
 	return s.limited(r, query)
@@ -280,7 +279,8 @@ func (s *scope) projection(input logical.Node, list targets) (logical.Node, []fi
 			f.name, f.written = cmp.Or(list.items[i].Alias, s.subqueryNames[list.items[i].Expr],
 				itemName(list.items[i])), t.at
 			ref, isStar := list.items[i].Expr.(*fieldRef)
-			f.folds = isStar && ref.field.folds
+			_, isField := list.items[i].Expr.(*ast.Field)
+			f.folds = isStar && ref.field.folds || isField
 		}
 		if t.e.Type().Kind == types.Unknown {
 			f.untyped = t.e
@@ -293,9 +293,6 @@ func (s *scope) projection(input logical.Node, list targets) (logical.Node, []fi
 			f.column = expr.NewColumn(f.name, t.e.Type())
 		} else {
 			f.column = expr.NewColumn(label(t.e, cmp.Or(f.name, "expression")), t.e.Type())
-		}
-		if fields := s.recordFields[t.e]; fields != nil {
-			s.recordFields[f.column] = fields
 		}
 		node.Items = append(node.Items, expr.Assignment{Column: f.column, Expr: t.e})
 	}
@@ -328,6 +325,8 @@ func figureName(node ast.Expr) (name string, strong bool) {
 		return node.Name, true
 	case *ast.Array:
 		return "array", true
+	case *ast.Row:
+		return "row", true
 	case *ast.Subscript:
 		return figureName(node.Operand)
 	case *ast.Collate:

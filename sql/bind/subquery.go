@@ -35,7 +35,6 @@ func (s *scope) subquery(node *ast.Subquery) expr.Expr {
 		s.subqueryNames[node] = r.fields[0].name
 		return &logical.Subquery{Plan: r.node, Value: value}
 	}
-	refuseArray(node, value.Of)
 	terms := []term{{value, node}}
 	f := s.resolve(node, "array_agg", terms).Aggregate
 	call := logical.AggregateCall{

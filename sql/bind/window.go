@@ -189,7 +189,7 @@ func (s *scope) windowNode(window *ast.Window) *logical.Window {
 		node.PartitionBy = appendNew(node.PartitionBy, column)
 	}
 	for _, key := range window.OrderBy {
-		node.OrderBy = append(node.OrderBy, sortKey(key, s.windowInput(s.sortable(key.Expr, input(key.Expr)))))
+		node.OrderBy = append(node.OrderBy, sortKey(key, s.windowInput(input(key.Expr))))
 	}
 	w := &s.block.windowing
 	for _, other := range w.windows {
@@ -325,7 +325,8 @@ func (s *scope) rangeEdge(order expr.SortKey, end ast.Bound, which string) (key,
 		step = types.Of(types.Numeric)
 	case types.Time:
 		wide = step
-	case types.Date, types.Timestamp, types.TimestampTZ, types.Interval:
+	case types.Date, types.Timestamp, types.TimestampTZ, types.Interval, types.TimestampNanos,
+		types.TimestampTZNanos:
 	default:
 		panic(errorAt(end.Offset, sqlerr.FeatureNotSupported,
 			"RANGE with offset PRECEDING/FOLLOWING is not supported for column type %s", from.Name()))
@@ -350,6 +351,7 @@ func (s *scope) rangeEdge(order expr.SortKey, end ast.Bound, which string) (key,
 	}
 	start := term{order.Column, end.Offset}
 	start.e = s.convert(start, wide, function.Implicit)
-	left, right := s.comparable("<", end.Offset, start, term{s.apply(end.Offset, operator, start, offset), end.Offset})
+	left, right := s.comparable("<", end.Offset, start,
+		term{s.operator(operator, end.Offset, start, offset), end.Offset})
 	return s.windowInput(left), s.windowInput(right)
 }

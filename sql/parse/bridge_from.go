@@ -124,9 +124,14 @@ func (b *bridge) functionRef(call func()) {
 		n++
 	}
 	if n > 0 && b.ahead(n).Is("(") && b.ahead(n+1).Allows(lex.AsName) && b.ahead(n+2).Allows(0) {
-		unsupported(b.ahead(n).pos(), "a column definition list")
+		ref.Alias.Pos = b.pos()
+		if b.accept("as"); !b.sees("(") {
+			ref.Alias.Name = b.name()
+		}
+		ref.Alias.Columns, ref.Types = b.typeList(true)
+	} else {
+		ref.Alias = b.alias()
 	}
-	ref.Alias = b.alias()
 	b.emitNode(ref)
 }
 

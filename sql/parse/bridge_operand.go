@@ -42,6 +42,7 @@ func (b *bridge) operand() (subscriptable bool) {
 		b.emitNode(b.typedLiteral())
 	case b.seesCall():
 		b.call()
+		return b.sees("[") || b.sees(".")
 	case t.Allows(lex.AsName):
 		return b.column()
 	default: // a word such as LEFT, which can only name a function

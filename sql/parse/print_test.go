@@ -56,7 +56,7 @@ func show(node any) string {
 		return fmt.Sprintf("(%s::%s)", show(n.Operand), show(n.Type))
 	case *ast.TypeName:
 		return when(n.Schema != "", n.Schema+".") + n.Name + when(n.Fields != "", " "+n.Fields) +
-			when(n.Modifiers != nil, "("+showAll(reflect.ValueOf(n.Modifiers), ",")+")") + when(n.Array, "[]")
+			when(n.Modifiers != nil, "("+showAll(reflect.ValueOf(n.Modifiers), ",")+")") + when(n.Dimensions > 0, "[]")
 	}
 	return showFields(reflect.Indirect(reflect.ValueOf(node)))
 }

@@ -33,9 +33,11 @@ func (r *reader) typeName() *ast.TypeName {
 		r.intervalFields(t)
 	}
 	// PostgreSQL, too, ignores an array's declared bounds.
-	t.Array = r.accept("array")
+	if r.accept("array") && !r.sees("[") {
+		t.Dimensions++
+	}
 	for r.accept("[") {
-		t.Array = true
+		t.Dimensions++
 		if !r.sees("]") {
 			r.integer()
 		}
@@ -52,6 +54,11 @@ func (r *reader) seesKeywordType() bool {
 // baseType reads the part of a type that can stand before a string constant.
 func (r *reader) baseType() *ast.TypeName {
 	t := &ast.TypeName{Pos: r.pos()}
+	if r.peek().isAny("struct", "map", "list") && r.ahead(1).Is("(") {
+		t.Name = r.next().Text
+		t.Names, t.Parts = r.typeList(t.Name == "struct")
+		return t
+	}
 	if !r.seesKeywordType() {
 		t.Name = r.take(r.peek().Allows(lex.AsFunction))
 		if r.accept(".") {
@@ -94,6 +101,19 @@ func (r *reader) baseType() *ast.TypeName {
 		}
 	}
 	return t
+}
+
+// typeList reads types in parentheses, each after a name if they have any.
+func (r *reader) typeList(areNamed bool) (names []ast.Ident, list []*ast.TypeName) {
+	r.expect("(")
+	list = commaList(r, func() *ast.TypeName {
+		if areNamed {
+			names = append(names, ast.Ident{Pos: r.pos(), Name: r.label()})
+		}
+		return r.typeName()
+	})
+	r.expect(")")
+	return names, list
 }
 
 func (r *reader) floatType() string {

@@ -64,7 +64,7 @@ func FuzzManifest(f *testing.F) {
 	f.Add(body)
 	f.Add(bytes.Replace(body, []byte(`.parquet"`), []byte(`.parquet/../x"`), 1))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		loaded, lastID, err := decodeBody(body)
+		loaded, lastID, err := decodeBody(formatVersion, body)
 		if err != nil {
 			return
 		}

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
@@ -18,7 +17,7 @@ import (
 // The manifest is one line of header and then JSON, as docs/storage.md describes.
 // Every name in this file is part of the stored format, and can never change.
 const (
-	formatVersion  = 1
+	formatVersion  = 2
 	versionFormat  = "stagecut-manifest %d"
 	checksumFormat = " crc32=%08x"
 )
@@ -42,17 +41,11 @@ type storedRelation struct {
 }
 
 type storedColumn struct {
-	Name      string `json:"name"`
-	Field     string `json:"field"`
-	Type      string `json:"type"`
-	Array     bool   `json:"array,omitempty"`
-	Precision uint8  `json:"precision,omitempty"`
-	Scale     uint8  `json:"scale,omitempty"`
-	Trimmed   bool   `json:"trimmed,omitempty"`
-	Length    int32  `json:"length,omitempty"`
-	Rounded   uint8  `json:"rounded,omitempty"`
-	NotNull   bool   `json:"not_null,omitempty"`
-	Default   string `json:"default,omitempty"`
+	Name  string `json:"name"`
+	Field string `json:"field"`
+	storedType
+	NotNull bool   `json:"not_null,omitempty"`
+	Default string `json:"default,omitempty"`
 }
 
 type storedBuckets struct {
@@ -75,15 +68,6 @@ type storedRead struct {
 	Columns []string `json:"columns,omitempty"`
 }
 
-var storedKinds = [...]string{
-	types.Bool: "bool", types.Int2: "int2", types.Int4: "int4", types.Int8: "int8",
-	types.Float4: "float4", types.Float8: "float8", types.Numeric: "numeric",
-	types.Text: "text", types.Varchar: "varchar", types.Char: "bpchar",
-	types.Bytea: "bytea", types.UUID: "uuid", types.JSON: "json", types.JSONB: "jsonb",
-	types.Date: "date", types.Time: "time", types.Timestamp: "timestamp",
-	types.TimestampTZ: "timestamptz", types.Interval: "interval",
-}
-
 func encodeManifest(s *state, lastID uint64) ([]byte, error) {
 	m := manifest{LastID: lastID, Schemas: s.schemas, Relations: []storedRelation{}}
 	for _, relation := range s.sorted() {
@@ -91,25 +75,19 @@ func encodeManifest(s *state, lastID uint64) ([]byte, error) {
 	}
 	body, err := json.Marshal(m)
 	body = append(body, '\n')
-	return append(append(header(body), '\n'), body...), err
+	return append(append(header(formatVersion, body), '\n'), body...), err
 }
 
-func header(body []byte) []byte {
-	return fmt.Appendf(nil, versionFormat+checksumFormat, formatVersion, crc32.ChecksumIEEE(body))
+func header(version int, body []byte) []byte {
+	return fmt.Appendf(nil, versionFormat+checksumFormat, version, crc32.ChecksumIEEE(body))
 }
 
 func storeRelation(r *Relation) storedRelation {
 	stored := storedRelation{ID: r.ID, Schema: r.Name.Schema, Name: r.Name.Name, Statistics: r.analysis}
 	for i, column := range r.Columns {
-		t, isArray := column.Type, column.Type.Kind == types.Array
-		if isArray {
-			t = t.Element()
-		}
 		stored.Columns = append(stored.Columns, storedColumn{
 			Name: column.Name, Field: r.fields[i], NotNull: column.NotNull, Default: column.Default,
-			Type: storedKinds[t.Kind], Array: isArray, Precision: t.Precision, Scale: t.Scale,
-			Trimmed: t.Trimmed, Length: t.Length,
-			Rounded: t.Rounded,
+			storedType: storeType(column.Type),
 		})
 	}
 	if r.Buckets > 0 {
@@ -140,8 +118,8 @@ func decodeManifest(path string, data []byte) (*state, uint64, error) {
 			"manifest \"%s\" has format version %d, and this Stagecut reads up to version %d",
 			path, version, formatVersion)
 	}
-	loaded, lastID, err := decodeBody(body)
-	if !bytes.Equal(first, header(body)) {
+	loaded, lastID, err := decodeBody(version, body)
+	if !bytes.Equal(first, header(max(version, 1), body)) {
 		err = errors.New("its checksum does not match")
 	}
 	if err != nil {
@@ -150,7 +128,7 @@ func decodeManifest(path string, data []byte) (*state, uint64, error) {
 	return loaded, lastID, nil
 }
 
-func decodeBody(body []byte) (*state, uint64, error) {
+func decodeBody(version int, body []byte) (*state, uint64, error) {
 	var m manifest
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields() // The next commit would drop them.
@@ -161,6 +139,9 @@ func decodeBody(body []byte) (*state, uint64, error) {
 	maps.Copy(s.schemas, m.Schemas)
 	files := map[string]bool{}
 	for _, stored := range m.Relations {
+		if version == 1 {
+			stored.upgradeBuckets()
+		}
 		relation, err := stored.load(files)
 		if err != nil {
 			return nil, 0, fmt.Errorf("relation \"%s\": %w", stored.Name, err)
@@ -196,7 +177,7 @@ func (stored storedRelation) load(seen map[string]bool) (*Relation, error) {
 		Definition: &Definition{ID: stored.ID, Name: Name{stored.Schema, stored.Name}}, analysis: stored.Statistics,
 	}
 	for _, column := range stored.Columns {
-		t, ok := column.sqlType()
+		t, ok := column.sqlType(0)
 		if !ok {
 			return nil, fmt.Errorf("column \"%s\" has an unknown type", column.Name)
 		}
@@ -233,13 +214,17 @@ func (stored storedRelation) load(seen map[string]bool) (*Relation, error) {
 	return r, nil
 }
 
-func (c storedColumn) sqlType() (t types.Type, ok bool) {
-	kind := slices.Index(storedKinds[:], c.Type)
-	t = types.Type{Kind: types.Kind(kind), Precision: c.Precision, Scale: c.Scale, Trimmed: c.Trimmed, Length: c.Length,
-		Rounded: c.Rounded}
-	if c.Array {
-		t = types.ArrayOf(t)
+// upgradeBuckets stops using buckets whose keys version 1 hashed by their form, and so parted values that are
+// now equal: jsonb, and arrays of it or of intervals.
+func (stored *storedRelation) upgradeBuckets() {
+	if stored.Buckets == nil || !slices.ContainsFunc(stored.Buckets.Columns, func(i int) bool {
+		return i >= 0 && i < len(stored.Columns) &&
+			(stored.Columns[i].Type == "jsonb" || stored.Columns[i].Type == "interval" && stored.Columns[i].Array)
+	}) {
+		return
 	}
-	return t, kind > 0 && c.Precision <= types.MaxPrecision && c.Scale <= types.MaxPrecision && c.Length >= 0 &&
-		c.Rounded <= types.MaxSecondDecimals
+	stored.Buckets = nil
+	for i := range stored.Files {
+		stored.Files[i].Bucket = 0
+	}
 }

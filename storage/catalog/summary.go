@@ -50,10 +50,9 @@ func (s *Summary) Add(batch *vector.Batch) {
 			register := &column.registers[hashes[row]>>(64-sketchBits)]
 			*register = max(*register, uint8(bits.LeadingZeros64(hashes[row]<<sketchBits)+1))
 		}
-		if column.of.Layout() == types.Bytes {
+		if column.of.Layout() >= types.Bytes {
 			for _, row := range valid {
-				flat, entry := values.Entry(int(row))
-				column.bytes += int64(flat.Views()[entry].Len())
+				column.bytes += int64(values.Weight(int(row)))
 			}
 		} else if len(valid) > 0 {
 			low, high := extremes(values, valid)

@@ -45,6 +45,13 @@ func (t *table) Columns() []storage.Column { return t.columns }
 
 func (t *table) Unwrap() storage.Table { return t.Table }
 
+func (t *table) WithParts(parts []storage.Part) storage.Table {
+	if wider := storage.WithParts(t.Table, parts); wider != nil {
+		return &table{Table: wider, relation: t.relation, columns: storage.AppendParts(t.columns, parts)}
+	}
+	return nil
+}
+
 func (t *table) Bucketing() (columns []int, buckets int) {
 	return t.relation.BucketColumns, t.relation.Buckets
 }

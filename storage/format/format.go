@@ -7,6 +7,7 @@ package format
 import (
 	"context"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -42,6 +43,17 @@ type Source struct {
 	Reserved string
 	// Options are the format's own.
 	Options []Option
+}
+
+// AppendConstants returns stored columns and then the constant ones, whose names must differ.
+func (s *Source) AppendConstants(stored []storage.Column) ([]storage.Column, error) {
+	for _, constant := range s.ConstantColumns {
+		if slices.ContainsFunc(stored, func(c storage.Column) bool { return strings.EqualFold(c.Name, constant.Name) }) {
+			return nil, sqlerr.New(sqlerr.DuplicateColumn, "the files of %q already have a column named %q", s.Name,
+				constant.Name).WithHint("If a folder gives it too, add hive_partitioning => false.")
+		}
+	}
+	return slices.Concat(stored, s.ConstantColumns), nil
 }
 
 // File is one file of a table.

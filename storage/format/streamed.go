@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/objstore"
 )
@@ -14,14 +15,22 @@ type Streamed struct {
 	Files     []File
 	Stored    []storage.Column
 	// Decode emits the rows of a file, with all the stored columns.
-	Decode func(file *File, in objstore.Reader, emit vector.Emit) error
+	Decode func(file *File, in objstore.Reader, env *function.Env, emit vector.Emit) error
+
+	all []storage.Column
+}
+
+// AddConstants completes the columns. It must be called once Stored is known.
+func (t *Streamed) AddConstants(source Source) (err error) {
+	t.all, err = source.AppendConstants(t.Stored)
+	return err
 }
 
 // Name implements [storage.Table].
 func (t *Streamed) Name() string { return t.TableName }
 
 // Columns implements [storage.Table].
-func (t *Streamed) Columns() []storage.Column { return t.Stored }
+func (t *Streamed) Columns() []storage.Column { return t.all }
 
 // Statistics implements [storage.Table].
 func (t *Streamed) Statistics() storage.Statistics { return storage.Statistics{} }
@@ -46,10 +55,14 @@ func (s *streamedScan) Read(read storage.Read, emit vector.Emit) error {
 	}
 	defer in.Close()
 	filter := s.request.Filtering(read.Env, emit)
-	used := &vector.Batch{Columns: make([]*vector.Vector, len(s.request.Columns))}
-	return s.Decode(file, in, func(batch *vector.Batch) error {
+	used := s.request.NewBatch(read.Env)
+	return s.Decode(file, in, read.Env, func(batch *vector.Batch) error {
 		for i, column := range s.request.Columns {
-			used.Columns[i] = batch.Columns[column.Index]
+			if at := column.Index - len(s.Stored); at >= 0 {
+				used.Columns[i].Fill(file.Constants[at], batch.Len)
+			} else {
+				used.Columns[i] = batch.Columns[column.Index]
+			}
 		}
 		used.Len = batch.Len
 		return cmp.Or(read.Context.Err(), filter(used))

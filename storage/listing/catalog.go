@@ -88,6 +88,11 @@ func (f *Folder) entries(ctx context.Context) map[string][]string {
 			byName[name] = append(byName[name], entry.Name())
 		}
 	}
+	for name, entries := range byName {
+		if others := slices.DeleteFunc(slices.Clone(entries), isDescription); len(others) > 0 {
+			byName[name] = others
+		}
+	}
 	return byName
 }
 

@@ -59,7 +59,7 @@ func (s *finder) add(path, located string) error {
 	if err := s.expand(path, located); err != nil {
 		return err
 	}
-	added := s.found[before:]
+	added := withoutDescriptions(s.found[before:])
 	slices.SortFunc(added, func(a, b source) int { return strings.Compare(a.Path, b.Path) })
 	added = slices.CompactFunc(added, func(a, b source) bool { return a.Path == b.Path })
 	if s.found = s.found[:before+len(added)]; len(added) == 0 {
@@ -69,8 +69,8 @@ func (s *finder) add(path, located string) error {
 		return sqlerr.New(sqlerr.UndefinedFile, "no %s files found for %q", cmp.Or(s.format, anyData).Name, path)
 	}
 	for _, file := range added {
-		// No lake table keeps its rows as text.
-		if file.isNamed || file.format != nil && file.format.IsText {
+		// No lake table keeps its rows as text, but its log is JSON.
+		if file.isNamed || file.format != nil && file.format.IsText && !isDescription(file.Path) {
 			continue
 		}
 		if lake := s.lakes.around(s.absolute(filepath.Dir(file.Path))); lake != nil {
@@ -81,6 +81,18 @@ func (s *finder) add(path, located string) error {
 		}
 	}
 	return nil
+}
+
+// isDescription reports whether a file is such as schema.json, which tells of the data that lies beside it.
+func isDescription(path string) bool {
+	return format.Extension(path) == ".json" && !strings.HasPrefix(filepath.Base(path), "part-")
+}
+
+func withoutDescriptions(files []source) []source {
+	if slices.ContainsFunc(files, func(f source) bool { return f.format != builtin.Named("json") }) {
+		return slices.DeleteFunc(files, func(f source) bool { return isDescription(f.Path) })
+	}
+	return files
 }
 
 func (s *finder) expand(path, located string) error {

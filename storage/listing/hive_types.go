@@ -63,11 +63,11 @@ func parseAll(t types.Type, form *regexp.Regexp, texts map[string]bool) map[stri
 		if err != nil {
 			return nil
 		}
-		printed := hiveText(t, value)
-		if seen[printed] || printed != text && (form == nil || !form.MatchString(text)) {
+		key := string(types.AppendKey(nil, t, value))
+		if seen[key] || hiveText(t, value) != text && (form == nil || !form.MatchString(text)) {
 			return nil
 		}
-		values[text], seen[printed] = value, true
+		values[text], seen[key] = value, true
 	}
 	return values
 }

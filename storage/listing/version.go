@@ -77,3 +77,12 @@ func (v *versioned) fingerprint(out io.Writer, s source) error {
 	_, err = io.Copy(out, io.NewSectionReader(file, start, s.Size-start))
 	return cmp.Or(err, file.Close())
 }
+
+// WithParts implements [storage.Nested].
+func (v *versioned) WithParts(parts []storage.Part) storage.Table {
+	wider := *v
+	if wider.Table = storage.WithParts(v.Table, parts); wider.Table == nil {
+		return nil
+	}
+	return &wider
+}

@@ -49,7 +49,7 @@ func column(t types.Type, value types.Value) *vector.Vector {
 
 func TestFormsArePostgreSQLs(t *testing.T) {
 	for _, s := range samples() {
-		values, encode := column(s.of, check(types.Parse(s.of, s.text, types.Locale{}))), binaryform.NewEncoder(s.of)
+		values, encode := column(s.of, check(types.Parse(s.of, s.text, types.Locale{}))), binaryform.NewEncoder(s.of, nil)
 		got := encode(nil, values, 0)
 		if !bytes.Equal(got, s.data) {
 			t.Errorf("%s %s: wrote %x, want %x", s.of, s.text, got, s.data)
@@ -76,11 +76,8 @@ func TestBadValues(t *testing.T) {
 		{"time", "ffffffffffffffff", "22008"},
 		{"timestamp", "7ffffffffffffffe", "22008"},
 		{"numeric", "00010000000000002710", "22P03"},
-		{"numeric", "00000000c0000000", "0A000"},
-		{"numeric", "00017fff000000000001", "22003"},
 		{"int4[]", "000000000000000000000014", "42804"},
 		{"int4[]", "0000000100000000000000177fffffff00000001", "22P03"},
-		{"int4[]", "00000002000000000000001700000001000000010000000100000001ffffffff", "0A000"},
 		{"int4[]", "0000000100000000000000170000000100000000ffffffff", "0A000"},
 	} {
 		_, err := new(binaryform.Decoder).Value(typeNamed(test[0]), check(hex.DecodeString(test[1])))
@@ -102,7 +99,7 @@ func FuzzValue(f *testing.F) {
 		if err != nil {
 			return
 		}
-		again, err := new(binaryform.Decoder).Value(of, binaryform.NewEncoder(of)(nil, column(of, value), 0))
+		again, err := new(binaryform.Decoder).Value(of, binaryform.NewEncoder(of, nil)(nil, column(of, value), 0))
 		if err != nil || !bytes.Equal(types.AppendText(nil, of, value, nil), types.AppendText(nil, of, again, nil)) {
 			t.Errorf("%s: %+v became %+v, %v", of, value, again, err)
 		}

@@ -23,6 +23,8 @@ type answer struct {
 	columns []column
 	rows    [][]string
 	err     *sqlerr.Error
+	// hasOneScale says that the engine gives all values of a numeric column the same scale, as Spark does.
+	hasOneScale bool
 }
 
 func (a answer) String() string {
@@ -39,14 +41,6 @@ func (a answer) code() sqlerr.Code {
 	return a.err.Code
 }
 
-// reaches reports whether the last column holds a number of some magnitude.
-func (a answer) reaches(magnitude float64) bool {
-	return slices.ContainsFunc(a.rows, func(row []string) bool {
-		x, _ := strconv.ParseFloat(row[len(row)-1], 64)
-		return math.Abs(x) >= magnitude
-	})
-}
-
 // difference names the way in which two answers differ, or is empty.
 func difference(query randsql.Query, got, want answer) string {
 	switch {
@@ -57,21 +51,23 @@ func difference(query randsql.Query, got, want answer) string {
 	}
 	same := func(x, y []string) bool {
 		last := len(x) - 1
-		return slices.Equal(x[:last], y[:last]) && (x[last] == y[last] || query.Inexact && isClose(x[last], y[last]))
+		isRounded := query.Inexact && (got.hasOneScale || got.columns[last].oid != types.BareNumeric().OID())
+		return slices.Equal(x[:last], y[:last]) && (x[last] == y[last] || isRounded && isClose(x[last], y[last]))
 	}
-	if !slices.EqualFunc(got.canonical(query.Ordered), want.canonical(query.Ordered), same) {
+	trims := got.hasOneScale || query.PicksAmongEquals()
+	if !slices.EqualFunc(got.canonical(query.Ordered, trims), want.canonical(query.Ordered, trims), same) {
 		return "other rows"
 	}
 	return ""
 }
 
-// canonical drops a numeric's trailing zeros, which are an intended difference, and the sign of a
-// zero, since either may stand for a group. It sorts the rows unless their order is determined.
-func (a answer) canonical(ordered bool) [][]string {
+// canonical drops the sign of a zero and, if asked, a numeric's trailing zeros, since either form may stand
+// for a group. It sorts the rows unless their order is determined.
+func (a answer) canonical(ordered, trims bool) [][]string {
 	for i, c := range a.columns {
 		t, _ := types.ByOID(c.oid)
 		for _, row := range a.rows {
-			if t.Kind == types.Numeric && strings.Contains(row[i], ".") {
+			if trims && t.Kind == types.Numeric && strings.Contains(row[i], ".") {
 				row[i] = strings.TrimSuffix(strings.TrimRight(row[i], "0"), ".")
 			} else if t.IsFloat() && row[i] == "-0" {
 				row[i] = "0"
@@ -102,18 +98,14 @@ func excuse(query randsql.Query, got, want answer) string {
 		return "PostgreSQL lets WITH TIES into the subquery that it makes of min or max"
 	case says(want, "statement timeout"):
 		return "PostgreSQL took too long"
-	case says(got, "value overflows numeric format") && query.Inexact && want.reaches(1e22):
-		return "a numeric of scale 16 ends at 1e22"
 	case says(got, "timestamp out of range") && strings.Contains(query.SQL(), " age("):
 		return "age of an infinite timestamp is an error"
-	case says(got, "as a numeric") && got.code() == sqlerr.FeatureNotSupported:
-		return "numeric has no NaN or Infinity"
 	}
 	return ""
 }
 
 func TestDifferencesAreSeen(t *testing.T) {
-	numeric, text := types.BareNumeric().OID(), types.Of(types.Text).OID()
+	numeric, text, float := types.BareNumeric().OID(), types.Of(types.Text).OID(), types.Of(types.Float8).OID()
 	rows := func(oid uint32, values ...string) answer {
 		return answer{columns: []column{{"x", oid}}, rows: slices.Collect(slices.Chunk(values, 1))}
 	}
@@ -122,15 +114,18 @@ func TestDifferencesAreSeen(t *testing.T) {
 		got, want answer
 		differs   bool
 	}{
-		{got: rows(numeric, "1.50", "2"), want: rows(numeric, "2.0", "1.5")},
+		{got: rows(numeric, "1.50", "2"), want: rows(numeric, "2", "1.50")},
+		{got: rows(numeric, "1.50"), want: rows(numeric, "1.5"), differs: true},
 		{got: rows(numeric, "10"), want: rows(numeric, "1"), differs: true},
 		{got: rows(text, "1.50"), want: rows(text, "1.5"), differs: true},
 		{got: rows(text, "1"), want: rows(numeric, "1"), differs: true},
 		{got: rows(text, "a", "a", "b"), want: rows(text, "a", "b", "b"), differs: true},
 		{query: randsql.Query{Ordered: true}, got: rows(text, "a", "b"), want: rows(text, "b", "a"), differs: true},
 		{got: rows(numeric, "0.33333333333333"), want: rows(numeric, "0.333333333333333"), differs: true},
+		{query: randsql.Query{Inexact: true}, got: rows(float, "0.33333333333333"),
+			want: rows(float, "0.333333333333333")},
 		{query: randsql.Query{Inexact: true}, got: rows(numeric, "0.33333333333333"),
-			want: rows(numeric, "0.333333333333333")},
+			want: rows(numeric, "0.333333333333333"), differs: true},
 		{query: randsql.Query{Inexact: true}, got: rows(numeric, "0.3333"),
 			want: rows(numeric, "0.33333"), differs: true},
 		{got: answer{err: sqlerr.Unsupported("it")}, want: rows(text), differs: true},

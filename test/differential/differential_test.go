@@ -153,6 +153,7 @@ func (p *pair) ask(data randsql.Data, query randsql.Query) (got, want answer) {
 		}
 		return got, want
 	}
+	got.hasOneScale = *cluster != ""
 	for _, c := range outcome.Columns {
 		got.columns = append(got.columns, column{c.Name, c.Type.OID()})
 	}

@@ -45,6 +45,8 @@ func largeColumn(t types.Type) *vector.Vector {
 	case t.Kind == types.Array:
 		element := types.AppendElement(nil, t.Element(), types.Value{Bytes: "1"})
 		value.Bytes = strings.Repeat(string(element), largeBytes/len(element))
+	case t.IsNested():
+		value = types.Null
 	case t.Layout() == types.Bytes:
 		value.Bytes = strings.Repeat("1", largeBytes)
 	}
@@ -108,6 +110,9 @@ func TestEveryFunctionOfLargeValuesNoticesCancel(t *testing.T) {
 		for name, params := range builtin.Registry().Signatures(wildcard) {
 			if isQuick(name, params) {
 				continue
+			}
+			if strings.Contains(name, "_populate_") {
+				params[0] = types.StructOf(types.Field{Name: "a", Type: wildcard})
 			}
 			f, err := builtin.Registry().Resolve(name, function.ArgsOf(params...)...)
 			if err != nil {

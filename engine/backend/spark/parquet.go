@@ -67,18 +67,18 @@ func findObstacle(scan *logical.Scan, files []parquet.Located) string {
 
 func isReadable(field *column.Field, as types.Type) bool {
 	leaf, stored := field.Values(), field.Type()
-	if leaf == nil || leaf.NeedsMetadata() || field.Shape == column.Scalar && leaf.Name != field.Name {
+	if leaf == nil || leaf.NeedsMetadata() || field.Shape == column.Scalar && leaf.Name != field.Name || field.IsInner {
 		return false
 	}
 	switch leaf.Meaning {
 	case meta.Time, meta.Interval, meta.UUID, meta.Float16, meta.AlwaysNull:
 		return false
 	case meta.Decimal:
-		return stored.Precision > 0
+		return stored.Precision > 0 && !as.HasNanos()
 	case meta.Timestamp:
-		return leaf.Unit != meta.Nanos || field.Shape == column.Scalar
+		return leaf.Unit != meta.Nanos && !as.HasNanos() || field.Shape == column.Scalar && as == stored
 	}
-	return stored.Kind != types.Bytea && stored.Elem != types.Bytea || as == stored
+	return stored.Kind != types.Bytea && stored.Element().Kind != types.Bytea || as == stored
 }
 
 // sparkField is a column in Spark's JSON form of a schema.
@@ -149,9 +149,8 @@ func layoutOf(file parquet.Located, scan *logical.Scan, w *scalar.Writer) layout
 		switch leaf := source.Field.Values(); {
 		case leaf.Meaning == meta.Timestamp && leaf.Unit == meta.Nanos:
 			stored = types.Of(types.Int8)
-			value = scalar.Fill(fmt.Sprintf(
-				"timestamp_micros(IF($1 IN (%d, -%[1]d), $1, $1 div 1000 - int($1 %% 1000 < 0)))",
-				types.InfiniteTimestamp), value)
+			value = w.As(scalar.Fill(fmt.Sprintf("CAST($1 AS decimal(20,0)) * IF($1 IN (%d, -%[1]d), 1000, 1)",
+				types.InfiniteTimestamp), value), wanted)
 		case leaf.Meaning == meta.Decimal && leaf.Physical == meta.ByteArray && source.Field.Shape == column.Scalar:
 			// Spark takes bytes of varying length only for a wide decimal.
 			exact := w.As(value, stored)

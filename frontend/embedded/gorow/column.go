@@ -49,7 +49,7 @@ func newFiller(t reflect.Type, column engine.Column, zone *time.Location) filler
 	}
 	fill := valueFiller(value, column, zone)
 	switch {
-	case fill == nil || t.Kind() == reflect.Slice:
+	case fill == nil || t.Kind() == reflect.Slice || t.Kind() == reflect.Map:
 		return fill
 	case t.Kind() == reflect.Pointer:
 		return pointers(value, fill)
@@ -105,15 +105,20 @@ func valueFiller(t reflect.Type, column engine.Column, zone *time.Location) fill
 		return each(func(v *vector.Vector, row int) (float64, error) { return v.Floats()[row], nil })
 	case kind == reflect.Float64 && from.IsNumber():
 		return each(func(v *vector.Vector, row int) (float64, error) {
-			return types.NumericToFloat(v.Numeric(row), int(from.Scale)), nil
+			return v.Number(row).Float(), nil
 		})
-	case t == timeType && (from.Kind == types.Date || from.Kind == types.Timestamp || from.Kind == types.TimestampTZ):
+	case t == timeType && (from.Kind == types.Date || from.Kind == types.Timestamp || from.Kind == types.TimestampTZ ||
+		from.HasNanos()):
 		return times(column)
 	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8 && from.Kind == types.Bytea:
 		return each(func(v *vector.Vector, row int) ([]byte, error) {
 			flat, entry := v.Entry(row)
 			return append([]byte{}, flat.Bytes(entry)...), nil
 		})
+	case kind == reflect.Slice && from.Kind == types.Array, kind == reflect.Map && from.Kind == types.Map:
+		return lists(t, column, zone)
+	case kind == reflect.Struct && from.Kind == types.Struct:
+		return structs(t, column, zone)
 	case kind == reflect.String && from.Kind != types.Bool && !from.IsInteger() && !from.IsFloat():
 		return texts(textform.NewEncoder(from, zone))
 	}
@@ -131,19 +136,25 @@ func integers[I int | int8 | int16 | int32 | int64 | uint | uint8 | uint16 | uin
 	column engine.Column,
 ) filler {
 	return each(func(v *vector.Vector, row int) (I, error) {
-		wide := v.Numeric(row)
+		number := v.Number(row)
+		wide, isWhole := number.Floor(0)
 		n := I(wide.Lo)
-		if back := (types.Int128{Lo: uint64(n), Hi: -int64(vector.Count(n < 0))}); back != wide {
+		if back := (types.Int128{Lo: uint64(n), Hi: -int64(vector.Count(n < 0))}); back != wide || !isWhole {
 			return 0, sqlerr.New(sqlerr.NumericValueOutOfRange, "column %q has %s, which is out of range for %T",
-				column.Name, types.AppendNumeric(nil, wide, 0, false), n)
+				column.Name, number, n)
 		}
 		return n, nil
 	})
 }
 
 // Time returns a date or a timestamp in UTC, and whether it is finite.
-func Time(t types.Type, n int64) (instant time.Time, finite bool) {
-	if t.Kind == types.Date {
+func Time(v *vector.Vector, row int) (instant time.Time, finite bool) {
+	if v.Type.HasNanos() {
+		micros, nanos := types.SplitNanos(v.Numeric(row))
+		return time.UnixMicro(micros).Add(time.Duration(nanos)).UTC(), types.IsFiniteTimestamp(micros)
+	}
+	n := v.Ints()[row]
+	if v.Type.Kind == types.Date {
 		return time.Unix(n*(types.MicrosPerDay/types.MicrosPerSecond), 0).UTC(), types.IsFiniteDate(n)
 	}
 	return time.UnixMicro(n).UTC(), types.IsFiniteTimestamp(n)
@@ -151,7 +162,7 @@ func Time(t types.Type, n int64) (instant time.Time, finite bool) {
 
 func times(column engine.Column) filler {
 	return each(func(v *vector.Vector, row int) (time.Time, error) {
-		if instant, finite := Time(column.Type, v.Ints()[row]); finite {
+		if instant, finite := Time(v, row); finite {
 			return instant, nil
 		}
 		return time.Time{}, sqlerr.New(sqlerr.DatetimeFieldOverflow,

@@ -90,7 +90,8 @@ func (r *rows) ColumnTypeLength(i int) (length int64, varies bool) {
 
 func (r *rows) ColumnTypePrecisionScale(i int) (precision, scale int64, known bool) {
 	if t := r.source.Columns[i].Type; t.Kind == types.Numeric {
-		return int64(t.Digits()), int64(t.Scale), true
+		digits, places := t.AsDecimal()
+		return int64(digits), int64(places), true
 	}
 	return 0, 0, false
 }
@@ -121,12 +122,12 @@ func newReader(t types.Type, zone *time.Location) reader {
 		return readerOf[float64](func(v *vector.Vector, row int) driver.Value { return v.Floats()[row] })
 	case types.Bytea, types.JSON, types.JSONB:
 		return readerOf[[]byte](func(v *vector.Vector, row int) driver.Value { return v.Bytes(row) })
-	case types.Date, types.Timestamp, types.TimestampTZ:
-		if t.Kind != types.TimestampTZ {
+	case types.Date, types.Timestamp, types.TimestampTZ, types.TimestampNanos, types.TimestampTZNanos:
+		if t.InMicros().Kind != types.TimestampTZ {
 			zone = time.UTC
 		}
 		return readerOf[time.Time](func(v *vector.Vector, row int) driver.Value {
-			if instant, finite := gorow.Time(t, v.Ints()[row]); finite {
+			if instant, finite := gorow.Time(v, row); finite {
 				return instant.In(zone)
 			}
 			return text(v, row)

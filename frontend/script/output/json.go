@@ -2,7 +2,6 @@ package output
 
 import (
 	"bufio"
-	"math"
 	"strconv"
 	"time"
 
@@ -75,43 +74,10 @@ func jsonEncoder(t types.Type, zone *time.Location) textform.Encoder {
 		scratch = text(scratch[:0], v, row)
 		return jsontext.AppendQuoted(dst, types.Borrow(scratch))
 	}
-	switch {
-	case t.Kind == types.Bool:
-		return func(dst []byte, v *vector.Vector, row int) []byte { return strconv.AppendBool(dst, v.Bools()[row]) }
-	case t.IsFloat():
+	if t.Kind == types.Bool || t.IsNumber() || t.Kind == types.JSON || t.Kind == types.JSONB || t.IsNested() {
 		return func(dst []byte, v *vector.Vector, row int) []byte {
-			if x := v.Floats()[row]; math.IsNaN(x) || math.IsInf(x, 0) {
-				return quoted(dst, v, row)
-			}
-			return text(dst, v, row)
+			return types.AppendJSON(dst, t, v.Borrow(row), zone)
 		}
-	case t.IsNumber(), t.Kind == types.JSON, t.Kind == types.JSONB:
-		return text
-	case t.Kind == types.Array:
-		return jsonArrayEncoder(t.Element(), zone)
 	}
 	return quoted
-}
-
-func jsonArrayEncoder(element types.Type, zone *time.Location) textform.Encoder {
-	encode := jsonEncoder(element, zone)
-	one := vector.New(element)
-	var elements types.Elements
-	return func(dst []byte, v *vector.Vector, row int) []byte {
-		dst = append(dst, '[')
-		start := len(dst)
-		for elements.Reset(element, v.Bytes(row)); elements.Next(); {
-			if len(dst) > start {
-				dst = append(dst, ',')
-			}
-			if elements.IsNull() {
-				dst = append(dst, "null"...)
-				continue
-			}
-			one.Reset(1)
-			one.SetValue(0, elements.Value())
-			dst = encode(dst, one, 0)
-		}
-		return append(dst, ']')
-	}
 }

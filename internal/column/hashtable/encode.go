@@ -15,7 +15,7 @@ const maxEntries = 1 << 14
 func EncodeStrings(rows *vector.Batch, parallel Parallel) (*vector.Batch, error) {
 	encoded := &vector.Batch{Columns: slices.Clone(rows.Columns), Len: rows.Len}
 	return encoded, parallel(len(rows.Columns), func(i int) error {
-		if column := rows.Columns[i]; column.Layout() == types.Bytes && column.Len > 0 {
+		if column := rows.Columns[i]; column.Layout() == types.Bytes && !column.NeedsKey() && column.Len > 0 {
 			encoded.Columns[i] = encode(column)
 		}
 		return nil

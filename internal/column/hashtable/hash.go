@@ -49,7 +49,7 @@ func hashColumn(out []uint64, key *vector.Vector, first int, seed uint64) {
 		for i, x := range key.Ints()[first:][:len(out)] {
 			out[i] = mix(out[i] ^ orNull(uint64(x), key.Valid.Bit(first+i), null))
 		}
-	case key.Layout() != types.Bytes:
+	case key.Layout() != types.Bytes || key.NeedsKey():
 		for i := range out {
 			out[i] = mix(out[i] ^ fixedWord(key, first+i, seed))
 		}
@@ -82,12 +82,17 @@ func fixedWord(key *vector.Vector, row int, seed uint64) uint64 {
 		return nullHash(seed)
 	}
 	var wide types.Int128
-	switch key.Layout() {
-	case types.Bools:
+	switch layout := key.Layout(); {
+	case key.NeedsKey():
+		var bytes []byte
+		if wide, bytes = key.Canonical(row); bytes != nil {
+			return xxh3.HashSeed(bytes, seed)
+		}
+	case layout == types.Bools:
 		return uint64(vector.Count(key.Bools()[row]))
-	case types.Floats:
+	case layout == types.Floats:
 		return vector.FloatKey(key.Floats()[row])
-	case types.Intervals:
+	case layout == types.Intervals:
 		wide = key.Intervals()[row].Length()
 	default:
 		wide = key.Wides()[row]
@@ -125,7 +130,7 @@ func keepEqualColumn(rows []int32, key, stored *vector.Vector, ids []int32) []in
 			n += vector.Count(isNull == stored.IsNull(int(ids[row]))) & (vector.Count(isNull) |
 				vector.Count(mine[row] == theirs[ids[row]]))
 		}
-	case key.Layout() == types.Bytes:
+	case key.Layout() == types.Bytes && !key.NeedsKey():
 		theirs := stored.Views()
 		for _, row := range rows {
 			flat, entry := key.Entry(int(row))

@@ -156,7 +156,7 @@ func (x *Index) dropNulls(rows []int32, keys []*vector.Vector) []int32 {
 	return rows
 }
 
-// narrowed returns key in the Ints layout. A value too wide for that becomes NULL, and so matches nothing.
+// narrowed returns key in the Ints layout. A value that does not fit becomes NULL, and so matches nothing.
 func narrowed(key *vector.Vector, scratch **vector.Vector) *vector.Vector {
 	if key.Layout() == types.Ints {
 		return key
@@ -167,8 +167,9 @@ func narrowed(key *vector.Vector, scratch **vector.Vector) *vector.Vector {
 	narrow := *scratch
 	narrow.Reset(key.Len)
 	narrow.AddNulls(key)
-	for row, x := range key.Wides() {
-		if narrow.Ints()[row] = int64(x.Lo); !x.IsNarrow() {
+	for row := range key.Len {
+		x, isExact := key.Number(row).Floor(int(key.Type.Scale))
+		if narrow.Ints()[row] = int64(x.Lo); !isExact || !x.IsNarrow() {
 			narrow.SetNull(row)
 		}
 	}

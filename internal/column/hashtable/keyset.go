@@ -98,7 +98,7 @@ func RangeOf(v *vector.Vector) (low, high types.Value, known bool) {
 }
 
 func (b bounds) values(t types.Type) (low, high types.Value, known bool) {
-	if t.Kind == types.Numeric {
+	if t.IsFixedPoint() {
 		low.Numeric, high.Numeric = types.Widen(b.low), types.Widen(b.high)
 	} else {
 		low.Int, high.Int = b.low, b.high

@@ -27,7 +27,7 @@ type codedKey struct {
 
 // hash is hashColumn.
 func (c *codedKey) hash(out []uint64, key *vector.Vector) {
-	if key.Dict == nil || key.Dict.Len > maxCodedEntries {
+	if key.Dict == nil || key.Dict.Len > maxCodedEntries || key.NeedsKey() {
 		c.dict = nil
 		hashColumn(out, key, 0, 0)
 		return

@@ -7,6 +7,7 @@ package jsontext
 
 import (
 	"encoding/binary"
+	"iter"
 	"math/bits"
 	"strconv"
 	"strings"
@@ -229,4 +230,25 @@ func Fault(offset int) *sqlerr.Error {
 		return sqlerr.New(sqlerr.StatementTooComplex, "JSON is nested more than %d levels deep", MaxDepth)
 	}
 	return sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type json")
+}
+
+// Members yields a valid object's keys, in their quotes, with their values, or an array's elements with empty keys.
+func Members(s string) iter.Seq2[string, string] {
+	return func(yield func(key, member string) bool) {
+		if s[0] != '{' && s[0] != '[' {
+			return
+		}
+		for i, isOver := First(s, 0); !isOver; {
+			key := ""
+			if s[0] == '{' {
+				body, _, next := Key(s, i)
+				key, i = s[i:i+len(body)+2], next
+			}
+			end := SkipValue(s, i)
+			if !yield(key, s[i:end]) {
+				return
+			}
+			i, isOver = Next(s, end, s[0]+2)
+		}
+	}
 }

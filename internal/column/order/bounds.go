@@ -1,7 +1,6 @@
 package order
 
 import (
-	"math"
 	"sort"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -53,10 +52,11 @@ func (b *Bounds) grow(from, to int, at level) *branch {
 		w := narrowWord(v, from, at.depth)
 		edge = from + sort.Search(to-from, func(i int) bool { return narrowWord(v, from+i, at.depth) != w })
 		below := nextKey
-		if v.Layout() == types.Bytes && continues(v, w, at.depth) {
+		isString := v.Layout() == types.Bytes && !v.Type.HasKey()
+		if isString && continues(v, w, at.depth) {
 			below = level{at.key, at.depth + 1}
-		} else if v.Layout() != types.Bytes && (w == 0 || w == math.MaxUint64) {
-			below = level{at.key, maxDepth + 1} // The word may stand for many wide values.
+		} else if !isString && !isWhole(v.Type, w) {
+			below = level{at.key, maxDepth + 1} // The word may stand for many values.
 		}
 		n.words, n.next = append(n.words, w^key.flip()), append(n.next, b.grow(from, edge, below))
 	}

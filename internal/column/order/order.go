@@ -50,7 +50,7 @@ func (keys Keys) Compare(a *vector.Batch, i int, b *vector.Batch, j int) int {
 func (keys Keys) Prefixes(scratch []uint64, batch *vector.Batch, rows []int32) []uint64 {
 	key, prefixes := keys[0], vector.Resize(scratch, len(rows))
 	v, flip := batch.Columns[key.Column], key.flip()
-	if v.Layout() == types.Ints && v.Valid == nil {
+	if v.Layout() == types.Ints && v.Valid == nil && !v.Type.IsBare() {
 		values := v.Ints()
 		for i, row := range rows {
 			prefixes[i] = intWord(values[row]) ^ flip
@@ -90,6 +90,8 @@ func word(v *vector.Vector, row, depth int) uint64 {
 		return uint64(vector.Count(v.Bools()[row]))
 	case types.Floats:
 		return floatWord(v.Floats()[row])
+	case types.Numbers:
+		return intWord(v.Number(row).Prefix())
 	case types.Bytes:
 		flat, entry := v.Entry(row)
 		rest := flat.Bytes(entry)[depth*stringWordBytes:]
@@ -106,13 +108,26 @@ func word(v *vector.Vector, row, depth int) uint64 {
 	return wide(v, row).Lo
 }
 
-// narrowWord is a word that can be compared across batches, in which a numeric may be narrow
-// or wide. A value past 64 bits gets the least or the greatest word.
+// narrowWord is a word that can be compared across batches, in which a numeric may have any
+// layout. It may tie for different values: see isWhole.
 func narrowWord(v *vector.Vector, row, depth int) uint64 {
-	if v.Layout() == types.Wides || v.Layout() == types.Intervals {
+	switch {
+	case v.Type.HasKey():
+		return 0
+	case v.Type.IsBare():
+		return intWord(v.Number(row).Prefix())
+	case v.Layout() == types.Numbers:
+		floor, _ := v.Number(row).Floor(int(v.Type.Scale))
+		return intWord(saturate(floor))
+	case v.Layout() == types.Wides || v.Layout() == types.Intervals:
 		return intWord(saturate(wide(v, row)))
 	}
 	return word(v, row, depth)
+}
+
+// isWhole reports whether only one value that is no string has the narrowWord w.
+func isWhole(t types.Type, w uint64) bool {
+	return w != 0 && w != math.MaxUint64 && (t.Kind != types.Numeric || t.Precision > 0)
 }
 
 // continues reports whether a value whose depth-th word is w has another.

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
@@ -56,6 +57,7 @@ func (s *sorter) piece(items []item) []item {
 // checkpoint now and then, and gives up with its error.
 func (keys Keys) Sort(batch *vector.Batch, checkpoint func() error) ([]int32, error) {
 	s, items := sorter{keys: keys, batch: batch, checkpoint: checkpoint}, make([]item, batch.Len)
+	s.useKeys()
 	for first := 0; first < len(items) && s.err == nil; first += stepsPerCheckpoint {
 		for i := range s.piece(items[first:]) {
 			items[first+i].row = int32(first + i)
@@ -73,6 +75,29 @@ func (keys Keys) Sort(batch *vector.Batch, checkpoint func() error) ([]int32, er
 		rows[i] = sorted.row
 	}
 	return rows, nil
+}
+
+// useKeys has the sorter see, in place of each nested or jsonb column that it sorts by, the values' keys.
+func (s *sorter) useKeys() {
+	for _, key := range s.keys {
+		v := s.batch.Columns[key.Column]
+		if !v.Type.HasKey() {
+			continue
+		}
+		keys := vector.New(types.Of(types.Bytea))
+		keys.Reset(v.Len)
+		var encoded []byte
+		for row := 0; row < v.Len && s.goesOn(1+len(encoded)/8); row++ {
+			if v.IsNull(row) {
+				keys.SetNull(row)
+				continue
+			}
+			encoded = types.AppendKey(encoded[:0], v.Type, v.Borrow(row))
+			keys.SetBytes(row, encoded)
+		}
+		s.batch = &vector.Batch{Columns: slices.Clone(s.batch.Columns), Len: s.batch.Len}
+		s.batch.Columns[key.Column] = keys
+	}
 }
 
 // sort orders rows that tie on every word before the given one.
@@ -192,9 +217,17 @@ func (s *sorter) breakTies(items []item, at level) {
 		return
 	}
 	key := s.keys[at.key]
-	if continues(s.batch.Columns[key.Column], items[0].word^key.flip(), at.depth) {
+	switch v := s.batch.Columns[key.Column]; {
+	case v.Layout() == types.Numbers && !areEqual(v, items):
+		s.sort(items, level{key: at.key, depth: maxDepth + 1})
+	case continues(v, items[0].word^key.flip(), at.depth):
 		s.sort(items, level{key: at.key, depth: at.depth + 1})
-	} else {
+	default:
 		s.sort(items, level{key: at.key + 1})
 	}
+}
+
+func areEqual(v *vector.Vector, items []item) bool {
+	first := v.Number(int(items[0].row))
+	return !slices.ContainsFunc(items[1:], func(it item) bool { return v.Number(int(it.row)).Compare(first) != 0 })
 }

@@ -1,172 +1,156 @@
 package types
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/binary"
+	"iter"
 	"math"
 )
 
-// An array is the concatenation of its elements, so the empty array is no bytes at all.
-// An element is a tag and, unless it is NULL, a form of its value that sorts as bytes:
-//
-//	Bools    one byte
-//	Ints     8 bytes, big-endian, the sign bit flipped; a numeric always takes 16
-//	Floats   8 bytes, with one zero and one NaN
-//	Intervals    the length in 16 bytes, then months and days, which only break ties
-//	Bytes    the bytes, 0 and 1 written as 1 1 and 1 2, and then a 0
+// In a [Value], an array, a map or a struct is packed: its elements or fields follow each other in Bytes, so
+// the empty array is no bytes at all. Each is a tag and then what the tag says. Vectors hold no packed values.
 const (
-	valueTag = 1
-	nullTag  = 2
-	escape   = 1
-	signBit  = 1 << 63
+	nullTag  = iota
+	wordTag  // 8 bytes
+	pairTag  // 16 bytes
+	bytesTag // a length of 4 bytes, and so many more
+	shapeTag // a Shape, before the elements of an array of several dimensions
 )
 
-// AppendNullElement adds a NULL to an array.
-func AppendNullElement(array []byte) []byte { return append(array, nullTag) }
+var packing = binary.LittleEndian
 
-// AppendIntElement adds a value in the Ints layout, other than a numeric, to an array.
-func AppendIntElement(array []byte, x int64) []byte {
-	return binary.BigEndian.AppendUint64(append(array, valueTag), uint64(x)^signBit)
+// AppendNullElement adds a NULL to a packed value.
+func AppendNullElement(packed []byte) []byte { return append(packed, nullTag) }
+
+// AppendIntElement adds a value in the Ints layout, other than a fixed-point one.
+func AppendIntElement(packed []byte, x int64) []byte {
+	return packing.AppendUint64(append(packed, wordTag), uint64(x))
 }
 
-// AppendBytesElement adds a value in the Bytes layout to an array.
-func AppendBytesElement(array, value []byte) []byte {
-	array = append(array, valueTag)
-	for _, c := range value {
-		if c <= escape {
-			array, c = append(array, escape), c+1
-		}
-		array = append(array, c)
+// AppendBytesElement adds a string, or a value that is packed itself.
+func AppendBytesElement(packed, value []byte) []byte {
+	return append(packing.AppendUint32(append(packed, bytesTag), uint32(len(value))), value...)
+}
+
+// AppendNestedElement adds the packed value that appendBody appends.
+func AppendNestedElement(packed []byte, appendBody func([]byte) []byte) []byte {
+	packed = append(packed, bytesTag, 0, 0, 0, 0)
+	start := len(packed)
+	packed = appendBody(packed)
+	packing.PutUint32(packed[start-4:], uint32(len(packed)-start))
+	return packed
+}
+
+// AppendShape begins a packed array.
+func AppendShape(packed []byte, shape Shape) []byte {
+	if shape == 0 {
+		return packed
 	}
-	return append(array, 0)
+	return packing.AppendUint64(append(packed, shapeTag), uint64(shape))
 }
 
-// AppendElement adds any value, or NULL, to an array with elements of type t. It allocates nothing.
-func AppendElement(array []byte, t Type, v Value) []byte {
-	switch {
+// CutShape splits a packed array into its shape and its elements.
+func CutShape(packed string) (Shape, string) {
+	if packed == "" || packed[0] != shapeTag {
+		return 0, packed
+	}
+	return Shape(packing.Uint64(bytesOf(packed[1:]))), packed[9:]
+}
+
+// AppendElement adds any value of type t, or NULL.
+func AppendElement(packed []byte, t Type, v Value) []byte {
+	switch layout := t.Layout(); {
 	case v.Null:
-		return AppendNullElement(array)
-	case t.Kind == Numeric:
-		return appendWideElement(array, v.Numeric)
+		return AppendNullElement(packed)
+	case t.IsFixedPoint() && v.Bytes == "":
+		return appendWords(packed, v.Numeric.Lo, uint64(v.Numeric.Hi))
+	case layout == Bools:
+		return AppendIntElement(packed, int64(CompareBools(v.Bool, false)))
+	case layout == Ints && v.Bytes == "":
+		return AppendIntElement(packed, v.Int)
+	case layout == Floats:
+		return AppendIntElement(packed, int64(math.Float64bits(v.Float)))
+	case layout == Intervals:
+		span := v.Interval
+		return appendWords(packed, uint64(span.Micros), uint64(span.Months)<<32|uint64(uint32(span.Days)))
 	}
-	switch t.Layout() {
+	return AppendBytesElement(packed, bytesOf(v.Bytes))
+}
+
+func appendWords(packed []byte, a, b uint64) []byte {
+	return packing.AppendUint64(packing.AppendUint64(append(packed, pairTag), a), b)
+}
+
+// CutElement returns the first element, which has type t, and those after it. Its Bytes are part of packed.
+func CutElement(t Type, packed string) (v Value, rest string) {
+	body := bytesOf(packed[1:])
+	switch packed[0] {
+	case nullTag:
+		return Null, packed[1:]
+	case bytesTag:
+		end := 5 + int(packing.Uint32(body))
+		return Value{Bytes: packed[5:end]}, packed[end:]
+	case pairTag:
+		if a, b := packing.Uint64(body), packing.Uint64(body[8:]); t.Kind == Interval {
+			v.Interval = IntervalValue{Months: int32(b >> 32), Days: int32(b), Micros: int64(a)}
+		} else {
+			v.Numeric = Int128{Lo: a, Hi: int64(b)}
+		}
+		return v, packed[17:]
+	}
+	switch word := packing.Uint64(body); t.Layout() {
 	case Bools:
-		return append(array, valueTag, byte(CompareBools(v.Bool, false)))
-	case Ints:
-		return AppendIntElement(array, v.Int)
+		v.Bool = word != 0
 	case Floats:
-		if math.IsNaN(v.Float) {
-			v.Float = math.NaN()
-		} else if v.Float == 0 {
-			v.Float = 0
-		}
-		return AppendIntElement(array, flipNegative(int64(math.Float64bits(v.Float))))
-	case Intervals:
-		array = binary.BigEndian.AppendUint32(appendWideElement(array, v.Interval.Length()), uint32(v.Interval.Months))
-		return binary.BigEndian.AppendUint32(array, uint32(v.Interval.Days))
+		v.Float = math.Float64frombits(word)
 	default:
-		return AppendBytesElement(array, bytesOf(v.Bytes))
+		v.Int = int64(word)
 	}
+	return v, packed[9:]
 }
 
-func appendWideElement(array []byte, x Int128) []byte {
-	return binary.BigEndian.AppendUint64(AppendIntElement(array, x.Hi), x.Lo)
-}
-
-// flipNegative turns a float's bits into an integer of the same order, and back.
-func flipNegative(x int64) int64 { return x ^ x>>63&math.MaxInt64 }
-
-// Elements steps through an array. The zero value is ready for Reset.
-type Elements struct {
-	layout        Layout
-	element, rest []byte
-	unescaped     []byte
-}
-
-// elementWidths counts the tag too.
-var elementWidths = [...]int{Bools: 2, Ints: 9, Floats: 9, Wides: 17, Intervals: 25}
-
-// Reset places e before the first element of an array with elements of type t.
-func (e *Elements) Reset(t Type, array []byte) {
-	e.layout, e.rest = t.Layout(), array
-	if t.Kind == Numeric {
-		e.layout = Wides
-	}
-}
-
-// Next moves to the next element, and reports whether there is one.
-func (e *Elements) Next() bool {
-	var width int
-	switch {
-	case len(e.rest) == 0:
-		return false
-	case e.rest[0] == nullTag:
-		width = 1
-	case e.layout == Bytes:
-		width = bytes.IndexByte(e.rest, 0) + 1
-	default:
-		width = elementWidths[e.layout]
-	}
-	e.element, e.rest = e.rest[:width], e.rest[width:]
-	return true
-}
-
-// Encoded returns the element as an array of one. Equal elements have equal encodings.
-func (e *Elements) Encoded() []byte { return e.element }
-
-// IsNull reports whether the element is NULL.
-func (e *Elements) IsNull() bool { return e.element[0] == nullTag }
-
-// Value returns the element. Its Bytes are borrowed, and valid only until Next.
-func (e *Elements) Value() Value {
-	if e.IsNull() {
-		return Null
-	}
-	body := e.element[1:]
-	switch e.layout {
-	case Bools:
-		return Value{Bool: body[0] != 0}
-	case Bytes:
-		return Value{Bytes: Borrow(e.unescape(body[:len(body)-1]))}
-	case Ints:
-		return Value{Int: readInt(body)}
-	case Floats:
-		return Value{Float: math.Float64frombits(uint64(flipNegative(readInt(body))))}
-	case Wides:
-		return Value{Numeric: Int128{Hi: readInt(body), Lo: binary.BigEndian.Uint64(body[8:])}}
-	default:
-		span := IntervalValue{
-			Months: int32(binary.BigEndian.Uint32(body[16:])), Days: int32(binary.BigEndian.Uint32(body[20:])),
+// Elements yields the elements of an array, the entries of a map or the fields of a struct of type t.
+func Elements(t Type, packed string) iter.Seq2[int, Value] {
+	return func(yield func(int, Value) bool) {
+		_, rest := CutShape(packed)
+		for i := 0; rest != ""; i++ {
+			var v Value
+			if v, rest = CutElement(t.partAt(i), rest); !yield(i, v) {
+				return
+			}
 		}
-		span.Micros = int64(binary.BigEndian.Uint64(body[8:]) - span.Length().Lo)
-		return Value{Interval: span}
 	}
 }
 
-func readInt(b []byte) int64 { return int64(binary.BigEndian.Uint64(b) ^ signBit) }
+// partAt returns the type of a nested value's i-th element or field.
+func (t Type) partAt(i int) Type { return t.parts.fields[min(i, len(t.parts.fields)-1)].Type }
 
-func (e *Elements) unescape(body []byte) []byte {
-	if bytes.IndexByte(body, escape) < 0 {
-		return body
-	}
-	e.unescaped = e.unescaped[:0]
-	for i := 0; i < len(body); i++ {
-		c := body[i]
-		if c == escape {
-			i++
-			c = body[i] - 1
-		}
-		e.unescaped = append(e.unescaped, c)
-	}
-	return e.unescaped
-}
-
-// ArrayLen counts an array's elements, which are of type t.
-func ArrayLen(t Type, array []byte) int {
-	var e Elements
+// dimensionsOf returns those of a packed array.
+func dimensionsOf(t Type, packed string) []int {
+	shape, _ := CutShape(packed)
 	n := 0
-	for e.Reset(t, array); e.Next(); {
+	for range Elements(t, packed) {
 		n++
 	}
-	return n
+	return shape.Dimensions(nil, n)
+}
+
+// compareNested goes element by element, with NULL last, and then by length and shape.
+func compareNested(t Type, a, b string) int {
+	shapeA, a := CutShape(a)
+	shapeB, b := CutShape(b)
+	for i := 0; a != "" && b != ""; i++ {
+		var x, y Value
+		part := t.partAt(i)
+		x, a = CutElement(part, a)
+		y, b = CutElement(part, b)
+		order := CompareBools(x.Null, y.Null)
+		if !x.Null && !y.Null {
+			order = Compare(part, x, y)
+		}
+		if order != 0 {
+			return order
+		}
+	}
+	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(shapeA.Rank(), shapeB.Rank()))
 }

@@ -2,39 +2,70 @@ package types
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
-func appendArray(dst []byte, element Type, array []byte, zone *time.Location) []byte {
-	dst = append(dst, '{')
-	var e Elements
-	e.Reset(element, array)
-	for first := true; e.Next(); first = false {
-		if !first {
+// appendElements writes an array between a pair of brackets, with more of them for each dimension.
+func appendElements(dst []byte, t Type, packed, brackets string, appendElement func([]byte, Value) []byte) []byte {
+	var rowLengths []int
+	if shape, _ := CutShape(packed); shape != 0 {
+		length := 1
+		for _, dimension := range slices.Backward(shape.Dimensions(nil, 1)[1:]) {
+			length *= dimension
+			rowLengths = append(rowLengths, length)
+		}
+	}
+	edges := func(dst []byte, i int, bracket byte) []byte {
+		for _, length := range rowLengths {
+			if i%length == 0 {
+				dst = append(dst, bracket)
+			}
+		}
+		return dst
+	}
+	dst = append(dst, brackets[0])
+	for i, element := range Elements(t, packed) {
+		if i > 0 {
 			dst = append(dst, ',')
 		}
-		if e.IsNull() {
-			dst = append(dst, "NULL"...)
-			continue
-		}
-		start := len(dst)
-		dst = quoteElement(AppendText(dst, element, e.Value(), zone), start)
+		dst = edges(appendElement(edges(dst, i, brackets[0]), element), i+1, brackets[1])
 	}
-	return append(dst, '}')
+	return append(dst, brackets[1])
 }
 
-// quoteElement puts dst[start:] in quotes if it would otherwise be misread.
-func quoteElement(dst []byte, start int) []byte {
+func appendArray(dst []byte, t Type, packed string, zone *time.Location) []byte {
+	return appendElements(dst, t, packed, "{}", func(dst []byte, element Value) []byte {
+		if element.Null {
+			return append(dst, "NULL"...)
+		}
+		start := len(dst)
+		dst = AppendText(dst, t.Element(), element, zone)
+		text := dst[start:]
+		if len(text) > 0 && !bytes.ContainsAny(text, `{},"\`+blanks) && !strings.EqualFold(Borrow(text), "null") {
+			return dst
+		}
+		return quoteFrom(dst, start, false)
+	})
+}
+
+// maxQuotedBytes stops the quotes of records within records, which double at each level.
+const maxQuotedBytes = 1 << 30
+
+// quoteFrom puts dst[start:] in quotes. A quote inside gets a backslash before it, or is doubled.
+func quoteFrom(dst []byte, start int, doubles bool) []byte {
 	text := dst[start:]
-	if len(text) > 0 && !bytes.ContainsAny(text, `{},"\`+blanks) && !strings.EqualFold(Borrow(text), "null") {
-		return dst
+	if len(text) > maxQuotedBytes/2 {
+		sqlerr.Raise(sqlerr.New(sqlerr.ProgramLimitExceeded, "the text of a nested value exceeds 1 GB"))
 	}
 	dst = append(dst, '"')
 	for _, c := range text {
-		if c == '"' || c == '\\' {
+		if c == '"' && doubles {
+			dst = append(dst, c)
+		} else if c == '"' || c == '\\' {
 			dst = append(dst, '\\')
 		}
 		dst = append(dst, c)
@@ -43,42 +74,114 @@ func quoteElement(dst []byte, start int) []byte {
 	return append(dst[:start], dst[start+len(text):]...)
 }
 
-// parseArray appends the array that a literal such as {1,NULL,"a b"} stands for.
-func parseArray(dst []byte, element Type, text string, locale Locale) ([]byte, error) {
-	malformed := func() error {
-		return sqlerr.New(sqlerr.InvalidTextRepresentation, "malformed array literal: \"%s\"", text)
+// Stack makes an array of one more dimension from arrays that have the same ones.
+type Stack struct {
+	rows       int
+	dimensions []int
+	elements   []byte
+}
+
+// Add adds an array of type t. NULL counts as empty.
+func (s *Stack) Add(t Type, array Value) error {
+	dimensions := dimensionsOf(t, array.Bytes)
+	if s.rows++; s.rows > 1 && !slices.Equal(dimensions, s.dimensions) {
+		return ErrRaggedArray
 	}
-	rest, opened := strings.CutPrefix(trimBlanks(text), "{")
+	_, elements := CutShape(array.Bytes)
+	s.dimensions, s.elements = dimensions, append(s.elements, elements...)
+	return nil
+}
+
+// Value returns the arrays so far as one.
+func (s *Stack) Value() Value {
+	shape := ShapeOf(append([]int{s.rows}, s.dimensions...))
+	return Value{Bytes: Borrow(append(AppendShape(nil, shape), s.elements...))}
+}
+
+// arrayParser reads a literal such as {1,NULL,"a b"} or {{1,2},{3,4}}.
+type arrayParser struct {
+	of         Type
+	locale     Locale
+	text, rest string
+	item       []byte
+}
+
+func parseArray(t Type, text string, locale Locale) (Value, error) {
+	p := arrayParser{of: t, locale: locale, text: text, rest: trimBlanks(text)}
+	if strings.HasPrefix(p.rest, "[") && strings.Contains(p.rest, "]=") {
+		return Null, sqlerr.Unsupported("an array with explicit bounds")
+	}
+	v, err := p.array(1)
+	if err == nil && p.rest != "" {
+		err = p.malformed()
+	}
+	return v, err
+}
+
+func (p *arrayParser) malformed() error {
+	return sqlerr.New(sqlerr.InvalidTextRepresentation, "malformed array literal: \"%s\"", p.text)
+}
+
+func (p *arrayParser) accept(mark string) (found bool) {
+	p.rest, found = strings.CutPrefix(strings.TrimLeft(p.rest, blanks), mark)
+	return found
+}
+
+func (p *arrayParser) array(depth int) (Value, error) {
 	switch {
-	case strings.HasPrefix(rest, "[") && !opened && strings.Contains(rest, "]="):
-		return nil, sqlerr.Unsupported("an array with explicit bounds")
-	case !opened:
-		return nil, malformed()
-	case strings.HasPrefix(trimBlanks(rest), "{"):
-		return nil, sqlerr.Unsupported("a multidimensional array")
-	case trimBlanks(rest) == "}":
-		return dst, nil
+	case depth > MaxNesting:
+		return Null, sqlerr.New(sqlerr.ProgramLimitExceeded,
+			"number of array dimensions exceeds the maximum allowed (%d)", MaxDimensions)
+	case !p.accept("{"):
+		return Null, p.malformed()
+	case p.accept("}"):
+		return Value{}, nil
 	}
-	var item []byte
-	for {
-		var quoted bool
-		item, quoted, rest = scanElement(item[:0], rest)
-		if rest == "" || rest[0] != ',' && rest != "}" || len(item) == 0 && !quoted {
-			return nil, malformed()
-		}
-		value := Null
-		if quoted || !strings.EqualFold(Borrow(item), "null") {
-			var err error
-			if value, err = Parse(element, Borrow(item), locale); err != nil {
-				return nil, err
+	var stack Stack
+	var packed []byte
+	element, hasRows := p.of.Element(), strings.HasPrefix(p.rest, "{")
+	for more := true; more; more = p.accept(",") {
+		var v Value
+		var err error
+		switch {
+		case !hasRows:
+			v, err = p.element()
+		case element.Kind == Array:
+			outer := p.of
+			p.of = element
+			v, err = p.array(depth + 1)
+			p.of = outer
+		default:
+			if v, err = p.array(depth + 1); err == nil && stack.Add(p.of, v) != nil {
+				err = p.malformed()
 			}
 		}
-		dst = AppendElement(dst, element, value)
-		if rest == "}" {
-			return dst, nil
+		if err != nil {
+			return Null, err
 		}
-		rest = rest[1:]
+		if stack.rows == 0 {
+			packed = AppendElement(packed, element, v)
+		}
 	}
+	switch {
+	case !p.accept("}"):
+		return Null, p.malformed()
+	case stack.rows > 0:
+		return stack.Value(), nil
+	}
+	return Value{Bytes: Borrow(packed)}, nil
+}
+
+func (p *arrayParser) element() (Value, error) {
+	var quoted bool
+	p.item, quoted, p.rest = scanElement(p.item[:0], p.rest)
+	switch {
+	case p.rest == "" || p.rest[0] != ',' && p.rest[0] != '}' || len(p.item) == 0 && !quoted:
+		return Null, p.malformed()
+	case !quoted && strings.EqualFold(Borrow(p.item), "null"):
+		return Null, nil
+	}
+	return Parse(p.of.Element(), Borrow(p.item), p.locale)
 }
 
 // scanElement appends one element's text to item. Quoted says whether it had quotes or escapes.

@@ -21,7 +21,11 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 	case Float4, Float8:
 		return AppendFloat(dst, v.Float, t.Kind)
 	case Numeric:
-		return AppendNumeric(dst, v.Numeric, int(t.Scale), t.Trimmed)
+		return v.Number(t).AppendText(dst)
+	case TimestampNanos, TimestampTZNanos:
+		return appendNanos(dst, t, v.Numeric, zone)
+	case Array, Struct, Map:
+		return appendNested(dst, t, v, zone)
 	case Date:
 		return AppendDate(dst, v.Int)
 	case Time:
@@ -33,15 +37,27 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 	case Interval:
 		return AppendInterval(dst, v.Interval)
 	default:
-		return AppendBytes(dst, t, bytesOf(v.Bytes), zone)
+		return AppendBytes(dst, t, bytesOf(v.Bytes))
 	}
+}
+
+func appendNested(dst []byte, t Type, v Value, zone *time.Location) []byte {
+	switch {
+	case t.Vector:
+		return appendVector(dst, t, v.Bytes)
+	case t.Record:
+		return appendRecord(dst, t, v.Bytes, zone)
+	case t.ShowsAsJSON():
+		return AppendJSON(dst, t, v, zone)
+	}
+	return appendArray(dst, t, v.Bytes, zone)
 }
 
 // bytesOf views a string as bytes, which must not be changed.
 func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
 // AppendBytes is AppendText for a value in the Bytes layout.
-func AppendBytes(dst []byte, t Type, value []byte, zone *time.Location) []byte {
+func AppendBytes(dst []byte, t Type, value []byte) []byte {
 	switch t.Kind {
 	case Char:
 		dst = append(dst, value...)
@@ -61,11 +77,6 @@ func AppendBytes(dst []byte, t Type, value []byte, zone *time.Location) []byte {
 		return dst
 	case RegClass, RegType, RegNamespace, RegProc, RegProcedure, RegRole:
 		return append(dst, value[oidBytes:]...)
-	case Array:
-		if t.Vector {
-			return appendVector(dst, t.Element(), value)
-		}
-		return appendArray(dst, t.Element(), value, zone)
 	default:
 		return append(dst, value...)
 	}

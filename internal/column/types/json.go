@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/stagecut/stagecut/internal/column/jsonpath"
 	"github.com/stagecut/stagecut/internal/column/jsontext"
-	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 // CheckJSON refuses text that is not a value of the type json.
@@ -159,13 +159,12 @@ func (w *jsonbWriter) skip(i, depth int) (end int) {
 	return end
 }
 
-// maxJSONExponent keeps a short text from growing into a huge one, and admits every float.
-const maxJSONExponent = 1000
-
 func (w *jsonbWriter) number(text string) {
 	d, _ := scanDecimal(text)
-	if max(d.exponent, -d.exponent) > maxJSONExponent {
-		w.err = sqlerr.New(sqlerr.NumericValueOutOfRange, "value overflows numeric format")
+	// A short text must not grow into a huge one.
+	const maxBytes = 1 << 30
+	if len(d.fraction)-d.exponent > MaxScale || len(d.whole)+d.exponent > MaxWholeDigits || len(w.text) > maxBytes {
+		w.err = ErrNumericOverflow
 		return
 	}
 	if d.negative && !d.isZero() {
@@ -188,4 +187,12 @@ func CompareJSONKeys(a, b string) int {
 		return len(a) - len(b)
 	}
 	return strings.Compare(a, b)
+}
+
+// ParseJSONPath reads a value of the type jsonpath.
+func ParseJSONPath(text string) (*jsonpath.Path, error) {
+	return jsonpath.Parse(text, func(number string) (string, error) {
+		n, err := ParseNumber(number)
+		return n.String(), err
+	})
 }

@@ -25,7 +25,9 @@ var catalog = [...]struct {
 	RegClass: {"regclass", 2205, 2210, 4}, RegType: {"regtype", 2206, 2211, 4},
 	RegNamespace: {"regnamespace", 4089, 4090, 4},
 	RegProc:      {"regproc", 24, 1008, 4}, RegProcedure: {"regprocedure", 2202, 2207, 4},
-	RegRole: {"regrole", 4096, 4097, 4},
+	RegRole: {"regrole", 4096, 4097, 4}, JSONPath: {"jsonpath", 4072, 4073, -1},
+	Struct: {"record", 2249, 2287, -1}, Map: {"json", 114, 199, -1},
+	TimestampNanos: {"timestamp", 1114, 1115, 8}, TimestampTZNanos: {"timestamptz", 1184, 1185, 8},
 }
 
 var vectorOIDs = map[Kind]uint32{Int2: 22, OID: 30}
@@ -42,10 +44,12 @@ func All() []Type {
 // CatalogName returns the name in pg_type, such as int4 or, for an array, _int4.
 func (t Type) CatalogName() string {
 	switch {
+	case t.ShowsAsJSON():
+		return JSON.CatalogName()
 	case t.Vector:
-		return t.Elem.CatalogName() + "vector"
+		return t.Element().CatalogName() + "vector"
 	case t.Kind == Array:
-		return "_" + t.Elem.CatalogName()
+		return "_" + t.Element().CatalogName()
 	}
 	return t.Kind.CatalogName()
 }
@@ -64,10 +68,12 @@ func (k Kind) briefName() string {
 // OID returns the number by which the wire protocol names t.
 func (t Type) OID() uint32 {
 	switch {
+	case t.ShowsAsJSON():
+		return catalog[JSON].oid
 	case t.Vector:
-		return vectorOIDs[t.Elem]
+		return vectorOIDs[t.Element().Kind]
 	case t.Kind == Array:
-		return catalog[t.Elem].arrayOID
+		return catalog[t.Element().Kind].arrayOID
 	}
 	return catalog[t.Kind].oid
 }
@@ -79,12 +85,14 @@ const modifierHeader, allIntervalFields = 4, 0x7fff
 
 // Modifier returns t's typmod, which is -1 if it declares nothing.
 func (t Type) Modifier() int32 {
-	switch {
-	case t.Precision > 0:
-		return (int32(t.Precision)<<16 | int32(t.Scale)) + modifierHeader
+	switch precision, scale := t.Declared(); {
+	case t.Kind == Array && !t.ShowsAsJSON():
+		return t.Element().Modifier()
+	case precision > 0:
+		return int32(precision<<16|scale&0x7ff) + modifierHeader
 	case t.Length > 0:
 		return t.Length + modifierHeader
-	case t.Rounded > 0 && (t.Kind == Interval || t.Elem == Interval):
+	case t.Rounded > 0 && t.Kind == Interval:
 		return allIntervalFields<<16 | int32(t.SecondDecimals())
 	case t.Rounded > 0:
 		return int32(t.SecondDecimals())
@@ -101,7 +109,7 @@ func (t Type) WithModifier(modifier int32) Type {
 		return t.withSecondDecimals(int(modifier & 0xffff))
 	case modifier < modifierHeader:
 	case t.Kind == Numeric:
-		return Decimal(int(n>>16), int(n&0xffff))
+		return Decimal(int(n>>16), int(n<<21>>21))
 	case t.Kind == Varchar, t.Kind == Char:
 		t.Length = n
 	}
@@ -135,6 +143,7 @@ var kindsByName = func() map[string]Kind {
 	kinds := map[string]Kind{
 		"int": Int4, "float": Float8, "decimal": Numeric, "dec": Numeric,
 		"nchar": Char, "char varying": Varchar,
+		"timestamp_ns": TimestampNanos, "timestamptz_ns": TimestampTZNanos,
 	}
 	for kind := Bool; kind < Array; kind++ {
 		kinds[kind.String()], kinds[kind.CatalogName()] = kind, kind
@@ -194,13 +203,12 @@ func declaredNumeric(modifiers []int) (Type, error) {
 		scale = modifiers[1]
 	}
 	switch {
-	case precision < 1:
+	case precision < 1 || precision > MaxDeclared:
 		return Type{}, sqlerr.New(sqlerr.InvalidParameterValue, "NUMERIC precision %d must be between 1 and %d",
-			precision, MaxPrecision)
-	case precision > MaxPrecision:
-		return Type{}, sqlerr.Unsupported("numeric precision above %d", MaxPrecision)
-	case scale < 0 || scale > precision:
-		return Type{}, sqlerr.Unsupported("a numeric scale that is negative or above the precision")
+			precision, MaxDeclared)
+	case scale < -MaxDeclared || scale > MaxDeclared:
+		return Type{}, sqlerr.New(sqlerr.InvalidParameterValue, "NUMERIC scale %d must be between %d and %d",
+			scale, -MaxDeclared, MaxDeclared)
 	}
 	return Decimal(precision, scale), nil
 }
@@ -209,7 +217,7 @@ func unknownType(name string) error {
 	switch name {
 	case "timetz", "time with time zone", "money", "bit", "varbit", "bit varying", "inet", "cidr", "macaddr", "xml",
 		"serial", "smallserial", "bigserial", "point", "line", "box", "polygon", "circle", "tsvector", "tsquery",
-		"jsonpath", "int4range", "int8range", "numrange", "daterange", "tsrange", "tstzrange":
+		"int4range", "int8range", "numrange", "daterange", "tsrange", "tstzrange":
 		return sqlerr.Unsupported("type %s", name)
 	}
 	return sqlerr.New(sqlerr.UndefinedObject, "type \"%s\" does not exist", name)

@@ -1,7 +1,6 @@
 package types
 
 import (
-	"bytes"
 	"math"
 	"strconv"
 	"unsafe"
@@ -26,7 +25,7 @@ func NarrowPow10(n int) int64 { return int64(powersOfTen[n].Lo) }
 // Fits reports whether x has at most the given number of digits.
 func (x Int128) Fits(digits int) bool { return x.Abs().below(powersOfTen[digits]) }
 
-// Digits returns the most digits that a value of a numeric type can have.
+// Digits returns the most digits that a value of a numeric type can have in a fixed-point layout.
 func (t Type) Digits() int {
 	if t.Precision == 0 {
 		return MaxPrecision
@@ -42,6 +41,8 @@ func Rescale(x Int128, from, to int) (Int128, bool) {
 		return Int128{}, true
 	case to-from > MaxPrecision:
 		return Int128{}, false
+	case to >= from && to-from <= NarrowPrecision && x.IsNarrow():
+		return Product(int64(x.Lo), NarrowPow10(to-from)), true
 	case to >= from:
 		return x.Mul(Pow10(to - from)), x.Fits(MaxPrecision - (to - from))
 	}
@@ -75,15 +76,15 @@ func NumericToFloat(x Int128, scale int) float64 {
 		return float64(int64(x.Lo)) / math.Pow10(scale)
 	}
 	var buffer [48]byte
-	f, _ := strconv.ParseFloat(Borrow(AppendNumeric(buffer[:0], x, scale, false)), 64)
+	f, _ := strconv.ParseFloat(Borrow(AppendNumeric(buffer[:0], x, scale)), 64)
 	return f
 }
 
 // Borrow views bytes as a string, for the parsers. They must not change while it is in use.
 func Borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
-// AppendNumeric appends x / 10^scale, without trailing zeros if trimmed.
-func AppendNumeric(dst []byte, x Int128, scale int, trimmed bool) []byte {
+// AppendNumeric appends x / 10^scale.
+func AppendNumeric(dst []byte, x Int128, scale int) []byte {
 	if x.Hi < 0 {
 		dst, x = append(dst, '-'), x.Neg()
 	}
@@ -101,9 +102,6 @@ func AppendNumeric(dst []byte, x Int128, scale int, trimmed bool) []byte {
 	dst = append(dst, 0)
 	copy(dst[point+1:], dst[point:])
 	dst[point] = '.'
-	if trimmed {
-		dst = bytes.TrimSuffix(bytes.TrimRight(dst, "0"), []byte("."))
-	}
 	return dst
 }
 
@@ -122,17 +120,17 @@ func OutOfRange(t Type) error {
 		return sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: overflow")
 	case t.IsInteger():
 		return sqlerr.New(sqlerr.NumericValueOutOfRange, "%s out of range", t.Kind)
-	case t.Kind == Numeric && t.Precision == 0:
-		return sqlerr.New(sqlerr.NumericValueOutOfRange, "value overflows numeric format").
-			WithDetail("A numeric holds %d digits, and this one has %d of them after the point.", MaxPrecision, t.Scale)
+	case t.IsBare():
+		return ErrNumericOverflow
 	case t.Kind == Numeric:
+		precision, scale := t.Declared()
 		bound := "1"
-		if t.Precision > t.Scale {
-			bound = "10^" + strconv.Itoa(int(t.Precision-t.Scale))
+		if precision != scale {
+			bound = "10^" + strconv.Itoa(precision-scale)
 		}
 		return sqlerr.New(sqlerr.NumericValueOutOfRange, "numeric field overflow").WithDetail(
 			"A field with precision %d, scale %d must round to an absolute value less than %s.",
-			t.Precision, t.Scale, bound)
+			precision, scale, bound)
 	}
 	return sqlerr.New(sqlerr.DatetimeFieldOverflow, "%s out of range", t.Kind.briefName())
 }

@@ -46,7 +46,11 @@ func parseReg(dst []byte, text string) ([]byte, error) {
 }
 
 // VectorOf returns int2vector or oidvector.
-func VectorOf(element Kind) Type { return Type{Kind: Array, Elem: element, Vector: true} }
+func VectorOf(element Kind) Type {
+	t := ArrayOf(Of(element))
+	t.Vector = true
+	return t
+}
 
 // FirstSubscript returns the subscript of an array's first element.
 func (t Type) FirstSubscript() int64 {
@@ -56,35 +60,36 @@ func (t Type) FirstSubscript() int64 {
 	return 1
 }
 
-func appendVector(dst []byte, element Type, array []byte) []byte {
-	var e Elements
+func appendVector(dst []byte, t Type, packed string) []byte {
 	before := ""
-	for e.Reset(element, array); e.Next(); before = " " {
-		dst = strconv.AppendInt(append(dst, before...), e.Value().Int, 10)
+	for _, element := range Elements(t, packed) {
+		dst, before = strconv.AppendInt(append(dst, before...), element.Int, 10), " "
 	}
 	return dst
 }
 
-func parseVector(dst []byte, element Type, text string) ([]byte, error) {
+func parseVector(element Type, text string) (Value, error) {
+	var packed []byte
 	for field := range strings.FieldsSeq(text) {
 		value, err := Parse(element, field, Locale{})
 		if err != nil {
-			return nil, err
+			return Null, err
 		}
-		dst = AppendIntElement(dst, value.Int)
+		packed = AppendIntElement(packed, value.Int)
 	}
-	return dst, nil
+	return Value{Bytes: Borrow(packed)}, nil
 }
 
 // Storable returns the type in which a table or a file keeps values of t. That is t itself,
 // unless t serves only the system catalog.
 func (t Type) Storable() Type {
 	switch {
-	case t.Kind == Array:
-		return ArrayOf(t.Element().Storable())
+	case t.parts != nil:
+		t.Vector = false
+		return t.Mapped(Type.Storable).withDistinctNames()
 	case t.Kind == OID:
 		return Of(Int8)
-	case t.Kind == Name, t.Kind == QuotedChar, t.IsReg():
+	case t.Kind == Name, t.Kind == QuotedChar, t.Kind == JSONPath, t.IsReg():
 		return Of(Text)
 	}
 	return t

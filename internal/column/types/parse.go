@@ -19,7 +19,14 @@ func Parse(t Type, text string, locale Locale) (v Value, err error) {
 	case Float4, Float8:
 		v.Float, err = ParseFloat(text, t.Kind)
 	case Numeric:
-		v.Numeric, err = ParseNumeric(text, t)
+		var n Number
+		n, err = ParseNumeric(text, t)
+		v = n.Value(t)
+	case TimestampNanos, TimestampTZNanos:
+		v.Numeric, err = parseNanos(t, text, locale)
+	case Array, Struct, Map:
+		defer sqlerr.Catch(&err)
+		return parseNested(t, text, locale)
 	case Date:
 		v.Int, err = ParseDate(text, locale.DateOrder)
 	case Time:
@@ -60,11 +67,12 @@ func ParseBytes(dst []byte, t Type, text string, locale Locale) ([]byte, error) 
 		return AppendJSONB(dst, text)
 	case RegClass, RegType, RegNamespace, RegProc, RegProcedure, RegRole:
 		return parseReg(dst, text)
-	case Array:
-		if t.Vector {
-			return parseVector(dst, t.Element(), text)
+	case JSONPath:
+		path, err := ParseJSONPath(text)
+		if err != nil {
+			return nil, err
 		}
-		return parseArray(dst, t.Element(), text, locale)
+		return append(dst, path.String()...), nil
 	default:
 		v, err := Parse(t, text, locale)
 		return append(dst, v.Bytes...), err

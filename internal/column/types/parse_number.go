@@ -129,60 +129,19 @@ func (d *decimal) scaled(scale int) (Int128, bool) {
 	return x.negateIf(d.negative), x.Fits(MaxPrecision)
 }
 
-// ParseNumeric reads a number, rounded to the scale of t.
-func ParseNumeric(text string, t Type) (Int128, error) {
-	d, ok := scanDecimal(trimBlanks(text))
-	if !ok {
-		return Int128{}, invalidNumeric(text)
-	}
-	x, fits := d.scaled(int(t.Scale))
-	if !fits || !x.Fits(t.Digits()) {
-		return Int128{}, OutOfRange(t)
-	}
-	return x, nil
-}
-
-// ParseLiteral reads a numeric with the scale that it is written in, as far as
-// MaxPrecision allows. The type declares no precision.
-func ParseLiteral(text string) (Int128, Type, error) {
-	d, ok := scanDecimal(trimBlanks(text))
-	if !ok {
-		return Int128{}, Type{}, invalidNumeric(text)
-	}
-	for scale := min(max(len(d.fraction)-d.exponent, 0), MaxPrecision); scale >= 0; scale-- {
-		x, fits := d.scaled(scale)
-		if x.IsZero() && !d.isZero() {
-			return x, Type{}, OutOfRange(Decimal(0, scale))
-		}
-		if fits {
-			return x, Decimal(0, scale), nil
+// ParseNumeric reads a number, rounded to the scale that t declares, if any.
+func ParseNumeric(text string, t Type) (Number, error) {
+	if d, ok := scanDecimal(text); ok && t.Precision > 0 {
+		if x, fits := d.scaled(int(t.Scale)); fits && x.Fits(t.Digits()) {
+			return NumberOf(x, int(t.Scale)), nil
 		}
 	}
-	return Int128{}, Type{}, OutOfRange(Decimal(0, 0))
+	n, err := ParseNumber(text)
+	if err != nil {
+		return n, err
+	}
+	return t.Fit(n)
 }
 
-func invalidNumeric(text string) error {
-	if x, err := ParseFloat(text, Float8); err == nil && (math.IsNaN(x) || math.IsInf(x, 0)) {
-		return sqlerr.Unsupported("%s as a numeric", AppendFloat(nil, x, Float8))
-	}
-	return invalidInput(Numeric, text)
-}
-
-// FloatToNumeric converts a Float4 or Float8 as PostgreSQL does, by way of
-// the 6 or 15 digits that the kind always holds.
-func FloatToNumeric(x float64, kind Kind, t Type) (Int128, error) {
-	digits := 15
-	if kind == Float4 {
-		digits = 6
-	}
-	var buffer [32]byte
-	d, ok := scanDecimal(Borrow(strconv.AppendFloat(buffer[:0], x, 'e', digits-1, 64)))
-	if !ok {
-		return Int128{}, invalidNumeric(string(AppendFloat(nil, x, kind)))
-	}
-	n, fits := d.scaled(int(t.Scale))
-	if !fits || !n.Fits(t.Digits()) {
-		return n, OutOfRange(t)
-	}
-	return n, nil
-}
+// TypeOfLiteral returns the type in which a number is in fixed point, if any is. It declares no precision.
+func TypeOfLiteral(n Number) Type { return Decimal(0, n.Scale()) }

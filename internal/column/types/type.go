@@ -21,7 +21,7 @@ const (
 	Int8                    // int64
 	Float4                  // float64, rounded to float32 by every kernel
 	Float8                  // float64
-	Numeric                 // the value times 10^Scale, as int64 or Int128
+	Numeric                 // the value times 10^Scale, as int64 or Int128, or else a Number
 	Text                    // bytes, valid UTF-8
 	Varchar                 // bytes, valid UTF-8
 	Name                    // bytes, valid UTF-8: an identifier in the system catalog
@@ -43,35 +43,46 @@ const (
 	RegProc
 	RegProcedure
 	RegRole
-	Array // bytes that compare as the arrays do
+	JSONPath         // bytes: the text in canonical form
+	Array            // a range of a vector of elements
+	Struct           // a vector for each field
+	Map              // an array of structs of a key and a value
+	TimestampNanos   // nanoseconds, as int64 or Int128
+	TimestampTZNanos // likewise
 )
 
 // Limits of numeric.
 const (
+	// MaxPrecision is the most digits of the fixed-point layouts.
 	MaxPrecision = 38
 	// NarrowPrecision is the most digits that always fit an int64.
 	NarrowPrecision = 18
-	// DivisionScale is the least scale of a quotient, and the scale of a bare numeric.
+	// DivisionScale is the least Scale of the type of a quotient, and that of a column declared as numeric.
 	DivisionScale = 16
 )
 
 // Type is a SQL type. Types compare with ==.
 type Type struct {
 	Kind Kind
-	// Elem is the kind of an Array's elements, which the fields below then describe.
-	Elem Kind
-	// Precision is a numeric's declared digits, or 0 if only MaxPrecision bounds it.
+	// Precision is a numeric's declared digits. It is 0 if there are none, or if they are in Wide.
 	Precision uint8
-	// Scale is a numeric's digits after the point.
+	// Scale is the digits after the point in a numeric's fixed-point layouts, and in the decimal that files,
+	// Arrow and Spark get. Without a Precision, a value may have any other.
 	Scale uint8
-	// Trimmed marks a numeric that prints without trailing zeros.
+	// Trimmed says that the trailing zeros of such a decimal are only padding.
 	Trimmed bool
+	// Record marks a struct that is one of PostgreSQL's rows.
+	Record bool
 	// Vector marks int2vector and oidvector: arrays that count from 0 and print without braces.
 	Vector bool
 	// Rounded is how many of a second's six decimals are rounded away: 6-p in timestamp(p) and its kin.
 	Rounded uint8
 	// Length is the n of varchar(n) or char(n), or 0.
 	Length int32
+	// Wide is a numeric's declaration where fixed point cannot follow it: past 38 digits, or with a
+	// scale outside the precision.
+	Wide  struct{ Precision, Scale int16 }
+	parts *parts
 }
 
 // Of returns the type of a kind with no modifiers.
@@ -79,23 +90,17 @@ func Of(kind Kind) Type { return Type{Kind: kind} }
 
 // Decimal returns numeric(precision, scale). A precision of 0 declares none.
 func Decimal(precision, scale int) Type {
-	return Type{Kind: Numeric, Precision: uint8(precision), Scale: uint8(scale)}
+	t := Type{Kind: Numeric, Scale: uint8(min(max(scale, 0), MaxPrecision))}
+	if precision <= MaxPrecision && scale >= 0 && scale <= precision {
+		t.Precision = uint8(precision)
+	} else if precision > 0 {
+		t.Wide.Precision, t.Wide.Scale = int16(precision), int16(scale)
+	}
+	return t
 }
 
 // BareNumeric returns the type of a numeric whose scale nothing determines.
 func BareNumeric() Type { return Type{Kind: Numeric, Scale: DivisionScale, Trimmed: true} }
-
-// ArrayOf returns the type of one-dimensional arrays of element.
-func ArrayOf(element Type) Type {
-	element.Kind, element.Elem = Array, element.Kind
-	return element
-}
-
-// Element returns the type of an array's elements.
-func (t Type) Element() Type {
-	t.Kind, t.Elem, t.Vector = t.Elem, Unknown, false
-	return t
-}
 
 // IsInteger reports whether t is smallint, integer or bigint.
 func (t Type) IsInteger() bool { return t.Kind >= Int2 && t.Kind <= Int8 }
@@ -109,9 +114,12 @@ func (t Type) IsNumber() bool { return t.Kind >= Int2 && t.Kind <= Numeric }
 // IsString reports whether t is text, varchar, char, name or "char".
 func (t Type) IsString() bool { return t.Kind >= Text && t.Kind <= Char }
 
+// IsFixedPoint reports whether t is a numeric or counts nanoseconds, so that its values are in [Value.Numeric].
+func (t Type) IsFixedPoint() bool { return t.Kind == Numeric || t.HasNanos() }
+
 // MayBeWide reports whether a value of t can need 128 bits.
 func (t Type) MayBeWide() bool {
-	return t.Kind == Numeric && (t.Precision == 0 || t.Precision > NarrowPrecision)
+	return t.IsFixedPoint() && (t.Precision == 0 || t.Precision > NarrowPrecision)
 }
 
 var kindNames = [...]string{
@@ -123,30 +131,27 @@ var kindNames = [...]string{
 	TimestampTZ: "timestamp with time zone", Interval: "interval", Array: "anyarray",
 	Name: "name", QuotedChar: `"char"`, OID: "oid", RegClass: "regclass", RegType: "regtype",
 	RegNamespace: "regnamespace", RegProc: "regproc", RegProcedure: "regprocedure", RegRole: "regrole",
+	JSONPath: "jsonpath", Struct: "record", Map: "map", TimestampNanos: "timestamp_ns",
+	TimestampTZNanos: "timestamptz_ns",
 }
 
 func (k Kind) String() string { return kindNames[k] }
 
 // Name returns PostgreSQL's name for t without modifiers, as error messages give it.
 func (t Type) Name() string {
-	switch {
-	case t.Vector:
-		return t.CatalogName()
-	case t.Kind == Array:
-		return t.Elem.String() + "[]"
+	if t.parts != nil {
+		return t.spell(Type.Name)
 	}
 	return t.Kind.String()
 }
 
 // String returns PostgreSQL's name for t with its modifiers.
 func (t Type) String() string {
-	switch {
-	case t.Vector:
-		return t.CatalogName()
-	case t.Kind == Array:
-		return t.Element().String() + "[]"
-	case t.Precision > 0:
-		return fmt.Sprintf("%s(%d,%d)", t.Kind, t.Precision, t.Scale)
+	switch precision, scale := t.Declared(); {
+	case t.parts != nil:
+		return t.spell(Type.String)
+	case precision > 0:
+		return fmt.Sprintf("%s(%d,%d)", t.Kind, precision, scale)
 	case t.Length > 0:
 		return fmt.Sprintf("%s(%d)", t.Kind, t.Length)
 	case t.Rounded > 0:
@@ -167,6 +172,9 @@ const (
 	Wides                   // Int128: a numeric vector in which some value needs it
 	Intervals               // IntervalValue
 	Bytes                   // a 16-byte view of a byte string
+	Numbers                 // a view of an encoded Number: a numeric vector in which some value is not at the type's scale
+	Lists                   // a range of a vector of elements
+	Structs                 // nothing: each field has a vector
 )
 
 // Layout returns the layout of t's values. For numeric it is Ints, the layout
@@ -175,12 +183,16 @@ func (t Type) Layout() Layout {
 	switch t.Kind {
 	case Bool:
 		return Bools
-	case Int2, Int4, Int8, Numeric, Date, Time, Timestamp, TimestampTZ, OID:
+	case Int2, Int4, Int8, Numeric, Date, Time, Timestamp, TimestampTZ, OID, TimestampNanos, TimestampTZNanos:
 		return Ints
 	case Float4, Float8:
 		return Floats
 	case Interval:
 		return Intervals
+	case Array, Map:
+		return Lists
+	case Struct:
+		return Structs
 	default:
 		return Bytes
 	}

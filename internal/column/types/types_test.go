@@ -64,19 +64,24 @@ func TestArraysKeepTextAndOrder(t *testing.T) {
 		for range 500 {
 			ranksA, a := random()
 			ranksB, b := random()
-			text := string(AppendBytes(nil, ArrayOf(element), a, nil))
+			text := string(AppendText(nil, ArrayOf(element), Value{Bytes: string(a)}, nil))
 			parsed, err := Parse(ArrayOf(element), text, Locale{})
-			if err != nil || parsed.Bytes != string(a) || ArrayLen(element, a) != len(ranksA) {
+			if err != nil || parsed.Bytes != string(a) {
 				t.Fatalf("%s does not read back: %v", text, err)
 			}
-			if bytes.Compare(a, b) != slices.Compare(ranksA, ranksB) {
+			of, x, y := ArrayOf(element), Value{Bytes: string(a)}, Value{Bytes: string(b)}
+			if want := slices.Compare(ranksA, ranksB); Compare(of, x, y) != want ||
+				bytes.Compare(AppendKey(nil, of, x), AppendKey(nil, of, y)) != want {
 				t.Fatalf("arrays of %s with ranks %v and %v are misordered", element, ranksA, ranksB)
 			}
 		}
 	}
 	zero, negativeZero := Value{}, Value{Float: math.Copysign(0, -1)}
-	if !bytes.Equal(AppendElement(nil, Of(Float8), zero), AppendElement(nil, Of(Float8), negativeZero)) {
-		t.Error("the two zeros make different arrays")
+	key := func(v Value) []byte {
+		return AppendKey(nil, ArrayOf(Of(Float8)), Value{Bytes: string(AppendElement(nil, Of(Float8), v))})
+	}
+	if !bytes.Equal(key(zero), key(negativeZero)) {
+		t.Error("the two zeros make different keys")
 	}
 }
 
@@ -117,7 +122,7 @@ func TestLookup(t *testing.T) {
 		}
 	}
 	for name, modifiers := range map[string][]int{
-		"nothing": nil, "numeric": {39}, "varchar": {0}, "int": {4}, "money": nil,
+		"nothing": nil, "numeric": {1001}, "varchar": {0}, "int": {4}, "money": nil,
 	} {
 		if got, err := Lookup(name, modifiers...); err == nil {
 			t.Errorf("%s%v is %s, want an error", name, modifiers, got)

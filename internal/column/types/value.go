@@ -13,9 +13,9 @@ type Value struct {
 	Bool     bool
 	Int      int64 // the Ints layout, except numeric
 	Float    float64
-	Numeric  Int128 // times 10^Scale, however small
+	Numeric  Int128 // times 10^Scale, however small; or nanoseconds
 	Interval IntervalValue
-	Bytes    string
+	Bytes    string // also a packed nested value, or a numeric that Numeric cannot hold
 }
 
 // Null is the NULL of any type.
@@ -23,8 +23,15 @@ var Null = Value{Null: true}
 
 // Compare orders two values of type t, neither of them NULL.
 func Compare(t Type, a, b Value) int {
-	if t.Kind == Numeric {
+	switch {
+	case t.IsFixedPoint() && a.Bytes == "" && b.Bytes == "":
 		return a.Numeric.Compare(b.Numeric)
+	case t.Kind == Numeric:
+		return a.Number(t).Compare(b.Number(t))
+	case t.Kind == JSONB:
+		return CompareJSONB(a.Bytes, b.Bytes)
+	case t.parts != nil:
+		return compareNested(t, a.Bytes, b.Bytes)
 	}
 	switch t.Layout() {
 	case Bools:

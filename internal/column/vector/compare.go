@@ -20,12 +20,46 @@ func CompareRows(a *Vector, i int, b *Vector, j int) int {
 	case types.Bytes:
 		a, i = a.Entry(i)
 		b, j = b.Entry(j)
+		if a.Type.Kind == types.JSONB {
+			return types.CompareJSONB(a.Text(i), b.Text(j))
+		}
 		return CompareViews(a, &a.Views()[i], b, &b.Views()[j])
+	case types.Lists, types.Structs:
+		return compareNested(a, i, b, j)
+	}
+	if a.layout == types.Numbers || b.layout == types.Numbers {
+		return a.Number(i).Compare(b.Number(j))
 	}
 	if a.layout == types.Ints && b.layout == types.Ints {
 		return cmp.Compare(a.Ints()[i], b.Ints()[j])
 	}
 	return a.Numeric(i).Compare(b.Numeric(j))
+}
+
+// compareNested goes element by element, and then by length and shape.
+func compareNested(a *Vector, i int, b *Vector, j int) int {
+	if a.layout == types.Structs {
+		for field, x := range a.Children() {
+			if order := compareNullsLast(x, i, b.Children()[field], j); order != 0 {
+				return order
+			}
+		}
+		return 0
+	}
+	x, y, xs, ys := a.Ranges()[i], b.Ranges()[j], a.Elements(), b.Elements()
+	for k := range min(x.Len, y.Len) {
+		if order := compareNullsLast(xs, int(x.First+k), ys, int(y.First+k)); order != 0 {
+			return order
+		}
+	}
+	return cmp.Or(cmp.Compare(x.Len, y.Len), cmp.Compare(x.Shape.Rank(), y.Shape.Rank()))
+}
+
+func compareNullsLast(a *Vector, i int, b *Vector, j int) int {
+	if aNull, bNull := a.IsNull(i), b.IsNull(j); aNull || bNull {
+		return types.CompareBools(aNull, bNull)
+	}
+	return CompareRows(a, i, b, j)
 }
 
 // CompareViews orders view x of vector a and view y of vector b.

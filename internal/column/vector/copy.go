@@ -25,6 +25,7 @@ func gather[T any](dst, src []T, rows []int32) {
 // gatherValues copies rows of src to v from row at on. Both are flat and have one layout.
 func (v *Vector) gatherValues(at int, src *Vector, rows []int32) {
 	switch layoutWidths[v.layout] {
+	case 0:
 	case 1:
 		gather(v.Bools()[at:], src.Bools(), rows)
 	case 8:
@@ -63,7 +64,9 @@ func (v *Vector) Gather(src *Vector, rows []int32) {
 	} else {
 		v.reset(src.layout, len(rows))
 		v.heap.share(&src.heap)
-		v.gatherValues(0, src, rows)
+		if v.gatherValues(0, src, rows); v.layout >= types.Lists {
+			v.gatherChildren(src, rows)
+		}
 	}
 	v.gatherNulls(0, src, rows)
 	v.Const = src.Const
@@ -72,7 +75,7 @@ func (v *Vector) Gather(src *Vector, rows []int32) {
 // Slice returns n rows of v from row first on, in scratch, which must be used for nothing else. Where
 // first is a multiple of 64, so that the Valid bitmap can be cut there too, nothing is copied.
 func (v *Vector) Slice(scratch *Vector, first, n int) *Vector {
-	if first%64 != 0 {
+	if first%64 != 0 || v.layout >= types.Lists {
 		rows := make([]int32, n)
 		for i := range rows {
 			rows[i] = int32(first + i)
@@ -119,14 +122,20 @@ func (v *Vector) Append(src *Vector, rows []int32) {
 	if whole {
 		rows = Sequence(src.Len)
 	}
-	if src.layout == types.Wides {
-		v.Widen()
+	if v.Type.IsNested() {
+		v.appendNested(src, rows)
+		return
 	}
+	v.makeRoomFor(src)
 	at := v.Len
 	v.Extend(len(rows))
 	switch {
-	case v.layout == types.Bytes:
+	case v.layout == types.Bytes, src.layout == types.Numbers:
 		v.copyStrings(v.Views()[at:], src, rows)
+	case v.layout == types.Numbers:
+		for i, row := range rows {
+			v.SetNumber(at+i, src.Number(int(row)))
+		}
 	case v.layout != src.layout:
 		wide, narrow := v.Wides()[at:], src.Ints()
 		for i, row := range rows {
@@ -196,14 +205,18 @@ func scatter[T any](dst, src []T, rows []int32) {
 
 // Scatter copies row i of src to row rows[i] of a flat vector.
 func (v *Vector) Scatter(src *Vector, rows []int32) {
-	if src.layout == types.Wides {
-		v.Widen()
-	}
+	v.makeRoomFor(src)
 	switch {
 	case v.layout == types.Bytes:
 		for i, row := range rows {
 			flat, entry := src.Entry(i)
 			v.SetBytes(int(row), flat.Bytes(entry))
+		}
+	case v.layout >= types.Lists:
+		v.scatterNested(src, rows)
+	case v.layout == types.Numbers:
+		for i, row := range rows {
+			v.SetNumber(int(row), src.Number(i))
 		}
 	case v.layout != src.layout:
 		for i, row := range rows {
@@ -230,4 +243,10 @@ func (v *Vector) Scatter(src *Vector, rows []int32) {
 }
 
 // Zero sets every value of a flat vector to zero, or to the empty string.
-func (v *Vector) Zero() { clear(v.raw()) }
+func (v *Vector) Zero() {
+	if clear(v.raw()); v.layout == types.Structs {
+		for _, field := range v.ownChildren() {
+			field.Zero()
+		}
+	}
+}

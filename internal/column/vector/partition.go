@@ -37,6 +37,13 @@ func partitionWord(v *Vector, row int) uint64 {
 	if v.IsNull(row) {
 		return nullWord
 	}
+	if v.NeedsKey() {
+		wide, key := v.Canonical(row)
+		if key != nil {
+			return xxh3.Hash(key)
+		}
+		return foldWide(wide)
+	}
 	var wide types.Int128
 	switch v.layout {
 	case types.Bools:
@@ -53,6 +60,10 @@ func partitionWord(v *Vector, row int) uint64 {
 	case types.Intervals:
 		wide = v.Intervals()[row].Length()
 	}
+	return foldWide(wide)
+}
+
+func foldWide(wide types.Int128) uint64 {
 	if wide.IsNarrow() {
 		return wide.Lo
 	}
@@ -68,4 +79,26 @@ func FloatKey(x float64) uint64 {
 		return 0x7ff8000000000000
 	}
 	return math.Float64bits(x)
+}
+
+// NeedsKey reports whether equal values can lie in v in different forms, so that only Canonical may be hashed.
+func (v *Vector) NeedsKey() bool { return v.layout == types.Numbers || v.Type.HasKey() }
+
+// Canonical returns what equal values of such a vector have in common: a numeric as the fixed-point
+// layouts would hold it, or else bytes, which are not nil.
+func (v *Vector) Canonical(row int) (wide types.Int128, key []byte) {
+	switch {
+	case v.layout == types.Numbers:
+		n := v.Number(row)
+		if wide, isExact := n.Floor(int(v.Type.Scale)); isExact {
+			return wide, nil
+		}
+		n = n.Trimmed()
+		n.Inexact = false
+		return wide, n.Encode(nil)
+	case v.Type.Kind == types.JSONB:
+		flat, entry := v.Entry(row)
+		return wide, types.TrimJSONB(flat.Bytes(entry))
+	}
+	return wide, types.AppendKey(make([]byte, 0, 64), v.Type, v.Borrow(row))
 }

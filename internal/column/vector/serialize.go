@@ -14,6 +14,7 @@ import (
 //	batch:   | rows | each column in turn |
 //	column:  | layout | has NULLs | bitmap, if it has | values or views |
 //	strings: | ... views | size of the long ones | their bytes |
+//	nested:  | ... ranges, if any | for each child, its rows and then its column |
 
 // Serialize appends the rows of a flat batch that has no selection.
 func (b *Batch) Serialize(dst []byte) []byte {
@@ -25,12 +26,21 @@ func (b *Batch) Serialize(dst []byte) []byte {
 }
 
 func (v *Vector) serialize(dst []byte) []byte {
+	if v.Type.IsNested() && v.nest().isShared {
+		own := New(v.Type)
+		own.Append(v, nil)
+		v = own
+	}
 	dst = append(dst, byte(v.layout), byte(Count(v.Valid != nil)))
 	if v.Valid != nil {
 		dst = append(dst, AsBytes(v.Valid[:bitmapWords(v.Len)])...)
 	}
-	if v.layout != types.Bytes {
-		return append(dst, v.raw()...)
+	if !v.hasViews() {
+		dst = append(dst, v.raw()...)
+		for _, child := range v.Children() {
+			dst = child.serialize(binary.LittleEndian.AppendUint32(dst, uint32(child.Len)))
+		}
+		return dst
 	}
 	// The views go as they are. The long strings follow in order, so the reader can point at them anew.
 	views, longBytes := v.Views(), 0
@@ -61,7 +71,10 @@ func (v *Vector) deserialize(data []byte, rows int) (rest []byte) {
 	if data = data[2:]; hasNulls {
 		data = data[copy(AsBytes(v.MakeNullable()[:bitmapWords(rows)]), data):]
 	}
-	if data = data[copy(v.raw(), data):]; v.layout != types.Bytes {
+	if data = data[copy(v.raw(), data):]; !v.hasViews() {
+		for _, child := range v.Children() {
+			data = child.deserialize(data[4:], int(binary.LittleEndian.Uint32(data)))
+		}
 		return data
 	}
 	longBytes, views := int(binary.LittleEndian.Uint64(data)), v.Views()

@@ -5,6 +5,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 )
 
@@ -151,3 +152,5 @@ func (h *heap) newChunk(bytes int) {
 	h.chunk, h.chunkNumber = make([]byte, 0, bytes), 0
 	h.size += int64(bytes)
 }
+
+func (v *Vector) hasViews() bool { return v.layout == types.Bytes || v.layout == types.Numbers }

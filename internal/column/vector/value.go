@@ -1,44 +1,28 @@
 package vector
 
-import "github.com/stagecut/stagecut/internal/column/types"
+import (
+	"strings"
 
-// Numeric returns one row of a numeric vector of either width.
-func (v *Vector) Numeric(row int) types.Int128 {
-	if v.layout == types.Wides {
-		return v.Wides()[row]
-	}
-	return types.Widen(v.Ints()[row])
-}
-
-// SetNumeric sets one row of a numeric vector, which becomes wide if x needs it.
-func (v *Vector) SetNumeric(row int, x types.Int128) {
-	if v.layout == types.Ints && x.IsNarrow() {
-		v.Ints()[row] = int64(x.Lo)
-		return
-	}
-	v.Widen()
-	v.Wides()[row] = x
-}
-
-// Widen converts a numeric vector to the Wides layout in place.
-func (v *Vector) Widen() {
-	if v.layout == types.Wides {
-		return
-	}
-	v.layout = types.Wides
-	v.Reserve(v.Len)
-	narrow, wide := v.Ints(), v.Wides()
-	for row := v.Len - 1; row >= 0; row-- {
-		wide[row] = types.Widen(narrow[row])
-	}
-}
+	"github.com/stagecut/stagecut/internal/column/types"
+)
 
 // Value returns a copy of one row. It is too slow for a loop over a batch.
 func (v *Vector) Value(row int) types.Value {
+	value := v.Borrow(row)
+	if v.layout < types.Lists {
+		value.Bytes = strings.Clone(value.Bytes)
+	}
+	return value
+}
+
+// Borrow is Value without the copy of a string, which is valid only as long as the vector's rows are.
+func (v *Vector) Borrow(row int) types.Value {
 	switch {
 	case v.IsNull(row):
 		return types.Null
-	case v.Type.Kind == types.Numeric:
+	case v.layout == types.Numbers && v.Views()[row].Len() == 0:
+		return types.Value{}
+	case v.Type.IsFixedPoint() && v.layout != types.Numbers:
 		return types.Value{Numeric: v.Numeric(row)}
 	}
 	switch v.layout {
@@ -50,9 +34,11 @@ func (v *Vector) Value(row int) types.Value {
 		return types.Value{Float: v.Floats()[row]}
 	case types.Intervals:
 		return types.Value{Interval: v.Intervals()[row]}
+	case types.Lists, types.Structs:
+		return types.Value{Bytes: types.Borrow(v.Pack(nil, row))}
 	default:
 		flat, entry := v.Entry(row)
-		return types.Value{Bytes: string(flat.Bytes(entry))}
+		return types.Value{Bytes: flat.Text(entry)}
 	}
 }
 
@@ -65,8 +51,12 @@ func (v *Vector) SetValue(row int, value types.Value) {
 	if v.Valid != nil {
 		v.Valid.Set(row)
 	}
-	if v.Type.Kind == types.Numeric {
+	switch {
+	case v.Type.IsFixedPoint() && value.Bytes == "":
 		v.SetNumeric(row, value.Numeric)
+		return
+	case v.Type.Kind == types.Numeric:
+		v.SetNumber(row, value.Number(v.Type))
 		return
 	}
 	switch v.layout {
@@ -78,6 +68,8 @@ func (v *Vector) SetValue(row int, value types.Value) {
 		v.Floats()[row] = value.Float
 	case types.Intervals:
 		v.Intervals()[row] = value.Interval
+	case types.Lists, types.Structs:
+		v.unpack(row, value.Bytes)
 	default:
 		v.SetText(row, value.Bytes)
 	}
@@ -94,7 +86,17 @@ func (v *Vector) Fill(value types.Value, n int) {
 	v.Reset(1)
 	v.Zero()
 	v.SetValue(0, value)
-	v.Extend(max(n-1, 0))
+	v.repeatFirst(n)
+}
+
+// repeatFirst makes n rows of a vector's one.
+func (v *Vector) repeatFirst(n int) {
+	if v.layout == types.Structs {
+		for _, field := range v.ownChildren() {
+			field.repeatFirst(n)
+		}
+	}
+	v.lengthen(max(n-1, 0))
 	bytes, width := v.raw(), layoutWidths[v.layout]
 	for filled := width; filled < len(bytes); filled *= 2 {
 		copy(bytes[filled:], bytes[:filled])

@@ -12,7 +12,7 @@
 // # NULLs
 //
 // A NULL row of a fixed-width vector holds any bits. A NULL row of a string
-// vector still holds a view or a code that is safe to read.
+// vector still holds a view or a code that is safe to read, and so do a list's range and a struct's fields.
 package vector
 
 import (
@@ -40,28 +40,35 @@ type Vector struct {
 	data   []uint64 // words, for alignment
 	bits   Bitmap   // the memory behind Valid, kept while Valid is nil
 	heap   heap
+	nested *nesting
 }
 
 // New returns an empty vector.
-func New(t types.Type) *Vector { return &Vector{Type: t, layout: t.Layout()} }
+func New(t types.Type) *Vector { return NewIn(nil, t) }
 
 // NewIn returns an empty vector that charges an allocator before it grows. The allocator may be nil.
 func NewIn(allocator *memory.Allocator, t types.Type) *Vector {
-	return &Vector{Type: t, layout: t.Layout(), heap: heap{allocator: allocator}}
+	v := &Vector{Type: t, layout: t.Layout(), heap: heap{allocator: allocator}}
+	if t.IsNested() {
+		v.nest() // Readers, of which there may be many at once, then change nothing.
+	}
+	return v
 }
 
 // MoveTo has v charge another allocator, first for the memory that it has. The old one is left as it is.
 func (v *Vector) MoveTo(allocator *memory.Allocator) {
 	allocator.Charge(int64(8*len(v.data)) + v.heap.size)
 	v.heap.allocator = allocator
+	v.eachOwned(func(child *Vector) { child.MoveTo(allocator) })
 }
 
-// Layout returns how the values are held now. A numeric vector is Ints or
-// Wides from one batch to the next; only a type that MayBeWide is ever Wides.
+// Layout returns how the values are held now. A numeric vector is Ints, Wides or
+// Numbers from one batch to the next; only a type that MayBeWide is ever Wides.
 func (v *Vector) Layout() types.Layout { return v.layout }
 
 var layoutWidths = [...]int{
 	types.Bools: 1, types.Ints: 8, types.Floats: 8, types.Wides: 16, types.Intervals: 16, types.Bytes: 16,
+	types.Numbers: 16, types.Lists: 16, types.Structs: 0,
 }
 
 // Reset makes v a flat vector of n rows with no NULLs, reusing its memory. The
@@ -71,9 +78,15 @@ func (v *Vector) Reset(n int) { v.reset(v.Type.Layout(), n) }
 // ResetWide is Reset for a numeric vector that will hold Int128 values.
 func (v *Vector) ResetWide(n int) { v.reset(types.Wides, n) }
 
+// ResetNumbers is Reset for a numeric vector whose values will each have their own scale.
+func (v *Vector) ResetNumbers(n int) { v.reset(types.Numbers, n) }
+
 func (v *Vector) reset(layout types.Layout, n int) {
 	v.layout, v.Len, v.Valid, v.Const, v.Dict = layout, 0, nil, false, nil
 	v.heap.reset()
+	if layout >= types.Lists {
+		v.resetChildren(n)
+	}
 	v.Reserve(n)
 	v.Len = n
 }
@@ -112,6 +125,16 @@ func copyInSteps(to, from []uint64) {
 
 // Extend adds n rows to a flat vector. They are not NULL, and their values are undefined.
 func (v *Vector) Extend(n int) {
+	if v.layout == types.Structs {
+		for _, field := range v.ownChildren() {
+			field.Extend(n)
+		}
+	}
+	v.lengthen(n)
+}
+
+// lengthen is Extend without a struct's fields.
+func (v *Vector) lengthen(n int) {
 	v.Reserve(v.Len + n)
 	if v.Valid != nil {
 		v.bits = v.Valid.extend(v.Len, v.Len+n)
@@ -144,7 +167,7 @@ func (v *Vector) Wides() []types.Int128 { return Values[types.Int128](v) }
 // Intervals returns the values of a vector in the Intervals layout.
 func (v *Vector) Intervals() []types.IntervalValue { return Values[types.IntervalValue](v) }
 
-// Views returns the values of a flat vector in the Bytes layout.
+// Views returns the values of a flat vector in the Bytes or the Numbers layout.
 func (v *Vector) Views() []View { return Values[View](v) }
 
 // Codes returns the values of a vector that has a Dict.
@@ -171,8 +194,12 @@ func (v *Vector) SetNull(row int) {
 	switch {
 	case v.Dict != nil:
 		v.Codes()[row] = 0
-	case v.layout == types.Bytes:
-		v.Views()[row] = View{}
+	case v.layout == types.Structs:
+		for _, field := range v.ownChildren() {
+			field.SetNull(row)
+		}
+	case v.layout >= types.Bytes:
+		Values[pair](v)[row] = pair{}
 	}
 }
 
@@ -189,10 +216,16 @@ func (v *Vector) AddNulls(other *Vector) {
 
 // Size returns the bytes of memory that v owns.
 func (v *Vector) Size() int64 {
-	return int64(8*len(v.data)+8*cap(v.bits)) + v.heap.size
+	size := int64(8*len(v.data)+8*cap(v.bits)) + v.heap.size
+	v.eachOwned(func(child *Vector) { size += child.Size() })
+	return size
 }
 
 // DataSize returns the bytes that the rows of a vector made by Append take, without spare room.
 func (v *Vector) DataSize() int64 {
-	return int64(v.Len*layoutWidths[v.layout]+8*len(v.Valid)) + v.heap.used
+	size := int64(v.Len*layoutWidths[v.layout]+8*len(v.Valid)) + v.heap.used
+	for _, child := range v.Children() {
+		size += child.DataSize()
+	}
+	return size
 }

@@ -55,7 +55,7 @@ func run(t *testing.T, name string, of types.Type, values []types.Value, groupCo
 }
 
 func bigNumeric(x types.Int128) *big.Int {
-	value, _ := new(big.Int).SetString(string(types.AppendNumeric(nil, x, 0, false)), 10)
+	value, _ := new(big.Int).SetString(string(types.AppendNumeric(nil, x, 0)), 10)
 	return value
 }
 
@@ -77,12 +77,12 @@ func TestExactSumsAgreeWithBigIntegers(t *testing.T) {
 		of := types.Decimal(0, 15)
 		gotSums, gotMeans := run(t, "sum", of, values, groupCount), run(t, "avg", of, values, groupCount)
 		for group := range groupCount {
-			mean := new(big.Rat).SetFrac(new(big.Int).Mul(&sums[group], big.NewInt(10)),
-				big.NewInt(counts[group])).FloatString(0)
-			if bigNumeric(gotSums.Numeric(group)).Cmp(&sums[group]) != 0 ||
-				bigNumeric(gotMeans.Numeric(group)).String() != mean {
-				t.Fatalf("round %d: got %v and %v, want %v and %s", round, gotSums.Numeric(group),
-					gotMeans.Numeric(group), &sums[group], mean)
+			sum := new(big.Rat).SetFrac(&sums[group], big.NewInt(1e15))
+			mean := new(big.Rat).Quo(sum, big.NewRat(counts[group], 1))
+			gotSum, gotMean := gotSums.Number(group), gotMeans.Number(group)
+			if gotSum.String() != sum.FloatString(15) || gotMean.Scale() < 15 ||
+				gotMean.String() != mean.FloatString(gotMean.Scale()) {
+				t.Fatalf("round %d: got %v and %v, want %v and %v", round, gotSum, gotMean, sum, mean)
 			}
 		}
 	}

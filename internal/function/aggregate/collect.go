@@ -7,6 +7,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/function/array"
 	"github.com/stagecut/stagecut/internal/function/json"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
@@ -16,6 +17,7 @@ type collection struct {
 	// keepsNulls keeps the rows whose first argument is NULL.
 	keepsNulls bool
 	// finish computes a result from a group's rows in c.args, of which there is at least one.
+	// If it is nil, the result is the list of the rows.
 	finish func(c *collector, rows []int32) (types.Value, error)
 }
 
@@ -109,6 +111,10 @@ func (c *collector) Final(out *vector.Vector, first int) (err error) {
 			c.meter.Spend(rowWork)
 		}
 		slices.Reverse(c.rows)
+		if c.finish == nil {
+			out.Ranges()[row] = out.AppendElements(c.args.Columns[0], c.rows)
+			continue
+		}
 		result, err := c.finish(c, c.rows)
 		if err != nil {
 			return err
@@ -120,7 +126,7 @@ func (c *collector) Final(out *vector.Vector, first int) (err error) {
 
 // value returns one argument of one stored row.
 func (c *collector) value(arg int, row int32) types.Value {
-	x := function.ValueAt(c.args.Columns[arg], int(row))
+	x := c.args.Columns[arg].Borrow(int(row))
 	c.meter.Spend(rowWork + len(x.Bytes))
 	return x
 }
@@ -141,17 +147,27 @@ func (c *collector) joinStrings(rows []int32) (types.Value, error) {
 	return types.Value{Bytes: types.Borrow(c.buffer)}, nil
 }
 
-func (c *collector) makeArray(rows []int32) (types.Value, error) {
-	element := c.args.Columns[0].Type
-	c.buffer = c.buffer[:0]
-	for _, row := range rows {
-		x := c.value(0, row)
-		if err := function.CheckSize(int64(len(c.buffer) + len(x.Bytes))); err != nil {
-			return types.Null, err
-		}
-		c.buffer = types.AppendElement(c.buffer, element, x)
+func arrayAgg(f *function.Aggregate) {
+	d := collection{keepsNulls: true}
+	if array.IsStacked(f.Args[0]) {
+		f.Result, d.finish = f.Args[0], (*collector).stackArrays
 	}
-	return types.Value{Bytes: types.Borrow(c.buffer)}, nil
+	d.complete(f)
+}
+
+func (c *collector) stackArrays(rows []int32) (types.Value, error) {
+	var stack types.Stack
+	for _, row := range rows {
+		switch x := c.value(0, row); {
+		case x.Null:
+			return x, sqlerr.New(sqlerr.NullValueNotAllowed, "cannot accumulate null arrays")
+		case stack.Add(c.result, x) != nil:
+			return x, sqlerr.New(sqlerr.ArraySubscriptError, "cannot accumulate arrays of different dimensionality")
+		case x.Bytes == "":
+			return x, sqlerr.New(sqlerr.ArraySubscriptError, "cannot accumulate empty arrays")
+		}
+	}
+	return stack.Value(), nil
 }
 
 func jsonAgg(style json.Style) func(f *function.Aggregate) {
@@ -160,7 +176,7 @@ func jsonAgg(style json.Style) func(f *function.Aggregate) {
 		c.writer.Begin()
 		for _, row := range rows {
 			for _, arg := range c.args.Columns {
-				c.meter.Spend(rowWork + len(function.ValueAt(arg, int(row)).Bytes))
+				c.meter.Spend(rowWork + arg.Weight(int(row)))
 				c.writer.Add(arg, int(row))
 			}
 		}

@@ -27,12 +27,14 @@ func (d direction) extreme(f *function.Aggregate) {
 	f.State = []types.Type{f.Result}
 	f.New = func(env *function.Env) function.Accumulator {
 		switch {
+		case t.Kind == types.Numeric && t.MayBeWide():
+			return selfMerging{&pairExtreme[types.Number]{direction: d, set: (*vector.Vector).SetNumber}}
 		case t.MayBeWide():
 			return selfMerging{&pairExtreme[types.Int128]{direction: d, set: (*vector.Vector).SetNumeric}}
 		case t.Layout() == types.Intervals:
 			set := func(out *vector.Vector, row int, x types.IntervalValue) { out.Intervals()[row] = x }
 			return selfMerging{&pairExtreme[types.IntervalValue]{direction: d, set: set}}
-		case t.Layout() == types.Bytes:
+		case t.Layout() >= types.Bytes:
 			return selfMerging{&stringExtreme{direction: d, meter: function.Meter{Env: env}}}
 		case d == least:
 			return selfMerging{&wordExtreme{flip: math.MaxInt64}}
@@ -92,6 +94,16 @@ func (e *wordExtreme) wordsOf(v *vector.Vector) []int64 {
 		return v.Ints()
 	}
 	e.words = vector.Resize(e.words, v.Len)
+	if v.Layout() == types.Numbers {
+		// With so few digits declared, only NaN leaves fixed point.
+		for row := range v.Len {
+			x, isFixed := v.Number(row).Floor(int(v.Type.Scale))
+			if e.words[row] = int64(x.Lo); !isFixed {
+				e.words[row] = math.MaxInt64
+			}
+		}
+		return e.words
+	}
 	if v.Layout() == types.Bools {
 		for row, x := range v.Bools() {
 			e.words[row] = int64(vector.Count(x))
@@ -129,6 +141,10 @@ func (e *wordExtreme) picked(out *vector.Vector, first int) {
 		switch word := int64(state.value ^ e.flip); {
 		case !state.seen:
 			out.SetNull(row)
+		case out.Type.Kind == types.Numeric && word == math.MaxInt64:
+			out.SetNumber(row, types.NaN)
+		case out.Type.Kind == types.Numeric:
+			out.SetNumeric(row, types.Widen(word))
 		case out.Layout() == types.Ints:
 			out.Ints()[row] = word
 		case out.Layout() == types.Floats:
@@ -139,9 +155,9 @@ func (e *wordExtreme) picked(out *vector.Vector, first int) {
 	}
 }
 
-// pair is a value of two words.
+// pair is a value of more than one word.
 type pair[T any] interface {
-	types.Int128 | types.IntervalValue
+	types.Int128 | types.Number | types.IntervalValue
 	Compare(other T) int
 }
 
@@ -175,9 +191,9 @@ func (e *pairExtreme[T]) picked(out *vector.Vector, first int) {
 // twice as much, so abandoned rooms add up to no more than the ones in use.
 type stringExtreme struct {
 	slots[best[room]]
-	direction direction
-	arena     []byte
-	meter     function.Meter
+	direction     direction
+	arena, packed []byte
+	meter         function.Meter
 }
 
 type room struct {
@@ -195,9 +211,13 @@ func (e *stringExtreme) pick(groups []int32, v *vector.Vector) {
 	e.meter.Begin(v)
 	for row, group := range groups {
 		e.meter.Row(row)
-		state, s := &e.states[group], v.Bytes(row)
+		if v.IsNull(row) {
+			continue
+		}
+		state := &e.states[group]
 		r := &state.value
-		if v.IsNull(row) || state.seen && bytes.Compare(s, e.text(*r)) != int(e.direction) {
+		s, wins := e.challenger(v, row, state)
+		if !wins {
 			continue
 		}
 		state.seen, r.length = true, uint32(len(s))
@@ -209,10 +229,21 @@ func (e *stringExtreme) pick(groups []int32, v *vector.Vector) {
 	}
 }
 
+// challenger returns a row as a string or packed, and whether it beats the best so far.
+func (e *stringExtreme) challenger(v *vector.Vector, row int, state *best[room]) (_ []byte, wins bool) {
+	if !v.Type.IsNested() {
+		s := v.Bytes(row)
+		return s, !state.seen || bytes.Compare(s, e.text(state.value)) == int(e.direction)
+	}
+	e.packed = v.Pack(e.packed[:0], row)
+	x, held := types.Value{Bytes: types.Borrow(e.packed)}, types.Value{Bytes: types.Borrow(e.text(state.value))}
+	return e.packed, !state.seen || types.Compare(v.Type, x, held) == int(e.direction)
+}
+
 func (e *stringExtreme) picked(out *vector.Vector, first int) {
 	for row, state := range e.states[first:][:out.Len] {
 		if state.seen {
-			out.SetBytes(row, e.text(state.value))
+			out.SetValue(row, types.Value{Bytes: types.Borrow(e.text(state.value))})
 		} else {
 			out.SetNull(row)
 		}

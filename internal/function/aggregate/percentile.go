@@ -106,10 +106,9 @@ func (p *percentiles) fractionsOf(args []*vector.Vector, row int) []types.Value 
 	case args[1].Type.Kind != types.Array:
 		p.fractions = append(p.fractions, args[1].Value(row))
 	case !args[1].IsNull(row):
-		p.meter.Spend(len(args[1].Bytes(row)))
-		var e types.Elements
-		for e.Reset(types.Of(types.Float8), args[1].Bytes(row)); e.Next(); {
-			p.fractions = append(p.fractions, e.Value())
+		p.meter.Spend(args[1].Weight(row))
+		for _, fraction := range types.Elements(args[1].Type, args[1].Borrow(row).Bytes) {
+			p.fractions = append(p.fractions, fraction)
 		}
 	}
 	return p.fractions
@@ -140,7 +139,7 @@ func (p *percentiles) finish(_ *collector, rows []int32) (types.Value, error) {
 	if args[1].IsNull(first) {
 		return types.Null, nil
 	}
-	p.buffer = p.buffer[:0]
+	p.buffer = types.AppendShape(p.buffer[:0], args[1].Ranges()[first].Shape)
 	for _, fraction := range fractions {
 		x, err := p.at(rows, fraction)
 		if err != nil {

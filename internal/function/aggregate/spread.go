@@ -2,10 +2,7 @@ package aggregate
 
 import (
 	"math"
-	"math/big"
-	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
@@ -31,143 +28,108 @@ func (s spread) ofMoments(m *moments) (float64, bool) {
 }
 
 func (s spread) exact(f *function.Aggregate) {
+	scale := int(f.Args[0].Scale)
 	f.Result.Scale = max(f.Result.Scale, types.DivisionScale)
-	fold[powerSums]{add: (*powerSums).add, merge: (*powerSums).merge, final: s.ofPowerSums}.complete(f)
+	f.State = []types.Type{bigint, types.Decimal(0, scale), types.Decimal(0, 2*scale)}
+	f.New = func(*function.Env) function.Accumulator { return &exactSpread{spread: s, scale: scale} }
 }
 
-// powerSums holds integers of several words, least first, that no number of rows can overflow.
-type powerSums struct {
-	n       int64
-	sum     [3]uint64 // two's complement
-	squares [5]uint64
+// exactSpread adds the values and their squares: small fixed-point ones in 128 bits, and any others as numbers.
+type exactSpread struct {
+	slots[powerSums[types.Int128]]
+	others []powerSums[types.Number]
+	spread
+	scale int
 }
 
-// addWords adds the words of x to those of sum, which has at least as many.
-func addWords(sum []uint64, x ...uint64) {
-	var carry uint64
-	for i := range sum {
-		var word uint64
-		if i < len(x) {
-			word = x[i]
-		}
-		sum[i], carry = bits.Add64(sum[i], word, carry)
-	}
+type powerSums[T any] struct {
+	n            int64
+	sum, squares T
 }
 
-func (p *powerSums) add(args []*vector.Vector, row int) {
-	x := args[0].Numeric(row)
-	p.n++
-	addWords(p.sum[:], x.Lo, uint64(x.Hi), uint64(x.Hi>>63))
-	x = x.Abs()
-	hi, lo := bits.Mul64(x.Lo, x.Lo)
-	addWords(p.squares[:], lo, hi)
-	if upper := uint64(x.Hi); upper != 0 {
-		hi, lo = bits.Mul64(x.Lo, 2*upper)
-		addWords(p.squares[1:], lo, hi)
-		hi, lo = bits.Mul64(upper, upper)
-		addWords(p.squares[2:], lo, hi)
-	}
-}
+func (a *exactSpread) Reset() { a.states, a.others = a.states[:0], a.others[:0] }
 
-func (p *powerSums) merge(other *powerSums) {
-	p.n += other.n
-	addWords(p.sum[:], other.sum[:]...)
-	addWords(p.squares[:], other.squares[:]...)
-}
+func (a *exactSpread) Size() int64 { return sizeOf(a.states) + sizeOf(a.others) }
 
-func bigOf(words ...uint64) *big.Int {
-	// Every supported platform has 64-bit words. The spare room saves growing for each product.
-	digits := make([]big.Word, len(words), 16)
-	for i, word := range words {
-		digits[i] = big.Word(word)
-	}
-	return new(big.Int).SetBits(digits)
-}
-
-var bigPowersOf10 = sync.OnceValue(func() (powers [2*types.MaxPrecision + 1]*big.Int) {
-	for n := range powers {
-		powers[n] = new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil)
-	}
-	return powers
-})
-
-// floorSqrt is big.Int's Sqrt, but Newton's method starts from the root as a float, and so takes two steps or three.
-func floorSqrt(x *big.Int) *big.Int {
-	if x.Sign() == 0 {
-		return x
-	}
-	approximation, _ := x.Float64()
-	root, _ := big.NewFloat(math.Sqrt(approximation)*(1+0x1p-50) + 1).Int(nil)
-	for next, rest := bigOf(), bigOf(); ; root, next = next, root {
-		next.QuoRem(x, root, rest)
-		if next.Add(next, root).Rsh(next, 1).Cmp(root) >= 0 {
-			return root
+func (a *exactSpread) Update(groups []int32, args []*vector.Vector) error {
+	// No number of squares of values below this passes 38 digits.
+	const small = 1 << 31
+	v := args[0]
+	for row, group := range groups {
+		switch {
+		case v.IsNull(row):
+		case v.Layout() == types.Ints && uint64(v.Ints()[row]+small) < 2*small:
+			x, state := v.Ints()[row], &a.states[group]
+			state.n, state.sum, state.squares = state.n+1, state.sum.Add(types.Widen(x)),
+				state.squares.Add(types.Widen(x*x))
+		default:
+			x := v.Number(row)
+			a.addOther(group, 1, x, x.Mul(x))
 		}
 	}
+	return nil
 }
 
-// ofPowerSums rounds (n·Σx² − (Σx)²) / (n·freedom), or its root, once. It finds twice the result,
-// rounded down, and halves that upward.
-func (s spread) ofPowerSums(p *powerSums, f *function.Aggregate) (types.Value, error) {
-	freedom := p.n - int64(vector.Count(s.sample))
-	if freedom <= 0 {
-		return types.Null, nil
-	}
-	magnitude := p.sum
-	if int64(magnitude[2]) < 0 {
-		negate(magnitude[:])
-	}
-	if result, ok := s.ofSmallSums(p, magnitude, freedom, f); ok {
-		return types.Value{Numeric: result}, nil
-	}
-	n, sum, x := big.NewInt(p.n), bigOf(magnitude[:]...), bigOf(p.squares[:]...)
-	x.Mul(x, n).Sub(x, sum.Mul(sum, sum))
-	powers, degree := bigPowersOf10(), 1+vector.Count(s.root)
-	divisor := sum.Mul(powers[2*f.Args[0].Scale], n.Mul(n, big.NewInt(freedom)))
-	x.Mul(x, powers[degree*int(f.Result.Scale)]).Lsh(x, uint(degree))
-	if x.Quo(x, divisor); s.root {
-		x = floorSqrt(x)
-	}
-	x.Add(x, big.NewInt(1)).Rsh(x, 1)
-	low := new(big.Int).And(x, bigOf(math.MaxUint64))
-	result := types.Int128{Lo: low.Uint64(), Hi: x.Rsh(x, 64).Int64()}
-	if !x.IsInt64() || !result.Fits(types.MaxPrecision) {
-		return types.Null, types.OutOfRange(f.Result)
-	}
-	return types.Value{Numeric: result}, nil
+func (a *exactSpread) addOther(group int32, n int64, sum, squares types.Number) {
+	a.others = grow(a.others, len(a.states))
+	other := &a.others[group]
+	other.n += n
+	other.sum.Accumulate(&sum)
+	other.squares.Accumulate(&squares)
 }
 
-// ofSmallSums is ofPowerSums for sums that floats hold exactly. It carries each step's rounding
-// error in a second float, which leaves some 100 good bits, and gives up if they cannot settle the last digit.
-func (s spread) ofSmallSums(
-	p *powerSums, magnitude [3]uint64, freedom int64, f *function.Aggregate,
-) (types.Int128, bool) {
-	const exact = 1 << 53
-	if magnitude[1]|magnitude[2]|p.squares[1]|p.squares[2]|p.squares[3]|p.squares[4] != 0 ||
-		f.Result.Scale != types.DivisionScale {
-		return types.Int128{}, false
+func (a *exactSpread) Merge(groups []int32, state []*vector.Vector) error {
+	for row, n := range state[0].Ints() {
+		if n > 0 {
+			a.addOther(groups[row], n, state[1].Number(row), state[2].Number(row))
+		}
 	}
-	n, sum := float64(p.n), float64(magnitude[0])
-	scaled, divisor := n*float64(p.squares[0]), n*float64(freedom)*math.Pow10(2*int(f.Args[0].Scale))
-	if scaled >= exact || divisor >= exact {
-		return types.Int128{}, false
+	return nil
+}
+
+func (a *exactSpread) total(group int) (total powerSums[types.Number]) {
+	if group < len(a.others) {
+		total = a.others[group]
 	}
-	dividend := scaled - sum*sum
-	high := dividend / divisor
-	low := math.FMA(-high, divisor, dividend) / divisor
-	if s.root && high > 0 {
-		root := math.Sqrt(high)
-		high, low = root, (math.FMA(-root, root, high)+low)/(2*root)
+	if state := a.states[group]; state.n > 0 {
+		total.n += state.n
+		total.sum = total.sum.Add(types.NumberOf(state.sum, a.scale))
+		total.squares = total.squares.Add(types.NumberOf(state.squares, 2*a.scale))
 	}
-	unit := math.Pow10(types.DivisionScale)
-	product := float64(high * unit) // The conversion keeps the compiler from fusing it into what follows.
-	// Splitting at 2³² keeps both parts within an int64.
-	upper := math.Floor(product / (1 << 32))
-	lower := math.Floor(product - upper*(1<<32))
-	rest := product - upper*(1<<32) - lower + math.FMA(high, unit, -product) + low*unit
-	rounded := math.Round(rest)
-	if product >= 1<<80 || math.Abs(rest-rounded) > 0.4999 {
-		return types.Int128{}, false
+	return total
+}
+
+func (a *exactSpread) State(out []*vector.Vector, first int) {
+	for row := range out[0].Len {
+		total := a.total(first + row)
+		out[0].Ints()[row] = total.n
+		out[1].SetNumber(row, total.sum)
+		out[2].SetNumber(row, total.squares)
 	}
-	return types.Widen(int64(upper)).Mul(types.Widen(1 << 32)).Add(types.Widen(int64(lower + rounded))), true
+}
+
+// Final computes (n·Σx² − (Σx)²) / (n·freedom), and its root at the same scale, as PostgreSQL does.
+func (a *exactSpread) Final(out *vector.Vector, first int) error {
+	for row := range out.Len {
+		total := a.total(first + row)
+		n, freedom := types.WholeNumber(total.n), total.n-int64(vector.Count(a.sample))
+		if freedom <= 0 {
+			out.SetNull(row)
+			continue
+		}
+		result := n.Mul(total.squares).Sub(total.sum.Mul(total.sum))
+		if result.Sign() > 0 {
+			var err error
+			if result, err = result.Quo(n.Mul(types.WholeNumber(freedom))); err != nil {
+				return err
+			}
+			if a.root {
+				result = result.Sqrt(result.Scale())
+			}
+		} else if result.IsFinite() {
+			result = types.Number{}
+		}
+		out.SetNumber(row, result)
+	}
+	return nil
 }

@@ -23,7 +23,7 @@ func Statistics() function.Family {
 		spreadDef("var_pop", "Gives the variance of a population.", "4.6666666666666667", spread{}),
 		spreadDef("stddev_samp", "Gives the standard deviation of a sample.", "2.6457513110645906",
 			spread{sample: true, root: true}, "stddev"),
-		spreadDef("stddev_pop", "Gives the standard deviation of a population.", "2.1602468994692867",
+		spreadDef("stddev_pop", "Gives the standard deviation of a population.", "2.1602468994692868",
 			spread{root: true}),
 		pairDef("corr", "Gives the correlation coefficient.", "1",
 			func(m *moments) (float64, bool) { return m.xy / math.Sqrt(m.xx*m.yy), m.xx != 0 && m.yy != 0 }),

@@ -1,15 +1,10 @@
 package aggregate
 
 import (
-	"math/bits"
-
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
 )
-
-// bigintDigits is the most digits of which any number of rows can be summed in 128 bits.
-const bigintDigits = 19
 
 func sumExact(f *function.Aggregate) { exact(f, false) }
 
@@ -18,34 +13,27 @@ func avgExact(f *function.Aggregate) {
 	exact(f, true)
 }
 
-// exact completes a sum or an average of integers or numerics. A partial result is the sum's low
-// 128 bits, or NULL; for an average, the count; and for the widest input, the sum's excess.
+// exact completes a sum or an average of integers or numerics. A partial result is the sum, or NULL, and
+// for an average the count.
 func exact(f *function.Aggregate, average bool) {
-	arg := f.Args[0]
-	hasExcess := arg.MayBeWide() && arg.Precision != bigintDigits
-	f.State = []types.Type{types.Decimal(0, int(arg.Scale))}
-	if average {
+	scale := int(f.Args[0].Scale)
+	if f.State = []types.Type{types.Decimal(0, scale)}; average {
 		f.State = append(f.State, bigint)
 	}
-	if hasExcess {
-		f.State = append(f.State, bigint)
-	}
-	factor := uint64(types.NarrowPow10(int(f.Result.Scale - arg.Scale)))
-	f.New = func(*function.Env) function.Accumulator {
-		return &exactSum{average: average, hasExcess: hasExcess, factor: factor}
-	}
+	f.New = func(*function.Env) function.Accumulator { return &exactSum{average: average, scale: scale} }
 }
 
-// exactSum adds in 192 bits, so that overflow is judged on the total alone, whatever the order
-// of the rows. A group's total is low + high·2⁶⁴, both signed: the loops touch only low, and
-// the highs do not exist until some low wraps around.
+// exactSum adds fixed-point values in 192 bits. A group's total is low + high·2⁶⁴, both signed: the loops
+// touch only low, and the highs do not exist until some low wraps around. Nor do the others, which
+// are the sums of values that came with scales of their own.
 type exactSum struct {
 	slots[tally[int64]]
 	highs   []types.Int128
+	others  []tally[types.Number]
 	present present[int64]
 
-	average, hasExcess bool
-	factor             uint64 // from the argument's scale to the result's
+	average bool
+	scale   int
 }
 
 type tally[T any] struct {
@@ -53,16 +41,16 @@ type tally[T any] struct {
 	count int64
 }
 
-func (s *exactSum) Reset() { s.states, s.highs = s.states[:0], s.highs[:0] }
+func (s *exactSum) Reset() { s.states, s.highs, s.others = s.states[:0], s.highs[:0], s.others[:0] }
 
-func (s *exactSum) Size() int64 { return sizeOf(s.states) + sizeOf(s.highs) }
+func (s *exactSum) Size() int64 { return sizeOf(s.states) + sizeOf(s.highs) + sizeOf(s.others) }
 
 func (s *exactSum) Update(groups []int32, args []*vector.Vector) error {
 	v := args[0]
-	if v.Layout() == types.Wides {
+	if v.Layout() != types.Ints {
 		for row, group := range groups {
 			if !v.IsNull(row) {
-				s.addWide(group, v.Wides()[row], 1)
+				s.add(group, v, row, 1)
 			}
 		}
 		return nil
@@ -126,52 +114,62 @@ func (s *exactSum) addHigh(group int32, x types.Int128) {
 	s.highs[group] = s.highs[group].Add(x)
 }
 
-func (s *exactSum) Merge(groups []int32, state []*vector.Vector) error {
-	if s.hasExcess {
-		for row, excess := range state[len(state)-1].Ints() {
-			if excess != 0 {
-				s.addHigh(groups[row], types.Int128{Hi: excess})
-			}
-		}
+// add adds a row that is the sum of so many values.
+func (s *exactSum) add(group int32, v *vector.Vector, row int, count int64) {
+	if v.Layout() != types.Numbers {
+		s.addWide(group, v.Numeric(row), count)
+		return
 	}
+	n := v.Number(row)
+	s.others = grow(s.others, len(s.states))
+	s.others[group].sum.Accumulate(&n)
+	s.others[group].count += count
+}
+
+func (s *exactSum) Merge(groups []int32, state []*vector.Vector) error {
 	if !s.average {
 		return s.Update(groups, state)
 	}
 	for row, count := range state[1].Ints() {
 		if count > 0 {
-			s.addWide(groups[row], state[0].Numeric(row), count)
+			s.add(groups[row], state[0], row, count)
 		}
 	}
 	return nil
 }
 
-// total returns a group's sum as sum + excess·2¹²⁸.
-func (s *exactSum) total(group int) (sum types.Int128, excess int64) {
-	low := s.states[group].sum
-	if group >= len(s.highs) {
-		return types.Widen(low), 0
+func (s *exactSum) total(group int) (total tally[types.Number]) {
+	state := s.states[group]
+	if state.count > 0 {
+		total = tally[types.Number]{types.NumberOf(types.Widen(state.sum), s.scale), state.count}
 	}
-	upper := s.highs[group].Add(types.Widen(low >> 63))
-	return types.Int128{Lo: uint64(low), Hi: int64(upper.Lo)}, upper.Hi + int64(upper.Lo>>63)
+	if group < len(s.highs) && !s.highs[group].IsZero() {
+		shift := types.NumberOf(types.Int128{Hi: 1}, s.scale)
+		total.sum = total.sum.Add(types.NumberOf(s.highs[group], 0).Mul(shift))
+	}
+	if group < len(s.others) {
+		total.sum.Accumulate(&s.others[group].sum)
+		total.count += s.others[group].count
+	}
+	return total
 }
 
+// isSimple reports whether the lows are the totals.
+func (s *exactSum) isSimple() bool { return len(s.highs)+len(s.others) == 0 }
+
 func (s *exactSum) State(out []*vector.Vector, first int) {
-	sums := out[0]
-	if s.hasExcess {
-		clear(out[len(out)-1].Ints())
+	if s.isSimple() {
+		s.copyLows(out[0], first)
 	}
-	s.copyLows(sums, first)
-	for group := first; group < min(first+sums.Len, len(s.highs)); group++ {
-		sum, excess := s.total(group)
-		sums.SetNumeric(group-first, sum)
-		if excess != 0 {
-			out[len(out)-1].Ints()[group-first] = excess
+	for row := 0; row < out[0].Len && (s.average || !s.isSimple()); row++ {
+		total := s.total(first + row)
+		if total.count == 0 {
+			out[0].SetNull(row)
+		} else {
+			out[0].SetNumber(row, total.sum)
 		}
-	}
-	if s.average {
-		counts := out[1].Ints()
-		for row := range counts {
-			counts[row] = s.states[first+row].count
+		if s.average {
+			out[1].Ints()[row] = total.count
 		}
 	}
 }
@@ -186,55 +184,24 @@ func (s *exactSum) copyLows(out *vector.Vector, first int) {
 	}
 }
 
-func (s *exactSum) Final(out *vector.Vector, first int) error {
-	s.copyLows(out, first)
-	if !s.average && len(s.highs) == 0 {
+func (s *exactSum) Final(out *vector.Vector, first int) (err error) {
+	if !s.average && s.isSimple() {
+		s.copyLows(out, first)
 		return nil
 	}
-	for row, state := range s.states[first:][:out.Len] {
-		sum, excess := s.total(first + row)
-		fits := excess == 0
-		if s.average && state.count > 0 {
-			sum, fits = divide(sum, excess, s.factor, uint64(state.count))
-		}
-		if !fits || !sum.Fits(types.MaxPrecision) || out.Type.Kind == types.Int8 && !sum.IsNarrow() {
-			return types.OutOfRange(out.Type)
-		}
-		out.SetNumeric(row, sum)
-	}
-	return nil
-}
-
-// divide returns (sum + excess·2¹²⁸)·factor/count, with halves rounded away from zero.
-func divide(sum types.Int128, excess int64, factor, count uint64) (quotient types.Int128, fits bool) {
-	top := excess + sum.Hi>>63
-	words := [4]uint64{sum.Lo, uint64(sum.Hi), uint64(top), uint64(top >> 63)}
-	if top < 0 {
-		negate(words[:])
-	}
-	carry := count / 2
-	for i, word := range words {
-		hi, lo := bits.Mul64(word, factor)
-		words[i], carry = bits.Add64(lo, carry, 0)
-		carry += hi
-	}
-	var remainder uint64
-	for i := len(words) - 1; i >= 0; i-- {
-		if remainder|words[i] != 0 {
-			words[i], remainder = bits.Div64(remainder, words[i], count)
+	for row := 0; row < out.Len && err == nil; row++ {
+		switch total := s.total(first + row); {
+		case total.count == 0:
+			out.SetNull(row)
+		case out.Type.IsInteger():
+			out.Ints()[row], err = total.sum.Int(out.Type)
+		case s.average:
+			total.sum, err = total.sum.Quo(types.WholeNumber(total.count))
+			out.SetNumber(row, total.sum)
+		default:
+			total.sum, err = total.sum.Checked()
+			out.SetNumber(row, total.sum)
 		}
 	}
-	fits = words[3]|words[2]|words[1]>>63 == 0
-	if top < 0 {
-		negate(words[:])
-	}
-	return types.Int128{Lo: words[0], Hi: int64(words[1])}, fits
-}
-
-// negate changes the sign of a two's complement integer, whose least word is first.
-func negate(words []uint64) {
-	var borrow uint64
-	for i, word := range words {
-		words[i], borrow = bits.Sub64(0, word, borrow)
-	}
+	return err
 }

@@ -1,7 +1,6 @@
 package array
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -14,220 +13,189 @@ func (c *call) isNull(arg int) bool { return c.args[arg].IsNull(c.row) }
 
 func (c *call) integer(arg int) int64 { return c.args[arg].Ints()[c.row] }
 
-// open starts on the elements of an argument.
-func (c *call) open(arg int) *types.Elements {
-	c.elements.Reset(c.args[arg].Type.Element(), c.args[arg].Bytes(c.row))
-	return &c.elements
-}
-
-// appendArg adds an element, or an array's elements.
-func (c *call) appendArg(dst []byte, arg int) []byte {
-	switch v := c.args[arg]; {
-	case v.Type.Kind != types.Array:
-		return types.AppendElement(dst, v.Type, function.ValueAt(v, c.row))
-	case !v.IsNull(c.row):
-		return append(dst, v.Bytes(c.row)...)
+// list returns where the elements of an argument lie. A NULL has none.
+func (c *call) list(arg int) (*vector.Vector, vector.Range) {
+	if c.isNull(arg) {
+		return c.args[arg].Elements(), vector.Range{}
 	}
-	return dst
+	return c.args[arg].Elements(), c.args[arg].Ranges()[c.row]
 }
 
-func (c *call) join(dst []byte) ([]byte, error) {
+// add adds rows of a vector to the array that is being made.
+func (c *call) add(src *vector.Vector, r vector.Range) {
+	for i := range r.Len {
+		c.meter.Spend(1 + src.Weight(int(r.First+i)))
+	}
+	c.rows = r.Rows(c.rows[:0])
+	added := c.out.AppendElements(src, c.rows)
+	if c.made.Len == 0 {
+		c.made.First = added.First
+	}
+	c.made.Len += added.Len
+	if err := function.CheckSize(c.out.Elements().DataSize() / 2); err != nil {
+		sqlerr.Raise(err)
+	}
+}
+
+// addArg adds an argument as an element.
+func (c *call) addArg(arg int) { c.add(c.args[arg], vector.Range{First: int32(c.row), Len: 1}) }
+
+var errNotFlat = sqlerr.New(sqlerr.DataException, "argument must be empty or one-dimensional array")
+
+// join makes an array of elements, and of the elements of arrays of one dimension.
+func (c *call) join() error {
 	for arg, v := range c.args {
-		if v.Layout() == types.Bytes {
-			if err := function.CheckRoom(dst, int64(v.Views()[c.row].Len())); err != nil {
-				return nil, err
-			}
-		}
-		dst = c.appendArg(dst, arg)
-	}
-	return dst, nil
-}
-
-func (c *call) concatenate(dst []byte) ([]byte, error) {
-	if c.isNull(0) && c.isNull(1) {
-		return nil, function.ErrNull
-	}
-	return c.join(dst)
-}
-
-func (c *call) length() int64 {
-	return int64(types.ArrayLen(c.args[0].Type.Element(), c.args[0].Bytes(c.row)))
-}
-
-func (c *call) extent() (int64, error) {
-	n := c.length()
-	if n == 0 || len(c.args) > 1 && c.integer(1) != 1 {
-		return 0, function.ErrNull
-	}
-	return n, nil
-}
-
-func (c *call) lowerBound() (int64, error) {
-	_, err := c.extent()
-	return c.args[0].Type.FirstSubscript(), err
-}
-
-func (c *call) upperBound() (int64, error) {
-	n, err := c.extent()
-	return c.args[0].Type.FirstSubscript() + n - 1, err
-}
-
-func (c *call) dimensions() (int64, error) {
-	_, err := c.extent()
-	return 1, err
-}
-
-// ordinal reads a subscript as the number of an element, counted from 1.
-func (c *call) ordinal(arg int) int64 { return c.integer(arg) + 1 - c.args[0].Type.FirstSubscript() }
-
-func (c *call) elementAt(subscript int64) types.Value {
-	for e := c.open(0); subscript > 0 && e.Next(); subscript-- {
-		if subscript == 1 {
-			return e.Value()
+		if v.Type.Kind != types.Array || v.Type == c.out.Type.Element() {
+			c.addArg(arg)
+		} else if elements, r := c.list(arg); r.Shape == 0 {
+			c.add(elements, r)
+		} else {
+			return errNotFlat
 		}
 	}
-	return types.Null
+	return nil
 }
 
-func (c *call) appendRange(dst []byte, first, last int64) []byte {
-	for e, at := c.open(0), int64(1); at <= last && e.Next(); at++ {
-		if at >= first {
-			dst = append(dst, e.Encoded()...)
-		}
+// isSought reports whether one element of the first argument equals the second.
+func (c *call) isSought(element int32) bool {
+	c.meter.Spend(1 + c.args[1].Weight(c.row))
+	return vector.SameKey(c.args[0].Elements(), int(element), c.args[1], c.row)
+}
+
+// searched returns the elements of the first argument, for a function that takes only one dimension.
+func (c *call) searched(job string) (vector.Range, error) {
+	switch _, r := c.list(0); {
+	case c.isNull(0):
+		return r, function.ErrNull
+	case r.Shape != 0 && job != "":
+		return r, sqlerr.New(sqlerr.FeatureNotSupported, "%s multidimensional arrays is not supported", job)
+	default:
+		return r, nil
 	}
-	return dst
 }
 
-func (c *call) slice(dst []byte) ([]byte, error) {
-	return c.appendRange(dst, c.ordinal(1), c.ordinal(2)), nil
-}
-
-func (c *call) trim(dst []byte) ([]byte, error) {
-	length, n := c.length(), c.integer(1)
-	if n < 0 || n > length {
-		return nil, sqlerr.New(sqlerr.ArraySubscriptError,
-			"number of elements to trim must be between 0 and %d", length)
-	}
-	return c.appendRange(dst, 1, length-n), nil
-}
-
-// key returns the part of an encoded element that decides equality: two intervals of one length
-// are equal, whatever months and days follow it.
-func (c *call) key(encoded []byte) []byte {
-	const lengthEnd = 17
-	if c.args[0].Type.Elem == types.Interval {
-		return encoded[:min(len(encoded), lengthEnd)]
-	}
-	return encoded
-}
-
-func (c *call) compare(a, b []byte) int {
-	c.meter.Spend(len(a))
-	return bytes.Compare(a, b)
-}
-
-// hasElement reports whether one argument has an element that is, or is not, in the other.
-// NULL is in no array.
-func (c *call) hasElement(arg int, isIn bool, other int) bool {
-	if !function.RepeatsRow(c.args[other], c.row) {
-		c.sorted = c.sorted[:0]
-		for e := c.open(other); e.Next(); {
-			if !e.IsNull() {
-				c.sorted = append(c.sorted, c.key(e.Encoded()))
-			}
-		}
-		slices.SortFunc(c.sorted, c.compare)
-	}
-	for e := c.open(arg); e.Next(); {
-		if _, found := slices.BinarySearchFunc(c.sorted, c.key(e.Encoded()), c.compare); found == isIn {
-			return true
-		}
-	}
-	return false
-}
-
-// search starts on the elements of the first argument, to compare them with the second by isSought.
-func (c *call) search() (*types.Elements, error) {
-	if c.isNull(0) {
-		return nil, function.ErrNull
-	}
-	c.buffer = c.appendArg(c.buffer[:0], 1)
-	return c.open(0), nil
-}
-
-func (c *call) isSought() bool { return bytes.Equal(c.key(c.elements.Encoded()), c.key(c.buffer)) }
+const searching = "searching for elements in"
 
 func (c *call) position() (int64, error) {
-	e, err := c.search()
+	r, err := c.searched(searching)
 	if err != nil {
 		return 0, err
 	}
-	start := c.args[0].Type.FirstSubscript()
+	first, start := c.args[0].Type.FirstSubscript(), int64(0)
 	if len(c.args) > 2 {
 		if start = c.integer(2); c.isNull(2) {
 			return 0, sqlerr.New(sqlerr.NullValueNotAllowed, "initial position must not be null")
 		}
 	}
-	for at := c.args[0].Type.FirstSubscript(); e.Next(); at++ {
-		if at >= start && c.isSought() {
-			return at, nil
+	for i := max(start-first, 0); i < int64(r.Len); i++ {
+		if c.isSought(r.First + int32(i)) {
+			return first + i, nil
 		}
 	}
 	return 0, function.ErrNull
 }
 
 func (c *call) positions(dst []byte) ([]byte, error) {
-	e, err := c.search()
-	for at := c.args[0].Type.FirstSubscript(); err == nil && e.Next(); at++ {
-		if c.isSought() {
-			dst = types.AppendIntElement(dst, at)
+	r, err := c.searched(searching)
+	for i := range r.Len {
+		if c.isSought(r.First + i) {
+			dst = types.AppendIntElement(dst, c.args[0].Type.FirstSubscript()+int64(i))
 		}
 	}
 	return dst, err
 }
 
 // replace removes the elements if there is no third argument.
-func (c *call) replace(dst []byte) ([]byte, error) {
-	e, err := c.search()
-	for err == nil && e.Next() {
-		if !c.isSought() {
-			dst = append(dst, e.Encoded()...)
-		} else if len(c.args) > 2 {
-			dst = c.appendArg(dst, 2)
-			err = function.CheckSize(int64(len(dst)))
+func (c *call) replace() error {
+	job := ""
+	if len(c.args) == 2 {
+		job = "removing elements from"
+	}
+	r, err := c.searched(job)
+	if err != nil {
+		return err
+	}
+	kept := r.First
+	for element := r.First; element < r.First+r.Len; element++ {
+		if c.isSought(element) {
+			c.add(c.args[0].Elements(), vector.Range{First: kept, Len: element - kept})
+			if kept = element + 1; len(c.args) > 2 {
+				c.addArg(2)
+			}
 		}
 	}
-	return dst, err
+	c.add(c.args[0].Elements(), vector.Range{First: kept, Len: r.First + r.Len - kept})
+	c.made.Shape = r.Shape
+	return nil
 }
 
-// unpack appends the elements of one row of arrays to a vector.
-func unpack(out *vector.Vector, e *types.Elements, arrays *vector.Vector, row int) {
-	for e.Reset(out.Type, arrays.Bytes(row)); e.Next(); {
-		out.AppendValue(e.Value())
-	}
+// sorted is the elements of one array that are not NULL, in order. Rows that repeat the array share it.
+type sorted struct {
+	elements *vector.Vector
+	rows     []int32
+	meter    *function.Meter
 }
 
-func listElements() function.Lister {
-	var e types.Elements
-	return func(out, args []*vector.Vector, row int) error {
-		unpack(out[0], &e, args[0], row)
-		return nil
+func (s *sorted) load(lists *vector.Vector, row int) {
+	if function.RepeatsRow(lists, row) {
+		return
 	}
+	s.elements, s.rows = lists.Elements(), lists.Ranges()[row].Rows(s.rows[:0])
+	s.rows = slices.DeleteFunc(s.rows, func(row int32) bool { return s.elements.IsNull(int(row)) })
+	slices.SortFunc(s.rows, func(a, b int32) int { return s.compare(a, s.elements, int(b)) })
 }
 
-func listSubscripts() function.Lister {
-	return func(out, args []*vector.Vector, row int) error {
-		if args[1].Ints()[row] != 1 {
-			return nil
-		}
-		out[0].Extend(types.ArrayLen(args[0].Type.Element(), args[0].Bytes(row)))
-		subscripts := out[0].Ints()
-		for i := range subscripts {
-			subscripts[i] = args[0].Type.FirstSubscript() + int64(i)
-		}
-		if len(args) > 2 && args[2].Bools()[row] {
-			slices.Reverse(subscripts)
-		}
-		return nil
+func (s *sorted) compare(element int32, v *vector.Vector, row int) int {
+	s.meter.Spend(1 + v.Weight(row))
+	return vector.CompareRows(s.elements, int(element), v, row)
+}
+
+func (s *sorted) has(v *vector.Vector, row int) bool {
+	if v.IsNull(row) {
+		return false
 	}
+	_, found := slices.BinarySearchFunc(s.rows, row, func(element int32, row int) int {
+		return s.compare(element, v, row)
+	})
+	return found
+}
+
+// hasElement reports whether one argument has an element that is, or is not, in the other.
+// NULL is in no array.
+func (c *call) hasElement(arg int, isIn bool, other int) bool {
+	c.sorted.meter = &c.meter
+	c.sorted.load(c.args[other], c.row)
+	elements, r := c.list(arg)
+	for i := range r.Len {
+		if c.sorted.has(elements, int(r.First+i)) == isIn {
+			return true
+		}
+	}
+	return false
+}
+
+// unnesting yields the elements of an array.
+type unnesting struct {
+	elements *vector.Vector
+	first    int32
+	rows     []int32
+}
+
+func (u *unnesting) Start(args []*vector.Vector, row int) (int64, error) {
+	if args[0].IsNull(row) {
+		return 0, nil
+	}
+	r := args[0].Ranges()[row]
+	u.elements, u.first = args[0].Elements(), r.First
+	return int64(r.Len), nil
+}
+
+func (u *unnesting) Append(out []*vector.Vector, first int64, n int) error {
+	u.rows = vector.Range{First: u.first + int32(first), Len: int32(n)}.Rows(u.rows[:0])
+	out[0].Append(u.elements, u.rows)
+	return nil
+}
+
+func unnest(f *function.Generator) {
+	f.New = func(*function.Env) function.Cursor { return new(unnesting) }
 }

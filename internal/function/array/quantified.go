@@ -1,7 +1,6 @@
 package array
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -38,7 +37,7 @@ func Quantified(op string, element types.Type, all bool) *function.Scalar {
 	f.Infallible = true
 	f.New = func(env *function.Env) function.Kernel {
 		c := &comparison{
-			all: all, unpacked: vector.New(element), meter: function.Meter{Env: env},
+			all: all, sorted: sorted{meter: &function.Meter{Env: env}},
 			less: strings.Contains(op, "<") != all, equal: strings.Contains(op, "=") != all,
 			greater: strings.Contains(op, ">") != all,
 		}
@@ -53,52 +52,45 @@ type comparison struct {
 	// The result is decided if x is in one of these relations to some element.
 	less, equal, greater bool
 
-	meter    function.Meter
-	elements types.Elements
-	unpacked *vector.Vector
-	source   []byte  // the array that is unpacked
-	sorted   []int32 // its rows that are not NULL
+	sorted
 }
 
-func (c *comparison) compare(row int32, x types.Value) int {
-	c.meter.Spend(1 + len(x.Bytes))
-	return types.Compare(c.unpacked.Type, function.ValueAt(c.unpacked, int(row)), x)
-}
-
-func (c *comparison) load(arrays *vector.Vector, row int) {
-	if function.RepeatsRow(arrays, row) {
-		return
-	}
-	if c.meter.Spend(len(arrays.Bytes(row))); bytes.Equal(c.source, arrays.Bytes(row)) {
-		return
-	}
-	c.source = append(c.source[:0], arrays.Bytes(row)...)
-	c.unpacked.Reset(0)
-	unpack(c.unpacked, &c.elements, arrays, row)
-	c.sorted = vector.SelectValid(vector.Resize(c.sorted, c.unpacked.Len), c.unpacked, vector.Sequence(c.unpacked.Len))
-	slices.SortFunc(c.sorted, func(a, b int32) int { return c.compare(a, function.ValueAt(c.unpacked, int(b))) })
-}
-
-func (c *comparison) decides(x types.Value) bool {
-	if x.Null || len(c.sorted) == 0 {
+func (c *comparison) decides(x *vector.Vector, row int) bool {
+	if x.IsNull(row) || len(c.rows) == 0 {
 		return false
 	}
-	if c.less && c.compare(c.sorted[len(c.sorted)-1], x) > 0 || c.greater && c.compare(c.sorted[0], x) < 0 {
-		return true
+	return c.less && c.compare(c.rows[len(c.rows)-1], x, row) > 0 || c.greater && c.compare(c.rows[0], x, row) < 0 ||
+		c.equal && c.has(x, row)
+}
+
+// scan is for a short array that only one row has, which is not worth sorting.
+func (c *comparison) scan(x *vector.Vector, row int, r vector.Range) (decided, metNull bool) {
+	for element := r.First; element < r.First+r.Len && !decided; element++ {
+		if c.elements.IsNull(int(element)) || x.IsNull(row) {
+			metNull = true
+		} else {
+			order := c.compare(element, x, row)
+			decided = c.less && order > 0 || c.equal && order == 0 || c.greater && order < 0
+		}
 	}
-	_, found := slices.BinarySearchFunc(c.sorted, x, c.compare)
-	return c.equal && found
+	return decided, metNull
 }
 
 func (c *comparison) run(out *vector.Vector, args []*vector.Vector) error {
-	for row := range out.Len {
-		if args[1].IsNull(row) {
+	const short = 16
+	x, lists := args[0], args[1]
+	c.elements = lists.Elements()
+	for row, r := range lists.Ranges() {
+		switch {
+		case lists.IsNull(row):
 			out.SetNull(row)
-			continue
+		case r.Len <= short:
+			decided, metNull := c.scan(x, row, r)
+			settle(out, row, c.all, decided, metNull)
+		default:
+			c.load(lists, row)
+			settle(out, row, c.all, c.decides(x, row), len(c.rows) < int(r.Len) || x.IsNull(row))
 		}
-		c.load(args[1], row)
-		x := function.ValueAt(args[0], row)
-		settle(out, row, c.all, c.decides(x), len(c.sorted) < c.unpacked.Len || x.Null && c.unpacked.Len > 0)
 	}
 	return nil
 }
@@ -108,25 +100,24 @@ func QuantifiedCall(op *function.Scalar, all bool) *function.Scalar {
 	f := quantified(op.Name, op.Args[0], op.Args[1], all)
 	f.Volatile = op.Volatile
 	f.New = func(env *function.Env) function.Kernel {
-		var elements types.Elements
 		kernel, results := op.New(env), vector.New(op.Result)
 		operands := vector.NewBatch(op.Args).Columns
 		meter := function.Meter{Env: env}
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			for row := range out.Len {
-				meter.Spend(len(args[1].Bytes(row)))
+				meter.Spend(args[1].Weight(row))
 				operands[1].Reset(0)
 				metNull := args[1].IsNull(row)
-				for elements.Reset(op.Args[1], args[1].Bytes(row)); !args[1].IsNull(row) && elements.Next(); {
-					if elements.IsNull() || args[0].IsNull(row) {
+				for _, element := range types.Elements(args[1].Type, args[1].Borrow(row).Bytes) {
+					if element.Null || args[0].IsNull(row) {
 						metNull = true
 					} else {
-						operands[1].AppendValue(elements.Value())
+						operands[1].AppendValue(element)
 					}
 				}
 				if results.Reset(operands[1].Len); results.Len > 0 {
-					meter.Spend(results.Len * len(function.ValueAt(args[0], row).Bytes))
-					operands[0].Fill(function.ValueAt(args[0], row), results.Len)
+					meter.Spend(results.Len * len(args[0].Borrow(row).Bytes))
+					operands[0].Fill(args[0].Borrow(row), results.Len)
 					if err := kernel(results, operands); err != nil {
 						return err
 					}

@@ -13,10 +13,11 @@ func (c *call) toString(dst []byte) (_ []byte, err error) {
 		return nil, function.ErrNull
 	}
 	before, showsNulls := "", len(c.args) > 2 && !c.isNull(2)
-	for e := c.open(0); err == nil && e.Next(); {
+	elements, r := c.list(0)
+	for row := int(r.First); err == nil && row < int(r.First+r.Len); row++ {
 		switch {
-		case !e.IsNull():
-			dst = types.AppendText(append(dst, before...), c.args[0].Type.Element(), e.Value(), c.meter.Env.Zone)
+		case !elements.IsNull(row):
+			dst = types.AppendText(append(dst, before...), elements.Type, elements.Borrow(row), c.meter.Env.Zone)
 		case showsNulls:
 			dst = append(append(dst, before...), c.args[2].Text(c.row)...)
 		default:
@@ -30,7 +31,7 @@ func (c *call) toString(dst []byte) (_ []byte, err error) {
 
 // split cuts a string at a delimiter, into characters if that is NULL, and not at all if it is empty.
 func split(args []*vector.Vector, row int, emit func(field types.Value)) {
-	s, delimiter := args[0].Text(row), function.ValueAt(args[1], row)
+	s, delimiter := args[0].Text(row), args[1].Borrow(row)
 	hasNullText := len(args) > 2 && !args[2].IsNull(row)
 	emitText := func(field string) { emit(types.Value{Bytes: field, Null: hasNullText && field == args[2].Text(row)}) }
 	switch {

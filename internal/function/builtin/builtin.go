@@ -10,6 +10,7 @@ import (
 	"github.com/stagecut/stagecut/internal/function/datetime"
 	"github.com/stagecut/stagecut/internal/function/introspect"
 	"github.com/stagecut/stagecut/internal/function/json"
+	"github.com/stagecut/stagecut/internal/function/nested"
 	"github.com/stagecut/stagecut/internal/function/number"
 	"github.com/stagecut/stagecut/internal/function/system"
 	"github.com/stagecut/stagecut/internal/function/text"
@@ -24,6 +25,7 @@ func families() []function.Family {
 		text.Patterns(),
 		text.Binary(),
 		array.Family(),
+		nested.Family(),
 		json.Family(),
 		system.Conditionals(),
 		aggregate.General(),

@@ -18,16 +18,15 @@ func Find(from, to types.Type, context function.Context) (*function.Scalar, bool
 		f.Traits = function.AboutServer
 	}
 	truncate := context == function.Explicit
-	if to.Length > 0 && !truncate {
+	if to.Contains(func(t types.Type) bool { return t.Length > 0 }) && !truncate {
 		// It refuses a long string, so it is another function than the cast that cuts one.
 		f.Name = "assign"
 	}
 	switch {
 	case from == to, from.Kind == types.JSONB && to.Kind == types.JSON:
 		cheap(f, true, function.Stateless(share))
-	case from.Kind == types.Array && to.Kind == types.Array:
-		element, _ := Find(from.Element(), to.Element(), context)
-		f.New, f.Infallible = elementwise(element), element.Infallible
+	case from.IsNested() && !to.IsString(), to.IsNested() && (from.Kind == types.JSON || from.Kind == types.JSONB):
+		betweenNested(f, context)
 	case from.Kind == types.Int4 && to.Kind == types.QuotedChar:
 		f.New = function.Build1(charOfCode)
 	case from.Kind == types.QuotedChar && to.Kind == types.Int4:
@@ -46,6 +45,8 @@ func Find(from, to types.Type, context function.Context) (*function.Scalar, bool
 		cheap(f, true, function.Map1(func(x int64) bool { return x != 0 }))
 	case from.IsNumber():
 		betweenNumbers(f)
+	case from.HasNanos() || to.HasNanos():
+		withNanos(f)
 	case to.Rounded > 0:
 		toCoarseTime(f)
 	case from.Kind == to.Kind:
@@ -80,49 +81,18 @@ func share(out *vector.Vector, args []*vector.Vector) error {
 	return nil
 }
 
-// elementwise runs a cast over all the elements of a batch of arrays at once.
-func elementwise(element *function.Scalar) function.Maker {
-	return func(env *function.Env) function.Kernel {
-		kernel := element.New(env)
-		before, after := []*vector.Vector{vector.New(element.Args[0])}, vector.New(element.Result)
-		var source types.Elements
-		builder, meter := function.Builder{Env: env}, function.Meter{Env: env}
-		return func(out *vector.Vector, args []*vector.Vector) error {
-			before[0].Reset(0)
-			meter.Begin(args...)
-			for row := range out.Len {
-				meter.Row(row)
-				for source.Reset(element.Args[0], args[0].Bytes(row)); source.Next(); {
-					if !source.IsNull() {
-						before[0].AppendValue(source.Value())
-					}
-				}
+// Aligning returns a cast for comparing. It gives a numeric the scale of the type wherever that only adds
+// or drops zeros, so that the values stay in fixed point.
+func Aligning(from, to types.Type) (*function.Scalar, bool) {
+	f, found := Find(from, to, function.Implicit)
+	if found && to.IsBare() && from.IsNumber() && from.Scale < to.Scale {
+		f.Name = "align"
+		cheap(f, true, rescale(int(from.Scale), to, func(n types.Number) (types.Number, error) {
+			if x, isExact := n.Floor(int(to.Scale)); isExact {
+				return types.NumberOf(x, int(to.Scale)), nil
 			}
-			after.Reset(before[0].Len)
-			if after.Len > 0 {
-				if err := kernel(after, before); err != nil {
-					return err
-				}
-			}
-			next := 0
-			return builder.Fill(out, args, func(dst []byte, row int) ([]byte, error) {
-				for source.Reset(element.Args[0], args[0].Bytes(row)); source.Next(); {
-					if source.IsNull() {
-						dst = types.AppendNullElement(dst)
-						continue
-					}
-					dst = appendElement(dst, after, next)
-					next++
-				}
-				return dst, nil
-			})
-		}
+			return n, nil
+		}))
 	}
-}
-
-func appendElement(array []byte, v *vector.Vector, row int) []byte {
-	if v.Layout() == types.Bytes {
-		return types.AppendBytesElement(array, v.Bytes(row))
-	}
-	return types.AppendElement(array, v.Type, v.Value(row))
+	return f, found
 }

@@ -26,14 +26,36 @@ func betweenNumbers(f *function.Scalar) {
 			return 0, types.OutOfRange(to)
 		}))
 	case from.IsFloat():
-		f.New = function.Try1(func(x float64) (types.Int128, error) { return types.FloatToNumeric(x, from.Kind, to) })
+		f.New = function.Try1(func(x float64) (types.Number, error) { return to.Fit(types.FloatNumber(x, from.Kind)) })
 	case to.IsFloat():
-		cheap(f, true, function.Stateless(exactToFloat(int(from.Scale), to.Kind)))
+		cheap(f, from.Precision > 0 || from.IsInteger(), function.Stateless(exactToFloat(int(from.Scale), to.Kind)))
+	case to.IsBare():
+		cheap(f, true, function.Stateless(keepScale))
 	default:
-		// Rounding can carry into one more digit.
+		// Rounding can carry into one more digit, and NaN is no integer.
 		room := wholeDigits(to) - wholeDigits(from) - vector.Count(to.Scale < from.Scale)
-		cheap(f, room >= vector.Count(to.IsInteger()), rescale(int(from.Scale), to))
+		isSafe := room >= 0 && to.Precision > 0 && (from.Precision > 0 || from.IsInteger())
+		cheap(f, isSafe, rescale(int(from.Scale), to, func(n types.Number) (types.Number, error) {
+			if to.IsInteger() {
+				x, err := n.Int(to)
+				return types.WholeNumber(x), err
+			}
+			return to.Fit(n)
+		}))
 	}
+}
+
+// keepScale casts to a bare numeric.
+func keepScale(out *vector.Vector, args []*vector.Vector) error {
+	in := args[0]
+	if in.Type.Scale == out.Type.Scale {
+		return share(out, args)
+	}
+	out.ResetNumbers(in.Len)
+	for row := range in.Len {
+		out.SetNumber(row, in.Number(row))
+	}
+	return nil
 }
 
 // wholeDigits returns the most digits that an integer or a numeric has before the point.
@@ -58,9 +80,16 @@ func narrowFloat(x float64) (float64, error) {
 func exactToFloat(scale int, to types.Kind) function.Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		in, results := args[0], out.Floats()
-		if in.Layout() == types.Wides || !divideToFloats(results, in.Ints(), scale) {
+		if in.Layout() != types.Ints || !divideToFloats(results, in.Ints(), scale) {
 			for row := range results {
-				results[row] = types.NumericToFloat(in.Numeric(row), scale)
+				n := in.Number(row)
+				x := n.Float()
+				if results[row] = x; to == types.Float4 {
+					x = float64(float32(x))
+				}
+				if n.IsFinite() && !in.IsNull(row) && (math.IsInf(x, 0) || x == 0 && !n.IsZero()) {
+					return sqlerr.New(sqlerr.NumericValueOutOfRange, "\"%s\" is out of range for type %s", n, to)
+				}
 			}
 		}
 		if to == types.Float4 {
@@ -90,16 +119,9 @@ func divideToFloats(results []float64, xs []int64, scale int) bool {
 	return biased < 2*types.ExactFloatInt && scale <= types.ExactFloatScale
 }
 
-func wholeToInt(x types.Int128, to types.Type) (int64, error) {
-	if !x.IsNarrow() || !to.Kind.Holds(int64(x.Lo)) {
-		return 0, types.OutOfRange(to)
-	}
-	return int64(x.Lo), nil
-}
-
 // rescale converts between integers and numerics. A batch is tried in 64 bits, and
-// done again in 128 only if some value comes near a limit.
-func rescale(scale int, to types.Type) function.Maker {
+// done again value by value only if some value comes near a limit.
+func rescale(scale int, to types.Type, convert func(types.Number) (types.Number, error)) function.Maker {
 	shift, limit := int(to.Scale)-scale, int64(1<<62-1)
 	if to.IsInteger() {
 		limit = min(limit, math.MaxInt64>>(64-to.Kind.Bits()))
@@ -108,15 +130,15 @@ func rescale(scale int, to types.Type) function.Maker {
 	}
 	return function.Stateless(func(out *vector.Vector, args []*vector.Vector) error {
 		in := args[0]
-		if in.Layout() == types.Ints && rescaleNarrow(out.Ints(), in.Ints(), shift, limit) {
+		if in.Layout() == types.Ints && to.Wide.Precision == 0 && rescaleNarrow(out.Ints(), in.Ints(), shift, limit) {
 			return nil
 		}
 		for row := range out.Len {
-			x, fits := types.Rescale(in.Numeric(row), scale, int(to.Scale))
-			if !fits || !x.Fits(to.Digits()) || to.IsInteger() && (!x.IsNarrow() || !to.Kind.Holds(int64(x.Lo))) {
-				return types.OutOfRange(to)
+			n, err := convert(in.Number(row))
+			if err != nil {
+				return err
 			}
-			out.SetNumeric(row, x)
+			out.SetNumber(row, n)
 		}
 		return nil
 	})

@@ -63,11 +63,11 @@ func fromJSONB(to types.Type) function.Maker {
 		wanted = "boolean"
 	case to.IsInteger():
 		parse = function.Try1(func(text string) (int64, error) {
-			x, err := types.ParseNumeric(text, types.Decimal(0, 0))
+			n, err := types.ParseNumber(text)
 			if err != nil {
-				return 0, types.OutOfRange(to)
+				return 0, err
 			}
-			return wholeToInt(x, to)
+			return n.Int(to)
 		})
 	}
 	return func(env *function.Env) function.Kernel {

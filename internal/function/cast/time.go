@@ -87,3 +87,50 @@ func viaLocalTime(x int64, from, to types.Kind, env *function.Env) (_ int64, err
 	}
 	return x, nil
 }
+
+// withNanos converts the microseconds, and carries the nanoseconds over if both types have them.
+func withNanos(f *function.Scalar) {
+	from, to := f.Args[0], f.Result
+	coarse, _ := Find(from.InMicros(), to.InMicros(), function.Explicit)
+	f.Infallible = coarse.Infallible
+	f.New = func(env *function.Env) function.Kernel {
+		convert, before, after := coarse.New(env), vector.New(coarse.Args[0]), vector.New(coarse.Result)
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			in := args[0]
+			if from.HasNanos() {
+				before.Reset(in.Len)
+				for row := range in.Len {
+					before.Ints()[row], _ = types.SplitNanos(in.Numeric(row))
+				}
+				args = []*vector.Vector{before}
+			}
+			if !to.HasNanos() {
+				return convert(out, args)
+			}
+			after.Reset(in.Len)
+			if err := convert(after, args); err != nil {
+				return err
+			}
+			for row, micros := range after.Ints() {
+				var nanos int64
+				if from.HasNanos() {
+					_, nanos = types.SplitNanos(in.Numeric(row))
+				}
+				out.SetNumeric(row, types.JoinNanos(micros, nanos))
+			}
+			return nil
+		}
+	}
+}
+
+// KeepNanos returns the function that gives a timestamp, which was computed from the microseconds
+// of another, that one's nanoseconds.
+func KeepNanos(computed, original types.Type) *function.Scalar {
+	return &function.Scalar{
+		Name: "keep_nanos", Args: []types.Type{computed, original}, Result: computed.InNanos(), Infallible: true,
+		New: function.Map2(func(micros int64, original types.Int128) types.Int128 {
+			_, nanos := types.SplitNanos(original)
+			return types.JoinNanos(micros, nanos)
+		}),
+	}
+}

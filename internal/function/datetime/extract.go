@@ -7,7 +7,6 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 func extraction() []function.Def {
@@ -46,7 +45,7 @@ func completeExtract(f *function.Scalar, args []function.Arg) error {
 	}
 	if name := args[0].Constant; name != nil && !name.Null {
 		if found, err := find(name.Bytes); err == nil {
-			f.Infallible = !isExact || !found.grows || kind == types.Time || kind == types.Interval
+			f.Infallible = true
 			if isExact {
 				f.Result = types.Decimal(0, found.scale)
 				f.Result.Trimmed = found.scale == types.DivisionScale
@@ -86,16 +85,13 @@ func (e *extractor) run(out *vector.Vector, args []*vector.Vector) error {
 		case infinity != 0 && f.grows && out.Type.IsFloat():
 			out.Floats()[row] = math.Inf(int(infinity))
 		case infinity != 0 && f.grows:
-			return sqlerr.Unsupported("Infinity as a numeric").
-				WithHint("Use date_part, which gives a float, or test with isfinite.")
+			out.SetNumber(row, types.Infinity(int(infinity)))
 		case infinity != 0:
 			out.SetNull(row)
 		case out.Type.IsFloat():
 			out.Floats()[row] = types.NumericToFloat(x, f.scale)
-		case f.scale == int(out.Type.Scale):
-			out.SetNumeric(row, x)
 		default:
-			out.SetNumeric(row, x.Mul(types.Pow10(int(out.Type.Scale)-f.scale)))
+			out.SetNumber(row, out.Type.FromDecimal(types.NumberOf(x, f.scale)))
 		}
 	}
 	return nil

@@ -36,7 +36,8 @@ func TestSeriesSkipToTheirLastRow(t *testing.T) {
 		for i, text := range strings.Split(c.args, ",") {
 			argType := types.Of(c.kind)
 			if c.kind == types.Numeric {
-				_, argType, _ = types.ParseLiteral(text)
+				n, _ := types.ParseNumber(text)
+				argType = types.TypeOfLiteral(n)
 			} else if i == 2 && !argType.IsNumber() {
 				argType = types.Of(types.Interval)
 			}

@@ -41,13 +41,9 @@ func prettySize(bytes int64) string {
 }
 
 func prettyNumericSize(f *function.Scalar, _ []function.Arg) error {
-	scale := int(f.Args[0].Scale)
-	f.New = function.Try1(func(x types.Int128) (string, error) {
-		bytes, _ := types.Rescale(x, scale, 0)
-		if !bytes.IsNarrow() {
-			return "", types.OutOfRange(types.Of(types.Int8))
-		}
-		return prettySize(int64(bytes.Lo)), nil
+	f.New = function.Try1(func(x types.Number) (string, error) {
+		bytes, err := x.Int(types.Of(types.Int8))
+		return prettySize(bytes), err
 	})
 	return nil
 }

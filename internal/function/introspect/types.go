@@ -36,7 +36,10 @@ func typeFacts() []function.Def {
 			})},
 		{Name: "_pg_numeric_scale", Doc: "Gives its scale.",
 			Example: "information_schema._pg_numeric_scale(23, -1)", Gives: "0",
-			Forms: fact(func(t types.Type) (int64, bool) { return int64(t.Scale), t.IsInteger() || t.Precision > 0 })},
+			Forms: fact(func(t types.Type) (int64, bool) {
+				precision, scale := t.Declared()
+				return int64(scale), t.IsInteger() || precision > 0
+			})},
 		{Name: "_pg_datetime_precision", Doc: "Gives its digits after the second.",
 			Example: "information_schema._pg_datetime_precision(1114, -1)", Gives: "6",
 			Forms: fact(func(t types.Type) (int64, bool) {
@@ -95,13 +98,13 @@ func precision(t types.Type) (int64, bool) {
 	case t.IsInteger():
 		return int64(t.Kind.Bits()), true
 	}
-	return int64(t.Precision), t.Precision > 0
+	digits, _ := t.Declared()
+	return int64(digits), digits > 0
 }
 
 func expandArray(out, args []*vector.Vector, row int) error {
-	var elements types.Elements
-	for elements.Reset(args[0].Type.Element(), args[0].Bytes(row)); elements.Next(); {
-		out[0].AppendValue(elements.Value())
+	for _, element := range types.Elements(args[0].Type, args[0].Borrow(row).Bytes) {
+		out[0].AppendValue(element)
 		out[1].AppendValue(types.Value{Int: int64(out[0].Len)})
 	}
 	return nil

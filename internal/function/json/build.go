@@ -1,13 +1,8 @@
 package json
 
 import (
-	"bytes"
-	"math"
-	"slices"
-	"strconv"
 	"time"
 
-	"github.com/stagecut/stagecut/internal/column/jsontext"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
@@ -15,16 +10,21 @@ import (
 )
 
 // Style is the punctuation of an array or an object, which differs among PostgreSQL's functions.
-type Style struct{ Open, Colon, Comma, Close string }
+type Style struct {
+	Open, Colon, Comma, Close string
+	// BreaksRows starts a line for each row or array but the first.
+	BreaksRows bool
+}
 
 // The styles. Those with a Colon are of objects.
 var (
-	ArrayStyle           = Style{"[", "", ", ", "]"}
-	AggregateObjectStyle = Style{"{ ", " : ", ", ", " }"}
+	arrayStyle           = Style{"[", "", ", ", "]", false}
+	AggregateArrayStyle  = Style{"[", "", ", ", "]", true}
+	AggregateObjectStyle = Style{"{ ", " : ", ", ", " }", false}
 
-	objectStyle = Style{"{", " : ", ", ", "}"}
-	rowStyle    = Style{"{", ":", ",", "}"}
-	jsonbStyle  = Style{"{", ": ", ", ", "}"}
+	objectStyle = Style{"{", " : ", ", ", "}", false}
+	rowStyle    = Style{"{", ":", ",", "}", false}
+	jsonbStyle  = Style{"{", ": ", ", ", "}", false}
 	bareStyle   = Style{}
 )
 
@@ -33,9 +33,9 @@ type Writer struct {
 	Style Style
 	Zone  *time.Location
 
-	text, scratch, canonical []byte
-	items                    int
-	err                      error
+	text, canonical []byte
+	items           int
+	err             error
 }
 
 // Begin starts a new array or object.
@@ -46,11 +46,14 @@ func (w *Writer) Add(v *vector.Vector, row int) {
 	if w.err != nil {
 		return
 	}
-	x, isObject := function.ValueAt(v, row), w.Style.Colon != ""
+	x, isObject := v.Borrow(row), w.Style.Colon != ""
 	if isObject && w.items%2 == 1 {
 		w.text = append(w.text, w.Style.Colon...)
 	} else if w.items > 0 {
 		w.text = append(w.text, w.Style.Comma...)
+		if w.Style.BreaksRows && (v.Type.Record || v.Type.Kind == types.Array) && !x.Null {
+			w.text = append(w.text, "\n "...)
+		}
 	}
 	if w.err = function.CheckSize(int64(len(w.text) + len(x.Bytes))); w.err != nil {
 		return
@@ -58,7 +61,7 @@ func (w *Writer) Add(v *vector.Vector, row int) {
 	if isObject && w.items%2 == 0 {
 		w.key(v.Type, x)
 	} else {
-		w.value(v.Type, x)
+		w.text = types.AppendJSON(w.text, v.Type, x, w.Zone)
 	}
 	w.items++
 }
@@ -77,56 +80,14 @@ func (w *Writer) Finish(kind types.Kind) ([]byte, error) {
 }
 
 func (w *Writer) key(t types.Type, x types.Value) {
-	switch start := len(w.text); {
-	case x.Null:
-		w.err = sqlerr.New(sqlerr.NullValueNotAllowed, "null value not allowed for object key")
-	case t.Kind == types.Array || t.Kind == types.JSON || t.Kind == types.JSONB:
-		w.err = sqlerr.New(sqlerr.InvalidParameterValue, "key value must be scalar, not array, composite, or json")
-	default:
-		if w.value(t, x); w.text[start] != '"' {
-			w.text = append(slices.Insert(w.text, start, '"'), '"')
-		}
-	}
-}
-
-func (w *Writer) value(t types.Type, x types.Value) {
 	switch {
 	case x.Null:
-		w.text = append(w.text, null...)
-	case t.Kind == types.Bool:
-		w.text = strconv.AppendBool(w.text, x.Bool)
-	case t.Kind == types.JSON, t.Kind == types.JSONB, t.IsNumber() && !math.IsNaN(x.Float-x.Float):
-		w.text = types.AppendText(w.text, t, x, nil)
-	case t.Kind == types.Array:
-		w.array(t.Element(), x.Bytes)
+		w.err = sqlerr.New(sqlerr.NullValueNotAllowed, "null value not allowed for object key")
+	case t.IsNested() || t.Kind == types.JSON || t.Kind == types.JSONB:
+		w.err = sqlerr.New(sqlerr.InvalidParameterValue, "key value must be scalar, not array, composite, or json")
 	default:
-		w.scratch = types.AppendText(w.scratch[:0], t, x, w.Zone)
-		if (t.Kind == types.Timestamp || t.Kind == types.TimestampTZ) && types.IsFiniteTimestamp(x.Int) {
-			w.scratch = isoTimestamp(w.scratch)
-		}
-		w.text = jsontext.AppendQuoted(w.text, types.Borrow(w.scratch))
+		w.text = types.AppendJSONKey(w.text, t, x, w.Zone)
 	}
-}
-
-func (w *Writer) array(element types.Type, array string) {
-	var e types.Elements
-	w.text = append(w.text, '[')
-	before := ""
-	for e.Reset(element, []byte(array)); e.Next(); before = "," {
-		w.text = append(w.text, before...)
-		w.value(element, e.Value())
-	}
-	w.text = append(w.text, ']')
-}
-
-// isoTimestamp puts a T before the time of day, and gives a zone's offset its minutes.
-func isoTimestamp(text []byte) []byte {
-	text[bytes.IndexByte(text, ' ')] = 'T'
-	end := len(bytes.TrimSuffix(text, []byte(" BC")))
-	if sign := text[end-len("+00")]; sign == '+' || sign == '-' {
-		return slices.Insert(text, end, ':', '0', '0')
-	}
-	return text
 }
 
 // building declares a function that writes all its arguments in a style.

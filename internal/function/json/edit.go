@@ -75,10 +75,9 @@ func deleteName(dst []byte, text, name string) ([]byte, error) {
 }
 
 func (e editor) deleteNames(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
-	var names types.Elements
 	return value(args[0].Text(row)).without(dst, func(key, member value) bool {
-		for names.Reset(textType, args[1].Bytes(row)); names.Next(); {
-			if e.meter.Spend(len(key) + len(member)); !names.IsNull() && isNamed(key, member, names.Value().Bytes) {
+		for name := range texts(args[1], row) {
+			if e.meter.Spend(len(key) + len(member)); !name.Null && isNamed(key, member, name.Bytes) {
 				return true
 			}
 		}
@@ -128,12 +127,11 @@ func (e editor) set(dst []byte, args []*vector.Vector, row int) ([]byte, error) 
 		return nil, wrongKind("cannot set path in scalar")
 	}
 	s := setter{editor: e, replacement: value(args[2].Text(row)), create: len(args) < 4 || args[3].Bools()[row]}
-	var path types.Elements
-	for path.Reset(textType, args[1].Bytes(row)); path.Next(); {
-		if path.IsNull() {
+	for part := range texts(args[1], row) {
+		if part.Null {
 			return nil, sqlerr.New(sqlerr.NullValueNotAllowed, "path element at position %d is null", len(s.path)+1)
 		}
-		s.path = append(s.path, strings.Clone(path.Value().Bytes))
+		s.path = append(s.path, part.Bytes)
 	}
 	if len(s.path) == 0 {
 		return append(dst, v...), nil

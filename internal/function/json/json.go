@@ -13,7 +13,8 @@ type forms = []function.Form
 // Family returns the functions of json and jsonb.
 func Family() function.Family {
 	return function.Family{Title: "JSON", Defs: slices.Concat(
-		operators(), functions("json", rowStyle), functions("jsonb", jsonbStyle), []function.Def{
+		operators(), functions("json", rowStyle), functions("jsonb", jsonbStyle),
+		recordFunctions("json"), recordFunctions("jsonb"), pathFunctions(), []function.Def{
 			{Name: "jsonb_set", Doc: "Replaces the value at a path, or adds it unless the last argument is false.",
 				Example: `jsonb_set('{"a": [1]}', '{a,0}', '2')`, Gives: `{"a": [2]}`,
 				Forms: function.Each(editing(editor.set), "jsonb, text[], jsonb -> jsonb",
@@ -23,12 +24,8 @@ func Family() function.Family {
 				Forms: function.Each(editing(editor.pretty), "jsonb -> text")},
 			{Name: "array_to_json", Doc: "Converts an array.", Example: "array_to_json(ARRAY[1, 2])", Gives: "[1,2]",
 				Forms: building(bareStyle, "T[] -> json")},
-			// The binder sorts and compares jsonb by this, since its text has another order.
-			{Name: "jsonb_order_key", Example: "jsonb_order_key('9') < jsonb_order_key('10')", Gives: "t",
-				Forms: function.Each(descending(editor.orderKey), "jsonb -> bytea")},
-			// The binder passes a row as its columns' names and values, by turns.
-			{Name: "row_to_json", Example: "row_to_json(t) FROM (VALUES (1, 'x')) t (a, b)", Gives: `{"a":1,"b":"x"}`,
-				Forms: building(rowStyle, "text, any... -> json")},
+			{Name: "row_to_json", Doc: "Converts a row.", Example: "row_to_json(t) FROM (VALUES (1, 'x')) t (a, b)",
+				Gives: `{"a":1,"b":"x"}`, Forms: building(bareStyle, "record -> json")},
 		})}
 }
 
@@ -36,11 +33,13 @@ func operators() []function.Def {
 	const document = `'{"a": [1, "x"]}'::jsonb `
 	children, paths := function.Metered(child), function.Metered(extract)
 	return []function.Def{
-		{Name: "->", Doc: "Takes an object's field, or an array's element counted from 0.",
+		{Name: "->", Traits: function.TakesMember,
+			Doc:     "Takes an object's field, or an array's element counted from 0.",
 			Example: document + "-> 'a'", Gives: `[1, "x"]`,
 			Forms: function.Each(children, "json, text -> json", "json, int4 -> json", "jsonb, text -> jsonb",
 				"jsonb, int4 -> jsonb")},
-		{Name: "->>", Doc: "Takes a field or an element as text.", Example: document + "-> 'a' ->> 1", Gives: "x",
+		{Name: "->>", Traits: function.TakesMember,
+			Doc: "Takes a field or an element as text.", Example: document + "-> 'a' ->> 1", Gives: "x",
 			Forms: function.Each(children, "json, text -> text", "json, int4 -> text", "jsonb, text -> text",
 				"jsonb, int4 -> text")},
 		{Name: "#>", Doc: "Takes the value at a path.", Example: document + "#> '{a,1}'", Gives: `"x"`,
@@ -93,7 +92,7 @@ func functions(t string, style Style) []function.Def {
 	return []function.Def{
 		def("to_"+t, "Converts any value.", "'a'::text", `"a"`, building(bareStyle, "any -> "+t)),
 		def(t+"_build_array", "Makes an array of its arguments.", "1, 'a', NULL", `[1, "a", null]`,
-			building(ArrayStyle, "-> "+t, "any... -> "+t)),
+			building(arrayStyle, "-> "+t, "any... -> "+t)),
 		def(t+"_build_object", "Makes an object of keys and values by turns.", "'a', 1", `{"a"`+builtObject.Colon+"1}",
 			building(builtObject, "-> "+t, "any... -> "+t)),
 		def(t+"_typeof", "Names a value's kind.", "'[1]'", "array",

@@ -1,7 +1,7 @@
 package json
 
 import (
-	"strings"
+	"iter"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
@@ -10,6 +10,16 @@ import (
 )
 
 var textType = types.Of(types.Text)
+
+// texts yields the elements of one row of arrays.
+func texts(arrays *vector.Vector, row int) iter.Seq[types.Value] {
+	return func(yield func(types.Value) bool) {
+		r := arrays.Ranges()[row]
+		for i := int32(0); i < r.Len && yield(arrays.Elements().Borrow(int(r.First+i))); {
+			i++
+		}
+	}
+}
 
 // result returns a value as JSON, or as text if that is the type wanted.
 func (v value) result(t types.Type) (types.Value, error) {
@@ -21,7 +31,6 @@ func (v value) result(t types.Type) (types.Value, error) {
 
 // extract follows a path, which is an array or else all the arguments after the first.
 func extract(meter *function.Meter, out *vector.Vector, args []*vector.Vector) error {
-	var path types.Elements
 	for row := range out.Len {
 		meter.Row(row)
 		v := valueOf(args[0].Text(row))
@@ -31,9 +40,9 @@ func extract(meter *function.Meter, out *vector.Vector, args []*vector.Vector) e
 				v = v.step(types.Value{Bytes: arg.Text(row)})
 				continue
 			}
-			for path.Reset(textType, arg.Bytes(row)); path.Next(); {
+			for part := range texts(arg, row) {
 				meter.Spend(len(v))
-				v = v.step(path.Value())
+				v = v.step(part)
 			}
 		}
 		if err := v.store(out, row); err != nil {
@@ -125,10 +134,9 @@ func has(text, name string) bool {
 func hasEach(all bool) function.Maker {
 	return function.WithMeter(func(meter *function.Meter) function.Maker {
 		return function.TryRows(func(args []*vector.Vector, row int) (bool, error) {
-			var names types.Elements
 			text := args[0].Text(row)
-			for names.Reset(textType, args[1].Bytes(row)); names.Next(); {
-				if meter.Spend(len(text)); !names.IsNull() && has(text, names.Value().Bytes) != all {
+			for name := range texts(args[1], row) {
+				if meter.Spend(len(text)); !name.Null && has(text, name.Bytes) != all {
 					return !all, nil
 				}
 			}
@@ -156,7 +164,7 @@ func (v value) contains(part value, meter *function.Meter) bool {
 		return false
 	}
 	if meter.Spend(len(part)); v.isScalar() {
-		return v.trimmed() == part.trimmed()
+		return types.CompareJSONB(string(v), string(part)) == 0
 	}
 	for key, member := range part.members {
 		meter.Spend(len(v))
@@ -174,12 +182,4 @@ func (v value) hasElement(part value, meter *function.Meter) bool {
 		}
 	}
 	return false
-}
-
-// trimmed drops the trailing zeros of a jsonb number's fraction.
-func (v value) trimmed() string {
-	if v.isString() || !strings.Contains(string(v), ".") {
-		return string(v)
-	}
-	return strings.TrimSuffix(strings.TrimRight(string(v), "0"), ".")
 }

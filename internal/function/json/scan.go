@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/column/jsontext"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
@@ -14,13 +15,6 @@ import (
 type value string
 
 const null value = "null"
-
-func skipBlanks(s string) string {
-	for s != "" && s[0] <= ' ' {
-		s = s[1:]
-	}
-	return s
-}
 
 func valueOf(text string) value { return value(strings.TrimSpace(text)) }
 
@@ -45,44 +39,11 @@ func (v value) kind() string {
 	return "number"
 }
 
-// cut splits s after the value with which it begins.
-func cut(s string) (first value, rest string) {
-	if s[0] != '"' && value(s).isScalar() {
-		end := strings.IndexAny(s, ",]} \t\r\n")
-		return value(s[:end]), s[end:]
-	}
-	for i, depth := 0, 0; ; i++ {
-		switch s[i] {
-		case '"':
-			for i++; s[i] != '"'; i++ {
-				if s[i] == '\\' {
-					i++
-				}
-			}
-		case '{', '[':
-			depth++
-		case '}', ']':
-			depth--
-		}
-		if depth == 0 {
-			return value(s[:i+1]), s[i+1:]
-		}
-	}
-}
-
 // members yields an object's keys, still in quotes, with their values, or an array's elements
 // with empty keys.
 func (v value) members(yield func(key, member value) bool) {
-	if v.isScalar() {
-		return
-	}
-	for rest := skipBlanks(string(v[1:])); len(rest) > 1; rest = skipBlanks(skipBlanks(rest)[1:]) {
-		var key, member value
-		if v.isObject() {
-			key, rest = cut(rest)
-			rest = skipBlanks(skipBlanks(rest)[1:])
-		}
-		if member, rest = cut(rest); !yield(key, member) {
+	for key, member := range jsontext.Members(string(v)) {
+		if !yield(value(key), value(member)) {
 			return
 		}
 	}

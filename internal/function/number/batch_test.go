@@ -1,6 +1,7 @@
 package number_test
 
 import (
+	"fmt"
 	"math/big"
 	"math/rand/v2"
 	"slices"
@@ -55,8 +56,8 @@ func randomVector(r *rand.Rand, t types.Type) *vector.Vector {
 			width -= r.IntN(min(width, 8) + 1)
 			continue
 		}
-		parsed, _ := types.ParseNumeric(x.String(), types.Decimal(0, 0))
-		v.SetNumeric(row, parsed)
+		parsed, _ := types.ParseNumber(fmt.Sprint(x, "e-", t.Scale))
+		v.SetNumber(row, parsed)
 		row++
 	}
 	if r.IntN(3) == 0 {
@@ -66,13 +67,13 @@ func randomVector(r *rand.Rand, t types.Type) *vector.Vector {
 }
 
 func rational(v *vector.Vector, row int) *big.Rat {
-	x, _ := new(big.Rat).SetString(string(types.AppendNumeric(nil, v.Numeric(row), int(v.Type.Scale), false)))
+	x, _ := new(big.Rat).SetString(v.Number(row).String())
 	return x
 }
 
 func truncated(x *big.Rat) *big.Rat { return new(big.Rat).SetInt(new(big.Int).Quo(x.Num(), x.Denom())) }
 
-// expected returns a row's result in the type's scale, or nil if it is an error.
+// expected returns a row's result in the scale that it must have, or nil if it is an error.
 func expected(f *function.Scalar, args []*vector.Vector, row int) *big.Rat {
 	x, y := rational(args[0], row), rational(args[len(args)-1], row)
 	if y.Sign() == 0 && (f.Name == "/" || f.Name == "%") {
@@ -91,6 +92,12 @@ func expected(f *function.Scalar, args []*vector.Vector, row int) *big.Rat {
 		}
 	case "%":
 		x.Sub(x, y.Mul(y, truncated(new(big.Rat).Quo(x, y))))
+	}
+	if f.Result.IsBare() {
+		if f.Name == "/" {
+			x.SetString(x.FloatString(args[0].Number(row).QuotientScale(args[1].Number(row))))
+		}
+		return x
 	}
 	x.SetString(x.FloatString(int(f.Result.Scale)))
 	if !holds(f.Result, new(big.Rat).Mul(x, new(big.Rat).SetInt(pow10(int(f.Result.Scale)))).Num()) {
@@ -119,9 +126,9 @@ func checkBatch(t *testing.T, r *rand.Rand, f *function.Scalar) {
 		if got := rational(out, row); got.Cmp(want[row]) != 0 {
 			t.Fatalf("%s of %v, from %v: %v, want %v", f.Name, f.Args, rational(args[0], row), got, want[row])
 		}
-		needsWide = needsWide || !out.Numeric(row).IsNarrow()
+		needsWide = needsWide || out.Layout() == types.Wides && !out.Numeric(row).IsNarrow()
 	}
-	if err == nil && !needsWide && out.Layout() == types.Wides && f.Args[0] != f.Result {
+	if err == nil && !needsWide && out.Layout() == types.Wides && f.Args[0].Scale != f.Result.Scale {
 		t.Fatalf("%s of %v is needlessly wide", f.Name, f.Args)
 	}
 }

@@ -2,8 +2,8 @@ package number
 
 import (
 	"math"
+	"math/big"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
@@ -14,21 +14,16 @@ import (
 func discrete() []function.Def {
 	return []function.Def{
 		{Name: "gcd", Doc: "Gives the greatest common divisor.", Example: "gcd(12, 18)", Gives: "6",
-			Forms: ofMultiples(func(x, y types.Int128) (types.Int128, bool) { return gcd(x, y), true })},
+			Forms: ofMultiples(gcd)},
 		{Name: "lcm", Doc: "Gives the least common multiple.", Example: "lcm(4, 6)", Gives: "12",
 			Forms: ofMultiples(lcm)},
 		{Name: "factorial", Doc: "Multiplies the numbers from 1 to n.", Example: "factorial(5)", Gives: "120",
-			Forms: forms(function.Of("int8 -> numeric", function.Try1(factorial)))},
+			Forms: forms(function.Of("int8 -> numeric", function.WithMeter(factorial)))},
 		{Name: "width_bucket", Doc: "Numbers a value's bucket, among equal ones between two bounds or those that an " +
 			"array of thresholds begins.",
 			Example: "width_bucket(5.5, 0, 10, 5)", Gives: "3", Forms: forms(
 				function.Of("float8, float8, float8, int4 -> int4", function.TryRows(bucketOfFloat)),
-				function.Typed("numeric, numeric, numeric, int4 -> int4",
-					func(f *function.Scalar, _ []function.Arg) error {
-						alignScales(f.Args[:3])
-						f.New = function.TryRows(bucketOfNumeric)
-						return nil
-					}),
+				function.Of("numeric, numeric, numeric, int4 -> int4", function.TryRows(bucketOfNumeric)),
 				function.Of("T, T[] -> int4", function.TryRows(bucketAmong)))},
 		{Name: "random", Doc: "Gives a random number from 0 up to 1.", Example: "random()",
 			Forms: forms(function.Typed("-> float8", random).Volatile().Infallible())},
@@ -38,56 +33,56 @@ func discrete() []function.Def {
 	}
 }
 
-// alignScales asks for numeric arguments at one scale.
-func alignScales(args []types.Type) {
-	widest := slices.MaxFunc(args, func(a, b types.Type) int { return int(a.Scale) - int(b.Scale) })
-	for i := range args {
-		args[i] = types.Decimal(0, int(widest.Scale))
-	}
-}
-
-func ofMultiples(compute func(x, y types.Int128) (types.Int128, bool)) []function.Form {
+func ofMultiples(compute func(x, y types.Number) types.Number) []function.Form {
 	ofIntegers := each(integerKinds[1:], "N, N -> N", func(t types.Type) function.Maker {
 		return function.Try2(func(x, y int64) (int64, error) {
-			result, _ := compute(types.Widen(x), types.Widen(y))
-			return checked(result, t)
+			return compute(types.WholeNumber(x), types.WholeNumber(y)).Int(t)
 		})
 	})
-	return append(ofIntegers, function.Typed(numericPair, func(f *function.Scalar, _ []function.Arg) error {
-		alignScales(f.Args)
-		f.New = function.Try2(func(x, y types.Int128) (types.Int128, error) {
-			result, ok := compute(x, y)
-			return fitting(f.Result, result, ok)
-		})
-		return nil
-	}))
+	return append(ofIntegers, function.Of(numericPair, checking(func(x, y types.Number) types.Number {
+		if !x.IsFinite() || !y.IsFinite() {
+			return types.NaN
+		}
+		return compute(x, y).Round(max(x.Scale(), y.Scale()), types.Nearest)
+	})))
 }
 
-func gcd(x, y types.Int128) types.Int128 {
-	for !y.IsZero() {
-		_, rest := x.QuoRem(y)
-		x, y = y, rest
+func gcd(x, y types.Number) types.Number {
+	scale := max(x.Scale(), y.Scale())
+	x, y = x.Round(scale, types.Nearest), y.Round(scale, types.Nearest)
+	a, isSmallX := x.Fixed(scale)
+	b, isSmallY := y.Fixed(scale)
+	if !isSmallX || !isSmallY {
+		return types.BigNumber(new(big.Int).GCD(nil, nil, x.Unscaled(), y.Unscaled()), scale)
 	}
-	return x.Abs()
+	for !b.IsZero() {
+		_, rest := a.QuoRem(b)
+		a, b = b, rest
+	}
+	return types.NumberOf(a.Abs(), scale)
 }
 
-func lcm(x, y types.Int128) (types.Int128, bool) {
+func lcm(x, y types.Number) types.Number {
 	if x.IsZero() {
-		return x, true
+		return x
 	}
-	x, _ = x.QuoRem(gcd(x, y))
-	return types.MulChecked(x.Abs(), y.Abs())
+	x, _ = x.QuoAt(gcd(x, y), 0, types.Nearest) // It is exact, and no larger.
+	return x.Mul(y).Abs()
 }
 
-func factorial(n int64) (types.Int128, error) {
-	if n < 0 {
-		return one, sqlerr.New(sqlerr.NumericValueOutOfRange, "factorial of a negative number is undefined")
-	}
-	result, ok := one, true
-	for ; n > 1 && ok; n-- {
-		result, ok = types.MulChecked(result, types.Widen(n))
-	}
-	return fitting(types.Decimal(0, 0), result, ok)
+func factorial(meter *function.Meter) function.Maker {
+	// One more would have too many digits.
+	const largest = 32_177
+	return function.Try1(func(n int64) (types.Number, error) {
+		switch {
+		case n < 0:
+			return unit, sqlerr.New(sqlerr.NumericValueOutOfRange, "factorial of a negative number is undefined")
+		case n > largest:
+			return unit, types.ErrNumericOverflow
+		}
+		meter.Spend(int(n * n))
+		return types.BigNumber(new(big.Int).MulRange(1, n), 0), nil
+	})
 }
 
 func bucketError(message string) error {
@@ -127,25 +122,28 @@ func bucketOfFloat(args []*vector.Vector, row int) (int64, error) {
 }
 
 func bucketOfNumeric(args []*vector.Vector, row int) (int64, error) {
-	x, low, high, count := args[0].Numeric(row), args[1].Numeric(row), args[2].Numeric(row), args[3].Numeric(row)
-	width := high.Sub(low)
-	if !width.Fits(types.MaxPrecision) {
-		return 0, types.OutOfRange(args[0].Type)
+	x, low, high, count := args[0].Number(row), args[1].Number(row), args[2].Number(row), args[3].Ints()[row]
+	switch {
+	case x.IsNaN() || low.IsNaN() || high.IsNaN():
+		return 0, bucketError("operand, lower bound, and upper bound cannot be NaN")
+	case !low.IsFinite() || !high.IsFinite():
+		return 0, bucketError("lower and upper bounds must be finite")
 	}
-	return bucket(x.Compare(low), x.Compare(high), low.Compare(high), int64(count.Lo), func() int64 {
-		index, _ := mulDivTowardZero(x.Sub(low), count, width)
-		return int64(index.Lo)
+	return bucket(x.Compare(low), x.Compare(high), low.Compare(high), count, func() int64 {
+		// The bounds differ, and the quotient is below the count.
+		quotient, _ := x.Sub(low).Mul(types.WholeNumber(count)).QuoAt(high.Sub(low), 0, types.TowardZero)
+		index, _ := quotient.Int(types.Of(types.Int8))
+		return index
 	})
 }
 
 func bucketAmong(args []*vector.Vector, row int) (reached int64, err error) {
-	t, x := args[0].Type, args[0].Value(row)
-	var thresholds types.Elements
-	for thresholds.Reset(t, args[1].Bytes(row)); thresholds.Next(); {
-		if thresholds.IsNull() {
+	thresholds := args[1].Elements()
+	for _, threshold := range args[1].Ranges()[row].Rows(nil) {
+		if thresholds.IsNull(int(threshold)) {
 			return 0, sqlerr.New(sqlerr.NullValueNotAllowed, "thresholds array must not contain NULLs")
 		}
-		reached += int64(vector.Count(types.Compare(t, x, thresholds.Value()) >= 0))
+		reached += int64(vector.Count(vector.CompareRows(args[0], row, thresholds, int(threshold)) >= 0))
 	}
 	return reached, nil
 }

@@ -72,7 +72,7 @@ func checkFloats(symbol byte, results, xs, ys []float64) error {
 		}
 		switch x, y := xs[row], ys[row]; {
 		case symbol == '/' && y == 0 && !math.IsNaN(x):
-			return errDivisionByZero
+			return types.ErrDivisionByZero
 		case math.IsInf(x, 0) || math.IsInf(y, 0):
 		case math.IsInf(r, 0):
 			return errOverflow

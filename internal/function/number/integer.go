@@ -68,7 +68,7 @@ func divideIntegers(out *vector.Vector, args []*vector.Vector) error {
 	for row, y := range ys {
 		switch x := xs[row]; {
 		case y == 0:
-			return errDivisionByZero
+			return types.ErrDivisionByZero
 		case y == -1 && x == least:
 			return types.OutOfRange(out.Type)
 		default:
@@ -82,7 +82,7 @@ func remainderIntegers(out *vector.Vector, args []*vector.Vector) error {
 	results, xs, ys := out.Ints(), args[0].Ints(), args[1].Ints()
 	for row, y := range ys {
 		if y == 0 {
-			return errDivisionByZero
+			return types.ErrDivisionByZero
 		}
 		results[row] = xs[row] % y
 	}

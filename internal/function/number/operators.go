@@ -9,10 +9,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/sqlerr"
 )
-
-var errDivisionByZero = sqlerr.New(sqlerr.DivisionByZero, "division by zero")
 
 // Family returns the operators and functions of numbers.
 func Family() function.Family {
@@ -27,14 +24,15 @@ func arithmetic() []function.Def {
 	return []function.Def{
 		{Name: "+", Traits: function.FailsRarely, Doc: "Adds numbers.", Example: "2 + 0.50", Gives: "2.50",
 			Forms: slices.Concat(
-				integerPairs(integerOperator(linear(1, 1), types.Int128.Add)), floatOperator('+'), forms(numericSum(1)),
+				integerPairs(integerOperator(linear(1, 1), types.Int128.Add)), floatOperator('+'),
+				forms(numericSum(1, types.Number.Add)),
 				cheap(eachInteger("N -> N", func(types.Type) function.Maker { return function.Map1(same[int64]) })),
-				unary(same[float64], same[types.Int128]))},
+				unary(same[float64], same[types.Number]))},
 		{Name: "-", Traits: function.FailsRarely, Doc: "Subtracts or negates numbers.", Example: "2 - 3", Gives: "-1",
 			Forms: slices.Concat(
 				integerPairs(integerOperator(linear(1, -1), types.Int128.Sub)), floatOperator('-'),
-				forms(numericSum(-1)),
-				eachInteger("N -> N", negateInteger), unary(func(x float64) float64 { return -x }, types.Int128.Neg))},
+				forms(numericSum(-1, types.Number.Sub)),
+				eachInteger("N -> N", negateInteger), unary(func(x float64) float64 { return -x }, types.Number.Neg))},
 		{Name: "*", Traits: function.FailsRarely, Doc: "Multiplies numbers.", Example: "1.5 * 1.5", Gives: "2.25",
 			Forms: slices.Concat(
 				integerPairs(integerOperator(product, types.Int128.Mul)), floatOperator('*'),
@@ -46,12 +44,12 @@ func arithmetic() []function.Def {
 		{Name: "%", Traits: function.FailsByLaterArgs, Aliases: []string{"mod"},
 			Doc: "Gives the remainder, which has the dividend's sign.", Example: "-7 % 3", Gives: "-1",
 			Forms: append(integerPairs(integerDivision(remainderIntegers)),
-				function.Typed(numericPair, remainderNumerics))},
+				function.Of(numericPair, function.Try2(types.Number.Mod)))},
 		{Name: "div", Doc: "Divides, and rounds toward zero.", Example: "div(9.5, 2)", Gives: "4",
 			Forms: forms(function.Typed(numericPair, truncatedQuotient))},
 		{Name: "abs", Traits: function.FailsRarely, Aliases: []string{"@"}, Doc: "Gives the absolute value.",
 			Example: "abs(-1.5)", Gives: "1.5",
-			Forms: slices.Concat(eachInteger("N -> N", absInteger), unary(math.Abs, types.Int128.Abs))},
+			Forms: slices.Concat(eachInteger("N -> N", absInteger), unary(math.Abs, types.Number.Abs))},
 	}
 }
 
@@ -102,7 +100,7 @@ func cheap(list []function.Form) []function.Form {
 }
 
 // unary declares a function of floats and numerics that at most changes the sign.
-func unary(ofFloat func(float64) float64, ofNumeric func(types.Int128) types.Int128) []function.Form {
+func unary(ofFloat func(float64) float64, ofNumeric func(types.Number) types.Number) []function.Form {
 	return cheap(append(each(floatKinds, "N -> N", func(types.Type) function.Maker { return function.Map1(ofFloat) }),
 		function.Of("numeric -> numeric", function.Map1(ofNumeric))))
 }

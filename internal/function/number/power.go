@@ -30,24 +30,27 @@ func powers() []function.Def {
 		{Name: "power", Aliases: []string{"pow", "^"}, Doc: "Raises a number to a power.",
 			Example: "power(2, 10)", Gives: "1024",
 			Forms: forms(function.Of("float8, float8 -> float8", function.Try2(powerOfFloats)),
-				ofNumerics(powerOfNumerics))},
-		{Name: "sqrt", Aliases: []string{"|/"}, Doc: "Gives the square root.", Example: "sqrt(2.25)", Gives: "1.5",
-			Forms: root.forms(math.Sqrt, precise.sqrt)},
+				inexact(numericPair, function.Try2(powerOfNumerics)))},
+		{Name: "sqrt", Aliases: []string{"|/"}, Doc: "Gives the square root.", Example: "sqrt(2.25)",
+			Gives: "1.500000000000000",
+			Forms: root.forms(math.Sqrt, sqrtOfNumeric)},
 		{Name: "cbrt", Aliases: []string{"||/"}, Doc: "Gives the cube root.", Example: "cbrt(64)", Gives: "4",
 			Forms: total(math.Cbrt)},
 		{Name: "exp", Doc: "Raises e to a power.", Example: "exp(1.0)", Gives: "2.7182818284590452", Forms: forms(
 			function.Of("float8 -> float8", function.Try1(func(x float64) (float64, error) {
 				return inRange(roundedExp(x), x, 1)
 			})),
-			domain(func(float64) error { return nil }).ofNumeric(precise.exp))},
+			inexact("numeric -> numeric", function.Try1(expOfNumeric)))},
 		{Name: "ln", Doc: "Gives the natural logarithm.", Example: "ln(2.0)", Gives: "0.6931471805599453",
-			Forms: domain(positive).forms(roundedLn, precise.ln)},
+			Forms: domain(positive).forms(roundedLn, lnOfNumeric)},
 		{Name: "log10", Aliases: []string{"log"}, Doc: "Gives the logarithm to base 10.",
 			Example: "log10(1000)", Gives: "3",
-			Forms: domain(positive).forms(roundedLog10, func(x precise) precise { return x.ln().div(ln10) })},
+			Forms: domain(positive).forms(roundedLog10, func(x types.Number) (types.Number, error) {
+				return logOfNumeric(types.WholeNumber(10), x)
+			})},
 		{Name: "log", Doc: "Gives the logarithm of the second number to the base of the first.",
-			Example: "log(2, 64)", Gives: "6",
-			Forms: forms(ofNumerics(logarithm))},
+			Example: "log(2, 64)", Gives: "6.0000000000000000",
+			Forms: forms(inexact(numericPair, function.Try2(logOfNumeric)))},
 	}
 }
 
@@ -64,8 +67,10 @@ func positive(x float64) error {
 	return nil
 }
 
-func (check domain) forms(ofFloat func(float64) float64, ofNumeric func(precise) precise) []function.Form {
-	return forms(check.ofFloat(ofFloat), check.ofNumeric(ofNumeric))
+func (check domain) forms(
+	ofFloat func(float64) float64, ofNumeric func(types.Number) (types.Number, error),
+) []function.Form {
+	return forms(check.ofFloat(ofFloat), inexact("numeric -> numeric", function.Try1(ofNumeric)))
 }
 
 func (check domain) ofFloat(compute func(float64) float64) function.Form {
@@ -79,37 +84,10 @@ func total(compute func(float64) float64) []function.Form {
 	return forms(function.Of("float8 -> float8", function.Map1(compute)).Infallible())
 }
 
-// inexact gives f the result type of a function whose digits need not end.
-func inexact(f *function.Scalar) types.Type {
-	f.Result.Scale, f.Result.Trimmed = max(f.Result.Scale, types.DivisionScale), true
-	return f.Result
-}
-
-func (check domain) ofNumeric(compute func(precise) precise) function.Form {
-	return function.Typed("numeric -> numeric", func(f *function.Scalar, _ []function.Arg) error {
-		t, scale := inexact(f), int(f.Args[0].Scale)
-		f.New = function.Try1(func(x types.Int128) (types.Int128, error) {
-			arg := preciseNumeric(x, scale)
-			if err := check(arg.hi); err != nil {
-				return x, err
-			}
-			return compute(arg).numeric(t)
-		})
-		return nil
-	})
-}
-
-func ofNumerics(compute func(x, y precise) (precise, error)) function.Form {
-	return function.Typed(numericPair, func(f *function.Scalar, _ []function.Arg) error {
-		t := inexact(f)
-		scaleA, scaleB := scales(f)
-		f.New = function.Try2(func(x, y types.Int128) (types.Int128, error) {
-			result, err := compute(preciseNumeric(x, scaleA), preciseNumeric(y, scaleB))
-			if err != nil {
-				return x, err
-			}
-			return result.numeric(t)
-		})
+// inexact declares a function of numerics whose digits need not end. One value may take long.
+func inexact(signature string, maker function.Maker) function.Form {
+	return function.Typed(signature, func(f *function.Scalar, _ []function.Arg) error {
+		f.Result.Scale, f.Result.Trimmed, f.New = max(f.Result.Scale, types.DivisionScale), true, maker
 		return nil
 	})
 }
@@ -141,35 +119,4 @@ func powerOfFloats(x, y float64) (float64, error) {
 		return 0, err
 	}
 	return inRange(roundedPower(x, y), x, y)
-}
-
-func powerOfNumerics(x, y precise) (precise, error) {
-	whole := precise{hi: math.Round(y.hi)}
-	if err := checkPower(x.hi, y.hi, math.Abs(y.add(whole.neg()).hi) <= math.Abs(y.hi)*1e-30); err != nil {
-		return x, err
-	}
-	switch {
-	case y.hi == 0:
-		return precise{hi: 1}, nil
-	case x.hi == 0:
-		return x, nil
-	case x.hi > 0:
-		return x.ln().mul(y).exp(), nil
-	}
-	result := x.neg().ln().mul(y).exp()
-	if math.Mod(whole.hi, 2) != 0 {
-		result = result.neg()
-	}
-	return result, nil
-}
-
-func logarithm(base, x precise) (precise, error) {
-	if err := positive(min(base.hi, x.hi)); err != nil {
-		return x, err
-	}
-	divisor := base.ln()
-	if divisor.hi == 0 {
-		return x, errDivisionByZero
-	}
-	return x.ln().div(divisor), nil
 }

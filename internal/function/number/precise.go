@@ -7,11 +7,11 @@ import (
 )
 
 // precise is the unevaluated sum of two floats, which carries about 31 digits without
-// allocating. Roots, powers and logarithms of numerics are computed in it.
+// allocating. Powers and logarithms of floats are computed in it, and those of numerics that need few digits.
 type precise struct{ hi, lo float64 }
 
-// preciseDigits is how many digits of a result can be trusted.
-const preciseDigits = 28
+// quickDigits is the most digits that are taken from a result. Those beyond settle how to round.
+const quickDigits = 22
 
 var (
 	ln2  = precise{math.Ln2, 2.3190468138462996e-17}
@@ -46,17 +46,9 @@ func (x precise) div(y precise) precise {
 
 func (x precise) ldexp(n int) precise { return precise{math.Ldexp(x.hi, n), math.Ldexp(x.lo, n)} }
 
-// sqrt and lnBy improve the float result by one step of Newton's method.
-func (x precise) sqrt() precise {
-	if x.hi == 0 {
-		return x
-	}
-	root := precise{hi: math.Sqrt(x.hi)}
-	return root.add(x.div(root)).ldexp(-1)
-}
-
 func (x precise) ln() precise { return x.lnBy(precise.exp) }
 
+// lnBy improves the float result by one step of Newton's method.
 func (x precise) lnBy(exp func(precise) precise) precise {
 	guess := precise{hi: math.Log(x.hi)}
 	excess := x.mul(exp(guess.neg())).add(precise{hi: -1})
@@ -89,8 +81,12 @@ func preciseOf(x types.Int128) precise {
 	return exactSum(top*(1<<(2*part)), middle*(1<<part)).add(precise{hi: float64(x.Lo & (1<<part - 1))})
 }
 
-func preciseNumeric(x types.Int128, scale int) precise {
-	return preciseOf(x).div(preciseOf(types.Pow10(scale)))
+func preciseNumber(n types.Number) (_ precise, ok bool) {
+	x, ok := n.Fixed(n.Scale())
+	if !ok || n.Scale() > types.MaxPrecision {
+		return precise{}, false
+	}
+	return preciseOf(x).div(preciseOf(types.Pow10(n.Scale()))), true
 }
 
 // wholeOf converts a whole float of less than 2^127.
@@ -102,20 +98,11 @@ func wholeOf(x float64) types.Int128 {
 	return types.Int128{Hi: int64(high), Lo: uint64(x - high*(1<<64))}
 }
 
-// numeric rounds x to the digits that can be trusted, which keeps exact results exact, and then to t.
-func (x precise) numeric(t types.Type) (types.Int128, error) {
-	switch size := math.Abs(x.hi); {
-	case size < 1e-40:
-		return types.Int128{}, nil
-	case size >= 1e38:
-		return fitting(t, types.Int128{}, false)
-	}
-	scale := preciseDigits - 1 - int(math.Floor(math.Log10(math.Abs(x.hi))))
-	if scale < 0 {
-		x = x.div(preciseOf(types.Pow10(-scale)))
-	} else {
-		x = x.mul(preciseOf(types.Pow10(scale / 2))).mul(preciseOf(types.Pow10(scale - scale/2)))
-	}
-	result, ok := types.Rescale(wholeOf(x.hi).Add(wholeOf(math.Round(x.lo))), scale, int(t.Scale))
-	return fitting(t, result, ok)
+// number rounds a value that has at most quickDigits at a scale.
+func (x precise) number(scale int) types.Number {
+	const extra = 6
+	x = x.mul(preciseOf(types.Pow10(scale + extra)))
+	whole := math.Round(x.hi)
+	unscaled := wholeOf(whole).Add(wholeOf(math.Round(x.hi - whole + x.lo)))
+	return types.NumberOf(unscaled, scale+extra).Round(scale, types.Nearest)
 }

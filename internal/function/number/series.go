@@ -16,8 +16,12 @@ func seriesForms() []function.Form {
 				f.Results[0].Scale = max(f.Args[0].Scale, f.Args[2].Scale)
 			}
 		}
-		scale := int(f.Results[0].Scale)
-		f.New = func(*function.Env) function.Cursor { return &series{scale: scale} }
+		f.New = func(*function.Env) function.Cursor {
+			if f.Results[0].Kind == types.Numeric {
+				return new(numericSeries)
+			}
+			return new(series)
+		}
 	}
 	var list []function.Form
 	for _, name := range []string{"int4", "int8", "numeric"} {
@@ -28,31 +32,57 @@ func seriesForms() []function.Form {
 	return list
 }
 
-type series struct {
-	Progression
-	scale int
-}
+type series struct{ Progression }
 
 func (s *series) Start(args []*vector.Vector, row int) (int64, error) {
-	values := [3]types.Int128{2: types.Pow10(s.scale)}
-	for i, arg := range args {
-		if arg.IsNull(row) {
-			return 0, nil
-		}
-		var fits bool
-		if values[i], fits = types.Rescale(arg.Numeric(row), int(arg.Type.Scale), s.scale); !fits {
-			return 0, types.OutOfRange(types.Decimal(0, s.scale))
-		}
+	if function.AnyNull(args, row) {
+		return 0, nil
 	}
-	if excess := int(args[1].Type.Scale) - s.scale; excess > 0 {
-		inward := downward
-		if values[2].Sign() < 0 {
-			inward = upward
-		}
-		values[1] = dropDigits(args[1].Numeric(row), excess, inward)
+	values := [3]types.Int128{2: types.Widen(1)}
+	for i, arg := range args {
+		values[i] = arg.Numeric(row)
 	}
 	return s.Begin(values[0], values[1], values[2])
 }
+
+type numericSeries struct{ start, step types.Number }
+
+func (s *numericSeries) Start(args []*vector.Vector, row int) (int64, error) {
+	if function.AnyNull(args, row) {
+		return 0, nil
+	}
+	values := [3]types.Number{2: unit}
+	for i, arg := range args {
+		if values[i] = arg.Number(row); !values[i].IsFinite() {
+			return 0, sqlerr.New(sqlerr.InvalidParameterValue, "%s cannot be NaN or infinity",
+				[...]string{"start value", "stop value", "step size"}[i])
+		}
+	}
+	if s.start, s.step = values[0], values[2]; s.step.IsZero() {
+		return 0, errZeroStep
+	}
+	steps, err := values[1].Sub(s.start).QuoAt(s.step, 0, types.Downward)
+	count, _ := steps.Floor(0)
+	if !count.Fits(types.NarrowPrecision) {
+		count = types.Pow10(types.NarrowPrecision).Mul(types.Widen(int64(count.Sign())))
+	}
+	return max(int64(count.Lo)+1, 0), err
+}
+
+func (s *numericSeries) Append(out []*vector.Vector, first int64, n int) error {
+	v, next := out[0], s.start
+	if first > 0 {
+		next = next.Add(s.step.Mul(types.WholeNumber(first)))
+	}
+	v.Extend(n)
+	for row := v.Len - n; row < v.Len; row++ {
+		v.SetNumber(row, next)
+		next.Accumulate(&s.step)
+	}
+	return nil
+}
+
+var errZeroStep = sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot equal zero")
 
 // Progression is the part of a [function.Cursor] that yields evenly spaced values, from any row on.
 type Progression struct{ start, last, step types.Int128 }
@@ -60,7 +90,7 @@ type Progression struct{ start, last, step types.Int128 }
 // Begin starts the values from start to stop, and returns how many there are.
 func (p *Progression) Begin(start, stop, step types.Int128) (int64, error) {
 	if step.IsZero() {
-		return 0, sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot equal zero")
+		return 0, errZeroStep
 	}
 	if start.Compare(stop) == step.Sign() {
 		return 0, nil

@@ -3,6 +3,7 @@ package number
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -48,7 +49,7 @@ func (p *printer) print(dst []byte, args []*vector.Vector, row int) ([]byte, err
 	if v.Type.IsFloat() {
 		x = v.Floats()[row]
 	} else {
-		x = types.NumericToFloat(v.Numeric(row), int(v.Type.Scale))
+		x = v.Number(row).Float()
 	}
 	switch {
 	case p.roman:
@@ -61,23 +62,18 @@ func (p *printer) print(dst []byte, args []*vector.Vector, row int) ([]byte, err
 			dst = append(dst, ' ')
 		}
 		return strconv.AppendFloat(dst, x, 'e', p.fraction, 64), nil
-	case v.Type.IsFloat():
+	case v.Type.IsFloat() || !v.Number(row).IsFinite():
 		p.setFloat(x*math.Pow10(p.shift), v.Type.Kind)
 	default:
-		p.setExact(v.Numeric(row), int(v.Type.Scale))
+		p.setExact(v.Number(row))
 	}
 	return p.layOut(dst), nil
 }
 
-func (p *printer) setExact(x types.Int128, scale int) {
-	places := p.fraction + p.shift
-	kept := min(scale, places)
-	x, _ = types.Rescale(x, scale, kept)
+func (p *printer) setExact(x types.Number) {
+	x = x.Round(p.fraction+p.shift, types.Nearest)
 	p.negative = x.Sign() < 0
-	p.buffer = types.AppendNumeric(p.buffer[:0], x.Abs(), 0, false)
-	for range places - kept {
-		p.buffer = append(p.buffer, '0')
-	}
+	p.buffer = slices.DeleteFunc(x.Abs().AppendText(p.buffer[:0]), func(c byte) bool { return c == '.' })
 	p.place(p.fraction)
 }
 

@@ -22,14 +22,14 @@ func completeToNumber(f *function.Scalar, args []function.Arg) error {
 	}
 	f.New = function.PerTask(func(*function.Env) function.Maker {
 		var r numberReader
-		return function.Try2(func(text, template string) (types.Int128, error) {
+		return function.Try2(func(text, template string) (types.Number, error) {
 			if template == "" {
-				return types.Int128{}, function.ErrNull
+				return types.Number{}, function.ErrNull
 			}
 			if err := r.compile(template); err != nil {
-				return types.Int128{}, err
+				return types.Number{}, err
 			}
-			return r.read(text, f.Result)
+			return r.read(text)
 		})
 	})
 	return nil
@@ -43,9 +43,9 @@ type numberReader struct {
 	places int    // the digits after the point, or -1 before it
 }
 
-func (r *numberReader) read(text string, t types.Type) (types.Int128, error) {
+func (r *numberReader) read(text string) (types.Number, error) {
 	if r.roman || r.scientific {
-		return types.Int128{}, sqlerr.Unsupported(`"RN" or "EEEE" for input`)
+		return types.Number{}, sqlerr.Unsupported(`"RN" or "EEEE" for input`)
 	}
 	r.rest, r.number, r.places = text, append(r.number[:0], ' '), -1
 	for _, next := range r.items {
@@ -62,11 +62,11 @@ func (r *numberReader) read(text string, t types.Type) (types.Int128, error) {
 			r.skip(next.text)
 		}
 	}
-	if _, _, err := types.ParseLiteral(types.Borrow(r.number)); err != nil {
-		return types.Int128{}, err
+	if _, err := types.ParseNumber(types.Borrow(r.number)); err != nil {
+		return types.Number{}, err
 	}
 	r.number = strconv.AppendInt(append(r.number, "e-"...), int64(r.shift), 10)
-	return types.ParseNumeric(types.Borrow(r.number), t)
+	return types.ParseNumber(types.Borrow(r.number))
 }
 
 // skip passes as many characters as a literal has, but no part of a number.

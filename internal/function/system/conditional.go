@@ -40,7 +40,7 @@ func extreme(sign int) forms {
 			meter.Row(row)
 			best := types.Null
 			for _, arg := range args {
-				if x := function.ValueAt(arg, row); best.Null || !x.Null && types.Compare(out.Type, x, best) == sign {
+				if x := arg.Borrow(row); best.Null || !x.Null && types.Compare(out.Type, x, best) == sign {
 					best = x
 				}
 			}
@@ -49,7 +49,7 @@ func extreme(sign int) forms {
 		return nil
 	}
 	return function.SeeingNulls(function.Typed("T... -> T", func(f *function.Scalar, _ []function.Arg) error {
-		if f.Result.Kind == types.JSON {
+		if !function.HasEquality(f.Result) {
 			return sqlerr.New(sqlerr.UndefinedFunction, "could not identify a comparison function for type json")
 		}
 		f.New = function.Metered(kernel)

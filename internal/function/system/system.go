@@ -35,8 +35,6 @@ func Family() function.Family {
 			Forms: forms{function.Of("-> int4", function.PerTask(partitionID)).Volatile().Infallible()}},
 		{Name: "pg_typeof", Doc: "Names a value's type.", Example: "pg_typeof(1.5)", Gives: "numeric",
 			Forms: function.SeeingNulls(function.Typed("any -> regtype", typeOf).Infallible())},
-		{Name: "record_text", Forms: function.SeeingNulls(function.Of("any... -> text", function.PerTask(recordText)))},
-		{Name: "record_field", Forms: function.Each(function.Build2(recordField), "text, int4 -> text")},
 		{Name: "gen_random_uuid", Doc: "Gives a random UUID of version 4, not fit for secrets.",
 			Example: "gen_random_uuid()",
 			Forms:   forms{function.Typed("-> uuid", randomUUID).Volatile().Infallible()}},

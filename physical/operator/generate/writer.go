@@ -1,6 +1,8 @@
 package generate
 
 import (
+	"math"
+
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
@@ -17,6 +19,7 @@ type call struct {
 	args    []*vector.Vector
 	decoded []vector.Vector
 	outputs int
+	unnests bool
 	// rows is how many the current input row gives.
 	rows int64
 }
@@ -29,7 +32,8 @@ func newCalls(list []logical.GenerateCall, input []*expr.Column, env *function.E
 	for i, c := range list {
 		all[i] = &call{
 			cursor: c.Func.New(env), evaluator: expr.NewEvaluator(c.Args, input, env), outputs: len(c.Output),
-			args: make([]*vector.Vector, len(c.Args)), decoded: make([]vector.Vector, len(c.Args)),
+			unnests: c.Func.Has(function.Unnests),
+			args:    make([]*vector.Vector, len(c.Args)), decoded: make([]vector.Vector, len(c.Args)),
 		}
 	}
 	return all
@@ -93,6 +97,9 @@ type writer struct {
 	out  *vector.Batch
 	// origins has the input row of each row in out.
 	origins []int32
+	// elements and ordinals have the element of each, and its number, for unnest.
+	elements []int32
+	ordinals []int64
 }
 
 func newWriter(all calls, n *plan.Node, kept []int, task *plan.Task, emit vector.Emit) *writer {
@@ -103,6 +110,9 @@ func newWriter(all calls, n *plan.Node, kept []int, task *plan.Task, emit vector
 func (w *writer) expand(batch *vector.Batch, from, to int64) error {
 	if err := w.calls.evaluate(batch); err != nil {
 		return err
+	}
+	if c := w.calls[0]; len(w.calls) == 1 && c.unnests && from == 0 && to == math.MaxInt64 {
+		return w.unnest(batch, c.args[0])
 	}
 	for i, row := range batch.Rows() {
 		rows, err := w.calls.start(i)
@@ -122,6 +132,38 @@ func (w *writer) expand(batch *vector.Batch, from, to int64) error {
 		}
 	}
 	return w.flush(batch)
+}
+
+// unnest is expand for one list, whose elements it gathers for many rows at once.
+func (w *writer) unnest(batch *vector.Batch, lists *vector.Vector) error {
+	own := w.out.Columns[len(w.kept):]
+	flush := func() error {
+		if own[0].Gather(lists.Elements(), w.elements); len(own) > 1 {
+			own[1].Reset(len(w.ordinals))
+			copy(own[1].Ints(), w.ordinals)
+		}
+		w.elements, w.ordinals = w.elements[:0], w.ordinals[:0]
+		return w.flush(batch)
+	}
+	ranges := lists.Ranges()
+	for i, row := range batch.Rows() {
+		if lists.IsNull(i) {
+			continue
+		}
+		for element := range ranges[i].Len {
+			w.origins, w.elements = append(w.origins, row), append(w.elements, ranges[i].First+element)
+			if w.ordinals = append(w.ordinals, int64(element)+1); len(w.origins) < w.task.BatchRows {
+				continue
+			}
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+	}
+	if len(w.origins) == 0 {
+		return nil
+	}
+	return flush()
 }
 
 func (w *writer) add(origin int32, first int64, n int) error {

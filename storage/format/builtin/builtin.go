@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/stagecut/stagecut/storage/format"
+	"github.com/stagecut/stagecut/storage/format/arrow"
 	"github.com/stagecut/stagecut/storage/format/csv"
+	"github.com/stagecut/stagecut/storage/format/json"
 	"github.com/stagecut/stagecut/storage/format/parquet"
 )
 
@@ -15,6 +17,9 @@ import (
 var Formats = []*format.Format{
 	parquet.Format,
 	csv.Format,
+	json.Format,
+	arrow.Format,
+	arrow.StreamFormat,
 }
 
 func find(test func(*format.Format) bool) *format.Format {

@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 
 	"github.com/stagecut/stagecut/internal/column/vector"
-	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/objstore"
 )
@@ -73,7 +72,7 @@ func (t *Table) Scan(request storage.ScanRequest) (storage.Scan, error) {
 	if s.BatchRows <= 0 {
 		s.BatchRows = vector.BatchRows
 	}
-	files := slices.DeleteFunc(slices.Clone(t.files), s.excludes)
+	files := slices.DeleteFunc(slices.Clone(t.files), func(f *textFile) bool { return request.Excludes(f.constant) })
 	var total, taken int64
 	for _, f := range files {
 		total += f.weight()
@@ -97,21 +96,3 @@ func (t *Table) Scan(request storage.ScanRequest) (storage.Scan, error) {
 }
 
 func (s *scan) Partitions() int { return len(s.partitions) }
-
-// excludes reports whether the file's constants alone fail a filter.
-func (s *scan) excludes(f *textFile) bool {
-	constants := map[*expr.Column]expr.Expr{}
-	for _, c := range s.Columns {
-		if value, isConstant := f.constant(c.Index); isConstant {
-			constants[c.Column] = &expr.Constant{Value: value, Of: c.Column.Of}
-		}
-	}
-	return slices.ContainsFunc(s.Filters, func(filter expr.Expr) bool {
-		if filter = expr.Substitute(filter, constants); len(expr.Columns(filter)) > 0 || expr.IsVolatile(filter) {
-			return false
-		}
-		// An error is left for the scan to raise, if a row gets that far.
-		value, err := expr.Evaluate(filter, s.Env)
-		return err == nil && (value.Null || !value.Bool)
-	})
-}

@@ -167,7 +167,7 @@ func TestInference(t *testing.T) {
 		column("1; 007", "sample_size=1", "!line 3"),
 		column("1; 1,234", "sample_size=1", "!line 3…thousands"),
 		column("1; 9223372036854775808", "sample_size=1", "!line 3"),
-		column("1.25; 1.255", "sample_size=1", "!line 3"),
+		column("1.25; 1.255", "sample_size=1", "a numeric / 1.25 / 1.255"),
 		column("1e3; 9007199254740993", "sample_size=1", "!line 3"),
 		column("true; yes", "sample_size=1", "!line 3"),
 		column("2024-01-01; 2024-01-01 10:00", "sample_size=1", "!line 3"),

@@ -64,7 +64,7 @@ func cost(e expr.Expr) float64 {
 	case *expr.Call:
 		return callCost * total
 	}
-	if e.Type().Layout() == types.Bytes {
+	if e.Type().Layout() >= types.Bytes {
 		return total + stringCost
 	}
 	return total + numberCost

@@ -3,9 +3,11 @@ package parquet
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"testing"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/format/parquet/meta"
 )
@@ -53,10 +55,10 @@ func TestClaimsPastALimitAreRefusedByName(t *testing.T) {
 	copy(large[len(large)-trailerBytes:],
 		append(binary.LittleEndian.AppendUint32(nil, meta.MaxFooterBytes+1), magic...))
 	for limit, data := range map[string][]byte{
-		"268435456 bytes":    large,
-		"262144 elements":    withFooter(nil, listField(2, 1<<20, make([]byte, 1<<20))),
-		"100":                withFooter(nil, listField(2, 200, bytes.Repeat(group, 200)), numberField(1, 0)),
-		"1099511627776 rows": withFooter(nil, listField(4, 1, structOf(numberField(3, meta.MaxGroupRows+1)))),
+		"268435456 bytes":                large,
+		"262144 elements":                withFooter(nil, listField(2, 1<<20, make([]byte, 1<<20))),
+		fmt.Sprint(3 * types.MaxNesting): withFooter(nil, listField(2, 999, bytes.Repeat(group, 999)), numberField(1, 0)),
+		"1099511627776 rows":             withFooter(nil, listField(4, 1, structOf(numberField(3, meta.MaxGroupRows+1)))),
 		"8388608 column": withFooter(nil,
 			listField(4, 1, structOf(listField(1, meta.MaxChunks+1, make([]byte, meta.MaxChunks+1))))),
 		"1073741824 bytes": page(meta.MaxPageBytes+1, 1),

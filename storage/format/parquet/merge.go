@@ -119,6 +119,7 @@ func (t *Table) nameKey() func(name string) string {
 // only NULLs there, for which writers guess a type, counts only if all are like that.
 func (t *Table) mergeTypes(index int) error {
 	c := &t.columns[index]
+	defer func() { c.Type = settled(c.Type) }()
 	c.NotNull = !slices.ContainsFunc(t.files, func(f *tableFile) bool {
 		field := f.fields[index]
 		return field == nil || field.Shape != column.Scalar || field.Leaf.Repetition != meta.Required
@@ -131,9 +132,9 @@ func (t *Table) mergeTypes(index int) error {
 			continue
 		}
 		if typedBy == nil {
-			typedBy, c.Type = f, field.Type()
+			typedBy, c.Type = f, field.KnownType()
 		}
-		if wider, ok := column.Widen(c.Type, field.Type()); ok {
+		if wider, ok := column.Widen(c.Type, field.KnownType()); ok {
 			c.Type = wider
 		} else if !isEmpty {
 			return sqlerr.New(sqlerr.DatatypeMismatch, "column %q is %s in Parquet file %q but %s in %q",
@@ -141,6 +142,17 @@ func (t *Table) mergeTypes(index int) error {
 		}
 	}
 	return nil
+}
+
+// settled gives a type to what no file has values for.
+func settled(t types.Type) types.Type {
+	switch {
+	case t.IsNested():
+		return t.Mapped(settled)
+	case t.Kind == types.Unknown:
+		return types.Of(types.Int4)
+	}
+	return t
 }
 
 func (f *tableFile) hasValues(index int) bool {

@@ -86,8 +86,9 @@ func (p part) capped(t types.Type) part {
 
 // position places a value in the Ints layout on a line where neighbours are 1 apart.
 func position(t types.Type, v types.Value) float64 {
-	if t.Kind == types.Numeric {
-		return types.NumericToFloat(v.Numeric, 0)
+	if t.IsFixedPoint() {
+		x, _ := v.Number(t).Floor(int(t.Scale))
+		return types.NumericToFloat(x, 0)
 	}
 	return float64(v.Int)
 }
@@ -183,7 +184,7 @@ func (t *Table) estimate() storage.Statistics {
 	for index, c := range t.columns {
 		for i, f := range t.files {
 			rows := float64(f.footer.Rows)
-			if _, isConstant := f.constant(index); !isConstant && c.Type.Layout() == types.Bytes {
+			if _, isConstant := f.constant(index); !isConstant && c.Type.Layout() >= types.Bytes {
 				s.Widths[index] += f.stringBytes(index, c.Type) / max(s.Rows, 1)
 			}
 			switch value, isConstant := f.constant(index); {

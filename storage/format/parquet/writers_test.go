@@ -113,7 +113,7 @@ func TestLegacyTimestampsAreInstants(t *testing.T) {
 	queryOf(t, Options{}, inMemory(bytes.Replace(data, logical, nil, 1)).file()).expect(t, "1970-01-01 00:00:00+00")
 }
 
-func TestDecimalsWiderThanNumeric(t *testing.T) {
+func TestWideDecimalsAreExact(t *testing.T) {
 	decimals := func(texts ...string) *query {
 		var values []types.Value
 		for _, text := range texts {
@@ -125,9 +125,8 @@ func TestDecimalsWiderThanNumeric(t *testing.T) {
 		c := leaf("c", arrow.Types.ByteArray, schema.NewDecimalLogicalType(76, 38), values...)
 		return queryOf(t, Options{}, inMemory(write(t, []sample{c}, 10, arrow.WithStats(false))).file())
 	}
-	decimals("12.5", "-3.25", "0").expect(t, "12.5", "-3.25", "0")
-	_, err := decimals("12.33333333333333333333333333333333333333").run()
-	expectError(t, err, sqlerr.NumericValueOutOfRange, "exactly")
+	texts := []string{"12.5" + strings.Repeat("0", 37), "-3." + strings.Repeat("3", 38)}
+	decimals(texts...).expect(t, texts...)
 }
 
 func TestStringsAreChecked(t *testing.T) {

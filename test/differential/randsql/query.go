@@ -3,8 +3,10 @@ package randsql
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Query is a SELECT statement.
@@ -20,6 +22,15 @@ type Query struct {
 
 // SQL returns the statement's text.
 func (q Query) SQL() string { return brackets.ReplaceAllString(q.text, "") }
+
+var picking = regexp.MustCompile(`GROUP BY|DISTINCT|UNION|INTERSECT|EXCEPT|LIMIT|OFFSET|FETCH|OVER|WITHIN|\b(min|max)\(`)
+
+// PicksAmongEquals reports whether the plan may decide which of two equal values, such as 1.0 and 1, is shown.
+func (q Query) PicksAmongEquals() bool {
+	return picking.MatchString(strings.TrimSuffix(q.SQL(), byFlag))
+}
+
+const byFlag = " FROM t1 r1 GROUP BY 1"
 
 // OfEachRow returns the query for each row alone, if it treats rows one by one. Which of their
 // errors the whole query gives depends on the order in which it meets them.
@@ -50,9 +61,13 @@ func NewQuery(data Data, seed uint64) Query {
 	case n < 17:
 		return Query{text: g.overRows("SELECT r1.id, $inexact FROM t1 r1"), Inexact: true, perRow: true}
 	case n < 20 && !data.extreme:
-		return Query{text: g.overRows("SELECT r1.b, $statistic FROM t1 r1 GROUP BY 1"), Inexact: true}
+		return Query{text: g.overRows("SELECT r1.b, $statistic" + byFlag), Inexact: true}
 	case n < 26 && !data.extreme:
 		return Query{text: g.words("SELECT id, $bare AS x FROM t1")}
+	case n >= 90:
+		return Query{text: g.overRows("SELECT r1.id, $nested FROM t1 r1"), perRow: true}
+	case n >= 87:
+		return Query{text: g.overRows("$nested_query")}
 	}
 	s, families := scope{nesting: 3}, g.families()
 	if g.chance(30) {

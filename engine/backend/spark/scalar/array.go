@@ -8,7 +8,18 @@ import (
 
 var arrayForms = func() map[string]form {
 	forms := map[string]form{
-		"array_of":                 func(c call) string { return c.As(apply("array", c.args...), c.Result) },
+		"array_of": func(c call) string {
+			if c.Result == c.Args[0] {
+				return c.Refuse("an array of several dimensions")
+			}
+			return c.As(apply("array", c.args...), c.Result)
+		},
+		"struct_pack": pack, "ROW": pack, "map_entries": is("$1"), "cardinality(json)": is("size($1)"),
+		"map_keys": is("transform($1, e -> e.f0)"), "map_values": is("transform($1, e -> e.f1)"),
+		"map_get": func(c call) string {
+			c.CheckKey(c.Args[1])
+			return c.fill("try_element_at(filter($1, q -> " + Key("q.f0", c.Args[1]) + " = " + Key("$2", c.Args[1]) + "), -1).f1")
+		},
 		"array_get(array, int)":    is("IF($2 < 1, NULL, try_element_at($1, $2))"),
 		"cardinality(array)":       is("size($1)"),
 		"array_length(array, int)": is("IF($2 = 1 AND size($1) > 0, size($1), NULL)"),
@@ -26,7 +37,7 @@ var arrayForms = func() map[string]form {
 		},
 
 		"array_to_string(array, text)": func(c call) string {
-			if c.Args[0].Elem == types.Char {
+			if c.Args[0].Element().Kind == types.Char {
 				return ""
 			}
 			return c.fill("array_join(transform($1, e -> " + c.printed("e", c.Args[0].Element()) + "), $2)")
@@ -40,6 +51,8 @@ var arrayForms = func() map[string]form {
 	}
 	return forms
 }()
+
+func pack(c call) string { return c.As(apply("struct", c.args...), c.Result) }
 
 // quantified can use exists and forall, which have three-valued logic.
 func quantified(c call) string {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/stagecut/stagecut/engine/backend/spark/carrier"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
@@ -61,6 +62,8 @@ func Class(t types.Type) string {
 		return "text"
 	case t.Kind == types.Array:
 		return "array"
+	case t.HasNanos():
+		return t.Name()
 	}
 	return t.Kind.CatalogName()
 }
@@ -78,6 +81,9 @@ func (w *Writer) call(e *expr.Call) string {
 	c := call{w, e.Func, e.Args, w.All(e.Args)}
 	if c.Notation == function.CastNotation {
 		return w.Cast(c.args[0], c.Args[0], c.Result, c.Name == "cast")
+	}
+	if c.Notation == function.FieldNotation {
+		return "(" + c.args[0] + ")." + carrier.FieldName(c.Field)
 	}
 	classes := make([]string, len(c.Args))
 	for i, t := range c.Args {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
@@ -19,9 +20,20 @@ func (w *Writer) cast(value string, from, to types.Type, explicit bool) string {
 	switch pair := Class(from) + " " + Class(to); {
 	case from == to, from.Kind == types.JSONB && to.Kind == types.JSON:
 		return value
-	case pair == "array array":
+	case pair == "array array" && !function.ChangesDepth(from, to):
 		return "transform(" + value + ", e -> " + w.Cast("e", from.Element(), to.Element(), explicit) + ")"
-	case to.Rounded > 0, from.Kind == types.QuotedChar, to.Kind == types.QuotedChar, to.Kind == types.Name:
+	case from.HasNanos() && !to.IsString():
+		micros := Fill("timestamp_micros(($1 - pmod($1, 1000)) div 1000)", value)
+		if to.HasNanos() {
+			return ""
+		}
+		return w.cast(micros, from.InMicros(), to, explicit)
+	case to.HasNanos():
+		if micros := w.cast(value, from, to.InMicros(), explicit); micros != "" && !from.IsString() {
+			return w.As("CAST(unix_micros("+micros+") AS decimal(20,0)) * 1000", to)
+		}
+		return ""
+	case from.IsNested(), to.IsNested(), from.HasNanos(), to.Rounded > 0, from.Kind == types.QuotedChar, to.Kind == types.QuotedChar, to.Kind == types.Name:
 		return ""
 	case to.IsString():
 		return fitted(w.text(value, from), from, to, explicit)

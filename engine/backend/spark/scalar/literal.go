@@ -50,15 +50,26 @@ func (w *Writer) Literal(t types.Type, v types.Value) string {
 	}
 	switch t.Kind {
 	case types.Numeric:
-		return signed(string(types.AppendNumeric(nil, v.Numeric, int(t.Scale), false)) + "BD")
+		n, err := t.ToDecimal(v.Number(t))
+		if err != nil {
+			return w.Refuse("the numeric %.50s", n)
+		}
+		return signed(n.String() + "BD")
+	case types.TimestampNanos, types.TimestampTZNanos:
+		return w.As(signed(v.Number(t).String()+"BD"), t)
 	case types.Interval:
 		return fmt.Sprintf("named_struct('m', %d, 'd', %d, 'u', %dL)", v.Interval.Months, v.Interval.Days,
 			v.Interval.Micros)
-	case types.Array:
+	case types.Array, types.Map, types.Struct:
+		if shape, _ := types.CutShape(v.Bytes); shape != 0 {
+			return w.Refuse("an array of several dimensions")
+		}
 		var written []string
-		var elements types.Elements
-		for elements.Reset(t.Element(), []byte(v.Bytes)); elements.Next(); {
-			written = append(written, w.Literal(t.Element(), elements.Value()))
+		for i, part := range types.Elements(t, v.Bytes) {
+			written = append(written, w.Literal(t.Fields()[min(i, len(t.Fields())-1)].Type, part))
+		}
+		if t.Kind == types.Struct {
+			return w.As(apply("struct", written...), t)
 		}
 		return w.As(apply("array", written...), t)
 	}

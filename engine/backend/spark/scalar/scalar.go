@@ -99,6 +99,7 @@ func (w *Writer) Expr(e expr.Expr) string {
 	case *expr.Call:
 		return w.call(e)
 	case *expr.Compare:
+		w.CheckKey(e.Left.Type())
 		return "(" + Key(w.Expr(e.Left), e.Left.Type()) + " " + comparisons[e.Op] + " " +
 			Key(w.Expr(e.Right), e.Right.Type()) + ")"
 	case *expr.And:
@@ -125,6 +126,7 @@ func (w *Writer) Expr(e expr.Expr) string {
 
 func (w *Writer) in(e *expr.In) string {
 	t := e.Arg.Type()
+	w.CheckKey(t)
 	key := func(value string) string {
 		if t.IsFloat() {
 			// A long list becomes a set that tells -0 from 0, and this sum is never -0.
@@ -142,12 +144,26 @@ func (w *Writer) in(e *expr.In) string {
 	return "(" + key(w.Expr(e.Arg)) + apply(" IN ", values...) + ")"
 }
 
+// CheckKey refuses to compare values of a type for which there is no [Key].
+func (w *Writer) CheckKey(t types.Type) {
+	if t.Contains(func(t types.Type) bool { return t.Kind == types.JSONB }) {
+		w.Refuse("comparing values of type jsonb")
+	}
+}
+
 // Key returns what Spark must compare to order or match values of type t as PostgreSQL does.
 func Key(value string, t types.Type) string {
 	switch t.Kind {
 	case types.Interval:
 		return Fill("(CAST($1.m * 30L + $1.d AS decimal(12,0)) * 86400000000BD + $1.u)", value)
-	case types.Array:
+	case types.Struct:
+		var parts []string
+		for i, field := range t.Fields() {
+			member := "$1." + carrier.FieldName(i)
+			parts = append(parts, fmt.Sprintf("'n%d', %s IS NULL, 'k%[1]d', %[3]s", i, member, Key(member, field.Type)))
+		}
+		return Fill("IF($1 IS NULL, NULL, "+apply("named_struct", parts...)+")", value)
+	case types.Array, types.Map:
 		// Spark puts a NULL element first.
 		return "transform(" + value + ", e -> named_struct('n', e IS NULL, 'k', " + Key("e", t.Element()) + "))"
 	}

@@ -42,6 +42,7 @@ func (t *translator) aggregate(n *logical.Aggregate) relation {
 	}
 	for i, key := range n.Keys {
 		name := inputs.add(key.Column.Name, t.inSets(n, i))
+		t.CheckKey(key.Column.Of)
 		if groupBy = append(groupBy, scalar.Key(name, key.Column.Of)); groupBy[len(groupBy)-1] != name {
 			name = "first(" + name + ")"
 		}
@@ -111,7 +112,9 @@ func (t *translator) groupCall(
 	return a
 }
 
-func isInterval(t types.Type) bool { return t.Kind == types.Interval || t.Elem == types.Interval }
+func isInterval(t types.Type) bool {
+	return t.Contains(func(t types.Type) bool { return t.Kind == types.Interval })
+}
 
 func onlyIf(condition, value string) string {
 	if condition == "true" {

@@ -226,7 +226,10 @@ func (t *translator) project(n *logical.Project) relation {
 	return relation{from: subquery(items, input.from), order: input.order}
 }
 
-func (t *translator) key(column *expr.Column) string { return scalar.Key(t.Column(column), column.Of) }
+func (t *translator) key(column *expr.Column) string {
+	t.CheckKey(column.Of)
+	return scalar.Key(t.Column(column), column.Of)
+}
 
 func direction(key expr.SortKey) string {
 	return map[bool]string{true: " DESC"}[key.Descending] +

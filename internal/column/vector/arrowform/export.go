@@ -1,5 +1,5 @@
 // Package arrowform converts between batches and the Arrow records that other programs know: booleans
-// as bits, integers at their own width, every numeric as a 128-bit decimal. It is an engine part, not
+// as bits, integers at their own width, every numeric as a decimal. It is an engine part, not
 // supported API.
 package arrowform
 
@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/decimal256"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -26,20 +27,22 @@ const (
 )
 
 var exportedTypes = map[types.Kind]arrow.DataType{
-	types.Bool:        arrow.FixedWidthTypes.Boolean,
-	types.Int2:        arrow.PrimitiveTypes.Int16,
-	types.Int4:        arrow.PrimitiveTypes.Int32,
-	types.Int8:        arrow.PrimitiveTypes.Int64,
-	types.OID:         arrow.PrimitiveTypes.Uint32,
-	types.Float4:      arrow.PrimitiveTypes.Float32,
-	types.Float8:      arrow.PrimitiveTypes.Float64,
-	types.Bytea:       arrow.BinaryTypes.Binary,
-	types.UUID:        &arrow.FixedSizeBinaryType{ByteWidth: uuidBytes},
-	types.Date:        arrow.FixedWidthTypes.Date32,
-	types.Time:        arrow.FixedWidthTypes.Time64us,
-	types.Timestamp:   &arrow.TimestampType{Unit: arrow.Microsecond},
-	types.TimestampTZ: &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"},
-	types.Interval:    arrow.FixedWidthTypes.MonthDayNanoInterval,
+	types.Bool:             arrow.FixedWidthTypes.Boolean,
+	types.Int2:             arrow.PrimitiveTypes.Int16,
+	types.Int4:             arrow.PrimitiveTypes.Int32,
+	types.Int8:             arrow.PrimitiveTypes.Int64,
+	types.OID:              arrow.PrimitiveTypes.Uint32,
+	types.Float4:           arrow.PrimitiveTypes.Float32,
+	types.Float8:           arrow.PrimitiveTypes.Float64,
+	types.Bytea:            arrow.BinaryTypes.Binary,
+	types.UUID:             &arrow.FixedSizeBinaryType{ByteWidth: uuidBytes},
+	types.Date:             arrow.FixedWidthTypes.Date32,
+	types.Time:             arrow.FixedWidthTypes.Time64us,
+	types.Timestamp:        &arrow.TimestampType{Unit: arrow.Microsecond},
+	types.TimestampTZ:      &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"},
+	types.TimestampNanos:   &arrow.TimestampType{Unit: arrow.Nanosecond},
+	types.TimestampTZNanos: &arrow.TimestampType{Unit: arrow.Nanosecond, TimeZone: "UTC"},
+	types.Interval:         arrow.FixedWidthTypes.MonthDayNanoInterval,
 }
 
 // Field describes a column of type t as [Export] gives it.
@@ -47,7 +50,20 @@ func Field(name string, t types.Type) arrow.Field {
 	field := arrow.Field{Name: name, Type: exportedTypes[t.Kind], Nullable: true}
 	switch t.Kind {
 	case types.Numeric:
-		field.Type = &arrow.Decimal128Type{Precision: int32(max(t.Digits(), int(t.Scale))), Scale: int32(t.Scale)}
+		precision, scale := t.AsDecimal()
+		if field.Type = (&arrow.Decimal128Type{Precision: int32(precision), Scale: int32(scale)}); precision > types.MaxPrecision {
+			field.Type = &arrow.Decimal256Type{Precision: int32(precision), Scale: int32(scale)}
+		}
+	case types.Struct:
+		fields := make([]arrow.Field, len(t.Fields()))
+		for i, member := range t.Fields() {
+			fields[i] = Field(member.Name, member.Type)
+		}
+		field.Type = arrow.StructOf(fields...)
+	case types.Map:
+		keyType, valueType := t.KeyAndValue()
+		key, value := Field("", keyType), Field("", valueType)
+		field.Type = arrow.MapOfWithMetadata(key.Type, key.Metadata, value.Type, value.Metadata)
 	case types.Array:
 		field.Type = arrow.ListOfField(Field("item", t.Element()))
 	case types.UUID:
@@ -72,15 +88,11 @@ func Export(schema *arrow.Schema, batch *vector.Batch) (arrow.Record, error) {
 		field := schema.Field(i)
 		data, err := export(field.Type, column)
 		if err != nil {
-			return nil, inColumn(field.Name, err)
+			return nil, sqlerr.InColumn(field.Name, err)
 		}
 		columns[i] = array.MakeFromData(data)
 	}
 	return array.NewRecord(schema, columns, int64(batch.Len)), nil
-}
-
-func inColumn(name string, err error) error {
-	return sqlerr.New(sqlerr.From(err).Code, "column %q: %w", name, err)
 }
 
 func export(to arrow.DataType, v *vector.Vector) (data arrow.ArrayData, err error) {
@@ -89,11 +101,16 @@ func export(to arrow.DataType, v *vector.Vector) (data arrow.ArrayData, err erro
 		buffers[0], nulls = bufferOf(v.Valid), v.Len-v.Valid.Count(v.Len)
 	}
 	var children []arrow.ArrayData
+	if v, err = v.Flat(new(vector.Vector)).AsDecimals(new(vector.Vector)); err != nil {
+		return nil, err
+	}
 	switch to := to.(type) {
-	case *arrow.ListType:
-		offsets, elements := flatten(v)
-		buffers[1], children = bufferOf(offsets), make([]arrow.ArrayData, 1)
-		children[0], err = export(to.Elem(), elements)
+	case arrow.ListLikeType:
+		buffers[1], children, err = flatten(to, v)
+	case *arrow.Decimal256Type:
+		buffers[1] = wideDecimals(v)
+	case *arrow.TimestampType:
+		buffers[1], err = timestampsOf(v)
 	case *arrow.StringType, *arrow.BinaryType:
 		offsets, bytes := concatenate(v)
 		if buffers = append(buffers[:1], bufferOf(offsets), bufferOf(bytes)); len(bytes) > math.MaxInt32 {
@@ -103,7 +120,8 @@ func export(to arrow.DataType, v *vector.Vector) (data arrow.ArrayData, err erro
 	case *arrow.MonthDayNanoIntervalType:
 		buffers[1], err = intervals(v)
 	case *arrow.StructType:
-		buffers, children = buffers[:1], intervalParts(v)
+		buffers = buffers[:1]
+		children, err = exportFields(to, v)
 	case *arrow.Int64Type:
 		buffers[1] = bufferOf(v.Ints())
 	default:
@@ -133,10 +151,10 @@ func fixedWidth(v *vector.Vector) *memory.Buffer {
 		return narrowed[float32](v.Floats())
 	case types.Float8:
 		return bufferOf(v.Floats())
-	case types.Numeric:
+	case types.Numeric, types.TimestampNanos, types.TimestampTZNanos:
 		wides := make([]types.Int128, v.Len)
 		for row := range wides {
-			wides[row] = v.Numeric(row)
+			wides[row], _ = v.Number(row).Floor(int(v.Type.Scale))
 		}
 		return bufferOf(wides)
 	case types.UUID:
@@ -186,7 +204,7 @@ func concatenate(v *vector.Vector) (offsets []int32, bytes []byte) {
 		switch {
 		case v.IsNull(row):
 		case v.Type.Kind == types.Char || v.Type.IsReg():
-			bytes = types.AppendBytes(bytes, v.Type, v.Bytes(row), nil)
+			bytes = types.AppendBytes(bytes, v.Type, v.Bytes(row))
 		default:
 			bytes = append(bytes, v.Bytes(row)...)
 		}
@@ -195,17 +213,62 @@ func concatenate(v *vector.Vector) (offsets []int32, bytes []byte) {
 	return offsets, bytes
 }
 
-// flatten returns the elements of all of a vector's arrays, and where each array starts.
-func flatten(v *vector.Vector) (offsets []int32, elements *vector.Vector) {
-	offsets, elements = make([]int32, v.Len+1), vector.New(v.Type.Element())
-	var each types.Elements
-	for row := range v.Len {
-		for each.Reset(elements.Type, v.Bytes(row)); !v.IsNull(row) && each.Next(); {
-			elements.AppendValue(each.Value())
+// flatten returns where each of a vector's lists starts, and all their elements in order.
+func flatten(to arrow.ListLikeType, v *vector.Vector) (*memory.Buffer, []arrow.ArrayData, error) {
+	offsets, rows, elements := make([]int32, v.Len+1), []int32{}, vector.New(v.Type.Element())
+	for row, r := range v.Ranges() {
+		if v.IsNull(row) {
+			r = vector.Range{}
 		}
-		offsets[row+1] = int32(elements.Len)
+		if rows = r.Rows(rows); r.Shape != 0 {
+			return nil, nil, types.ErrSeveralDimensions
+		}
+		offsets[row+1] = int32(len(rows))
 	}
-	return offsets, elements
+	elements.Gather(v.Elements(), rows)
+	data, err := export(to.Elem(), elements)
+	return bufferOf(offsets), []arrow.ArrayData{data}, err
+}
+
+func exportFields(to *arrow.StructType, v *vector.Vector) (fields []arrow.ArrayData, _ error) {
+	if v.Type.Kind == types.Interval {
+		return intervalParts(v), nil
+	}
+	for i, child := range v.Children() {
+		field := vector.New(child.Type)
+		field.Gather(child, vector.Sequence(v.Len))
+		field.AddNulls(v)
+		data, err := export(to.Field(i).Type, field)
+		if err != nil {
+			return nil, err
+		}
+		fields = append(fields, data)
+	}
+	return fields, nil
+}
+
+func wideDecimals(v *vector.Vector) *memory.Buffer {
+	_, scale := v.Type.AsDecimal()
+	values := make([]decimal256.Num, v.Len)
+	for row := range values {
+		if !v.IsNull(row) {
+			values[row] = decimal256.FromBigInt(v.Number(row).Round(scale, types.Nearest).Unscaled())
+		}
+	}
+	return bufferOf(values)
+}
+
+func timestampsOf(v *vector.Vector) (_ *memory.Buffer, err error) {
+	if v.Layout() == types.Ints {
+		return bufferOf(v.Ints()), nil
+	}
+	values := make([]int64, v.Len)
+	for row := 0; row < v.Len && err == nil; row++ {
+		if !v.IsNull(row) {
+			values[row], err = types.NanosForFile(v.Numeric(row))
+		}
+	}
+	return bufferOf(values), err
 }
 
 func bufferOf[T any](values []T) *memory.Buffer { return memory.NewBufferBytes(vector.AsBytes(values)) }

@@ -59,6 +59,10 @@ func columnAs(field arrow.Field, t types.Type) (c column) {
 	switch list, isList := field.Type.(arrow.ListLikeType); {
 	case isList:
 		c = lists(columnAs(list.ElemField(), t.Element()))
+	case t.Kind == types.Struct:
+		c = structs(field.Type.(*arrow.StructType), func(i int, field arrow.Field) column {
+			return columnAs(field, t.Fields()[i].Type)
+		})
 	case t.Kind == types.JSON:
 		c = texts(true)
 	case t.Kind == types.Interval && field.Type.ID() == arrow.STRUCT:
@@ -109,7 +113,7 @@ func (im *Importer) Import(record arrow.Record, emit vector.Emit) error {
 		im.batch.Len = min(vector.BatchRows, rows-first)
 		for i, v := range im.batch.Columns {
 			if err := copiers[i].fill(v, first, im.batch.Len); err != nil {
-				return inColumn(im.fields[i].Name, err)
+				return sqlerr.InColumn(im.fields[i].Name, err)
 			}
 		}
 		if err := emit(im.batch); err != nil {
@@ -163,7 +167,13 @@ func columnOf(field arrow.Field) column {
 			return a.(*array.RunEndEncoded).Values(), a.(*array.RunEndEncoded).GetPhysicalIndex
 		})
 	case *arrow.MapType:
-		return column{}
+		c := lists(columnOf(t.ElemField()))
+		if c.open != nil {
+			c.of = types.MapOf(c.of.KeyAndValue())
+		}
+		return c
+	case *arrow.StructType:
+		return structs(t, func(_ int, field arrow.Field) column { return columnOf(field) })
 	case arrow.ListLikeType:
 		return lists(columnOf(t.ElemField()))
 	case *arrow.StringType, *arrow.LargeStringType, *arrow.StringViewType:
@@ -284,28 +294,25 @@ func numerics[T any](t types.Type, convert func(T) (types.Int128, bool)) column 
 
 func decimals(from arrow.DecimalType) column {
 	precision, scale := int(from.GetPrecision()), int(from.GetScale())
-	// With such a scale, as in BigQuery's DECIMAL(76,38), numeric would have no digit before the point.
-	if from.ID() == arrow.DECIMAL256 && precision > scale && scale >= types.MaxPrecision {
-		t := types.Type{Kind: types.Numeric, Scale: types.WideScale, Trimmed: true}
-		return each(t, func(v *vector.Vector, row int, x decimal256.Num) error {
-			value, err := types.DropZeros(x.BigInt(), scale-types.WideScale, t)
-			v.SetNumeric(row, value)
-			return err
-		})
-	}
-	if precision < 1 || scale < 0 || scale > types.MaxPrecision {
+	if precision < 1 || max(scale, -scale) > types.MaxDeclared {
 		return column{}
 	}
-	t := types.Decimal(min(max(precision, scale), types.MaxPrecision), scale)
-	if from.ID() == arrow.DECIMAL128 {
-		return numerics(t, func(x decimal128.Num) (types.Int128, bool) {
-			return types.Int128{Lo: x.LowBits(), Hi: x.HighBits()}, true
+	t := types.Decimal(max(precision, scale), scale)
+	set := func(v *vector.Vector, row int, n types.Number) (err error) {
+		n, err = t.Fit(n)
+		v.SetNumber(row, v.Type.FromDecimal(n))
+		return err
+	}
+	if from.ID() == arrow.DECIMAL256 {
+		return each(t, func(v *vector.Vector, row int, x decimal256.Num) error {
+			return set(v, row, types.BigNumber(x.BigInt(), scale))
 		})
 	}
-	return numerics(t, func(x decimal256.Num) (types.Int128, bool) {
-		words := x.Array()
-		sign := uint64(int64(words[1]) >> 63)
-		return types.Int128{Lo: words[0], Hi: int64(words[1])}, words[2] == sign && words[3] == sign
+	return each(t, func(v *vector.Vector, row int, x decimal128.Num) error {
+		if wide := (types.Int128{Lo: x.LowBits(), Hi: x.HighBits()}); scale >= 0 && wide.Fits(types.MaxPrecision) {
+			return set(v, row, types.NumberOf(wide, scale))
+		}
+		return set(v, row, types.BigNumber(x.BigInt(), scale))
 	})
 }
 
@@ -325,6 +332,12 @@ func timestamps(from *arrow.TimestampType) column {
 	kind := types.Timestamp
 	if from.TimeZone != "" {
 		kind = types.TimestampTZ
+	}
+	if from.Unit == arrow.Nanosecond {
+		return each(types.Of(kind).InNanos(), func(v *vector.Vector, row int, x arrow.Timestamp) error {
+			v.SetNumeric(row, types.NanosFromFile(int64(x)))
+			return nil
+		})
 	}
 	return checked(kind, func(x arrow.Timestamp) (int64, bool) {
 		micros, fits := toMicros(int64(x), from.Unit)
@@ -394,23 +407,51 @@ func extended(t arrow.ExtensionType) column {
 }
 
 func lists(element column) column {
-	if element.open == nil || element.of.Kind == types.Array {
+	if element.open == nil {
 		return column{}
 	}
 	return column{types.ArrayOf(element.of), func(a arrow.Array) copier {
 		list := a.(array.ListLike)
-		copyElement, elements := element.copier(list.ListValues()), vector.New(element.of)
-		var encoded []byte
+		copyElement := element.copier(list.ListValues())
 		return func(v *vector.Vector, to, from int) error {
 			start, end := list.ValueOffsets(from)
-			if err := copyElement.fill(elements, int(start), int(end-start)); err != nil {
-				return err
+			if start < 0 || end < start || end > int64(list.ListValues().Len()) {
+				return sqlerr.New(sqlerr.DataException, "a list has elements %d to %d of %d", start, end,
+					list.ListValues().Len())
 			}
-			encoded = encoded[:0]
-			for i := range elements.Len {
-				encoded = types.AppendElement(encoded, element.of, elements.Value(i))
+			elements := v.Elements()
+			first := elements.Len
+			elements.Extend(int(end - start))
+			v.Ranges()[to] = vector.Range{First: int32(first), Len: int32(end - start)}
+			for i := range int(end - start) {
+				if err := copyElement(elements, first+i, int(start)+i); err != nil {
+					return err
+				}
 			}
-			v.SetBytes(to, encoded)
+			return nil
+		}
+	}}
+}
+
+func structs(t *arrow.StructType, columnAt func(int, arrow.Field) column) column {
+	columns, fields := make([]column, t.NumFields()), make([]types.Field, t.NumFields())
+	for i, field := range t.Fields() {
+		if columns[i] = columnAt(i, field); columns[i].open == nil {
+			return column{}
+		}
+		fields[i] = types.Field{Name: field.Name, Type: columns[i].of}
+	}
+	return column{types.StructOf(fields...), func(a arrow.Array) copier {
+		copiers := make([]copier, len(columns))
+		for i, c := range columns {
+			copiers[i] = c.copier(a.(*array.Struct).Field(i))
+		}
+		return func(v *vector.Vector, to, from int) error {
+			for i, field := range v.Children() {
+				if err := copiers[i](field, to, from); err != nil {
+					return err
+				}
+			}
 			return nil
 		}
 	}}

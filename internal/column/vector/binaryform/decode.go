@@ -15,11 +15,19 @@ type Decoder struct {
 
 // Value reads a value that is not NULL. Its Bytes last only as long as data, and until the next call.
 func (d *Decoder) Value(t types.Type, data []byte) (v types.Value, err error) {
-	if (t.Layout() != types.Bytes || t.Kind == types.UUID || t.IsReg()) && t.Kind != types.Numeric &&
+	if (t.Layout() < types.Bytes || t.Kind == types.UUID || t.IsReg()) && t.Kind != types.Numeric &&
 		len(data) != int(t.WireLength()) {
 		return v, malformed(t)
 	}
+	if t.ShowsAsJSON() {
+		return types.Parse(t, types.Borrow(data), types.Locale{})
+	}
 	switch t.Kind {
+	case types.Struct:
+		return v, sqlerr.Unsupported("a record in binary form")
+	case types.TimestampNanos, types.TimestampTZNanos:
+		micros, err := readInt(t.InMicros(), data)
+		return types.Value{Numeric: types.JoinNanos(micros, 0)}, err
 	case types.Bool:
 		v.Bool = data[0] != 0
 	case types.Float4:
@@ -28,7 +36,7 @@ func (d *Decoder) Value(t types.Type, data []byte) (v types.Value, err error) {
 		v.Float = math.Float64frombits(order.Uint64(data))
 	case types.Numeric:
 		if d.scratch, err = numericText(d.scratch[:0], data); err == nil {
-			v.Numeric, err = types.ParseNumeric(types.Borrow(d.scratch), t)
+			v, err = types.Parse(t, types.Borrow(d.scratch), types.Locale{})
 		}
 	case types.Interval:
 		v.Interval = types.IntervalValue{Micros: int64(order.Uint64(data)), Days: int32(order.Uint32(data[8:])),
@@ -57,7 +65,7 @@ func (d *Decoder) text(t types.Type, data []byte) (_ string, err error) {
 		data = strconv.AppendUint(nil, uint64(order.Uint32(data)), 10)
 	case t.Kind == types.QuotedChar && string(data) == "\x00":
 		data = nil
-	case t.Kind == types.JSONB:
+	case t.Kind == types.JSONB, t.Kind == types.JSONPath:
 		if len(data) == 0 || data[0] != jsonbVersion {
 			return "", invalid("unsupported jsonb version number")
 		}
@@ -109,19 +117,21 @@ func readInt(t types.Type, data []byte) (x int64, err error) {
 func (d *Decoder) arrayValue(t types.Type, data []byte) (types.Value, error) {
 	element := t.Element()
 	d.array = d.array[:0]
-	err := eachElement(t, data, func(field []byte) (err error) {
-		v := types.Null
-		if field != nil {
-			v, err = d.Value(element, field)
-		}
-		d.array = types.AppendElement(d.array, element, v)
-		return err
-	})
+	err := eachElement(t, data, func(dimensions []int) { d.array = types.AppendShape(d.array, types.ShapeOf(dimensions)) },
+		func(field []byte) (err error) {
+			v := types.Null
+			if field != nil {
+				v, err = d.Value(element, field)
+			}
+			d.array = types.AppendElement(d.array, element, v)
+			return err
+		})
 	return types.Value{Bytes: types.Borrow(d.array)}, err
 }
 
-// eachElement visits the binary form of each element, which is nil for NULL.
-func eachElement(t types.Type, data []byte, visit func([]byte) error) error {
+// eachElement shows an array's dimensions to begin, and then visits the binary form of each element, which is nil for NULL.
+func eachElement(t types.Type, data []byte, begin func([]int), visit func([]byte) error) (err error) {
+	defer sqlerr.Catch(&err)
 	element, short := t.Element(), false
 	next := func() int {
 		if short = short || len(data) < 4; short {
@@ -132,9 +142,12 @@ func eachElement(t types.Type, data []byte, visit func([]byte) error) error {
 		return int(field)
 	}
 	dimensions, flags, oid := next(), next(), uint32(next())
-	length, first := 0, 1
-	if dimensions > 0 {
-		length, first = next(), next()
+	var lengths []int
+	length, isOffset := min(dimensions, 1), false
+	for i := 0; i < dimensions && !short; i++ {
+		lengths = append(lengths, next())
+		length, isOffset = min(length*lengths[i], len(data)), next() != firstIndex(t) || isOffset
+		short = short || lengths[i] < 0
 	}
 	switch {
 	case short || dimensions < 0 || flags&^1 != 0 || length < 0:
@@ -142,11 +155,10 @@ func eachElement(t types.Type, data []byte, visit func([]byte) error) error {
 	case oid != element.OID():
 		return sqlerr.New(sqlerr.DatatypeMismatch, "binary data has array element type %d instead of expected %d (%s)",
 			oid, element.OID(), element.Name())
-	case dimensions > 1:
-		return sqlerr.Unsupported("an array of more than one dimension")
-	case first != firstIndex(t) && length > 0:
+	case isOffset && length > 0:
 		return sqlerr.Unsupported("an array whose first index is not 1")
 	}
+	begin(lengths)
 	for range length {
 		var field []byte
 		switch size := next(); {
@@ -163,24 +175,6 @@ func eachElement(t types.Type, data []byte, visit func([]byte) error) error {
 		return malformed(t)
 	}
 	return nil
-}
-
-// NumericTexts returns the text of a numeric, or of each element of an array of them, other than NULLs.
-func NumericTexts(t types.Type, data []byte) (texts []string, err error) {
-	add := func(field []byte) error {
-		if field == nil {
-			return nil
-		}
-		text, err := numericText(nil, field)
-		texts = append(texts, string(text))
-		return err
-	}
-	if t.Kind == types.Array {
-		err = eachElement(t, data, add)
-	} else {
-		err = add(data)
-	}
-	return texts, err
 }
 
 func invalid(message string) error {

@@ -5,6 +5,7 @@ package binaryform
 import (
 	"encoding/binary"
 	"math"
+	"time"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
@@ -24,17 +25,11 @@ const (
 var order = binary.BigEndian
 
 // NewEncoder returns an encoder for vectors of type t, for use by one goroutine.
-func NewEncoder(t types.Type) textform.Encoder {
+func NewEncoder(t types.Type, zone *time.Location) textform.Encoder {
 	switch {
 	case t.Kind == types.Numeric:
-		return func(dst []byte, v *vector.Vector, row int) []byte { return appendNumeric(dst, t, v.Numeric(row)) }
-	case t.Kind == types.Array:
-		var elements types.Elements
-		return func(dst []byte, v *vector.Vector, row int) []byte {
-			flat, entry := v.Entry(row)
-			elements.Reset(t.Element(), flat.Bytes(entry))
-			return appendArray(dst, t, &elements)
-		}
+		return func(dst []byte, v *vector.Vector, row int) []byte { return appendNumeric(dst, v.Number(row)) }
+	case t.HasNanos():
 	case t.Layout() == types.Ints:
 		return func(dst []byte, v *vector.Vector, row int) []byte { return appendInt(dst, t, v.Ints()[row]) }
 	case t.Layout() == types.Bytes:
@@ -43,11 +38,20 @@ func NewEncoder(t types.Type) textform.Encoder {
 			return appendBytes(dst, t, flat.Text(entry))
 		}
 	}
-	return func(dst []byte, v *vector.Vector, row int) []byte { return appendValue(dst, t, v.Value(row)) }
+	return func(dst []byte, v *vector.Vector, row int) []byte { return appendValue(dst, t, v.Borrow(row), zone) }
 }
 
-func appendValue(dst []byte, t types.Type, v types.Value) []byte {
+func appendValue(dst []byte, t types.Type, v types.Value, zone *time.Location) []byte {
+	if t.ShowsAsJSON() {
+		return types.AppendJSON(dst, t, v, zone)
+	}
 	switch t.Kind {
+	case types.Array:
+		return appendArray(dst, t, v.Bytes, zone)
+	case types.Struct:
+		return appendRecord(dst, t, v.Bytes, zone)
+	case types.TimestampNanos, types.TimestampTZNanos:
+		return appendInt(dst, t.InMicros(), t.ValueForWire(v).Int)
 	case types.Bool:
 		return append(dst, byte(types.CompareBools(v.Bool, false)))
 	case types.Float4:
@@ -55,7 +59,7 @@ func appendValue(dst []byte, t types.Type, v types.Value) []byte {
 	case types.Float8:
 		return order.AppendUint64(dst, math.Float64bits(v.Float))
 	case types.Numeric:
-		return appendNumeric(dst, t, v.Numeric)
+		return appendNumeric(dst, v.Number(t))
 	case types.Interval:
 		dst = order.AppendUint64(dst, uint64(v.Interval.Micros))
 		return order.AppendUint32(order.AppendUint32(dst, uint32(v.Interval.Days)), uint32(v.Interval.Months))
@@ -95,7 +99,7 @@ func appendBytes(dst []byte, t types.Type, value string) []byte {
 	switch {
 	case t.Kind == types.Char:
 		return types.AppendText(dst, t, types.Value{Bytes: value}, nil)
-	case t.Kind == types.JSONB:
+	case t.Kind == types.JSONB, t.Kind == types.JSONPath:
 		dst = append(dst, jsonbVersion)
 	case t.Kind == types.QuotedChar && value == "":
 		return append(dst, 0)
@@ -112,25 +116,45 @@ func firstIndex(array types.Type) int {
 	return 1
 }
 
-// appendArray writes the dimensions, a flag for NULLs, the element type and, unless the
-// array is empty, its length, its first index and its elements.
-func appendArray(dst []byte, t types.Type, elements *types.Elements) []byte {
-	const dimensionsAt, flagAt, lengthAt = 0, 4, 12
-	header, element := len(dst), t.Element()
-	dst = order.AppendUint32(order.AppendUint64(dst, 0), element.OID())
-	for length := uint32(1); elements.Next(); length++ {
-		if length == 1 {
-			order.PutUint32(dst[header+dimensionsAt:], 1)
-			dst = order.AppendUint32(order.AppendUint32(dst, 0), uint32(firstIndex(t)))
-		}
-		order.PutUint32(dst[header+lengthAt:], length)
-		if dst = order.AppendUint32(dst, nullLength); elements.IsNull() {
-			order.PutUint32(dst[header+flagAt:], 1)
-			continue
-		}
-		start := len(dst)
-		dst = appendValue(dst, element, elements.Value())
-		order.PutUint32(dst[start-4:], uint32(len(dst)-start))
+// appendArray writes the number of dimensions, a flag for NULLs, the element type, the length and the
+// first index of each dimension, and the elements.
+func appendArray(dst []byte, t types.Type, packed string, zone *time.Location) []byte {
+	count, hasNulls := 0, false
+	shape, elements := types.CutShape(packed)
+	var element types.Value
+	for rest := elements; rest != ""; count++ {
+		element, rest = types.CutElement(t.Element(), rest)
+		hasNulls = hasNulls || element.Null
 	}
+	dimensions := shape.Dimensions(make([]int, 0, types.MaxDimensions), count)
+	dst = order.AppendUint32(order.AppendUint32(dst, uint32(len(dimensions))), uint32(vector.Count(hasNulls)))
+	dst = order.AppendUint32(dst, t.Element().OID())
+	for _, length := range dimensions {
+		dst = order.AppendUint32(order.AppendUint32(dst, uint32(length)), uint32(firstIndex(t)))
+	}
+	for elements != "" {
+		element, elements = types.CutElement(t.Element(), elements)
+		dst = appendSized(dst, t.Element(), element, zone)
+	}
+	return dst
+}
+
+// appendRecord writes the number of fields, and each after its type.
+func appendRecord(dst []byte, t types.Type, packed string, zone *time.Location) []byte {
+	dst = order.AppendUint32(dst, uint32(len(t.Fields())))
+	for i, field := range types.Elements(t, packed) {
+		of := t.Fields()[i].Type
+		dst = appendSized(order.AppendUint32(dst, of.OID()), of, field, zone)
+	}
+	return dst
+}
+
+func appendSized(dst []byte, t types.Type, v types.Value, zone *time.Location) []byte {
+	if dst = order.AppendUint32(dst, nullLength); v.Null {
+		return dst
+	}
+	start := len(dst)
+	dst = appendValue(dst, t, v, zone)
+	order.PutUint32(dst[start-4:], uint32(len(dst)-start))
 	return dst
 }

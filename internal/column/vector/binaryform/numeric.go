@@ -1,10 +1,11 @@
 package binaryform
 
 import (
-	"math/bits"
+	"bytes"
 	"strconv"
 
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
 // A numeric is four 16-bit fields and then its digits in base 10,000, here called groups:
@@ -13,9 +14,7 @@ import (
 const (
 	base        = 10_000
 	groupDigits = 4
-	// maxGroups holds MaxPrecision digits, wherever the point is.
-	maxGroups = types.MaxPrecision/groupDigits + 2
-	maxScale  = 0x3fff
+	maxScale    = 0x3fff
 
 	positive         = 0x0000
 	negative         = 0x4000
@@ -24,50 +23,42 @@ const (
 	negativeInfinity = 0xf000
 )
 
-func appendNumeric(dst []byte, t types.Type, x types.Int128) []byte {
-	var sign uint16 = positive
-	if x.Hi < 0 {
-		sign, x = negative, x.Neg()
-	}
-	hi, lo := uint64(x.Hi), x.Lo
-	divide := func(by uint64) (remainder uint64) {
-		if hi == 0 {
-			lo, remainder = lo/by, lo%by
-			return remainder
+func appendNumeric(dst []byte, n types.Number) []byte {
+	header := func(fields ...int) []byte {
+		for _, field := range fields {
+			dst = order.AppendUint16(dst, uint16(field))
 		}
-		lo, remainder = bits.Div64(hi%by, lo, by)
-		hi /= by
-		return remainder
+		return dst
 	}
-	scale := int(t.Scale)
-	for t.Trimmed && scale > 0 && bits.Rem64(hi, lo, 10) == 0 {
-		divide(10)
-		scale--
+	if !n.IsFinite() {
+		return header(0, 0, [...]int{negativeInfinity, notANumber, infinity}[n.Sign()+1], 0)
 	}
-
-	var space [maxGroups]uint16
-	groups := space[:0] // The least first.
-	if odd := scale % groupDigits; odd > 0 {
-		groups = append(groups,
-			uint16(divide(uint64(types.NarrowPow10(odd)))*uint64(types.NarrowPow10(groupDigits-odd))))
+	var space [48]byte
+	whole, fraction, _ := bytes.Cut(n.Abs().AppendText(space[:0]), []byte("."))
+	var groupSpace [12]int
+	groups, group := groupSpace[:0], 0
+	for i, digit := range whole {
+		if group = 10*group + int(digit-'0'); (len(whole)-1-i)%groupDigits == 0 {
+			groups, group = append(groups, group), 0
+		}
 	}
-	for hi|lo != 0 {
-		groups = append(groups, uint16(divide(base)))
+	power := len(groups) - 1
+	for i := 0; i < len(fraction) || i%groupDigits != 0; i++ {
+		if group *= 10; i < len(fraction) {
+			group += int(fraction[i] - '0')
+		}
+		if i%groupDigits == groupDigits-1 {
+			groups, group = append(groups, group), 0
+		}
 	}
-	power := len(groups) - 1 - (scale+groupDigits-1)/groupDigits
+	for len(groups) > 0 && groups[len(groups)-1] == 0 {
+		groups = groups[:len(groups)-1]
+	}
 	for len(groups) > 0 && groups[0] == 0 {
-		groups = groups[1:]
+		groups, power = groups[1:], power-1
 	}
-	if len(groups) == 0 {
-		power = 0
-	}
-	for _, field := range [...]uint16{uint16(len(groups)), uint16(power), sign, uint16(scale)} {
-		dst = order.AppendUint16(dst, field)
-	}
-	for i := len(groups) - 1; i >= 0; i-- {
-		dst = order.AppendUint16(dst, groups[i])
-	}
-	return dst
+	header(len(groups), power*vector.Count(len(groups) > 0), negative*vector.Count(n.Sign() < 0), n.Scale())
+	return header(groups...)
 }
 
 // numericText turns a binary numeric into text with the same scale, so that one parser rounds and checks all.
@@ -105,7 +96,7 @@ func numericText(dst, data []byte) ([]byte, error) {
 	if hidden := -scale - exponent; hidden > 0 {
 		dst, exponent = dst[:max(start, len(dst)-hidden)], -scale
 	}
-	for padded := 0; exponent > -scale && padded < 2*types.MaxPrecision; padded++ {
+	for exponent > -scale {
 		dst, exponent = append(dst, '0'), exponent-1
 	}
 	return strconv.AppendInt(append(dst, 'e'), int64(exponent), 10), nil

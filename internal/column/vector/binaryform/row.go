@@ -1,6 +1,9 @@
 package binaryform
 
 import (
+	"slices"
+	"time"
+
 	"github.com/stagecut/stagecut/internal/charset"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
@@ -24,9 +27,9 @@ func (e *RowEncoder) AddText(encoder textform.Encoder) {
 }
 
 // AddBinary adds columns in their binary forms.
-func (e *RowEncoder) AddBinary(columns ...types.Type) *RowEncoder {
+func (e *RowEncoder) AddBinary(zone *time.Location, columns ...types.Type) *RowEncoder {
 	for _, t := range columns {
-		e.encoders = append(e.encoders, NewEncoder(t))
+		e.encoders = append(e.encoders, NewEncoder(t, zone))
 		e.recoders = append(e.recoders, func(value []byte) ([]byte, error) {
 			return Recode(t, value, e.charset.Encode)
 		})
@@ -57,15 +60,15 @@ func (e *RowEncoder) AppendRow(dst []byte, batch *vector.Batch, row int) ([]byte
 
 // Recode converts the text within a binary value from one charset to another.
 func Recode(t types.Type, value []byte, convert func([]byte) ([]byte, error)) ([]byte, error) {
-	const arrayHeaderBytes = 20
 	switch {
 	case holdsText(t):
 		return convert(value)
-	case t.Kind != types.Array || !holdsText(t.Element()) || len(value) <= arrayHeaderBytes:
+	case t.Kind != types.Array || !holdsText(t.Element()):
 		return value, nil
 	}
-	recoded := append([]byte(nil), value[:arrayHeaderBytes]...)
-	err := eachElement(t, value, func(element []byte) (err error) {
+	var recoded []byte
+	keepHeader := func(dimensions []int) { recoded = slices.Clone(value[:12+8*len(dimensions)]) }
+	err := eachElement(t, value, keepHeader, func(element []byte) (err error) {
 		if element == nil {
 			recoded = order.AppendUint32(recoded, nullLength)
 			return nil
@@ -78,5 +81,6 @@ func Recode(t types.Type, value []byte, convert func([]byte) ([]byte, error)) ([
 }
 
 func holdsText(t types.Type) bool {
-	return t.IsString() || t.Kind == types.JSON || t.Kind == types.JSONB || t.Kind == types.Unknown
+	return t.IsString() || t.Kind == types.JSON || t.Kind == types.JSONB || t.Kind == types.Unknown ||
+		t.ShowsAsJSON()
 }

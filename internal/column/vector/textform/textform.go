@@ -26,7 +26,11 @@ func NewEncoder(t types.Type, zone *time.Location) Encoder {
 		}
 	case types.Numeric:
 		return func(dst []byte, v *vector.Vector, row int) []byte {
-			return types.AppendNumeric(dst, v.Numeric(row), int(t.Scale), t.Trimmed)
+			return v.Number(row).AppendText(dst)
+		}
+	case types.Array, types.Struct, types.Map, types.TimestampNanos, types.TimestampTZNanos:
+		return func(dst []byte, v *vector.Vector, row int) []byte {
+			return types.AppendText(dst, t, v.Borrow(row), zone)
 		}
 	case types.Date:
 		return func(dst []byte, v *vector.Vector, row int) []byte { return types.AppendDate(dst, v.Ints()[row]) }
@@ -45,8 +49,19 @@ func NewEncoder(t types.Type, zone *time.Location) Encoder {
 	default:
 		return func(dst []byte, v *vector.Vector, row int) []byte {
 			flat, entry := v.Entry(row)
-			return types.AppendBytes(dst, t, flat.Bytes(entry), zone)
+			return types.AppendBytes(dst, t, flat.Bytes(entry))
 		}
+	}
+}
+
+// NewWireEncoder is NewEncoder for PostgreSQL's clients, which expect no more than microseconds.
+func NewWireEncoder(t types.Type, zone *time.Location) Encoder {
+	if !t.Contains(types.Type.HasNanos) || t.ShowsAsJSON() {
+		return NewEncoder(t, zone)
+	}
+	shown := t.ForWire()
+	return func(dst []byte, v *vector.Vector, row int) []byte {
+		return types.AppendText(dst, shown, t.ValueForWire(v.Borrow(row)), zone)
 	}
 }
 
@@ -69,7 +84,7 @@ func NewDecoder(t types.Type, locale types.Locale) Decoder {
 	case types.Numeric:
 		return func(v *vector.Vector, row int, text string) error {
 			x, err := types.ParseNumeric(text, t)
-			v.SetNumeric(row, x)
+			v.SetNumber(row, x)
 			return err
 		}
 	case types.Date:
@@ -77,7 +92,7 @@ func NewDecoder(t types.Type, locale types.Locale) Decoder {
 			v.Ints()[row], err = types.ParseDate(text, locale.DateOrder)
 			return err
 		}
-	case types.Bytea, types.UUID, types.JSON, types.JSONB, types.Array:
+	case types.Bytea, types.UUID, types.JSON, types.JSONB:
 		var scratch []byte
 		return func(v *vector.Vector, row int, text string) (err error) {
 			scratch, err = types.ParseBytes(scratch[:0], t, text, locale)

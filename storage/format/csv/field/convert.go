@@ -39,7 +39,7 @@ func (c *Converter) Convert(v *vector.Vector, block *record.Block, column int) (
 	v.Reset(len(block.Lines))
 	f := fields{data: block.Data, cells: block.Cells[column:], stride: block.Width}
 	for ; row < v.Len; row++ {
-		if c.fast != nil && v.Layout() != types.Wides {
+		if c.fast != nil && (v.Layout() == c.Type.Layout() || c.Type.IsBare()) {
 			if row = c.fast(v, f, row); row == v.Len {
 				break
 			}
@@ -52,6 +52,11 @@ func (c *Converter) Convert(v *vector.Vector, block *record.Block, column int) (
 	return row, nil
 }
 
+// ConvertText sets one row to a value that is not NULL.
+func (c *Converter) ConvertText(v *vector.Vector, row int, text string) error {
+	return c.convertField(v, row, text, true)
+}
+
 func (c *Converter) convertField(v *vector.Vector, row int, text string, quoted bool) error {
 	mayBeNull := quoted && c.QuotedNulls || !quoted && !c.NoBareNulls
 	if mayBeNull && c.IsNull(text, false) {
@@ -61,7 +66,7 @@ func (c *Converter) convertField(v *vector.Vector, row int, text string, quoted 
 	if c.Rules == Unseen && Classify(c.Conventions, text)&^(Text|Code) != 0 {
 		return ErrUnseen
 	}
-	if c.Rules == Input || c.Type.Layout() == types.Bytes && (text != "" || c.Type.IsString()) {
+	if c.Rules == Input || c.Type.Layout() >= types.Bytes && (text != "" || c.Type.IsString()) {
 		return c.decode(v, row, text)
 	}
 	if text = Trim(text); text == "" || c.IsNull(text, false) {
@@ -107,15 +112,15 @@ func (c *Converter) convertNumber(v *vector.Vector, row int, text string) error 
 	default:
 		return ErrMisfit
 	}
-	isExact := !c.Type.IsFloat() && n.neededScale() <= int(c.Type.Scale)
+	isExact := c.Type.IsBare() || !c.Type.IsFloat() && n.neededScale() <= int(c.Type.Scale)
 	if c.Rules == Inferred && (n.isCode || !isExact && (!c.Type.IsFloat() || !n.fitsFloat())) {
 		return ErrMisfit
 	}
 	c.scratch = n.appendPlain(c.scratch[:0])
 	plain := types.Borrow(c.scratch)
 	if c.Type.IsInteger() && isExact && (n.fraction != "" || n.exponent != "") {
-		if whole, err := types.ParseNumeric(plain, types.Decimal(0, 0)); err == nil {
-			c.scratch = types.AppendNumeric(c.scratch[:0], whole, 0, false)
+		if whole, err := types.ParseNumber(plain); err == nil {
+			c.scratch = whole.Trimmed().AppendText(c.scratch[:0])
 			plain = types.Borrow(c.scratch)
 		}
 	}

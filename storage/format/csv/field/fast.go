@@ -39,7 +39,9 @@ func (c *Converter) chooseFastLoop() fastLoop {
 		return isoDates
 	case t.IsInteger():
 		return numberLoop{decimal: decimal, wholeDigits: min(t.Kind.Bits()*3/10, types.NarrowPrecision)}.exact
-	case t.Kind == types.Numeric && t.Scale < types.NarrowPrecision:
+	case t.IsBare():
+		return numberLoop{decimal: decimal, scale: int(t.Scale)}.bare
+	case t.Precision > 0 && t.Scale < types.NarrowPrecision:
 		wholeDigits := min(t.Digits(), types.NarrowPrecision) - int(t.Scale)
 		return numberLoop{decimal: decimal, wholeDigits: wholeDigits, scale: int(t.Scale)}.exact
 	case t.Kind == types.Float8:
@@ -126,6 +128,23 @@ func (l numberLoop) exact(v *vector.Vector, f fields, row int) int {
 			break
 		}
 		out[row] = x * types.NarrowPow10(l.scale-scale)
+	}
+	return row
+}
+
+// bare converts to numerics that keep the scale that they are written in.
+func (l numberLoop) bare(v *vector.Vector, f fields, row int) int {
+	for ; row < v.Len; row++ {
+		if v.Layout() == types.Ints && l.scale <= 6 {
+			if row = l.short(v.Ints(), f, row); row == v.Len {
+				break
+			}
+		}
+		x, whole, scale := l.scan(f.cells[row*f.stride].In(f.data))
+		if whole == 0 || whole+scale > types.NarrowPrecision {
+			break
+		}
+		v.SetNumber(row, types.NumberOf(types.Widen(x), scale))
 	}
 	return row
 }

@@ -57,8 +57,6 @@ func (n *Inference) Type() types.Type {
 			t.Scale += spareScale
 		}
 		return t
-	case digits <= floatDigits:
-		return types.Decimal(types.NarrowPrecision, seen.scale)
 	}
 	return types.Decimal(0, seen.scale)
 }

@@ -21,8 +21,11 @@ type counting struct {
 // arrowUnits are the nanoseconds in each of Arrow's units of time.
 var arrowUnits = [...]int64{1e9, 1e6, 1e3, 1}
 
-// ticks counts a unit of so many nanoseconds. Like every reading of nanoseconds, it rounds down.
+// ticks counts a unit of so many nanoseconds. An interval's are rounded down.
 func ticks(kind types.Kind, nanos int64) *counting {
+	if nanos == 1 && kind != types.Interval {
+		return &counting{types.Of(kind).InNanos().Kind, func(x int64) (int64, error) { return x, nil }}
+	}
 	return &counting{kind, func(x int64) (int64, error) {
 		if nanos == 1 {
 			micros, _ := types.FloorDiv(x, 1000)

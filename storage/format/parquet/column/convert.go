@@ -8,7 +8,6 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
-	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/format/parquet/kernel"
 	"github.com/stagecut/stagecut/storage/format/parquet/meta"
 )
@@ -26,9 +25,9 @@ type converter struct {
 func newConverter(leaf *Leaf, to types.Type) converter {
 	from := leaf.sqlType()
 	sameNumbers := from.IsInteger() && to.IsInteger() || from.IsFloat() && to.IsFloat() ||
-		from.Kind == types.Numeric && to.Kind == types.Numeric && int(leaf.Scale)-leaf.zerosDropped == int(to.Scale)
+		from.Kind == types.Numeric && to.IsFixedPoint() && from.Scale == to.Scale && from.Wide == to.Wide
 	if sameNumbers || from.Kind == to.Kind && to.Rounded > 0 ||
-		from.Layout() == types.Bytes && to.Layout() == types.Bytes || leaf.isSpan(to) {
+		from.Layout() == types.Bytes && to.Layout() == types.Bytes || leaf.isSpan(to) || leaf.holdsNumbers(to) {
 		from = to
 	}
 	return converter{leaf: leaf, from: from, to: to}
@@ -115,6 +114,8 @@ func (c *converter) readCounts(out *vector.Vector, src *plain, at picks) error {
 		switch kind := c.from.Kind; {
 		case err != nil:
 			return err
+		case c.from.HasNanos():
+			out.SetNumeric(i, types.NanosFromFile(x))
 		case kind == types.Bool:
 			out.Bools()[i] = x != 0
 		case kind == types.Interval:
@@ -145,6 +146,13 @@ func (c *converter) finishIntegers(out *vector.Vector) error {
 	case types.Timestamp, types.TimestampTZ:
 		if ok = toMicros(values, c.leaf.Unit); ok {
 			return c.finishTimestamps(values)
+		}
+	case types.TimestampNanos, types.TimestampTZNanos:
+		if ok = true; !kernel.Within(values, 1-math.MaxInt64, math.MaxInt64-1) {
+			out.Widen()
+			for i, x := range out.Wides() {
+				out.Wides()[i] = types.NanosFromFile(int64(x.Lo))
+			}
 		}
 	case types.Numeric:
 		if isUint64 && !within(values, 0, math.MaxInt64, 0) {
@@ -207,37 +215,19 @@ func toMicros(values []int64, unit meta.Unit) bool {
 	return true
 }
 
-func (c *converter) finishDecimals(out *vector.Vector) error {
-	if c.leaf.Meaning == meta.Decimal && int(c.leaf.Scale)-c.leaf.zerosDropped != int(c.from.Scale) {
-		return sqlerr.Unsupported("a decimal with a scale of %d", c.leaf.Scale)
-	}
-	digits := c.from.Digits()
-	if out.Layout() == types.Wides {
-		for _, x := range out.Wides() {
-			if !x.Fits(digits) {
-				return types.OutOfRange(c.from)
-			}
-		}
-	} else if digits <= types.NarrowPrecision {
-		if most := types.NarrowPow10(digits) - 1; !within(out.Ints(), -most, most, 0) {
-			return types.OutOfRange(c.from)
-		}
-	}
-	return nil
-}
-
 // readFromBytes reads the values that Parquet keeps in byte strings though they are none.
 func (c *converter) readFromBytes(out *vector.Vector, src *plain, at picks) error {
-	if c.leaf.zerosDropped > 0 {
-		return c.readShortened(out, src, at)
+	if c.from.IsFixedPoint() && c.leaf.Physical != meta.Int96 {
+		return c.readDecimals(out, src, at)
 	}
 	for i, offset := range at.offsets {
 		b, ok := src.bytes(at.first+int(offset)), true
 		switch c.from.Kind {
-		case types.Numeric:
-			var x types.Int128
-			x, ok = bigEndian(b)
-			out.SetNumeric(i, x)
+		case types.TimestampNanos:
+			var micros int64
+			micros, ok = int96(b)
+			_, nanos := types.FloorDiv(int64(binary.LittleEndian.Uint64(b)), types.NanosPerMicro)
+			out.SetNumeric(i, types.JoinNanos(micros, nanos))
 		case types.Timestamp:
 			out.Ints()[i], ok = int96(b)
 		case types.Interval:
@@ -249,10 +239,7 @@ func (c *converter) readFromBytes(out *vector.Vector, src *plain, at picks) erro
 			return types.OutOfRange(c.from)
 		}
 	}
-	switch c.from.Kind {
-	case types.Numeric:
-		return c.finishDecimals(out)
-	case types.Timestamp:
+	if c.from.Kind == types.Timestamp {
 		return c.finishTimestamps(out.Ints())
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 	"github.com/stagecut/stagecut/storage/format/parquet/meta"
 )
 
-// Flat is the Reader of a column that is not nested.
+// Flat is the Reader of a column that lies in no list.
 type Flat struct {
 	leafPages
 	// The page holds the rows from first up to end, of which count are not NULL.
@@ -58,7 +58,7 @@ func (f *Flat) load() error {
 		return err
 	}
 	f.count, f.valid = f.page.Values, nil
-	if f.leaf.MaxDefinition > 0 && !f.definition.All(1) {
+	if f.leaf.MaxDefinition > 0 && !f.definition.All(f.leaf.MaxDefinition) {
 		if err := f.loadNulls(); err != nil {
 			return err
 		}
@@ -75,7 +75,11 @@ func (f *Flat) loadNulls() (err error) {
 	if f.ranks, err = resizeAs[uint32](f.source, &f.ranksMemory, words); err != nil {
 		return err
 	}
-	err = f.definition.Bits(f.valid)
+	if f.leaf.MaxDefinition == 1 {
+		err = f.definition.Bits(f.valid)
+	} else {
+		err = f.markDefined()
+	}
 	f.count = 0
 	for i, word := range f.valid {
 		f.ranks[i] = uint32(f.count)
@@ -85,6 +89,21 @@ func (f *Flat) loadNulls() (err error) {
 		f.valid = nil
 	}
 	return err
+}
+
+// markDefined fills valid for a field within structs, which has more than one level of NULL.
+func (f *Flat) markDefined() error {
+	clear(f.valid)
+	for first := 0; first < f.page.Values; first += cursorStep {
+		f.picked = vector.Resize(f.picked, min(cursorStep, f.page.Values-first))
+		if err := readLevels(&f.definition, f.picked, first, f.leaf.MaxDefinition); err != nil {
+			return err
+		}
+		for i, level := range f.picked {
+			f.valid[(first+i)>>6] |= uint64(vector.Count(level == f.leaf.MaxDefinition)) << (i & 63)
+		}
+	}
+	return nil
 }
 
 // rank counts the values before a row of a page with NULLs.

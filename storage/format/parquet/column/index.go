@@ -95,7 +95,7 @@ func (f *Flat) Lacks(group *meta.RowGroup, values []types.Value) bool {
 // stored returns the plain bytes of a value, if no others are read as an equal one.
 func (c *converter) stored(value types.Value) (_ []byte, isKnown bool) {
 	switch kind := c.to.Kind; {
-	case c.leaf.counts != nil, c.leaf.hybrid != nil:
+	case c.leaf.counts != nil, c.leaf.hybrid != nil, kind == types.Numeric && value.Bytes != "":
 		return nil, false
 	case c.leaf.Physical >= meta.ByteArray:
 		isVerbatim := kind == types.Text || kind == types.Varchar || kind == types.Bytea || kind == types.UUID
@@ -110,10 +110,10 @@ func (c *converter) stored(value types.Value) (_ []byte, isKnown bool) {
 		return raw, !c.bound(scratch, raw).Null && scratch.Layout() == types.Ints && scratch.Ints()[0] == x
 	}
 	x := value.Int
-	if c.to.Kind == types.Numeric {
+	if c.to.IsFixedPoint() {
 		x = int64(value.Numeric.Lo)
 	}
 	raw, isSame := encode(x)
 	_, keepsUnit := encode(1)
-	return raw, isSame && keepsUnit && (c.to.Kind != types.Numeric || value.Numeric.IsNarrow())
+	return raw, isSame && keepsUnit && (!c.to.IsFixedPoint() || value.Numeric.IsNarrow())
 }

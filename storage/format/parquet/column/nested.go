@@ -1,6 +1,7 @@
 package column
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -8,71 +9,124 @@ import (
 	"github.com/stagecut/stagecut/storage/format/parquet/meta"
 )
 
-// blockBytes is the size after which no more nested values are assembled at once.
+// blockBytes is about the size of the nested values that are assembled at once.
 const blockBytes = 1 << 20
 
 var errLevels = errors.New("the levels of a nested column contradict each other")
 
-// nested is the Reader of lists, maps and structs. It assembles a block of rows at
-// a time from their leaves, as arrays or as JSON text.
+// nested is the Reader of lists, maps and structs. It reads a block of rows from each leaf, and makes
+// a vector for each field from the levels of a leaf below it.
 type nested struct {
 	source *Source
-	field  *Field
-	leaves []cursor
+	root   *part
+	leaves []*cursor
 
-	// The block holds the rows from first on, of the row group's total.
-	block        vector.Vector
-	first, total int64
-	value        []byte
-	charged      int64
-	err          error
-	offsets      []int32
-	// scratch holds the text form of one scalar.
-	scratch []byte
+	// The block holds the rows from first up to end, of the row group's total.
+	block             *vector.Vector
+	first, end, total int64
+	blockRows         int
+	charged           int64
+	offsets           []int32
 }
 
+// part makes the vector of one field.
+type part struct {
+	// field is nil for one that the file lacks, or that the query does not use.
+	field    *Field
+	leaf     *cursor
+	children []*part
+	out      *vector.Vector
+	vectors  []*vector.Vector
+	rows     []int32
+}
+
+// position says which of a leaf's entries are the rows of a vector: those that repeat no deeper than
+// its enclosing list, and are defined as far as that list's elements.
+type position struct{ repetition, definition uint32 }
+
 func newNested(source *Source, field *Field, to types.Type) *nested {
-	n := &nested{source: source, field: field, leaves: make([]cursor, field.end-field.first)}
-	n.block.Type = to
-	n.addLeaves(field)
+	n := &nested{source: source}
+	n.root = n.newPart(field, to)
 	return n
 }
 
-func (n *nested) addLeaves(field *Field) {
-	for _, child := range field.children {
-		n.addLeaves(child)
+func (n *nested) newPart(field *Field, to types.Type) *part {
+	p := &part{out: vector.New(to)}
+	if field == nil || !field.IsTyped() && field.Shape == Scalar {
+		return p
 	}
+	p.field = field
 	if field.Shape == Scalar {
-		c, to := n.cursor(field), field.Type()
-		if n.block.Type.Kind == types.Array {
-			to = n.block.Type.Element()
-		}
-		c.bind(n.source, field.Leaf, to)
-		c.values.Type = to
+		p.leaf = n.newCursor(field.Leaf, to)
+		return p
 	}
+	sources, kinds := field.sourcesFor(to)
+	for i, source := range sources {
+		child := n.newPart(source, kinds[i].Type)
+		p.children, p.leaf = append(p.children, child), cmp.Or(p.leaf, child.leaf)
+	}
+	if p.vectors = make([]*vector.Vector, len(sources)); p.leaf == nil {
+		p.leaf = n.newCursor(field.firstLeaf, field.firstLeaf.sqlType())
+	}
+	return p
 }
 
-// cursor returns the cursor of a field's first leaf, whose levels describe the field.
-func (n *nested) cursor(field *Field) *cursor { return &n.leaves[field.first-n.field.first] }
+func (n *nested) newCursor(leaf *Leaf, to types.Type) *cursor {
+	c := &cursor{}
+	c.bind(n.source, leaf, to)
+	n.leaves = append(n.leaves, c)
+	return c
+}
 
 func (n *nested) Start(group *meta.RowGroup) error {
-	n.block.Reset(0)
-	n.first, n.total, n.err = 0, group.Rows, nil
-	for i := range n.leaves {
-		c := &n.leaves[i]
-		if err := c.open(&group.Chunks[c.leaf.Index]); err != nil {
+	n.first, n.end, n.total = 0, 0, group.Rows
+	var bytes float64
+	for _, c := range n.leaves {
+		chunk := &group.Chunks[c.leaf.Index]
+		if bytes += float64(chunk.UncompressedSize) + 16*float64(chunk.Values); chunk.Values == 0 {
+			return errLevels
+		}
+		if err := c.open(chunk); err != nil {
 			return err
 		}
 	}
+	n.blockRows = int(min(max(blockBytes*float64(group.Rows)/max(bytes, 1), 1), 4*vector.BatchRows))
 	return nil
 }
 
-func (n *nested) Advance(row int64) (int64, error) {
-	for row >= n.first+int64(n.block.Len) && n.err == nil {
-		n.first += int64(n.block.Len)
-		n.assemble()
+func (n *nested) Advance(row int64) (_ int64, err error) {
+	for row >= n.end {
+		rows := int(min(n.total-n.end, int64(n.blockRows)))
+		n.first, n.end = n.end, n.end+int64(rows)
+		for _, c := range n.leaves {
+			if err := c.take(rows, n.charge); err != nil {
+				return 0, err
+			}
+			if c.isDone() != (n.end == n.total) {
+				return 0, errLevels
+			}
+		}
+		if row < n.end {
+			n.block, err = n.root.build(position{}, rows)
+		}
 	}
-	return n.first + int64(n.block.Len), n.err
+	return n.end, err
+}
+
+// charge accounts for the leaves' blocks, and as much again for the vectors that are made of them.
+func (n *nested) charge() error {
+	var size int64
+	for _, c := range n.leaves {
+		size += 2 * c.size()
+	}
+	if size <= n.charged {
+		return nil
+	}
+	if size > 4*meta.MaxPageBytes {
+		return errors.New("a nested value is larger than the limit of 1 GB")
+	}
+	size, n.charged = size-n.charged, size
+	return n.source.Memory.Grow(size)
 }
 
 func (n *nested) Read(out *vector.Vector, rows Rows) error {
@@ -80,99 +134,117 @@ func (n *nested) Read(out *vector.Vector, rows Rows) error {
 	for i, offset := range rows.Offsets {
 		n.offsets[i] = int32(rows.First-n.first) + offset
 	}
-	out.Gather(&n.block, n.offsets)
+	out.Gather(n.block, n.offsets)
 	return nil
 }
 
-// assemble fills the block with the next rows.
-func (n *nested) assemble() {
-	n.block.Reset(0)
-	rows := int(min(n.total-n.first, vector.BatchRows))
-	for row := 0; row < rows && n.block.DataSize() < blockBytes && n.err == nil; row++ {
-		n.block.Extend(1)
-		n.value = n.value[:0]
-		switch {
-		case n.skipBelow(n.field, n.field.present):
-			n.block.SetNull(row)
-		case n.block.Type.Kind == types.Array:
-			n.appendArray()
-			n.block.SetBytes(row, n.value)
-		default:
-			n.appendJSON(n.field)
-			n.block.SetBytes(row, n.value)
+// build returns the field's vector, which the levels must give so many rows.
+func (p *part) build(at position, rows int) (*vector.Vector, error) {
+	switch {
+	case p.field == nil || rows == 0:
+		p.out.Fill(types.Null, rows)
+		return p.out, nil
+	case p.field.Shape == Scalar:
+		return p.scalars(at, rows)
+	case p.field.Shape != Struct:
+		return p.lists(at, rows)
+	}
+	for i, child := range p.children {
+		var err error
+		if p.vectors[i], err = child.build(at, rows); err != nil {
+			return nil, err
 		}
-		// Every leaf is now at the start of a row, or at its end after the last one.
-		for i := range n.leaves {
-			if c := &n.leaves[i]; c.repetition != 0 || c.done != (n.first+int64(row)+1 == n.total) {
-				n.fail(errLevels)
+	}
+	if p.out.Type.Kind == types.Array {
+		return p.shaped(), nil
+	}
+	p.out.Reset(rows)
+	p.out.Share(p.vectors...)
+	row := 0
+	for entry, level := range p.leaf.blockLevels {
+		if level < at.definition || p.leaf.blockRepetitions[entry] > at.repetition {
+			continue
+		}
+		if row < rows && level < p.field.present {
+			p.out.MakeNullable().Clear(row)
+		}
+		row++
+	}
+	return p.out, checkRows(row, rows)
+}
+
+func checkRows(found, wanted int) error {
+	if found != wanted {
+		return errLevels
+	}
+	return nil
+}
+
+// shaped joins the two fields in which a stored table keeps an array.
+func (p *part) shaped() *vector.Vector {
+	lists, shapes := p.vectors[0], p.vectors[1]
+	for row := range lists.Ranges() {
+		if !shapes.IsNull(row) {
+			lists.Ranges()[row].Shape = types.Shape(shapes.Ints()[row])
+		}
+	}
+	return lists
+}
+
+func (p *part) scalars(at position, rows int) (*vector.Vector, error) {
+	values, present := p.leaf.values, p.leaf.leaf.MaxDefinition
+	if values.Len == rows && len(p.leaf.blockLevels) == rows {
+		return values, nil
+	}
+	if values.Len == 0 {
+		p.out.Fill(types.Null, rows)
+		return p.out, nil
+	}
+	// A NULL row gets a neighbour's value.
+	p.rows = p.rows[:0]
+	next, last := int32(0), int32(values.Len-1)
+	for _, level := range p.leaf.blockLevels {
+		if level >= at.definition {
+			p.rows = append(p.rows, min(next, last))
+			next += int32(vector.Count(level == present))
+		}
+	}
+	p.out.Gather(values, p.rows)
+	if row := 0; values.Len < len(p.rows) {
+		valid := p.out.MakeNullable()
+		for _, level := range p.leaf.blockLevels {
+			if level >= at.definition {
+				valid[row>>6] &^= uint64(vector.Count(level != present)) << (row & 63)
+				row++
 			}
 		}
 	}
+	return p.out, checkRows(len(p.rows), rows)
 }
 
-func (n *nested) fail(err error) {
-	if n.err == nil {
-		n.err = err
-	}
-}
-
-// skipBelow passes over a field that is defined only below a level, and reports whether it did.
-func (n *nested) skipBelow(field *Field, level uint32) bool {
-	if n.cursor(field).level >= level {
-		return false
-	}
-	for i := field.first; i < field.end; i++ {
-		c := &n.leaves[i-n.field.first]
-		if c.level >= level {
-			n.fail(errLevels)
+func (p *part) lists(at position, rows int) (_ *vector.Vector, err error) {
+	p.out.Reset(rows)
+	ranges, repetitions, field := p.out.Ranges(), p.leaf.blockRepetitions, p.field
+	row, elements := -1, int32(0)
+	for entry, level := range p.leaf.blockLevels {
+		repetition := repetitions[entry]
+		if repetition <= at.repetition && level >= at.definition {
+			if row++; row == rows {
+				return nil, errLevels
+			}
+			if ranges[row] = (vector.Range{First: elements}); level < field.present {
+				p.out.MakeNullable().Clear(row)
+			}
 		}
-		n.fail(c.step())
-	}
-	return true
-}
-
-// items calls item, which consumes it, for each element of a list or entry of a map that is not NULL.
-func (n *nested) items(field *Field, item func(isFirst bool)) {
-	if n.skipBelow(field, field.present+1) {
-		return
-	}
-	item(true)
-	for c := n.cursor(field); c.repetition == field.repeats && n.err == nil; {
-		if c.level <= field.present {
-			n.fail(errLevels)
+		if level > field.present && repetition <= field.repeats {
+			if row < 0 {
+				return nil, errLevels
+			}
+			ranges[row].Len++
+			elements++
 		}
-		item(false)
-		n.chargeValue()
 	}
-}
-
-// chargeValue accounts for a growing value, since a few bytes of levels can describe a huge one.
-func (n *nested) chargeValue() {
-	if size := int64(cap(n.value)); size > n.charged {
-		n.fail(n.source.Memory.Grow(2 * (size - n.charged)))
-		n.charged = size
-	}
-	if len(n.value) > meta.MaxPageBytes {
-		n.fail(errors.New("a nested value is larger than the limit of 1 GB"))
-	}
-}
-
-// scalar returns a leaf's value, whose bytes are valid until its cursor steps.
-func (n *nested) scalar(c *cursor) types.Value {
-	switch {
-	case c.level < c.leaf.MaxDefinition || c.done:
-		return types.Null
-	case c.values.Layout() == types.Bytes:
-		flat, entry := c.values.Entry(c.valueAt)
-		return types.Value{Bytes: flat.Text(entry)}
-	}
-	return c.values.Value(c.valueAt)
-}
-
-func (n *nested) appendArray() {
-	c := n.cursor(n.field)
-	n.items(n.field, func(bool) {
-		n.value = types.AppendElement(n.value, c.values.Type, n.scalar(c))
-		n.fail(c.step())
-	})
+	p.vectors[0], err = p.children[0].build(position{field.repeats, field.present + 1}, int(elements))
+	p.out.Share(p.vectors...)
+	return p.out, cmp.Or(err, checkRows(row+1, rows))
 }

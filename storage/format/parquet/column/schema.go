@@ -3,14 +3,15 @@ package column
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/format/parquet/meta"
 )
 
-// maxDepth bounds the nesting of a schema.
-const maxDepth = 100
+// maxDepth bounds the nesting of a schema, in which a stored array takes three levels.
+const maxDepth = 3 * types.MaxNesting
 
 // Leaf is a column of scalars as a file stores it.
 type Leaf struct {
@@ -22,8 +23,8 @@ type Leaf struct {
 	// These two come from the writer's own metadata, and are nil for most leaves.
 	counts *counting
 	hybrid *hybridCalendar
-	// zerosDropped is how many of a decimal's last digits numeric has no room for.
-	zerosDropped int
+	// hasNanos says that INT96 timestamps may have digits past microseconds.
+	hasNanos bool
 }
 
 // NeedsMetadata reports whether a reader that knows only Parquet's annotations, and the calendar that a
@@ -51,10 +52,13 @@ type Field struct {
 	Shape Shape
 	// Leaf is a Scalar's leaf.
 	Leaf *Leaf
-	// children are a Struct's members, a List's element, or a Map's key and value.
+	// IsInner says that the field is a member of a struct.
+	IsInner bool
+	// children are a Struct's members, a List's element, or the struct that is a Map's entry.
 	children []*Field
 	// The field spans the leaves from first up to end.
 	first, end int
+	firstLeaf  *Leaf
 	// Below the definition level present it is NULL. At that level a List or a Map is
 	// empty, and at the repetition level repeats it goes on.
 	present, repeats uint32
@@ -88,9 +92,9 @@ func (s *Schema) nameFields() {
 }
 
 // NewSchema builds the tree that a footer lists, and checks the row groups against it.
-func NewSchema(footer *meta.Footer) (*Schema, error) {
+func NewSchema(footer *meta.Footer) (_ *Schema, err error) {
+	defer sqlerr.Catch(&err)
 	s := &Schema{elements: footer.Schema[1:]}
-	var err error
 	if s.Fields, err = s.fields(&footer.Schema[0], 0, 0, 0); err != nil {
 		return nil, err
 	}
@@ -113,7 +117,11 @@ func NewSchema(footer *meta.Footer) (*Schema, error) {
 	s.usePandasMetadata(footer)
 	s.useSparkMetadata(footer)
 	for _, leaf := range s.Leaves {
-		leaf.chooseScale(footer)
+		// Spark, Hive and their kin write no more than microseconds.
+		leaf.hasNanos = leaf.Physical == meta.Int96 && !strings.HasPrefix(footer.Writer, "parquet-mr")
+	}
+	for _, field := range s.Fields {
+		field.Type() // It raises an error if the type is too deep.
 	}
 	return s, nil
 }
@@ -154,7 +162,7 @@ func (s *Schema) field(definition, repetition uint32, depth int) (field *Field, 
 	case e.Physical != meta.Group:
 		field.Leaf = &Leaf{Element: *e, Index: len(s.Leaves), MaxDefinition: definition, MaxRepetition: repetition}
 		s.Leaves = append(s.Leaves, field.Leaf)
-	case e.Children == 0:
+	case e.Children <= 0:
 		return nil, fmt.Errorf("group %q has no columns", e.Name)
 	default:
 		field.Shape = Struct
@@ -163,11 +171,12 @@ func (s *Schema) field(definition, repetition uint32, depth int) (field *Field, 
 		}
 		field.unwrap(e.Meaning)
 	}
-	field.end = len(s.Leaves)
+	field.end, field.firstLeaf = len(s.Leaves), s.Leaves[field.first]
 	if e.Repetition == meta.Repeated {
 		return &Field{
 			Name: e.Name, Shape: List, children: []*Field{field},
-			first: field.first, end: field.end, present: definition - 1, repeats: repetition,
+			first: field.first, end: field.end, firstLeaf: field.firstLeaf,
+			present: definition - 1, repeats: repetition,
 		}, nil
 	}
 	return field, nil
@@ -183,52 +192,10 @@ func (f *Field) unwrap(meaning meta.Meaning) {
 	f.Shape, f.children, f.repeats = List, inner.children, inner.repeats
 	switch entry := inner.children[0]; {
 	case entry.Shape != Struct:
-	case meaning == meta.Map && len(entry.children) == 2 && entry.children[0].Shape == Scalar:
-		f.Shape, f.children = Map, entry.children
+	case meaning == meta.Map && len(entry.children) == 2:
+		f.Shape, entry.children[0].Name, entry.children[1].Name = Map, "key", "value"
 	case len(entry.children) == 1 && entry.Name != "array" && entry.Name != f.Name+"_tuple":
 		// The repeated group is only a wrapper, unless it has a name that older writers gave to the element.
 		f.children = entry.children
 	}
-}
-
-// Type returns the SQL type that suits a field best.
-func (f *Field) Type() types.Type {
-	switch {
-	case f.Shape == Scalar:
-		return f.Leaf.sqlType()
-	case f.Shape == Sequence:
-		return types.Of(types.Int8)
-	case f.Shape == List && f.children[0].Shape == Scalar:
-		return types.ArrayOf(f.children[0].Type())
-	}
-	return types.Of(types.JSON)
-}
-
-// Values returns the leaf of a scalar or of a list of scalars, or else nil.
-func (f *Field) Values() *Leaf {
-	if f.Shape == List {
-		return f.children[0].Leaf
-	}
-	return f.Leaf
-}
-
-// CanBe reports whether a field can be read as a type.
-func (f *Field) CanBe(to types.Type) bool {
-	switch {
-	case f.Shape == Scalar:
-		return f.Leaf.canBe(to)
-	case f.Shape == Sequence:
-		return to.Kind == types.Int8 || to.Kind == types.Numeric || to.Kind == types.Float8
-	case to.Kind == types.Array:
-		return f.Shape == List && f.children[0].Shape == Scalar && f.children[0].CanBe(to.Element())
-	}
-	return to.Kind == types.JSON
-}
-
-// IsTyped reports whether a field says anything of its type. One that is marked as always NULL does not.
-func (f *Field) IsTyped() bool {
-	if f.Shape == List {
-		return f.children[0].Shape != Scalar || f.children[0].IsTyped()
-	}
-	return f.Shape != Scalar || f.Leaf.Meaning != meta.AlwaysNull
 }

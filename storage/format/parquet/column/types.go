@@ -32,6 +32,10 @@ func (l *Leaf) sqlType() types.Type {
 		return l.decimalType()
 	case l.Physical == meta.Int64 && l.Unsigned:
 		return types.Decimal(20, 0)
+	case l.hasNanos:
+		return types.Of(types.TimestampNanos)
+	case isInteger && l.Meaning == meta.Timestamp && l.Unit == meta.Nanos:
+		return types.Of(l.integerKind()).InNanos()
 	case isInteger:
 		return types.Of(l.integerKind())
 	case l.Physical >= meta.ByteArray:
@@ -86,8 +90,12 @@ func (l *Leaf) isSpan(to types.Type) bool {
 func (l *Leaf) canBe(to types.Type) bool {
 	from := l.sqlType()
 	switch {
-	case from.Kind == to.Kind && to.Kind != types.Numeric, l.Meaning == meta.AlwaysNull, l.isSpan(to):
+	case from.Kind == to.Kind && to.Kind != types.Numeric, l.Meaning == meta.AlwaysNull, l.isSpan(to),
+		l.holdsNumbers(to):
 		return true
+	case to.HasNanos():
+		// A stored table keeps nanoseconds as decimals, which have the whole range.
+		return from.Kind == to.InMicros().Kind || from.Kind == types.Date || from == types.Decimal(types.MaxPrecision, 0)
 	case from.Layout() == types.Bytes:
 		return to.Layout() == types.Bytes && (to.Kind != types.UUID || l.width() == uuidBytes)
 	case from.IsInteger():

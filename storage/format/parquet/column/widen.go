@@ -1,12 +1,12 @@
 package column
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/format/parquet/meta"
 	"github.com/stagecut/stagecut/storage/prune"
@@ -18,25 +18,27 @@ const floatDigits = 15
 // widen converts numbers or dates to the wider type that another file gave their column. It changes no value.
 func widen(out, src *vector.Vector) error {
 	out.Reset(src.Len)
-	scale := int(src.Type.Scale)
 	for i := range src.Len {
 		ok := true
-		switch out.Type.Kind {
-		case types.Timestamp:
+		switch {
+		case out.Type.HasNanos():
+			micros := src.Ints()[i]
+			if src.Type.Kind == types.Date {
+				micros, ok = types.DateToTimestamp(micros)
+			}
+			out.SetNumeric(i, types.JoinNanos(micros, 0))
+		case out.Type.Kind == types.Timestamp:
 			out.Ints()[i], ok = types.DateToTimestamp(src.Ints()[i])
-		case types.Numeric:
-			var x types.Int128
-			x, ok = types.Rescale(src.Numeric(i), scale, int(out.Type.Scale))
-			ok = ok && x.Fits(out.Type.Digits())
-			out.SetNumeric(i, x)
+		case out.Type.Kind == types.Numeric:
+			n, err := out.Type.Fit(src.Number(i))
+			ok = err == nil
+			out.SetNumber(i, n)
 		default:
-			x := src.Numeric(i)
-			out.Floats()[i] = types.NumericToFloat(x, scale)
-			if !x.Fits(floatDigits) && !printsAlike(x, scale, out.Floats()[i]) {
+			n := src.Number(i)
+			if out.Floats()[i] = n.Float(); n.WholeDigits()+n.Scale() > floatDigits && !printsAlike(n, out.Floats()[i]) {
 				return sqlerr.New(sqlerr.NumericValueOutOfRange,
 					"%s has no exact value in double precision, the type that another file gives the column",
-					types.AppendNumeric(nil, x, scale, true)).
-					WithHint("Read the files of each type separately, and cast the column.")
+					n.Trimmed()).WithHint("Read the files of each type separately, and cast the column.")
 			}
 		}
 		if !ok {
@@ -47,15 +49,14 @@ func widen(out, src *vector.Vector) error {
 }
 
 // printsAlike reports whether a float has all the digits of a numeric. No two numerics pass for the same float.
-func printsAlike(x types.Int128, scale int, f float64) bool {
-	var exact, rounded [48]byte
-	return bytes.Equal(types.AppendNumeric(exact[:0], x, scale, true), strconv.AppendFloat(rounded[:0], f, 'f', -1, 64))
+func printsAlike(n types.Number, f float64) bool {
+	return n.Trimmed().String() == strconv.FormatFloat(f, 'f', -1, 64)
 }
 
 // MayNotFit reports whether some of a field's values could be refused as floats of a type.
 func (f *Field) MayNotFit(footer *meta.Footer, to types.Type) bool {
 	leaf := f.Values()
-	if leaf == nil || !to.IsFloat() && to.Elem != types.Float8 {
+	if leaf == nil || !to.IsFloat() && to.Element().Kind != types.Float8 {
 		return false
 	}
 	stored := leaf.sqlType()
@@ -73,19 +74,19 @@ func Widen(a, b types.Type) (types.Type, bool) {
 		a, b = b, a
 	}
 	switch {
-	case a == b, a.IsInteger() && b.IsInteger(), a.Kind == types.Date && b.Kind == types.Timestamp:
+	case a == b, a.Kind == types.Unknown, a.IsInteger() && b.IsInteger(), a.InNanos() == b,
+		a.Kind == types.Date && b.InMicros().Kind == types.Timestamp:
 		return b, true
-	case a.Kind == types.Array:
-		element, ok := Widen(a.Element(), b.Element())
-		return types.ArrayOf(element), ok
+	case a.IsNested() && a.Kind == b.Kind:
+		return function.MergeNested(a, b, Widen)
 	case a.IsNumber() && b.IsNumber() && (a.IsFloat() || b.IsFloat()):
 		return types.Of(types.Float8), true
 	case a.IsNumber() && b.Kind == types.Numeric:
 		scale := int(max(a.Scale, b.Scale))
-		if digits := max(wholeDigits(a), wholeDigits(b)) + scale; digits <= types.MaxPrecision {
+		if digits := max(wholeDigits(a), wholeDigits(b)) + scale; digits <= types.MaxPrecision && a.Wide == b.Wide {
 			return types.Decimal(digits, scale), true
 		}
-		return types.Type{Kind: types.Numeric, Scale: uint8(scale), Trimmed: a.Trimmed || b.Trimmed}, true
+		return types.Decimal(0, scale), true
 	}
 	return a, a.Kind == types.Text && b.Kind == types.JSON
 }

@@ -114,7 +114,7 @@ func addPages(f *testing.F) {
 
 func checkCodec(t *testing.T, codec meta.Codec, dst, src []byte) {
 	portable := map[meta.Codec]func(dst, src []byte) error{
-		meta.Snappy: decodeSnappyPortable, meta.Zstd: decodeZstdPortable,
+		meta.Snappy: decodeSnappyPortable,
 	}[codec]
 	if Decompress(codec, dst, src) != nil || portable == nil || len(dst) == 0 {
 		return

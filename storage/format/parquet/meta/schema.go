@@ -1,6 +1,11 @@
 package meta
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+
+	"github.com/stagecut/stagecut/internal/column/types"
+)
 
 // Physical is how a leaf's values are stored.
 type Physical int32
@@ -169,4 +174,18 @@ func (t *thrift) choice() (member int64) {
 		t.skip()
 	}
 	return member
+}
+
+// ShapeField names the second field of the struct in which a stored table keeps an array with its dimensions.
+const ShapeField = "array dimensions"
+
+// NaN returns what a stored table keeps for it in a decimal: the greatest integer, which has too many digits.
+func (e *Element) NaN() types.Int128 {
+	switch e.Physical {
+	case Int32:
+		return types.Widen(math.MaxInt32)
+	case Int64:
+		return types.Widen(math.MaxInt64)
+	}
+	return types.Int128{Hi: math.MaxInt64}
 }

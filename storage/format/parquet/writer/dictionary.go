@@ -41,7 +41,7 @@ func (d *dictionary) build(values *vector.Vector) (codes []uint32, firsts []int3
 	switch values.Layout() {
 	case types.Ints, types.Floats:
 		pays = d.numberWords(vector.Values[uint64](values), most, uint(64-size))
-	case types.Bytes:
+	case types.Bytes, types.Numbers:
 		pays = d.numberStrings(values, most, uint(64-size))
 	}
 	if !pays || most == 0 {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/format/parquet/meta"
 )
 
@@ -36,7 +37,10 @@ func (e *Encoder) encode(schema *Schema, rows *vector.Batch) (Group, []byte, err
 	e.pages.codec, e.pages.data = schema.options.Codec, e.pages.data[:0]
 	for i := range schema.leaves {
 		leaf := &schema.leaves[i]
-		levels, values := e.shredder.shred(rows.Columns[leaf.column])
+		levels, values, err := e.shredder.shred(leaf, rows.Columns[leaf.column], schema.options.IsStored)
+		if err != nil {
+			return Group{}, nil, sqlerr.InColumn(schema.columns[leaf.column].Name, err)
+		}
 		if leaf.Meaning == meta.Interval && slices.ContainsFunc(values.Intervals(), isMisfit) {
 			group.chunks[i].misfit = true
 		} else if err := e.encodeChunk(&group.chunks[i], leaf, levels, values); err != nil {
@@ -65,7 +69,7 @@ func (e *Encoder) encodeChunk(c *chunk, leaf *leaf, levels levels, values *vecto
 	}
 	for slot, value := 0, 0; slot < levels.slots; {
 		room := pageSlots
-		if codes == nil && values.Layout() == types.Bytes {
+		if codes == nil && values.Layout() >= types.Bytes {
 			room = fittingStrings(values.Views()[value:])
 		}
 		slots, n := levels.page(slot, room)

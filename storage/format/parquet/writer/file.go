@@ -78,20 +78,20 @@ func (f *File) Close(groups []Group) error {
 // Misfits names the interval columns that a file of these groups holds in their spare form.
 func (s *Schema) Misfits(groups []Group) []string {
 	var names []string
-	for column, leaf := range s.chosenLeaves(groups) {
-		if leaf != column {
-			names = append(names, s.columns[column].Name)
+	for primary, leaf := range s.chosenLeaves(groups) {
+		if leaf != primary {
+			names = append(names, s.columns[s.leaves[leaf].column].Name)
 		}
 	}
 	return names
 }
 
-// chosenLeaves returns, for each column, the leaf that holds all of its values.
+// chosenLeaves returns, for each of the first leaves, the one that holds all of its values.
 func (s *Schema) chosenLeaves(groups []Group) []int {
-	chosen := make([]int, len(s.columns))
+	chosen := make([]int, len(s.leaves)-len(s.spares))
 	for i, leaf := range s.leaves {
-		if i < len(chosen) || slices.ContainsFunc(groups, func(g Group) bool { return g.chunks[leaf.column].misfit }) {
-			chosen[leaf.column] = i
+		if i < len(chosen) || slices.ContainsFunc(groups, func(g Group) bool { return g.chunks[leaf.primary].misfit }) {
+			chosen[leaf.primary] = i
 		}
 	}
 	return chosen

@@ -1,7 +1,8 @@
 package writer
 
 import (
-	"github.com/stagecut/stagecut/internal/column/types"
+	"cmp"
+
 	"github.com/stagecut/stagecut/storage/format/parquet/meta"
 )
 
@@ -14,18 +15,19 @@ const (
 
 // convertedTypes are the older annotations, for readers that know no others.
 var convertedTypes = map[meta.Meaning]int32{
-	meta.String: 0, meta.List: 3, meta.Decimal: 5, meta.Date: 6, meta.Time: 8, meta.Timestamp: 10,
+	meta.String: 0, meta.Map: 1, meta.List: 3, meta.Decimal: 5, meta.Date: 6, meta.Time: 8, meta.Timestamp: 10,
 	meta.Integer: 16, meta.JSON: 19, meta.Interval: 21,
 }
 
 // appendFooter appends a FileMetaData. The numbers are those of its fields in parquet.thrift.
 func (s *Schema) appendFooter(dst []byte, groups []Group) []byte {
 	chosen := s.chosenLeaves(groups)
-	elements := []meta.Element{{Name: "schema", Physical: meta.Group, Children: int32(len(chosen))}}
-	paths := make([][]string, len(chosen))
-	for column, leaf := range chosen {
-		for _, element := range s.elements(&s.leaves[leaf]) {
-			elements, paths[column] = append(elements, element), append(paths[column], element.Name)
+	root := group(len(s.columns), meta.Unannotated)
+	root.Name = "schema"
+	elements, next := append([]meta.Element{root}, s.nodes...), 0
+	for i := range elements {
+		if elements[i].Physical != meta.Group {
+			elements[i], next = s.leaves[chosen[next]].Element, next+1
 		}
 	}
 	var rows int64
@@ -42,7 +44,7 @@ func (s *Schema) appendFooter(dst []byte, groups []Group) []byte {
 		t.int64(3, rows)
 		t.list(4, wireStruct, len(groups))
 		for _, group := range groups {
-			t.object(func() { s.rowGroup(t, group, chosen, paths) })
+			t.object(func() { s.rowGroup(t, group, chosen) })
 		}
 		t.binary(6, createdBy)
 		t.list(7, wireStruct, len(chosen))
@@ -51,23 +53,6 @@ func (s *Schema) appendFooter(dst []byte, groups []Group) []byte {
 		}
 	})
 	return t.data
-}
-
-// elements returns the schema's nodes from a column down to its leaf.
-func (s *Schema) elements(l *leaf) []meta.Element {
-	column := s.columns[l.column]
-	value := l.Element
-	value.Name, value.Repetition = "element", meta.Optional
-	path := []meta.Element{value}
-	if column.Type.Kind == types.Array {
-		path = []meta.Element{
-			{Physical: meta.Group, Repetition: meta.Optional, Children: 1, Logical: meta.Logical{Meaning: meta.List}},
-			{Name: "list", Physical: meta.Group, Repetition: meta.Repeated, Children: 1},
-			value,
-		}
-	}
-	path[0].Name = column.Name
-	return path
 }
 
 func (t *thrift) element(e *meta.Element, isRoot bool) {
@@ -85,7 +70,7 @@ func (t *thrift) element(e *meta.Element, isRoot bool) {
 		t.int32(5, e.Children)
 	}
 	// The older annotations of times mean UTC, but the format asks for them on local ones too.
-	if converted, found := convertedTypes[e.Meaning]; found {
+	if converted, found := convertedTypes[e.Meaning]; found && e.Unit != meta.Nanos {
 		t.int32(6, converted)
 	}
 	if e.Meaning == meta.Decimal {
@@ -104,7 +89,7 @@ func (t *thrift) logical(l meta.Logical) {
 		t.int32(2, l.Precision)
 	case meta.Time, meta.Timestamp:
 		t.bool(1, l.UTC)
-		t.choice(2, byte(meta.Micros))
+		t.choice(2, byte(cmp.Or(l.Unit, meta.Micros)))
 	case meta.Integer:
 		t.field(1, wireByte)
 		t.data = append(t.data, byte(l.Bits))
@@ -112,22 +97,22 @@ func (t *thrift) logical(l meta.Logical) {
 	}
 }
 
-func (s *Schema) rowGroup(t *thrift, group Group, chosen []int, paths [][]string) {
+func (s *Schema) rowGroup(t *thrift, group Group, chosen []int) {
 	var uncompressed int64
 	t.list(1, wireStruct, len(chosen))
-	for column, leaf := range chosen {
+	for _, leaf := range chosen {
 		c := &group.chunks[leaf]
 		uncompressed += int64(c.uncompressedSize)
 		t.object(func() {
 			t.int64(2, 0)
-			t.nested(3, func() { s.chunkMetadata(t, &s.leaves[leaf], paths[column], c, group.offset+int64(c.start)) })
+			t.nested(3, func() { s.chunkMetadata(t, &s.leaves[leaf], c, group.offset+int64(c.start)) })
 		})
 	}
 	t.int64(2, uncompressed)
 	t.int64(3, int64(group.rows))
 }
 
-func (s *Schema) chunkMetadata(t *thrift, l *leaf, path []string, c *chunk, offset int64) {
+func (s *Schema) chunkMetadata(t *thrift, l *leaf, c *chunk, offset int64) {
 	t.int32(1, int32(l.Physical))
 	encodings := []meta.Encoding{meta.Plain, meta.RLE}
 	if c.distinct > 0 {
@@ -137,8 +122,8 @@ func (s *Schema) chunkMetadata(t *thrift, l *leaf, path []string, c *chunk, offs
 	for _, encoding := range encodings {
 		t.varint(int64(encoding))
 	}
-	t.list(3, wireBinary, len(path))
-	for _, name := range path {
+	t.list(3, wireBinary, len(l.path))
+	for _, name := range l.path {
 		t.text(name)
 	}
 	t.int32(4, int32(s.options.Codec))

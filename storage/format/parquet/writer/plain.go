@@ -3,6 +3,7 @@ package writer
 import (
 	"encoding/binary"
 	"math"
+	"math/big"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
@@ -34,7 +35,13 @@ func (l *leaf) appendPlain(dst []byte, values *vector.Vector, first, end int) []
 		for _, x := range values.Floats()[first:end] {
 			dst = binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(x)))
 		}
-	case l.kind == types.Numeric:
+	case l.Meaning == meta.Decimal && l.Length > wideBytes:
+		for row := first; row < end; row++ {
+			x := values.Number(row).Round(int(l.Scale), types.Nearest).Unscaled()
+			complement := new(big.Int).Mod(x, new(big.Int).Lsh(big.NewInt(1), 8*uint(l.Length)))
+			dst = append(dst, complement.FillBytes(make([]byte, l.Length))...)
+		}
+	case l.Meaning == meta.Decimal:
 		for row := first; row < end; row++ {
 			x := values.Numeric(row)
 			dst = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(x.Hi)), x.Lo)

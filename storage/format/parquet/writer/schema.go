@@ -2,6 +2,7 @@ package writer
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/storage"
@@ -21,9 +22,9 @@ type Options struct {
 	Codec meta.Codec
 	// GroupRows, if not zero, is the most rows in a row group.
 	GroupRows int
-	// SpareText makes text the spare form of intervals, which any reader can use. Otherwise it
-	// is the 16 bytes of a [types.IntervalValue], which package parquet reads when the type is imposed.
-	SpareText bool
+	// IsStored writes every value exactly, in forms that package parquet reads when the types are imposed.
+	// Otherwise any reader can use the file, and the spare form of an interval is text.
+	IsStored bool
 }
 
 // Schema says how columns are stored. It is safe for concurrent use.
@@ -35,43 +36,99 @@ type Schema struct {
 	columns []storage.Column
 	types   []types.Type
 	options Options
-	// leaves has one for each column, and then the spare ones.
-	leaves []leaf
+	// nodes are the schema's elements, depth first. Each that is no group has one of the first leaves,
+	// which the spare ones follow.
+	nodes          []meta.Element
+	leaves, spares []leaf
 }
 
-// leaf is one way to store a column's values, or its arrays' elements.
+// leaf is one way to store some scalars of a column.
 type leaf struct {
 	meta.Element
-	column int
+	// primary is the leaf's own number or, for a spare one, that of the leaf which it stands in for.
+	column, primary int
 	// kind is the SQL kind of the values.
-	kind types.Kind
+	kind                         types.Kind
+	path                         []string
+	steps                        []step
+	maxDefinition, maxRepetition uint32
 }
 
 // NewSchema maps columns to Parquet's types.
 func NewSchema(columns []storage.Column, options Options) *Schema {
 	options.GroupRows = cmp.Or(options.GroupRows, defaultGroupRows)
-	s := &Schema{columns: columns, options: options}
-	var spares []leaf
+	s := &Schema{columns: columns, types: storage.TypesOf(columns), options: options}
 	for i, column := range columns {
-		t := column.Type
-		s.types = append(s.types, t)
-		if t.Kind == types.Array {
-			t = t.Element()
-		}
-		s.leaves = append(s.leaves, leaf{elementOf(t), i, t.Kind})
-		if t.Kind == types.Interval {
-			spare := fixed(wideBytes, meta.Logical{})
-			if options.SpareText {
-				spare = elementOf(types.Of(types.Text))
-			}
-			spares = append(spares, leaf{spare, i, t.Kind})
-		}
+		s.add(leaf{column: i}, column.Name, column.Type, meta.Optional)
 	}
-	s.leaves = append(s.leaves, spares...)
+	s.leaves = append(s.leaves, s.spares...)
 	return s
 }
 
-func elementOf(t types.Type) meta.Element {
+// enter adds a node below the way that l has come so far.
+func (s *Schema) enter(l leaf, name string, e meta.Element, repetition meta.Repetition) leaf {
+	e.Name, e.Repetition = name, repetition
+	s.nodes, l.Element, l.path = append(s.nodes, e), e, append(slices.Clip(l.path), name)
+	switch repetition {
+	case meta.Optional:
+		l = l.then(checkNull)
+		l.maxDefinition++
+	case meta.Repeated:
+		l = l.then(toElements)
+		l.maxDefinition, l.maxRepetition = l.maxDefinition+1, l.maxRepetition+1
+	}
+	return l
+}
+
+func (l leaf) then(next step) leaf {
+	l.steps = append(slices.Clip(l.steps), next)
+	return l
+}
+
+func group(children int, meaning meta.Meaning) meta.Element {
+	return meta.Element{Physical: meta.Group, Children: int32(children), Logical: meta.Logical{Meaning: meaning}}
+}
+
+func (s *Schema) add(l leaf, name string, t types.Type, repetition meta.Repetition) {
+	switch {
+	case t.Kind == types.Struct:
+		t = t.Storable()
+		l = s.enter(l, name, group(len(t.Fields()), meta.Unannotated), repetition)
+		for i, field := range t.Fields() {
+			s.add(l.then(step(i)), field.Name, field.Type, meta.Optional)
+		}
+	case t.Kind == types.Map:
+		l = s.enter(s.enter(l, name, group(1, meta.Map), repetition), "key_value", group(2, meta.Unannotated), meta.Repeated)
+		key, value := t.KeyAndValue()
+		s.add(l.then(0), "key", key, meta.Required)
+		s.add(l.then(1), "value", value, meta.Optional)
+	case t.Kind == types.Array && s.options.IsStored:
+		l = s.enter(l, name, group(2, meta.Unannotated), meta.Required)
+		s.addList(l, "elements", t, repetition)
+		s.add(l.then(toShapes), meta.ShapeField, types.Of(types.Int8), meta.Optional)
+	case t.Kind == types.Array:
+		s.addList(l, name, t, repetition)
+	default:
+		l.kind, l.primary = t.Kind, len(s.leaves)
+		l = s.enter(l, name, s.elementOf(t), repetition)
+		if s.leaves = append(s.leaves, l); t.Kind != types.Interval {
+			return
+		}
+		l.Element = fixed(wideBytes, meta.Logical{})
+		if !s.options.IsStored {
+			l.Element = s.elementOf(types.Of(types.Text))
+		}
+		l.Name, l.Repetition = name, repetition
+		s.spares = append(s.spares, l)
+	}
+}
+
+func (s *Schema) addList(l leaf, name string, t types.Type, repetition meta.Repetition) {
+	l = s.enter(s.enter(l, name, group(1, meta.List), repetition), "list", group(1, meta.Unannotated), meta.Repeated)
+	s.add(l, "element", t.Element(), meta.Optional)
+}
+
+func (s *Schema) elementOf(t types.Type) meta.Element {
 	switch t.Kind {
 	case types.Bool:
 		return meta.Element{Physical: meta.Boolean}
@@ -86,7 +143,17 @@ func elementOf(t types.Type) meta.Element {
 	case types.Float8:
 		return meta.Element{Physical: meta.Double}
 	case types.Numeric:
+		if s.options.IsStored && t.Precision == 0 {
+			return meta.Element{Physical: meta.ByteArray}
+		}
 		return decimalOf(t)
+	case types.TimestampNanos, types.TimestampTZNanos:
+		if s.options.IsStored {
+			return decimalOf(types.Decimal(types.MaxPrecision, 0))
+		}
+		e := s.elementOf(t.InMicros())
+		e.Unit = meta.Nanos
+		return e
 	case types.Date:
 		return annotated(meta.Int32, meta.Logical{Meaning: meta.Date})
 	case types.Time:
@@ -106,9 +173,12 @@ func elementOf(t types.Type) meta.Element {
 }
 
 func decimalOf(t types.Type) meta.Element {
-	digits := max(t.Digits(), int(t.Scale))
-	logical := meta.Logical{Meaning: meta.Decimal, Precision: int32(digits), Scale: int32(t.Scale)}
+	digits, scale := t.AsDecimal()
+	logical := meta.Logical{Meaning: meta.Decimal, Precision: int32(digits), Scale: int32(scale)}
 	switch {
+	case digits > types.MaxPrecision:
+		return fixed(2*wideBytes, logical)
+	case t.Wide.Precision > 0:
 	case digits <= int32Digits:
 		return annotated(meta.Int32, logical)
 	case digits <= types.NarrowPrecision:

@@ -28,7 +28,7 @@ type Writer struct {
 
 // New starts a file whose columns all come back exactly when their types are imposed on the reader.
 func New(w io.Writer, columns []storage.Column) (*Writer, error) {
-	schema := NewSchema(columns, Options{Codec: meta.Snappy})
+	schema := NewSchema(columns, Options{Codec: meta.Snappy, IsStored: true})
 	file, err := NewFile(w, schema)
 	if err != nil {
 		return nil, err

@@ -147,7 +147,7 @@ func TestStreamsKeepTheirOrder(t *testing.T) {
 		out := create(t)
 		codec := []meta.Codec{meta.Uncompressed, meta.Snappy, meta.Gzip, meta.Zstd}[seed%4]
 		file := must(writer.NewFile(out, writer.NewSchema(columns, writer.Options{
-			Codec: codec, GroupRows: vectortest.Pick(r, 700, 0),
+			Codec: codec, GroupRows: vectortest.Pick(r, 700, 0), IsStored: true,
 		})))
 		// The last stream stands for a failed task, whose rows must not be read.
 		encoder := new(writer.Encoder)
