@@ -97,7 +97,7 @@ func TestRefusedRegistrationChangesNothing(t *testing.T) {
 		rows        array.RecordReader
 	}{
 		{"0A000", "t", oneColumn(t, arrow.SparseUnionOf([]arrow.Field{{Name: "a", Type: arrow.Null}},
-			[]arrow.UnionTypeCode{0}), `[]`)},
+			[]arrow.UnionTypeCode{0}), `[[0, null]]`)},
 		{"22021", "t", oneColumn(t, arrow.BinaryTypes.String, `["", "a\u0000"]`)},
 		{"42701", "t", records(t, db, "SELECT 1 AS a, 2 AS a")},
 		{"22012", "t", records(t, db, "SELECT 1 / (9000 - n) AS n FROM generate_series(1, 9000) n")},

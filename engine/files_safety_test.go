@@ -61,7 +61,7 @@ func TestDataFilesAreNotSkipped(t *testing.T) {
 	f.expect("table c", "1|x")
 	for name, want := range map[string]sqlerr.Code{
 		"b.csv.xz": sqlerr.FeatureNotSupported, "b.csv.bz2": sqlerr.DataCorrupted, "b.txt": sqlerr.WrongObjectType,
-		"b.jsonl": sqlerr.WrongObjectType, "b.csv.1": sqlerr.WrongObjectType, "b.gz": sqlerr.WrongObjectType,
+		"b.avro": sqlerr.WrongObjectType, "b.csv.1": sqlerr.WrongObjectType, "b.gz": sqlerr.WrongObjectType,
 	} {
 		f.write("c/"+name, "n,s\n2,y\n")
 		f.refuses("table c", want)

@@ -21,14 +21,16 @@ func (l *load) addDescribed() error {
 func (l *load) openDescribed() (storage.Table, error) {
 	if !l.node.Stdio {
 		return l.folder().Read(l.ctx(), listing.Request{
-			Paths: []string{l.node.Path}, Format: l.format, Options: l.rest,
+			Paths: []string{l.node.Path}, Format: l.format, Options: l.rest, Wanted: l.listed,
 		})
 	}
 	file, err := l.receive("STDIN")
 	if err != nil {
 		return nil, err
 	}
-	return l.format.Open(l.ctx(), format.Source{Name: file.Name, Files: []format.File{file}, Options: l.rest})
+	return l.format.Open(l.ctx(), format.Source{
+		Name: file.Name, Files: []format.File{file}, Options: l.rest, Wanted: l.listed,
+	})
 }
 
 // addTable matches columns by name if the source has every one, and otherwise by position.

@@ -61,6 +61,7 @@ var order = []struct {
 	{name: "prune_columns", apply: pruneColumns},
 	{name: "narrow_top", apply: narrowTop},
 	{name: "order_filters", apply: orderFilters},
+	{name: "split_struct_keys", apply: splitStructKeys, local: true},
 	{name: "share_json_parsing", apply: shareJSONParsing, local: true},
 	{name: "prune_columns", apply: pruneColumns, required: true},
 }

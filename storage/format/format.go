@@ -41,6 +41,8 @@ type Source struct {
 	ConstantColumns []storage.Column
 	// Reserved is the name of a constant column that no file may store, or is empty.
 	Reserved string
+	// Wanted are the columns that the rows are loaded into. A format without types of its own gives them theirs.
+	Wanted []storage.Column
 	// Options are the format's own.
 	Options []Option
 }

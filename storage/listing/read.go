@@ -21,6 +21,8 @@ type Request struct {
 	// Format, if it is nil, is told by the files.
 	Format  *format.Format
 	Options []format.Option
+	// Wanted is passed on in [format.Source].
+	Wanted []storage.Column
 }
 
 // Read opens files as they are now. The table also has a method Version, whose result
@@ -61,7 +63,7 @@ func (f *Folder) readOnce(ctx context.Context, name string, request Request) (st
 	if err != nil {
 		return nil, err
 	}
-	opened := format.Source{Name: name, ConstantColumns: columns, Options: options.rest}
+	opened := format.Source{Name: name, ConstantColumns: columns, Wanted: request.Wanted, Options: options.rest}
 	if options.filename {
 		opened.Reserved = "filename"
 	}

@@ -34,7 +34,7 @@ var (
 		`bak|old|orig|te?mp|part|partial|crdownload|inprogress|_copying_)$`)
 	// dataName matches other names that promise rows.
 	dataName = regexp.MustCompile(`^part-\d|\.(csv|tsv|parquet)\.|` +
-		`\.(tab|psv|dat|jsonl|ndjson|orc|avro|arrow|feather|xlsx?)$`)
+		`\.(tab|psv|dat|orc|avro|xlsx?)$`)
 )
 
 // isPart reports whether a name is that of a piece of a table, and does not tell its format.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
@@ -102,10 +103,16 @@ func freePort(t *testing.T) string {
 	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
+const firstUserOID = 16384
+
 func askPostgres(t *testing.T, conn *pgconn.PgConn, sql string) (a answer) {
 	result := conn.ExecParams(t.Context(), sql, nil, nil, nil, nil)
 	for _, field := range result.FieldDescriptions() {
-		a.columns = append(a.columns, column{field.Name, field.DataTypeOID})
+		oid := field.DataTypeOID
+		if oid >= firstUserOID {
+			oid = types.RecordOf().OID() // A table's row has a type of its own only in PostgreSQL.
+		}
+		a.columns = append(a.columns, column{field.Name, oid})
 	}
 	for result.NextRow() {
 		var row []string

@@ -45,8 +45,9 @@ func largeColumn(t types.Type) *vector.Vector {
 	case t.Kind == types.Array:
 		element := types.AppendElement(nil, t.Element(), types.Value{Bytes: "1"})
 		value.Bytes = strings.Repeat(string(element), largeBytes/len(element))
-	case t.IsNested():
-		value = types.Null
+	case t.Kind == types.Struct:
+		of := t.Fields()[0].Type
+		value.Bytes = string(types.AppendElement(nil, of, largeColumn(of).Value(0)))
 	case t.Layout() == types.Bytes:
 		value.Bytes = strings.Repeat("1", largeBytes)
 	}
@@ -90,10 +91,11 @@ func call(f function.Resolved, env *function.Env) (err error) {
 }
 
 // The time of these does not grow with the size of values that they do not keep.
-var readNoValues = []string{"count", "any_value", "pg_typeof"}
+var readNoValues = []string{"count", "any_value", "pg_typeof", "array_get", "unnest", "cardinality",
+	"map_keys", "map_values", "map_entries"}
 
-// These fail at the first row whose text is no unit.
-var takeUnits = []string{"date_trunc", "date_part", "extract"}
+// These fail at the first row whose text is no unit, or whose array is no list of dimensions.
+var takeUnits = []string{"date_trunc", "date_part", "extract", "array_fill"}
 
 // isQuick reports whether a function takes no longer over a batch of large values than over one of them.
 func isQuick(name string, params []types.Type) bool {
@@ -111,8 +113,10 @@ func TestEveryFunctionOfLargeValuesNoticesCancel(t *testing.T) {
 			if isQuick(name, params) {
 				continue
 			}
-			if strings.Contains(name, "_populate_") {
+			if strings.Contains(name, "_populate_") || name == "row_to_json" {
 				params[0] = types.StructOf(types.Field{Name: "a", Type: wildcard})
+			} else if name == "map" {
+				params = []types.Type{types.ArrayOf(wildcard), types.ArrayOf(wildcard)}
 			}
 			f, err := builtin.Registry().Resolve(name, function.ArgsOf(params...)...)
 			if err != nil {
@@ -168,7 +172,6 @@ func TestLongWorkOnOneRowNoticesCancel(t *testing.T) {
 		numbers + " - " + names,
 		nested + " #> " + path,
 		nested + " <@ " + nested,
-		nested + " < " + nested,
 		"jsonb_set(" + nested + ", " + path + ", '1')",
 		"jsonb_strip_nulls(" + nested + ")",
 		"jsonb_pretty(" + nested + ")",

@@ -95,7 +95,7 @@ func elementwise(element *function.Scalar) function.Maker {
 					ranges[row] = ranges[row-1]
 					continue
 				}
-				meter.Spend(int(r.Len))
+				meter.Spend(args[0].Weight(row))
 				ranges[row], rows = vector.Range{First: int32(len(rows)), Len: r.Len, Shape: r.Shape}, r.Rows(rows)
 			}
 			converted, err := p.convert(args[0].Elements(), rows)

@@ -32,6 +32,8 @@ type decoder struct {
 	// A member has been seen in an object if its stamp is the object's count.
 	stamp, count int
 
+	// imposed, unless it is nil, reads whole values as a type that was not inferred from them.
+	imposed   func(text string) (types.Value, error)
 	converter *field.Converter
 	block     []byte
 	scratch   []byte
@@ -39,6 +41,10 @@ type decoder struct {
 
 func newDecoder(path string, of types.Type, g *guess, locale types.Locale) *decoder {
 	d := &decoder{path: path, of: of}
+	if g != nil && g.imposed != nil {
+		d.imposed = func(text string) (types.Value, error) { return types.FromJSON(of, text, locale) }
+		return d
+	}
 	switch of.Kind {
 	case types.Struct:
 		d.byName = map[string]*decoder{}
@@ -65,6 +71,9 @@ func (d *decoder) use(used types.Type) {
 		return
 	}
 	d.isUsed, d.isWhole = true, d.isWhole || used == d.of
+	if d.imposed != nil {
+		return
+	}
 	switch used.Kind {
 	case types.Struct:
 		for _, f := range used.Fields() {
@@ -102,11 +111,22 @@ func (d *decoder) finish(rows int) {
 		return
 	}
 	d.v.Len = rows
+	if d.imposed != nil && d.of.Kind == types.Struct {
+		cutFields(d.v)
+	}
 	for _, child := range d.children {
 		if d.of.Kind == types.Struct {
 			child.finish(rows)
 		} else {
 			child.finish(d.v.Elements().Len)
+		}
+	}
+}
+
+func cutFields(v *vector.Vector) {
+	for _, child := range v.Children() {
+		if child.Len = v.Len; child.Type.Kind == types.Struct {
+			cutFields(child)
 		}
 	}
 }
@@ -127,6 +147,8 @@ func (d *decoder) value(s string, i, row int) int {
 		d.v.Valid.Set(row)
 	}
 	switch kind := d.of.Kind; {
+	case d.imposed != nil:
+		return d.whole(s, i, row)
 	case first == '"' && kind == types.Text:
 		return d.text(s, i, row)
 	case first == '{' && kind == types.Struct:
@@ -151,6 +173,23 @@ func (d *decoder) value(s string, i, row int) int {
 	return end
 }
 
+func (d *decoder) whole(s string, i, row int) int {
+	end := jsontext.SkipValue(s, i)
+	if end >= 0 {
+		value, err := d.imposed(s[i:end])
+		d.check(err)
+		d.v.SetValue(row, value)
+	}
+	return end
+}
+
+func (d *decoder) check(err error) {
+	if err != nil {
+		cause := sqlerr.From(err)
+		sqlerr.Raise(sqlerr.New(cause.Code, "in %q, %s", d.path, cause.Message))
+	}
+}
+
 const sampleHint = "Give read_json the option sample_size => -1, so that it infers the types from all rows."
 
 func (d *decoder) misfit(text string) {
@@ -160,12 +199,11 @@ func (d *decoder) misfit(text string) {
 }
 
 func (d *decoder) convert(text string, row int) {
-	if err := d.converter.ConvertText(d.v, row, text); errors.Is(err, field.ErrMisfit) {
+	err := d.converter.ConvertText(d.v, row, text)
+	if errors.Is(err, field.ErrMisfit) {
 		d.misfit(text)
-	} else if err != nil {
-		cause := sqlerr.From(err)
-		sqlerr.Raise(sqlerr.New(cause.Code, "in %q, %s", d.path, cause.Message))
 	}
+	d.check(err)
 }
 
 func (d *decoder) text(s string, i, row int) int {

@@ -55,8 +55,10 @@ type guess struct {
 	scalars field.Guess
 	// element is that of an array's elements, and value that of a map's values.
 	element, value *guess
-	names          []string
-	byName         map[string]*guess
+	// imposed, unless it is nil, is the type of the column that the values are loaded into.
+	imposed *types.Type
+	names   []string
+	byName  map[string]*guess
 }
 
 func newGuess(depth int) *guess { return &guess{depth: depth, scalars: field.NewGuess(conventions)} }
@@ -136,6 +138,8 @@ func (g *guess) reading() field.Reading {
 // sqlType is json for a mixture of kinds, and where nothing was seen.
 func (g *guess) sqlType() types.Type {
 	switch {
+	case g.imposed != nil:
+		return *g.imposed
 	case g == nil || g.isTooDeep():
 	case g.kinds == booleans:
 		return types.Of(types.Bool)
@@ -153,6 +157,17 @@ func (g *guess) sqlType() types.Type {
 		return types.StructOf(fields...)
 	}
 	return types.Of(types.JSON)
+}
+
+// impose gives the members of rows the types of the columns that have their names.
+func (g *guess) impose(columns []storage.Column) {
+	for _, column := range columns {
+		for name, member := range g.byName {
+			if strings.EqualFold(name, column.Name) && member.sqlType() != column.Type {
+				member.imposed = &column.Type
+			}
+		}
+	}
 }
 
 // columns returns those of rows of which g is the guess.

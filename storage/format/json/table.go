@@ -87,6 +87,7 @@ func open(ctx context.Context, source format.Source) (_ storage.Table, err error
 	if t.root.kinds == 0 && len(t.files) > 0 {
 		return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "could not read JSON file %q: it has no rows", t.files[0].Name)
 	}
+	t.root.impose(source.Wanted)
 	t.columns = t.root.columns()
 	t.stored = len(t.columns)
 	t.columns, err = source.AppendConstants(t.columns)

@@ -29,6 +29,12 @@ func NewEncoder(t types.Type, zone *time.Location) textform.Encoder {
 	switch {
 	case t.Kind == types.Numeric:
 		return func(dst []byte, v *vector.Vector, row int) []byte { return appendNumeric(dst, v.Number(row)) }
+	case t.IsNested():
+		var packed []byte
+		return func(dst []byte, v *vector.Vector, row int) []byte {
+			packed = v.Pack(packed[:0], row)
+			return appendValue(dst, t, types.Value{Bytes: types.Borrow(packed)}, zone)
+		}
 	case t.HasNanos():
 	case t.Layout() == types.Ints:
 		return func(dst []byte, v *vector.Vector, row int) []byte { return appendInt(dst, t, v.Ints()[row]) }

@@ -28,7 +28,13 @@ func NewEncoder(t types.Type, zone *time.Location) Encoder {
 		return func(dst []byte, v *vector.Vector, row int) []byte {
 			return v.Number(row).AppendText(dst)
 		}
-	case types.Array, types.Struct, types.Map, types.TimestampNanos, types.TimestampTZNanos:
+	case types.Array, types.Struct, types.Map:
+		var packed []byte
+		return func(dst []byte, v *vector.Vector, row int) []byte {
+			packed = v.Pack(packed[:0], row)
+			return types.AppendText(dst, t, types.Value{Bytes: types.Borrow(packed)}, zone)
+		}
+	case types.TimestampNanos, types.TimestampTZNanos:
 		return func(dst []byte, v *vector.Vector, row int) []byte {
 			return types.AppendText(dst, t, v.Borrow(row), zone)
 		}

@@ -51,6 +51,9 @@ func exactRows(rows []string, batch *vector.Batch) []string {
 		var text strings.Builder
 		for _, column := range batch.Columns {
 			value := column.Value(int(row))
+			if column.Type.Kind == types.Numeric && !value.Null {
+				value = types.Value{Bytes: column.Number(int(row)).String()}
+			}
 			fmt.Fprint(&text, value, math.Signbit(value.Float))
 		}
 		rows = append(rows, text.String())
