@@ -22,7 +22,7 @@ import (
 //	boolean                        bool
 //	smallint, integer, bigint      int16, int32, int64
 //	real, double precision         float32, float64
-//	numeric(p, s)                  decimal128(p, s), with 38 digits if none are declared
+//	numeric(p, s)                  decimal128(p, s) or decimal256, with 38 digits if none are declared
 //	text, varchar, char            utf8
 //	json, jsonb                    utf8, marked arrow.json
 //	bytea                          binary
@@ -31,7 +31,8 @@ import (
 //	time                           time64[us]
 //	timestamp, timestamptz         timestamp[us], the second with the zone UTC
 //	interval                       month_day_nano_interval
-//	an array                       list
+//	timestamp_ns, timestamptz_ns   timestamp[ns]
+//	an array, a struct, a map      list, struct, map
 //	oid; regclass and its kin      uint32; utf8
 //
 // A date or timestamp of infinity is its integer's greatest value, and -infinity the negation of that.

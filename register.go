@@ -25,15 +25,14 @@ import (
 //	int8, uint8; uint16; uint32         smallint; integer; bigint
 //	uint64                              numeric(20, 0)
 //	float16                             real
-//	decimal256                          numeric, if each value has at most 38 digits
 //	large_utf8, string_view, null       text
 //	the other binary types              bytea
 //	date64                              date
-//	times and timestamps in any unit    time, timestamp or, with any zone, timestamptz
+//	times and timestamps in other units time, timestamp or, with any zone, timestamptz
 //	durations and the other intervals   interval
 //	the other lists                     an array
 //
-// Nanoseconds are rounded down to microseconds. Structs, maps, unions, lists of lists and other extension
+// The nanoseconds of times and intervals are rounded down to microseconds. Unions and other extension
 // types are refused, as is a value that its SQL type cannot hold, such as text that is not UTF-8.
 func (db *DB) Register(ctx context.Context, name string, records array.RecordReader) error {
 	return db.inSession(ctx, func(ctx context.Context, session *engine.Session) error {

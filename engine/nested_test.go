@@ -70,7 +70,8 @@ func TestNestedValuesSurviveEveryTrip(t *testing.T) {
 				rows[i] = fmt.Sprintf("(%d, '%s')", i, s.draw())
 			}
 			f.do("create table texts (id int, want text); insert into texts values " + strings.Join(rows, ","))
-			f.do(`create table t as select id, want, (('{"v":' || want || '}')::json::struct(v ` + s.name + ")).v from texts")
+			f.do(`create table t as select id, want, (('{"v":' || want || '}')::json::struct(v ` + s.name +
+				")).v from texts")
 			const wrong = "count(*) filter (where coalesce(to_json(v)::text, 'null') <> want)"
 			check := func(from string, count int) {
 				t.Helper()
@@ -90,7 +91,8 @@ func TestNestedValuesSurviveEveryTrip(t *testing.T) {
 				const sorted = "(select want, v, row_number() over (order by md5(n::text), v) as n " +
 					"from t, generate_series(1, 1500) n) where n > 0"
 				check(sorted, 300_000)
-				if plan := f.do("explain analyze select " + wrong + " from " + sorted); !strings.Contains(plan, "spill") {
+				if plan := f.do("explain analyze select " + wrong + " from " +
+					sorted); !strings.Contains(plan, "spill") {
 					t.Errorf("nothing spilled: %s", plan)
 				}
 			}

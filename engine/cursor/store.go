@@ -38,7 +38,7 @@ func (s *stored) Close() { s.file.Close() }
 // table and no transaction.
 func (c *Cursor) Store(ctx context.Context) error {
 	if _, done := c.source.(*stored); done || c.err != nil {
-		return nil //nolint:nilerr // the rows have ended, and the next read says why
+		return nil // The rows have ended, and the next read says why.
 	}
 	position, rest, kept := c.position, c.Read(ctx, math.MaxInt64), &stored{}
 	defer rest.Close()

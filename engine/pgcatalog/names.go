@@ -87,7 +87,8 @@ func findType(written string) (uint32, error) {
 	if err != nil {
 		return 0, unplaced(err)
 	}
-	if t := typeNamed(name.Name); t != nil && name.Dimensions == 0 && (name.Schema == "" || name.Schema == CatalogSchema) {
+	if t := typeNamed(name.Name); t != nil && name.Dimensions == 0 &&
+		(name.Schema == "" || name.Schema == CatalogSchema) {
 		return t.oid, nil
 	}
 	t, err := bind.Binder{}.Type(name)

@@ -78,9 +78,11 @@ func newEachKernel(e *Each, outer []*Column, env *function.Env) *eachKernel {
 	columns := slices.Concat(outer, e.Items)
 	vectors := func(exprs []Expr) []*vector.Vector { return vector.NewBatchIn(env.Allocator(), Types(exprs)).Columns }
 	return &eachKernel{
-		Each: e, env: env, generatorArgs: NewEvaluator(e.GeneratorArgs, outer, env), args: NewEvaluator(e.Args, columns, env),
-		predicate: NewPredicate(e.Conditions, columns, env), cursor: e.Generator.New(env), accumulator: e.Aggregate.New(env),
-		decoded: vectors(e.GeneratorArgs), flat: vectors(e.Args), moved: vectors(e.Args),
+		Each: e, env: env, generatorArgs: NewEvaluator(e.GeneratorArgs, outer, env),
+		args:      NewEvaluator(e.Args, columns, env),
+		predicate: NewPredicate(e.Conditions, columns, env), cursor: e.Generator.New(env),
+		accumulator: e.Aggregate.New(env),
+		decoded:     vectors(e.GeneratorArgs), flat: vectors(e.Args), moved: vectors(e.Args),
 		rows: vector.NewBatchIn(env.Allocator(), Types(columns)),
 	}
 }

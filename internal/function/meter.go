@@ -60,7 +60,8 @@ func stringBytes(v *vector.Vector) (total int) {
 		return 0
 	case v.Layout() == types.Numbers:
 		// Arithmetic on long numbers takes more than linear time.
-		return largeBatch * vector.Count(slices.ContainsFunc(v.Views(), func(w vector.View) bool { return w.Len() > 64 }))
+		matches := func(w vector.View) bool { return w.Len() > 64 }
+		return largeBatch * vector.Count(slices.ContainsFunc(v.Views(), matches))
 	case v.Type.IsNested():
 		for row := range v.Len {
 			total += v.Weight(row)

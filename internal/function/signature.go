@@ -101,7 +101,8 @@ func (s *signature) accepts(args []Arg) bool {
 	for i, arg := range args {
 		p, isArray := s.at(i), arg.Type.Kind == types.Array
 		switch {
-		case p.wildcard == anyMap && arg.Type.Kind != types.Map, p.wildcard == anyRecord && arg.Type.Kind != types.Struct:
+		case p.wildcard == anyMap && arg.Type.Kind != types.Map, p.wildcard == anyRecord &&
+			arg.Type.Kind != types.Struct:
 			return false
 		case arg.Type.Kind == types.Unknown:
 		case p.wildcard == concrete && !CanCoerce(arg.Type, p.of, Implicit),

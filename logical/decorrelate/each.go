@@ -110,7 +110,8 @@ func (l *lateral) withinRow() logical.Node {
 		return l.overOneRow(logical.Extend(l.Left, results...))
 	}
 	it := itemsOf(l.Right)
-	if it == nil || l.Kind.GivesRight() || it.any(append(slices.Clip(l.On), cmp.Or[expr.Expr](l.Test, expr.True))...) == nil {
+	if it == nil || l.Kind.GivesRight() ||
+		it.any(append(slices.Clip(l.On), cmp.Or[expr.Expr](l.Test, expr.True))...) == nil {
 		return nil
 	}
 	if on := slices.Clip(l.On); l.Test == nil {

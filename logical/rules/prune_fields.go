@@ -17,7 +17,9 @@ import (
 //	Filter s.a > 1                  Filter "s.a" > 1
 //	  Scan t [s]            =>        Scan t ["s.a"]
 func pruneFields(p *plan) {
-	f := fieldPruner{needs: map[*expr.Column]*need{}, parts: map[partKey]*expr.Column{}, passed: map[*expr.Column][]*expr.Column{}}
+	f := fieldPruner{
+		needs: map[*expr.Column]*need{}, parts: map[partKey]*expr.Column{}, passed: map[*expr.Column][]*expr.Column{},
+	}
 	for _, column := range p.Output {
 		f.use(column, everything())
 	}
@@ -192,7 +194,8 @@ func (f *fieldPruner) rewrite(n logical.Node) logical.Node {
 func (f *fieldPruner) replace(e expr.Expr, available logical.ColumnSet) expr.Expr {
 	var path []int
 	base := e
-	for call, ok := base.(*expr.Call); ok && call.Func.Notation == function.FieldNotation; call, ok = base.(*expr.Call) {
+	for call, ok := base.(*expr.Call); ok && call.Func.Notation == function.FieldNotation; call,
+		ok = base.(*expr.Call) {
 		path, base = slices.Insert(path, 0, call.Func.Field), call.Args[0]
 	}
 	if column, ok := base.(*expr.Column); ok && path != nil && available[f.parts[partKey{column, fmt.Sprint(path)}]] {

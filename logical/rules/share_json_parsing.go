@@ -81,7 +81,8 @@ func (all *jsonObjects) rewrite(e expr.Expr) expr.Expr {
 	}
 	apply := func(f *function.Scalar, arg expr.Expr) expr.Expr { return &expr.Call{Func: f, Args: []expr.Expr{arg}} }
 	source, of := all.rewrite(object.source), object.source.Type()
-	if call, ok := source.(*expr.Call); ok && call.Func.Notation == function.CastNotation && call.Args[0].Type().IsString() {
+	if call, ok := source.(*expr.Call); ok && call.Func.Notation == function.CastNotation &&
+		call.Args[0].Type().IsString() {
 		source = call.Args[0]
 	}
 	members := json.Members(source.Type(), object.keys)

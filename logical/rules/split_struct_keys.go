@@ -50,5 +50,7 @@ func groupByFields(a *logical.Aggregate, name string, value expr.Expr) expr.Expr
 		field := &expr.Call{Func: nested.Field(of, i), Args: []expr.Expr{value}}
 		packed.Args = append(packed.Args, groupByFields(a, f.Name, field))
 	}
-	return &expr.Case{Whens: []expr.When{{Condition: absent, Result: &expr.Constant{Value: types.Null, Of: of}}}, Else: packed}
+	return &expr.Case{
+		Whens: []expr.When{{Condition: absent, Result: &expr.Constant{Value: types.Null, Of: of}}}, Else: packed,
+	}
 }

@@ -140,7 +140,9 @@ func (s *scope) paired(at ast.Node, left, right row) (_, _ row) {
 			for i := range r {
 				names[i] = fmt.Sprint("f", i+1)
 			}
-			return term{packed(types.RecordOf, names, mapped(r, func(f func() term) expr.Expr { return s.typed(f()) })), at}
+			return term{
+				packed(types.RecordOf, names, mapped(r, func(f func() term) expr.Expr { return s.typed(f()) })), at,
+			}
 		}}
 	}
 	isValue := func(r row) bool { return len(r) == 1 && r[0]().e.Type().Kind == types.Struct }

@@ -223,7 +223,8 @@ func definedFields(names []ast.Ident, written []*ast.TypeName, named func(*ast.T
 	var taken []string
 	fields := make([]types.Field, len(names))
 	for i, name := range names {
-		taken, fields[i] = appendFieldName(name, taken, name.Name), types.Field{Name: name.Name, Type: named(written[i])}
+		taken, fields[i] = appendFieldName(name, taken, name.Name),
+			types.Field{Name: name.Name, Type: named(written[i])}
 	}
 	return fields
 }

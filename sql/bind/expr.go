@@ -218,7 +218,9 @@ func isNotNull(e expr.Expr) expr.Expr { return &expr.Not{Arg: &expr.IsNull{Arg: 
 func (s *scope) is(node *ast.Is) expr.Expr {
 	if node.Test == ast.IsNull {
 		// A row is NULL if all its fields are, and NOT NULL if none is.
-		fields := mapped(s.rowFields(node.Operand), func(field ast.Expr) expr.Expr { return untypedAsText(s.expr(field).e) })
+		fields := mapped(s.rowFields(node.Operand), func(field ast.Expr) expr.Expr {
+			return untypedAsText(s.expr(field).e)
+		})
 		if _, isWhole := s.wholeRow(node.Operand); !isWhole && !isRow(node.Operand) && fields[0].Type().Record {
 			row := fields[0]
 			fields = nil
@@ -226,7 +228,9 @@ func (s *scope) is(node *ast.Is) expr.Expr {
 				fields = append(fields, fieldOf(row, i))
 			}
 		}
-		return expr.Conjoin(mapped(fields, func(e expr.Expr) expr.Expr { return negatedIf(node.Not, &expr.IsNull{Arg: e}) }))
+		return expr.Conjoin(mapped(fields, func(e expr.Expr) expr.Expr {
+			return negatedIf(node.Not, &expr.IsNull{Arg: e})
+		}))
 	}
 	construct := "IS "
 	if node.Not {

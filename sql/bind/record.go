@@ -166,7 +166,9 @@ func (s *scope) fieldItems(operand ast.Expr) []ast.SelectItem {
 		panic(errorAt(operand, sqlerr.WrongObjectType, "type %s is not composite", t.Name()))
 	}
 	return mapped(t.Fields(), func(f types.Field) ast.SelectItem {
-		return ast.SelectItem{Expr: &ast.Field{Pos: ast.Pos(operand.Offset()), Operand: operand, Name: f.Name}, Alias: f.Name}
+		return ast.SelectItem{
+			Expr: &ast.Field{Pos: ast.Pos(operand.Offset()), Operand: operand, Name: f.Name}, Alias: f.Name,
+		}
 	})
 }
 
@@ -195,7 +197,8 @@ func (b *binder) jsonMember(operator string, at ast.Node, left, right term) expr
 		whole = source
 	}
 	index := slices.Index(fieldNames(whole.Type()), key.Value.Bytes)
-	if _, isParam := right.at.(*ast.Param); isParam || whole.Type().Kind != types.Struct || whole.Type().Record || index < 0 {
+	if _, isParam := right.at.(*ast.Param); isParam || whole.Type().Kind != types.Struct ||
+		whole.Type().Record || index < 0 {
 		return nil
 	}
 	member := term{fieldOf(whole, index), at}
@@ -204,12 +207,15 @@ func (b *binder) jsonMember(operator string, at ast.Node, left, right term) expr
 		// A NULL field is JSON's null, unless the struct is NULL too.
 		null := &expr.Constant{Value: types.Value{Bytes: "null"}, Of: types.Of(types.JSON)}
 		result := &expr.Case{Else: expr.Null(null.Of), Whens: []expr.When{{
-			Condition: isNotNull(whole), Result: &expr.Coalesce{Args: []expr.Expr{b.apply(at, "to_json", member), null}},
+			Condition: isNotNull(whole), Result: &expr.Coalesce{
+				Args: []expr.Expr{b.apply(at, "to_json", member), null},
+			},
 		}}}
 		b.jsonSources[result] = member.e
 		return result
 	case t.Kind == types.Text || t.IsNumber() || t.Kind == types.Bool || t.IsNested():
 		return b.convert(member, textType, function.Explicit)
 	}
-	return b.apply(at, "#>>", term{b.apply(at, "to_json", member), at}, term{&expr.Constant{Of: types.ArrayOf(textType)}, at})
+	return b.apply(at, "#>>", term{b.apply(at, "to_json", member), at},
+		term{&expr.Constant{Of: types.ArrayOf(textType)}, at})
 }

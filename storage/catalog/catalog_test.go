@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"encoding/json"
 	"math"
 	"os"
 	"testing"
@@ -83,4 +84,20 @@ func FuzzManifest(f *testing.F) {
 			t.Errorf("an accepted manifest cannot be stored again: %v", err)
 		}
 	})
+}
+
+func TestVersion1LosesOnlyBucketsThatNoLongerHold(t *testing.T) {
+	for column, isKept := range map[string]bool{
+		`"type": "jsonb"`: false, `"type": "interval", "array": true`: false,
+		`"type": "interval"`: true, `"type": "int4", "array": true`: true,
+	} {
+		var stored storedRelation
+		if err := json.Unmarshal([]byte(`{"columns": [{`+column+`}], "buckets": {"count": 2, "columns": [0]},
+			"files": [{"bucket": 1}]}`), &stored); err != nil {
+			t.Fatal(err)
+		}
+		if stored.upgradeBuckets(); (stored.Buckets != nil) != isKept || (stored.Files[0].Bucket == 1) != isKept {
+			t.Errorf("%s: got %+v", column, stored)
+		}
+	}
 }

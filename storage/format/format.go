@@ -50,7 +50,8 @@ type Source struct {
 // AppendConstants returns stored columns and then the constant ones, whose names must differ.
 func (s *Source) AppendConstants(stored []storage.Column) ([]storage.Column, error) {
 	for _, constant := range s.ConstantColumns {
-		if slices.ContainsFunc(stored, func(c storage.Column) bool { return strings.EqualFold(c.Name, constant.Name) }) {
+		matches := func(c storage.Column) bool { return strings.EqualFold(c.Name, constant.Name) }
+		if slices.ContainsFunc(stored, matches) {
 			return nil, sqlerr.New(sqlerr.DuplicateColumn, "the files of %q already have a column named %q", s.Name,
 				constant.Name).WithHint("If a folder gives it too, add hive_partitioning => false.")
 		}

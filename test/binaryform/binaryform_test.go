@@ -49,7 +49,8 @@ func column(t types.Type, value types.Value) *vector.Vector {
 
 func TestFormsArePostgreSQLs(t *testing.T) {
 	for _, s := range samples() {
-		values, encode := column(s.of, check(types.Parse(s.of, s.text, types.Locale{}))), binaryform.NewEncoder(s.of, nil)
+		values, encode := column(s.of, check(types.Parse(s.of, s.text, types.Locale{}))),
+			binaryform.NewEncoder(s.of, nil)
 		got := encode(nil, values, 0)
 		if !bytes.Equal(got, s.data) {
 			t.Errorf("%s %s: wrote %x, want %x", s.of, s.text, got, s.data)

@@ -55,7 +55,11 @@ func difference(query randsql.Query, got, want answer) string {
 		return slices.Equal(x[:last], y[:last]) && (x[last] == y[last] || isRounded && isClose(x[last], y[last]))
 	}
 	trims := got.hasOneScale || query.PicksAmongEquals()
-	if !slices.EqualFunc(got.canonical(query.Ordered, trims), want.canonical(query.Ordered, trims), same) {
+	agree := func(ordered, trims bool) bool {
+		return slices.EqualFunc(got.canonical(ordered, trims), want.canonical(ordered, trims), same)
+	}
+	// 1.0 and 1 tie, so either may come first, but each must keep its zeros.
+	if !agree(query.Ordered, trims) && (!query.Ordered || !agree(true, true) || !agree(false, trims)) {
 		return "other rows"
 	}
 	return ""
@@ -64,6 +68,10 @@ func difference(query randsql.Query, got, want answer) string {
 // canonical drops the sign of a zero and, if asked, a numeric's trailing zeros, since either form may stand
 // for a group. It sorts the rows unless their order is determined.
 func (a answer) canonical(ordered, trims bool) [][]string {
+	a.rows = slices.Clone(a.rows)
+	for i, row := range a.rows {
+		a.rows[i] = slices.Clone(row)
+	}
 	for i, c := range a.columns {
 		t, _ := types.ByOID(c.oid)
 		for _, row := range a.rows {

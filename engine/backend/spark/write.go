@@ -109,7 +109,8 @@ func stored(w *scalar.Writer, value string, t types.Type, isKey bool) string {
 		return "CAST(" + value + " AS timestamp_ntz)"
 	case t.Kind == types.Array:
 		return "transform(" + value + ", e -> " + stored(w, "e", t.Element(), false) + ")"
-	case t.IsNested(), t.HasNanos(), slices.Contains([]types.Kind{types.Time, types.Interval, types.UUID, types.JSON, types.JSONB}, t.Kind):
+	case t.IsNested(), t.HasNanos(),
+		slices.Contains([]types.Kind{types.Time, types.Interval, types.UUID, types.JSON, types.JSONB}, t.Kind):
 		return w.Refuse("writing type %s to Parquet", t.Name())
 	}
 	return value

@@ -62,10 +62,10 @@ func (w *jsonbWriter) put(s string) { w.text = append(w.text, s...) }
 
 // value writes the value at an offset that lies within so many objects, and returns its end.
 func (w *jsonbWriter) value(i, depth int) (end int) {
-	switch c := w.source[i]; {
-	case c == '{':
+	switch w.source[i] {
+	case '{':
 		return w.object(i, depth)
-	case c == '[':
+	case '[':
 		w.put("[")
 		i, isOver := jsontext.First(w.source, i)
 		for !isOver {
@@ -75,7 +75,7 @@ func (w *jsonbWriter) value(i, depth int) (end int) {
 		}
 		w.put("]")
 		return i
-	case c == '"':
+	case '"':
 		end, isEscaped := jsontext.SkipString(w.source, i)
 		if isEscaped {
 			w.text = jsontext.AppendQuoted(w.text, Borrow(w.unquote(w.source[i+1:end-1])))

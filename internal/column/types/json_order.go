@@ -91,11 +91,11 @@ func TrimJSONB(text []byte) []byte {
 	var trimmed []byte
 	s, kept := Borrow(text), 0
 	for i := 0; i < len(s); i++ {
-		switch {
-		case s[i] == '"':
+		switch s[i] {
+		case '"':
 			end, _ := jsontext.SkipString(s, i)
 			i = end - 1
-		case s[i] == '.':
+		case '.':
 			digits, _ := cutDigits(s[i+1:])
 			end := i + 1 + len(digits)
 			if s[end-1] == '0' {

@@ -172,9 +172,10 @@ const (
 	Wides                   // Int128: a numeric vector in which some value needs it
 	Intervals               // IntervalValue
 	Bytes                   // a 16-byte view of a byte string
-	Numbers                 // a view of an encoded Number: a numeric vector in which some value is not at the type's scale
-	Lists                   // a range of a vector of elements
-	Structs                 // nothing: each field has a vector
+	// a view of an encoded Number: a numeric vector in which some value is not at the type's scale
+	Numbers
+	Lists   // a range of a vector of elements
+	Structs // nothing: each field has a vector
 )
 
 // Layout returns the layout of t's values. For numeric it is Ints, the layout

@@ -127,7 +127,8 @@ func fieldwise(f *function.Scalar, context function.Context) {
 			for i, p := range parts {
 				if p == nil {
 					fields[i].Fill(types.Null, out.Len)
-				} else if fields[i], err = p.convert(args[0].Children()[sources[i]], vector.Sequence(out.Len)); err != nil {
+				} else if fields[i], err = p.convert(args[0].Children()[sources[i]],
+					vector.Sequence(out.Len)); err != nil {
 					return err
 				}
 			}

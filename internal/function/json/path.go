@@ -35,7 +35,8 @@ func pathFunctions() []function.Def {
 		{Name: "@@", Doc: "Gives the truth of a path that is a predicate.",
 			Example: document + "::jsonb @@ '$.a[*] > 2'", Gives: "t",
 			Forms: function.Each(querying(true, (*query).match), "jsonb, jsonpath -> bool")},
-		def("jsonb_path_query", "Gives a row for each item of a path. Variables and a switch to silence errors may follow.",
+		def("jsonb_path_query",
+			"Gives a row for each item of a path. Variables and a switch to silence errors may follow.",
 			items, "2, 3", listings),
 		def("jsonb_path_query_array", "Gives the items as an array.", items, "[2, 3]",
 			function.Each(querying(false, (*query).array), signatures("jsonb")...)),
@@ -141,12 +142,23 @@ var errFound = errors.New("an item was found")
 
 // any reports whether a node gives an item. Strict mode looks at them all, so that no error is missed.
 func (q *query) any(n *jsonpath.Node) (found bool, err error) {
-	err = q.each(n, func(value) error {
+	var take receiver = func(value) error {
 		if found = true; q.path.Strict {
 			return nil
 		}
 		return errFound
-	})
+	}
+	if !q.path.Strict && n.Kind == jsonpath.Operator && !n.IsPredicate() && len(n.Args) == 1 {
+		// Here PostgreSQL lets a sign pass over what is no number.
+		n, take = n.Args[0], q.unwrapping(func(item value) error {
+			if item.isNumber() {
+				found = true
+				return errFound
+			}
+			return nil
+		})
+	}
+	err = q.each(n, take)
 	if errors.Is(err, errFound) {
 		err = nil
 	}

@@ -19,7 +19,8 @@ func Family() function.Family {
 		{Name: "struct_pack", Doc: "Makes a struct of named arguments, or of columns.",
 			Example: "struct_pack(a := 1, b := 'x')", Gives: `{"a":1,"b":"x"}`,
 			Forms: forms{function.Described("any... -> any")}},
-		{Name: "map", Doc: "Makes a map of an array of keys and one of values.", Example: example, Gives: `{"a":1,"b":2}`,
+		{Name: "map", Doc: "Makes a map of an array of keys and one of values.", Example: example,
+			Gives: `{"a":1,"b":2}`,
 			Forms: forms{function.Typed("any, any -> any", makeMap)}},
 		{Name: "map_keys", Doc: "Lists a map's keys.", Example: "map_keys(" + example + ")", Gives: "{a,b}",
 			Forms: listing(0)},
@@ -133,7 +134,8 @@ func makeMap(f *function.Scalar, _ []function.Arg) error {
 	f.New = function.BuildRows(func(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
 		keys, values := args[0].Ranges()[row], args[1].Ranges()[row]
 		if keys.Len != values.Len {
-			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "a map has %d keys but %d values", keys.Len, values.Len)
+			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "a map has %d keys but %d values",
+				keys.Len, values.Len)
 		}
 		seen := map[string]bool{}
 		for i := range keys.Len {

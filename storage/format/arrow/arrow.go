@@ -72,7 +72,8 @@ func (t *table) addColumns(ctx context.Context, file *format.File) error {
 				return sqlerr.New(sqlerr.DuplicateColumn, "it has two columns named %q", name)
 			} else if at < 0 {
 				t.Stored = append(t.Stored, storage.Column{Name: name, Type: of})
-			} else if t.Stored[at].Type, err = function.CommonType(name, function.ArgsOf(t.Stored[at].Type, of)...); err != nil {
+			} else if t.Stored[at].Type, err = function.CommonType(name,
+				function.ArgsOf(t.Stored[at].Type, of)...); err != nil {
 				return err
 			}
 		}

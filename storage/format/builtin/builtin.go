@@ -36,6 +36,8 @@ func Named(name string) *format.Format {
 
 // ReadBy returns the format that a function such as read_csv reads, or nil.
 func ReadBy(function string) *format.Format {
+	// DuckDB's other spellings.
+	function = strings.Replace(strings.TrimSuffix(function, "_auto"), "_ndjson", "_json", 1)
 	return find(func(f *format.Format) bool { return function == "read_"+f.Name })
 }
 

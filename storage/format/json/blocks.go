@@ -196,7 +196,8 @@ func nextRow(in objstore.Reader, offset int64) (int64, error) {
 			return in.Size(), nil
 		}
 		if size > maxRowBytes {
-			return 0, sqlerr.New(sqlerr.ProgramLimitExceeded, "a JSON row is larger than the limit of %d MB", maxRowBytes>>21)
+			return 0, sqlerr.New(sqlerr.ProgramLimitExceeded,
+				"a JSON row is larger than the limit of %d MB", maxRowBytes>>21)
 		}
 	}
 }

@@ -299,7 +299,8 @@ func (d *decoder) member(s string, i int) (_ *decoder, next int) {
 	}
 	member := d.byName[key]
 	if member == nil && d.isWhole && next >= 0 && jsontext.SkipValue(s, next) >= 0 && s[next] != 'n' {
-		sqlerr.Raise(sqlerr.New(sqlerr.UndefinedColumn, "the key %q was not in the sample from which the columns were inferred",
+		sqlerr.Raise(sqlerr.New(sqlerr.UndefinedColumn,
+			"the key %q was not in the sample from which the columns were inferred",
 			strings.TrimPrefix(d.path+"."+key, ".")).WithHint(sampleHint))
 	}
 	return member, next

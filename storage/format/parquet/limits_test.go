@@ -55,10 +55,12 @@ func TestClaimsPastALimitAreRefusedByName(t *testing.T) {
 	copy(large[len(large)-trailerBytes:],
 		append(binary.LittleEndian.AppendUint32(nil, meta.MaxFooterBytes+1), magic...))
 	for limit, data := range map[string][]byte{
-		"268435456 bytes":                large,
-		"262144 elements":                withFooter(nil, listField(2, 1<<20, make([]byte, 1<<20))),
-		fmt.Sprint(3 * types.MaxNesting): withFooter(nil, listField(2, 999, bytes.Repeat(group, 999)), numberField(1, 0)),
-		"1099511627776 rows":             withFooter(nil, listField(4, 1, structOf(numberField(3, meta.MaxGroupRows+1)))),
+		"268435456 bytes": large,
+		"262144 elements": withFooter(nil, listField(2, 1<<20, make([]byte, 1<<20))),
+		fmt.Sprint(3 * types.MaxNesting): withFooter(nil, listField(2, 999, bytes.Repeat(group, 999)),
+			numberField(1, 0)),
+		"1099511627776 rows": withFooter(nil,
+			listField(4, 1, structOf(numberField(3, meta.MaxGroupRows+1)))),
 		"8388608 column": withFooter(nil,
 			listField(4, 1, structOf(listField(1, meta.MaxChunks+1, make([]byte, meta.MaxChunks+1))))),
 		"1073741824 bytes": page(meta.MaxPageBytes+1, 1),

@@ -23,7 +23,8 @@ type Query struct {
 // SQL returns the statement's text.
 func (q Query) SQL() string { return brackets.ReplaceAllString(q.text, "") }
 
-var picking = regexp.MustCompile(`GROUP BY|DISTINCT|UNION|INTERSECT|EXCEPT|LIMIT|OFFSET|FETCH|OVER|WITHIN|\b(min|max)\(`)
+var picking = regexp.MustCompile(
+	`GROUP BY|DISTINCT|UNION|INTERSECT|EXCEPT|LIMIT|OFFSET|FETCH|OVER|WITHIN|\b(min|max)\(`)
 
 // PicksAmongEquals reports whether the plan may decide which of two equal values, such as 1.0 and 1, is shown.
 func (q Query) PicksAmongEquals() bool {

@@ -18,7 +18,8 @@ var arrayForms = func() map[string]form {
 		"map_keys": is("transform($1, e -> e.f0)"), "map_values": is("transform($1, e -> e.f1)"),
 		"map_get": func(c call) string {
 			c.CheckKey(c.Args[1])
-			return c.fill("try_element_at(filter($1, q -> " + Key("q.f0", c.Args[1]) + " = " + Key("$2", c.Args[1]) + "), -1).f1")
+			return c.fill("try_element_at(filter($1, q -> " + Key("q.f0", c.Args[1]) + " = " +
+				Key("$2", c.Args[1]) + "), -1).f1")
 		},
 		"array_get(array, int)":    is("IF($2 < 1, NULL, try_element_at($1, $2))"),
 		"cardinality(array)":       is("size($1)"),

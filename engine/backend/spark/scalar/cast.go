@@ -33,7 +33,8 @@ func (w *Writer) cast(value string, from, to types.Type, explicit bool) string {
 			return w.As("CAST(unix_micros("+micros+") AS decimal(20,0)) * 1000", to)
 		}
 		return ""
-	case from.IsNested(), to.IsNested(), from.HasNanos(), to.Rounded > 0, from.Kind == types.QuotedChar, to.Kind == types.QuotedChar, to.Kind == types.Name:
+	case from.IsNested(), to.IsNested(), from.HasNanos(), to.Rounded > 0, from.Kind == types.QuotedChar,
+		to.Kind == types.QuotedChar, to.Kind == types.Name:
 		return ""
 	case to.IsString():
 		return fitted(w.text(value, from), from, to, explicit)

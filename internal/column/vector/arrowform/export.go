@@ -51,7 +51,8 @@ func Field(name string, t types.Type) arrow.Field {
 	switch t.Kind {
 	case types.Numeric:
 		precision, scale := t.AsDecimal()
-		if field.Type = (&arrow.Decimal128Type{Precision: int32(precision), Scale: int32(scale)}); precision > types.MaxPrecision {
+		field.Type = (&arrow.Decimal128Type{Precision: int32(precision), Scale: int32(scale)})
+		if precision > types.MaxPrecision {
 			field.Type = &arrow.Decimal256Type{Precision: int32(precision), Scale: int32(scale)}
 		}
 	case types.Struct:

@@ -117,7 +117,9 @@ func readInt(t types.Type, data []byte) (x int64, err error) {
 func (d *Decoder) arrayValue(t types.Type, data []byte) (types.Value, error) {
 	element := t.Element()
 	d.array = d.array[:0]
-	err := eachElement(t, data, func(dimensions []int) { d.array = types.AppendShape(d.array, types.ShapeOf(dimensions)) },
+	err := eachElement(t, data, func(dimensions []int) {
+		d.array = types.AppendShape(d.array, types.ShapeOf(dimensions))
+	},
 		func(field []byte) (err error) {
 			v := types.Null
 			if field != nil {
@@ -129,7 +131,8 @@ func (d *Decoder) arrayValue(t types.Type, data []byte) (types.Value, error) {
 	return types.Value{Bytes: types.Borrow(d.array)}, err
 }
 
-// eachElement shows an array's dimensions to begin, and then visits the binary form of each element, which is nil for NULL.
+// eachElement shows an array's dimensions to begin, and then visits the binary form of each element, which is nil for
+// NULL.
 func eachElement(t types.Type, data []byte, begin func([]int), visit func([]byte) error) (err error) {
 	defer sqlerr.Catch(&err)
 	element, short := t.Element(), false

@@ -43,7 +43,8 @@ func (c *cursor) size() int64 {
 
 // take reads the next rows. It calls grown after each step, since a few bytes of levels can describe a huge row.
 func (c *cursor) take(rows int, grown func() error) error {
-	c.blockRepetitions, c.blockLevels, c.blockCodes, c.dict = c.blockRepetitions[:0], c.blockLevels[:0], c.blockCodes[:0], nil
+	c.blockRepetitions, c.blockLevels, c.blockCodes, c.dict = c.blockRepetitions[:0], c.blockLevels[:0],
+		c.blockCodes[:0], nil
 	c.flat.Reset(0)
 	for isFull := false; !isFull && !c.isDone(); {
 		if c.entryAt == c.page.Values {

@@ -71,7 +71,8 @@ func (c *converter) finishDecimals(out *vector.Vector) error {
 	}
 	digits := c.from.Digits()
 	most := types.NarrowPow10(min(digits, types.NarrowPrecision)) - 1
-	if out.Layout() == types.Ints && !c.from.Trimmed && (digits > types.NarrowPrecision || within(out.Ints(), -most, most, 0)) {
+	if out.Layout() == types.Ints && !c.from.Trimmed &&
+		(digits > types.NarrowPrecision || within(out.Ints(), -most, most, 0)) {
 		return nil
 	}
 	for row := range out.Len {

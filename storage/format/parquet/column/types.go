@@ -95,7 +95,8 @@ func (l *Leaf) canBe(to types.Type) bool {
 		return true
 	case to.HasNanos():
 		// A stored table keeps nanoseconds as decimals, which have the whole range.
-		return from.Kind == to.InMicros().Kind || from.Kind == types.Date || from == types.Decimal(types.MaxPrecision, 0)
+		return from.Kind == to.InMicros().Kind || from.Kind == types.Date ||
+			from == types.Decimal(types.MaxPrecision, 0)
 	case from.Layout() == types.Bytes:
 		return to.Layout() == types.Bytes && (to.Kind != types.UUID || l.width() == uuidBytes)
 	case from.IsInteger():

@@ -35,7 +35,8 @@ func widen(out, src *vector.Vector) error {
 			out.SetNumber(i, n)
 		default:
 			n := src.Number(i)
-			if out.Floats()[i] = n.Float(); n.WholeDigits()+n.Scale() > floatDigits && !printsAlike(n, out.Floats()[i]) {
+			if out.Floats()[i] = n.Float(); n.WholeDigits()+n.Scale() > floatDigits &&
+				!printsAlike(n, out.Floats()[i]) {
 				return sqlerr.New(sqlerr.NumericValueOutOfRange,
 					"%s has no exact value in double precision, the type that another file gives the column",
 					n.Trimmed()).WithHint("Read the files of each type separately, and cast the column.")

@@ -98,7 +98,8 @@ func (s *Schema) add(l leaf, name string, t types.Type, repetition meta.Repetiti
 			s.add(l.then(step(i)), field.Name, field.Type, meta.Optional)
 		}
 	case t.Kind == types.Map:
-		l = s.enter(s.enter(l, name, group(1, meta.Map), repetition), "key_value", group(2, meta.Unannotated), meta.Repeated)
+		l = s.enter(s.enter(l, name, group(1, meta.Map), repetition), "key_value",
+			group(2, meta.Unannotated), meta.Repeated)
 		key, value := t.KeyAndValue()
 		s.add(l.then(0), "key", key, meta.Required)
 		s.add(l.then(1), "value", value, meta.Optional)
