@@ -27,32 +27,36 @@ const MaxDepth = 10_000
 
 // SkipSpace passes any blanks.
 func SkipSpace(s string, i int) int {
-	for i < len(s) && s[i] <= ' ' && (s[i] == ' ' || s[i] == '\n' || s[i] == '\r' || s[i] == '\t') {
+	for i < len(s) && isSpace(s[i]) {
 		i++
 	}
 	return i
 }
+
+func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t') }
 
 const (
 	ones  = 0x0101010101010101
 	highs = 0x8080808080808080
 )
 
-func word(s string) uint64 {
-	return binary.LittleEndian.Uint64(unsafe.Slice(unsafe.StringData(s), len(s)))
+// nextStop searches eight bytes at a time for a quote, a backslash or a control character. It stops short of the
+// text's last few bytes.
+func nextStop(s string, i int) int {
+	for ; i+8 <= len(s); i += 8 {
+		w := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:])
+		// Flipping one bit brings the quote next to the control characters.
+		if found := ((w ^ 2*ones - '!'*ones) | (w ^ '\\'*ones - ones)) &^ w & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)>>3
+		}
+	}
+	return i
 }
 
 // SkipString passes a string from its opening quote, and reports whether it has an escape.
 func SkipString(s string, i int) (end int, isEscaped bool) {
 	for i++; ; {
-		// Eight bytes at a time are searched for a quote, a backslash or a control character.
-		for ; i+8 <= len(s); i += 8 {
-			w := word(s[i:])
-			if found := (((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones) | (w - ' '*ones)) &^ w & highs; found != 0 {
-				i += bits.TrailingZeros64(found) / 8
-				break
-			}
-		}
+		i = nextStop(s, i)
 		switch {
 		case i >= len(s) || s[i] < ' ':
 			return Invalid, false
@@ -160,23 +164,58 @@ func skipValue(s string, i, depth int) int {
 	return SkipNumber(s, i)
 }
 
+// skipContainer is one loop, since calls for each member would cost more than its bytes do.
 func skipContainer(s string, i, depth int) int {
-	if depth > MaxDepth {
-		return TooDeep
-	}
-	closing := s[i] + 2 // as in ASCII for both brackets
-	i, isOver := First(s, i)
-	for !isOver && i >= 0 {
-		if closing == '}' {
-			if _, _, i = Key(s, i); i < 0 {
+	// objects has a bit for each open container, the innermost lowest, that says whether it is an object.
+	var objects uint64
+	open, wantsKey := 0, false
+	for i >= 0 && i < len(s) {
+		switch c := s[i]; {
+		case c == '"':
+			if end := nextStop(s, i+1); end < len(s) && s[end] == '"' {
+				i = end + 1
+			} else if i, _ = SkipString(s, i); i < 0 {
+				return i
+			}
+			if wantsKey {
+				if i = SkipSpace(s, i); i >= len(s) || s[i] != ':' {
+					return Invalid
+				}
+				i, wantsKey = i+1, false
+				continue
+			}
+		case isSpace(c):
+			i++
+			continue
+		case wantsKey:
+			return Invalid
+		case (c == '{' || c == '[') && open < 64:
+			if depth+open > MaxDepth {
+				return TooDeep
+			}
+			if i = SkipSpace(s, i+1); i >= len(s) || s[i] != c+2 { // as in ASCII for both brackets
+				objects, open, wantsKey = objects<<1|uint64(c>>5&1), open+1, c == '{'
+				continue
+			}
+			i++
+		default:
+			if i = skipValue(s, i, depth+open-1); i < 0 {
 				return i
 			}
 		}
-		if i = skipValue(s, i, depth); i >= 0 {
-			i, isOver = Next(s, i, closing)
+		for ; open > 0 && i < len(s) && s[i] != ','; i++ {
+			if s[i] == ']'|byte(objects&1)<<5 {
+				objects, open = objects>>1, open-1
+			} else if !isSpace(s[i]) {
+				return Invalid
+			}
 		}
+		if open == 0 {
+			return i
+		}
+		i, wantsKey = i+1, objects&1 == 1
 	}
-	return i
+	return Invalid
 }
 
 // First passes an opening bracket. It reports whether the closing one follows, and then passes that too.
