@@ -129,6 +129,8 @@ func (s *server) query(ctx context.Context, text string) (answer.Table, error) {
 			kind := answer.Text
 			if field.DataTypeOID == pgtype.Float4OID || field.DataTypeOID == pgtype.Float8OID {
 				kind = answer.Float
+			} else if field.DataTypeOID == pgtype.NumericOID {
+				kind = answer.Quotient
 			}
 			table.Kinds = append(table.Kinds, kind)
 		}

@@ -10,7 +10,7 @@ import (
 
 func (o options) againstItself() bool { return o.scaling || o.spark != "" }
 
-// compareWithSpark wants the local engine's rows from Spark, with every digit of each numeric.
+// compareWithSpark wants the local engine's rows from Spark, with every digit of each numeric but a quotient.
 // The reference checks their order, since it knows which rows tie.
 func (c *contest) compareWithSpark(ctx context.Context, q query, reference *answer.Reference) error {
 	ctx, cancel := context.WithTimeout(ctx, c.options.timeout)

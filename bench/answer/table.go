@@ -22,6 +22,8 @@ const (
 	Exact
 	// Float cells agree to within rounding.
 	Float
+	// Quotient cells are Exact, unless one has the 16 decimals of a rounded quotient. Then they are Float.
+	Quotient
 )
 
 const (
@@ -80,12 +82,17 @@ func (k Kind) equal(a, b string) bool {
 	switch {
 	case a == b:
 		return true
-	case k == Exact:
+	case k == Exact, k == Quotient && max(decimals(a), decimals(b)) < 16:
 		return trimFraction(a) == trimFraction(b)
-	case k == Float:
+	case k == Float, k == Quotient:
 		return near(a, b)
 	}
 	return false
+}
+
+func decimals(number string) int {
+	_, fraction, _ := strings.Cut(number, ".")
+	return len(fraction)
 }
 
 func trimFraction(number string) string {

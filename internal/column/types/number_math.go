@@ -3,6 +3,7 @@ package types
 import (
 	"math"
 	"math/big"
+	"math/bits"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
@@ -139,14 +140,62 @@ func (n Number) Weight() (place int, digit int64) {
 func (n Number) QuotientScale(divisor Number) int {
 	place, digit := n.Weight()
 	divisorPlace, divisorDigit := divisor.Weight()
-	if place -= divisorPlace; digit <= divisorDigit {
-		place--
+	return quotientScale(place-divisorPlace, digit <= divisorDigit, max(n.Scale(), divisor.Scale()))
+}
+
+func quotientScale(place int, leadsLower bool, least int) int {
+	return min(max(QuotientDigits-4*(place-CompareBools(leadsLower, false)), least), MaxDeclared)
+}
+
+// narrowWeight is Weight for a magnitude of up to 63 bits.
+func narrowWeight(x uint64, scale int) (place int, digit uint64) {
+	if x == 0 {
+		return 0, 0
 	}
-	return min(max(QuotientDigits-4*place, n.Scale(), divisor.Scale()), MaxDeclared)
+	digits := bits.Len64(x) * 1233 >> 12 // 1233/4096 is just below log10(2)
+	digits += CompareBools(x >= powersOfTen[digits].Lo, false)
+	first := digits - scale - 1
+	if shift := first&3 + 1 - digits; shift < 0 {
+		return first >> 2, x / powersOfTen[-shift].Lo
+	}
+	return first >> 2, x * powersOfTen[first&3+1-digits].Lo
+}
+
+// QuoNarrow is Quo for fixed-point values of 64 bits. It reports false where Quo has to be asked.
+func QuoNarrow(x int64, xScale int, y int64, yScale int) (Number, bool) {
+	a, b := uint64(max(x, -x)), uint64(max(y, -y))
+	if b == 0 || (a|b)>>63 != 0 {
+		return Number{}, false
+	}
+	place, digit := narrowWeight(a, xScale)
+	divisorPlace, divisorDigit := narrowWeight(b, yScale)
+	scale := quotientScale(place-divisorPlace, digit <= divisorDigit, max(xScale, yScale))
+	shift := scale - xScale + yScale
+	if shift < 0 || shift > MaxPrecision {
+		return Number{}, false
+	}
+	over, hi := bits.Mul64(a, uint64(powersOfTen[shift].Hi))
+	carry, lo := bits.Mul64(a, powersOfTen[shift].Lo)
+	if hi, carry = bits.Add64(hi, carry, 0); over|carry|hi>>62 != 0 {
+		return Number{}, false
+	}
+	var upper uint64
+	if hi >= b {
+		upper, hi = hi/b, hi%b
+	}
+	lower, rest := bits.Div64(hi, lo, b)
+	q := Int128{Hi: int64(upper), Lo: lower}.Add(Widen(int64(CompareBools(rest >= b-rest, false))))
+	return Number{small: q.negateIf(x^y < 0), scale: int32(scale), Inexact: true}, true
 }
 
 // Quo returns the quotient, as the operator / does.
 func (n Number) Quo(divisor Number) (Number, error) {
+	if n.class|divisor.class == finite && n.large == nil && divisor.large == nil &&
+		n.small.IsNarrow() && divisor.small.IsNarrow() {
+		if quotient, ok := QuoNarrow(int64(n.small.Lo), n.Scale(), int64(divisor.small.Lo), divisor.Scale()); ok {
+			return quotient, nil
+		}
+	}
 	quotient, err := n.QuoAt(divisor, n.QuotientScale(divisor), Nearest)
 	quotient.Inexact = true
 	return quotient, err

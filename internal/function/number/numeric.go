@@ -2,6 +2,7 @@ package number
 
 import (
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
 )
 
@@ -45,8 +46,30 @@ func multiplyNumerics(f *function.Scalar, _ []function.Arg) error {
 }
 
 func divideNumerics(f *function.Scalar, _ []function.Arg) error {
-	f.Result.Scale, f.New = max(types.DivisionScale, f.Args[0].Scale), function.Try2(types.Number.Quo)
+	f.Result.Scale = max(types.DivisionScale, f.Args[0].Scale)
+	f.New = func(env *function.Env) function.Kernel {
+		general := function.Try2(types.Number.Quo)(env)
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			if args[0].Layout() == types.Ints && args[1].Layout() == types.Ints && divideNarrow(out, args[0], args[1]) {
+				return nil
+			}
+			out.Reset(out.Len)
+			return general(out, args)
+		}
+	}
 	return nil
+}
+
+func divideNarrow(out, dividends, divisors *vector.Vector) bool {
+	xScale, yScale, ys := int(dividends.Type.Scale), int(divisors.Type.Scale), divisors.Ints()
+	for row, x := range dividends.Ints() {
+		quotient, ok := types.QuoNarrow(x, xScale, ys[row], yScale)
+		if !ok {
+			return false
+		}
+		out.SetNumber(row, quotient)
+	}
+	return true
 }
 
 func truncatedQuotient(f *function.Scalar, _ []function.Arg) error {
