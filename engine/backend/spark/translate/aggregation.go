@@ -185,7 +185,9 @@ func interpolated(fraction string) string {
 func (a *aggregation) collected() string {
 	name, passes := a.Name, a.args[0]+" IS NOT NULL"
 	for _, t := range a.Args {
-		if name == "array_agg" {
+		if name == "array_agg" && t == a.Result {
+			return "" // It would make an array of several dimensions.
+		} else if name == "array_agg" {
 			passes = a.passes
 		} else if t.Kind == types.Interval || t.Kind == types.Array || t.Kind == types.Bytea {
 			return ""

@@ -16,7 +16,7 @@ func (f *Field) KnownType() types.Type { return f.typeWith(types.Type{}) }
 
 func (f *Field) typeWith(untyped types.Type) types.Type {
 	switch {
-	case f.Shape == Scalar && !f.IsTyped() && untyped.Kind == types.Unknown:
+	case f == nil, f.Shape == Scalar && !f.IsTyped() && untyped.Kind == types.Unknown:
 		return untyped
 	case f.Shape == Scalar:
 		return f.Leaf.sqlType()
@@ -24,6 +24,8 @@ func (f *Field) typeWith(untyped types.Type) types.Type {
 		return types.Of(types.Int8)
 	case f.Shape == List:
 		return types.ArrayOf(f.children[0].typeWith(untyped))
+	case f.Shape == Map && f.children[0] == nil:
+		return types.MapOf(untyped, untyped)
 	case f.Shape == Map:
 		entry := f.children[0].children
 		return types.MapOf(entry[0].typeWith(untyped), entry[1].typeWith(untyped))
@@ -37,7 +39,7 @@ func (f *Field) typeWith(untyped types.Type) types.Type {
 
 // Values returns the leaf of a scalar or of a list of scalars, or else nil.
 func (f *Field) Values() *Leaf {
-	if f.Shape == List {
+	if f.Shape == List && f.children[0] != nil {
 		return f.children[0].Leaf
 	}
 	return f.Leaf
