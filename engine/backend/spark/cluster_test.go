@@ -60,6 +60,9 @@ func TestSuite(t *testing.T) {
 	})
 	for _, path := range paths {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".slt"), func(t *testing.T) {
+			if filepath.Base(path) == "set-returning-order.slt" {
+				t.Skip("Spark does not keep the order of rows that tie")
+			}
 			t.Parallel()
 			runFile(t, path, &counts)
 		})
