@@ -165,7 +165,7 @@ func skipValue(s string, i, depth int) int {
 }
 
 // skipContainer is one loop, since calls for each member would cost more than its bytes do.
-func skipContainer(s string, i, depth int) int {
+func skipContainer(s string, i, depth int) int { //nolint:gocognit // split up, it is not inlined
 	// objects has a bit for each open container, the innermost lowest, that says whether it is an object.
 	var objects uint64
 	open, wantsKey := 0, false

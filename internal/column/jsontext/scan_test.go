@@ -8,7 +8,7 @@ import (
 )
 
 func TestCheckAgreesWithTheStandardLibrary(t *testing.T) {
-	const document = `{"a": [1, -2.5e3, {}, [], [[true]], {"b!": null}], "a longer key é": "x\"\u00e9 y", "c": {"d": ""}}`
+	const document = `{"a": [1, -2.5e3, {}, [], [[true]], {"b!": null}], "long key é": "x\"\u00e9 y", "c": {"d": ""}}`
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 50_000 {
 		depth := r.IntN(3) * 31
