@@ -127,9 +127,10 @@ func (s *server) query(ctx context.Context, text string) (answer.Table, error) {
 		result := results.ResultReader()
 		for _, field := range result.FieldDescriptions() {
 			kind := answer.Text
-			if field.DataTypeOID == pgtype.Float4OID || field.DataTypeOID == pgtype.Float8OID {
+			switch field.DataTypeOID {
+			case pgtype.Float4OID, pgtype.Float8OID:
 				kind = answer.Float
-			} else if field.DataTypeOID == pgtype.NumericOID {
+			case pgtype.NumericOID:
 				kind = answer.Quotient
 			}
 			table.Kinds = append(table.Kinds, kind)
