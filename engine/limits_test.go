@@ -160,16 +160,7 @@ func TestLongLists(t *testing.T) {
 
 // BenchmarkLongLists shows that an item costs about as much in a long list as in a short one.
 func BenchmarkLongLists(b *testing.B) {
-	db, err := engine.Open(engine.Config{})
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer db.Close()
-	session, err := db.NewSession(engine.SessionOptions{})
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer session.Close()
+	session := benchSession(b, engine.Config{})
 	run := func(b *testing.B, sql string) {
 		if _, err := slt.Execute(b.Context(), session, sql); err != nil {
 			b.Fatal(err)

@@ -26,16 +26,7 @@ func BenchmarkScript(b *testing.B) {
 		b.Fatal(err)
 	}
 	memory.TuneRuntime(0)
-	db, err := engine.Open(engine.Config{FilesDir: *benchFiles})
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer db.Close()
-	session, err := db.NewSession(engine.SessionOptions{})
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer session.Close()
+	session := benchSession(b, engine.Config{FilesDir: *benchFiles})
 	b.ReportAllocs()
 	for b.Loop() {
 		err := session.Run(b.Context(), string(script), func(result *engine.Result) (err error) {
@@ -51,4 +42,18 @@ func BenchmarkScript(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
+}
+
+func benchSession(b *testing.B, config engine.Config) *engine.Session {
+	db, err := engine.Open(config)
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { db.Close() })
+	session, err := db.NewSession(engine.SessionOptions{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(session.Close)
+	return session
 }

@@ -152,13 +152,13 @@ func narrowWeight(x uint64, scale int) (place int, digit uint64) {
 	if x == 0 {
 		return 0, 0
 	}
-	digits := bits.Len64(x) * 1233 >> 12 // 1233/4096 is just below log10(2)
-	digits += CompareBools(x >= powersOfTen[digits].Lo, false)
+	digits := digitsOf(Int128{Lo: x})
 	first := digits - scale - 1
-	if shift := first&3 + 1 - digits; shift < 0 {
+	shift := first&3 + 1 - digits
+	if shift < 0 {
 		return first >> 2, x / powersOfTen[-shift].Lo
 	}
-	return first >> 2, x * powersOfTen[first&3+1-digits].Lo
+	return first >> 2, x * powersOfTen[shift].Lo
 }
 
 // QuoNarrow is Quo for fixed-point values of 64 bits. It reports false where Quo has to be asked.
