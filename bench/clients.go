@@ -31,8 +31,9 @@ func (s script) start(context.Context) error {
 func (s script) query(ctx context.Context, text string) (answer.Table, error) {
 	o := s.options
 	statements := strings.Join(append(slices.Clone(o.settings), text), "; ")
-	return readCSV(exec.CommandContext(ctx, o.stagecut, "run", "--format", "csv",
-		"--files", o.files(), "--threads", strconv.Itoa(o.threads), "-c", statements), "")
+	return readCSV(exec.CommandContext(ctx, o.stagecut, append([]string{
+		"run", "--format", "csv", "--threads", strconv.Itoa(o.threads), "-c", statements,
+	}, o.source()...)...), "")
 }
 
 // psql gives each query to a new psql, connected to the server.

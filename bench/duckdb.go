@@ -23,19 +23,22 @@ type duckDB struct {
 	threads int
 }
 
-func openDuckDB(ctx context.Context, threads int) (*duckDB, error) {
-	db, err := sql.Open("duckdb", "")
+// openDuckDB opens a database file, or one in memory if the name is empty.
+func openDuckDB(ctx context.Context, file string, threads int) (*duckDB, error) {
+	db, err := sql.Open("duckdb", file)
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
 	d := &duckDB{db, threads}
 	// The first two give PostgreSQL's meaning. The third lets DuckDB keep footers, as Stagecut may.
+	// The fourth keeps a bad plan from filling the disk.
 	err = d.exec(ctx, `
 		SET GLOBAL integer_division = true;
 		SET GLOBAL default_null_order = 'nulls_last_on_asc_first_on_desc';
 		SET GLOBAL parquet_metadata_cache = true;
-		CREATE MACRO round_ties_away(x, places := 0) AS round(x * (1 + 1e-14::DOUBLE), places)`)
+		SET GLOBAL max_temp_directory_size = '4GB';
+		CREATE TEMPORARY MACRO round_ties_away(x, places := 0) AS round(x * (1 + 1e-14::DOUBLE), places)`)
 	if err = errors.Join(err, d.setThreads(ctx, threads)); err != nil {
 		d.close()
 		return nil, err
@@ -54,29 +57,37 @@ func (d *duckDB) setThreads(ctx context.Context, threads int) error {
 	return d.exec(ctx, fmt.Sprintf("SET threads = %d", threads))
 }
 
-// tablesIn names the Parquet files in dir.
+// tablesIn names the Parquet files in dir, and its folders of them.
 func tablesIn(dir string) (tables []string, err error) {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if table, ok := strings.CutSuffix(entry.Name(), ".parquet"); ok {
+		if table, ok := strings.CutSuffix(entry.Name(), ".parquet"); ok || entry.IsDir() {
 			tables = append(tables, table)
 		}
 	}
 	return tables, err
 }
 
-// attach makes a view, or a table in memory, of each Parquet file in dir.
-func (d *duckDB) attach(ctx context.Context, dir string, inMemory bool) error {
+// filesOf returns the path of a table's file, or a pattern of its files.
+func filesOf(dir, table string) string {
+	if _, err := os.Stat(filepath.Join(dir, table)); err == nil {
+		return filepath.Join(dir, table, "*.parquet")
+	}
+	return filepath.Join(dir, table+".parquet")
+}
+
+// attach makes a view, or a copy, of each table in dir.
+func (d *duckDB) attach(ctx context.Context, dir string, copied bool) error {
 	tables, err := tablesIn(dir)
 	if err != nil {
 		return err
 	}
 	kind := "VIEW"
-	if inMemory {
+	if copied {
 		kind = "TABLE"
 	}
 	for _, table := range tables {
-		file := quote(filepath.Join(dir, table+".parquet"))
+		file := quote(filesOf(dir, table))
 		if err := d.exec(ctx, fmt.Sprintf("CREATE %s %q AS FROM read_parquet(%s)", kind, table, file)); err != nil {
 			return err
 		}

@@ -10,7 +10,7 @@ import (
 
 func testDuckDB(t *testing.T) *duckDB {
 	t.Helper()
-	duck, err := openDuckDB(t.Context(), 2)
+	duck, err := openDuckDB(t.Context(), "", 2)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -32,6 +33,11 @@ type options struct {
 	scaling  bool
 	generate bool
 	cached   bool
+	stored   bool
+	cold     bool
+	layout   string
+	script   string
+	peers    []string
 	profile  string
 	chart    string
 	wire     bool
@@ -71,6 +77,14 @@ func parseFlags() (options, error) {
 	flag.BoolVar(&o.scaling, "scaling", false, "time Stagecut at -threads against itself at one thread")
 	flag.BoolVar(&o.generate, "generate", false, "generate the suite's files and stop")
 	flag.BoolVar(&o.cached, "cached", false, "time CACHE TABLE against DuckDB's in-memory tables")
+	flag.BoolVar(&o.stored, "stored", false, "time tables under --db against DuckDB's database file")
+	flag.BoolVar(&o.cold, "cold", false, "with -stored, start both engines afresh for each run")
+	flag.StringVar(&o.layout, "layout", "", "have the files written again by polars or pyarrow, or as small ones")
+	flag.StringVar(&o.script, "script", "", "run the queries of this `file` on the suite's tables")
+	flag.BoolFunc("peers", "time Polars and DataFusion too, on the queries that they run", func(string) error {
+		o.peers = []string{"polars", "datafusion"}
+		return nil
+	})
 	flag.StringVar(&o.profile, "profile", "",
 		"write a CPU profile of Stagecut on the queries to `file`, and time nothing")
 	flag.StringVar(&o.chart, "chart", "", "draw the ratios in an SVG `file`")
@@ -82,24 +96,32 @@ func parseFlags() (options, error) {
 	flag.Parse()
 
 	o.check = o.check || o.via != "wire"
+	return o, o.validate()
+}
+
+func (o *options) validate() error {
 	_, known := suites[o.suite]
 	switch {
 	case flag.NArg() > 0:
-		return o, fmt.Errorf("unexpected argument %q", flag.Arg(0))
+		return fmt.Errorf("unexpected argument %q", flag.Arg(0))
 	case !known:
-		return o, fmt.Errorf("-suite is one of %s, not %q", suiteNames(), o.suite)
+		return fmt.Errorf("-suite is one of %s, not %q", suiteNames(), o.suite)
 	case o.via != "wire" && o.via != "run" && o.via != "psql":
-		return o, fmt.Errorf("-via is wire, run or psql, not %q", o.via)
+		return fmt.Errorf("-via is wire, run or psql, not %q", o.via)
 	case o.scale <= 0 || o.threads <= 0 || o.runs <= 0 || o.timeout <= 0:
-		return o, errors.New("-sf, -threads, -runs and -timeout must be positive")
+		return errors.New("-sf, -threads, -runs and -timeout must be positive")
 	case o.wire && (o.suite != "tpch" || o.check || o.scaling || o.cached):
-		return o, errors.New("-wire times TPC-H's files, so it goes with no other suite or mode")
+		return errors.New("-wire times TPC-H's files, so it goes with no other suite or mode")
 	case o.spark != "" && (o.scaling || o.cached || o.wire || o.via != "wire"):
-		return o, errors.New("-spark goes with no other mode than -check")
+		return errors.New("-spark goes with no other mode than -check")
+	case !slices.Contains([]string{"", "polars", "pyarrow", "small"}, o.layout):
+		return fmt.Errorf("-layout is polars, pyarrow or small, not %q", o.layout)
+	case o.cold && !o.stored:
+		return errors.New("-cold needs -stored")
 	case o.scaling && o.check:
-		return o, errors.New("-scaling measures time, so it goes with neither -check nor -via")
+		return errors.New("-scaling measures time, so it goes with neither -check nor -via")
 	}
-	return o, nil
+	return nil
 }
 
 func (o *options) addQueries(list string) error {

@@ -32,5 +32,5 @@ func (nested) queries(_ context.Context, _ *duckDB, dir string) ([]query, error)
 	dir, err := filepath.Abs(dir)
 	texts := strings.NewReplacer("$plain", quote(filepath.Join(dir, plainOrders)),
 		"$gzipped", quote(filepath.Join(dir, gzippedOrders))).Replace(nestedQueries)
-	return queriesOf(strings.Split(strings.TrimSuffix(texts, ";\n"), ";\n")), err
+	return splitQueries(texts), err
 }

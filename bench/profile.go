@@ -22,7 +22,7 @@ func profile(ctx context.Context, o options, queries []query) error {
 		statements = append(statements, q.text)
 	}
 	script := filepath.Join(scratch, "script.sql")
-	files, filesErr := filepath.Abs(o.files())
+	files, filesErr := filepath.Abs(o.source()[1])
 	output, outputErr := filepath.Abs(o.profile)
 	if err := errors.Join(filesErr, outputErr,
 		os.WriteFile(script, []byte(strings.Join(statements, "\n;\n")), 0o600)); err != nil {
@@ -30,7 +30,7 @@ func profile(ctx context.Context, o options, queries []query) error {
 	}
 	cmd := exec.CommandContext(ctx, "go", "test", "./engine", "-run", "^$", "-bench", "^BenchmarkScript$",
 		fmt.Sprintf("-benchtime=%dx", o.runs), fmt.Sprintf("-cpu=%d", o.threads), "-cpuprofile", output,
-		"-o", filepath.Join(scratch, "engine.test"), "-args", "-files", files, "-script", script)
+		"-o", filepath.Join(scratch, "engine.test"), "-args", o.source()[0], files, "-script", script)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = "..", os.Stdout, os.Stderr
 	return cmd.Run()
 }

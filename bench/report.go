@@ -52,7 +52,11 @@ func newReport(out io.Writer, o options, queries int) *report {
 	if o.spark != "" {
 		r.ours, r.rival, ratio = "local", "Spark", "speed-up"
 	}
-	fmt.Fprintf(out, "best of %d runs after a warm-up\n\n%-6s %12s %12s %9s\n", o.runs, "query", r.ours, r.rival, ratio)
+	fmt.Fprintf(out, "best of %d runs after a warm-up\n\n%-6s %12s %12s %9s", o.runs, "query", r.ours, r.rival, ratio)
+	for _, name := range o.peers {
+		fmt.Fprintf(out, " %12s", name)
+	}
+	fmt.Fprintln(out)
 	return r
 }
 
@@ -82,6 +86,13 @@ func (r *report) add(name string, best timing, err error) {
 			// The share of the work that Amdahl's law would take to be serial, given this speed-up.
 			fmt.Fprintf(r.out, "   %3.0f%% serial", 100*max(threads/ratio-1, 0)/(threads-1))
 		}
+		for _, elapsed := range best.peers {
+			if elapsed == 0 {
+				fmt.Fprintf(r.out, " %12s", "-")
+			} else {
+				fmt.Fprintf(r.out, " %9.1f ms", elapsed.Seconds()*1e3)
+			}
+		}
 		fmt.Fprintln(r.out)
 	}
 }
@@ -110,7 +121,7 @@ func (r *report) printRatios() {
 	var total timing
 	for _, o := range r.passed {
 		logs += math.Log(o.ratio)
-		total = timing{total.ours + o.best.ours, total.rival + o.best.rival}
+		total = timing{ours: total.ours + o.best.ours, rival: total.rival + o.best.rival}
 	}
 	fmt.Fprintf(r.out, "%-15s %s %.2f s, %s %.2f s\n", "total time", r.ours, total.ours.Seconds(), r.rival,
 		total.rival.Seconds())
@@ -124,12 +135,32 @@ func (r *report) printRatios() {
 		worst = slices.MinFunc(r.passed, byRatio)
 	}
 	fmt.Fprintf(r.out, "\n%-15s %.2f (%s)\n", "worst", worst.ratio, worst.name)
+	for i, name := range r.options.peers {
+		r.printPeer(i, name)
+	}
+}
+
+func (r *report) printPeer(i int, name string) {
+	var logs, ran float64
+	for _, o := range r.passed {
+		if elapsed := o.best.peers[i]; elapsed > 0 {
+			logs, ran = logs+math.Log(float64(o.best.ours)/float64(elapsed)), ran+1
+		}
+	}
+	fmt.Fprintf(r.out, "%-15s %.2f, on the %.0f queries that it ran\n", "over "+name, math.Exp(logs/ran), ran)
 }
 
 func (o options) title() string {
 	title := fmt.Sprintf("%s at scale factor %g, %d threads", o.suite, o.scale, o.threads)
-	if o.cached {
+	switch {
+	case o.cached:
 		title += ", in memory"
+	case o.cold:
+		title += ", stored, cold"
+	case o.stored:
+		title += ", stored"
+	case o.layout != "":
+		title += ", layout " + o.layout
 	}
 	return title
 }

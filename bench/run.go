@@ -18,27 +18,36 @@ type contest struct {
 	ours    client
 	server  *server // behind ours; never started with -via run
 	other   *server // started only with -scaling or -spark
+	peers   []*peer
 }
 
 // timing holds a query's best time on each side.
 type timing struct {
 	ours, rival time.Duration
+	// peers has one for each of -peers, which is 0 if that did not run the query.
+	peers []time.Duration
 }
 
 func run(ctx context.Context, o options) error {
-	if err := ensureFiles(ctx, o); err != nil || o.generate {
+	err := ensureFiles(ctx, o)
+	if err == nil && o.stored {
+		err = storeTables(ctx, o)
+	}
+	if err != nil || o.generate {
 		return err
 	}
 	if o.wire {
 		return compareWire(ctx, o)
 	}
-	duck, err := openDuckDB(ctx, o.threads)
+	duck, err := openDuckDB(ctx, o.duckFile(), o.threads)
 	if err != nil {
 		return err
 	}
 	defer duck.close()
-	if err := duck.attach(ctx, o.files(), o.cached); err != nil {
-		return err
+	if !o.stored {
+		if err := duck.attach(ctx, o.files(), o.cached); err != nil {
+			return err
+		}
 	}
 	if stress := stresses[o.stress.name]; stress != nil {
 		return stress(ctx, o, duck)
@@ -50,6 +59,11 @@ func run(ctx context.Context, o options) error {
 	if o.profile != "" {
 		return profile(ctx, o, queries)
 	}
+	return compete(ctx, o, duck, queries)
+}
+
+// compete measures each query, and prints the report.
+func compete(ctx context.Context, o options, duck *duckDB, queries []query) error {
 	if o.cached {
 		tables, err := tablesIn(o.files())
 		if err != nil {
@@ -96,6 +110,9 @@ func newContest(o options, duck *duckDB) *contest {
 		c.other = &server{options: o, threads: o.threads, args: []string{"--spark", o.spark}}
 		c.other.options.settings = []string{"SET engine = 'spark'"}
 	}
+	for _, name := range o.peers {
+		c.peers = append(c.peers, &peer{name: name, options: o})
+	}
 	switch o.via {
 	case "run":
 		c.ours = script{o}
@@ -117,6 +134,9 @@ func (c *contest) start(ctx context.Context) error {
 func (c *contest) stop() {
 	c.server.stop()
 	c.other.stop()
+	for _, p := range c.peers {
+		p.stop()
+	}
 }
 
 // measure warms both sides up and then runs them turn by turn, so that a busy
@@ -139,6 +159,15 @@ func (c *contest) measure(ctx context.Context, q query) (timing, error) {
 	if _, err := c.ask(ctx, c.ours, q, reference); err != nil || c.options.check {
 		return timing{}, err
 	}
+	best, err := c.takeTurns(ctx, q, reference)
+	for i := 0; err == nil && i < len(c.peers); i++ {
+		best.peers = append(best.peers, 0)
+		best.peers[i], err = c.peers[i].best(ctx, q.text, reference.Rows())
+	}
+	return best, err
+}
+
+func (c *contest) takeTurns(ctx context.Context, q query, reference *answer.Reference) (_ timing, err error) {
 	timeRival := func() (time.Duration, error) {
 		q.output.remove()
 		return c.duck.time(ctx, q.text)
@@ -151,6 +180,9 @@ func (c *contest) measure(ctx context.Context, q query) (timing, error) {
 	}
 	ours, rival := make([]time.Duration, c.options.runs), make([]time.Duration, c.options.runs)
 	for i := range c.options.runs {
+		if err := c.coolDown(ctx); err != nil {
+			return timing{}, err
+		}
 		var rivalErr error
 		rival[i], rivalErr = timeRival()
 		ours[i], err = c.ask(ctx, c.ours, q, reference)
@@ -158,7 +190,7 @@ func (c *contest) measure(ctx context.Context, q query) (timing, error) {
 			return timing{}, fmt.Errorf("in run %d: %w", i+1, err)
 		}
 	}
-	return timing{slices.Min(ours), slices.Min(rival)}, nil
+	return timing{ours: slices.Min(ours), rival: slices.Min(rival)}, nil
 }
 
 // ask times one query and then checks its rows. Every run is checked, since a

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"time"
 
@@ -43,9 +44,9 @@ func (s *server) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(s.options.stagecut, "serve", "--files", s.options.files(),
+	cmd := exec.Command(s.options.stagecut, "serve",
 		"--threads", strconv.Itoa(s.threads), "--listen", address, "--ui", s.options.ui)
-	cmd.Args = append(cmd.Args, s.args...)
+	cmd.Args = slices.Concat(cmd.Args, s.options.source(), s.args)
 	cmd.Env = append(os.Environ(), s.env...)
 	cmd.Stderr = serverLog{}
 	if err := cmd.Start(); err != nil {

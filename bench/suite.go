@@ -20,7 +20,8 @@ type suite interface {
 }
 
 var suites = map[string]suite{
-	"events": events{},
+	"events": scripted{"events", "queries.sql", "zstd"},
+	"shapes": scripted{"shapes", "queries.sql", "snappy"},
 	"files":  fileSuite{},
 	"nested": nested{},
 	"tpch":   tpc{generator: "dbgen", texts: "tpch_queries"},
@@ -48,6 +49,11 @@ func queriesOf(texts []string) []query {
 // chooseQueries returns the queries that -queries names, or all.
 func chooseQueries(ctx context.Context, o options, duck *duckDB) ([]query, error) {
 	all, err := suites[o.suite].queries(ctx, duck, o.files())
+	if err == nil && o.script != "" {
+		var text []byte
+		text, err = os.ReadFile(o.script)
+		all = splitQueries(string(text))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +74,11 @@ func chooseQueries(ctx context.Context, o options, duck *duckDB) ([]query, error
 
 // files is the folder of the suite's tables.
 func (o options) files() string {
-	return filepath.Join(o.data, fmt.Sprintf("%s-sf%g", o.suite, o.scale))
+	name := fmt.Sprintf("%s-sf%g", o.suite, o.scale)
+	if o.layout != "" {
+		name += "-" + o.layout
+	}
+	return filepath.Join(o.data, name)
 }
 
 // ensureFiles generates the suite's files unless they exist. A child process
@@ -77,14 +87,22 @@ func ensureFiles(ctx context.Context, o options) error {
 	if _, err := os.Stat(o.files()); !os.IsNotExist(err) {
 		return err
 	}
+	if o.layout != "" {
+		return layOut(ctx, o)
+	}
 	if o.generate {
 		return generateFiles(ctx, o)
 	}
+	return generateInChild(ctx, o, "-layout=", "-stored=false", "-cold=false")
+}
+
+// generateInChild runs this program again with -generate and further flags.
+func generateInChild(ctx context.Context, o options, flags ...string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	child := exec.CommandContext(ctx, self, append(slices.Clone(os.Args[1:]), "-generate")...)
+	child := exec.CommandContext(ctx, self, slices.Concat(os.Args[1:], flags, []string{"-generate"})...)
 	child.Stderr = os.Stderr
 	child.Cancel = func() error { return child.Process.Signal(os.Interrupt) }
 	if err := child.Run(); err != nil {
@@ -108,7 +126,7 @@ func generateFiles(ctx context.Context, o options) error {
 	if err := os.Mkdir(tables, 0o755); err != nil {
 		return err
 	}
-	duck, err := openDuckDB(ctx, o.threads)
+	duck, err := openDuckDB(ctx, "", o.threads)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 )
 
 // tpc is TPC-H or TPC-DS, by the names of DuckDB's functions for its data and its queries.
@@ -15,17 +14,7 @@ func (t tpc) generate(ctx context.Context, duck *duckDB, scale float64, dir stri
 	if err := duck.exec(ctx, fmt.Sprintf("CALL %s(sf = %g)", t.generator, scale)); err != nil {
 		return err
 	}
-	tables, err := duck.column(ctx, "SHOW TABLES")
-	if err != nil {
-		return err
-	}
-	for _, table := range tables {
-		file := filepath.Join(dir, table+".parquet")
-		if err := duck.exec(ctx, fmt.Sprintf("COPY %s TO %s", table, quote(file))); err != nil {
-			return err
-		}
-	}
-	return nil
+	return duck.export(ctx, dir, "snappy")
 }
 
 func (t tpc) queries(ctx context.Context, duck *duckDB, _ string) ([]query, error) {

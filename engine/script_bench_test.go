@@ -13,6 +13,7 @@ import (
 
 var (
 	benchFiles  = flag.String("files", "", "the folder of BenchmarkScript's tables")
+	benchDB     = flag.String("db", "", "the database of BenchmarkScript's tables")
 	benchScript = flag.String("script", "", "the SQL file that BenchmarkScript runs")
 )
 
@@ -26,7 +27,7 @@ func BenchmarkScript(b *testing.B) {
 		b.Fatal(err)
 	}
 	memory.TuneRuntime(0)
-	session := benchSession(b, engine.Config{FilesDir: *benchFiles})
+	session := benchSession(b, engine.Config{FilesDir: *benchFiles, DBDir: *benchDB})
 	b.ReportAllocs()
 	for b.Loop() {
 		err := session.Run(b.Context(), string(script), func(result *engine.Result) (err error) {

@@ -18,6 +18,9 @@ type Aggregate struct {
 	Sets [][]int
 	// SetID is an integer column with each row's index into Sets. It is nil if Sets is.
 	SetID *expr.Column
+	// Valued, if not nil, says for each set whether anything reads the calls' results in its rows. A key that is in
+	// no such set is not read in the sets that lack it either. What is not read may hold any value.
+	Valued []bool
 }
 
 // AggregateCall is one call of an aggregate function.

@@ -15,10 +15,11 @@ const (
 	AntiJoin                   // left rows without one
 	MarkJoin                   // every left row, and whether it has a match
 	SingleJoin                 // a left join that fails with 21000 on a second match
+	FirstJoin                  // a left join that takes each left row's first match in Order
 )
 
 func (k JoinKind) String() string {
-	return [...]string{"inner", "left", "full", "semi", "anti", "mark", "single"}[k]
+	return [...]string{"inner", "left", "full", "semi", "anti", "mark", "single", "first"}[k]
 }
 
 // GivesRight reports whether the join's rows have the right input's columns.
@@ -38,6 +39,8 @@ type Join struct {
 	// Test, if not nil, gives a MarkJoin the logic of IN and ANY. Mark is then true if Test
 	// is true for some match, else NULL if it is NULL for some match, else false.
 	Test expr.Expr
+	// Order, over columns of Right, is that in which a FirstJoin tries its rows.
+	Order []expr.SortKey
 }
 
 // Columns implements Node.
@@ -50,7 +53,9 @@ func (j *Join) withInputs(inputs []Node) Node {
 }
 
 func (j *Join) mapped(m *mapper) Node {
-	return edit(j, func(j *Join) { j.On, j.Test, j.Mark = m.exprs(j.On), m.expr(j.Test), m.output(j.Mark) })
+	return edit(j, func(j *Join) {
+		j.On, j.Test, j.Mark, j.Order = m.exprs(j.On), m.expr(j.Test), m.output(j.Mark), mapped(j.Order, m.sortKey)
+	})
 }
 
 func (j *Join) describe() string {
@@ -61,5 +66,5 @@ func (j *Join) describe() string {
 	if j.Test != nil {
 		text += " test " + j.Test.String()
 	}
-	return text + conditions(" on ", j.On)
+	return text + conditions(" on ", j.On) + clause(" by ", j.Order)
 }

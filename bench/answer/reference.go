@@ -35,6 +35,9 @@ func NewReference(want Table, breakTies TieBreaker) *Reference {
 	return &Reference{want: want, breakTies: breakTies}
 }
 
+// Rows returns how many rows a right answer has.
+func (r *Reference) Rows() int { return len(r.want.Rows) }
+
 // Check returns nil if got is a right answer, and otherwise names its first wrong row.
 func (r *Reference) Check(got Table) error {
 	if len(got.Kinds) != len(r.want.Kinds) {

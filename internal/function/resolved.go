@@ -168,4 +168,9 @@ type Cursor interface {
 // has been shown all rows before Update is, it keeps only those that it picks.
 type Ranking interface {
 	Count(groups []int32, args []*vector.Vector) error
+	// Ranks appends, ascending, the ranks that are needed of a group of total values, of which there is at least
+	// one. Its other arguments are in the first row of args.
+	Ranks(ranks []int64, total int64, args []*vector.Vector) []int64
+	// Pick stands for Count and Update. It takes a group's rows at those ranks.
+	Pick(group int32, args []*vector.Vector, ranks []int64, total int64) error
 }

@@ -39,6 +39,11 @@ const (
 	SeesLength
 	// TakesMember operators give the member of a JSON object or array that their second argument names.
 	TakesMember
+	// FindsElement is the test whether its first argument equals an element of its second.
+	FindsElement
+	// Least and Greatest aggregates give the first of their values in ascending or in descending order.
+	Least
+	Greatest
 )
 
 // Has reports whether any of some traits is among t.

@@ -13,14 +13,15 @@ import (
 )
 
 // Plan returns an equivalent plan without subqueries or lateral joins, with CTEs of its own.
-// StaysInRow lets a subquery over a row's own list become an expression (each.go).
-func Plan(root logical.Node, env *function.Env, staysInRow bool) (_ logical.Node, err error) {
+// IsLocal lets a subquery over a row's own list become an expression (each.go), and one for the
+// nearest row a FirstJoin (first.go).
+func Plan(root logical.Node, env *function.Env, isLocal bool) (_ logical.Node, err error) {
 	defer sqlerr.Catch(&err)
 	root = logical.RewriteAll(root, func(n logical.Node) logical.Node {
 		env.Poll()
 		return joinSubqueries(n)
 	})
-	d := decorrelator{env: env, staysInRow: staysInRow}
+	d := decorrelator{env: env, isLocal: isLocal}
 	for _, cte := range logical.CTEs(root) {
 		cte.Plan = d.plan(cte.Plan)
 	}
@@ -29,8 +30,8 @@ func Plan(root logical.Node, env *function.Env, staysInRow bool) (_ logical.Node
 }
 
 type decorrelator struct {
-	env        *function.Env
-	staysInRow bool
+	env     *function.Env
+	isLocal bool
 	// err is the first failure. The plan is of no use after one.
 	err error
 }

@@ -34,9 +34,9 @@ func (d *decorrelator) unnest(n logical.Node, general bool) logical.Node {
 	if _, atMostOne := logical.RowBounds(l.Right); atMostOne && l.Kind == logical.SingleJoin {
 		l.Kind = logical.LeftJoin
 	}
-	if d.staysInRow && l.correlated(l.Right) {
-		if narrow := l.withinRow(); narrow != nil {
-			return narrow
+	if d.isLocal && l.correlated(l.Right) {
+		if direct := l.direct(); direct != nil {
+			return direct
 		}
 	}
 	switch right := l.Right.(type) {
@@ -65,6 +65,22 @@ func (d *decorrelator) unnest(n logical.Node, general bool) logical.Node {
 	right := domain.push(l.Right)
 	l.Right, l.On = right.Node, slices.Concat(sameValues(domain.columns, right.domain), l.On)
 	return l.finish()
+}
+
+// direct returns a plan that uses this engine's own operators in place of a general one, or nil.
+func (l *lateral) direct() logical.Node {
+	if narrow := l.withinRow(); narrow != nil {
+		return narrow
+	}
+	switch right := l.Right.(type) {
+	case *logical.Limit:
+		return l.firstRow(right)
+	case *logical.Aggregate:
+		if isScalar(right) {
+			return l.extreme(right)
+		}
+	}
+	return nil
 }
 
 func isScalar(a *logical.Aggregate) bool { return len(a.Keys) == 0 && a.Sets == nil }

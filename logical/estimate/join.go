@@ -124,7 +124,7 @@ func (e *Estimator) matches(n *logical.Join) (pairs, matched float64) {
 
 func (e *Estimator) joinRows(n *logical.Join) float64 {
 	left := e.Rows(n.Left)
-	if n.Kind == logical.MarkJoin || n.Kind == logical.SingleJoin {
+	if n.Kind == logical.MarkJoin || n.Kind == logical.SingleJoin || n.Kind == logical.FirstJoin {
 		return left
 	}
 	pairs, matched := e.matches(n)

@@ -66,7 +66,7 @@ func groupSide(a *logical.Aggregate, join *logical.Join, side int, estimator *es
 	}
 	t := twoLevels{
 		lower: logical.Aggregate{Input: inputs[side], Keys: expr.Keep(keys)},
-		upper: logical.Aggregate{Keys: a.Keys, Sets: a.Sets, SetID: a.SetID},
+		upper: logical.Aggregate{Keys: a.Keys, Sets: a.Sets, SetID: a.SetID, Valued: a.Valued},
 	}
 	for _, call := range a.Calls {
 		reads := slices.Clone(call.Args)

@@ -105,8 +105,11 @@ func (w *spelling) node(n logical.Node) {
 		}
 	case *logical.Join:
 		fmt.Fprint(w, n.Kind, len(n.On))
+		for _, key := range n.Order {
+			fmt.Fprint(w, key.Descending, key.NullsFirst)
+		}
 	case *logical.Aggregate:
-		fmt.Fprint(w, len(n.Keys), n.Sets)
+		fmt.Fprint(w, len(n.Keys), n.Sets, n.Valued)
 		for _, call := range n.Calls {
 			fmt.Fprint(w, call.Func.Name, len(call.Args), call.Distinct, call.Filter != nil, ";")
 			if len(call.OrderBy) > 0 {

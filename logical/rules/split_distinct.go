@@ -9,6 +9,9 @@ import (
 	"github.com/stagecut/stagecut/logical/simplify"
 )
 
+// mostSplitSets bounds the grouping sets that are made of a query's own.
+const mostSplitSets = 256
+
 // splitDistinct removes duplicates for DISTINCT aggregates by grouping, which runs in parallel
 // and shrinks the rows before they are shuffled.
 //
@@ -17,12 +20,12 @@ import (
 //	                                                      R
 //
 // Different arguments get a grouping set each, and so do calls whose results cannot be combined.
+// If the aggregate has grouping sets itself, that is done for each.
 func splitDistinct(p *plan) {
 	p.eachNode(func(n logical.Node) logical.Node {
 		a, ok := n.(*logical.Aggregate)
-		// With grouping sets, a value would be counted once for each finer group that has it.
-		if !ok || a.Sets != nil || !slices.ContainsFunc(a.Calls, isDistinct) ||
-			slices.ContainsFunc(a.Calls, dependsOnOrder) || isVolatile(a) {
+		if !ok || !slices.ContainsFunc(a.Calls, isDistinct) || slices.ContainsFunc(a.Calls, dependsOnOrder) ||
+			isVolatile(a) || len(a.Sets)*len(a.Calls) > mostSplitSets {
 			return n
 		}
 		a = withOwnKeys(a)
@@ -54,46 +57,68 @@ func dependsOnOrder(call logical.AggregateCall) bool {
 
 type distinctSplit struct {
 	twoLevels
-	keys simplify.Index
+	// arguments finds the lower level's keys that follow the aggregate's own, of which there are so many.
+	arguments simplify.Index
+	own       int
+	// groups are the aggregate's own grouping sets, and origins has the one that each lower set comes from.
+	groups  [][]int
+	origins []int
 }
 
 // key adds an expression to the lower level's keys, and to a set of them.
 func (s *distinctSplit) key(e expr.Expr, set *[]int) expr.Expr {
-	i, repeated := s.keys.Add(e)
-	if !repeated {
+	i, repeated := s.arguments.Add(e)
+	if i += s.own; !repeated {
 		s.lower.Keys = append(s.lower.Keys, expr.Assignment{Column: expr.NewColumn(e.String(), e.Type()), Expr: e})
 	}
 	if !slices.Contains(*set, i) {
-		*set = append(slices.Clip(*set), i)
+		*set = append(*set, i)
 	}
 	return s.lower.Keys[i].Column
 }
 
-// inSet returns the condition that a row of the lower level belongs to a grouping set.
-func (s *distinctSplit) inSet(set []int) expr.Expr {
-	i := slices.IndexFunc(s.lower.Sets, func(other []int) bool { return slices.Equal(set, other) })
-	if i < 0 {
-		i, s.lower.Sets = len(s.lower.Sets), append(s.lower.Sets, set)
+// inSets returns the condition that a row of the lower level is grouped by some keys beside the aggregate's own.
+func (s *distinctSplit) inSets(further []int) expr.Expr {
+	in := &expr.In{Arg: s.lower.SetID}
+	for origin, group := range s.groups {
+		set, i := slices.Concat(group, further), 0
+		for i < len(s.origins) && (s.origins[i] != origin || !slices.Equal(set, s.lower.Sets[i])) {
+			i++
+		}
+		if i == len(s.origins) {
+			s.lower.Sets, s.origins = append(s.lower.Sets, set), append(s.origins, origin)
+			s.lower.Valued = append(s.lower.Valued, further == nil)
+		}
+		in.Values = append(in.Values, types.Value{Int: int64(i)})
 	}
-	return &expr.Compare{Op: expr.Eq, Left: s.lower.SetID,
-		Right: &expr.Constant{Value: types.Value{Int: int64(i)}, Of: s.lower.SetID.Of}}
+	if len(in.Values) == 1 {
+		return &expr.Compare{Op: expr.Eq, Left: in.Arg, Right: &expr.Constant{Value: in.Values[0], Of: s.lower.SetID.Of}}
+	}
+	return in
 }
 
 // build returns nil if the aggregate cannot be split. The plain calls are either combined
 // from one set's parts, or computed whole in a set of their own.
 func (s *distinctSplit) build(a *logical.Aggregate, combined bool) logical.Node {
 	s.lower = logical.Aggregate{Input: a.Input, SetID: expr.NewColumn("set", types.Of(types.Int4))}
-	var group []int
-	for _, key := range a.Keys {
-		s.upper.Keys = append(s.upper.Keys, expr.Assignment{Column: key.Column, Expr: s.key(key.Expr, &group)})
+	s.own, s.groups = len(a.Keys), a.Sets
+	if a.Sets == nil {
+		s.groups = [][]int{nil}
+	}
+	for i, key := range a.Keys {
+		s.lower.Keys = append(s.lower.Keys, expr.Assignment{Column: logical.Fresh(key.Column), Expr: key.Expr})
+		s.upper.Keys = append(s.upper.Keys, expr.Assignment{Column: key.Column, Expr: s.lower.Keys[i].Column})
+		if a.Sets == nil {
+			s.groups[0] = append(s.groups[0], i)
+		}
 	}
 	distinct, plain := partition(a.Calls, isDistinct)
 	inSets := make([]expr.Expr, len(distinct))
 	for i, call := range distinct {
-		inSets[i] = s.addDistinct(call, group)
+		inSets[i] = s.addDistinct(call)
 	}
-	if len(s.lower.Sets) == 1 && combined {
-		s.lower.Sets, s.lower.SetID, inSets = nil, nil, nil
+	if len(s.lower.Sets) == 1 && a.Sets == nil && combined {
+		s.lower.Sets, s.lower.SetID, s.lower.Valued, inSets = nil, nil, nil, nil
 	}
 	for i, filter := range inSets {
 		if passes := s.upper.Calls[i].Filter; passes != nil {
@@ -103,17 +128,33 @@ func (s *distinctSplit) build(a *logical.Aggregate, combined bool) logical.Node 
 	}
 	for _, call := range plain {
 		// The least of one value is that value.
-		if s.lower.Sets == nil && !s.combine(call) || s.lower.Sets != nil && !s.add(call, "min", s.inSet(group)) {
+		if s.lower.Sets == nil && !s.combine(call) || s.lower.Sets != nil && !s.add(call, "min", s.inSets(nil)) {
 			return nil
 		}
+	}
+	if a.Sets != nil {
+		s.groupByOrigin(a.SetID)
 	}
 	return s.over(&s.lower)
 }
 
-// addDistinct adds a call over the distinct arguments, and returns the condition for its set.
-func (s *distinctSplit) addDistinct(call logical.AggregateCall, set []int) expr.Expr {
+// groupByOrigin has the upper level give the aggregate's own grouping sets.
+func (s *distinctSplit) groupByOrigin(setID *expr.Column) {
+	s.inSets(nil) // An empty set gives a row even for no input.
+	number := func(n int) *expr.Constant { return &expr.Constant{Value: types.Value{Int: int64(n)}, Of: setID.Of} }
+	origin := &expr.Case{Else: number(0)}
+	for i, from := range s.origins {
+		isSet := &expr.Compare{Op: expr.Eq, Left: s.lower.SetID, Right: number(i)}
+		origin.Whens = append(origin.Whens, expr.When{Condition: isSet, Result: number(from)})
+	}
+	s.upper.Keys = append(s.upper.Keys, expr.Assignment{Column: setID, Expr: origin})
+}
+
+// addDistinct adds a call over the distinct arguments, and returns the condition for its sets.
+func (s *distinctSplit) addDistinct(call logical.AggregateCall) expr.Expr {
 	args := make([]expr.Expr, len(call.Args))
 	var passes expr.Expr
+	var set []int
 	if call.Filter != nil {
 		passes = s.key(call.Filter, &set)
 	}
@@ -126,5 +167,5 @@ func (s *distinctSplit) addDistinct(call logical.AggregateCall, set []int) expr.
 	s.upper.Calls = append(s.upper.Calls, logical.AggregateCall{
 		Column: call.Column, Func: call.Func, Args: args, Filter: passes,
 	})
-	return s.inSet(set)
+	return s.inSets(set)
 }

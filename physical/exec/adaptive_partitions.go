@@ -133,23 +133,28 @@ func (d *distributor) splitSkew(n *plan.Node) {
 	target := max(median, sum(both)/int64(d.settings.parallelism()), int64(taskBatches*d.settings.BatchRows)/4)
 
 	var reads [2]shuffle.Read
+	var shares []join.Share
 	skewed := 0
 	for bucket, size := range both {
 		larger := join.Left
-		if rows[join.Right][bucket] > rows[join.Left][bucket] && op.Divisible(join.Right) {
+		if rows[join.Right][bucket] > rows[join.Left][bucket] && op.Splittable(join.Right) {
 			larger = join.Right
 		}
 		whole, parts := shuffle.Slice{FromBucket: bucket, ToBucket: bucket + 1, Parts: 1}, 1
-		if size > skewFactor*median && rows[larger][bucket] >= 2*target && op.Divisible(larger) {
+		if size > skewFactor*median && rows[larger][bucket] >= 2*target && op.Splittable(larger) {
 			parts, skewed = int(rows[larger][bucket]/target), skewed+1
 		}
-		reads[larger].Slices = append(reads[larger].Slices, whole.Split(parts)...)
+		tasks := op.Split(larger, parts)
+		reads[larger].Slices = slices.Concat(reads[larger].Slices, whole.Split(parts),
+			slices.Repeat([]shuffle.Slice{whole}, len(tasks)-parts))
 		reads[larger.Other()].Slices = append(reads[larger.Other()].Slices,
-			slices.Repeat([]shuffle.Slice{whole}, parts)...)
+			slices.Repeat([]shuffle.Slice{whole}, len(tasks))...)
+		shares = append(shares, tasks...)
 	}
 	if skewed == 0 {
 		return
 	}
+	op.Shares = shares
 	for side, input := range n.Inputs {
 		reads[side].Scattered = true
 		input.Op = &reads[side]

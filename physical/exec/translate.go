@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/logical"
@@ -182,8 +183,21 @@ func (t *translator) union(n *logical.UnionAll) *plan.Node {
 	return t.node(n, rowwise.Union{}, n.Output, inputs...)
 }
 
+// isWorthSharing reports whether one task's work on so many rows outweighs a further stage.
+func (t *translator) isWorthSharing(rows float64) bool {
+	const leastBatches = 32
+	scale := min(float64(t.settings.BatchRows)/vector.BatchRows, 1) // Small batches stand for much data in tests.
+	return t.settings.Threads > 1 && rows > leastBatches*float64(t.settings.BatchRows)*scale
+}
+
 func (t *translator) window(n *logical.Window, needed []*expr.Column) *plan.Node {
-	node := t.over(n, &window.Window{PartitionBy: n.PartitionBy, OrderBy: n.OrderBy, Calls: n.Calls}, needed)
+	op := &window.Window{PartitionBy: n.PartitionBy, OrderBy: n.OrderBy, Calls: n.Calls}
+	node := t.over(n, op, needed)
+	if op.CanSpread() && t.isWorthSharing(node.Rows) {
+		if op.Tasks = t.settings.parallelism(); len(n.OrderBy) > 0 {
+			node.Inputs[0] = above(node.Inputs[0], &sort.Sort{Keys: n.OrderBy})
+		}
+	}
 	node.Columns = slices.Concat(node.Columns, n.Columns()[len(n.Input.Columns()):])
 	return node
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/fragment"
+	"github.com/stagecut/stagecut/internal/column/hashtable"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
@@ -72,6 +73,23 @@ func (t *Task) Scope(holder string) *Task {
 	scope, env := *t, *t.Env
 	scope.Env, env.Memory = &env, memory.NewAllocator(t.Reserve(holder))
 	return &scope
+}
+
+// For returns the operator's part in another task, which helps to build a shared value. It has no allocator.
+func (t *Task) For(helper *lineage.Task) *Task {
+	part, env := *t, *t.Env
+	part.Task, part.Env, env.Checkpoint, env.Memory = helper, &env, helper.Checkpoint, nil
+	return &part
+}
+
+// Units returns a Parallel for work that needs nothing of the task that runs it.
+func Units(parallel lineage.Parallel) hashtable.Parallel {
+	return func(units int, work func(int) error) error {
+		if units == 1 {
+			return work(0)
+		}
+		return parallel(units, func(_ *lineage.Task, i int) error { return work(i) })
+	}
 }
 
 // NewBatch returns an empty batch that charges the operator's allocator.

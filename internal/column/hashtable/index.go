@@ -1,6 +1,7 @@
 package hashtable
 
 import (
+	"iter"
 	"math/bits"
 
 	"github.com/stagecut/stagecut/internal/column/simd"
@@ -54,6 +55,17 @@ func (x *Index) Row(g Group, i int32) int32 {
 		return g.first
 	}
 	return x.order[g.first+i]
+}
+
+// Groups yields the group of each key.
+func (x *Index) Groups() iter.Seq[Group] {
+	return func(yield func(Group) bool) {
+		for _, group := range x.groups {
+			if group.Len > 0 && !yield(group) {
+				return
+			}
+		}
+	}
 }
 
 // Size returns the bytes that the index holds beside its keys.

@@ -74,7 +74,7 @@ func (b *Bounds) Count(batch *vector.Batch, row int) int {
 			continue
 		}
 		w := narrowWord(v, row, n.at.depth) ^ key.flip()
-		i := countBelow(n.words, w)
+		i := CountBelow(n.words, w)
 		if i == len(n.words) {
 			return n.end
 		}
@@ -87,8 +87,8 @@ func (b *Bounds) Count(batch *vector.Batch, row int) int {
 	return n.from + sort.Search(n.to-n.from, func(i int) bool { return rest.Compare(batch, row, b.rows, n.from+i) < 0 })
 }
 
-// countBelow is a binary search without a branch on the words, which could not be predicted.
-func countBelow(sorted []uint64, w uint64) (count int) {
+// CountBelow counts the words below w, by a binary search without a branch on them, which could not be predicted.
+func CountBelow(sorted []uint64, w uint64) (count int) {
 	for left := len(sorted); left > 0; left /= 2 {
 		count += (left + 1) / 2 & -vector.Count(sorted[count+left/2] < w)
 	}

@@ -99,6 +99,31 @@ func (p *percentiles) Update(groups []int32, args []*vector.Vector) (err error) 
 	return p.keep(groups, args, p.rows)
 }
 
+// Ranks implements [function.Ranking].
+func (p *percentiles) Ranks(ranks []int64, total int64, args []*vector.Vector) []int64 {
+	first := len(ranks)
+	for _, fraction := range p.fractionsOf(args, 0) {
+		if x := fraction.Float; !fraction.Null && x >= 0 && x <= 1 {
+			rank, part := p.locate(x, total)
+			ranks = append(ranks, rank, rank+int64(vector.Count(part > 0)))
+		}
+	}
+	if len(ranks) == first {
+		return append(ranks, 0) // Some row must carry the fractions.
+	}
+	slices.Sort(ranks[first:])
+	return ranks[:first+len(slices.Compact(ranks[first:]))]
+}
+
+// Pick implements [function.Ranking].
+func (p *percentiles) Pick(group int32, args []*vector.Vector, ranks []int64, total int64) error {
+	p.rows = p.rows[:0]
+	for _, rank := range ranks {
+		p.rows, p.places = append(p.rows, group), append(p.places, place{rank, total})
+	}
+	return p.keep(p.rows, args, vector.Sequence(len(ranks)))
+}
+
 func (p *percentiles) fractionsOf(args []*vector.Vector, row int) []types.Value {
 	switch p.fractions = p.fractions[:0]; {
 	case len(args) == 1:

@@ -34,7 +34,9 @@ func settle(out *vector.Vector, row int, all, decided, metNull bool) {
 func Quantified(op string, element types.Type, all bool) *function.Scalar {
 	op = strings.Replace(op, "!=", "<>", 1)
 	f := quantified(op, element, element, all)
-	f.Infallible = true
+	if f.Infallible = true; op == "=" && !all {
+		f.Traits = function.FindsElement
+	}
 	f.New = func(env *function.Env) function.Kernel {
 		c := &comparison{
 			all: all, sorted: sorted{meter: &function.Meter{Env: env}},

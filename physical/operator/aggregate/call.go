@@ -40,6 +40,8 @@ type runningCall struct {
 	spilled *plan.Split
 	// runs is nil if the rows need no order.
 	runs *sort.Runs
+	// args adds to rows that were held back the constants that were not.
+	args *arguments
 }
 
 func newRunningCall(call Call, accumulator function.Accumulator, merges bool, input []*expr.Column, task *plan.Task,
@@ -59,6 +61,7 @@ func newRunningCall(call Call, accumulator function.Accumulator, merges bool, in
 		return c
 	}
 	taggedTypes := append(inputTypes, types.Of(types.Int4))
+	c.args = newArguments(call)
 	c.tagged = *vector.NewBatch(taggedTypes)
 	if call.Distinct {
 		c.seen = hashtable.NewTable(taggedTypes)
@@ -71,9 +74,9 @@ func newRunningCall(call Call, accumulator function.Accumulator, merges bool, in
 	return c
 }
 
-// sortedInputs returns the arguments followed by the other keys of the call's order, and that order.
+// sortedInputs returns the arguments that vary followed by the other keys of the call's order, and that order.
 func (c Call) sortedInputs() (inputs []expr.Expr, keys order.Keys) {
-	if inputs = slices.Clone(c.Args); c.Func.Ascending {
+	if inputs = slices.Clone(c.varying()); c.Func.Ascending {
 		return inputs, order.Keys{{}}
 	}
 	for _, key := range c.OrderBy {

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"github.com/stagecut/stagecut/internal/column/order"
 	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/physical/plan"
 )
@@ -75,6 +76,9 @@ func (c *runningCall) finish(groups int, freed func()) error {
 	if c.runs == nil {
 		return c.passOn(held)
 	}
+	if _, selects := c.selectionKey(c.accumulator); selects && c.runs.IsEmpty() && order.Selectable(held.Columns[0]) {
+		return c.selectHeld(groups)
+	}
 	if err := c.count(held); err != nil {
 		return err
 	}
@@ -101,5 +105,36 @@ func (c *runningCall) untag(tagged *vector.Batch) (groups []int32, args []*vecto
 	for i, tag := range tagged.Columns[len(c.inputs)].Ints() {
 		c.ids[i] = int32(tag)
 	}
-	return c.ids, tagged.Columns[:len(c.Args)]
+	return c.ids, c.args.complete(tagged.Columns[:len(c.varying())])
+}
+
+// varying returns the arguments without the constants at their end, such as a delimiter, if the call holds rows back.
+func (c Call) varying() []expr.Expr {
+	args := c.Args
+	for len(args) > 1 && (c.Distinct || len(c.OrderBy) > 0) {
+		if _, isConstant := args[len(args)-1].(*expr.Constant); !isConstant {
+			break
+		}
+		args = args[:len(args)-1]
+	}
+	return args
+}
+
+// arguments puts back what varying leaves out.
+type arguments struct {
+	constants []expr.Expr
+	all       []*vector.Vector
+}
+
+func newArguments(call Call) *arguments {
+	return &arguments{constants: call.Args[len(call.varying()):], all: vector.NewBatch(expr.Types(call.Args)).Columns}
+}
+
+func (a *arguments) complete(varying []*vector.Vector) []*vector.Vector {
+	for i, constant := range a.all[copy(a.all, varying):] {
+		if rows := varying[0].Len; constant.Len != rows {
+			constant.Fill(a.constants[i].(*expr.Constant).Value, rows)
+		}
+	}
+	return a.all
 }

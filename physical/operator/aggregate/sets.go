@@ -6,6 +6,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/physical/plan"
 )
 
@@ -19,6 +20,8 @@ type Sets struct {
 	Copies [][]expr.Expr
 	// Keys is how many keys there are in all.
 	Keys int
+	// Valued is as in logical.Aggregate. A set that is not valued has the partial results of no rows.
+	Valued []bool
 }
 
 // Describe implements plan.Operator.
@@ -33,23 +36,27 @@ func (s *Sets) Gives(n *plan.Node) plan.Distribution {
 
 // level is one grouping set.
 type level struct {
-	copy []expr.Expr
-	keys []*expr.Column
-	op   *Aggregate
+	copy  []expr.Expr
+	keys  []*expr.Column
+	calls []Call
+	op    *Aggregate
 	// children are the levels that read this one's groups.
 	children []*level
 }
 
 // levels returns the sets that read the input. The others are under them.
-func (s *Sets) levels() (top []*level) {
-	levels := make([]*level, len(s.Copies))
+func (s *Sets) levels(env *function.Env) (top []*level) {
+	levels, empty := make([]*level, len(s.Copies)), s.emptyStates(env)
 	for i, row := range s.Copies {
-		levels[i] = &level{copy: row, keys: expr.OnlyColumns(row[:s.Keys])}
+		levels[i] = &level{copy: row, keys: expr.OnlyColumns(row[:s.Keys]), calls: s.Calls}
+		if s.Valued != nil && !s.Valued[i] {
+			levels[i].copy, levels[i].calls = slices.Concat(row[:s.Keys+1], empty), nil
+		}
 	}
 	slices.SortStableFunc(levels, func(a, b *level) int { return len(b.keys) - len(a.keys) })
 	for i, l := range levels {
 		parent := l.parentAmong(levels[:i])
-		l.op = &Aggregate{Keys: expr.Keep(l.keys), Calls: s.Calls, ReadsStates: parent != nil, WritesStates: true}
+		l.op = &Aggregate{Keys: expr.Keep(l.keys), Calls: l.calls, ReadsStates: parent != nil, WritesStates: true}
 		if parent == nil {
 			top = append(top, l)
 		} else {
@@ -59,10 +66,26 @@ func (s *Sets) levels() (top []*level) {
 	return top
 }
 
-// parentAmong returns the last of the larger sets that has all of l's keys, or nil.
+func (s *Sets) emptyStates(env *function.Env) (states []expr.Expr) {
+	for _, call := range s.Calls {
+		accumulator, out := call.Func.New(env), vector.NewBatch(call.Func.State).Columns
+		for _, column := range out {
+			column.Reset(1)
+		}
+		accumulator.Grow(1)
+		accumulator.State(out, 0)
+		for _, column := range out {
+			states = append(states, &expr.Constant{Value: column.Value(0), Of: column.Type})
+		}
+	}
+	return states
+}
+
+// parentAmong returns the last of the larger sets that has all of l's keys and calls, or nil.
 func (l *level) parentAmong(larger []*level) *level {
 	for _, other := range slices.Backward(larger) {
-		if !slices.ContainsFunc(l.keys, func(key *expr.Column) bool { return !slices.Contains(other.keys, key) }) {
+		if len(other.calls) >= len(l.calls) &&
+			!slices.ContainsFunc(l.keys, func(key *expr.Column) bool { return !slices.Contains(other.keys, key) }) {
 			return other
 		}
 	}
@@ -71,7 +94,7 @@ func (l *level) parentAmong(larger []*level) *level {
 
 // Lower implements plan.Operator.
 func (s *Sets) Lower(n *plan.Node, lowering *plan.Lowering) *plan.RDD {
-	top := s.levels()
+	top := s.levels(lowering.Env)
 	return lowering.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
 		running := start(top, n.Inputs[0].Columns, task, emit)
 		if err := input(func(batch *vector.Batch) error { return addToEach(running, batch) }); err != nil {

@@ -30,7 +30,7 @@ func (p *prober) choose(rows []int32, outcomes []outcome) []int32 {
 func (p *prober) finishProbeRows(batch *vector.Batch) error {
 	rows := p.choose(batch.Rows(), p.probeOutcomes)
 	switch {
-	case len(rows) == 0:
+	case len(rows) == 0 || p.NoPadding[p.Probe()]:
 		return nil
 	case p.Kind.GivesRight():
 		return p.emit(p.output.pairs(batch, rows, nil))
@@ -40,6 +40,9 @@ func (p *prober) finishProbeRows(batch *vector.Batch) error {
 
 // finish ends the partition.
 func (p *prober) finish() error {
+	if p.NoPadding[p.Method.Build] {
+		return nil
+	}
 	for first := 0; first < len(p.buildOutcomes); first += p.task.BatchRows {
 		outcomes := p.buildOutcomes[first:min(first+p.task.BatchRows, len(p.buildOutcomes))]
 		p.buildRows = vector.Resize(p.buildRows, 0)

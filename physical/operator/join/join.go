@@ -3,6 +3,10 @@
 // One input, the build side, is gathered and indexed by its keys. The other, the
 // probe side, streams past it. Either may be the left input, whatever the kind of
 // join. A join without keys is a nested loop: the same code, with one key for all rows.
+//
+// Three things spare a join the pairs that its keys alone would leave. Inequalities are
+// searched for in a build side that is sorted (ranges.go). Each branch of an OR of equalities
+// has an index of its own, and = ANY has one of an array's elements (branch.go).
 package join
 
 import (
@@ -41,20 +45,27 @@ type Key struct {
 	Distinct [2]float64
 }
 
-func (k Key) String() string {
+func (k Key) String() string { return k.condition().String() }
+
+func (k Key) condition() expr.Expr {
 	op := expr.Eq
 	if k.NullSafe {
 		op = expr.NotDistinct
 	}
-	return (&expr.Compare{Op: op, Left: k.Columns[Left], Right: k.Columns[Right]}).String()
+	return &expr.Compare{Op: op, Left: k.Columns[Left], Right: k.Columns[Right]}
 }
 
 // Join joins its node's two inputs, and gives those of their columns that the node lists.
 type Join struct {
 	Kind logical.JoinKind
 	Keys []Key
-	// Residual are the conditions that are not keys.
+	// Bounds are inequalities between the sides. Branches, if any, are the terms of one OR.
+	Bounds   []Bound
+	Branches []Branch
+	// Residual are the other conditions.
 	Residual []expr.Expr
+	// Order is as in logical.Join.
+	Order []expr.SortKey
 	// Mark and Test are as in logical.Join.
 	Mark *expr.Column
 	Test expr.Expr
@@ -65,6 +76,8 @@ type Join struct {
 
 	// Method is set by Choose.
 	Method Method
+	// Shares has an entry for each partition, if some are parts of one that was split.
+	Shares []Share
 }
 
 // Probe returns the side that streams.
@@ -83,19 +96,24 @@ func (j *Join) Divisible(side Side) bool {
 	return j.Kind == logical.InnerJoin || side == Left && j.Kind != logical.FullJoin
 }
 
-func (j *Join) keyColumns(side Side) []*expr.Column {
-	columns := make([]*expr.Column, len(j.Keys))
-	for i, key := range j.Keys {
+func (j *Join) keyColumns(side Side) []*expr.Column { return columnsOf(j.Keys, side) }
+
+func columnsOf(keys []Key, side Side) []*expr.Column {
+	columns := make([]*expr.Column, len(keys))
+	for i, key := range keys {
 		columns[i] = key.Columns[side]
 	}
 	return columns
 }
 
 func (j *Join) name() string {
-	if len(j.Keys) == 0 {
-		return "NestedLoopJoin"
+	switch {
+	case len(j.Keys)+len(j.Branches) > 0:
+		return "HashJoin"
+	case len(j.Bounds) > 0:
+		return "RangeJoin"
 	}
-	return "HashJoin"
+	return "NestedLoopJoin"
 }
 
 // Describe implements plan.Operator.
@@ -104,8 +122,8 @@ func (j *Join) Describe(*plan.Node) string {
 	for _, key := range j.Keys {
 		conditions = append(conditions, key.String())
 	}
-	if len(j.Residual) > 0 {
-		conditions = append(conditions, (&expr.And{Terms: j.Residual}).String())
+	if rest := j.beyondKeys(); len(rest) > 0 {
+		conditions = append(conditions, (&expr.And{Terms: rest}).String())
 	}
 	text := j.name() + " " + j.Kind.String()
 	if len(conditions) > 0 {
@@ -114,7 +132,41 @@ func (j *Join) Describe(*plan.Node) string {
 	if j.Test != nil {
 		text += " testing " + j.Test.String()
 	}
-	return fmt.Sprintf("%s, build %s", text, j.Method.Build)
+	if len(j.Order) > 0 {
+		text += " by " + expr.List(j.Order)
+	}
+	text += ", build " + j.Method.Build.String()
+	switch search := j.search(); {
+	case len(j.Branches) > 1:
+		text += fmt.Sprintf(" with %d indexes", len(j.Branches))
+	case len(j.Keys) == 0 && len(search.sorted) > 0:
+		text += " sorted by " + search.order[0].Column.String()
+	}
+	return text
+}
+
+// beyondKeys returns the conditions other than the keys.
+func (j *Join) beyondKeys() []expr.Expr {
+	var terms []expr.Expr
+	for _, branch := range j.Branches {
+		terms = append(terms, branch.condition())
+	}
+	if len(terms) > 1 {
+		terms = []expr.Expr{&expr.Or{Terms: terms}}
+	}
+	return slices.Concat(terms, comparisons(j.Bounds), j.Residual)
+}
+
+// Reads returns the columns that the join needs of its inputs, besides those that it gives.
+func (j *Join) Reads() []*expr.Column {
+	read := slices.Concat(j.beyondKeys(), expr.Refs(j.keyColumns(Left)), expr.Refs(j.keyColumns(Right)))
+	if j.Test != nil {
+		read = append(read, j.Test)
+	}
+	for _, key := range j.Order {
+		read = append(read, key.Column)
+	}
+	return expr.Columns(read...)
 }
 
 // Gives implements plan.Operator. The keys of a side that can be padded with NULL say nothing of where a row is.
@@ -146,7 +198,8 @@ func (j *Join) Trace(n *plan.Node, column *expr.Column) []plan.Origin {
 	side := Side(slices.IndexFunc(n.Inputs, func(input *plan.Node) bool {
 		return slices.Contains(input.Columns, column)
 	}))
-	if side < 0 {
+	// Without its first match, a row would take the next.
+	if side < 0 || side == Right && j.Kind == logical.FirstJoin {
 		return nil
 	}
 	origins := []plan.Origin{{Input: int(side), Column: column}}
@@ -177,7 +230,7 @@ func (j *Join) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		} else {
 			reservation := task.Reserve(j.name())
 			defer reservation.Release()
-			built, err = j.buildTable(n, buildRows, build.IsRetainable(), reservation, task.Serially)
+			built, err = j.buildTable(n, buildRows, build.IsRetainable(), reservation, task.Serially, task.Checkpoint)
 		}
 		switch {
 		case err != nil:

@@ -42,7 +42,7 @@ func (j *Join) Choose(n *plan.Node, small func(*plan.Node) bool, partitions int)
 func (j *Join) method(n *plan.Node, small func(*plan.Node) bool) Method {
 	left, right := n.Inputs[Left], n.Inputs[Right]
 	smaller := Right
-	if left.Expected < right.Expected {
+	if left.Expected < right.Expected && j.Kind != logical.FirstJoin {
 		smaller = Left
 	}
 	// A side is broadcast by dividing the other, so it is the right one unless the join is inner.
@@ -67,12 +67,25 @@ func (j *Join) method(n *plan.Node, small func(*plan.Node) bool) Method {
 			Kind: exchange.Single, Build: smaller, reason: "a FULL JOIN without keys needs all rows in one place",
 		}
 	case len(j.Keys) == 0:
-		return broadcast("a join without keys needs all of one side in every task")
+		return broadcast(j.keyless() + " needs all of one side in every task")
 	case j.Kind == logical.FullJoin || j.aligned(n):
 	case small(candidate) && candidate.Expected <= max(other.Expected, fewRows):
 		return broadcast("the join's smaller side goes to every task")
 	}
 	return Method{Kind: exchange.Hash, Build: smaller}
+}
+
+// keyless says what kind of join this is, if no key can partition it.
+func (j *Join) keyless() string {
+	switch {
+	case len(j.Branches) > 1:
+		return "a join on an OR of equalities"
+	case len(j.Branches) > 0:
+		return "a join on an array's elements"
+	case len(j.Bounds) > 0:
+		return "a join on a range"
+	}
+	return "a join without keys"
 }
 
 // hinted returns the method that a hint asks for, if the join can use it.
@@ -81,7 +94,8 @@ func (j *Join) hinted() (Method, bool) {
 		switch hint := j.Hints[side]; {
 		case hint == logical.Broadcast && j.Divisible(side.Other()):
 			return Method{Kind: exchange.Broadcast, Build: side, reason: "the BROADCAST hint asks for it"}, true
-		case hint == logical.ShuffleHash && len(j.Keys) > 0 && !j.NullAware:
+		case hint == logical.ShuffleHash && len(j.Keys) > 0 && !j.NullAware &&
+			(side == Right || j.Kind != logical.FirstJoin):
 			return Method{Kind: exchange.Hash, Build: side}, true
 		}
 	}
@@ -111,7 +125,7 @@ func (j *Join) following(n *plan.Node, side Side) ([]plan.Requirement, bool) {
 func hashedBy(keys []Key, partitions int) []plan.Requirement {
 	requirements := make([]plan.Requirement, 2)
 	for _, side := range []Side{Left, Right} {
-		columns := (&Join{Keys: keys}).keyColumns(side)
+		columns := columnsOf(keys, side)
 		requirements[side] = plan.Requirement{
 			Kind: exchange.Hash, Keys: columns, Partitions: partitions,
 			Reason: fmt.Sprintf("JOIN needs equal %s together", expr.List(columns)),

@@ -1,8 +1,12 @@
 package join
 
 import (
+	"errors"
+
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/physical/operator/sort"
 	"github.com/stagecut/stagecut/physical/plan"
 )
 
@@ -64,7 +68,7 @@ func (s *spiller) split(side Side, input plan.Rows, depth int) (*plan.Split, err
 func (s *spiller) joinParts(build, probe *plan.Spool, depth int) error {
 	reservation := s.task.Reserve(s.name())
 	defer reservation.Release()
-	built, err := s.buildTable(s.node, build.Each, false, reservation, s.task.Serially)
+	built, err := s.buildTable(s.node, build.Each, false, reservation, s.task.Serially, s.task.Checkpoint)
 	if err != nil {
 		return err
 	}
@@ -93,10 +97,20 @@ func (s *spiller) joinInChunks(build, probe *plan.Spool) error {
 		}
 		outcomes = make([]outcome, probe.Rows)
 	}
-	chunk, left := plan.NewCollector(s.node.Inputs[s.Method.Build], false, reservation, indexBytesPerRow), build.Rows
+	side := s.node.Inputs[s.Method.Build]
+	if s.Kind == logical.FirstJoin {
+		// A match in an earlier chunk is then the first.
+		sorted := s.task.NewSpool(expr.Types(side.Columns), s.name())
+		if err := errors.Join(sort.Rows(s.task, side, side.Ordering(s.Order), false, build.Each, sorted.Add),
+			sorted.Close()); err != nil {
+			return err
+		}
+		build = sorted
+	}
+	chunk, left := plan.NewCollector(side, false, reservation, s.workingBytes(side)), build.Rows
 	pass := func() error {
 		defer reservation.Release()
-		built, err := s.indexRows(s.node, chunk, reservation, s.task.Serially)
+		built, err := s.indexRows(s.node, chunk, reservation, s.task.Serially, s.task.Checkpoint)
 		if err != nil {
 			return err
 		}

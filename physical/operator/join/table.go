@@ -1,11 +1,15 @@
 package join
 
 import (
+	"math"
+
 	"github.com/stagecut/stagecut/internal/column/hashtable"
+	"github.com/stagecut/stagecut/internal/column/order"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/resource/memory"
+	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
@@ -21,12 +25,23 @@ var everyRow = &expr.Constant{Of: types.Of(types.Int8)}
 
 // table is a build side. It never changes.
 type table struct {
-	rows  *vector.Batch
-	index *hashtable.Index
+	rows *vector.Batch
+	// indexes has one for each branch. ranges is nil unless the rows are arranged for a search.
+	indexes []index
+	ranges  *ranges
 	// hasRows and hasNullKey say whether the build side has any row, and any whose
 	// first key is NULL. They hold for all of it, even if this is only a part.
 	hasRows, hasNullKey bool
 }
+
+// index finds rows or, if it has a spread, the elements of their arrays.
+type index struct {
+	*hashtable.Index
+	spread
+}
+
+// leastSearched is the number of rows with one key from which sorting a large build side beats trying them all.
+const leastSearched = 24
 
 // sharedTable returns a broadcast's one table, or nil if that does not fit. Tasks that arrive help to build it.
 func (j *Join) sharedTable(
@@ -39,12 +54,7 @@ func (j *Join) sharedTable(
 			reservation.Release()
 		})
 		built, err := j.buildTable(n, rows, n.Inputs[j.Method.Build].IsRetainable(), reservation,
-			func(units int, work func(int) error) error {
-				if units == 1 {
-					return work(0)
-				}
-				return parallel(units, func(_ *lineage.Task, i int) error { return work(i) })
-			})
+			plan.Units(parallel), task.Checkpoint)
 		if err != nil {
 			reservation.Release()
 		}
@@ -54,43 +64,111 @@ func (j *Join) sharedTable(
 
 // buildTable returns the table of an input, or nil if that does not fit.
 func (j *Join) buildTable(n *plan.Node, input plan.Rows, retainable bool, reservation *memory.Reservation,
-	parallel hashtable.Parallel,
+	parallel hashtable.Parallel, checkpoint func() error,
 ) (*table, error) {
-	collected := plan.NewCollector(n.Inputs[j.Method.Build], retainable, reservation, indexBytesPerRow)
+	build := n.Inputs[j.Method.Build]
+	collected := plan.NewCollector(build, retainable, reservation, j.workingBytes(build))
 	all, err := plan.WhileRoom(input, func(batch *vector.Batch) (bool, error) { return collected.Add(batch), nil })
 	if err != nil || !all {
 		reservation.Release()
 		return nil, err
 	}
-	return j.indexRows(n, collected, reservation, parallel)
+	return j.indexRows(n, collected, reservation, parallel, checkpoint)
 }
 
 func (j *Join) indexRows(n *plan.Node, collected *plan.Collector, reservation *memory.Reservation,
-	parallel hashtable.Parallel,
+	parallel hashtable.Parallel, checkpoint func() error,
 ) (*table, error) {
 	build := n.Inputs[j.Method.Build]
 	rows, err := collected.Take(parallel)
 	if err != nil {
 		return nil, err
 	}
-	var keys []*vector.Vector
-	var nullSafe []bool
-	for i, position := range build.Positions(j.keyColumns(j.Method.Build)) {
-		keys, nullSafe = append(keys, rows.Columns[position]), append(nullSafe, j.Keys[i].NullSafe)
+	t := &table{rows: rows, hasRows: rows.Len > 0}
+	if j.NullAware {
+		t.hasNullKey = rows.Columns[build.Positions(j.keyColumns(j.Method.Build))[0]].HasNulls()
 	}
-	if len(keys) == 0 {
-		keys, nullSafe = []*vector.Vector{vector.New(everyRow.Of)}, []bool{false}
-		keys[0].Fill(everyRow.Value, rows.Len)
-	}
-	index, err := hashtable.BuildIndex(keys, nullSafe, parallel)
-	if err != nil {
+	if err := j.buildIndexes(t, build, rows.Len, parallel); err != nil {
 		return nil, err
 	}
-	if n.Expected > encodeReuse*build.Expected {
-		if rows, err = hashtable.EncodeStrings(rows, parallel); err != nil {
+	if search := j.search(); j.Kind == logical.FirstJoin || search.order != nil && t.hasLongGroups() {
+		var usable int
+		if t.rows, usable, err = search.arrange(build, rows, j.keyColumns(j.Method.Build), checkpoint); err != nil {
+			return nil, err
+		}
+		if err := j.buildIndexes(t, build, usable, parallel); err != nil {
+			return nil, err
+		}
+		if t.ranges, err = newRanges(search, build, t.rows, usable, t.indexes[0].Index, checkpoint); err != nil {
 			return nil, err
 		}
 	}
-	built := &table{rows: rows, index: index, hasRows: rows.Len > 0, hasNullKey: keys[0].HasNulls()}
-	return built, reservation.Grow(index.Size() - int64(rows.Len)*indexBytesPerRow)
+	if n.Expected > encodeReuse*build.Expected {
+		if t.rows, err = hashtable.EncodeStrings(t.rows, parallel); err != nil {
+			return nil, err
+		}
+	}
+	return t, reservation.Grow(t.indexSize() - int64(rows.Len)*j.workingBytes(build))
+}
+
+// workingBytes is what a build row is taken to need beside its values, until the table is built.
+func (j *Join) workingBytes(build *plan.Node) int64 {
+	bytes := int64(indexBytesPerRow * max(len(j.Branches), 1))
+	if len(j.Bounds)+len(j.Order) > 0 {
+		bytes += order.SortBytesPerRow + plan.RowBytes(expr.Types(build.Columns))
+	}
+	return bytes
+}
+
+// buildIndexes gives a table an index of its first so many rows for each branch.
+func (j *Join) buildIndexes(t *table, build *plan.Node, rows int, parallel hashtable.Parallel) error {
+	t.indexes = nil
+	for _, branch := range j.branches() {
+		var keys []*vector.Vector
+		var nullSafe []bool
+		for i, position := range build.Positions(branch.columns(j.Method.Build)) {
+			key := t.rows.Columns[position]
+			if rows < key.Len {
+				key = key.Slice(new(vector.Vector), 0, rows)
+			}
+			keys, nullSafe = append(keys, key), append(nullSafe, i < len(branch.Keys) && branch.Keys[i].NullSafe)
+		}
+		var built index
+		if branch.spreads(j.Method.Build) {
+			built.fill(keys, 0, math.MaxInt)
+			built.elements, keys = nil, built.keys
+			keys[len(keys)-1] = keys[len(keys)-1].Flat(new(vector.Vector))
+		} else if len(keys) == 0 {
+			keys, nullSafe = []*vector.Vector{vector.New(everyRow.Of)}, []bool{false}
+			keys[0].Fill(everyRow.Value, rows)
+		}
+		err := plan.CheckRows(keys[0].Len, j.name())
+		if err == nil {
+			built.Index, err = hashtable.BuildIndex(keys, nullSafe, parallel)
+		}
+		if err != nil {
+			return err
+		}
+		t.indexes = append(t.indexes, built)
+	}
+	return nil
+}
+
+// hasLongGroups reports whether the typical row shares its key with enough others for a search to pay.
+func (t *table) hasLongGroups() bool {
+	pairs := 0
+	for group := range t.indexes[0].Groups() {
+		pairs += int(group.Len) * int(group.Len)
+	}
+	return pairs >= leastSearched*t.rows.Len || t.rows.Len <= vector.BatchRows && pairs > t.rows.Len
+}
+
+func (t *table) indexSize() (bytes int64) {
+	for _, x := range t.indexes {
+		bytes += x.Size() + x.size()
+	}
+	if t.ranges != nil {
+		bytes += rangeBytesPerRow * int64(t.rows.Len)
+	}
+	return bytes
 }

@@ -28,6 +28,9 @@ func NewRuns(task *plan.Task, keys order.Keys, columnTypes []types.Type, holder 
 	return &Runs{task: task, keys: keys, columnTypes: columnTypes, holder: holder}
 }
 
+// IsEmpty reports whether there is no run.
+func (r *Runs) IsEmpty() bool { return len(r.spools) == 0 }
+
 // Add makes a run of a batch that has no selection.
 func (r *Runs) Add(batch *vector.Batch) error {
 	return r.write(func(emit vector.Emit) error { return r.sortInto(batch, emit) })

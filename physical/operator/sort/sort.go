@@ -41,15 +41,15 @@ func (s *Sort) Gives(n *plan.Node) plan.Distribution {
 func (s *Sort) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	keys := n.Ordering(s.Keys)
 	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
-		return sortRows(task, n, keys, input, emit)
+		return Rows(task, n, keys, n.Inputs[0].IsRetainable(), input, emit)
 	})
 }
 
-// sortRows emits the input of n in order, by way of runs on disk if it does not fit in memory.
-func sortRows(task *plan.Task, n *plan.Node, keys order.Keys, input plan.Rows, emit vector.Emit) error {
+// Rows emits an input with n's columns in order, by way of runs on disk if it does not fit in memory.
+func Rows(task *plan.Task, n *plan.Node, keys order.Keys, retainable bool, input plan.Rows, emit vector.Emit) error {
 	runs, reservation := NewRuns(task, keys, expr.Types(n.Columns), "Sort"), task.Reserve("Sort")
 	defer reservation.Release()
-	collected := plan.NewCollector(n, n.Inputs[0].IsRetainable(), reservation, order.SortBytesPerRow)
+	collected := plan.NewCollector(n, retainable, reservation, order.SortBytesPerRow)
 	err := input(func(batch *vector.Batch) error {
 		if collected.Add(batch) {
 			return nil

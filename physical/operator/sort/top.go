@@ -91,7 +91,7 @@ func (t *TopN) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 func (t *TopN) bySorting(task *plan.Task, n *plan.Node, keys order.Keys, input plan.Rows, emit vector.Emit) error {
 	task.Unrepeatable = true
 	kept := t.RowRange
-	sorted := func(emit vector.Emit) error { return sortRows(task, n, keys, input, emit) }
+	sorted := func(emit vector.Emit) error { return Rows(task, n, keys, n.Inputs[0].IsRetainable(), input, emit) }
 	_, err := plan.WhileRoom(sorted, func(batch *vector.Batch) (_ bool, err error) {
 		if rows := kept.Take(batch.Rows()); len(rows) > 0 {
 			err = emit(&vector.Batch{Columns: batch.Columns, Len: batch.Len, Sel: rows})

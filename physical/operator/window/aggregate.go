@@ -38,19 +38,25 @@ func newAggregate(call logical.WindowCall, frames *framer, columns columnFinder,
 		frames: frames, accumulator: call.Aggregate.New(task.Env), task: task, reservation: task.Reserve("Window"),
 		results: vector.New(call.Aggregate.Result), spare: vector.New(call.Aggregate.Result),
 	}
-	rows := newFeed(columns(call.Args...), a.accumulator.Update, a.checkpoint)
-	if call.Filter != nil {
-		rows.filter = &columns(call.Filter)[0]
-	}
+	rows := newCallFeed(call, columns, a.accumulator, a.checkpoint)
 	switch {
 	case call.Aggregate.Name == medianName:
 		a.method = &median{accumulator: a.accumulator, rows: rows, finals: vector.New(call.Aggregate.Result)}
-	case call.Frame.Start.Kind == logical.UnboundedPreceding && call.Frame.Exclude == logical.ExcludeNothing:
+	case isRunning(call):
 		a.method = newRunning(call.Aggregate, a.accumulator, rows, task.Env)
 	default:
 		a.method = newTree(call.Aggregate, a.accumulator, rows)
 	}
 	return a
+}
+
+// newCallFeed returns the feed of a call's arguments.
+func newCallFeed(call logical.WindowCall, columns columnFinder, to function.Accumulator, checkpoint func() error) *feed {
+	rows := newFeed(columns(call.Args...), to.Update, checkpoint)
+	if call.Filter != nil {
+		rows.filter = &columns(call.Filter)[0]
+	}
+	return rows
 }
 
 func (a *aggregate) checkpoint() error {
@@ -60,13 +66,17 @@ func (a *aggregate) checkpoint() error {
 	return a.reservation.Resize(a.accumulator.Size() + a.method.size() + a.results.Size() + a.spare.Size())
 }
 
+var noFrame = frame{{noRow, noRow}}
+
+func (a *aggregate) start(int32) {
+	a.method.restart()
+	a.last = noFrame
+}
+
 func (a *aggregate) next(out *vector.Vector, places []place) error {
 	a.results, a.spare = a.spare, a.results
 	a.results.Reset(0)
-	if places[0].row == 0 {
-		a.method.restart()
-		a.last = frame{{noRow, noRow}}
-	} else {
+	if a.last != noFrame {
 		a.results.Append(a.spare, []int32{int32(a.spare.Len - 1)})
 	}
 	a.distinct, a.resultOfRow = a.distinct[:0], vector.Resize(a.resultOfRow, len(places))
@@ -103,6 +113,11 @@ func readStates(out *vector.Batch, accumulator function.Accumulator, first, n in
 	out.Len = n
 	accumulator.State(out.Columns, first)
 	return out
+}
+
+// isRunning reports whether a call's frames only grow.
+func isRunning(call logical.WindowCall) bool {
+	return call.Frame.Start.Kind == logical.UnboundedPreceding && call.Frame.Exclude == logical.ExcludeNothing
 }
 
 // collects reports whether a call's result is made of all the rows of its frame.

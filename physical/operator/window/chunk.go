@@ -86,23 +86,31 @@ func (c *chunk) append(batch *vector.Batch, partitionKeys, peerKeys []int) {
 // appendChanges marks the rows, from first on, that differ from the row before in
 // one of keys. It appends to starts all that have been marked so far.
 func (c *chunk) appendChanges(starts []int32, keys []int, first int) []int32 {
-	changed := c.changed
 	for _, key := range keys {
-		v := c.rows.Columns[key]
-		if v.Layout() == types.Ints && v.Valid == nil {
-			values := v.Ints()
-			for row := max(first, 1); row < len(values); row++ {
-				changed[row-first] = changed[row-first] || values[row] != values[row-1]
-			}
-			continue
-		}
-		for row := max(first, 1); row < v.Len; row++ {
-			changed[row-first] = changed[row-first] || !vector.SameKey(v, row, v, row-1)
-		}
+		markChanges(c.changed, c.rows.Columns[key], first)
 	}
+	return appendMarked(starts, c.changed, c.dropped+first)
+}
+
+// markChanges sets changed[i] if row first+i of v differs from the row before.
+func markChanges(changed []bool, v *vector.Vector, first int) {
+	from, end := max(first, 1), first+len(changed)
+	if v.Layout() == types.Ints && v.Valid == nil {
+		values := v.Ints()[:end]
+		for row := from; row < len(values); row++ {
+			changed[row-first] = changed[row-first] || values[row] != values[row-1]
+		}
+		return
+	}
+	for row := from; row < end; row++ {
+		changed[row-first] = changed[row-first] || !vector.SameKey(v, row, v, row-1)
+	}
+}
+
+func appendMarked(starts []int32, changed []bool, first int) []int32 {
 	for i, starting := range changed {
 		if starting {
-			starts = append(starts, int32(c.dropped+first+i))
+			starts = append(starts, int32(first+i))
 		}
 	}
 	return starts

@@ -22,6 +22,9 @@ func (w *Window) Describe(*plan.Node) string {
 	if len(w.OrderBy) > 0 {
 		text += " order by " + expr.List(w.OrderBy)
 	}
+	if w.Tasks > 0 {
+		text += fmt.Sprintf(", in %d stretches", w.Tasks)
+	}
 	return text
 }
 

@@ -2,6 +2,7 @@ package window
 
 import (
 	"math"
+	"sort"
 
 	"github.com/stagecut/stagecut/internal/column/order"
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -133,6 +134,9 @@ type valueBound struct {
 }
 
 func (b *valueBound) next(places []place) []int32 {
+	if b.rows == nil && places[0].row > 0 {
+		b.at = b.seek(places[0].partition)
+	}
 	b.rows = vector.Resize(b.rows, len(places))
 	var kept rowRange
 	for i := range places {
@@ -151,6 +155,12 @@ func (b *valueBound) next(places []place) []int32 {
 		b.rows[i] = b.at
 	}
 	return b.rows
+}
+
+// seek finds the bound of a task's first row, which lies within a partition in memory.
+func (b *valueBound) seek(partition rowRange) int32 {
+	b.keys.Columns[0] = b.key.held
+	return int32(sort.Search(int(partition.to), func(row int) bool { return b.compare(row, 0) >= b.past }))
 }
 
 // compare orders the key of one row and the edge of the current one.

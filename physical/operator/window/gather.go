@@ -12,9 +12,12 @@ import (
 
 // windowFunction works out one call in one task.
 type windowFunction interface {
-	// next sets out to the results for some rows. A chunk's rows come in order, from row 0.
+	// next sets out to the results for some rows. A chunk's rows come in order.
 	next(out *vector.Vector, places []place) error
 }
+
+// starter is a windowFunction that must be told of each chunk, and of its first row that will come.
+type starter interface{ start(row int32) }
 
 // gatherer collects rows until it has whole partitions, and emits them with their results.
 type gatherer struct {
@@ -37,19 +40,14 @@ type gatherer struct {
 	numbers    []int32
 }
 
-func newGatherer(w *Window, n *plan.Node, task *plan.Task, emit vector.Emit) *gatherer {
+func newGatherer(w *Window, n *plan.Node, rows chunk, task *plan.Task, emit vector.Emit) *gatherer {
 	input := n.Inputs[0]
 	g := &gatherer{
-		chunk: chunk{rows: vector.NewBatch(expr.Types(input.Columns))},
-		task:  task, emit: emit, reservation: task.Reserve("Window"), partitionKeys: input.Positions(w.PartitionBy),
+		chunk: rows, peerKeys: w.peerKeys(input),
+		task: task, emit: emit, reservation: task.Reserve("Window"), partitionKeys: input.Positions(w.PartitionBy),
 		spare: vector.NewBatch(expr.Types(input.Columns)), out: vector.NewBatch(expr.Types(n.Columns)),
 	}
 	g.keepsRows = slices.ContainsFunc(w.Calls, collects)
-	if slices.ContainsFunc(w.Calls, heedsPeers) {
-		for _, key := range input.Ordering(w.OrderBy) {
-			g.peerKeys = append(g.peerKeys, key.Column)
-		}
-	}
 	for i, held := range g.rows.Columns {
 		g.inputs = append(g.inputs, column{held: held, current: g.out.Columns[i], chunk: &g.chunk, position: i})
 	}
@@ -66,7 +64,7 @@ func newGatherer(w *Window, n *plan.Node, task *plan.Task, emit vector.Emit) *ga
 			g.needsAllRows = g.needsAllRows || call.Aggregate.Name == medianName
 			g.computers = append(g.computers, newAggregate(call, frames, columns, task))
 		case logical.Ntile:
-			g.computers = append(g.computers, &ntile{arg: columns(call.Args...)[0].current})
+			g.computers = append(g.computers, &ntile{arg: columns(call.Args...)[0]})
 		case logical.Lag, logical.Lead:
 			g.computers = append(g.computers, newNeighbour(call.Func, columns(call.Args...)))
 		case logical.FirstValue, logical.LastValue, logical.NthValue:
@@ -76,6 +74,16 @@ func newGatherer(w *Window, n *plan.Node, task *plan.Task, emit vector.Emit) *ga
 		}
 	}
 	return g
+}
+
+// peerKeys returns the positions of the columns in which peers agree, or nil if no call asks who they are.
+func (w *Window) peerKeys(input *plan.Node) (positions []int) {
+	if slices.ContainsFunc(w.Calls, heedsPeers) {
+		for _, key := range input.Ordering(w.OrderBy) {
+			positions = append(positions, key.Column)
+		}
+	}
+	return positions
 }
 
 // heedsPeers reports whether a call must know which rows tie in the window's order.
@@ -137,11 +145,21 @@ func (g *gatherer) compute(end int32) error {
 	if err := g.startReading(); err != nil {
 		return err
 	}
+	return g.emitResults(cursor{chunk: &g.chunk}, end)
+}
+
+// emitResults emits the rows from a cursor's up to end.
+func (g *gatherer) emitResults(at cursor, end int32) error {
+	for _, f := range g.computers {
+		if f, ok := f.(starter); ok {
+			f.start(at.row)
+		}
+	}
 	step := int32(g.task.BatchRows)
 	if g.keepsRows {
-		step = min(step, max(framedRows/(end+1), leastStep))
+		step = min(step, max(framedRows/int32(g.len()+1), leastStep))
 	}
-	for at := (cursor{chunk: &g.chunk}); at.row < end; {
+	for at.row < end {
 		if err := g.task.Checkpoint(); err != nil {
 			return err
 		}

@@ -32,11 +32,20 @@ func (r ranking) next(out *vector.Vector, places []place) error {
 // ntile deals a partition's rows into buckets, the larger ones first. As in PostgreSQL,
 // the first argument that is not NULL holds for the rest of the partition.
 type ntile struct {
-	// arg is that of the current rows.
-	arg *vector.Vector
+	arg column
 	// buckets is 0 until that argument is found, in row first.
 	buckets int64
 	first   int32
+}
+
+// start finds the argument that holds at a row within a partition. A wrong one is left to that row's own task.
+func (t *ntile) start(row int32) {
+	for t.buckets, t.first = 0, 0; t.first < row; t.first++ {
+		if !t.arg.held.IsNull(int(t.first)) {
+			t.buckets = max(t.arg.held.Ints()[t.first], 1)
+			return
+		}
+	}
 }
 
 func (t *ntile) next(out *vector.Vector, places []place) error {
@@ -45,11 +54,11 @@ func (t *ntile) next(out *vector.Vector, places []place) error {
 	for i := range places {
 		p := &places[i]
 		if p.row == p.partition.from || t.buckets == 0 {
-			if t.buckets = 0; t.arg.IsNull(i) {
+			if t.buckets = 0; t.arg.current.IsNull(i) {
 				out.SetNull(i)
 				continue
 			}
-			if t.buckets, t.first = t.arg.Ints()[i], p.row; t.buckets <= 0 {
+			if t.buckets, t.first = t.arg.current.Ints()[i], p.row; t.buckets <= 0 {
 				return sqlerr.New(sqlerr.InvalidArgumentForNtile, "argument of ntile must be greater than zero")
 			}
 		}

@@ -28,6 +28,8 @@ type running struct {
 	// nil for an aggregate without partial results.
 	blocks *running
 	state  *vector.Batch
+	// marks are set for a task that begins within the partition.
+	marks *marks
 }
 
 // blockFrames is the length of a block: about the square root of a batch, for the fewest steps.
@@ -82,6 +84,11 @@ func (r *running) solve(results *vector.Vector, frames []frame) error {
 		r.groups++
 	}
 	r.accumulator.Grow(int(r.groups))
+	if r.marks != nil && len(lanes) > 0 {
+		if err := r.marks.resume(r.accumulator, &lanes[0], frames[0][0].to); err != nil {
+			return err
+		}
+	}
 	err := r.advance(lanes, frames, results, first)
 	r.open = slices.MaxFunc(r.lanes, func(a, b lane) int { return int(a.added.from - b.added.from) })
 	return err

@@ -26,6 +26,8 @@ type tree struct {
 	levels []*feed
 	states *vector.Batch
 	finals *vector.Vector
+	// origin is the row at which the levels above 0 begin: that of the first frame, or noRow before it.
+	origin int32
 }
 
 func newTree(f *function.Aggregate, accumulator function.Accumulator, rows *feed) *tree {
@@ -36,6 +38,7 @@ func newTree(f *function.Aggregate, accumulator function.Accumulator, rows *feed
 }
 
 func (t *tree) restart() {
+	t.origin = noRow
 	for _, level := range t.levels[1:] {
 		level.source.Reset()
 	}
@@ -54,8 +57,11 @@ func (t *tree) solve(results *vector.Vector, frames []frame) error {
 	for i := range frames {
 		longest, end = max(longest, frames[i].len()), max(end, int(frames[i][0].to), int(frames[i][2].to))
 	}
+	if t.origin == noRow {
+		t.origin = frames[0][0].from
+	}
 	top := 0
-	for ; longest > shortRun && t.call.State != nil; top++ {
+	for end -= int(t.origin); longest > shortRun && t.call.State != nil; top++ {
 		longest, end = longest/fanout, end/fanout
 		if err := t.fill(top+1, end); err != nil {
 			return err
@@ -78,19 +84,19 @@ func (t *tree) solve(results *vector.Vector, frames []frame) error {
 
 // add queues a run of rows for a group, using the levels up to top.
 func (t *tree) add(group int32, run rowRange, top int) {
-	level := 0
+	level, base := 0, t.origin
 	for ; level < top && run.len() > shortRun; level++ {
-		above := rowRange{(run.from + fanout - 1) / fanout, run.to / fanout}
-		t.levels[level].add(group, rowRange{run.from, above.from * fanout})
-		t.levels[level].add(group, rowRange{above.to * fanout, run.to})
-		run = above
+		above := rowRange{(run.from - base + fanout - 1) / fanout, (run.to - base) / fanout}
+		t.levels[level].add(group, rowRange{run.from, base + above.from*fanout})
+		t.levels[level].add(group, rowRange{base + above.to*fanout, run.to})
+		run, base = above, 0
 	}
 	t.levels[level].add(group, run)
 }
 
 // fill gives a level at least a number of entries.
 func (t *tree) fill(level, entries int) error {
-	below := t.levels[level-1]
+	below, base := t.levels[level-1], t.origin*int32(vector.Count(level == 1))
 	if level == len(t.levels) {
 		states := make([]column, len(t.call.State))
 		for i, stateType := range t.call.State {
@@ -103,7 +109,7 @@ func (t *tree) fill(level, entries int) error {
 		t.accumulator.Reset()
 		t.accumulator.Grow(n)
 		for group := range int32(n) {
-			first := (int32(filled.Len) + group) * fanout
+			first := base + (int32(filled.Len)+group)*fanout
 			below.add(group, rowRange{first, first + fanout})
 		}
 		if err := below.flush(); err != nil {

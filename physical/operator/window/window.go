@@ -25,10 +25,17 @@ type Window struct {
 	PartitionBy []*expr.Column
 	OrderBy     []expr.SortKey
 	Calls       []logical.WindowCall
+	// Tasks, if not 0, is how many share a window without PARTITION BY, whose input is sorted already (spread.go).
+	Tasks int
 }
 
 // Requires implements plan.Operator.
 func (w *Window) Requires(n *plan.Node) []plan.Requirement {
+	if w.Tasks > 0 {
+		return []plan.Requirement{{
+			Kind: exchange.Broadcast, Reason: "each task of a window without PARTITION BY may look at any row",
+		}}
+	}
 	r := plan.Requirement{Kind: exchange.Single, Reason: "a window without PARTITION BY needs all rows together"}
 	if len(w.PartitionBy) > 0 {
 		r = plan.Requirement{
@@ -61,7 +68,12 @@ func thenBy(order []expr.SortKey, key expr.SortKey) []expr.SortKey {
 }
 
 // Gives implements plan.Operator.
-func (w *Window) Gives(n *plan.Node) plan.Distribution { return n.Inputs[0].Distribution }
+func (w *Window) Gives(n *plan.Node) plan.Distribution {
+	if w.Tasks > 0 {
+		return plan.Distribution{Order: w.OrderBy}
+	}
+	return n.Inputs[0].Distribution
+}
 
 // Trace implements plan.Tracer. Dropping a whole partition changes no other's results.
 func (w *Window) Trace(_ *plan.Node, column *expr.Column) []plan.Origin {
@@ -73,12 +85,17 @@ func (w *Window) Trace(_ *plan.Node, column *expr.Column) []plan.Origin {
 
 // Lower implements plan.Operator.
 func (w *Window) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
-	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
-		g := newGatherer(w, n, task, emit)
-		defer g.reservation.Release()
-		if err := input(g.add); err != nil {
-			return err
-		}
-		return g.flush()
-	})
+	if w.Tasks > 0 {
+		return w.spread(n, l)
+	}
+	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error { return w.run(n, task, input, emit) })
+}
+
+func (w *Window) run(n *plan.Node, task *plan.Task, input plan.Rows, emit vector.Emit) error {
+	g := newGatherer(w, n, chunk{rows: vector.NewBatch(expr.Types(n.Inputs[0].Columns))}, task, emit)
+	defer g.reservation.Release()
+	if err := input(g.add); err != nil {
+		return err
+	}
+	return g.flush()
 }
