@@ -151,7 +151,11 @@ func (c compiler) producer(e Expr) producer {
 func (c compiler) unsharedProducer(e Expr) producer {
 	if entries := c.perEntry(e); entries != nil {
 		c.inEntry = true
-		entries.perRow = c.unsharedProducer(e)
+		if isCostly(e) && !entries.column.Of.HasKey() {
+			entries.perRow = c.memo(e, entries.column)
+		} else {
+			entries.perRow = c.unsharedProducer(e)
+		}
 		return entries
 	}
 	switch e := e.(type) {

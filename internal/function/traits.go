@@ -41,6 +41,10 @@ const (
 	TakesMember
 	// FindsElement is the test whether its first argument equals an element of its second.
 	FindsElement
+	// Costly functions take so long that their results are worth keeping for arguments that come again.
+	Costly
+	// Ranks aggregates take their rows in order of the first argument, in the direction of WITHIN GROUP.
+	Ranks
 	// Least and Greatest aggregates give the first of their values in ascending or in descending order.
 	Least
 	Greatest

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/logical/simplify"
 )
@@ -112,7 +113,13 @@ func (s *distinctSplit) build(a *logical.Aggregate, combined bool) logical.Node 
 			s.groups[0] = append(s.groups[0], i)
 		}
 	}
-	distinct, plain := partition(a.Calls, isDistinct)
+	// Duplicates do not matter to min and max, so those of a DISTINCT argument wait until they are gone.
+	distinct, plain := partition(a.Calls, func(call logical.AggregateCall) bool {
+		return call.Distinct || call.Func.Has(function.Least|function.Greatest) && call.Filter == nil &&
+			slices.ContainsFunc(a.Calls, func(other logical.AggregateCall) bool {
+				return other.Distinct && other.Filter == nil && slices.EqualFunc(other.Args, call.Args, expr.Equal)
+			})
+	})
 	inSets := make([]expr.Expr, len(distinct))
 	for i, call := range distinct {
 		inSets[i] = s.addDistinct(call)

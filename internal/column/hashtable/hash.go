@@ -10,7 +10,11 @@
 package hashtable
 
 import (
+	"cmp"
+	"encoding/binary"
+	"hash/maphash"
 	"math"
+	"math/bits"
 
 	"github.com/zeebo/xxh3"
 
@@ -53,6 +57,15 @@ func hashColumn(out []uint64, key *vector.Vector, first int, seed uint64) {
 		for i := range out {
 			out[i] = mix(out[i] ^ fixedWord(key, first+i, seed))
 		}
+	case key.Dict == nil && key.Valid == nil:
+		views := key.Views()[first:][:len(out)]
+		for i := range views {
+			if view := &views[i]; view.Len() <= vector.InlineBytes {
+				out[i] = mix(out[i] ^ mix(view.Head^seed) ^ view.Tail)
+			} else {
+				out[i] = mix(out[i] ^ longStringWord(key.Deref(view), seed))
+			}
+		}
 	default:
 		for i := range out {
 			word := null
@@ -74,8 +87,34 @@ func stringWord(v *vector.Vector, view *vector.View, seed uint64) uint64 {
 	if view.Len() <= vector.InlineBytes {
 		return mix(view.Head^seed) ^ view.Tail
 	}
-	return xxh3.HashSeed(v.Deref(view), seed)
+	return longStringWord(v.Deref(view), seed)
 }
+
+func longStringWord(s []byte, seed uint64) uint64 {
+	switch n := len(s); {
+	case seed != 0:
+		return xxh3.HashSeed(s, seed)
+	case n > 32:
+		return maphash.Bytes(processSeed, s)
+	case n > 16:
+		return fold(s, processWord) + fold(s[n-16:], processWord*uint64(n))
+	default:
+		hi, lo := bits.Mul64(binary.LittleEndian.Uint64(s)^processWord, binary.LittleEndian.Uint64(s[n-8:])^bits.RotateLeft64(processWord, 32))
+		return hi ^ lo + uint64(n)
+	}
+}
+
+// fold hashes 16 bytes with one multiplication.
+func fold(s []byte, key uint64) uint64 {
+	hi, lo := bits.Mul64(binary.LittleEndian.Uint64(s)^key, binary.LittleEndian.Uint64(s[8:])^bits.RotateLeft64(key, 32))
+	return hi ^ lo
+}
+
+// processSeed keys the runtime's own hash of strings, which uses the processor's AES instructions.
+var (
+	processSeed = maphash.MakeSeed()
+	processWord = maphash.Bytes(processSeed, nil) | 1
+)
 
 func fixedWord(key *vector.Vector, row int, seed uint64) uint64 {
 	if key.IsNull(row) {
@@ -84,9 +123,9 @@ func fixedWord(key *vector.Vector, row int, seed uint64) uint64 {
 	var wide types.Int128
 	switch layout := key.Layout(); {
 	case key.NeedsKey():
-		var bytes []byte
-		if wide, bytes = key.Canonical(row); bytes != nil {
-			return xxh3.HashSeed(bytes, seed)
+		var packed []byte
+		if wide, packed = key.Canonical(row); packed != nil {
+			return xxh3.HashSeed(packed, seed)
 		}
 	case layout == types.Bools:
 		return uint64(vector.Count(key.Bools()[row]))
@@ -131,20 +170,46 @@ func keepEqualColumn(rows []int32, key, stored *vector.Vector, ids []int32) []in
 				vector.Count(mine[row] == theirs[ids[row]]))
 		}
 	case key.Layout() == types.Bytes && !key.NeedsKey():
-		theirs := stored.Views()
-		for _, row := range rows {
-			flat, entry := key.Entry(int(row))
-			mine, other := &flat.Views()[entry], &theirs[ids[row]]
-			isNull := key.IsNull(int(row))
-			rows[n] = row
-			n += vector.Count(isNull == stored.IsNull(int(ids[row])) &&
-				(mine.Len() <= vector.InlineBytes && *mine == *other || isNull ||
-					vector.EqualViews(flat, mine, stored, other)))
-		}
+		return keepEqualStrings(rows, key, stored, ids)
 	default:
 		for _, row := range rows {
 			rows[n] = row
 			n += vector.Count(vector.SameKey(key, int(row), stored, int(ids[row])))
+		}
+	}
+	return rows[:n]
+}
+
+// keepEqualStrings first fetches some stored strings in loops without branches, so that their cache misses overlap.
+func keepEqualStrings(rows []int32, key, stored *vector.Vector, ids []int32) []int32 {
+	const step = 128
+	var mine, theirs [step]vector.View
+	var isEqual [step]bool
+	flat, hasNulls, n := cmp.Or(key.Dict, key), key.Valid != nil || stored.Valid != nil, 0
+	views, storedViews := flat.Views(), stored.Views()
+	for first := 0; first < len(rows); first += step {
+		some := rows[first:min(first+step, len(rows))]
+		for i, row := range some {
+			theirs[i] = storedViews[ids[row]]
+		}
+		if key.Dict == nil {
+			for i, row := range some {
+				mine[i] = views[row]
+			}
+		} else {
+			codes := key.Codes()
+			for i, row := range some {
+				mine[i] = views[codes[row]]
+			}
+		}
+		vector.EqualPairs(isEqual[:len(some)], flat, mine[:], stored, theirs[:])
+		for i := 0; hasNulls && i < len(some); i++ {
+			isNull := key.IsNull(int(some[i]))
+			isEqual[i] = isNull == stored.IsNull(int(ids[some[i]])) && (isNull || isEqual[i])
+		}
+		for i, row := range some {
+			rows[n] = row
+			n += vector.Count(isEqual[i])
 		}
 	}
 	return rows[:n]

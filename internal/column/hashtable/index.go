@@ -16,7 +16,7 @@ import (
 // dense integers, or else its hash. A bitmap first turns away, without a
 // branch, most words that are absent. For dense keys it is exact, and the
 // number of bits set before a word's own is the word's place in groups. For
-// hashes, groups is an open-addressed table, one region per radix partition.
+// hashes, slots is an open-addressed table, one region per radix partition.
 type Index struct {
 	keys []*vector.Vector
 	// matchesNull says, per key, whether a NULL can find anything.
@@ -31,15 +31,19 @@ type Index struct {
 	filterShift uint
 	// ranks[i] is the place in groups of the first key in present[i].
 	ranks []int32
-	// words[i] is the hash of groups[i].
-	words []uint64
-	// regions[p] is where radix partition p starts in words and groups.
+	// slots takes the place of groups for hashes. regions[p] is where radix partition p starts in it.
+	slots          []slot
 	regions        []int32
 	partitionShift uint
 
 	groups []Group
 	// order lists the rows of keys that have several, those of one key together and ascending.
 	order []int32
+}
+
+type slot struct {
+	hash uint64
+	Group
 }
 
 // Group is the rows that have one key.
@@ -65,12 +69,17 @@ func (x *Index) Groups() iter.Seq[Group] {
 				return
 			}
 		}
+		for _, s := range x.slots {
+			if s.Len > 0 && !yield(s.Group) {
+				return
+			}
+		}
 	}
 }
 
 // Size returns the bytes that the index holds beside its keys.
 func (x *Index) Size() int64 {
-	return int64(8*(len(x.present)+len(x.words)+len(x.groups)) + 4*(len(x.ranks)+len(x.order)))
+	return int64(8*(len(x.present)+2*len(x.slots)+len(x.groups)) + 4*(len(x.ranks)+len(x.order)))
 }
 
 // rank returns the place in groups of a dense word that is present.
@@ -78,14 +87,18 @@ func (x *Index) rank(word uint64) int32 {
 	return x.ranks[word>>6] + int32(bits.OnesCount64(x.present[word>>6]&(1<<(word&63)-1)))
 }
 
-// slot returns the place in groups that holds a hash, or the free one where it belongs.
+// home returns the first place in slots at which a hash is looked for.
+func (x *Index) home(hash uint64) int32 {
+	region := x.regions[hash>>x.partitionShift:][:2]
+	return region[0] + int32((hash>>16&0xffffffff)*uint64(region[1]-region[0])>>32)
+}
+
+// slot returns the place in slots that holds a hash, or the free one where it belongs.
 func (x *Index) slot(hash uint64) int32 {
-	partition := hash >> x.partitionShift
-	start, end := x.regions[partition], x.regions[partition+1]
-	at := start + int32((hash>>16&0xffffffff)*uint64(end-start)>>32)
-	for x.words[at] != hash && x.groups[at].Len != 0 {
-		if at++; at == end {
-			at = start
+	at := x.home(hash)
+	for x.slots[at].hash != hash && x.slots[at].Len != 0 {
+		if at++; at == x.regions[hash>>x.partitionShift+1] {
+			at = x.regions[hash>>x.partitionShift]
 		}
 	}
 	return at
@@ -142,16 +155,26 @@ func (p *Prober) lookupHashed(keys []*vector.Vector) []int32 {
 		n += x.present.Bit(int(hash >> x.filterShift))
 	}
 	rows, n = x.dropNulls(rows[:n], keys), 0
+	// Most keys are at home. No branch waits for those loads, so the cache misses overlap.
+	p.firstRows = vector.Resize(p.firstRows, len(p.hashes))
+	away, hashes, groups := p.firstRows, p.hashes, p.groups
 	for _, row := range rows {
-		group := x.groups[x.slot(p.hashes[row])]
-		rows[n], p.groups[row] = row, group
-		n += vector.Count(group.Len != 0)
+		s := &x.slots[x.home(hashes[row])]
+		away[n], groups[row] = row, s.Group
+		n += vector.Count(s.hash != hashes[row])
+	}
+	for _, row := range away[:n] {
+		groups[row] = x.slots[x.slot(hashes[row])].Group
+	}
+	n = 0
+	for _, row := range rows {
+		rows[n] = row
+		n += vector.Count(groups[row].Len != 0)
 	}
 	rows = rows[:n]
 	if hashIsKey(keys) && hashIsKey(x.keys) && !x.matchesNull[0] {
 		return rows
 	}
-	p.firstRows = vector.Resize(p.firstRows, len(p.hashes))
 	for _, row := range rows {
 		p.firstRows[row] = x.Row(p.groups[row], 0)
 	}

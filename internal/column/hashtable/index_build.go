@@ -73,8 +73,7 @@ func (b *indexBuilder) build() error {
 	for p, start := range b.starts {
 		b.regions[p] = 2*start + int32(p)
 	}
-	b.groups = make([]Group, b.regions[b.partitions])
-	b.words = make([]uint64, len(b.groups))
+	b.slots = make([]slot, b.regions[b.partitions])
 	return b.parallel(b.partitions, b.buildHashed)
 }
 
@@ -165,10 +164,11 @@ func (b *indexBuilder) buildDense(p int) error {
 		next += int32(bits.OnesCount64(b.present[i]))
 	}
 	for _, row := range rows {
-		b.add(row, b.rank(b.rowWords[row]))
+		at := b.rank(b.rowWords[row])
+		b.add(row, &b.groups[at], at)
 	}
 	if next < b.starts[p+1] {
-		b.listDuplicates(p, b.groups[b.starts[p]:next])
+		b.listDuplicates(p, b.starts[p], next)
 	}
 	return nil
 }
@@ -179,24 +179,31 @@ func (b *indexBuilder) buildHashed(p int) error {
 		hash := b.rowWords[row]
 		b.present.Set(int(hash >> b.filterShift))
 		at := b.slot(hash)
-		if known := b.groups[at]; known.Len != 0 {
+		if known := b.slots[at]; known.Len != 0 {
 			if unique = false; !b.sameKeys(row, known.first) {
 				return errCollision
 			}
 		}
-		b.words[at] = hash
-		b.add(row, at)
+		b.slots[at].hash = hash
+		b.add(row, &b.slots[at].Group, at)
 	}
 	if !unique {
-		b.listDuplicates(p, b.groups[b.regions[p]:b.regions[p+1]])
+		b.listDuplicates(p, b.regions[p], b.regions[p+1])
 	}
 	return nil
 }
 
 // add counts a row into its group, and keeps the group's place where the row's word was.
-func (b *indexBuilder) add(row, at int32) {
-	b.groups[at] = Group{first: row, Len: b.groups[at].Len + 1}
+func (b *indexBuilder) add(row int32, group *Group, at int32) {
+	*group = Group{first: row, Len: group.Len + 1}
 	b.rowWords[row] = uint64(at)
+}
+
+func (b *indexBuilder) groupAt(at int32) *Group {
+	if b.dense {
+		return &b.groups[at]
+	}
+	return &b.slots[at].Group
 }
 
 func (b *indexBuilder) sameKeys(row, other int32) bool {
@@ -210,17 +217,17 @@ func (b *indexBuilder) sameKeys(row, other int32) bool {
 
 // listDuplicates is a counting sort of partition p's rows into order. Each group's
 // first starts at its end, and steps back as the rows are placed, last row first.
-func (b *indexBuilder) listDuplicates(p int, groups []Group) {
+func (b *indexBuilder) listDuplicates(p int, from, to int32) {
 	end := b.starts[p]
-	for i, group := range groups {
-		if group.Len > 1 {
+	for at := from; at < to; at++ {
+		if group := b.groupAt(at); group.Len > 1 {
 			end += group.Len
-			groups[i].first = end
+			group.first = end
 		}
 	}
 	for i := b.starts[p+1] - 1; i >= b.starts[p]; i-- {
 		row := b.rows[i]
-		if group := &b.groups[b.rowWords[row]]; group.Len > 1 {
+		if group := b.groupAt(int32(b.rowWords[row])); group.Len > 1 {
 			group.first--
 			b.order[group.first] = row
 		}

@@ -11,13 +11,20 @@ import (
 // Missing is the id of a key that a Table does not hold.
 const Missing = -1
 
-const minSlots = 64
+const (
+	minSlots = 64
+	// Up to roomyKeys, slots are so cheap that they are kept emptier, and more keys are at home.
+	roomyKeys = 1 << 14
+)
 
 // Table gives each distinct key an id, counting from 0. One goroutine uses it at a time.
 //
 // A slot holds the high half of a key's hash and its id plus one. The hash's top
 // bits are the slot's home, so growing needs no key and writes in order.
 type Table struct {
+	// SharesStrings says that the bytes of the keys that are inserted stay as they are until the next Reset.
+	SharesStrings bool
+
 	keys  *vector.Batch
 	slots []uint64
 	shift uint
@@ -33,7 +40,6 @@ type Table struct {
 	places              []uint32
 	pending, candidates []int32
 	confirmed, fresh    []int32
-	touched             uint64
 }
 
 // NewTable returns an empty table for keys of the given types, of which there is at least one.
@@ -121,7 +127,17 @@ func (t *Table) Find(keys []*vector.Vector, ids []int32) {
 }
 
 func (t *Table) store(keys []*vector.Vector, rows []int32) {
-	t.keys.Append(&vector.Batch{Columns: keys, Sel: rows})
+	if len(rows) == 0 {
+		return
+	}
+	for i, stored := range t.keys.Columns {
+		if t.SharesStrings && keys[i].Dict == nil {
+			stored.AppendShared(keys[i], rows)
+		} else {
+			stored.Append(keys[i], rows)
+		}
+	}
+	t.keys.Len += len(rows)
 }
 
 // leaveDense hashes the keys that were found by array.
@@ -137,6 +153,9 @@ func (t *Table) leaveDense() {
 
 // reserve keeps the slots at most half full with n keys.
 func (t *Table) reserve(n int) {
+	if n <= roomyKeys {
+		n *= 2
+	}
 	if 2*n < len(t.slots) {
 		return
 	}
@@ -169,15 +188,7 @@ func (t *Table) search(keys []*vector.Vector, ids []int32, insert bool) {
 	for i, key := range keys {
 		t.coded[i].hash(t.hashes, key)
 	}
-	// Loads that no branch waits for let the cache misses overlap.
-	var touched uint64
-	for row, hash := range t.hashes {
-		t.places[row] = uint32(hash >> t.shift)
-		touched += t.slots[hash>>t.shift]
-	}
-	t.touched = touched
-
-	for pending := vector.Sequence(n); len(pending) > 0; {
+	for pending := t.tryHomes(ids); ; {
 		t.advance(pending, ids, insert)
 		t.store(keys, t.fresh)
 		t.confirmed = append(t.confirmed[:0], t.candidates...)
@@ -188,14 +199,36 @@ func (t *Table) search(keys []*vector.Vector, ids []int32, insert bool) {
 			return
 		}
 		t.pending = vector.Subtract(vector.Resize(t.pending, n), t.candidates, t.confirmed)
-		pending = t.pending
+		pending, t.candidates = t.pending, t.candidates[:0]
 	}
+}
+
+// tryHomes makes candidates of the rows whose home slot has their hash, and returns the others. No branch waits for
+// its loads, so the cache misses overlap.
+func (t *Table) tryHomes(ids []int32) (others []int32) {
+	t.candidates, t.pending = vector.Resize(t.candidates, len(ids)), vector.Resize(t.pending, len(ids))
+	slots, shift, mask := t.slots, t.shift&63, uint32(len(t.slots)-1)
+	hashes, places, candidates, others := t.hashes[:len(ids)], t.places[:len(ids)], t.candidates, t.pending
+	for row, hash := range hashes {
+		slot := slots[hash>>shift]
+		ids[row] = int32(uint32(slot) - 1)
+		found := vector.Count((slot^hash)>>32 == 0) & vector.Count(slot != 0)
+		places[row] = uint32(found)
+	}
+	n := 0
+	for row, found := range places {
+		places[row] = (uint32(hashes[row]>>shift) + found) & mask
+		candidates[n], others[row-n] = int32(row), int32(row)
+		n += int(found)
+	}
+	t.candidates = candidates[:n]
+	return others[:len(ids)-n]
 }
 
 // advance moves rows on to their next slot, and sorts them into fresh keys and candidates.
 func (t *Table) advance(rows, ids []int32, insert bool) {
 	slots, mask := t.slots, uint32(len(t.slots)-1)
-	fresh, candidates := vector.Resize(t.fresh, len(rows))[:0], vector.Resize(t.candidates, len(rows))[:0]
+	fresh, candidates := vector.Resize(t.fresh, len(rows))[:0], t.candidates
 	known := t.Len()
 	for _, row := range rows {
 		tag, at := t.hashes[row]>>32, t.places[row]

@@ -50,7 +50,7 @@ func (keys Keys) Compare(a *vector.Batch, i int, b *vector.Batch, j int) int {
 func (keys Keys) Prefixes(scratch []uint64, batch *vector.Batch, rows []int32) []uint64 {
 	key, prefixes := keys[0], vector.Resize(scratch, len(rows))
 	v, flip := batch.Columns[key.Column], key.flip()
-	if v.Layout() == types.Ints && v.Valid == nil && !v.Type.IsBare() {
+	if v.Layout() == types.Ints && v.Valid == nil && !hasNoTypicalScale(v.Type) {
 		values := v.Ints()
 		for i, row := range rows {
 			prefixes[i] = intWord(values[row]) ^ flip
@@ -114,7 +114,7 @@ func narrowWord(v *vector.Vector, row, depth int) uint64 {
 	switch {
 	case v.Type.HasKey():
 		return 0
-	case v.Type.IsBare():
+	case hasNoTypicalScale(v.Type):
 		return intWord(v.Number(row).Prefix())
 	case v.Layout() == types.Numbers:
 		floor, _ := v.Number(row).Floor(int(v.Type.Scale))
@@ -124,6 +124,9 @@ func narrowWord(v *vector.Vector, row, depth int) uint64 {
 	}
 	return word(v, row, depth)
 }
+
+// hasNoTypicalScale reports whether a numeric's values may be of any size, so that few would fit a word at its scale.
+func hasNoTypicalScale(t types.Type) bool { return t.IsBare() && t.Scale >= types.DivisionScale }
 
 // isWhole reports whether only one value that is no string has the narrowWord w.
 func isWhole(t types.Type, w uint64) bool {

@@ -19,27 +19,38 @@ type Words struct {
 	distinct *vector.Vector
 }
 
-// NewWords returns the words of a flat column without NULLs. They ascend as the values do, unless descending is set.
-func NewWords(column *vector.Vector, descending bool, checkpoint func() error) (*Words, error) {
+// NewWords returns the words of a flat column, with the one given for NULL. They ascend as the values do, unless
+// descending is set.
+func NewWords(column *vector.Vector, descending bool, null uint64, checkpoint func() error) (*Words, error) {
 	w := &Words{flip: Key{Descending: descending}.flip()}
 	if t := column.Type; t.Layout() == types.Floats || t.Layout() == types.Ints && !t.IsFixedPoint() {
 		w.Own = w.Place(nil, column)
-		return w, nil
-	}
-	sorted, err := Keys{{}}.Sort(&vector.Batch{Columns: []*vector.Vector{column}, Len: column.Len}, checkpoint)
-	if err != nil {
+	} else if err := w.rankOwn(column, checkpoint); err != nil {
 		return nil, err
 	}
+	for row := range w.Own {
+		if column.IsNull(row) {
+			w.Own[row] = null
+		}
+	}
+	return w, nil
+}
+
+func (w *Words) rankOwn(column *vector.Vector, checkpoint func() error) error {
+	sorted, err := Keys{{}}.Sort(&vector.Batch{Columns: []*vector.Vector{column}, Len: column.Len}, checkpoint)
 	w.Own, w.distinct = make([]uint64, column.Len), vector.New(column.Type)
 	firsts := []int32{}
 	for _, row := range sorted {
+		if column.IsNull(int(row)) {
+			break
+		}
 		if len(firsts) == 0 || !vector.SameKey(column, int(row), column, int(firsts[len(firsts)-1])) {
 			firsts = append(firsts, row)
 		}
 		w.Own[row] = uint64(2*len(firsts)-1) ^ w.flip
 	}
 	w.distinct.Gather(column, firsts)
-	return w, nil
+	return err
 }
 
 // Place returns, in scratch, a word for each row of v. That of a NULL means nothing.

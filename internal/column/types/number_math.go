@@ -147,18 +147,24 @@ func quotientScale(place int, leadsLower bool, least int) int {
 	return min(max(QuotientDigits-4*(place-CompareBools(leadsLower, false)), least), MaxDeclared)
 }
 
-// narrowWeight is Weight for a magnitude of up to 63 bits.
-func narrowWeight(x uint64, scale int) (place int, digit uint64) {
-	if x == 0 {
-		return 0, 0
+// narrowPlace is the place of Weight for a magnitude of up to 63 bits. The digit is x / 10^shift.
+func narrowPlace(x uint64, scale int) (place, shift int) {
+	digits := bits.Len64(x) * 1233 >> 12
+	_, below := bits.Sub64(x, powersOfTen[digits].Lo, 0)
+	first := digits - int(below) - scale
+	return first >> 2, first&^3 + scale
+}
+
+// leadsLower reports whether the digit of x's Weight is at most that of y's.
+func leadsLower(x uint64, xShift int, y uint64, yShift int) bool {
+	// With the digit d of y, x's is at most d if x < (d+1)·10^shift. That spares one of two divisions.
+	if yShift > 0 {
+		y /= powersOfTen[yShift].Lo
+	} else {
+		y *= powersOfTen[-yShift].Lo
 	}
-	digits := digitsOf(Int128{Lo: x})
-	first := digits - scale - 1
-	shift := first&3 + 1 - digits
-	if shift < 0 {
-		return first >> 2, x / powersOfTen[-shift].Lo
-	}
-	return first >> 2, x * powersOfTen[shift].Lo
+	hi, bound := bits.Mul64(y+1, powersOfTen[max(xShift, 0)].Lo)
+	return hi != 0 || x*powersOfTen[max(-xShift, 0)].Lo < bound
 }
 
 // QuoNarrow is Quo for fixed-point values of 64 bits. It reports false where Quo has to be asked.
@@ -167,9 +173,12 @@ func QuoNarrow(x int64, xScale int, y int64, yScale int) (Number, bool) {
 	if b == 0 || (a|b)>>63 != 0 {
 		return Number{}, false
 	}
-	place, digit := narrowWeight(a, xScale)
-	divisorPlace, divisorDigit := narrowWeight(b, yScale)
-	scale := quotientScale(place-divisorPlace, digit <= divisorDigit, max(xScale, yScale))
+	place, digitShift := narrowPlace(a, xScale)
+	if a == 0 {
+		place, digitShift = 0, 0
+	}
+	divisorPlace, divisorShift := narrowPlace(b, yScale)
+	scale := quotientScale(place-divisorPlace, leadsLower(a, digitShift, b, divisorShift), max(xScale, yScale))
 	shift := scale - xScale + yScale
 	if shift < 0 || shift > MaxPrecision {
 		return Number{}, false

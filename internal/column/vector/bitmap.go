@@ -46,3 +46,12 @@ func (b Bitmap) extend(n, total int) Bitmap {
 	}
 	return b
 }
+
+// ClearRange clears the bits from one up to another.
+func (b Bitmap) ClearRange(from, to int) {
+	for from < to {
+		n := min(64-from&63, to-from)
+		b[from>>6] &^= ^uint64(0) >> (64 - n) << (from & 63)
+		from += n
+	}
+}

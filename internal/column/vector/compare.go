@@ -3,6 +3,7 @@ package vector
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"math/bits"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -28,12 +29,21 @@ func CompareRows(a *Vector, i int, b *Vector, j int) int {
 		return compareNested(a, i, b, j)
 	}
 	if a.layout == types.Numbers || b.layout == types.Numbers {
-		return a.Number(i).Compare(b.Number(j))
+		return compareNumbers(a, i, b, j)
 	}
 	if a.layout == types.Ints && b.layout == types.Ints {
 		return cmp.Compare(a.Ints()[i], b.Ints()[j])
 	}
 	return a.Numeric(i).Compare(b.Numeric(j))
+}
+
+func compareNumbers(a *Vector, i int, b *Vector, j int) int {
+	x, xFits := a.narrow(i)
+	y, yFits := b.narrow(j)
+	if x, y, _, isAligned := x.Align(y); xFits && yFits && isAligned {
+		return x.Compare(y)
+	}
+	return a.Number(i).Compare(b.Number(j))
 }
 
 // compareNested goes element by element, and then by length and shape.
@@ -91,4 +101,40 @@ func SameKey(a *Vector, i int, b *Vector, j int) bool {
 		return a.Ints()[i] == b.Ints()[j]
 	}
 	return CompareRows(a, i, b, j) == 0
+}
+
+// EqualPairs sets out[i] to whether view xs[i] of vector a equals view ys[i] of vector b, which may be large.
+func EqualPairs(out []bool, a *Vector, xs []View, b *Vector, ys []View) {
+	xs, ys = xs[:len(out)], ys[:len(out)]
+	if len(b.heap.buffers) == 0 {
+		for i := range out {
+			out[i] = (xs[i].Head^ys[i].Head)|(xs[i].Tail^ys[i].Tail) == 0
+		}
+		return
+	}
+	mine, theirs := a.heap.buffers, b.heap.buffers
+	// No branch waits for the last bytes of the long strings, so the loads overlap.
+	for i, x := range xs {
+		y := ys[i]
+		if n := uint64(uint32(x.Head)); n <= InlineBytes || x.Head != y.Head {
+			out[i] = x == y
+		} else {
+			out[i] = (wordAt(mine, x, n-8)^wordAt(theirs, y, n-8))|(wordAt(mine, x, 0)^wordAt(theirs, y, 0)) == 0
+		}
+	}
+	for i, x := range xs {
+		switch y, n := ys[i], uint64(uint32(x.Head)); {
+		case n <= 16 || !out[i]:
+		case n <= 32:
+			out[i] = (wordAt(mine, x, 8)^wordAt(theirs, y, 8))|(wordAt(mine, x, n-16)^wordAt(theirs, y, n-16)) == 0
+		default:
+			out[i] = bytes.Equal(mine[uint32(x.Tail)][x.Tail>>32:][:n], theirs[uint32(y.Tail)][y.Tail>>32:][:n])
+		}
+	}
+}
+
+// wordAt returns 8 bytes from an offset within a long string.
+func wordAt(buffers [][]byte, w View, offset uint64) uint64 {
+	at := w.Tail>>32 + offset
+	return binary.LittleEndian.Uint64(buffers[uint32(w.Tail)][at : at+8])
 }

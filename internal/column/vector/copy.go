@@ -40,6 +40,10 @@ func (v *Vector) gatherNulls(at int, src *Vector, rows []int32) {
 	if src.Valid == nil {
 		return
 	}
+	if src.Const && src.Len <= BatchRows && src.Valid.Count(src.Len) == 0 && len(rows) > 0 {
+		v.MakeNullable().ClearRange(at, at+len(rows))
+		return
+	}
 	var gathered [32]uint64
 	for len(rows) > 0 {
 		// A first, short run reaches the start of a word.
@@ -132,6 +136,11 @@ func (v *Vector) Append(src *Vector, rows []int32) {
 	switch {
 	case v.layout == types.Bytes, src.layout == types.Numbers:
 		v.copyStrings(v.Views()[at:], src, rows)
+	case v.layout == types.Numbers && src.layout == types.Ints:
+		views, narrow := v.Views()[at:], src.Ints()
+		for i, row := range rows {
+			views[i] = NumberView(narrow[row], src.Type.Scale)
+		}
 	case v.layout == types.Numbers:
 		for i, row := range rows {
 			v.SetNumber(at+i, src.Number(int(row)))
@@ -163,11 +172,7 @@ func (v *Vector) copyStrings(views []View, src *Vector, rows []int32) {
 	if len(src.heap.buffers) == 0 {
 		return
 	}
-	for i := range rows {
-		if w := &views[i]; w.Len() > InlineBytes {
-			*w = v.heap.store(src.Deref(w))
-		}
-	}
+	v.heap.adopt(views[:len(rows)], src.heap.buffers)
 }
 
 // AppendShared is Append from a flat src without copying string bytes, so src must stay
@@ -207,13 +212,21 @@ func scatter[T any](dst, src []T, rows []int32) {
 func (v *Vector) Scatter(src *Vector, rows []int32) {
 	v.makeRoomFor(src)
 	switch {
-	case v.layout == types.Bytes:
+	case v.layout == types.Bytes, src.layout == types.Numbers:
+		views := v.Views()
 		for i, row := range rows {
 			flat, entry := src.Entry(i)
-			v.SetBytes(int(row), flat.Bytes(entry))
+			if views[row] = flat.Views()[entry]; views[row].Len() > InlineBytes {
+				v.SetBytes(int(row), flat.Bytes(entry))
+			}
 		}
 	case v.layout >= types.Lists:
 		v.scatterNested(src, rows)
+	case v.layout == types.Numbers && src.layout == types.Ints:
+		views, narrow := v.Views(), src.Ints()
+		for i, row := range rows {
+			views[row] = NumberView(narrow[i], src.Type.Scale)
+		}
 	case v.layout == types.Numbers:
 		for i, row := range rows {
 			v.SetNumber(int(row), src.Number(i))

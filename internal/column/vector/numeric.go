@@ -52,11 +52,56 @@ func (v *Vector) SetNumber(row int, n types.Number) {
 		v.LeaveFixedPoint()
 	}
 	if head, tail, ok := n.Short(); ok {
-		v.Views()[row] = View{types.ShortNumberBytes | uint64(head)<<32, tail}
+		v.Views()[row] = ShortView(head, tail)
 		return
 	}
 	var space [32]byte
 	v.SetBytes(row, n.Encode(space[:0]))
+}
+
+// NumberView returns a fixed-point value as the Numbers layout holds it.
+func NumberView(x int64, scale uint8) View {
+	head, _ := types.ShortHead(types.Widen(x), scale)
+	return ShortView(head, uint64(x))
+}
+
+// ShortView returns the view of a numeric's short encoding.
+func ShortView(head uint32, tail uint64) View {
+	return View{types.ShortNumberBytes | uint64(head)<<32, tail}
+}
+
+// narrow returns one row of a numeric vector, and whether it is narrow.
+func (v *Vector) narrow(row int) (_ types.Narrow, ok bool) {
+	if v.layout == types.Numbers {
+		return v.Views()[row].narrow()
+	}
+	x := v.Numeric(row)
+	return types.Narrow{Digits: int64(x.Lo), Form: v.Type.Scale}, x.IsNarrow()
+}
+
+func (w View) narrow() (n types.Narrow, ok bool) {
+	n = types.Narrow{Digits: int64(w.Tail), Form: uint8(w.Head >> 32)}
+	return n, w == NumberView(n.Digits, n.Form)
+}
+
+// Narrows returns a numeric vector's values in scratch, and whether all of them are narrow. A NULL need not be.
+func (v *Vector) Narrows(scratch []types.Narrow) (_ []types.Narrow, ok bool) {
+	values := Resize(scratch, v.Len)
+	switch v.layout {
+	case types.Ints:
+		for row, x := range v.Ints() {
+			values[row] = types.Narrow{Digits: x, Form: v.Type.Scale}
+		}
+	case types.Numbers:
+		for row, view := range v.Views() {
+			if values[row], ok = view.narrow(); !ok && !v.IsNull(row) {
+				return values, false
+			}
+		}
+	default:
+		return values, false
+	}
+	return values, true
 }
 
 // Widen converts a vector in the Ints layout to Wides in place.
@@ -77,7 +122,15 @@ func (v *Vector) LeaveFixedPoint() {
 	if v.layout == types.Numbers {
 		return
 	}
-	v.Widen()
+	if v.layout == types.Ints {
+		v.layout = types.Numbers
+		v.Reserve(v.Len)
+		narrow, views := v.Ints(), v.Views()
+		for row := v.Len - 1; row >= 0; row-- {
+			views[row] = NumberView(narrow[row], v.Type.Scale)
+		}
+		return
+	}
 	v.layout = types.Numbers
 	for row, x := range v.Wides() {
 		v.SetNumber(row, types.NumberOf(x, int(v.Type.Scale)))
@@ -86,8 +139,11 @@ func (v *Vector) LeaveFixedPoint() {
 
 // TryFixedPoint converts a vector in the Numbers layout to Ints in place, if all of its values allow it.
 func (v *Vector) TryFixedPoint() {
-	for row := range v.Len {
-		if x, ok := v.Number(row).Fixed(int(v.Type.Scale)); (!ok || !x.IsNarrow()) && !v.IsNull(row) {
+	for row, view := range v.Views() {
+		if view == NumberView(int64(view.Tail), v.Type.Scale) || v.IsNull(row) {
+			continue
+		}
+		if x, ok := v.Number(row).Fixed(int(v.Type.Scale)); !ok || !x.IsNarrow() {
 			return
 		}
 	}

@@ -20,16 +20,43 @@ const nullWord = 0x6e756c6c6e756c6c
 func Partition(out []int32, hashes []uint64, keys []*Vector, n int) {
 	clear(hashes)
 	for _, key := range keys {
-		if key.layout == types.Ints && key.Valid == nil {
+		switch {
+		case key.layout == types.Ints && key.Valid == nil:
 			simd.StirAll(hashes, key.Ints())
-			continue
-		}
-		for row := range hashes {
-			hashes[row] = simd.Stir(hashes[row], partitionWord(key, row))
+		case key.layout == types.Ints:
+			for row, x := range key.Ints()[:len(hashes)] {
+				hashes[row] = simd.Stir(hashes[row], nullWord^(uint64(x)^nullWord)&-uint64(key.Valid.Bit(row)))
+			}
+		case key.layout == types.Bytes && !key.NeedsKey():
+			stirStrings(hashes, key)
+		default:
+			for row := range hashes {
+				hashes[row] = simd.Stir(hashes[row], partitionWord(key, row))
+			}
 		}
 	}
 	for row, hash := range hashes {
 		out[row] = int32((hash >> 32) * uint64(n) >> 32)
+	}
+}
+
+// stirStrings hashes each entry of a small dictionary once.
+func stirStrings(hashes []uint64, key *Vector) {
+	var words [256]uint64
+	hasWords := key.Dict != nil && key.Dict.Len <= min(len(words), len(hashes))
+	for entry := 0; hasWords && entry < key.Dict.Len; entry++ {
+		words[entry] = xxh3.Hash(key.Dict.Bytes(entry))
+	}
+	for row := range hashes {
+		word := uint64(nullWord)
+		switch flat, entry := key.Entry(row); {
+		case key.IsNull(row):
+		case hasWords:
+			word = words[entry]
+		default:
+			word = xxh3.Hash(flat.Bytes(entry))
+		}
+		hashes[row] = simd.Stir(hashes[row], word)
 	}
 }
 
@@ -48,13 +75,8 @@ func partitionWord(v *Vector, row int) uint64 {
 	switch v.layout {
 	case types.Bools:
 		return uint64(Count(v.Bools()[row]))
-	case types.Ints:
-		return uint64(v.Ints()[row])
 	case types.Floats:
 		return FloatKey(v.Floats()[row])
-	case types.Bytes:
-		flat, entry := v.Entry(row)
-		return xxh3.Hash(flat.Bytes(entry))
 	case types.Wides:
 		wide = v.Wides()[row]
 	case types.Intervals:

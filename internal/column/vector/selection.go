@@ -47,7 +47,7 @@ func SelectValid(out []int32, v *Vector, rows []int32) []int32 {
 }
 
 // Subtract writes to out those of rows that are not in taken, a subset of them.
-// Both are ascending. Out may be rows.
+// Both are in one order. Out may be rows.
 func Subtract(out, rows, taken []int32) []int32 {
 	out = out[:len(rows)]
 	n, next := 0, 0

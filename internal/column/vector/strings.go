@@ -140,6 +140,31 @@ func (h *heap) store(s []byte) View {
 	return ViewOf(s, h.chunkNumber-1, offset)
 }
 
+// adopt copies the long strings of some views from the buffers that they point into, and has them point to the copies.
+func (h *heap) adopt(views []View, from [][]byte) {
+	total := 0
+	for _, w := range views {
+		total += w.Len() & -Count(w.Len() > InlineBytes)
+	}
+	for i, w := range views {
+		n := w.Len()
+		if n <= InlineBytes {
+			continue
+		}
+		if len(h.chunk)+n > cap(h.chunk) {
+			h.newChunk(max(n, minChunk, min(max(total, int(h.used)/2), maxChunk)))
+		}
+		if h.chunkNumber == 0 {
+			h.chunkNumber = h.add(h.chunk[:cap(h.chunk)]) + 1
+		}
+		offset := len(h.chunk)
+		h.chunk = h.chunk[:offset+n]
+		copy(h.chunk[offset:], from[uint32(w.Tail)][w.Tail>>32:])
+		views[i].Tail = uint64(h.chunkNumber-1) | uint64(offset)<<32
+		h.used, total = h.used+int64(n), total-n
+	}
+}
+
 // reserve makes room for strings of so many bytes, as far as a view's offset reaches.
 func (h *heap) reserve(bytes int) {
 	if len(h.chunk)+bytes > cap(h.chunk) {

@@ -47,6 +47,10 @@ func (s *exactSum) Size() int64 { return sizeOf(s.states) + sizeOf(s.highs) + si
 
 func (s *exactSum) Update(groups []int32, args []*vector.Vector) error {
 	v := args[0]
+	if v.Layout() == types.Numbers {
+		s.addNumbers(groups, v)
+		return nil
+	}
 	if v.Layout() != types.Ints {
 		for row, group := range groups {
 			if !v.IsNull(row) {
@@ -67,6 +71,19 @@ func (s *exactSum) Update(groups []int32, args []*vector.Vector) error {
 		}
 		s.addWide(groups[done], types.Widen(values[done]), 1)
 		groups, values = groups[done+1:], values[done+1:]
+	}
+}
+
+func (s *exactSum) addNumbers(groups []int32, v *vector.Vector) {
+	s.others = grow(s.others, len(s.states))
+	for row, view := range v.Views()[:len(groups)] {
+		switch other := &s.others[groups[row]]; {
+		case v.IsNull(row):
+		case view.Len() == types.ShortNumberBytes && other.sum.AddShort(uint32(view.Head>>32), view.Tail):
+			other.count++
+		default:
+			s.add(groups[row], v, row, 1)
+		}
 	}
 }
 
@@ -140,6 +157,9 @@ func (s *exactSum) Merge(groups []int32, state []*vector.Vector) error {
 
 func (s *exactSum) total(group int) (total tally[types.Number]) {
 	state := s.states[group]
+	if state.count == 0 && group < len(s.others) {
+		return s.others[group]
+	}
 	if state.count > 0 {
 		total = tally[types.Number]{types.NumberOf(types.Widen(state.sum), s.scale), state.count}
 	}
@@ -160,8 +180,12 @@ func (s *exactSum) isSimple() bool { return len(s.highs)+len(s.others) == 0 }
 func (s *exactSum) State(out []*vector.Vector, first int) {
 	if s.isSimple() {
 		s.copyLows(out[0], first)
+		for row := 0; s.average && row < out[0].Len; row++ {
+			out[1].Ints()[row] = s.states[first+row].count
+		}
+		return
 	}
-	for row := 0; row < out[0].Len && (s.average || !s.isSimple()); row++ {
+	for row := range out[0].Len {
 		total := s.total(first + row)
 		if total.count == 0 {
 			out[0].SetNull(row)

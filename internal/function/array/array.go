@@ -88,7 +88,7 @@ func Family() function.Family {
 				building("T[], text, text -> text", (*call).toString))},
 		{Name: "string_to_array", Doc: "Splits at a delimiter; a third argument is the text that stands for NULL.",
 			Example: "string_to_array('a,b', ',')", Gives: "{a,b}",
-			Forms: function.SeeingNulls(function.Each(function.BuildRows(stringToArray), "text, text -> text[]",
+			Forms: function.SeeingNulls(function.Each(stringToArray, "text, text -> text[]",
 				"text, text, text -> text[]")...)},
 		{Name: "string_to_table", Doc: "Splits at a delimiter into rows.",
 			Example: "string_to_table('a,b', ',')", Gives: "a, b",

@@ -1,6 +1,7 @@
 package array
 
 import (
+	"math"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -45,12 +46,33 @@ func split(args []*vector.Vector, row int, emit func(field types.Value)) {
 	}
 }
 
-func stringToArray(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
-	if args[0].IsNull(row) {
-		return nil, function.ErrNull
+func stringToArray(env *function.Env) function.Kernel {
+	meter, fields := function.Meter{Env: env}, vector.NewIn(env.Allocator(), types.Of(types.Text))
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		fields.Reset(0)
+		meter.Begin(args...)
+		add := func(field types.Value) {
+			if fields.Extend(1); field.Null {
+				fields.SetNull(fields.Len - 1)
+			} else {
+				fields.SetText(fields.Len-1, field.Bytes)
+			}
+		}
+		for row := range out.Len {
+			meter.Row(row)
+			first := fields.Len
+			if args[0].IsNull(row) {
+				out.SetNull(row)
+				continue
+			}
+			if split(args, row, add); fields.Len > math.MaxInt32 {
+				return function.CheckSize(math.MaxInt64)
+			}
+			out.Ranges()[row] = vector.Range{First: int32(first), Len: int32(fields.Len - first)}
+		}
+		out.Share(fields)
+		return nil
 	}
-	split(args, row, func(field types.Value) { dst = types.AppendElement(dst, types.Of(types.Text), field) })
-	return dst, nil
 }
 
 func listFields() function.Lister {

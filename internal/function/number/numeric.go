@@ -2,11 +2,11 @@ package number
 
 import (
 	"github.com/stagecut/stagecut/internal/column/types"
-	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
 )
 
-// Sums and products of numerics are tried in 64 bits. Everything else is computed value by value, and goes
+// Sums and products of numerics are tried in 64 bits. Then come values that fit 64 bits each at a scale of
+// its own, as after coalesce(x, 0). Everything else is computed value by value, and goes
 // back into fixed point where its scale is the result type's.
 
 const numericPair = "numeric, numeric -> numeric"
@@ -24,7 +24,7 @@ func numericSum(sign int64, compute func(x, y types.Number) types.Number) functi
 	return function.Typed(numericPair, func(f *function.Scalar, _ []function.Arg) error {
 		scaleA, scaleB := scales(f)
 		shiftA, shiftB := int(f.Result.Scale)-scaleA, int(f.Result.Scale)-scaleB
-		f.Infallible, f.New = areDeclared(f), checking(compute)
+		f.Infallible, f.New = areDeclared(f), overNarrows(addNarrows(sign), checking(compute))
 		if max(shiftA, shiftB) <= types.NarrowPrecision {
 			f.New = optimistic(types.Numeric, linear(types.NarrowPow10(shiftA), sign*types.NarrowPow10(shiftB)), f.New)
 		}
@@ -37,7 +37,7 @@ func multiplyNumerics(f *function.Scalar, _ []function.Arg) error {
 	// The type's scale must leave room before the point, though the values keep all their digits.
 	scale := min(scaleA+scaleB, max(types.DivisionScale, scaleA, scaleB))
 	f.Result.Scale, f.Nulls, f.Infallible = uint8(scale), function.NullsIgnored, areDeclared(f)
-	if f.New = checking(types.Number.Mul); scale == scaleA+scaleB {
+	if f.New = overNarrows(multiplyNarrows, checking(types.Number.Mul)); scale == scaleA+scaleB {
 		f.New = optimistic(types.Numeric, product, f.New)
 	} else if areDeclared(f) && scaleA+scaleB <= types.MaxPrecision {
 		f.Result.Scale = uint8(scaleA + scaleB)
@@ -47,29 +47,8 @@ func multiplyNumerics(f *function.Scalar, _ []function.Arg) error {
 
 func divideNumerics(f *function.Scalar, _ []function.Arg) error {
 	f.Result.Scale = max(types.DivisionScale, f.Args[0].Scale)
-	f.New = func(env *function.Env) function.Kernel {
-		general := function.Try2(types.Number.Quo)(env)
-		return func(out *vector.Vector, args []*vector.Vector) error {
-			if args[0].Layout() == types.Ints && args[1].Layout() == types.Ints && divideNarrow(out, args[0], args[1]) {
-				return nil
-			}
-			out.Reset(out.Len)
-			return general(out, args)
-		}
-	}
+	f.New = overNarrows(divideNarrows, function.Try2(types.Number.Quo))
 	return nil
-}
-
-func divideNarrow(out, dividends, divisors *vector.Vector) bool {
-	xScale, yScale, ys := int(dividends.Type.Scale), int(divisors.Type.Scale), divisors.Ints()
-	for row, x := range dividends.Ints() {
-		quotient, ok := types.QuoNarrow(x, xScale, ys[row], yScale)
-		if !ok {
-			return false
-		}
-		out.SetNumber(row, quotient)
-	}
-	return true
 }
 
 func truncatedQuotient(f *function.Scalar, _ []function.Arg) error {

@@ -131,6 +131,9 @@ func (a *Aggregate) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		} else if memory = newGroups(a, task); a.ReadsStates && memory.table != nil {
 			memory.table.Expect(expectedGroups(n, l, task.Memory().Limit()))
 		}
+		if memory.table != nil {
+			memory.table.SharesStrings = a.ReadsStates && n.Inputs[0].IsRetainable()
+		}
 		err := a.aggregate(task, n.Inputs[0].Columns, input, memory, 0, emit)
 		if err == nil {
 			idle.Put(memory)

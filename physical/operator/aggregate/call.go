@@ -79,6 +79,9 @@ func (c Call) sortedInputs() (inputs []expr.Expr, keys order.Keys) {
 	if inputs = slices.Clone(c.varying()); c.Func.Ascending {
 		return inputs, order.Keys{{}}
 	}
+	if c.Func.Has(function.Ranks) {
+		return inputs, order.Keys{{Descending: c.OrderBy[0].Descending}}
+	}
 	for _, key := range c.OrderBy {
 		at := slices.Index(inputs, expr.Expr(key.Column))
 		if at < 0 {

@@ -48,7 +48,9 @@ func (p *prober) newFinder(n *plan.Node, branch Branch, x *index) *finder {
 	}
 	f := &finder{branch: branch, index: x, keys: len(values), lookup: x.NewProber()}
 	if r := p.table.ranges; r != nil {
-		values, bounds = append(values, expr.Refs(r.probeColumns())...), r.rest
+		if values = append(values, expr.Refs(r.probeColumns())...); r.isExact {
+			bounds = r.rest
+		}
 	}
 	f.values = expr.NewEvaluator(values, probeColumns, env)
 	conditions := slices.Concat(branch.Rest, comparisons(bounds), p.Residual)
@@ -92,8 +94,8 @@ func (p *prober) find(batch *vector.Batch) error {
 	p.cursors = vector.Resize(p.cursors, len(hits))
 	for i, hit := range hits {
 		c := cursor{hit: hit, group: groups[hit]}
-		if p.table.ranges != nil {
-			c.next = p.index.Row(c.group, 0)
+		if p.table.ranges.has(c.group) {
+			c.next = p.table.ranges.starts[p.index.Row(c.group, 0)]
 		}
 		c.end = c.next + c.group.Len
 		p.cursors[i] = c
@@ -218,7 +220,7 @@ func (p *prober) pair(batch *vector.Batch, cursors []cursor, most int) error {
 
 // take fills out with a cursor's next build rows, and returns their number.
 func (p *prober) take(c *cursor, out []int32) (n int) {
-	if p.table.ranges != nil {
+	if p.table.ranges.has(c.group) {
 		return p.table.ranges.take(c, out)
 	}
 	x := p.index

@@ -6,8 +6,10 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/hashtable"
 	"github.com/stagecut/stagecut/internal/column/order"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/plan"
 )
 
@@ -82,7 +84,7 @@ const (
 	fanout     = 1 << fanoutBits
 )
 
-// ranges finds, among the build rows with one key, those within a probe row's bounds. The rows lie together, sorted by
+// ranges finds, among the build rows with one key, those within a probe row's bounds. The rows are sorted by
 // one column, so its bounds are binary searches. A bound on a second column, such as an interval's end, skips rows by
 // that column's maxima: the running one says where the first match is, and a tree of them where the next is.
 //
@@ -91,65 +93,105 @@ const (
 //	highest   2  9  9  9  9        and of the rest only the third fails.
 type ranges struct {
 	search
+	// shortest is the size of the smallest group that is sorted.
+	shortest int32
+	// rows lists those groups, and starts has the place of each by its first row.
+	rows, starts []int32
+	// isExact says that a search leaves no row outside its limits: every group is sorted, and none has a NULL.
+	isExact bool
+
 	sortedWords, siftedWords *order.Words
 	highest                  []uint64
 	// peaks[0] is the sifted column, and each level above has the maxima of the one below.
 	peaks [][]uint64
 }
 
-// rangeBytesPerRow is about what ranges hold.
-const rangeBytesPerRow = 3 * 8
+const (
+	// rangeBytesPerRow is about what ranges hold.
+	rangeBytesPerRow = 4 * 8
+	// leastSorted is the number of rows with one key from which sorting them beats trying them all.
+	leastSorted = 24
+)
 
-// arrange returns the build rows in the order of their keys and then of the search. Those that a NULL keeps from
-// matching come last, and are not counted.
-func (s search) arrange(build *plan.Node, rows *vector.Batch, keys []*expr.Column, checkpoint func() error,
-) (_ *vector.Batch, usable int, _ error) {
-	var by []expr.SortKey
-	for _, key := range keys {
-		by = append(by, expr.SortKey{Column: key})
+// newRanges sorts the long groups of a build side. It returns nil if there is none.
+func (j *Join) newRanges(build *plan.Node, rows *vector.Batch, index *hashtable.Index, checkpoint func() error,
+) (_ *ranges, err error) {
+	r := &ranges{search: j.search(), shortest: leastSorted, isExact: true}
+	if j.Kind == logical.FirstJoin || rows.Len <= vector.BatchRows {
+		r.shortest = 1
 	}
-	sorted, err := build.Ordering(append(by, s.order...)).Sort(rows, checkpoint)
-	if err != nil {
-		return nil, 0, err
+	var groups []hashtable.Group
+	for group := range index.Groups() {
+		if group.Len >= r.shortest {
+			groups = append(groups, group)
+		} else {
+			r.isExact = false
+		}
 	}
-	var useless []int32
-	for _, l := range slices.Concat(s.sorted, s.sifted) {
-		column := rows.Columns[slices.Index(build.Columns, l.key.Column)]
-		sorted = slices.DeleteFunc(sorted, func(row int32) bool {
-			if column.IsNull(int(row)) {
-				useless = append(useless, row)
-			}
-			return column.IsNull(int(row))
-		})
+	if groups == nil {
+		return nil, nil
 	}
-	arranged := vector.NewBatch(rows.Types())
-	arranged.Gather(rows, append(sorted, useless...))
-	return arranged, len(sorted), nil
-}
-
-// newRanges takes rows that are arranged, and the index of their keys.
-func newRanges(s search, build *plan.Node, rows *vector.Batch, usable int, index *hashtable.Index,
-	checkpoint func() error,
-) (r *ranges, err error) {
-	words := func(l limit) (*order.Words, error) {
-		column := rows.Columns[slices.Index(build.Columns, l.key.Column)]
-		return order.NewWords(column.Slice(new(vector.Vector), 0, usable), l.key.Descending, checkpoint)
+	column := func(key expr.SortKey) *vector.Vector {
+		picked := vector.New(key.Column.Of)
+		picked.Gather(rows.Columns[slices.Index(build.Columns, key.Column)], r.rows)
+		return picked
 	}
-	if r = (&ranges{search: s}); len(s.sorted) > 0 {
-		r.sortedWords, err = words(s.sorted[0])
-	}
-	if err != nil || s.sifted == nil {
-		return r, err
-	}
-	if r.siftedWords, err = words(s.sifted[0]); err != nil {
+	r.starts = make([]int32, rows.Len)
+	if err := r.sort(groups, index, column, checkpoint); err != nil {
 		return nil, err
 	}
-	r.highest, r.peaks = slices.Clone(r.siftedWords.Own), [][]uint64{r.siftedWords.Own}
-	for group := range index.Groups() {
-		run := r.highest[index.Row(group, 0):][:group.Len]
-		for i := 1; i < len(run); i++ {
-			run[i] = max(run[i], run[i-1])
+	// A NULL gets the word that is found last.
+	words := func(l limit, null uint64) (*order.Words, error) {
+		values := column(l.key)
+		r.isExact = r.isExact && !values.HasNulls()
+		return order.NewWords(values, l.key.Descending, null, checkpoint)
+	}
+	if len(r.sorted) > 0 {
+		r.sortedWords, err = words(r.sorted[0], math.MaxUint64)
+	}
+	if err == nil && r.sifted != nil {
+		if r.siftedWords, err = words(r.sifted[0], 0); err == nil {
+			r.findMaxima(groups)
 		}
+	}
+	return r, err
+}
+
+// sort lists the groups' rows in order.
+func (r *ranges) sort(groups []hashtable.Group, index *hashtable.Index, column func(expr.SortKey) *vector.Vector,
+	checkpoint func() error,
+) error {
+	numbers := vector.New(types.Of(types.Int8))
+	for number, group := range groups {
+		r.starts[index.Row(group, 0)] = int32(len(r.rows))
+		numbers.Extend(int(group.Len))
+		for i := range group.Len {
+			numbers.Ints()[len(r.rows)], r.rows = int64(number), append(r.rows, index.Row(group, i))
+		}
+	}
+	batch, keys := &vector.Batch{Columns: []*vector.Vector{numbers}, Len: numbers.Len}, order.Keys{{}}
+	for i, key := range r.order {
+		batch.Columns = append(batch.Columns, column(key))
+		keys = append(keys, order.Key{
+			Column: i + 1, Descending: key.Descending, NullsFirst: key.NullsFirst && (i > 0 || r.sorted == nil),
+		})
+	}
+	sorted, err := keys.Sort(batch, checkpoint)
+	for i, place := range sorted {
+		sorted[i] = r.rows[place]
+	}
+	r.rows = sorted
+	return err
+}
+
+func (r *ranges) findMaxima(groups []hashtable.Group) {
+	r.highest, r.peaks = slices.Clone(r.siftedWords.Own), [][]uint64{r.siftedWords.Own}
+	rest := r.highest
+	for _, group := range groups {
+		for i := int32(1); i < group.Len; i++ {
+			rest[i] = max(rest[i], rest[i-1])
+		}
+		rest = rest[group.Len:]
 	}
 	for level := r.peaks[0]; len(level) > fanout; r.peaks = append(r.peaks, level) {
 		var above []uint64
@@ -158,8 +200,10 @@ func newRanges(s search, build *plan.Node, rows *vector.Batch, usable int, index
 		}
 		level = above
 	}
-	return r, nil
 }
+
+// has reports whether a group's rows are among the sorted ones. The ranges may be nil.
+func (r *ranges) has(group hashtable.Group) bool { return r != nil && group.Len >= r.shortest }
 
 // probeColumns returns what narrow needs of the probe side.
 func (s search) probeColumns() (columns []*expr.Column) {
@@ -173,7 +217,7 @@ func (s search) probeColumns() (columns []*expr.Column) {
 func (r *ranges) narrow(cursors []cursor, values []*vector.Vector, words *[]uint64) []cursor {
 	for i, l := range r.sorted {
 		*words = r.sortedWords.Place(*words, values[i])
-		cursors = keepCursors(cursors, values[i], func(c *cursor) {
+		cursors = r.keepCursors(cursors, values[i], func(c *cursor) {
 			run, word := r.sortedWords.Own[c.next:c.end], (*words)[c.hit]
 			edge := c.end
 			// The rows that equal the value are passed over by a strict lower bound, and kept by a weak upper one.
@@ -191,7 +235,7 @@ func (r *ranges) narrow(cursors []cursor, values []*vector.Vector, words *[]uint
 	}
 	for _, l := range r.sifted {
 		*words = r.siftedWords.Place(*words, values[len(r.sorted)])
-		cursors = keepCursors(cursors, values[len(r.sorted)], func(c *cursor) {
+		cursors = r.keepCursors(cursors, values[len(r.sorted)], func(c *cursor) {
 			if c.least = (*words)[c.hit] + uint64(vector.Count(l.strict)); l.strict && c.least == 0 {
 				c.next = c.end
 			}
@@ -208,11 +252,13 @@ func (r *ranges) narrow(cursors []cursor, values []*vector.Vector, words *[]uint
 }
 
 // keepCursors narrows the cursors whose value is not NULL, and returns those that still have rows.
-func keepCursors(cursors []cursor, values *vector.Vector, narrow func(*cursor)) []cursor {
+func (r *ranges) keepCursors(cursors []cursor, values *vector.Vector, narrow func(*cursor)) []cursor {
 	n := 0
 	for i := range cursors {
 		if c := &cursors[i]; !values.IsNull(int(c.hit)) {
-			narrow(c)
+			if r.has(c.group) {
+				narrow(c)
+			}
 			cursors[n] = *c
 			n += vector.Count(c.next < c.end)
 		}
@@ -224,7 +270,7 @@ func keepCursors(cursors []cursor, values *vector.Vector, narrow func(*cursor)) 
 func (r *ranges) take(c *cursor, out []int32) (n int) {
 	for c.next < c.end && n < len(out) {
 		if r.peaks == nil || r.peaks[0][c.next] >= c.least {
-			out[n] = c.next
+			out[n] = r.rows[c.next]
 			n, c.next = n+1, c.next+1
 			continue
 		}

@@ -107,7 +107,7 @@ func (s *spiller) joinInChunks(build, probe *plan.Spool) error {
 		}
 		build = sorted
 	}
-	chunk, left := plan.NewCollector(side, false, reservation, s.workingBytes(side)), build.Rows
+	chunk, left := plan.NewCollector(side, false, reservation, s.workingBytes()), build.Rows
 	pass := func() error {
 		defer reservation.Release()
 		built, err := s.indexRows(s.node, chunk, reservation, s.task.Serially, s.task.Checkpoint)

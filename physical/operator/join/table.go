@@ -9,7 +9,6 @@ import (
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/resource/memory"
-	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/rdd/lineage"
 )
@@ -26,7 +25,7 @@ var everyRow = &expr.Constant{Of: types.Of(types.Int8)}
 // table is a build side. It never changes.
 type table struct {
 	rows *vector.Batch
-	// indexes has one for each branch. ranges is nil unless the rows are arranged for a search.
+	// indexes has one for each branch. ranges is nil unless some rows are sorted for a search.
 	indexes []index
 	ranges  *ranges
 	// hasRows and hasNullKey say whether the build side has any row, and any whose
@@ -39,9 +38,6 @@ type index struct {
 	*hashtable.Index
 	spread
 }
-
-// leastSearched is the number of rows with one key from which sorting a large build side beats trying them all.
-const leastSearched = 24
 
 // sharedTable returns a broadcast's one table, or nil if that does not fit. Tasks that arrive help to build it.
 func (j *Join) sharedTable(
@@ -67,7 +63,7 @@ func (j *Join) buildTable(n *plan.Node, input plan.Rows, retainable bool, reserv
 	parallel hashtable.Parallel, checkpoint func() error,
 ) (*table, error) {
 	build := n.Inputs[j.Method.Build]
-	collected := plan.NewCollector(build, retainable, reservation, j.workingBytes(build))
+	collected := plan.NewCollector(build, retainable, reservation, j.workingBytes())
 	all, err := plan.WhileRoom(input, func(batch *vector.Batch) (bool, error) { return collected.Add(batch), nil })
 	if err != nil || !all {
 		reservation.Release()
@@ -88,18 +84,11 @@ func (j *Join) indexRows(n *plan.Node, collected *plan.Collector, reservation *m
 	if j.NullAware {
 		t.hasNullKey = rows.Columns[build.Positions(j.keyColumns(j.Method.Build))[0]].HasNulls()
 	}
-	if err := j.buildIndexes(t, build, rows.Len, parallel); err != nil {
+	if err := j.buildIndexes(t, build, parallel); err != nil {
 		return nil, err
 	}
-	if search := j.search(); j.Kind == logical.FirstJoin || search.order != nil && t.hasLongGroups() {
-		var usable int
-		if t.rows, usable, err = search.arrange(build, rows, j.keyColumns(j.Method.Build), checkpoint); err != nil {
-			return nil, err
-		}
-		if err := j.buildIndexes(t, build, usable, parallel); err != nil {
-			return nil, err
-		}
-		if t.ranges, err = newRanges(search, build, t.rows, usable, t.indexes[0].Index, checkpoint); err != nil {
+	if len(j.Bounds)+len(j.Order) > 0 {
+		if t.ranges, err = j.newRanges(build, rows, t.indexes[0].Index, checkpoint); err != nil {
 			return nil, err
 		}
 	}
@@ -108,29 +97,26 @@ func (j *Join) indexRows(n *plan.Node, collected *plan.Collector, reservation *m
 			return nil, err
 		}
 	}
-	return t, reservation.Grow(t.indexSize() - int64(rows.Len)*j.workingBytes(build))
+	return t, reservation.Grow(t.indexSize() - int64(rows.Len)*j.workingBytes())
 }
 
 // workingBytes is what a build row is taken to need beside its values, until the table is built.
-func (j *Join) workingBytes(build *plan.Node) int64 {
+func (j *Join) workingBytes() int64 {
 	bytes := int64(indexBytesPerRow * max(len(j.Branches), 1))
 	if len(j.Bounds)+len(j.Order) > 0 {
-		bytes += order.SortBytesPerRow + plan.RowBytes(expr.Types(build.Columns))
+		bytes += order.SortBytesPerRow + rangeBytesPerRow
 	}
 	return bytes
 }
 
-// buildIndexes gives a table an index of its first so many rows for each branch.
-func (j *Join) buildIndexes(t *table, build *plan.Node, rows int, parallel hashtable.Parallel) error {
+// buildIndexes gives a table an index for each branch.
+func (j *Join) buildIndexes(t *table, build *plan.Node, parallel hashtable.Parallel) error {
 	t.indexes = nil
 	for _, branch := range j.branches() {
 		var keys []*vector.Vector
 		var nullSafe []bool
 		for i, position := range build.Positions(branch.columns(j.Method.Build)) {
 			key := t.rows.Columns[position]
-			if rows < key.Len {
-				key = key.Slice(new(vector.Vector), 0, rows)
-			}
 			keys, nullSafe = append(keys, key), append(nullSafe, i < len(branch.Keys) && branch.Keys[i].NullSafe)
 		}
 		var built index
@@ -140,7 +126,7 @@ func (j *Join) buildIndexes(t *table, build *plan.Node, rows int, parallel hasht
 			keys[len(keys)-1] = keys[len(keys)-1].Flat(new(vector.Vector))
 		} else if len(keys) == 0 {
 			keys, nullSafe = []*vector.Vector{vector.New(everyRow.Of)}, []bool{false}
-			keys[0].Fill(everyRow.Value, rows)
+			keys[0].Fill(everyRow.Value, t.rows.Len)
 		}
 		err := plan.CheckRows(keys[0].Len, j.name())
 		if err == nil {
@@ -152,15 +138,6 @@ func (j *Join) buildIndexes(t *table, build *plan.Node, rows int, parallel hasht
 		t.indexes = append(t.indexes, built)
 	}
 	return nil
-}
-
-// hasLongGroups reports whether the typical row shares its key with enough others for a search to pay.
-func (t *table) hasLongGroups() bool {
-	pairs := 0
-	for group := range t.indexes[0].Groups() {
-		pairs += int(group.Len) * int(group.Len)
-	}
-	return pairs >= leastSearched*t.rows.Len || t.rows.Len <= vector.BatchRows && pairs > t.rows.Len
 }
 
 func (t *table) indexSize() (bytes int64) {

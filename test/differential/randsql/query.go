@@ -65,6 +65,10 @@ func NewQuery(data Data, seed uint64) Query {
 		return Query{text: g.overRows("SELECT r1.b, $statistic" + byFlag), Inexact: true}
 	case n < 26 && !data.extreme:
 		return Query{text: g.words("SELECT id, $bare AS x FROM t1")}
+	case n < 36:
+		return Query{text: g.searching()}
+	case n < 39:
+		return Query{text: g.overRows("$whole_table")}
 	case n >= 90:
 		return Query{text: g.overRows("SELECT r1.id, $nested FROM t1 r1"), perRow: true}
 	case n >= 87:
