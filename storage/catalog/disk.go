@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"sync/atomic"
 
+	"github.com/stagecut/stagecut/storage/format/parquet/column"
+
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
@@ -29,6 +31,7 @@ type onDisk struct {
 	fs   FileSystem
 	dir  string
 	lock Lock
+	hot  *column.Hot
 	// inDoubt is set when a failed commit could not be taken back. Either manifest may
 	// then outlast a crash, so no file is removed and nothing more is committed.
 	inDoubt atomic.Bool
@@ -118,12 +121,16 @@ func (d *onDisk) writeSynced(path string, data []byte) error {
 }
 
 func (d *onDisk) free(part *Part) {
+	d.hot.Forget(d.path(dataFolder, part.file))
 	if !d.inDoubt.Load() {
 		_ = d.fs.Remove(d.path(dataFolder, part.file)) // What stays is dealt with at the next start.
 	}
 }
 
-func (d *onDisk) close() error { return d.lock.Close() }
+func (d *onDisk) close() error {
+	d.hot.Clear()
+	return d.lock.Close()
+}
 
 // fileError gives the error of a file operation its SQLSTATE.
 func fileError(err error) *sqlerr.Error {

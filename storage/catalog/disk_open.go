@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"path/filepath"
 
+	"github.com/stagecut/stagecut/storage/format/parquet/column"
+
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
@@ -26,7 +28,7 @@ func Open(dir string, options Options, account *memory.Account) (*Store, error) 
 	if err != nil {
 		return nil, fileError(err)
 	}
-	d := &onDisk{fs: cmp.Or[FileSystem](options.Files, OS{}), dir: dir}
+	d := &onDisk{fs: cmp.Or[FileSystem](options.Files, OS{}), dir: dir, hot: column.NewHot(account)}
 	if !options.ReadOnly {
 		if err := d.fs.MkdirAll(d.path(dataFolder)); err != nil {
 			return nil, fileError(err)

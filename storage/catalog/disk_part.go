@@ -37,7 +37,7 @@ func fileColumns(table *Definition) []storage.Column {
 func (d *onDisk) open(table *Definition, parts []*Part, hasRowID bool) (storage.Table, error) {
 	options := parquet.Options{
 		Columns: fileColumns(table), HasRowID: hasRowID, Trusted: true,
-		BucketColumns: table.BucketColumns, Buckets: table.Buckets, Cache: parquet.Footers,
+		BucketColumns: table.BucketColumns, Buckets: table.Buckets, Cache: parquet.Footers, Hot: d.hot,
 	}
 	files := make([]format.File, len(parts))
 	for i, part := range parts {

@@ -3,6 +3,7 @@ package memory
 import (
 	"container/list"
 	"sync"
+	"sync/atomic"
 )
 
 // caches are the reservations whose contents can be computed again, the oldest first.
@@ -11,6 +12,9 @@ type caches struct {
 	mu      sync.Mutex
 	drops   list.List // of func()
 }
+
+// allCached is the bytes of all caches in the process. They make no garbage.
+var allCached atomic.Int64
 
 // TryCache is Grow for what is only kept to save work, and reports whether there is room for that.
 func (r *Reservation) TryCache(bytes int64) bool {
@@ -24,11 +28,13 @@ func (r *Reservation) Cache(drop func()) (release func()) {
 	c, bytes := &r.account.root.caches, r.bytes
 	r.Release()
 	c.account.add(bytes)
+	allCached.Add(bytes)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	entry := c.drops.PushBack(drop)
 	return func() {
 		c.account.add(-bytes)
+		allCached.Add(-bytes)
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.drops.Remove(entry)

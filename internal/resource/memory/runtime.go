@@ -47,6 +47,7 @@ func TuneRuntime(limit int64) {
 func pace() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(gcPercent + int(100*idleGarbage/max(live[0].Value.Uint64(), leastHeap)))
+	heap := max(int64(live[0].Value.Uint64()), leastHeap)
+	debug.SetGCPercent(int((gcPercent*max(heap-allCached.Load(), 0)+100*idleGarbage)/heap) + 1)
 	runtime.AddCleanup(new([32]byte), func(struct{}) { pace() }, struct{}{})
 }

@@ -22,6 +22,8 @@ const (
 
 // The most that some things may take.
 const (
+	// HotData is the decoded columns of stored tables.
+	HotData Share = 1. / 3
 	// Broadcast is the rows of one broadcast. Its hash table is several times that.
 	Broadcast Share = 1. / 32
 	// ResultBuffer is how far a query's tasks may run ahead of its client.

@@ -3,6 +3,8 @@ package parquet
 import (
 	"context"
 
+	"github.com/stagecut/stagecut/storage/format/parquet/column"
+
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/format"
@@ -49,4 +51,6 @@ type Options struct {
 	Buckets       int
 	// Cache keeps decoded footers for other tables. It may be nil.
 	Cache *Cache
+	// Hot, if not nil, keeps decoded columns of files that never change.
+	Hot *column.Hot
 }

@@ -97,6 +97,7 @@ func (t *task) openFile(file *tableFile) error {
 		return file.blame("", err)
 	}
 	t.file, t.handle, t.source.File, t.source.Size = file, handle, handle, handle.Size()
+	t.source.Hot = t.table.options.Hot.File(file.Path)
 	for slot, in := range t.inputs {
 		index := t.Columns[slot].Index
 		if value, isConstant := file.constant(index); isConstant {

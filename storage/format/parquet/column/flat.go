@@ -23,14 +23,32 @@ type Flat struct {
 	ranks                    []uint32
 	validMemory, ranksMemory buffer
 
+	// hot has the chunk's further pages if it is in memory, and current the one under way.
+	hot     []hotPage
+	current *hotPage
+
 	offsets     []int32
 	pickedValid vector.Bitmap
 }
 
 // Start implements [Reader].
 func (f *Flat) Start(group *meta.RowGroup) error {
+	if err := f.startCold(group); err != nil || f.source.Hot == nil {
+		return err
+	}
+	hot, err := f.source.Hot.chunk(f, group)
+	if hot != nil {
+		f.hot, f.dictionary, f.hasDictionary = hot.pages, hot.dictionary, hot.dictionary != nil
+		if f.hasDictionary {
+			f.dictionaryPage.Values = hot.dictionary.Len
+		}
+	}
+	return err
+}
+
+func (f *Flat) startCold(group *meta.RowGroup) error {
 	chunk := &group.Chunks[f.leaf.Index]
-	f.first, f.end = 0, 0
+	f.first, f.end, f.hot, f.current = 0, 0, nil, nil
 	if err := f.start(chunk); err != nil || chunk.Values == group.Rows {
 		return err
 	}
@@ -40,7 +58,10 @@ func (f *Flat) Start(group *meta.RowGroup) error {
 // Advance implements [Reader]. It reads only page headers.
 func (f *Flat) Advance(row int64) (int64, error) {
 	for row >= f.end {
-		if err := f.nextPage(); err != nil {
+		if len(f.hot) > 0 {
+			f.current, f.hot = &f.hot[0], f.hot[1:]
+			f.page.Values, f.page.Encoding = f.current.rows, f.current.encoding
+		} else if err := f.nextPage(); err != nil {
 			return 0, err
 		}
 		f.first, f.end, f.loaded = f.end, f.end+int64(f.page.Values), false
@@ -51,6 +72,10 @@ func (f *Flat) Advance(row int64) (int64, error) {
 // load reads the page when the first of its rows is wanted.
 func (f *Flat) load() error {
 	if f.loaded {
+		return nil
+	}
+	if f.current != nil {
+		f.loadHot()
 		return nil
 	}
 	data, err := f.loadLevels()
@@ -187,7 +212,9 @@ func (f *Flat) Read(out *vector.Vector, rows Rows) error {
 		return nil
 	}
 	at, valid := f.locate(rows)
-	if err := f.readValues(out, at); err != nil {
+	if f.current != nil && f.current.isPacked {
+		f.readPacked(out, at)
+	} else if err := f.readValues(out, at); err != nil {
 		return err
 	}
 	if valid != nil {

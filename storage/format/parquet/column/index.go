@@ -52,11 +52,6 @@ func (f *Flat) PageBounds(footer *meta.Footer, group *meta.RowGroup) []PageBound
 	return all
 }
 
-// bloomSalts choose a value's bit in each of a block's eight words.
-var bloomSalts = [...]uint32{
-	0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31,
-}
-
 // Lacks reports whether a row group's Bloom filter shows that it has none of some values.
 func (f *Flat) Lacks(group *meta.RowGroup, values []types.Value) bool {
 	chunk := &group.Chunks[f.leaf.Index]
@@ -78,12 +73,13 @@ func (f *Flat) Lacks(group *meta.RowGroup, values []types.Value) bool {
 		stored, isKnown := f.converter.stored(value)
 		hash := xxhash.Sum64(stored)
 		if !isKnown || f.source.readAt(block[:],
-			chunk.Bloom+length+int64(hash>>32*uint64(blocks)>>32)*meta.BloomBlockBytes) != nil {
+			chunk.Bloom+length+meta.BloomBlock(hash, blocks)) != nil {
 			return false
 		}
-		found := uint32(1)
-		for i, salt := range bloomSalts {
-			found &= binary.LittleEndian.Uint32(block[4*i:]) >> (uint32(hash) * salt >> 27)
+		found := byte(1)
+		for word := range meta.BloomBlockBytes / 4 {
+			bit := meta.BloomBit(hash, word)
+			found &= block[bit/8] >> (bit % 8)
 		}
 		if found == 1 {
 			return false

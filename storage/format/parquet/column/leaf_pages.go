@@ -164,7 +164,13 @@ func (l *leafPages) loadDictionary() error {
 
 // readCodes fills dst with the picked codes of a dictionary-encoded page.
 func (l *leafPages) readCodes(dst []uint32, at picks) error {
-	var largest uint32
+	if largest := l.unpack(dst, at); int(largest) >= l.dictionary.Len {
+		return fmt.Errorf("page refers to entry %d of a dictionary of %d", largest, l.dictionary.Len)
+	}
+	return nil
+}
+
+func (l *leafPages) unpack(dst []uint32, at picks) (largest uint32) {
 	switch {
 	case at.dense:
 		largest = l.codes.Read(dst, at.first)
@@ -175,10 +181,7 @@ func (l *leafPages) readCodes(dst []uint32, at picks) error {
 		largest = l.codes.Read(l.unpacked, at.first+int(at.offsets[0]))
 		kernel.Pick(dst, l.unpacked, at.offsets, at.offsets[0])
 	}
-	if int(largest) >= l.dictionary.Len {
-		return fmt.Errorf("page refers to entry %d of a dictionary of %d", largest, l.dictionary.Len)
-	}
-	return nil
+	return largest
 }
 
 // readValues makes out the picked values of the page. Strings keep their dictionary.
@@ -194,6 +197,11 @@ func (l *leafPages) readValues(out *vector.Vector, at picks) error {
 	if err := l.readCodes(l.picked, at); err != nil {
 		return err
 	}
-	out.Gather(l.dictionary, recast[int32](l.picked))
+	if layout := l.dictionary.Layout(); layout == types.Ints || layout == types.Floats {
+		out.Reset(n)
+		kernel.Lookup(out.Ints(), l.picked, l.dictionary.Ints())
+	} else {
+		out.Gather(l.dictionary, recast[int32](l.picked))
+	}
 	return nil
 }

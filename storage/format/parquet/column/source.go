@@ -29,6 +29,8 @@ type Source struct {
 	Memory *memory.Reservation
 	// Trusted says that strings need no check for zero bytes or for being JSON.
 	Trusted bool
+	// Hot, if not nil, may keep the file's chunks in memory. The file must never change.
+	Hot *HotFile
 
 	// compressed is needed only while a page is loaded, so one serves every column.
 	compressed buffer

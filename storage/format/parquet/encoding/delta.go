@@ -3,6 +3,9 @@ package encoding
 import (
 	"encoding/binary"
 	"errors"
+	"math"
+	"math/bits"
+	"slices"
 )
 
 var errDelta = errors.New("delta-encoded page is malformed")
@@ -54,6 +57,16 @@ func Delta[T int32 | int64](dst []T, data []byte) (rest []byte, err error) {
 }
 
 func addDeltas[T int32 | int64](dst []T, src []byte, width uint, last, least int64) int64 {
+	var unpacked [deltaMiniblock]uint32
+	for width <= 32 && len(dst) >= 32 {
+		deltas := unpacked[:min(len(dst)&^7, len(unpacked))]
+		unpack(deltas, src, width)
+		for i, delta := range deltas {
+			last += least + int64(delta)
+			dst[i] = T(last)
+		}
+		dst, src = dst[len(deltas):], src[uint(len(deltas))/8*width:]
+	}
 	mask := uint64(1)<<width - 1
 	for i := range dst {
 		bit := uint(i) * width
@@ -65,6 +78,38 @@ func addDeltas[T int32 | int64](dst []T, src []byte, width uint, last, least int
 		dst[i] = T(last)
 	}
 	return last
+}
+
+// AppendDelta's blocks have so many miniblocks of so many values.
+const deltaMiniblocks, deltaMiniblock = 4, 256
+
+// AppendDelta appends DELTA_BINARY_PACKED data. No two values may differ by 2^31 or more.
+func AppendDelta(dst []byte, values []int64) []byte {
+	for _, x := range []int{deltaMiniblocks * deltaMiniblock, deltaMiniblocks, len(values)} {
+		dst = binary.AppendUvarint(dst, uint64(x))
+	}
+	if len(values) == 0 {
+		return append(dst, 0)
+	}
+	var space [deltaMiniblocks * deltaMiniblock]uint32
+	for dst = binary.AppendVarint(dst, values[0]); len(values) > 1; {
+		deltas, least := space[:min(len(values)-1, len(space))], int64(math.MaxInt64)
+		for i := range deltas {
+			least = min(least, values[i+1]-values[i])
+		}
+		for i := range deltas {
+			deltas[i] = uint32(values[i+1] - values[i] - least)
+		}
+		dst = append(binary.AppendVarint(dst, least), make([]byte, deltaMiniblocks)...)
+		widthAt := len(dst) - deltaMiniblocks
+		for part := range slices.Chunk(deltas, deltaMiniblock) {
+			width := bits.Len32(slices.Max(part))
+			dst[widthAt], widthAt = byte(width), widthAt+1
+			dst = appendBits(dst, part, width, deltaMiniblock/8*width)
+		}
+		values = values[len(deltas):]
+	}
+	return dst
 }
 
 // JoinStreams undoes BYTE_STREAM_SPLIT for values of width bytes. Src is as long as dst.

@@ -4,8 +4,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"sort"
 	"sync"
+	"unsafe"
 )
 
 // ErrShort says that a page ended before its last value.
@@ -19,6 +21,8 @@ type Hybrid struct {
 	runs  []run
 	// recent is the run that was used last.
 	recent int
+	// isShared says that other Hybrids have these runs too.
+	isShared bool
 }
 
 type run struct {
@@ -33,16 +37,27 @@ var spareRuns sync.Pool
 
 // Release gives h's memory to others. It can be used again after a Reset.
 func (h *Hybrid) Release() {
-	if cap(h.runs) > 0 {
+	if cap(h.runs) > 0 && !h.isShared {
 		spareRuns.Put(new(h.runs))
 	}
 	*h = Hybrid{}
 }
 
+// Shared returns a copy with memory of its own, of which any number of further copies may be read at once.
+func (h *Hybrid) Shared() Hybrid {
+	return Hybrid{data: slices.Clone(h.data), width: h.width, runs: slices.Clone(h.runs), isShared: true}
+}
+
+// Size returns the bytes that a shared Hybrid holds.
+func (h *Hybrid) Size() int { return cap(h.data) + cap(h.runs)*int(unsafe.Sizeof(run{})) }
+
 // Reset finds the runs that hold count integers of width bits. It unpacks none.
 func (h *Hybrid) Reset(data []byte, width, count int) error {
 	if width > 32 {
 		return fmt.Errorf("page claims integers of %d bits", width)
+	}
+	if h.isShared {
+		*h = Hybrid{}
 	}
 	if h.runs == nil {
 		if spare, ok := spareRuns.Get().(*[]run); ok {

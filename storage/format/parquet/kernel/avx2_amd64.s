@@ -141,3 +141,24 @@ group:
 	JNZ group
 	VZEROUPPER
 	RET
+
+// func rebaseAVX2(dst *int64, offsets []uint32, base int64)
+TEXT ·rebaseAVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), DI
+	MOVQ offsets_base+8(FP), SI
+	MOVQ offsets_len+16(FP), CX
+	VPBROADCASTQ base+32(FP), Y2
+
+group:
+	VPMOVZXDQ (SI), Y0
+	VPMOVZXDQ 16(SI), Y1
+	VPADDQ Y2, Y0, Y0
+	VPADDQ Y2, Y1, Y1
+	VMOVDQU Y0, (DI)
+	VMOVDQU Y1, 32(DI)
+	ADDQ $32, SI
+	ADDQ $64, DI
+	SUBQ $8, CX
+	JNZ group
+	VZEROUPPER
+	RET

@@ -162,3 +162,23 @@ group:
 	JNZ group
 	VZEROUPPER
 	RET
+
+// func lookup(dst *int64, codes []uint32, table *int64)
+TEXT ·lookup(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), DI
+	MOVQ codes_base+8(FP), SI
+	MOVQ codes_len+16(FP), CX
+	MOVQ table+32(FP), DX
+
+group:
+	VMOVDQU (SI), Y0
+	KXNORB K0, K0, K1
+	VPXOR X1, X1, X1
+	VPGATHERDQ (DX)(Y0*8), K1, Z1
+	VMOVDQU64 Z1, (DI)
+	ADDQ $32, SI
+	ADDQ $64, DI
+	SUBQ $8, CX
+	JNZ group
+	VZEROUPPER
+	RET

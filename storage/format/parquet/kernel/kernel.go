@@ -29,6 +29,24 @@ func shiftPortable(dst, offsets []int32, by int32) {
 	}
 }
 
+// Rebase sets dst[i] to base+offsets[i].
+func Rebase(dst []int64, offsets []uint32, base int64) {
+	dst = dst[:len(offsets)]
+	done := rebaseVector(dst, offsets, base)
+	for i, offset := range offsets[done:] {
+		dst[done+i] = base + int64(offset)
+	}
+}
+
+// Lookup sets dst[i] to table[codes[i]]. Every code is within the table.
+func Lookup(dst []int64, codes []uint32, table []int64) {
+	dst = dst[:len(codes)]
+	done := lookupVector(dst, codes, table)
+	for i, code := range codes[done:] {
+		dst[done+i] = table[code]
+	}
+}
+
 // LookupPadding is the capacity that the table of [Passing] needs beyond its length.
 const LookupPadding = 64
 

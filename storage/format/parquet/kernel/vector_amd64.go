@@ -68,6 +68,23 @@ func shiftVector(dst, offsets []int32, by int32) (done int) {
 	return done
 }
 
+func rebaseVector(dst []int64, offsets []uint32, base int64) (done int) {
+	if done = len(offsets) &^ 7; simd.Level == simd.Portable || done == 0 {
+		return 0
+	}
+	rebaseAVX2(&dst[0], offsets[:done], base)
+	return done
+}
+
+// lookupVector leaves AVX2 out, since gathers are slower than plain loads on many CPUs that stop there.
+func lookupVector(dst []int64, codes []uint32, table []int64) (done int) {
+	if done = len(codes) &^ 7; simd.Level != simd.AVX512 || done == 0 {
+		return 0
+	}
+	lookup(&dst[0], codes[:done], &table[0])
+	return done
+}
+
 // The kernels whose names do not say AVX2 are in AVX-512.
 
 //go:noescape
@@ -96,3 +113,9 @@ func withinAVX2(values []int64, low, high int64) bool
 
 //go:noescape
 func shiftAVX2(dst *int32, offsets []int32, by int)
+
+//go:noescape
+func rebaseAVX2(dst *int64, offsets []uint32, base int64)
+
+//go:noescape
+func lookup(dst *int64, codes []uint32, table *int64)

@@ -9,3 +9,7 @@ func passingVector(_, _ []int32, _ []uint32, _ []uint8) (done, passed int) { ret
 func withinVector(_ []int64, _, _ int64) (done int, ok bool) { return 0, true }
 
 func shiftVector(_, _ []int32, _ int32) (done int) { return 0 }
+
+func rebaseVector(_ []int64, _ []uint32, _ int64) (done int) { return 0 }
+
+func lookupVector(_ []int64, _ []uint32, _ []int64) (done int) { return 0 }

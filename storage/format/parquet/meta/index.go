@@ -125,3 +125,18 @@ func ParseBloomHeader(data []byte) (length, blocks int64) {
 	}
 	return int64(len(data) - len(t.data)), size / BloomBlockBytes
 }
+
+// bloomSalts choose a value's bit in each of a block's eight words.
+var bloomSalts = [...]uint32{
+	0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31,
+}
+
+// BloomBlock returns the offset of a hash's block in a filter of so many.
+func BloomBlock(hash uint64, blocks int64) int64 {
+	return int64(hash>>32*uint64(blocks)>>32) * BloomBlockBytes
+}
+
+// BloomBit returns the number within its block of the bit that a hash sets in one of the words.
+func BloomBit(hash uint64, word int) uint32 {
+	return uint32(32*word) + uint32(hash)*bloomSalts[word]>>27
+}

@@ -4,6 +4,9 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/stagecut/stagecut/storage/format/parquet/encoding"
+
+	"github.com/stagecut/stagecut/internal/column/simd"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
@@ -23,18 +26,20 @@ type Encoder struct {
 	pages      pages
 	entries    vector.Vector
 	body       []byte
+	// blooms has the row group's Bloom filters, which follow its pages.
+	blooms []byte
 }
 
 // Size returns the bytes of memory that the encoder holds.
 func (e *Encoder) Size() int64 {
 	return e.shredder.size() + e.dictionary.size() + e.entries.Size() +
-		int64(cap(e.body)+cap(e.pages.data)+cap(e.pages.packed))
+		int64(cap(e.body)+cap(e.blooms)+cap(e.pages.data)+cap(e.pages.packed))
 }
 
 // encode makes a row group of a flat batch. The pages are valid until the next call.
 func (e *Encoder) encode(schema *Schema, rows *vector.Batch) (Group, []byte, error) {
 	group := Group{rows: rows.Len, chunks: make([]chunk, len(schema.leaves))}
-	e.pages.codec, e.pages.data = schema.options.Codec, e.pages.data[:0]
+	e.pages.data, e.blooms = e.pages.data[:0], e.blooms[:0]
 	for i := range schema.leaves {
 		leaf := &schema.leaves[i]
 		levels, values, err := e.shredder.shred(leaf, rows.Columns[leaf.column], schema.options.IsStored)
@@ -43,29 +48,26 @@ func (e *Encoder) encode(schema *Schema, rows *vector.Batch) (Group, []byte, err
 		}
 		if leaf.Meaning == meta.Interval && slices.ContainsFunc(values.Intervals(), isMisfit) {
 			group.chunks[i].misfit = true
-		} else if err := e.encodeChunk(&group.chunks[i], leaf, levels, values); err != nil {
+		} else if err := e.encodeChunk(&group.chunks[i], leaf, levels, values, schema.options); err != nil {
 			return Group{}, nil, err
 		}
 	}
+	for i := range group.chunks {
+		group.chunks[i].bloom.Offset += int64(len(e.pages.data))
+	}
+	e.pages.data = append(e.pages.data, e.blooms...)
 	return group, e.pages.data, nil
 }
 
-func (e *Encoder) encodeChunk(c *chunk, leaf *leaf, levels levels, values *vector.Vector) error {
+func (e *Encoder) encodeChunk(c *chunk, leaf *leaf, levels levels, values *vector.Vector, options Options) error {
 	c.start, c.slots, c.nulls = len(e.pages.data), levels.slots, levels.slots-values.Len
 	codes, firsts := e.dictionary.build(values)
+	c.encoding, c.codec = chooseEncoding(leaf, values, codes != nil, options)
 	if codes == nil {
 		leaf.describe(c, values)
-	} else {
-		e.entries.Type = values.Type
-		e.entries.Gather(values, firsts)
-		if leaf.describe(c, &e.entries); c.nans > 0 {
-			c.nans = countNaNs(values.Floats())
-		}
-		e.body = leaf.appendPlain(e.body[:0], &e.entries, 0, len(firsts))
-		if err := e.pages.add(c, meta.DictionaryPage, meta.Plain, len(firsts), e.body); err != nil {
-			return err
-		}
-		c.distinct, c.dictionarySize = len(firsts), c.size
+		e.addBloom(c, leaf, values)
+	} else if err := e.addDictionary(c, leaf, values, firsts); err != nil {
+		return err
 	}
 	for slot, value := 0, 0; slot < levels.slots; {
 		room := pageSlots
@@ -74,20 +76,56 @@ func (e *Encoder) encodeChunk(c *chunk, leaf *leaf, levels levels, values *vecto
 		}
 		slots, n := levels.page(slot, room)
 		e.body = levels.append(e.body[:0], slot, slots)
-		encoding := meta.Plain
-		if codes == nil {
-			e.body = leaf.appendPlain(e.body, values, value, value+n)
-		} else {
+		switch c.encoding {
+		case meta.RLEDictionary:
 			width := max(bits.Len(uint(c.distinct-1)), 1)
-			encoding, e.body = meta.RLEDictionary,
-				appendHybrid(append(e.body, byte(width)), codes[value:value+n], width)
+			e.body = encoding.AppendHybrid(append(e.body, byte(width)), codes[value:value+n], width)
+		case meta.DeltaBinaryPacked:
+			e.body = encoding.AppendDelta(e.body, values.Ints()[value:value+n])
+		default:
+			e.body = leaf.appendPlain(e.body, values, value, value+n)
 		}
-		if err := e.pages.add(c, meta.DataPage, encoding, slots, e.body); err != nil {
+		start := c.size
+		if err := e.pages.add(c, meta.DataPage, c.encoding, slots, e.body); err != nil {
 			return err
+		}
+		if leaf.maxRepetition == 0 {
+			page := indexedPage{start: start, size: c.size - start, first: slot, nulls: slots - n, isNull: n == 0}
+			page.min, page.max = leaf.pageBounds(c, values, value, value+n)
+			c.pages = append(c.pages, page)
 		}
 		slot, value = slot+slots, value+n
 	}
 	return nil
+}
+
+// chooseEncoding follows the options, but for a stored table's whole numbers and codes. Packed into their bits, those
+// are about as small as they would be compressed, and several times as quick to read.
+func chooseEncoding(leaf *leaf, values *vector.Vector, hasCodes bool, options Options) (meta.Encoding, meta.Codec) {
+	isNumbers := options.IsStored && (leaf.Physical == meta.Int32 || leaf.Physical == meta.Int64)
+	switch {
+	case hasCodes && isNumbers:
+		return meta.RLEDictionary, meta.Uncompressed
+	case hasCodes:
+		return meta.RLEDictionary, options.Codec
+	case isNumbers && values.Layout() == types.Ints && values.Len > 0:
+		if low, high := simd.Widen(values.Ints()[0], values.Ints()[0], values.Ints()); uint64(high-low) < 1<<30 {
+			return meta.DeltaBinaryPacked, meta.Uncompressed
+		}
+	}
+	return meta.Plain, options.Codec
+}
+
+func (e *Encoder) addDictionary(c *chunk, leaf *leaf, values *vector.Vector, firsts []int32) error {
+	e.entries.Type = values.Type
+	e.entries.Gather(values, firsts)
+	if leaf.describe(c, &e.entries); c.nans > 0 {
+		c.nans = countNaNs(values.Floats())
+	}
+	e.body = leaf.appendPlain(e.body[:0], &e.entries, 0, len(firsts))
+	err := e.pages.add(c, meta.DictionaryPage, meta.Plain, len(firsts), e.body)
+	c.distinct, c.dictionarySize = len(firsts), c.size
+	return err
 }
 
 // fittingStrings returns how many of the strings fill a page.

@@ -41,6 +41,14 @@ type chunk struct {
 	// distinct is 0 without a dictionary, and min is nil without bounds.
 	distinct int
 	min, max []byte
+
+	codec meta.Codec
+	// encoding is that of the data pages.
+	encoding meta.Encoding
+	// pages describes the data pages of a leaf that lies in no list.
+	pages []indexedPage
+	// bloom counts from the row group's offset, and its size is 0 if there is none. The indexes count from the file's start.
+	bloom, columnIndex, offsetIndex meta.Extent
 }
 
 // NewFile starts a file.
@@ -64,6 +72,7 @@ func (f *File) append(data []byte) (offset int64, err error) {
 // Close writes the footer. The file's rows are those of groups, in that order, so
 // what a failed task wrote is left out by not naming it.
 func (f *File) Close(groups []Group) error {
+	groups, indexes := f.schema.pageIndexes(groups, f.size)
 	footer := f.schema.appendFooter(nil, groups)
 	if len(footer) > meta.MaxFooterBytes {
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "Parquet footer would exceed the limit of %d bytes",
@@ -71,7 +80,7 @@ func (f *File) Close(groups []Group) error {
 			WithHint("Raise ROW_GROUP_SIZE.")
 	}
 	footer = binary.LittleEndian.AppendUint32(footer, uint32(len(footer)))
-	_, err := f.append(append(footer, magic...))
+	_, err := f.append(slices.Concat(indexes, footer, []byte(magic)))
 	return err
 }
 

@@ -105,18 +105,29 @@ func (s *Schema) rowGroup(t *thrift, group Group, chosen []int) {
 		uncompressed += int64(c.uncompressedSize)
 		t.object(func() {
 			t.int64(2, 0)
-			t.nested(3, func() { s.chunkMetadata(t, &s.leaves[leaf], c, group.offset+int64(c.start)) })
+			t.nested(3, func() { s.chunkMetadata(t, &s.leaves[leaf], c, group.offset) })
+			t.extent(4, c.offsetIndex)
+			t.extent(6, c.columnIndex)
 		})
 	}
 	t.int64(2, uncompressed)
 	t.int64(3, int64(group.rows))
 }
 
-func (s *Schema) chunkMetadata(t *thrift, l *leaf, c *chunk, offset int64) {
+// extent writes an offset and, in the next field, a length, unless that is 0.
+func (t *thrift) extent(id byte, e meta.Extent) {
+	if e.Size > 0 {
+		t.int64(id, e.Offset)
+		t.int32(id+1, int32(e.Size))
+	}
+}
+
+func (s *Schema) chunkMetadata(t *thrift, l *leaf, c *chunk, groupOffset int64) {
+	offset := groupOffset + int64(c.start)
 	t.int32(1, int32(l.Physical))
 	encodings := []meta.Encoding{meta.Plain, meta.RLE}
-	if c.distinct > 0 {
-		encodings = append(encodings, meta.RLEDictionary)
+	if c.encoding != meta.Plain {
+		encodings = append(encodings, c.encoding)
 	}
 	t.list(2, wireI32, len(encodings))
 	for _, encoding := range encodings {
@@ -126,7 +137,7 @@ func (s *Schema) chunkMetadata(t *thrift, l *leaf, c *chunk, offset int64) {
 	for _, name := range l.path {
 		t.text(name)
 	}
-	t.int32(4, int32(s.options.Codec))
+	t.int32(4, int32(c.codec))
 	t.int64(5, int64(c.slots))
 	t.int64(6, int64(c.uncompressedSize))
 	t.int64(7, int64(c.size))
@@ -149,4 +160,5 @@ func (s *Schema) chunkMetadata(t *thrift, l *leaf, c *chunk, offset int64) {
 			t.int64(9, int64(c.nans))
 		}
 	})
+	t.extent(14, meta.Extent{Offset: groupOffset + c.bloom.Offset, Size: c.bloom.Size})
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 
+	"github.com/stagecut/stagecut/storage/format/parquet/encoding"
+
 	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
@@ -36,14 +38,14 @@ func (l levels) append(dst []byte, first, n int) []byte {
 	width := bits.Len32(l.leaf.maxDefinition)
 	if most := l.leaf.maxRepetition; most > 0 {
 		dst = withLength(dst, func(dst []byte) []byte {
-			return appendHybrid(dst, l.repetitions[first:first+n], bits.Len32(most))
+			return encoding.AppendHybrid(dst, l.repetitions[first:first+n], bits.Len32(most))
 		})
 	}
 	return withLength(dst, func(dst []byte) []byte {
 		if l.definitions == nil {
-			return appendRun(dst, 1, n, width)
+			return encoding.AppendRun(dst, 1, n, width)
 		}
-		return appendHybrid(dst, l.definitions[first:first+n], width)
+		return encoding.AppendHybrid(dst, l.definitions[first:first+n], width)
 	})
 }
 

@@ -24,7 +24,6 @@ var (
 
 // pages collects a row group's pages, each compressed and behind its header.
 type pages struct {
-	codec        meta.Codec
 	data, packed []byte
 }
 
@@ -34,7 +33,7 @@ func (p *pages) add(c *chunk, kind meta.PageKind, encoding meta.Encoding, n int,
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "value is too large for a Parquet page of %d bytes",
 			meta.MaxPageBytes/2)
 	}
-	stored, err := p.compress(body)
+	stored, err := p.compress(c.codec, body)
 	if err != nil {
 		return err
 	}
@@ -63,8 +62,8 @@ func (p *pages) add(c *chunk, kind meta.PageKind, encoding meta.Encoding, n int,
 	return nil
 }
 
-func (p *pages) compress(body []byte) ([]byte, error) {
-	switch p.codec {
+func (p *pages) compress(codec meta.Codec, body []byte) ([]byte, error) {
+	switch codec {
 	case meta.Snappy:
 		p.packed = s2.EncodeSnappy(vector.Resize(p.packed, s2.MaxEncodedLen(len(body))), body)
 	case meta.Zstd:

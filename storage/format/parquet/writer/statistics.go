@@ -40,6 +40,22 @@ func (l *leaf) describe(c *chunk, values *vector.Vector) {
 			}
 		}
 	}
+	l.setBounds(c, values, low, high)
+}
+
+// describeRange sets the bounds of some integers, or of floats without a NaN.
+func (l *leaf) describeRange(c *chunk, values *vector.Vector, first, end int) {
+	var low, high int
+	if values.Layout() == types.Ints {
+		low, high = extremes(values.Ints()[first:end])
+	} else {
+		low, high = extremes(values.Floats()[first:end])
+	}
+	l.setBounds(c, values, first+low, first+high)
+}
+
+// setBounds takes the rows of the least and the greatest value.
+func (l *leaf) setBounds(c *chunk, values *vector.Vector, low, high int) {
 	c.min, c.max = l.appendPlain(nil, values, low, low+1), l.appendPlain(nil, values, high, high+1)
 	switch l.Physical {
 	case meta.ByteArray:

@@ -1,4 +1,4 @@
-package writer
+package encoding
 
 import (
 	"encoding/binary"
@@ -12,8 +12,8 @@ const (
 	minRun = 64
 )
 
-// appendHybrid appends integers of width bits in Parquet's mix of repeated and bit-packed runs.
-func appendHybrid(dst []byte, values []uint32, width int) []byte {
+// AppendHybrid appends integers of width bits in Parquet's mix of repeated and bit-packed runs.
+func AppendHybrid(dst []byte, values []uint32, width int) []byte {
 	for at := 0; at+minRun <= len(values); {
 		end := at + 1
 		if values[at+minRun-1] == values[at] {
@@ -25,13 +25,14 @@ func appendHybrid(dst []byte, values []uint32, width int) []byte {
 			at += packedGroup
 			continue
 		}
-		dst = appendRun(appendPacked(dst, values[:at], width), values[at], end-at, width)
+		dst = AppendRun(appendPacked(dst, values[:at], width), values[at], end-at, width)
 		values, at = values[end:], 0
 	}
 	return appendPacked(dst, values, width)
 }
 
-func appendRun(dst []byte, value uint32, n, width int) []byte {
+// AppendRun appends one repeated run.
+func AppendRun(dst []byte, value uint32, n, width int) []byte {
 	dst = binary.AppendUvarint(dst, uint64(n)<<1)
 	return binary.LittleEndian.AppendUint32(dst, value)[:len(dst)+(width+7)/8]
 }
@@ -41,8 +42,11 @@ func appendPacked(dst []byte, values []uint32, width int) []byte {
 		return dst
 	}
 	groups := (len(values) + packedGroup - 1) / packedGroup
-	dst = binary.AppendUvarint(dst, uint64(groups)<<1|1)
-	size := groups * width
+	return appendBits(binary.AppendUvarint(dst, uint64(groups)<<1|1), values, width, groups*width)
+}
+
+// appendBits appends integers of width bits side by side, padded with zeros to a size in bytes.
+func appendBits(dst []byte, values []uint32, width, size int) []byte {
 	dst = slices.Grow(dst, size+8)
 	out := dst[len(dst):][:size+8]
 	var word uint64
