@@ -1,6 +1,8 @@
 package logical
 
 import (
+	"fmt"
+
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 )
@@ -11,6 +13,8 @@ type Window struct {
 	PartitionBy []*expr.Column
 	OrderBy     []expr.SortKey
 	Calls       []WindowCall
+	// Top, if not 0, says that a row does not matter once so many of its partition come strictly before it.
+	Top int64
 }
 
 // WindowFunc says what a WindowCall computes.
@@ -110,7 +114,11 @@ func (w *Window) mapped(m *mapper) Node {
 }
 
 func (w *Window) describe() string {
-	return "Window" + clause(" ", w.Calls) + clause(" partition by ", w.PartitionBy) + clause(" order by ", w.OrderBy)
+	text := "Window" + clause(" ", w.Calls) + clause(" partition by ", w.PartitionBy) + clause(" order by ", w.OrderBy)
+	if w.Top > 0 {
+		text += fmt.Sprint(", top ", w.Top)
+	}
+	return text
 }
 
 func (m *mapper) windowCall(call WindowCall) WindowCall {

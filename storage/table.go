@@ -53,7 +53,9 @@ type Statistics struct {
 // ColumnStatistics are estimates about one column.
 type ColumnStatistics struct {
 	// Distinct is the number of distinct values, or 0 if it is unknown.
-	Distinct     float64
+	Distinct float64
+	// Counted, if not nil, takes some work to give a better number than Distinct, or 0.
+	Counted      func() float64
 	NullFraction float64
 	// HasRange says whether Min and Max are known.
 	HasRange bool

@@ -43,6 +43,8 @@ const (
 	FindsElement
 	// Costly functions take so long that their results are worth keeping for arguments that come again.
 	Costly
+	// Averages is the aggregate that divides the sum by the count.
+	Averages
 	// Ranks aggregates take their rows in order of the first argument, in the direction of WITHIN GROUP.
 	Ranks
 	// Least and Greatest aggregates give the first of their values in ascending or in descending order.

@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -161,6 +162,9 @@ func (e *Estimator) stored(scan *logical.Scan) lookup {
 			low, hasLow := number(column.Of, known.Min)
 			high, hasHigh := number(column.Of, known.Max)
 			p.ranged, p.low, p.high = hasLow && hasHigh && low <= high, low, high
+		}
+		if known.Counted != nil {
+			known.Distinct = cmp.Or(known.Counted(), known.Distinct)
 		}
 		switch {
 		case known.Distinct > 0:

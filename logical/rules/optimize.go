@@ -60,6 +60,7 @@ var order = []struct {
 	{name: "push_limits", apply: pushLimits},
 	{name: "prune_columns", apply: pruneColumns},
 	{name: "narrow_top", apply: narrowTop},
+	{name: "top_ranks", apply: topRanks},
 	{name: "order_filters", apply: orderFilters},
 	{name: "split_struct_keys", apply: splitStructKeys, local: true},
 	{name: "share_json_parsing", apply: shareJSONParsing, local: true},

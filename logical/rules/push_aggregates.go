@@ -37,7 +37,7 @@ func pushAggregates(p *plan) {
 			return n
 		}
 		for side := range 2 {
-			if pushed := groupSide(a, join, side, estimator); pushed != nil {
+			if pushed := groupSide(a, join, side, estimator, p.portable); pushed != nil {
 				return pushed
 			}
 		}
@@ -46,7 +46,8 @@ func pushAggregates(p *plan) {
 }
 
 // groupSide returns nil unless aggregating the given input of the join first is right and pays.
-func groupSide(a *logical.Aggregate, join *logical.Join, side int, estimator *estimate.Estimator) logical.Node {
+func groupSide(a *logical.Aggregate, join *logical.Join, side int, estimator *estimate.Estimator, portable bool,
+) logical.Node {
 	inputs := logical.Inputs(join)
 	columns, rows := columnsOf(inputs[side]), estimator.Rows(inputs[side])
 	keys := keep(expr.Columns(slices.Concat(join.On, expr.Sources(a.Keys))...), func(c *expr.Column) bool {
@@ -67,6 +68,8 @@ func groupSide(a *logical.Aggregate, join *logical.Join, side int, estimator *es
 	t := twoLevels{
 		lower: logical.Aggregate{Input: inputs[side], Keys: expr.Keep(keys)},
 		upper: logical.Aggregate{Keys: a.Keys, Sets: a.Sets, SetID: a.SetID, Valued: a.Valued},
+
+		splitsAverages: !portable,
 	}
 	for _, call := range a.Calls {
 		reads := slices.Clone(call.Args)

@@ -31,7 +31,7 @@ func splitDistinct(p *plan) {
 		}
 		a = withOwnKeys(a)
 		for _, combined := range []bool{true, false} {
-			if split := new(distinctSplit).build(a, combined); split != nil {
+			if split := (&distinctSplit{twoLevels: twoLevels{splitsAverages: !p.portable}}).build(a, combined); split != nil {
 				return split
 			}
 		}

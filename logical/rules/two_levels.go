@@ -1,6 +1,9 @@
 package rules
 
 import (
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/builtin"
@@ -14,16 +17,56 @@ type twoLevels struct {
 	lower, upper logical.Aggregate
 	// finish converts the upper level's results to the original types.
 	finish []expr.Assignment
+	// splitsAverages is unset for Spark, whose division rounds otherwise than its avg.
+	splitsAverages bool
 }
 
 // combine computes a call in the lower level and combines the parts in the upper one, if that is exact.
 func (t *twoLevels) combine(call logical.AggregateCall) bool {
+	if call.Func.Has(function.Averages) && t.splitsAverages && call.Column.Of.Kind == types.Numeric &&
+		!call.Distinct && len(call.OrderBy) == 0 {
+		return t.combineAverage(call)
+	}
 	name := call.Func.CombinedBy
 	if name == "" || call.Distinct || len(call.OrderBy) > 0 ||
 		call.Func.Has(function.Rounds) && call.Column.Of.IsFloat() {
 		return false
 	}
 	return t.add(call, name, nil)
+}
+
+// combineAverage combines a sum and a count, and divides them.
+func (t *twoLevels) combineAverage(call logical.AggregateCall) bool {
+	var parts []expr.Expr
+	for _, name := range []string{"sum", "count"} {
+		resolved, err := builtin.Registry().Resolve(name, function.ArgsOf(call.Args[0].Type())...)
+		if err != nil {
+			return false
+		}
+		part := call
+		part.Func, part.Column = resolved.Aggregate, expr.NewColumn(name, resolved.Aggregate.Result)
+		if !t.combine(part) {
+			return false
+		}
+		last := len(t.finish) - 1
+		parts, t.finish = append(parts, converted(t.finish[last].Expr, types.Decimal(0, int(part.Column.Of.Scale)))), t.finish[:last]
+	}
+	divide, err := builtin.Registry().Resolve("/", function.ArgsOf(expr.Types(parts)...)...)
+	if err != nil || !slices.Equal(divide.Scalar.Args, expr.Types(parts)) {
+		return false
+	}
+	quotient := converted(&expr.Call{Func: divide.Scalar, Args: parts}, call.Column.Of)
+	t.finish = append(t.finish, expr.Assignment{Column: call.Column, Expr: quotient})
+	return true
+}
+
+// converted casts a number to a numeric type.
+func converted(e expr.Expr, to types.Type) expr.Expr {
+	if e.Type() == to {
+		return e
+	}
+	convert, _ := cast.Find(e.Type(), to, function.Explicit)
+	return &expr.Call{Func: convert, Args: []expr.Expr{e}}
 }
 
 // add computes a call in the lower level, and applies the named function to those results that pass a filter.

@@ -14,6 +14,9 @@ import (
 // keptShare is the largest share of a column's values that a filter may be expected to keep.
 const keptShare = 0.6
 
+// rowsPerTriedKey is the rows that a scan must have for each key, to make a filter of unknown use cheap.
+const rowsPerTriedKey = 16
+
 // addKeyFilters sends the keys of each join's build side to the scans under its probe side.
 // A scan may be several stages below the join; its stage then waits for the build side's.
 //
@@ -45,12 +48,14 @@ func (d *distributor) addKeyFilters(n *plan.Node, visited map[*plan.Node]bool) {
 		filter := keyFilter{
 			KeyFilter: scan.KeyFilter{Key: column, NullSafe: key.NullSafe}, source: read.Inputs[0],
 			distinct: read.Expected,
+			// One of several keys may have far fewer values than its table, and the estimate is no guide to that.
+			isWorthTrying: read.Measured && len(op.Keys) > 1,
 		}
 		if read == build {
 			filter.distinct = min(filter.distinct, key.Distinct[op.Method.Build])
 		}
 		eachScan(filter.source, filter.Key, true, func(n *plan.Node, column *expr.Column) {
-			filter.domain = max(filter.domain, n.Op.(*scan.Scan).Distinct[column])
+			filter.domain = max(filter.domain, n.Op.(*scan.Scan).Distinct(column))
 		})
 		eachScan(n.Inputs[op.Probe()], key.Columns[op.Probe()], false, filter.offer)
 	}
@@ -76,6 +81,8 @@ type keyFilter struct {
 	source *plan.Node
 	// distinct is how many keys it is expected to have, of a domain of how many in its own tables.
 	distinct, domain float64
+	// isWorthTrying offers it to any far larger scan, which drops a filter that removes little.
+	isWorthTrying bool
 }
 
 // offer gives the filter to a scan, if it is likely to remove rows there.
@@ -83,7 +90,8 @@ func (f keyFilter) offer(n *plan.Node, column *expr.Column) {
 	known := slices.ContainsFunc(n.Inputs, func(other *plan.Node) bool {
 		return other.Inputs[0] == f.source && other.Op.(*scan.KeyFilter).Column == column
 	})
-	if !known && f.distinct < keptShare*max(f.domain, n.Op.(*scan.Scan).Distinct[column]) {
+	if !known && (f.isWorthTrying && n.Rows > rowsPerTriedKey*f.source.Expected ||
+		f.distinct < keptShare*max(f.domain, n.Op.(*scan.Scan).Distinct(column))) {
 		f.Column = column
 		n.Inputs = append(n.Inputs, above(f.source, &f.KeyFilter))
 	}

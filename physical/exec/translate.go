@@ -193,7 +193,9 @@ func (t *translator) isWorthSharing(rows float64) bool {
 func (t *translator) window(n *logical.Window, needed []*expr.Column) *plan.Node {
 	op := &window.Window{PartitionBy: n.PartitionBy, OrderBy: n.OrderBy, Calls: n.Calls}
 	node := t.over(n, op, needed)
-	if op.CanSpread() && t.isWorthSharing(node.Rows) {
+	if n.Top > 0 {
+		node.Inputs[0] = above(node.Inputs[0], &window.Top{PartitionBy: n.PartitionBy, OrderBy: n.OrderBy, Rows: int(n.Top)})
+	} else if op.CanSpread() && t.isWorthSharing(node.Rows) {
 		if op.Tasks = t.settings.parallelism(); len(n.OrderBy) > 0 {
 			node.Inputs[0] = above(node.Inputs[0], &sort.Sort{Keys: n.OrderBy})
 		}

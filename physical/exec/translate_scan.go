@@ -6,6 +6,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/logical/estimate"
 	"github.com/stagecut/stagecut/physical/operator/scan"
 	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/storage"
@@ -13,10 +14,11 @@ import (
 
 func (t *translator) scan(n *logical.Scan, needed []*expr.Column) *plan.Node {
 	output := among(n.Columns(), needed)
-	op := &scan.Scan{Name: scanName(n), Buckets: buckets(n, output), Distinct: map[*expr.Column]float64{}}
 	unfiltered := &logical.Scan{Table: n.Table, Read: n.Read}
-	for _, column := range output {
-		op.Distinct[column] = t.estimates.Distinct(unfiltered, column)
+	op := &scan.Scan{
+		Name: scanName(n), Buckets: buckets(n, output),
+		// A plan may be run by several at once, so each gets an estimator of its own.
+		Distinct: func(column *expr.Column) float64 { return estimate.New().Distinct(unfiltered, column) },
 	}
 	used := with(output, n.Filters...)
 	op.Request = storage.ScanRequest{

@@ -2,15 +2,12 @@ package catalog
 
 import (
 	"math"
-	"math/bits"
 
+	"github.com/stagecut/stagecut/internal/column/hashtable"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/storage"
 )
-
-// sketchBits gives HyperLogLog 1024 registers, and an error of about 3%.
-const sketchBits = 10
 
 // Summary gathers the statistics of rows in one pass, in constant memory.
 type Summary struct {
@@ -24,8 +21,7 @@ type columnSummary struct {
 	bytes    int64 // of strings
 	hasRange bool
 	min, max types.Value
-	// registers hold the longest run of leading zeros, plus one, among the hashes that fall to each.
-	registers [1 << sketchBits]uint8
+	sketch   hashtable.Sketch
 }
 
 // NewSummary returns the summary of no rows.
@@ -40,16 +36,12 @@ func NewSummary(columns []storage.Column) *Summary {
 // Add counts more rows.
 func (s *Summary) Add(batch *vector.Batch) {
 	s.rows += int64(batch.Count())
-	scratch, hashes := make([]int32, batch.Len), make([]uint64, batch.Len)
+	scratch := make([]int32, batch.Len)
 	for i := range s.columns {
 		column, values := &s.columns[i], batch.Columns[i]
-		vector.Partition(scratch, hashes, batch.Columns[i:i+1], 1)
 		valid := vector.SelectValid(scratch, values, batch.Rows())
 		column.nulls += int64(batch.Count() - len(valid))
-		for _, row := range valid {
-			register := &column.registers[hashes[row]>>(64-sketchBits)]
-			*register = max(*register, uint8(bits.LeadingZeros64(hashes[row]<<sketchBits)+1))
-		}
+		column.sketch.Add(values, valid)
 		if column.of.Layout() >= types.Bytes {
 			for _, row := range valid {
 				column.bytes += int64(values.Weight(int(row)))
@@ -104,9 +96,7 @@ func (s *Summary) Merge(other *Summary) {
 		if from.hasRange {
 			into.cover(from.min, from.max)
 		}
-		for r, rank := range &from.registers {
-			into.registers[r] = max(into.registers[r], rank)
-		}
+		into.sketch.Merge(&from.sketch)
 	}
 }
 
@@ -117,26 +107,11 @@ func (s *Summary) statistics() storage.Statistics {
 		statistics.Widths = append(statistics.Widths, float64(column.bytes)/float64(max(s.rows, 1)))
 		width := column.max.Float - column.min.Float
 		statistics.Columns[i] = storage.ColumnStatistics{
-			Distinct:     min(math.Round(column.distinct()), float64(s.rows-column.nulls)),
+			Distinct:     min(math.Round(column.sketch.Distinct()), float64(s.rows-column.nulls)),
 			NullFraction: float64(column.nulls) / float64(max(s.rows, 1)),
 			HasRange:     column.hasRange && !math.IsNaN(width) && !math.IsInf(width, 0),
 			Min:          column.min, Max: column.max,
 		}
 	}
 	return statistics
-}
-
-// distinct is HyperLogLog's estimate, or for few values that from the number of empty registers.
-func (c *columnSummary) distinct() float64 {
-	const registers = 1 << sketchBits
-	var sum, empty float64
-	for _, rank := range &c.registers {
-		sum += math.Ldexp(1, -int(rank))
-		empty += float64(vector.Count(rank == 0))
-	}
-	estimate := 0.72 * registers * registers / sum
-	if estimate <= 2.5*registers && empty > 0 {
-		return registers * math.Log(registers/empty)
-	}
-	return estimate
 }

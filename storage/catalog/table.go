@@ -66,6 +66,7 @@ func (t *table) Statistics() storage.Statistics {
 	copy(columns, statistics.Columns)
 	for i, distinct := range analyzed.Distinct {
 		// A column with many values is taken to gain more as the table grows.
+		columns[i].Counted = nil
 		share := float64(distinct) / float64(analyzed.Rows)
 		if columns[i].Distinct = min(float64(distinct), statistics.Rows); share > 0.1 {
 			columns[i].Distinct = share * statistics.Rows

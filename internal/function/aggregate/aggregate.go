@@ -46,7 +46,8 @@ func General() function.Family {
 				each(sumFloats(false), "float4 -> float4", "float8 -> float8"),
 				each(sumSpans(false), "interval -> interval"),
 			)},
-		{Name: "avg", Doc: "Gives the mean.", Example: "avg(x)" + overNumbers, Gives: "3.0000000000000000",
+		{Name: "avg", Traits: function.Averages,
+			Doc: "Gives the mean.", Example: "avg(x)" + overNumbers, Gives: "3.0000000000000000",
 			Forms: slices.Concat(
 				each(avgExact, "int2 -> numeric", "int4 -> numeric", "int8 -> numeric", "numeric -> numeric"),
 				each(sumFloats(true), "float4 -> float8", "float8 -> float8"),

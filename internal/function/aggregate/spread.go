@@ -79,8 +79,13 @@ func (a *exactSpread) addOther(group int32, n int64, sum, squares types.Number) 
 }
 
 func (a *exactSpread) Merge(groups []int32, state []*vector.Vector) error {
+	isNarrow := state[1].Layout() == types.Ints && state[2].Layout() == types.Ints
 	for row, n := range state[0].Ints() {
-		if n > 0 {
+		switch own := &a.states[groups[row]]; {
+		case isNarrow:
+			own.n += n
+			own.sum, own.squares = own.sum.Add(state[1].Numeric(row)), own.squares.Add(state[2].Numeric(row))
+		case n > 0:
 			a.addOther(groups[row], n, state[1].Number(row), state[2].Number(row))
 		}
 	}
@@ -91,7 +96,9 @@ func (a *exactSpread) total(group int) (total powerSums[types.Number]) {
 	if group < len(a.others) {
 		total = a.others[group]
 	}
-	if state := a.states[group]; state.n > 0 {
+	if state := a.states[group]; total.n == 0 {
+		total.n, total.sum, total.squares = state.n, types.NumberOf(state.sum, a.scale), types.NumberOf(state.squares, 2*a.scale)
+	} else if state.n > 0 {
 		total.n += state.n
 		total.sum = total.sum.Add(types.NumberOf(state.sum, a.scale))
 		total.squares = total.squares.Add(types.NumberOf(state.squares, 2*a.scale))

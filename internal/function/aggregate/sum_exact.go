@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"github.com/stagecut/stagecut/internal/column/simd"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
@@ -64,6 +65,9 @@ func (s *exactSum) Update(groups []int32, args []*vector.Vector) error {
 		s.addWide(0, sumInRegisters(values), int64(len(values)))
 		return nil
 	}
+	if len(s.states) <= fewGroups && len(groups) >= leastLaneRows && s.addInLanes(groups, values) {
+		return nil
+	}
 	for {
 		done := addUntilOverflow(s.states, groups, values)
 		if done == len(groups) {
@@ -85,6 +89,37 @@ func (s *exactSum) addNumbers(groups []int32, v *vector.Vector) {
 			s.add(groups[row], v, row, 1)
 		}
 	}
+}
+
+const (
+	fewGroups     = 32
+	leastLaneRows = 256
+)
+
+// addInLanes serves a few groups, where each row would otherwise wait for the store of one just before it. Rows take
+// turns among four tallies for each group, which hold the sum in their high bits and the count in their low ones.
+// It declines values that are too large for that.
+func (s *exactSum) addInLanes(groups []int32, values []int64) bool {
+	const countBits, valueBits = 12, 63 - 2*12
+	low, high := simd.Widen(0, 0, values)
+	if len(groups) >= 1<<countBits || low < -1<<valueBits || high >= 1<<valueBits {
+		return false
+	}
+	var lanes [fewGroups][4]int64
+	for ; len(groups) >= 4 && len(values) >= 4; groups, values = groups[4:], values[4:] {
+		lanes[groups[0]&(fewGroups-1)][0] += values[0]<<countBits + 1
+		lanes[groups[1]&(fewGroups-1)][1] += values[1]<<countBits + 1
+		lanes[groups[2]&(fewGroups-1)][2] += values[2]<<countBits + 1
+		lanes[groups[3]&(fewGroups-1)][3] += values[3]<<countBits + 1
+	}
+	for i, group := range groups {
+		lanes[group][0] += values[i]<<countBits + 1
+	}
+	for group, lane := range lanes[:len(s.states)] {
+		total := lane[0] + lane[1] + lane[2] + lane[3]
+		s.addWide(int32(group), types.Widen(total>>countBits), total&(1<<countBits-1))
+	}
+	return true
 }
 
 // addUntilOverflow returns how many rows it added. With no call in it, its loop stays in registers.

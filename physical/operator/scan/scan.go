@@ -24,8 +24,8 @@ type Scan struct {
 	Cache  *Cache
 	// Buckets is how a bucketed table is partitioned.
 	Buckets plan.Distribution
-	// Distinct estimates each column's distinct values before the filters.
-	Distinct map[*expr.Column]float64
+	// Distinct estimates a column's distinct values before the filters.
+	Distinct func(*expr.Column) float64
 }
 
 // Describe implements plan.Operator.

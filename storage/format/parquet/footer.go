@@ -6,8 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strconv"
+	"strings"
 	"sync"
 
+	"github.com/stagecut/stagecut/storage/format/parquet/writer"
+
+	"github.com/stagecut/stagecut/internal/column/hashtable"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/format/parquet/column"
@@ -29,6 +34,8 @@ type footer struct {
 
 	mutex     sync.Mutex
 	summaries map[summaryKey]*summary
+	// sketches has those that a stored table's file keeps, by leaf.
+	sketches func() map[int]*hashtable.Sketch
 }
 
 type summaryKey struct {
@@ -56,7 +63,22 @@ func parseFooter(data []byte, fileSize int64) (*footer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("bad footer: %w", err)
 	}
-	return &footer{Footer: parsed, Schema: schema, summaries: map[summaryKey]*summary{}}, nil
+	return &footer{
+		Footer: parsed, Schema: schema, summaries: map[summaryKey]*summary{},
+		sketches: sync.OnceValue(func() map[int]*hashtable.Sketch { return parseSketches(parsed.Metadata) }),
+	}, nil
+}
+
+func parseSketches(metadata map[string][]byte) map[int]*hashtable.Sketch {
+	sketches := map[int]*hashtable.Sketch{}
+	for key, text := range metadata {
+		number, isSketch := strings.CutPrefix(key, writer.SketchKey)
+		leaf, err := strconv.Atoi(number)
+		if sketch := new(hashtable.Sketch); isSketch && err == nil && sketch.UnmarshalText(text) == nil {
+			sketches[leaf] = sketch
+		}
+	}
+	return sketches
 }
 
 // readFooter returns the bytes of a footer, in scratch if they fit.

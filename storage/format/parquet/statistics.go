@@ -19,10 +19,10 @@ type summary struct {
 	// bounds has an entry for each row group.
 	bounds []prune.Bounds
 	whole  part
-	// runLength comes from the data, when it is first needed.
-	runLength  float64
-	entryBytes float64
-	sampled    sync.Once
+	// These come from the data, when they are first needed.
+	sample           sampled
+	entryBytes       float64
+	counted, sampled sync.Once
 }
 
 // part estimates a column in some rows: a row group, a file or a table.
@@ -30,8 +30,10 @@ type part struct {
 	values, nulls float64
 	// distinct is 0 if it is unknown.
 	distinct float64
-	hasRange bool
-	min, max types.Value
+	// isGuessed says that distinct rests on the lack of a dictionary.
+	isGuessed bool
+	hasRange  bool
+	min, max  types.Value
 }
 
 func summarize(footer *meta.Footer, leaf *column.Leaf, as types.Type) *summary {
@@ -51,7 +53,7 @@ func summarize(footer *meta.Footer, leaf *column.Leaf, as types.Type) *summary {
 		case chunk.HasDictionary && chunk.DictionarySize == 0:
 		case footer.HasDictionaries:
 			// A writer that uses dictionaries gives one up only for values that seldom repeat.
-			p.distinct = p.values
+			p.distinct, p.isGuessed = p.values, true
 		}
 		parts[i] = p.capped(as)
 	}
@@ -100,7 +102,7 @@ func combine(parts []part, t types.Type) part {
 	}
 	var whole part
 	for _, p := range parts {
-		whole.nulls += p.nulls
+		whole.nulls, whole.isGuessed = whole.nulls+p.nulls, whole.isGuessed || p.isGuessed
 	}
 	parts = slices.DeleteFunc(parts, func(p part) bool { return p.values == 0 })
 	if len(parts) == 0 {
@@ -201,13 +203,26 @@ func (t *Table) estimate() storage.Statistics {
 			}
 		}
 		whole := combine(parts, c.Type)
-		if whole.values >= minSampledRows && whole.distinct > whole.values/2 {
-			whole.distinct = min(whole.distinct, whole.values/t.runLength(index))
-		}
 		s.Columns[index] = storage.ColumnStatistics{
 			Distinct: math.Round(whole.distinct), NullFraction: whole.nulls / max(s.Rows, 1),
 			HasRange: whole.hasRange, Min: whole.min, Max: whole.max,
 		}
+		if whole.values >= minSampledRows {
+			s.Columns[index].Counted = sync.OnceValue(func() float64 { return t.count(index, whole, s.Widths[index]) })
+		}
 	}
 	return s
+}
+
+// count improves on the footers' estimate of a column's distinct values, or returns 0.
+func (t *Table) count(index int, whole part, width float64) float64 {
+	distinct := t.sketchedDistinct(index, whole.values+whole.nulls)
+	isVague := whole.distinct == 0 || whole.distinct > whole.values/2 || whole.isGuessed
+	if distinct == 0 && isVague && width <= maxSampledWidth && !t.columns[index].Type.IsNested() {
+		distinct = t.sampledDistinct(index, whole.values)
+	}
+	if whole.distinct = distinct; distinct == 0 {
+		return 0
+	}
+	return math.Round(whole.capped(t.columns[index].Type).distinct)
 }

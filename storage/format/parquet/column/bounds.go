@@ -103,8 +103,12 @@ func (f *Field) Bytes(footer *meta.Footer) (total float64) {
 			size := float64(chunk.UncompressedSize)
 			if chunk.Distinct > 0 && chunk.DictionarySize > 0 {
 				// Each value is a copy of an entry. Codes hardly compress, so the rest is the dictionary.
-				size = max(size,
-					(size-float64(chunk.Size-chunk.DictionarySize))/float64(chunk.Distinct)*float64(chunk.Values))
+				dictionary := size - float64(chunk.Size-chunk.DictionarySize)
+				if chunk.HasShortBounds() {
+					// Codes that follow a pattern do compress, and would pass for entries.
+					dictionary = min(dictionary, 3*float64(chunk.DictionarySize))
+				}
+				size = max(size, dictionary/float64(chunk.Distinct)*float64(chunk.Values))
 			}
 			total += size
 		}

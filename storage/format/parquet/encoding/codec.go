@@ -85,7 +85,7 @@ func decodeSnappyPortable(dst, src []byte) error {
 	return err
 }
 
-func decodeZstd(dst, src []byte) error {
+func decodeZstdPortable(dst, src []byte) error {
 	decoder, err := zstdDecoder()
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stagecut/stagecut/storage/format/parquet/encoding"
 
+	"github.com/stagecut/stagecut/internal/column/hashtable"
 	"github.com/stagecut/stagecut/internal/column/simd"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
@@ -18,6 +19,9 @@ const (
 	pageSlots = 20_480
 	pageBytes = 1 << 20
 )
+
+// leastSketchedRows keeps sketches from outweighing the rows of small files.
+const leastSketchedRows = 4096
 
 // Encoder holds the memory in which one goroutine encodes row groups. The zero value is ready.
 type Encoder struct {
@@ -68,6 +72,12 @@ func (e *Encoder) encodeChunk(c *chunk, leaf *leaf, levels levels, values *vecto
 		e.addBloom(c, leaf, values)
 	} else if err := e.addDictionary(c, leaf, values, firsts); err != nil {
 		return err
+	}
+	if options.IsStored && leaf.maxRepetition == 0 && levels.slots >= leastSketchedRows {
+		if c.sketch = new(hashtable.Sketch); codes == nil {
+			firsts = vector.Sequence(values.Len)
+		}
+		c.sketch.Add(values, firsts)
 	}
 	for slot, value := 0, 0; slot < levels.slots; {
 		room := pageSlots

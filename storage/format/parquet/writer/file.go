@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/stagecut/stagecut/internal/column/hashtable"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/format/parquet/meta"
 )
@@ -41,6 +42,9 @@ type chunk struct {
 	// distinct is 0 without a dictionary, and min is nil without bounds.
 	distinct int
 	min, max []byte
+
+	// sketch is nil unless the chunk is a stored table's, and lies in no list.
+	sketch *hashtable.Sketch
 
 	codec meta.Codec
 	// encoding is that of the data pages.

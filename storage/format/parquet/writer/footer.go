@@ -2,7 +2,11 @@ package writer
 
 import (
 	"cmp"
+	"maps"
+	"slices"
+	"strconv"
 
+	"github.com/stagecut/stagecut/internal/column/hashtable"
 	"github.com/stagecut/stagecut/storage/format/parquet/meta"
 )
 
@@ -46,6 +50,7 @@ func (s *Schema) appendFooter(dst []byte, groups []Group) []byte {
 		for _, group := range groups {
 			t.object(func() { s.rowGroup(t, group, chosen) })
 		}
+		t.sketches(groups, chosen)
 		t.binary(6, createdBy)
 		t.list(7, wireStruct, len(chosen))
 		for range chosen {
@@ -53,6 +58,32 @@ func (s *Schema) appendFooter(dst []byte, groups []Group) []byte {
 		}
 	})
 	return t.data
+}
+
+// SketchKey, followed by a leaf's number, names a [hashtable.Sketch] of its values in a file's metadata.
+const SketchKey = "stagecut.sketch."
+
+func (t *thrift) sketches(groups []Group, chosen []int) {
+	merged := map[int]*hashtable.Sketch{}
+	for _, group := range groups {
+		for number, leaf := range chosen {
+			if sketch := group.chunks[leaf].sketch; sketch != nil {
+				merged[number] = cmp.Or(merged[number], new(hashtable.Sketch))
+				merged[number].Merge(sketch)
+			}
+		}
+	}
+	if len(merged) == 0 {
+		return
+	}
+	t.list(5, wireStruct, len(merged))
+	for _, number := range slices.Sorted(maps.Keys(merged)) {
+		text, _ := merged[number].MarshalText() // It cannot fail.
+		t.object(func() {
+			t.binary(1, SketchKey+strconv.Itoa(number))
+			t.binary(2, string(text))
+		})
+	}
 }
 
 func (t *thrift) element(e *meta.Element, isRoot bool) {
