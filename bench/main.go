@@ -27,6 +27,7 @@ type options struct {
 	ui       string
 	settings []string // SET statements
 	threads  int
+	cores    int
 	runs     int
 	timeout  time.Duration
 	check    bool
@@ -69,6 +70,7 @@ func parseFlags() (options, error) {
 	flag.StringVar(&o.via, "via", "wire", "how to reach Stagecut: wire, or run or psql, which imply -check")
 	flag.Func("set", "a Stagecut setting as `name=value`; may be repeated", o.addSetting)
 	flag.IntVar(&o.threads, "threads", runtime.GOMAXPROCS(0), "threads for each engine")
+	flag.IntVar(&o.cores, "cores", 0, "measure the CPU time of so many threads, and model so many cores")
 	flag.IntVar(&o.runs, "runs", 5, "timed runs after the warm-up; the best is reported")
 	flag.DurationVar(&o.timeout, "timeout", 5*time.Minute, "fail a query that takes Stagecut longer")
 	flag.StringVar(&o.ui, "ui", "127.0.0.1:0",

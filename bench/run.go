@@ -59,6 +59,9 @@ func run(ctx context.Context, o options) error {
 	if o.profile != "" {
 		return profile(ctx, o, queries)
 	}
+	if o.cores > 0 {
+		return modelCores(ctx, o, queries)
+	}
 	return compete(ctx, o, duck, queries)
 }
 

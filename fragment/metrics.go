@@ -34,6 +34,8 @@ type StageMetrics struct {
 	// WallTime runs from the first task's start to the last one's end. TaskTime adds up
 	// the time in which they held a slot, and so leaves out all waiting.
 	WallTime, TaskTime time.Duration
+	// LongestTask is the largest part of TaskTime.
+	LongestTask time.Duration
 
 	Rows, ShuffleWriteBytes, ShuffleReadBytes, SpillBytes, PeakMemory int64
 	// Skew is the largest partition over the median one: by shuffle bytes read,
@@ -133,7 +135,7 @@ func (m *StageMetrics) summarize() {
 		if task.End.After(end) {
 			end = task.End
 		}
-		m.TaskTime += task.Computed()
+		m.TaskTime, m.LongestTask = m.TaskTime+task.Computed(), max(m.LongestTask, task.Computed())
 	}
 	m.WallTime = end.Sub(start)
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/stagecut/stagecut/internal/resource/memory"
 )
@@ -23,8 +24,11 @@ type Config struct {
 // its own: whoever frees a slot or adds work hands the slots out.
 type Scheduler struct {
 	config Config
-	// contended says that several jobs are open, so that their tasks must come back for their slots.
+	// contended says that several jobs are open and no slot is free, so that their tasks must take turns.
 	contended atomic.Bool
+	// handedOver is when a task last gave up its slot for that, in nanoseconds since the scheduler began.
+	handedOver atomic.Int64
+	began      time.Time
 
 	mu     sync.Mutex // guards the scheduler, its jobs and their stages
 	free   []int      // slots that no task holds
@@ -41,7 +45,7 @@ func NewScheduler(config Config) *Scheduler {
 	if config.Memory == nil {
 		config.Memory = memory.NewAccount(0)
 	}
-	s := &Scheduler{config: config}
+	s := &Scheduler{config: config, began: time.Now()}
 	for slot := config.Threads - 1; slot >= 0; slot-- {
 		s.free = append(s.free, slot)
 	}
@@ -84,7 +88,15 @@ func (s *Scheduler) dispatch() {
 		job.preemptedAt = 0
 		job.use(slot)
 	}
-	s.contended.Store(len(s.jobs) > 1)
+	s.contended.Store(len(s.jobs) > 1 && len(s.free) == 0)
+}
+
+// takeHandover reports whether a task whose turn is over should give up its slot now. Only so many do in each turn,
+// however many there are, so that the mutex is no busier on many cores than on few.
+func (s *Scheduler) takeHandover() bool {
+	const handoversPerTurn = 4
+	last, now := s.handedOver.Load(), int64(time.Since(s.began))
+	return now-last >= int64(turn/handoversPerTurn) && s.handedOver.CompareAndSwap(last, now)
 }
 
 // neediest returns the waiting job that holds the fewest slots, and among

@@ -148,7 +148,7 @@ func (w *worker) Pin() bool {
 
 // Checkpoint implements [lineage.Host].
 func (w *worker) Checkpoint() error {
-	if w.job.scheduler.contended.Load() && w.slot != noSlot && time.Since(w.since) >= turn {
+	if s := w.job.scheduler; s.contended.Load() && w.slot != noSlot && time.Since(w.since) >= turn && s.takeHandover() {
 		w.queue()
 	}
 	if w.fault.Fail {

@@ -76,6 +76,8 @@ type ScanRequest struct {
 	Output []*expr.Column
 	// Filters hold for every row given. One that expr.CanFail sees only rows that pass those before it.
 	Filters []expr.Expr
+	// Tops, if there are any, say that only the first rows in these orders matter.
+	Tops []Top
 	// Env is the statement's environment, for filters that are decided while planning.
 	Env *function.Env
 	// Partitions is how many partitions a large table should be split into. A small one gives
@@ -85,6 +87,12 @@ type ScanRequest struct {
 	ByBucket bool
 	// BatchRows is the most rows in a batch.
 	BatchRows int
+}
+
+// Top is so many rows in the order of one column, and those that tie with them.
+type Top struct {
+	Key  expr.SortKey
+	Rows int64
 }
 
 // Filtering returns a receiver of batches with all of Columns, which emits the Output of the rows that pass Filters.

@@ -74,6 +74,8 @@ var definitions = []definition{
 	{name: "max_identifier_length", initial: "63", description: "The most bytes in a name."},
 	{name: "max_index_keys", initial: "32",
 		description: "The JDBC driver reads it to list keys, of which there are none."},
+	{name: "plan_threads", description: "The number of threads for which stages are cut into tasks.",
+		parse: integer(1, maxPartitions, func(v *Values, n int) { v.Physical.Threads = n })},
 	{name: "row_security", initial: "on", description: noEffect, parse: boolean(nil)},
 	{name: "search_path", initial: `"$user", public`, description: "The schemas in which names are looked up.",
 		parse: searchPath},

@@ -66,6 +66,7 @@ func Defaults(threads int, user string) *Values {
 	v.text = map[string]string{
 		"adaptive":              OnOff(v.Physical.Adaptive),
 		"broadcast_threshold":   byteUnits.format(v.Physical.BroadcastThreshold),
+		"plan_threads":          strconv.Itoa(threads),
 		"session_authorization": user,
 		"threads":               strconv.Itoa(threads),
 	}

@@ -45,6 +45,10 @@ const (
 	Costly
 	// Averages is the aggregate that divides the sum by the count.
 	Averages
+	// Coarsens functions round a time down to the unit that their first argument names, and TakesField functions give
+	// that field of it.
+	Coarsens
+	TakesField
 	// Ranks aggregates take their rows in order of the first argument, in the direction of WITHIN GROUP.
 	Ranks
 	// Least and Greatest aggregates give the first of their values in ascending or in descending order.

@@ -26,7 +26,7 @@ func (d *distributor) taskRows(total int64) int64 {
 	return min(max(total/int64(d.settings.Threads)+1, batch), taskBatches*batch)
 }
 
-func (d *distributor) tasksFor(rows int64) int {
+func (d *distributor) readersOf(rows int64) int {
 	return int(min(rows/d.taskRows(rows)+1, int64(d.settings.parallelism())))
 }
 

@@ -141,7 +141,7 @@ func (d *distributor) read(source *plan.Node) *plan.Node {
 	read := shuffle.NewRead(op)
 	if op.Kind == exchange.Broadcast && d.finished[op] {
 		// If it proves too large to be broadcast, tasks share its blocks out.
-		read.Slices, read.Scattered = read.Slices[0].Split(d.tasksFor(op.Shuffle.Size(op.Shuffle.All()).Rows)), true
+		read.Slices, read.Scattered = read.Slices[0].Split(d.readersOf(op.Shuffle.Size(op.Shuffle.All()).Rows)), true
 	}
 	return d.derive(above(source, read))
 }

@@ -3,6 +3,7 @@ package exec
 import (
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/physical/operator/join"
 	"github.com/stagecut/stagecut/physical/operator/rowwise"
@@ -59,6 +60,24 @@ func (d *distributor) addKeyFilters(n *plan.Node, visited map[*plan.Node]bool) {
 		})
 		eachScan(n.Inputs[op.Probe()], key.Columns[op.Probe()], false, filter.offer)
 	}
+	addLimitFilters(n, op)
+}
+
+// addLimitFilters tells the scans under a probe side how far the build side's bounds reach, as when they are one row
+// with the start of the last week.
+func addLimitFilters(n *plan.Node, op *join.Join) {
+	for columns, comparison := range op.Limits {
+		read, key := readOf(n.Inputs[op.Method.Build], columns[0])
+		if read == nil || key.Of.Layout() != types.Ints || key.Of.IsFixedPoint() {
+			continue
+		}
+		filter := keyFilter{KeyFilter: scan.KeyFilter{Key: key, Op: comparison}, source: read.Inputs[0]}
+		eachScan(n.Inputs[op.Probe()], columns[1], false, func(n *plan.Node, column *expr.Column) {
+			if n.Rows > rowsPerTriedKey*read.Expected {
+				filter.give(n, column)
+			}
+		})
+	}
 }
 
 // readOf returns a Read in n's stage, and a column of it, that has every value of one of n's columns.
@@ -87,12 +106,18 @@ type keyFilter struct {
 
 // offer gives the filter to a scan, if it is likely to remove rows there.
 func (f keyFilter) offer(n *plan.Node, column *expr.Column) {
+	if f.isWorthTrying && n.Rows > rowsPerTriedKey*f.source.Expected ||
+		f.distinct < keptShare*max(f.domain, n.Op.(*scan.Scan).Distinct(column)) {
+		f.give(n, column)
+	}
+}
+
+func (f keyFilter) give(n *plan.Node, column *expr.Column) {
 	known := slices.ContainsFunc(n.Inputs, func(other *plan.Node) bool {
-		return other.Inputs[0] == f.source && other.Op.(*scan.KeyFilter).Column == column
+		given := other.Op.(*scan.KeyFilter)
+		return other.Inputs[0] == f.source && given.Column == column && given.Op == f.Op
 	})
-	if !known && (f.isWorthTrying && n.Rows > rowsPerTriedKey*f.source.Expected ||
-		f.distinct < keptShare*max(f.domain, n.Op.(*scan.Scan).Distinct(column))) {
-		f.Column = column
+	if f.Column = column; !known {
 		n.Inputs = append(n.Inputs, above(f.source, &f.KeyFilter))
 	}
 }

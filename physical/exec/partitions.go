@@ -43,5 +43,5 @@ func automaticPartitions(template *plan.Node, settings Settings) int {
 	}
 	visit(template)
 	wanted := 1 << bits.Len(uint(min(most/cachedRows, mostPartitions-1)))
-	return max(wanted, leastPartitions, settings.parallelism())
+	return min(max(wanted, leastPartitions, settings.tasksFor(4*most)), mostPartitions)
 }

@@ -26,6 +26,7 @@ import (
 
 // Settings steer planning. None changes a result.
 type Settings struct {
+	// Threads is how many tasks are expected to run at once.
 	Threads int
 	// ShufflePartitions is the number of partitions that an Exchange makes, or 0 to choose it for each query.
 	ShufflePartitions int
@@ -39,8 +40,9 @@ type Settings struct {
 	BatchBytes, ScratchBytes int64
 }
 
-// partitionsPerThread is enough to even out tasks, yet few enough for partial aggregation to reduce well.
-const partitionsPerThread = 4
+// Four partitions per thread even out tasks, yet are few enough for partial aggregation to reduce well. Each
+// partition also adds a block to every bucket of a shuffle, so past fewThreads a thread adds only one.
+const partitionsPerThread, fewThreads = 4, 8
 
 // DefaultSettings returns the settings for a number of threads.
 func DefaultSettings(threads int) Settings {
@@ -62,7 +64,15 @@ func (s Settings) Within(limit int64) Settings {
 	return s
 }
 
-func (s Settings) parallelism() int { return partitionsPerThread * s.Threads }
+func (s Settings) parallelism() int {
+	return s.Threads + (partitionsPerThread-1)*min(s.Threads, fewThreads)
+}
+
+// tasksFor returns into how many tasks to cut so many rows. Past the first few, each must have enough work.
+func (s Settings) tasksFor(rows float64) int {
+	const fewTasks = 8
+	return int(min(max(rows/float64(2*taskBatches*s.BatchRows), fewTasks), float64(s.parallelism())))
+}
 
 // Plan is a query whose operators are chosen. It may be run any number of times.
 type Plan struct {

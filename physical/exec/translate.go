@@ -17,6 +17,7 @@ import (
 	"github.com/stagecut/stagecut/physical/operator/window"
 	"github.com/stagecut/stagecut/physical/operator/write"
 	"github.com/stagecut/stagecut/physical/plan"
+	"github.com/stagecut/stagecut/storage"
 )
 
 // maxTopN is the most rows for which one task's merge of each partition's best beats a parallel sort.
@@ -31,6 +32,7 @@ type translator struct {
 	estimates  *estimate.Estimator
 	ctes       map[*logical.CTE]*plan.Node
 	workTables workTables
+	tops       map[*logical.Scan][]storage.Top
 	// cancellable is unset for a recursion's step, which is planned while it runs.
 	cancellable bool
 	// err is the first table that could not be scanned.
@@ -40,7 +42,7 @@ type translator struct {
 func newTranslator(settings Settings, env *function.Env, tables workTables) *translator {
 	return &translator{
 		settings: settings, env: env, estimates: estimate.New(),
-		ctes: map[*logical.CTE]*plan.Node{}, workTables: tables,
+		ctes: map[*logical.CTE]*plan.Node{}, workTables: tables, tops: map[*logical.Scan][]storage.Top{},
 	}
 }
 
@@ -170,6 +172,7 @@ func (t *translator) limit(n *logical.Limit, needed []*expr.Column) *plan.Node {
 	if !ok || kept.To > maxTopN {
 		return t.over(n, &rowwise.Limit{RowRange: kept}, needed)
 	}
+	t.noteTops(sorted.Input, storage.Top{Key: sorted.Keys[0], Rows: kept.To})
 	top := t.over(sorted, &sort.TopN{Keys: sorted.Keys, RowRange: kept}, needed)
 	top.Rows = t.estimates.Rows(n)
 	return top
@@ -196,7 +199,7 @@ func (t *translator) window(n *logical.Window, needed []*expr.Column) *plan.Node
 	if n.Top > 0 {
 		node.Inputs[0] = above(node.Inputs[0], &window.Top{PartitionBy: n.PartitionBy, OrderBy: n.OrderBy, Rows: int(n.Top)})
 	} else if op.CanSpread() && t.isWorthSharing(node.Rows) {
-		if op.Tasks = t.settings.parallelism(); len(n.OrderBy) > 0 {
+		if op.Tasks = t.settings.tasksFor(node.Rows); len(n.OrderBy) > 0 {
 			node.Inputs[0] = above(node.Inputs[0], &sort.Sort{Keys: n.OrderBy})
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 func (t *translator) aggregate(n *logical.Aggregate) *plan.Node {
 	op := aggregate.New(n.Keys, n.Calls)
+	t.noteTops(n.Input, extremes(n)...)
 	input := t.translate(n.Input, expr.Columns(logical.Expressions(n)...))
 	if len(n.Keys) == 0 && n.Sets == nil && t.isWorthSharing(input.Rows) {
 		op, input = t.withPercentiles(op, input)

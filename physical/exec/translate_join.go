@@ -46,17 +46,12 @@ func (t *translator) join(n *logical.Join, needed []*expr.Column) *plan.Node {
 	}
 	if i := slices.IndexFunc(b.op.Residual, b.addBranches); i >= 0 {
 		b.op.Residual = slices.Delete(b.op.Residual, i, i+1)
-	} else if !isOneRow(n.Left) && !isOneRow(n.Right) {
+	} else {
 		b.op.Residual = slices.DeleteFunc(b.op.Residual, b.addBound)
 	}
 	output := among(n.Columns(), needed)
 	used := slices.Concat(output, b.op.Reads())
 	return t.node(n, b.op, output, b.input(join.Left, used), b.input(join.Right, used))
-}
-
-func isOneRow(n logical.Node) bool {
-	_, atMostOne := logical.RowBounds(n)
-	return atMostOne
 }
 
 // sides returns a comparison with the operand of the left input first, or nil if it has not one on each side.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/logical/estimate"
 	"github.com/stagecut/stagecut/physical/operator/scan"
@@ -25,8 +26,9 @@ func (t *translator) scan(n *logical.Scan, needed []*expr.Column) *plan.Node {
 		Columns: slices.DeleteFunc(slices.Clone(n.Read), func(read storage.ScanColumn) bool {
 			return !slices.Contains(used, read.Column)
 		}),
-		Output: output, Filters: n.Filters, Env: t.env,
-		Partitions: t.settings.parallelism(), ByBucket: op.Buckets.Kind != 0, BatchRows: t.settings.BatchRows,
+		Output: output, Filters: n.Filters, Tops: t.tops[n], Env: t.env,
+		Partitions: t.settings.tasksFor(n.Table.Statistics().Rows),
+		ByBucket:   op.Buckets.Kind != 0, BatchRows: t.settings.BatchRows,
 	}
 	if cached, ok := n.Table.(*Cached); ok {
 		op.Cache = cached.rdd
@@ -65,4 +67,30 @@ func buckets(n *logical.Scan, output []*expr.Column) plan.Distribution {
 		return plan.Distribution{}
 	}
 	return plan.Hashed(keys, count)
+}
+
+// noteTops tells a scan, if that is what gives a node's rows, that only the first in some orders matter.
+func (t *translator) noteTops(n logical.Node, tops ...storage.Top) {
+	if project, ok := n.(*logical.Project); ok {
+		n = project.Input
+	}
+	scan, ok := n.(*logical.Scan)
+	if ok && !slices.ContainsFunc(tops, func(top storage.Top) bool { return !slices.Contains(scan.Columns(), top.Key.Column) }) {
+		t.tops[scan] = tops
+	}
+}
+
+// extremes returns the first row in each order that an aggregate needs, if it has no groups and only min and max.
+func extremes(n *logical.Aggregate) (tops []storage.Top) {
+	for _, call := range n.Calls {
+		if len(n.Keys) > 0 || !call.Func.Has(function.Least|function.Greatest) || call.Filter != nil {
+			return nil
+		}
+		column, ok := call.Args[0].(*expr.Column)
+		if !ok {
+			return nil
+		}
+		tops = append(tops, storage.Top{Key: expr.SortKey{Column: column, Descending: call.Func.Has(function.Greatest)}, Rows: 1})
+	}
+	return tops
 }

@@ -63,7 +63,8 @@ func (b *builder) stage(cut *fragment.Stage) *Stage {
 	if ran {
 		s.StageRun = &StageRun{
 			Tasks: len(m.Tasks), Retried: m.Retried, Recomputed: m.Recomputed,
-			Millis: millis(m.WallTime), TaskMillis: millis(m.TaskTime), Rows: m.Rows,
+			Millis: millis(m.WallTime), TaskMillis: millis(m.TaskTime), LongestTaskMillis: millis(m.LongestTask),
+			Rows:              m.Rows,
 			ShuffleWriteBytes: m.ShuffleWriteBytes, ShuffleReadBytes: m.ShuffleReadBytes, SpillBytes: m.SpillBytes,
 			PeakMemoryBytes: m.PeakMemory, Skew: math.Round(100*m.Skew) / 100,
 		}

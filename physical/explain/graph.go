@@ -43,6 +43,7 @@ type StageRun struct {
 	// computed.
 	Millis            float64 `json:"time_ms"`
 	TaskMillis        float64 `json:"task_time_ms"`
+	LongestTaskMillis float64 `json:"longest_task_ms"`
 	Rows              int64   `json:"rows"`
 	ShuffleWriteBytes int64   `json:"shuffle_write_bytes"`
 	ShuffleReadBytes  int64   `json:"shuffle_read_bytes"`

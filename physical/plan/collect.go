@@ -30,8 +30,8 @@ func RowBytes(columnTypes []types.Type) (bytes int64) {
 	return bytes
 }
 
-// blocksPerStep bounds a unit of work, between which a task takes turns and can be cancelled.
-const blocksPerStep = 256
+// blocksPerUnit bounds a unit of work, between which a task takes turns and can be cancelled.
+const blocksPerUnit = 64
 
 // Collector joins batches end to end, for as long as memory lasts.
 type Collector struct {
@@ -63,7 +63,7 @@ func (c *Collector) Add(block *vector.Batch) (room bool) {
 	return c.reservation.TryResize(c.copied+c.rowBytes*int64(c.rows)) && c.rows < maxRows || len(c.blocks) == 1
 }
 
-// Take returns the rows as one batch, made a column per unit of parallel work, and starts
+// Take returns the rows as one batch, made in units of parallel work, and starts
 // afresh. Strings stay where they are. The result must not be changed.
 func (c *Collector) Take(parallel hashtable.Parallel) (*vector.Batch, error) {
 	all, blocks, bytes := vector.NewBatch(c.columnTypes), c.blocks, c.copied+c.rowBytes*int64(c.rows)
@@ -74,20 +74,62 @@ func (c *Collector) Take(parallel hashtable.Parallel) (*vector.Batch, error) {
 	if len(blocks) == 1 && blocks[0].Sel == nil {
 		return blocks[0], nil
 	}
-	for some := range slices.Chunk(blocks, blocksPerStep) {
-		err := parallel(len(all.Columns), func(i int) error {
-			column := all.Columns[i]
+	// Most columns are copied a few blocks at a time, and the others whole.
+	var units []func()
+	isDense := len(blocks) > 0 && !slices.ContainsFunc(blocks, func(block *vector.Batch) bool { return block.Sel != nil })
+	var whole []int
+	for i := range all.Columns {
+		var concat *vector.Concat
+		if isDense {
+			concat = vector.NewConcat(columnOf(blocks, i))
+		}
+		if concat == nil {
+			whole = append(whole, i)
+			continue
+		}
+		all.Columns[i], units = concat.Vector, append(units, concat.CopyNulls)
+		for first := 0; first < len(blocks); first += blocksPerUnit {
+			units = append(units, func() {
+				for part := first; part < min(first+blocksPerUnit, len(blocks)); part++ {
+					concat.CopyValues(part)
+				}
+			})
+		}
+	}
+	err := parallel(len(units), func(i int) error {
+		units[i]()
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, appendColumns(all, whole, blocks, parallel)
+}
+
+func columnOf(blocks []*vector.Batch, position int) []*vector.Vector {
+	parts := make([]*vector.Vector, len(blocks))
+	for i, block := range blocks {
+		parts[i] = block.Columns[position]
+	}
+	return parts
+}
+
+// appendColumns fills some columns of a batch, one for each unit of work.
+func appendColumns(all *vector.Batch, positions []int, blocks []*vector.Batch, parallel hashtable.Parallel) error {
+	for some := range slices.Chunk(blocks, blocksPerUnit) {
+		err := parallel(len(positions), func(i int) error {
+			column := all.Columns[positions[i]]
 			if column.Len == 0 {
 				column.Reserve(all.Len)
 			}
 			for _, block := range some {
-				column.AppendShared(block.Columns[i], block.Sel)
+				column.AppendShared(block.Columns[positions[i]], block.Sel)
 			}
 			return nil
 		})
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return all, nil
+	return nil
 }

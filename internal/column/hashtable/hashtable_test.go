@@ -114,7 +114,11 @@ func TestKeySetKeepsItsKeysAndFewOthers(t *testing.T) {
 			}
 		}
 		probe := column.Vector(r, 600).Flat(vector.New(column.Type))
-		passed := hashtable.NewKeySet(column.Type, parts).Select(make([]int32, probe.Len), probe)
+		set, err := hashtable.NewKeySet(column.Type, parts, hashtable.Serially)
+		if err != nil {
+			t.Fatal(err)
+		}
+		passed := set.Select(make([]int32, probe.Len), probe)
 		for row := range probe.Len {
 			isMember, didPass := members[vectortest.Key([]*vector.Vector{probe}, row)],
 				slices.Contains(passed, int32(row))

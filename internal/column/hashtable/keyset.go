@@ -2,6 +2,8 @@ package hashtable
 
 import (
 	"math/bits"
+	"slices"
+	"sync/atomic"
 
 	"github.com/stagecut/stagecut/internal/column/simd"
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -33,47 +35,76 @@ type KeySet struct {
 }
 
 // NewKeySet returns the set of the values in parts, which have the given type.
-func NewKeySet(keyType types.Type, parts []*vector.Vector) *KeySet {
+func NewKeySet(keyType types.Type, parts []*vector.Vector, parallel Parallel) (*KeySet, error) {
 	s := &KeySet{keyType: keyType, seen: noBounds}
 	rows, integers := 0, keyType.Layout() == types.Ints
 	for _, part := range parts {
 		rows, s.sawNull = rows+part.Len, s.sawNull || part.HasNulls()
 		integers = integers && part.Layout() == types.Ints
 	}
+	units := slices.Collect(slices.Chunk(parts, max(len(parts)*partitionRows/max(rows, 1), 1)))
 	if integers {
-		for _, part := range parts {
-			s.seen = s.seen.including(part)
+		seen := slices.Repeat([]bounds{noBounds}, len(units))
+		err := parallel(len(units), func(i int) error {
+			for _, part := range units[i] {
+				seen[i] = seen[i].including(part)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, b := range seen {
+			s.seen = bounds{min(s.seen.low, b.low), max(s.seen.high, b.high)}
 		}
 		s.exact = s.seen.size() <= max(keySetBits, keySetSpread*rows)
 	}
+	fill := s.fillBitmap
 	if s.exact {
-		s.fillBitmap(parts)
+		s.bits = vector.NewBitmap(s.seen.size() + 1)
 	} else {
-		s.fillBloom(parts, rows)
+		width := max(bits.Len(uint(rows))-2, min(bits.Len(uint(rows))+8, smallBloomWidth))
+		s.bits, s.shift, fill = make(vector.Bitmap, 1<<width), uint(64-width), s.fillBloom
 	}
-	return s
-}
-
-func (s *KeySet) fillBitmap(parts []*vector.Vector) {
-	s.bits = vector.NewBitmap(s.seen.size() + 1)
-	for _, part := range parts {
-		for row, x := range part.Ints() {
-			if !part.IsNull(row) {
-				s.bits.Set(int(x - s.seen.low))
-			}
+	return s, parallel(len(units), func(i int) error {
+		for _, part := range units[i] {
+			fill(part)
 		}
+		return nil
+	})
+}
+
+// set sets bits of a word. Many goroutines may do so at once.
+func (s *KeySet) set(word, bits uint64) {
+	if bits&^atomic.LoadUint64(&s.bits[word]) != 0 {
+		atomic.OrUint64(&s.bits[word], bits)
 	}
 }
 
-func (s *KeySet) fillBloom(parts []*vector.Vector, rows int) {
-	width := max(bits.Len(uint(rows))-2, min(bits.Len(uint(rows))+8, smallBloomWidth))
-	s.bits, s.shift = make(vector.Bitmap, 1<<width), uint(64-width)
-	var hashes []uint64
-	for _, part := range parts {
-		hashes = vector.Resize(hashes, part.Len)
-		hashRows(hashes, []*vector.Vector{part}, 0, 0)
+// fillBitmap sets a word once for neighbouring keys that share it.
+func (s *KeySet) fillBitmap(part *vector.Vector) {
+	var word, bits uint64
+	for row, x := range part.Ints() {
+		if part.IsNull(row) {
+			continue
+		}
+		at := uint64(x - s.seen.low)
+		if at>>6 != word {
+			s.set(word, bits)
+			word, bits = at>>6, 0
+		}
+		bits |= 1 << (at & 63)
+	}
+	s.set(word, bits)
+}
+
+func (s *KeySet) fillBloom(part *vector.Vector) {
+	var chunk [bloomChunk]uint64
+	for first := 0; first < part.Len; first += bloomChunk {
+		hashes := chunk[:min(bloomChunk, part.Len-first)]
+		hashRows(hashes, []*vector.Vector{part}, first, 0)
 		for _, hash := range hashes {
-			s.bits[hash>>s.shift] |= bloomBits(hash)
+			s.set(hash>>s.shift, bloomBits(hash))
 		}
 	}
 }

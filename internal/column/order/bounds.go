@@ -63,9 +63,42 @@ func (b *Bounds) grow(from, to int, at level) *branch {
 	return n
 }
 
+// CountAll writes the Count of each row of a batch. A first word mostly decides it, and those are searched together.
+func (b *Bounds) CountAll(out []int32, batch *vector.Batch) {
+	root := b.root
+	if root.nulls == nil || len(root.words) == 0 {
+		for row := range out {
+			out[row] = int32(b.Count(batch, row))
+		}
+		return
+	}
+	first := batch.Columns[b.keys[0].Column]
+	words := b.keys.Prefixes(nil, batch, vector.Sequence(len(out)))
+	clear(out)
+	for left := len(root.words); left > 0; left /= 2 {
+		sorted, step := root.words[left/2:], int32(left+1)/2
+		for row, w := range words[:len(out)] {
+			out[row] += step & -int32(vector.Count(sorted[out[row]] < w))
+		}
+	}
+	for row, i := range out {
+		switch {
+		case first.IsNull(row):
+			out[row] = int32(b.countFrom(root.nulls, batch, row))
+		case int(i) == len(root.words):
+			out[row] = int32(root.end)
+		case root.words[i] != words[row]:
+			out[row] = int32(root.next[i].from)
+		default:
+			out[row] = int32(b.countFrom(root.next[i], batch, row))
+		}
+	}
+}
+
 // Count returns how many bounds do not come after a row.
-func (b *Bounds) Count(batch *vector.Batch, row int) int {
-	n := b.root
+func (b *Bounds) Count(batch *vector.Batch, row int) int { return b.countFrom(b.root, batch, row) }
+
+func (b *Bounds) countFrom(n *branch, batch *vector.Batch, row int) int {
 	for n.nulls != nil {
 		key := b.keys[n.at.key]
 		v := batch.Columns[key.Column]
@@ -88,7 +121,7 @@ func (b *Bounds) Count(batch *vector.Batch, row int) int {
 }
 
 // CountBelow counts the words below w, by a binary search without a branch on them, which could not be predicted.
-func CountBelow(sorted []uint64, w uint64) (count int) {
+func CountBelow[Word int64 | uint64](sorted []Word, w Word) (count int) {
 	for left := len(sorted); left > 0; left /= 2 {
 		count += (left + 1) / 2 & -vector.Count(sorted[count+left/2] < w)
 	}

@@ -8,6 +8,7 @@ package order
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -94,6 +95,10 @@ func word(v *vector.Vector, row, depth int) uint64 {
 		return intWord(v.Number(row).Prefix())
 	case types.Bytes:
 		flat, entry := v.Entry(row)
+		if view := &flat.Views()[entry]; depth == 0 && view.Len() <= vector.InlineBytes {
+			// The view has the bytes, padded with zeros.
+			return bits.ReverseBytes64(view.Head>>32|view.Tail<<32)&^0xff | uint64(min(view.Len(), stringWordBytes+1))
+		}
 		rest := flat.Bytes(entry)[depth*stringWordBytes:]
 		if len(rest) > stringWordBytes {
 			return binary.BigEndian.Uint64(rest)&^0xff | (stringWordBytes + 1)
@@ -111,7 +116,8 @@ func word(v *vector.Vector, row, depth int) uint64 {
 // narrowWord is a word that can be compared across batches, in which a numeric may have any
 // layout. It may tie for different values: see isWhole.
 func narrowWord(v *vector.Vector, row, depth int) uint64 {
-	switch {
+	switch kind := v.Type.Kind; {
+	case kind != types.Numeric && kind != types.JSONB && (v.Layout() == types.Ints || v.Layout() == types.Bytes):
 	case v.Type.HasKey():
 		return 0
 	case hasNoTypicalScale(v.Type):
@@ -144,8 +150,8 @@ func continues(v *vector.Vector, w uint64, depth int) bool {
 func intWord(x int64) uint64 { return uint64(x) ^ 1<<63 }
 
 func floatWord(x float64) uint64 {
-	bits := vector.FloatKey(x)
-	return bits ^ (uint64(int64(bits)>>63) | 1<<63)
+	key := vector.FloatKey(x)
+	return key ^ (uint64(int64(key)>>63) | 1<<63)
 }
 
 func wide(v *vector.Vector, row int) types.Int128 {

@@ -127,6 +127,13 @@ func (s *sorter) sort(items []item, at level) {
 		if rest = rest[len(piece):]; piece == nil {
 			return
 		}
+		if v.Layout() == types.Ints {
+			values := v.Ints()
+			for i := range piece {
+				piece[i].word = intWord(values[piece[i].row]) ^ flip
+			}
+			continue
+		}
 		for i := range piece {
 			piece[i].word = word(v, int(piece[i].row), at.depth) ^ flip
 		}

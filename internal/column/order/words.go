@@ -1,7 +1,6 @@
 package order
 
 import (
-	"slices"
 	"sort"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -72,7 +71,8 @@ func (w *Words) rank(v *vector.Vector, row int) uint64 {
 	var below int
 	var found bool
 	if v.Layout() == types.Ints && w.distinct.Layout() == types.Ints {
-		below, found = slices.BinarySearch(w.distinct.Ints(), v.Ints()[row])
+		below = CountBelow(w.distinct.Ints(), v.Ints()[row])
+		found = below < w.distinct.Len && w.distinct.Ints()[below] == v.Ints()[row]
 	} else {
 		below, found = sort.Find(w.distinct.Len, func(i int) int { return vector.CompareRows(v, row, w.distinct, i) })
 	}

@@ -1,6 +1,9 @@
 package types
 
-import "math/bits"
+import (
+	"cmp"
+	"math/bits"
+)
 
 // Narrow is a finite numeric whose digits fit 64 bits, as nearly all do. Loops over such values need none of the
 // branches of a Number, although each has a scale of its own.
@@ -36,6 +39,24 @@ func (n Narrow) Times(other Narrow) (x Int128, form uint8, ok bool) {
 	hi, lo := bits.Mul64(a, b)
 	hi -= b&uint64(n.Digits>>63) + a&uint64(other.Digits>>63)
 	return Int128{Lo: lo, Hi: int64(hi)}, uint8(scale) | (n.Form|other.Form)&inexactBit, scale < inexactBit
+}
+
+// Round returns the digits of n rounded at a scale, if 64 bits hold them.
+func (n Narrow) Round(scale int, how Rounding) (digits int64, ok bool) {
+	dropped := n.Scale() - scale
+	switch {
+	case max(dropped, -dropped) > NarrowPrecision:
+		return 0, false
+	case dropped <= 0:
+		x := n.widen(-dropped)
+		return int64(x.Lo), x.IsNarrow()
+	}
+	unit := NarrowPow10(dropped)
+	digits, rest := n.Digits/unit, n.Digits%unit
+	if how == Nearest {
+		return digits + int64(CompareBools(2*rest >= unit, 2*rest <= -unit)), true
+	}
+	return digits + how.step(cmp.Compare(rest, 0), false), true
 }
 
 // ShortHead returns the first 4 bytes of the short encoding of x in a form, if it has one. The rest is x.Lo.

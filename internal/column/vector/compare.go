@@ -38,8 +38,8 @@ func CompareRows(a *Vector, i int, b *Vector, j int) int {
 }
 
 func compareNumbers(a *Vector, i int, b *Vector, j int) int {
-	x, xFits := a.narrow(i)
-	y, yFits := b.narrow(j)
+	x, xFits := a.Narrow(i)
+	y, yFits := b.Narrow(j)
 	if x, y, _, isAligned := x.Align(y); xFits && yFits && isAligned {
 		return x.Compare(y)
 	}

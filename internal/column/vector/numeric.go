@@ -70,12 +70,15 @@ func ShortView(head uint32, tail uint64) View {
 	return View{types.ShortNumberBytes | uint64(head)<<32, tail}
 }
 
-// narrow returns one row of a numeric vector, and whether it is narrow.
-func (v *Vector) narrow(row int) (_ types.Narrow, ok bool) {
+// Narrow returns one row of a numeric vector, and whether it is narrow.
+func (v *Vector) Narrow(row int) (_ types.Narrow, ok bool) {
 	if v.layout == types.Numbers {
 		return v.Views()[row].narrow()
 	}
-	x := v.Numeric(row)
+	if v.layout == types.Ints {
+		return types.Narrow{Digits: v.Ints()[row], Form: v.Type.Scale}, true
+	}
+	x := v.Wides()[row]
 	return types.Narrow{Digits: int64(x.Lo), Form: v.Type.Scale}, x.IsNarrow()
 }
 

@@ -182,7 +182,15 @@ func (s *exactSum) Merge(groups []int32, state []*vector.Vector) error {
 	if !s.average {
 		return s.Update(groups, state)
 	}
+	isNarrow := state[0].Layout() == types.Ints
 	for row, count := range state[1].Ints() {
+		if own := &s.states[groups[row]]; isNarrow && count > 0 {
+			x := state[0].Ints()[row]
+			if sum := own.sum + x; (sum^own.sum)&(sum^x) >= 0 {
+				own.sum, own.count = sum, own.count+count
+				continue
+			}
+		}
 		if count > 0 {
 			s.add(groups[row], state[0], row, count)
 		}
@@ -235,17 +243,50 @@ func (s *exactSum) State(out []*vector.Vector, first int) {
 
 func (s *exactSum) copyLows(out *vector.Vector, first int) {
 	sums := out.Ints()
+	var empty int
 	for row, state := range s.states[first:][:len(sums)] {
 		sums[row] = state.sum
-		if state.count == 0 {
-			out.SetNull(row)
+		empty |= vector.Count(state.count == 0)
+	}
+	if empty != 0 {
+		valid := out.MakeNullable()
+		for row, state := range s.states[first:][:len(sums)] {
+			valid[row>>6] &^= uint64(vector.Count(state.count == 0)) << (row & 63)
 		}
 	}
+}
+
+// divideLows writes averages from the lows, and reports whether all had the short form.
+func (s *exactSum) divideLows(out *vector.Vector, first int) bool {
+	out.ResetNumbers(out.Len)
+	views := out.Views()
+	var last tally[int64]
+	for row, state := range s.states[first:][:len(views)] {
+		switch {
+		case state.count == 0:
+			out.SetNull(row)
+		case state == last:
+			views[row] = views[row-1]
+		default:
+			mean, ok := types.QuoNarrow(state.sum, s.scale, state.count, 0)
+			head, tail, isShort := mean.Short()
+			if views[row] = vector.ShortView(head, tail); !ok || !isShort {
+				out.Reset(out.Len)
+				return false
+			}
+		}
+		last = state
+	}
+	out.TryFixedPoint()
+	return true
 }
 
 func (s *exactSum) Final(out *vector.Vector, first int) (err error) {
 	if !s.average && s.isSimple() {
 		s.copyLows(out, first)
+		return nil
+	}
+	if s.isSimple() && s.divideLows(out, first) {
 		return nil
 	}
 	for row := 0; row < out.Len && err == nil; row++ {

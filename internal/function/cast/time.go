@@ -17,7 +17,7 @@ func betweenTimes(f *function.Scalar) {
 	case from.Kind == types.Interval:
 		cheap(f, true, function.Map1(func(s types.IntervalValue) int64 { return timeOfDay(s.Micros) }))
 	case from.Kind == types.Timestamp && to.Kind == types.Date:
-		cheap(f, true, function.Map1(types.TimestampToDate))
+		cheap(f, true, function.Stateless(timestampsToDates))
 	case from.Kind == types.Date && to.Kind == types.Timestamp:
 		cheap(f, false, function.Try1(midnight))
 	default:
@@ -26,6 +26,20 @@ func betweenTimes(f *function.Scalar) {
 			return function.Try1(func(x int64) (int64, error) { return viaLocalTime(x, from.Kind, to.Kind, env) })
 		})
 	}
+}
+
+func timestampsToDates(out *vector.Vector, args []*vector.Vector) error {
+	// From an origin before all timestamps, the division needs no sign.
+	const originDays = 1 << 22
+	dates := out.Ints()
+	for row, micros := range args[0].Ints()[:len(dates)] {
+		if types.IsFiniteTimestamp(micros) {
+			dates[row] = int64((uint64(micros)+originDays*types.MicrosPerDay)/types.MicrosPerDay) - originDays
+		} else {
+			dates[row] = types.TimestampToDate(micros)
+		}
+	}
+	return nil
 }
 
 // toCoarseTime converts with every digit, and then rounds.

@@ -2,6 +2,7 @@ package datetime
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -16,10 +17,10 @@ func extraction() []function.Def {
 		approximate = append(approximate, function.Typed("text, "+name+" -> float8", completeExtract))
 	}
 	return []function.Def{
-		{Name: "extract", Traits: function.FailsRarely | function.FewValues | function.TypedByValue,
+		{Name: "extract", Traits: function.FailsRarely | function.FewValues | function.TypedByValue | function.TakesField,
 			Doc:     "Gives a field, such as year, quarter, week, dow, doy, hour or epoch.",
 			Example: "extract(year FROM DATE '2024-02-29')", Gives: "2024", Forms: exact},
-		{Name: "date_part", Traits: function.FailsRarely | function.FewValues,
+		{Name: "date_part", Traits: function.FailsRarely | function.FewValues | function.TakesField,
 			Doc:     "Gives a field, as extract does, but as a float.",
 			Example: "date_part('hour', TIMESTAMP '2024-01-01 13:00')", Gives: "13", Forms: approximate},
 		{Name: "isfinite", Doc: "Tells whether a value is neither infinity nor -infinity.",
@@ -101,6 +102,8 @@ func (e *extractor) run(out *vector.Vector, args []*vector.Vector) error {
 func (e *extractor) wholeBatch(out, v *vector.Vector, f *field) bool {
 	isStamp := e.kind == types.Timestamp || e.kind == types.TimestampTZ
 	switch {
+	case f.isEpoch && !out.Type.IsFloat() && out.Type.Scale == 6 && !out.Type.Trimmed:
+		return e.epochs(out.Ints(), v)
 	case f.scale != 0 || out.Type != types.Decimal(0, 0) && !out.Type.IsFloat():
 		return false
 	case f.ofDate != nil && (isStamp || e.kind == types.Date), f.ofClock != nil && isStamp:
@@ -149,6 +152,24 @@ func (e *extractor) wholeNumbers(results, values []int64, f *field) bool {
 		results[row] = f.ofDate(days)
 	}
 	return true
+}
+
+// epochs gives the microseconds of timestamps and of intervals without months, which at scale 6 are their seconds.
+func (e *extractor) epochs(results []int64, v *vector.Vector) bool {
+	switch e.kind {
+	case types.Timestamp, types.TimestampTZ:
+		copy(results, v.Ints())
+		return !slices.ContainsFunc(results, func(micros int64) bool { return !isOrdinary(micros) })
+	case types.Interval:
+		for row, span := range v.Intervals() {
+			var isPlain bool
+			if results[row], isPlain = plainMicros(span); !isPlain {
+				return false
+			}
+		}
+		return true
+	}
+	return false
 }
 
 // years has a loop of its own, since so many queries group by year.

@@ -9,7 +9,8 @@ import (
 
 // field is something that extract can take from a value. Exactly one way to compute it is set.
 type field struct {
-	scale int
+	isEpoch bool
+	scale   int
 	// grows marks the fields that are infinite for an infinite value. The others are NULL.
 	grows bool
 
@@ -53,7 +54,7 @@ var namedFields = map[string]*field{
 	"timezone":        {ofOffset: func(seconds int64) int64 { return seconds }},
 	"timezone_hour":   {ofOffset: func(seconds int64) int64 { return seconds / 3600 }},
 	"timezone_minute": {ofOffset: func(seconds int64) int64 { return seconds / 60 % 60 }},
-	"epoch": {scale: 6, grows: true, ofMoment: func(days, clock, offset int64) types.Int128 {
+	"epoch": {scale: 6, grows: true, isEpoch: true, ofMoment: func(days, clock, offset int64) types.Int128 {
 		return types.Widen(days*types.MicrosPerDay + clock - offset)
 	}},
 	"julian": {scale: types.DivisionScale, grows: true, ofMoment: func(days, clock, _ int64) types.Int128 {
@@ -123,7 +124,7 @@ func spanField(name string, unit types.Unit) *field {
 	case name == "epoch":
 		// A year is 365.25 days, which is more than twelve months of 30.
 		const yearExcess = (365.25 - 12*types.DaysPerMonth) * types.MicrosPerDay
-		return &field{scale: 6, ofSpan: func(s types.IntervalValue) types.Int128 {
+		return &field{scale: 6, isEpoch: true, ofSpan: func(s types.IntervalValue) types.Int128 {
 			return s.Length().Add(types.Product(int64(s.Months/12), yearExcess))
 		}}
 	}

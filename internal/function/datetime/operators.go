@@ -118,9 +118,33 @@ func moveMidnight(sign int64) function.Maker {
 }
 
 func moveStamp(sign int64, zone *time.Location) function.Maker {
-	return function.Try2(func(instant int64, s types.IntervalValue) (int64, error) {
+	byCalendar := function.Try2(func(instant int64, s types.IntervalValue) (int64, error) {
 		return move(instant, s, sign, zone)
 	})
+	if zone != nil && zone != time.UTC {
+		return byCalendar
+	}
+	return func(env *function.Env) function.Kernel {
+		general := byCalendar(env)
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			results, spans := out.Ints(), args[1].Intervals()
+			for row, instant := range args[0].Ints()[:len(results)] {
+				micros, isPlain := plainMicros(spans[row])
+				if results[row] = instant + sign*micros; !isPlain || !isOrdinary(instant) || !isOrdinary(results[row]) {
+					return general(out, args)
+				}
+			}
+			return nil
+		}
+	}
+}
+
+// isOrdinary reports whether an instant is so far from the limits that no sum of two overflows.
+func isOrdinary(micros int64) bool { return uint64(micros+1<<57) < 1<<58 }
+
+// plainMicros returns the length of an interval without months, unless it is huge.
+func plainMicros(s types.IntervalValue) (_ int64, ok bool) {
+	return int64(s.Days)*types.MicrosPerDay + s.Micros, s.Months == 0 && uint32(s.Days+1<<20) < 1<<21 && isOrdinary(s.Micros)
 }
 
 func moveTime(sign int64) function.Maker {
@@ -163,6 +187,9 @@ func move(instant int64, s types.IntervalValue, sign int64, zone *time.Location)
 }
 
 func subtractStamps(a, b int64) (types.IntervalValue, error) {
+	if isOrdinary(a) && isOrdinary(b) {
+		return types.IntervalValue{Days: int32((a - b) / types.MicrosPerDay), Micros: (a - b) % types.MicrosPerDay}, nil
+	}
 	if !types.IsFiniteTimestamp(a) || !types.IsFiniteTimestamp(b) {
 		return types.IntervalValue{}, sqlerr.New(sqlerr.DatetimeFieldOverflow, "cannot subtract infinite timestamps")
 	}

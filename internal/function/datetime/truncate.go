@@ -12,7 +12,7 @@ import (
 
 func truncation() []function.Def {
 	return []function.Def{
-		{Name: "date_trunc", Traits: function.FailsRarely,
+		{Name: "date_trunc", Traits: function.FailsRarely | function.Coarsens,
 			Doc:     "Rounds down to the start of a unit, such as hour, week or month, optionally in a time zone.",
 			Example: "date_trunc('month', TIMESTAMP '2024-02-29 13:00')", Gives: "2024-02-01 00:00:00", Forms: forms(
 				function.Of("text, timestamp -> timestamp", truncateIn(types.Timestamp, nil)),

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
 )
 
@@ -45,7 +46,7 @@ func toWhole(ofFloat func(float64) float64, how types.Rounding) []function.Form 
 		function.Of("float8 -> float8", function.Map1(ofFloat)),
 		function.Typed("numeric -> numeric", func(f *function.Scalar, _ []function.Arg) error {
 			f.Result = types.Decimal(0, 0)
-			f.New = function.Map1(func(x types.Number) types.Number { return x.Round(0, how) })
+			f.New = rounder(0, how)
 			return nil
 		})))
 }
@@ -56,11 +57,34 @@ func toPlaces(how types.Rounding) function.Form {
 	return function.Typed("numeric, int4 -> numeric", func(f *function.Scalar, args []function.Arg) error {
 		f.Result.Trimmed = true
 		if places, known := constantInt(args[1]); known {
-			f.Result = types.Decimal(0, int(places))
+			if f.Result = types.Decimal(0, int(places)); places >= 0 && places <= types.NarrowPrecision {
+				f.New = rounder(int(places), how)
+				return nil
+			}
 		}
 		f.New = function.Try2(func(x types.Number, places int64) (types.Number, error) {
 			return x.Round(int(min(max(places, -most), most)), how).Checked()
 		})
+		return nil
+	})
+}
+
+// rounder rounds to the result type's scale, in 64 bits for the values that fit.
+func rounder(places int, how types.Rounding) function.Maker {
+	return function.Metered(func(meter *function.Meter, out *vector.Vector, args []*vector.Vector) error {
+		for row := range out.Len {
+			if x, isNarrow := args[0].Narrow(row); isNarrow && out.Layout() == types.Ints {
+				if rounded, ok := x.Round(places, how); ok {
+					out.Ints()[row] = rounded
+					continue
+				}
+			}
+			meter.Row(row)
+			rounded, err := args[0].Number(row).Round(places, how).Checked()
+			if out.SetNumber(row, rounded); err != nil {
+				return err
+			}
+		}
 		return nil
 	})
 }

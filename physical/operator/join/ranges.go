@@ -45,6 +45,19 @@ func (b Bound) limit(build Side, descending bool) limit {
 	}
 }
 
+// Limits yields, for each Bound, a column of the build side, one of the probe side, and how the latter compares.
+func (j *Join) Limits(yield func(columns [2]*expr.Column, op expr.Op) bool) {
+	for _, b := range j.Bounds {
+		op := b.Op
+		if j.Probe() == Right {
+			op = op.Swapped()
+		}
+		if !yield([2]*expr.Column{b.Columns[j.Method.Build], b.Columns[j.Probe()]}, op) {
+			return
+		}
+	}
+}
+
 // search is how a join uses its Bounds.
 type search struct {
 	// order is that of the build rows with one key, and sorted are the limits on its first column.

@@ -87,7 +87,7 @@ func (j *Join) indexRows(n *plan.Node, collected *plan.Collector, reservation *m
 	if err := j.buildIndexes(t, build, parallel); err != nil {
 		return nil, err
 	}
-	if len(j.Bounds)+len(j.Order) > 0 {
+	if len(j.Bounds)+len(j.Order) > 0 && rows.Len > 1 {
 		if t.ranges, err = j.newRanges(build, rows, t.indexes[0].Index, checkpoint); err != nil {
 			return nil, err
 		}

@@ -64,7 +64,7 @@ func (s *Scan) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 				return err
 			}
 			if keys != nil && (!filter.NullSafe || !keys.SawNull()) {
-				read.KeyFilters = append(read.KeyFilters, storage.KeyFilter{Column: filter.Column, Keys: keys})
+				read.KeyFilters = append(read.KeyFilters, storage.KeyFilter{Column: filter.Column, Keys: filter.set(keys)})
 			}
 		}
 		checked := func(batch *vector.Batch) error {
@@ -79,24 +79,3 @@ func (s *Scan) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		return s.Source.Read(read, checked)
 	})
 }
-
-// KeyFilter lets a Scan skip rows that a join above it would drop. Its node's input is the
-// Exchange of that join's build side, so the Scan's stage depends on that shuffle.
-type KeyFilter struct {
-	plan.Anywhere
-	// Column is the Scan's, and must be among the values of the Exchange's Key.
-	Column, Key *expr.Column
-	// NullSafe says that NULL matches NULL. A scan's key filters never pass it, so if Key has one there is no filter.
-	NullSafe bool
-}
-
-// Describe implements plan.Operator.
-func (f *KeyFilter) Describe(*plan.Node) string {
-	return fmt.Sprintf("KeyFilter %s in %s", f.Column, f.Key)
-}
-
-// Gives implements plan.Operator.
-func (f *KeyFilter) Gives(*plan.Node) plan.Distribution { return plan.Distribution{} }
-
-// Lower implements plan.Operator. A KeyFilter is part of its Scan's RDD.
-func (f *KeyFilter) Lower(*plan.Node, *plan.Lowering) *plan.RDD { return nil }

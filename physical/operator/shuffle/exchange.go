@@ -88,10 +88,10 @@ func (e *Exchange) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 }
 
 // KeySet returns the values of one column of the finished shuffle, or nil if there is no
-// room for them. The first task to ask builds it.
+// room for them. The tasks that ask build it together.
 func (e *Exchange) KeySet(task *lineage.Task, n *plan.Node, column *expr.Column) (*hashtable.KeySet, error) {
 	position := n.Positions([]*expr.Column{column})[0]
-	return e.keySets[position].Get(task, func(lineage.Parallel) (*hashtable.KeySet, error) {
+	return e.keySets[position].Get(task, func(parallel lineage.Parallel) (*hashtable.KeySet, error) {
 		reservation := task.ReserveForJob("key filter")
 		rows := e.Shuffle.Size(e.Shuffle.All()).Rows
 		spilled := e.Shuffle.HasSpilled()
@@ -108,9 +108,10 @@ func (e *Exchange) KeySet(task *lineage.Task, n *plan.Node, column *expr.Column)
 		if reservation.Release(); err != nil || !all {
 			return nil, err
 		}
-		if keys := hashtable.NewKeySet(column.Of, parts); reservation.TryResize(keys.Size()) {
-			return keys, nil
+		keys, err := hashtable.NewKeySet(column.Of, parts, plan.Units(parallel))
+		if err != nil || !reservation.TryResize(keys.Size()) {
+			return nil, err
 		}
-		return nil, nil
+		return keys, nil
 	})
 }

@@ -126,9 +126,7 @@ func (r *rangeReader) findBounds(task *plan.Task, parallel lineage.Parallel) (*r
 
 func (b *rangeBounds) list(block *vector.Batch) rowsByRange {
 	ranges := make([]int32, block.Len)
-	for row := range ranges {
-		ranges[row] = int32(b.Count(block, row))
-	}
+	b.CountAll(ranges, block)
 	list := rowsByRange{rows: make([]int32, block.Len), ends: make([]int32, b.ranges)}
 	sortByBucket(list.rows, list.ends, block.Rows(), ranges)
 	return list

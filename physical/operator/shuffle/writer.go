@@ -21,6 +21,7 @@ type writer struct {
 	blockRows  int
 	blockBytes int64
 	open       []*vector.Batch
+	sizes      []int64
 	// openBytes reserves the open blocks; the output reserves the sealed ones.
 	openBytes *memory.Reservation
 }
@@ -33,7 +34,8 @@ func newWriter(task *lineage.Task, out *exchange.Output[*vector.Batch], columnTy
 ) *writer {
 	w := &writer{
 		task: task, out: out, columnTypes: columnTypes, blockRows: l.BatchRows, blockBytes: math.MaxInt64,
-		open: make([]*vector.Batch, buckets), openBytes: task.Reserve("Exchange"),
+		open: make([]*vector.Batch, buckets), sizes: make([]int64, buckets),
+		openBytes: task.Reserve("Exchange"),
 	}
 	// The size goes by the limit, not by what is free, so a task that runs again makes the same blocks.
 	if limit := task.Memory().Limit(); limit > 0 {
@@ -118,9 +120,9 @@ func (w *writer) add(bucket int, batch *vector.Batch, rows []int32) error {
 			w.open[bucket] = vector.NewBatch(w.columnTypes)
 		}
 		block := w.open[bucket]
-		n, before := min(len(rows), w.blockRows-block.Len), block.Size()
+		n, before := min(len(rows), w.blockRows-block.Len), w.sizes[bucket]
 		// A block that has begun to fill gets all its room at once, and so is not copied again.
-		if 8*(block.Len+n) > w.blockRows {
+		if 8*(block.Len+n) > w.blockRows && 8*block.Len <= w.blockRows {
 			for _, column := range block.Columns {
 				column.Reserve(w.blockRows)
 			}
@@ -131,7 +133,8 @@ func (w *writer) add(bucket int, batch *vector.Batch, rows []int32) error {
 		}
 		block.Append(&part)
 		var err error
-		if size := block.Size(); !w.openBytes.TryResize(w.openBytes.Bytes() + size - before) {
+		size := block.Size()
+		if w.sizes[bucket] = size; size != before && !w.openBytes.TryResize(w.openBytes.Bytes()+size-before) {
 			w.task.Unrepeatable = true
 			err = w.close()
 		} else if block.Len == w.blockRows || size > w.blockBytes && block.Len >= leastBlockRows {
@@ -152,7 +155,7 @@ func (w *writer) seal(bucket int) error {
 	if block == nil {
 		return nil
 	}
-	w.open[bucket] = nil
+	w.open[bucket], w.sizes[bucket] = nil, 0
 	return w.out.Add(bucket, block, exchange.Size{Rows: int64(block.Len), Bytes: block.DataSize()})
 }
 

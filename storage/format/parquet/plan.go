@@ -54,6 +54,7 @@ func (t *Table) Scan(request storage.ScanRequest) (storage.Scan, error) {
 	for _, file := range t.files {
 		pieces = s.appendPieces(pieces, file)
 	}
+	pieces = s.forTops(pieces)
 	if request.ByBucket && t.options.Buckets > 0 {
 		s.partitions = make([][]piece, t.options.Buckets)
 		for _, p := range pieces {

@@ -93,7 +93,7 @@ func TestSortedRunsLowerTheDistinctEstimate(t *testing.T) {
 		bigints("parent", sequence(rows, func(i int) int { return i / 4 * 8 })...),
 		bigints("id", sequence(rows, func(i int) int { return i * 2 })...),
 	}, rows/3, arrow.WithDictionaryDefault(false))).file())
-	if got := q.table.Statistics().Columns; got[0].Distinct != rows/4 || got[1].Distinct != rows {
-		t.Errorf("got %v and %v", got[0].Distinct, got[1].Distinct)
+	if got := q.table.Statistics().Columns; got[0].Counted() != rows/4 || got[1].Counted() != rows {
+		t.Errorf("got %v and %v", got[0].Counted(), got[1].Counted())
 	}
 }
