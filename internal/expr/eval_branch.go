@@ -43,10 +43,11 @@ func (c compiler) caseOf(e *Case) producer {
 	p := &caseProducer{out: c.vector(e.Type())}
 	for _, when := range e.Whens {
 		p.conditions = append(p.conditions, c.selector(when.Condition, true))
-		p.results = append(p.results, c.branch().producer(when.Result))
+		c = c.branch()
+		p.results = append(p.results, c.producer(when.Result))
 	}
 	if p.constant, _ = e.Else.(*Constant); p.constant == nil {
-		p.results = append(p.results, c.branch().producer(e.Else))
+		p.results = append(p.results, c.producer(e.Else))
 	}
 	return p
 }

@@ -4,11 +4,11 @@ import "github.com/stagecut/stagecut/internal/column/vector"
 
 // selector compiles the test that e has the given truth value, which NULL never has.
 func (c compiler) selector(e Expr, truth bool) selector {
-	c = c.branch()
 	if entries := c.perEntry(e); entries != nil {
 		c.inEntry = true
 		return &entrySelector{
-			entries: entries, perEntry: valueSelector{source: entries, truth: truth}, perRow: c.selector(e, truth),
+			entries: entries, perEntry: valueSelector{source: entries, truth: truth},
+			perRow: c.branch().selector(e, truth),
 		}
 	}
 	switch e := e.(type) {
@@ -23,6 +23,10 @@ func (c compiler) selector(e Expr, truth bool) selector {
 		if !truth {
 			op = op.Negated()
 		}
+		if is[*Column](e.Left) || is[*Column](e.Right) {
+			// A column may be tested in place, for other rows than those that are shared.
+			c = c.branch()
+		}
 		return c.comparison(op, e.Left, e.Right)
 	}
 	return &valueSelector{source: c.producer(e), truth: truth}
@@ -32,7 +36,7 @@ func (c compiler) selector(e Expr, truth bool) selector {
 func (c compiler) combine(terms []Expr, truth, all bool) selector {
 	selectors := make([]selector, len(terms))
 	for i, term := range terms {
-		selectors[i] = c.selector(term, truth)
+		selectors[i], c = c.selector(term, truth), c.branch()
 	}
 	if all {
 		return allSelector(selectors)

@@ -29,7 +29,7 @@ type (
 // Evaluator computes expressions for batches. It belongs to one task.
 type Evaluator struct {
 	producers []producer
-	shared    []*sharedProducer
+	shared    sharing
 	results   []*vector.Vector
 }
 
@@ -47,9 +47,7 @@ func NewEvaluator(exprs []Expr, input []*Column, env *function.Env) *Evaluator {
 // vector may be one of the batch's, may have a dictionary, and is valid until the next call.
 func (e *Evaluator) Eval(batch *vector.Batch) (_ []*vector.Vector, err error) {
 	defer sqlerr.Catch(&err)
-	for _, shared := range e.shared {
-		shared.result = nil
-	}
+	e.shared.forget()
 	rows := batch.Rows()
 	for i, p := range e.producers {
 		if e.results[i], err = p.produce(batch, rows); err != nil {
@@ -60,17 +58,24 @@ func (e *Evaluator) Eval(batch *vector.Batch) (_ []*vector.Vector, err error) {
 }
 
 // Predicate finds the rows of batches for which conditions are all true. It belongs to one task.
-type Predicate struct{ root selector }
+type Predicate struct {
+	root   selector
+	shared sharing
+}
 
 // NewPredicate compiles conditions. Each is computed only for the rows that passed those before it.
 func NewPredicate(conditions []Expr, input []*Column, env *function.Env) *Predicate {
-	return &Predicate{root: newCompiler(input, env).selector(Conjoin(conditions), true)}
+	p, c := &Predicate{}, newCompiler(input, env)
+	c.shared = &p.shared
+	p.root = c.selector(Conjoin(conditions), true)
+	return p
 }
 
 // Select returns the selected rows of the batch that pass. They are never nil, must not
 // be changed, and are valid until the next call.
 func (p *Predicate) Select(batch *vector.Batch) (_ []int32, err error) {
 	defer sqlerr.Catch(&err)
+	p.shared.forget()
 	return p.root.pick(batch, batch.Rows())
 }
 
@@ -90,14 +95,12 @@ func Evaluate(e Expr, env *function.Env) (_ types.Value, err error) {
 	return result.Value(0), nil
 }
 
-// maxShared bounds the search for common subexpressions, which is quadratic.
-const maxShared = 256
-
 type compiler struct {
 	positions map[*Column]int
 	env       *function.Env
-	// shared collects what is computed for all rows. It is nil inside a branch.
-	shared *[]*sharedProducer
+	// shared collects what is computed for all rows. A branch may use that, but adds nothing.
+	shared   *sharing
+	inBranch bool
 	// inEntry is set inside an expression that is already computed per dictionary entry.
 	inEntry bool
 }
@@ -114,7 +117,7 @@ func (c compiler) vector(t types.Type) *vector.Vector { return vector.NewIn(c.en
 
 // branch returns the compiler for operands that see only some of the rows.
 func (c compiler) branch() compiler {
-	c.shared = nil
+	c.inBranch = true
 	return c
 }
 
@@ -132,20 +135,6 @@ func (c compiler) producers(exprs []Expr) []producer {
 		producers[i] = c.producer(e)
 	}
 	return producers
-}
-
-func (c compiler) producer(e Expr) producer {
-	if c.shared == nil || is[*Constant](e) || len(*c.shared) >= maxShared || IsVolatile(e) {
-		return c.unsharedProducer(e)
-	}
-	for _, shared := range *c.shared {
-		if Equal(shared.expr, e) {
-			return shared
-		}
-	}
-	shared := &sharedProducer{expr: e, source: c.unsharedProducer(e)}
-	*c.shared = append(*c.shared, shared)
-	return shared
 }
 
 func (c compiler) unsharedProducer(e Expr) producer {
@@ -183,19 +172,6 @@ func (c compiler) unsharedProducer(e Expr) producer {
 		return c.coalesce(e)
 	}
 	panic(fmt.Sprintf("expr: cannot evaluate %s", e))
-}
-
-type sharedProducer struct {
-	expr   Expr
-	source producer
-	result *vector.Vector
-}
-
-func (s *sharedProducer) produce(batch *vector.Batch, rows []int32) (result *vector.Vector, err error) {
-	if s.result == nil {
-		s.result, err = s.source.produce(batch, rows)
-	}
-	return s.result, err
 }
 
 type columnProducer struct {

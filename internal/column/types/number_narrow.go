@@ -41,6 +41,16 @@ func (n Narrow) Times(other Narrow) (x Int128, form uint8, ok bool) {
 	return Int128{Lo: lo, Hi: int64(hi)}, uint8(scale) | (n.Form|other.Form)&inexactBit, scale < inexactBit
 }
 
+// TimesShort is Times of a value in the short encoding. It declines if n has too many digits for 128 bits to be enough.
+func (n Narrow) TimesShort(head uint32, tail uint64) (x Int128, form uint8, ok bool) {
+	const most = 1 << 38
+	other := Narrow{Form: uint8(head)}
+	scale := n.Scale() + other.Scale()
+	hi, lo := bits.Mul64(tail, uint64(n.Digits))
+	x = Int128{Lo: lo, Hi: int64(hi-tail&uint64(n.Digits>>63)) + int64(int32(head)>>8)*n.Digits}
+	return x, uint8(scale) | (n.Form|other.Form)&inexactBit, scale < inexactBit && uint64(n.Digits+most) < 2*most
+}
+
 // Round returns the digits of n rounded at a scale, if 64 bits hold them.
 func (n Narrow) Round(scale int, how Rounding) (digits int64, ok bool) {
 	dropped := n.Scale() - scale

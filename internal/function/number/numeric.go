@@ -37,7 +37,7 @@ func multiplyNumerics(f *function.Scalar, _ []function.Arg) error {
 	// The type's scale must leave room before the point, though the values keep all their digits.
 	scale := min(scaleA+scaleB, max(types.DivisionScale, scaleA, scaleB))
 	f.Result.Scale, f.Nulls, f.Infallible = uint8(scale), function.NullsIgnored, areDeclared(f)
-	if f.New = overNarrows(multiplyNarrows, checking(types.Number.Mul)); scale == scaleA+scaleB {
+	if f.New = overNarrows(multiplyNarrows, overShorts(checking(types.Number.Mul))); scale == scaleA+scaleB {
 		f.New = optimistic(types.Numeric, product, f.New)
 	} else if areDeclared(f) && scaleA+scaleB <= types.MaxPrecision {
 		f.Result.Scale = uint8(scaleA + scaleB)

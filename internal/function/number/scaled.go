@@ -56,6 +56,41 @@ func multiplyNarrows(out []vector.View, xs, ys []types.Narrow) bool {
 	return true
 }
 
+// overShorts returns a kernel for products in which one factor is a little over 64 bits, as averages and quotients are.
+func overShorts(general function.Maker) function.Maker {
+	return func(env *function.Env) function.Kernel {
+		var narrows []types.Narrow
+		slow := general(env)
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			for i, long := range args {
+				var fit bool
+				if long.Layout() != types.Numbers {
+					continue
+				}
+				narrows, fit = args[1-i].Narrows(narrows)
+				if out.ResetNumbers(out.Len); fit && multiplyShorts(out.Views(), long, narrows) {
+					out.TryFixedPoint()
+					return nil
+				}
+			}
+			out.Reset(out.Len)
+			return slow(out, args)
+		}
+	}
+}
+
+func multiplyShorts(out []vector.View, long *vector.Vector, ys []types.Narrow) bool {
+	for row, view := range long.Views()[:len(out)] {
+		x, form, isExact := ys[row].TimesShort(uint32(view.Head>>32), view.Tail)
+		head, fits := types.ShortHead(x, form)
+		out[row] = vector.ShortView(head, x.Lo)
+		if (!isExact || !fits || view.Len() != types.ShortNumberBytes) && !long.IsNull(row) {
+			return false
+		}
+	}
+	return true
+}
+
 func divideNarrows(out []vector.View, xs, ys []types.Narrow) bool {
 	for row := range out {
 		quotient, ok := types.QuoNarrow(xs[row].Digits, xs[row].Scale(), ys[row].Digits, ys[row].Scale())
