@@ -13,7 +13,7 @@ BENCH := cd bench && CGO_ENABLED=1 go run
 LINT_VERSION := v2.15.0
 LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build test test-race test-differential test-clients fuzz lint demo bench bench-tpcds bench-events bench-nested bench-cached bench-scaling bench-skew bench-rdd bench-memory bench-latency soak soak-race clean
+.PHONY: build test test-race test-differential test-clients fuzz lint demo bench bench-tpcds bench-events bench-nested bench-shapes bench-layouts bench-stored bench-cores bench-cached bench-scaling bench-skew bench-rdd bench-memory bench-latency soak soak-race clean
 
 build:
 	go build -o bin/stagecut ./cmd/stagecut
@@ -85,6 +85,20 @@ bench-events: build
 
 bench-nested: build
 	$(BENCH) . -suite nested -sf $(SF) $(FLAGS)
+
+bench-shapes: build
+	$(BENCH) . -suite shapes -sf $(SF) $(FLAGS)
+	$(BENCH) . -suite shapes -sf $(SF) -script shapes/everyday.sql $(FLAGS)
+
+bench-layouts: build
+	for layout in polars pyarrow small; do ($(BENCH) . -suite tpch -sf $(SF) -layout $$layout $(FLAGS)) || exit; done
+
+bench-stored: build
+	$(BENCH) . -suite tpch -sf $(SF) -stored $(FLAGS)
+	$(BENCH) . -suite tpch -sf $(SF) -stored -cold $(FLAGS)
+
+bench-cores: build
+	$(BENCH) . -suite tpch -sf $(SF) -cores 64 $(FLAGS)
 
 bench-cached: build
 	$(BENCH) . -suite tpch -sf $(SF) -cached $(FLAGS)

@@ -10,10 +10,10 @@ import (
 
 const (
 	// gcPercent is lower than Go's own, since a heap of pointer-free columns is quick to collect.
-	gcPercent = 40
+	gcPercent = 15
 	// idleGarbage may build up however small the live heap is. Between queries that is tiny, and the
 	// collector would otherwise run many times in each.
-	idleGarbage = 100 << 20
+	idleGarbage = 96 << 20
 	// leastHeap is what Go takes a smaller live heap for.
 	leastHeap = 4 << 20
 	// Under a limit below hugePagesFrom, the unused parts of huge pages would be too much of the memory.
