@@ -34,7 +34,8 @@ func joinTotals(p *plan) {
 			join.On = append(join.On, &expr.Compare{Op: expr.NotDistinct, Left: column, Right: key.Column})
 		}
 		for _, call := range w.Calls {
-			total := logical.AggregateCall{Column: call.Column, Func: call.Aggregate, Args: renamed.All(expr.Refs(call.Args))}
+			args := renamed.All(expr.Refs(call.Args))
+			total := logical.AggregateCall{Column: call.Column, Func: call.Aggregate, Args: args}
 			if call.Filter != nil {
 				total.Filter = renamed[call.Filter]
 			}

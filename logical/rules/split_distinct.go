@@ -31,7 +31,8 @@ func splitDistinct(p *plan) {
 		}
 		a = withOwnKeys(a)
 		for _, combined := range []bool{true, false} {
-			if split := (&distinctSplit{twoLevels: twoLevels{splitsAverages: !p.portable}}).build(a, combined); split != nil {
+			s := &distinctSplit{twoLevels: twoLevels{splitsAverages: !p.portable}}
+			if split := s.build(a, combined); split != nil {
 				return split
 			}
 		}
@@ -93,7 +94,8 @@ func (s *distinctSplit) inSets(further []int) expr.Expr {
 		in.Values = append(in.Values, types.Value{Int: int64(i)})
 	}
 	if len(in.Values) == 1 {
-		return &expr.Compare{Op: expr.Eq, Left: in.Arg, Right: &expr.Constant{Value: in.Values[0], Of: s.lower.SetID.Of}}
+		only := &expr.Constant{Value: in.Values[0], Of: s.lower.SetID.Of}
+		return &expr.Compare{Op: expr.Eq, Left: in.Arg, Right: only}
 	}
 	return in
 }

@@ -49,7 +49,8 @@ func (t *twoLevels) combineAverage(call logical.AggregateCall) bool {
 			return false
 		}
 		last := len(t.finish) - 1
-		parts, t.finish = append(parts, converted(t.finish[last].Expr, types.Decimal(0, int(part.Column.Of.Scale)))), t.finish[:last]
+		parts = append(parts, converted(t.finish[last].Expr, types.Decimal(0, int(part.Column.Of.Scale))))
+		t.finish = t.finish[:last]
 	}
 	divide, err := builtin.Registry().Resolve("/", function.ArgsOf(expr.Types(parts)...)...)
 	if err != nil || !slices.Equal(divide.Scalar.Args, expr.Types(parts)) {

@@ -197,7 +197,8 @@ func (t *translator) window(n *logical.Window, needed []*expr.Column) *plan.Node
 	op := &window.Window{PartitionBy: n.PartitionBy, OrderBy: n.OrderBy, Calls: n.Calls}
 	node := t.over(n, op, needed)
 	if n.Top > 0 {
-		node.Inputs[0] = above(node.Inputs[0], &window.Top{PartitionBy: n.PartitionBy, OrderBy: n.OrderBy, Rows: int(n.Top)})
+		top := &window.Top{PartitionBy: n.PartitionBy, OrderBy: n.OrderBy, Rows: int(n.Top)}
+		node.Inputs[0] = above(node.Inputs[0], top)
 	} else if op.CanSpread() && t.isWorthSharing(node.Rows) {
 		if op.Tasks = t.settings.tasksFor(node.Rows); len(n.OrderBy) > 0 {
 			node.Inputs[0] = above(node.Inputs[0], &sort.Sort{Keys: n.OrderBy})

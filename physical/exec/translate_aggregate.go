@@ -62,7 +62,9 @@ func (t *translator) groupingSets(n *logical.Aggregate, op *aggregate.Aggregate,
 		items[i].Expr = op.Keys[slots[i]].Column
 	}
 	states := (&aggregate.Aggregate{Calls: op.Calls, WritesStates: true}).Columns()
-	partial := &aggregate.Sets{Calls: op.Calls, Copies: setRows(n, keys, slots, states), Keys: len(op.Keys), Valued: n.Valued}
+	partial := &aggregate.Sets{
+		Calls: op.Calls, Copies: setRows(n, keys, slots, states), Keys: len(op.Keys), Valued: n.Valued,
+	}
 	op.Keys = append(op.Keys, expr.Assignment{Column: n.SetID, Expr: n.SetID})
 	sets := t.node(n, partial, slices.Concat(expr.Targets(op.Keys), states), input)
 	return project(t.node(n, op, op.Columns(), sets), items)
@@ -156,11 +158,13 @@ func (t *translator) withPercentiles(op *aggregate.Aggregate, input *plan.Node) 
 		}
 		value := call.Args[0]
 		if call.Filter != nil {
-			value = &expr.Case{Whens: []expr.When{{Condition: call.Filter, Result: value}}, Else: expr.Null(value.Type())}
+			when := expr.When{Condition: call.Filter, Result: value}
+			value = &expr.Case{Whens: []expr.When{when}, Else: expr.Null(value.Type())}
 		}
 		at := slices.IndexFunc(values, func(item expr.Assignment) bool { return expr.Equal(item.Expr, value) })
 		if at < 0 {
-			at, values = len(values), append(values, expr.Assignment{Column: expr.NewColumn(value.String(), value.Type()), Expr: value})
+			column := expr.NewColumn(value.String(), value.Type())
+			at, values = len(values), append(values, expr.Assignment{Column: column, Expr: value})
 		}
 		final := call.Column
 		call.Column, call.Filter, call.OrderBy = logical.Fresh(final), nil, slices.Clone(call.OrderBy)
@@ -173,7 +177,8 @@ func (t *translator) withPercentiles(op *aggregate.Aggregate, input *plan.Node) 
 			return op, input
 		}
 		percentiles.Calls, results = append(percentiles.Calls, call), append(results, call.Column)
-		rest = append(rest, logical.AggregateCall{Column: final, Func: anyValue.Aggregate, Args: []expr.Expr{call.Column}})
+		rest = append(rest,
+			logical.AggregateCall{Column: final, Func: anyValue.Aggregate, Args: []expr.Expr{call.Column}})
 	}
 	merged := aggregate.New(nil, rest)
 	if results == nil || !merged.Mergeable() {

@@ -75,7 +75,8 @@ func (t *translator) noteTops(n logical.Node, tops ...storage.Top) {
 		n = project.Input
 	}
 	scan, ok := n.(*logical.Scan)
-	if ok && !slices.ContainsFunc(tops, func(top storage.Top) bool { return !slices.Contains(scan.Columns(), top.Key.Column) }) {
+	isComputed := func(top storage.Top) bool { return !slices.Contains(scan.Columns(), top.Key.Column) }
+	if ok && !slices.ContainsFunc(tops, isComputed) {
 		t.tops[scan] = tops
 	}
 }
@@ -90,7 +91,8 @@ func extremes(n *logical.Aggregate) (tops []storage.Top) {
 		if !ok {
 			return nil
 		}
-		tops = append(tops, storage.Top{Key: expr.SortKey{Column: column, Descending: call.Func.Has(function.Greatest)}, Rows: 1})
+		key := expr.SortKey{Column: column, Descending: call.Func.Has(function.Greatest)}
+		tops = append(tops, storage.Top{Key: key, Rows: 1})
 	}
 	return tops
 }

@@ -76,7 +76,7 @@ func (c *Collector) Take(parallel hashtable.Parallel) (*vector.Batch, error) {
 	}
 	// Most columns are copied a few blocks at a time, and the others whole.
 	var units []func()
-	isDense := len(blocks) > 0 && !slices.ContainsFunc(blocks, func(block *vector.Batch) bool { return block.Sel != nil })
+	isDense := len(blocks) > 0 && !slices.ContainsFunc(blocks, func(b *vector.Batch) bool { return b.Sel != nil })
 	var whole []int
 	for i := range all.Columns {
 		var concat *vector.Concat

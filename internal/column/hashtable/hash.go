@@ -99,14 +99,16 @@ func longStringWord(s []byte, seed uint64) uint64 {
 	case n > 16:
 		return fold(s, processWord) + fold(s[n-16:], processWord*uint64(n))
 	default:
-		hi, lo := bits.Mul64(binary.LittleEndian.Uint64(s)^processWord, binary.LittleEndian.Uint64(s[n-8:])^bits.RotateLeft64(processWord, 32))
+		hi, lo := bits.Mul64(binary.LittleEndian.Uint64(s)^processWord,
+			binary.LittleEndian.Uint64(s[n-8:])^bits.RotateLeft64(processWord, 32))
 		return hi ^ lo + uint64(n)
 	}
 }
 
 // fold hashes 16 bytes with one multiplication.
 func fold(s []byte, key uint64) uint64 {
-	hi, lo := bits.Mul64(binary.LittleEndian.Uint64(s)^key, binary.LittleEndian.Uint64(s[8:])^bits.RotateLeft64(key, 32))
+	hi, lo := bits.Mul64(binary.LittleEndian.Uint64(s)^key,
+		binary.LittleEndian.Uint64(s[8:])^bits.RotateLeft64(key, 32))
 	return hi ^ lo
 }
 

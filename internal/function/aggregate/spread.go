@@ -97,7 +97,8 @@ func (a *exactSpread) total(group int) (total powerSums[types.Number]) {
 		total = a.others[group]
 	}
 	if state := a.states[group]; total.n == 0 {
-		total.n, total.sum, total.squares = state.n, types.NumberOf(state.sum, a.scale), types.NumberOf(state.squares, 2*a.scale)
+		total.n = state.n
+		total.sum, total.squares = types.NumberOf(state.sum, a.scale), types.NumberOf(state.squares, 2*a.scale)
 	} else if state.n > 0 {
 		total.n += state.n
 		total.sum = total.sum.Add(types.NumberOf(state.sum, a.scale))

@@ -17,7 +17,8 @@ func extraction() []function.Def {
 		approximate = append(approximate, function.Typed("text, "+name+" -> float8", completeExtract))
 	}
 	return []function.Def{
-		{Name: "extract", Traits: function.FailsRarely | function.FewValues | function.TypedByValue | function.TakesField,
+		{Name: "extract",
+			Traits:  function.FailsRarely | function.FewValues | function.TypedByValue | function.TakesField,
 			Doc:     "Gives a field, such as year, quarter, week, dow, doy, hour or epoch.",
 			Example: "extract(year FROM DATE '2024-02-29')", Gives: "2024", Forms: exact},
 		{Name: "date_part", Traits: function.FailsRarely | function.FewValues | function.TakesField,

@@ -144,7 +144,8 @@ func isOrdinary(micros int64) bool { return uint64(micros+1<<57) < 1<<58 }
 
 // plainMicros returns the length of an interval without months, unless it is huge.
 func plainMicros(s types.IntervalValue) (_ int64, ok bool) {
-	return int64(s.Days)*types.MicrosPerDay + s.Micros, s.Months == 0 && uint32(s.Days+1<<20) < 1<<21 && isOrdinary(s.Micros)
+	return int64(s.Days)*types.MicrosPerDay + s.Micros,
+		s.Months == 0 && uint32(s.Days+1<<20) < 1<<21 && isOrdinary(s.Micros)
 }
 
 func moveTime(sign int64) function.Maker {

@@ -32,7 +32,8 @@ type picker struct {
 func newPicker(call Call, accumulator function.Accumulator) *picker {
 	key, _ := call.selectionKey(accumulator)
 	return &picker{
-		Ranking: accumulator.(function.Ranking), key: key, args: newArguments(call), value: vector.New(call.Func.Args[0]),
+		Ranking: accumulator.(function.Ranking), key: key, args: newArguments(call),
+		value: vector.New(call.Func.Args[0]),
 	}
 }
 

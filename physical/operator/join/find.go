@@ -143,7 +143,10 @@ func (p *prober) noteHits(rows, hits []int32, groups []hashtable.Group) {
 	for _, hit := range hits {
 		group := groups[hit]
 		// With one index, a group's rows are matched all at once.
-		for i := int32(0); i < group.Len && (len(p.finders) > 1 || p.buildOutcomes[p.index.Row(group, i)] != matched); i++ {
+		for i := range group.Len {
+			if len(p.finders) <= 1 && p.buildOutcomes[p.index.Row(group, i)] == matched {
+				break
+			}
 			p.buildOutcomes[p.index.Row(group, i)] = matched
 		}
 	}

@@ -75,7 +75,9 @@ func (j *Join) search() (s search) {
 		for _, b := range j.Bounds {
 			uses[b.Columns[build]]++
 		}
-		most := slices.MaxFunc(j.Bounds, func(a, b Bound) int { return uses[a.Columns[build]] - uses[b.Columns[build]] })
+		most := slices.MaxFunc(j.Bounds, func(a, b Bound) int {
+			return uses[a.Columns[build]] - uses[b.Columns[build]]
+		})
 		s.order = []expr.SortKey{{Column: most.Columns[build]}}
 	}
 	for _, b := range j.Bounds {

@@ -18,7 +18,8 @@ type KeyFilter struct {
 	plan.Anywhere
 	// Column is the Scan's, and must be among the values of the Exchange's Key.
 	Column, Key *expr.Column
-	// Op, unless it is Eq, asks instead that Column be so related to some value of Key. Both are whole numbers or times.
+	// Op, unless it is Eq, asks instead that Column be so related to some value of Key.
+	// Both are whole numbers or times.
 	Op expr.Op
 	// NullSafe says that NULL matches NULL. A scan's key filters never pass it, so if Key has one there is no filter.
 	NullSafe bool

@@ -64,7 +64,8 @@ func (s *Scan) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 				return err
 			}
 			if keys != nil && (!filter.NullSafe || !keys.SawNull()) {
-				read.KeyFilters = append(read.KeyFilters, storage.KeyFilter{Column: filter.Column, Keys: filter.set(keys)})
+				read.KeyFilters = append(read.KeyFilters,
+					storage.KeyFilter{Column: filter.Column, Keys: filter.set(keys)})
 			}
 		}
 		checked := func(batch *vector.Batch) error {

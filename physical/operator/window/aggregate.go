@@ -51,7 +51,8 @@ func newAggregate(call logical.WindowCall, frames *framer, columns columnFinder,
 }
 
 // newCallFeed returns the feed of a call's arguments.
-func newCallFeed(call logical.WindowCall, columns columnFinder, to function.Accumulator, checkpoint func() error) *feed {
+func newCallFeed(call logical.WindowCall, columns columnFinder, to function.Accumulator, checkpoint func() error,
+) *feed {
 	rows := newFeed(columns(call.Args...), to.Update, checkpoint)
 	if call.Filter != nil {
 		rows.filter = &columns(call.Filter)[0]

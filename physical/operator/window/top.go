@@ -42,7 +42,8 @@ func (t *Top) Trace(n *plan.Node, column *expr.Column) []plan.Origin {
 func (t *Top) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
 		s := sieve{
-			Top: t, order: n.Ordering(t.OrderBy), keys: expr.NewEvaluator(expr.Refs(t.PartitionBy), n.Columns, task.Env),
+			Top: t, order: n.Ordering(t.OrderBy),
+			keys: expr.NewEvaluator(expr.Refs(t.PartitionBy), n.Columns, task.Env),
 			most: min(mostSieveBytes, memory.Batch.Of(task.Memory().Limit())), allocator: task.Env.Memory,
 		}
 		if len(t.PartitionBy) > 0 {

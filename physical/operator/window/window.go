@@ -88,7 +88,9 @@ func (w *Window) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	if w.Tasks > 0 {
 		return w.spread(n, l)
 	}
-	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error { return w.run(n, task, input, emit) })
+	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
+		return w.run(n, task, input, emit)
+	})
 }
 
 func (w *Window) run(n *plan.Node, task *plan.Task, input plan.Rows, emit vector.Emit) error {

@@ -15,7 +15,7 @@ import (
 const (
 	// minSampledRows is the size of the smallest table whose estimates are worth reading a page.
 	minSampledRows = 100_000
-	// sampleRows is how many rows are looked at in each of two places, and maxSampleBytes the most memory that may take.
+	// sampleRows is how many rows are looked at in each of two places, in at most maxSampleBytes of memory.
 	sampleRows     = 4096
 	maxSampleBytes = 32 << 20
 	// Strings longer than maxSampledWidth are seldom keys, and slow to sample.

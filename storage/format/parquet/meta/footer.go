@@ -290,7 +290,8 @@ func (t *thrift) statistics(s *Statistics) {
 	}
 }
 
-// HasShortBounds reports whether the bounds speak for short values. Writers leave long ones out, or cut them at 64 bytes.
+// HasShortBounds reports whether the bounds speak for short values.
+// Writers leave long ones out, or cut them at 64 bytes.
 func (s *Statistics) HasShortBounds() bool {
 	return s.Min != nil && s.Max != nil && max(len(s.Min), len(s.Max)) < 64
 }

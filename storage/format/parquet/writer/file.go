@@ -51,7 +51,8 @@ type chunk struct {
 	encoding meta.Encoding
 	// pages describes the data pages of a leaf that lies in no list.
 	pages []indexedPage
-	// bloom counts from the row group's offset, and its size is 0 if there is none. The indexes count from the file's start.
+	// bloom counts from the row group's offset, and its size is 0 if there is none.
+	// The indexes count from the file's start.
 	bloom, columnIndex, offsetIndex meta.Extent
 }
 
