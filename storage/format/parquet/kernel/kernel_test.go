@@ -32,6 +32,26 @@ func checkPick[T int64 | uint32](t *testing.T, r *rand.Rand) {
 	}
 }
 
+// checkWidening gives Rebase and Lookup one more place than they may write.
+func checkWidening(t *testing.T, r *rand.Rand, n int) {
+	const untouched = -7
+	got := slices.Repeat([]int64{untouched}, n+1)
+	offsets, base := random[uint32](r, n, 1<<32), int64(r.Uint64())>>1
+	Rebase(got, offsets, base)
+	if !slices.EqualFunc(got[:n], offsets, func(x int64, offset uint32) bool { return x == base+int64(offset) }) {
+		t.Fatalf("Rebase of %v on %d gives %v", offsets, base, got)
+	}
+	table := random[int64](r, 1+r.IntN(3000), 1<<62)
+	codes := random[uint32](r, n, len(table))
+	Lookup(got, codes, table)
+	if !slices.EqualFunc(got[:n], codes, func(x int64, code uint32) bool { return x == table[code] }) {
+		t.Fatalf("Lookup of %v gives %v", codes, got)
+	}
+	if got[n] != untouched {
+		t.Fatalf("the value after the last of %d is overwritten", n)
+	}
+}
+
 func TestKernelsAgreeWithTheirPortableForms(t *testing.T) {
 	for level := range simd.EachLevel() {
 		t.Run(level.String(), checkKernels)
@@ -56,6 +76,8 @@ func checkKernels(t *testing.T) {
 		if !slices.EqualFunc(shifted, rows, func(got, row int32) bool { return got == row+by }) {
 			t.Fatalf("Shift of %v by %d gives %v", rows, by, shifted)
 		}
+
+		checkWidening(t, r, n)
 
 		values, low, high := random[int64](r, n, 100), r.Int64N(3)-1, 98+r.Int64N(3)
 		if Within(values, low, high) != withinPortable(values, low, high) {
