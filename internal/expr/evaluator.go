@@ -85,9 +85,7 @@ func Evaluate(e Expr, env *function.Env) (_ types.Value, err error) {
 	if constant, ok := e.(*Constant); ok {
 		return constant.Value, nil
 	}
-	if allocator := env.Allocator(); allocator != nil {
-		defer allocator.Rewind(allocator.Used())
-	}
+	defer env.Allocator().Rewind(env.Allocator().Used())
 	result, err := newCompiler(nil, env).producer(e).produce(&vector.Batch{Len: 1}, vector.Sequence(1))
 	if err != nil {
 		return types.Null, err

@@ -50,7 +50,7 @@ func (c catalog) Relation(name ast.TableName) (bind.Relation, error) {
 func (c catalog) RelationNames(string) []string              { return nil }
 func (c catalog) Files(bind.FileCall) (storage.Table, error) { return nil, errors.ErrUnsupported }
 
-// shop is a small star schema, and three plain tables r, s and t.
+// shop is a small star schema, a log that is read by column, and three plain tables r, s and t.
 func shop() catalog {
 	integer, text := types.Of(types.Int4), types.Of(types.Text)
 	c := catalog{}
@@ -61,6 +61,8 @@ func shop() catalog {
 	c.add("item", 20_000).with("i_id", integer, 20_000).with("i_color", text, 100)
 	c.add("stock", 400_000).with("k_item", integer, 20_000).with("k_shop", integer, 500).with("k_count", integer, 1000)
 	c.add("city", 200).with("y_id", integer, 200).with("y_name", text, 200)
+	c.add("visit", 1_000_000).with("v_page", integer, 300).with("v_at", types.Of(types.Timestamp), 900_000).
+		with("v_zoned", types.Of(types.TimestampTZ), 900_000).statistics.Columnar = true
 	c.add("r", 3000).with("a", integer, 1000).with("b", integer, 100)
 	c.add("s", 2000).with("c", integer, 1000).with("d", integer, 100)
 	c.add("t", 1000).with("e", integer, 1000).with("f", text, 100)

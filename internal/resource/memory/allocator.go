@@ -67,7 +67,16 @@ func (a *Allocator) Release() {
 }
 
 // Used returns the bytes that are counted.
-func (a *Allocator) Used() int64 { return a.used }
+func (a *Allocator) Used() int64 {
+	if a == nil {
+		return 0
+	}
+	return a.used
+}
 
 // Rewind forgets all that was charged since Used gave some bytes, which must have become garbage.
-func (a *Allocator) Rewind(used int64) { _ = a.use(min(used, a.used)) } // Shrinking cannot fail.
+func (a *Allocator) Rewind(used int64) {
+	if a != nil {
+		_ = a.use(min(used, a.used)) // Shrinking cannot fail.
+	}
+}
