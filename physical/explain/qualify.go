@@ -16,20 +16,10 @@ func qualified(n *plan.Node) plan.Operator {
 	switch op := n.Op.(type) {
 	case *join.Join:
 		both := slices.Concat(n.Inputs[join.Left].Columns, n.Inputs[join.Right].Columns)
-		names, shown := namesakes(expr.Refs(both)...), *op
-		shown.Keys, shown.Residual = slices.Clone(op.Keys), names.all(op.Residual)
-		for i, key := range op.Keys {
-			shown.Keys[i].Columns = [2]*expr.Column{
-				names.column(key.Columns[join.Left]), names.column(key.Columns[join.Right]),
-			}
-		}
-		if op.Test != nil {
-			shown.Test = expr.Substitute(op.Test, names)
-		}
-		return &shown
+		return namesakes(expr.Refs(both)...).join(*op)
 	case *scan.KeyFilter:
 		names := namesakes(op.Column, op.Key)
-		return &scan.KeyFilter{Column: names.column(op.Column), Key: names.column(op.Key)}
+		return &scan.KeyFilter{Column: names.column(op.Column), Key: names.column(op.Key), Op: op.Op}
 	case *rowwise.Filter:
 		return &rowwise.Filter{Conditions: namesakes(op.Conditions...).all(op.Conditions)}
 	case *rowwise.Project:
@@ -69,4 +59,37 @@ func (r renaming) all(exprs []expr.Expr) []expr.Expr {
 		renamed[i] = expr.Substitute(e, r)
 	}
 	return renamed
+}
+
+func (r renaming) join(j join.Join) *join.Join {
+	j.Keys, j.Residual = r.keys(j.Keys), r.all(j.Residual)
+	j.Bounds, j.Branches, j.Order = slices.Clone(j.Bounds), slices.Clone(j.Branches), slices.Clone(j.Order)
+	for i, bound := range j.Bounds {
+		j.Bounds[i].Columns = r.pair(bound.Columns)
+	}
+	for i, branch := range j.Branches {
+		j.Branches[i].Keys, j.Branches[i].Rest = r.keys(branch.Keys), r.all(branch.Rest)
+		if branch.Element != nil {
+			j.Branches[i].Element = expr.Substitute(branch.Element, r).(*expr.Call)
+		}
+	}
+	for i, key := range j.Order {
+		j.Order[i].Column = r.column(key.Column)
+	}
+	if j.Test != nil {
+		j.Test = expr.Substitute(j.Test, r)
+	}
+	return &j
+}
+
+func (r renaming) keys(keys []join.Key) []join.Key {
+	keys = slices.Clone(keys)
+	for i, key := range keys {
+		keys[i].Columns = r.pair(key.Columns)
+	}
+	return keys
+}
+
+func (r renaming) pair(columns [2]*expr.Column) [2]*expr.Column {
+	return [2]*expr.Column{r.column(columns[join.Left]), r.column(columns[join.Right])}
 }
