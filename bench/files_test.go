@@ -10,17 +10,17 @@ import (
 )
 
 // buildStagecut returns a function that runs a script in a folder, with a binary built from this tree.
-func buildStagecut(t *testing.T, dir string) func(t *testing.T, script string) {
+func buildStagecut(t *testing.T, dir string) func(t *testing.T, script string, flags ...string) {
 	t.Helper()
 	binary := filepath.Join(t.TempDir(), "stagecut")
 	build := exec.CommandContext(t.Context(), "go", "build", "-C", "..", "-o", binary, "./cmd/stagecut")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	return func(t *testing.T, script string) {
+	return func(t *testing.T, script string, flags ...string) {
 		t.Helper()
-		if out, err := exec.CommandContext(t.Context(), binary, "run", "--files", dir, "-c", script).
-			CombinedOutput(); err != nil {
+		args := append([]string{"run", "--files", dir, "-c", script}, flags...)
+		if out, err := exec.CommandContext(t.Context(), binary, args...).CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v: %s", script, err, out)
 		}
 	}
@@ -30,6 +30,7 @@ func TestParquetWithDuckDB(t *testing.T) {
 	dir, duck := t.TempDir(), testDuckDB(t)
 	stagecut := buildStagecut(t, dir)
 	t.Run("DuckDB reads every type", func(t *testing.T) { testEveryType(t, duck, stagecut, dir) })
+	t.Run("DuckDB reads indexed files", func(t *testing.T) { testIndexes(t, duck, stagecut, dir) })
 
 	paths, _ := filepath.Glob("../../shared/parquet-testing/*.parquet")
 	if len(paths) == 0 {
@@ -40,7 +41,7 @@ func TestParquetWithDuckDB(t *testing.T) {
 	}
 }
 
-func testEveryType(t *testing.T, duck *duckDB, stagecut func(*testing.T, string), dir string) {
+func testEveryType(t *testing.T, duck *duckDB, stagecut func(*testing.T, string, ...string), dir string) {
 	// Values are text that both engines read. Each goes through a plain page, a dictionary and a list.
 	cases := []struct {
 		ours, theirs string
@@ -101,7 +102,7 @@ func testEveryType(t *testing.T, duck *duckDB, stagecut func(*testing.T, string)
 }
 
 // testSameValues has Stagecut copy a file, and DuckDB compare the copy with the original, row by row.
-func testSameValues(t *testing.T, duck *duckDB, stagecut func(*testing.T, string), dir, path string) {
+func testSameValues(t *testing.T, duck *duckDB, stagecut func(*testing.T, string, ...string), dir, path string) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		t.Fatal(err)
