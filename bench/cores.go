@@ -38,11 +38,12 @@ func modelCores(ctx context.Context, o options, queries []query) error {
 			return fmt.Errorf("%s: %w", q.name, err)
 		}
 		fewTotal, manyTotal, logs = fewTotal+fewCPU, manyTotal+manyCPU, logs+math.Log(work/path)
-		fmt.Printf("%-6s %9.1f ms %9.1f ms %6.2f %11.1f ms %9.1f\n", q.name, fewCPU.Seconds()*1e3, manyCPU.Seconds()*1e3,
-			float64(manyCPU)/float64(fewCPU), path, work/path)
+		fmt.Printf("%-6s %9.1f ms %9.1f ms %6.2f %11.1f ms %9.1f\n", q.name,
+			fewCPU.Seconds()*1e3, manyCPU.Seconds()*1e3, float64(manyCPU)/float64(fewCPU), path, work/path)
 	}
 	fmt.Printf("\nCPU time          %.2f s and %.2f s, ratio %.2f\nmodelled speed-up %.1f, as a geometric mean\n",
-		fewTotal.Seconds(), manyTotal.Seconds(), float64(manyTotal)/float64(fewTotal), math.Exp(logs/float64(len(queries))))
+		fewTotal.Seconds(), manyTotal.Seconds(), float64(manyTotal)/float64(fewTotal),
+		math.Exp(logs/float64(len(queries))))
 	return nil
 }
 

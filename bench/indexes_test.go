@@ -25,8 +25,7 @@ func testIndexes(t *testing.T, duck *duckDB, stagecut func(*testing.T, string, .
 	stored, copied := quote(filepath.Join(db, "*", "*.parquet")), quote(filepath.Join(dir, "keys.parquet"))
 	expect("SELECT count(DISTINCT column_id) FROM parquet_metadata("+stored+") WHERE encodings LIKE '%DELTA%'", "2")
 	for _, file := range []string{stored, copied} {
-		expect(fmt.Sprintf("SELECT count(*) FROM (FROM read_parquet(%s) AS f(a, b, c, d) INTERSECT ALL %s)", file, keyRows),
-			"100000")
+		expect(fmt.Sprintf("SELECT count(*) FROM (FROM read_parquet(%s) INTERSECT ALL %s)", file, keyRows), "100000")
 	}
 	expect("SELECT DISTINCT path_in_schema FROM parquet_metadata("+copied+") WHERE bloom_filter_offset > 0 ORDER BY 1",
 		"large", "name", "small")

@@ -23,7 +23,8 @@ func (s scripted) generate(ctx context.Context, duck *duckDB, scale float64, dir
 	if err := errors.Join(macrosErr, viewsErr); err != nil {
 		return err
 	}
-	err := duck.exec(ctx, fmt.Sprintf("CREATE MACRO scaled(n) AS greatest(n * %f, 1)::BIGINT; %s%s", scale, macros, views))
+	err := duck.exec(ctx,
+		fmt.Sprintf("CREATE MACRO scaled(n) AS greatest(n * %f, 1)::BIGINT; %s%s", scale, macros, views))
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,8 @@ func storeTables(ctx context.Context, o options) error {
 		return err
 	}
 	for _, table := range tables {
-		load := fmt.Sprintf("CREATE TABLE %s AS SELECT * FROM read_parquet(%s)", table, quote(filesOf(o.files(), table)))
+		files := quote(filesOf(o.files(), table))
+		load := fmt.Sprintf("CREATE TABLE %s AS SELECT * FROM read_parquet(%s)", table, files)
 		cmd := exec.CommandContext(ctx, o.stagecut, slices.Concat([]string{"run"}, o.source(), []string{"-c", load})...)
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("%s: %w: %s", load, err, out)

@@ -113,8 +113,8 @@ func TestSkewedOuterJoinIsSplit(t *testing.T) {
 	// Half of facts has one key. Each table has keys that the other lacks, some of them in that key's partition.
 	const tables = `SET broadcast_threshold = 0;
 		CREATE TABLE keys AS SELECT n AS k, n AS w FROM generate_series(0, 3999) n;
-		CREATE TABLE facts AS SELECT /*+ REPARTITION(8) */ CASE n %% 2 WHEN 0 THEN %s ELSE 2000 + n / 2 %% 4000 END AS k,
-			n AS v FROM generate_series(1, 40000) n`
+		CREATE TABLE facts AS SELECT /*+ REPARTITION(8) */ n AS v,
+			CASE n %% 2 WHEN 0 THEN %s ELSE 2000 + n / 2 %% 4000 END AS k FROM generate_series(1, 40000) n`
 	for key, want := range map[string][2]string{
 		"0":    {"41999|40000|31999", "31999|30000|31999"},
 		"-1":   {"42000|40000|12000", "12000|10000|12000"},

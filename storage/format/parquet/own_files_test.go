@@ -77,7 +77,8 @@ func TestOwnPageIndexSkipsPages(t *testing.T) {
 	file.bytesRead.Store(0)
 	q.Filters = []expr.Expr{compareTo(q.all[0], expr.Eq, types.Value{Int: 50_000})}
 	q.expect(t, "50000")
-	if read := file.bytesRead.Load(); chunk.ColumnIndex.Size == 0 || chunk.OffsetIndex.Size == 0 || read > chunk.Size/2 {
+	read := file.bytesRead.Load()
+	if chunk.ColumnIndex.Size == 0 || chunk.OffsetIndex.Size == 0 || read > chunk.Size/2 {
 		t.Errorf("read %d bytes of the chunk %+v", read, chunk)
 	}
 }
