@@ -243,7 +243,7 @@ func TestSnapshotLastsWhileReachable(t *testing.T) {
 		exec(t, db, "UPDATE t SET n = 10; UNCACHE TABLE c; DROP TABLE t, c")
 		runtime.GC()
 		files := func() []string {
-			paths, _ := filepath.Glob(filepath.Join(dir, "*", "*.parquet"))
+			paths, _ := filepath.Glob(filepath.Join(dir, "*", "*.part"))
 			return paths
 		}
 		if dir != "" && len(files()) != 2 {

@@ -20,7 +20,7 @@ import (
 )
 
 // holds checks every file and empty folder under the folder, hidden ones included.
-func (f folder) holds(want string) {
+func (f filesFolder) holds(want string) {
 	f.t.Helper()
 	var names []string
 	f.check(fs.WalkDir(os.DirFS(f.dir), ".", func(path string, _ fs.DirEntry, err error) error {
@@ -46,7 +46,7 @@ func (p *pipe) CopyIn(int, bool) (io.Reader, error) {
 func (p *pipe) CopyOut(int, bool) (io.WriteCloser, error) { p.Reset(); return p, nil }
 func (p *pipe) Close() error                              { return nil }
 
-func (f folder) withClient() (tester, *pipe) {
+func (f filesFolder) withClient() (tester, *pipe) {
 	client := &pipe{end: io.EOF}
 	session, err := f.db.NewSession(engine.SessionOptions{Copy: client})
 	f.check(err)

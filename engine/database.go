@@ -10,6 +10,7 @@
 package engine
 
 import (
+	"github.com/stagecut/stagecut/engine/access"
 	"github.com/stagecut/stagecut/engine/activity"
 	"github.com/stagecut/stagecut/engine/backend"
 	"github.com/stagecut/stagecut/engine/backend/local"
@@ -21,6 +22,7 @@ import (
 	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/storage/catalog"
+	"github.com/stagecut/stagecut/storage/catalog/folder"
 	"github.com/stagecut/stagecut/storage/listing"
 )
 
@@ -54,7 +56,7 @@ type Testing struct {
 	// Faults is [fragment.Config.Faults].
 	Faults func(stage *fragment.Stage, partition, attempt int) fragment.Fault
 	// Disk, if not nil, stands between the database and the files of DBDir.
-	Disk catalog.FileSystem
+	Disk folder.FileSystem
 }
 
 // Database is what sessions share. It is safe for concurrent use.
@@ -92,7 +94,7 @@ func Open(config Config) (_ *Database, err error) {
 		d.spark, err = spark.Open(config.Spark, account)
 	}
 	if err == nil && config.DBDir != "" {
-		options := catalog.Options{ReadOnly: config.ReadOnly, Files: config.Testing.Disk}
+		options := folder.Options{ReadOnly: config.ReadOnly, Files: config.Testing.Disk}
 		shared.Stored, err = catalog.Open(config.DBDir, options, account)
 	}
 	if err != nil {
@@ -107,6 +109,22 @@ func (d *Database) backend(values *settings.Values) backend.Backend {
 		return d.spark
 	}
 	return d.local
+}
+
+// Login is how a client proves that it is some role.
+type Login = access.Login
+
+// Login finds whom a client's user name stands for.
+func (d *Database) Login(user string, serverHasPassword bool) Login {
+	return access.LoginOf(d.shared.Stored.Latest(), user, serverHasPassword)
+}
+
+// HasRoles reports whether clients must log in as a role.
+func (d *Database) HasRoles() bool { return d.shared.Stored.Latest().HasRoles() }
+
+// MayWatch reports whether one role may see the statements of another.
+func (d *Database) MayWatch(role, other uint64) bool {
+	return d.shared.Stored.Latest().MayWatch(role, other)
 }
 
 // Scheduler returns the scheduler that runs every query.

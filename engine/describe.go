@@ -82,22 +82,21 @@ func (s *statement) describe(node ast.Statement) ([]Column, error) {
 
 // bindOnly binds the query in a statement, if it has one, and so infers the types of its parameters.
 func (s *statement) bindOnly(node ast.Statement) (columns []Column, err error) {
-	var inner *ast.Query
 	switch node := node.(type) {
 	case *ast.Query:
 		query, err := s.bind(node)
 		return resultColumns(query), err
-	case *ast.Insert, *ast.Update, *ast.Delete:
-		_, err = s.planner().Plan(node)
+	case ast.Changing:
+		plan, err := s.runner.Change(node)
+		return keptColumns(plan.Result), err
 	case *ast.CreateTable:
-		inner = node.Query
+		if node.Query != nil {
+			_, err = s.bind(node.Query)
+		}
 	case *ast.Declare:
-		inner = node.Query
+		_, err = s.bind(node.Query)
 	case *ast.Copy:
-		inner = node.Query
-	}
-	if inner != nil {
-		_, err = s.bind(inner)
+		_, err = s.bindOnly(node.Query)
 	}
 	return nil, err
 }
@@ -115,7 +114,7 @@ func (s *Session) CheckNames(ctx context.Context, text string) error {
 				return err
 			}
 		}
-		return s.Sync()
+		return s.Sync(ctx)
 	})
 }
 

@@ -13,13 +13,13 @@ import (
 
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/storage/catalog"
+	"github.com/stagecut/stagecut/storage/catalog/folder"
 	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // faultyDisk logs file operations, and fails those that fails picks. It only logs a sync.
 type faultyDisk struct {
-	catalog.OS
+	folder.OS
 	mu    sync.Mutex
 	log   []string
 	fails func(number int, operation string) error
@@ -72,6 +72,20 @@ func (d *faultyDisk) Create(path string) (io.WriteCloser, error) {
 	}
 	file, err := os.Create(path)
 	return faultyFile{file, d}, err
+}
+
+func (d *faultyDisk) Append(path string, data []byte) error {
+	if err := d.check("write", path); err != nil {
+		return cmp.Or(d.OS.Append(path, data[:len(data)/2]), err)
+	}
+	return d.OS.Append(path, data)
+}
+
+func (d *faultyDisk) Truncate(path string, size int64) error {
+	if err := d.check("truncate", path); err != nil {
+		return err
+	}
+	return d.OS.Truncate(path, size)
 }
 
 type faultyFile struct {
@@ -157,7 +171,7 @@ func failCommit(t *testing.T, dir string, fails func(int, string) error) int {
 		}
 	}
 	c.expect(stateQuery, want)
-	// If the disk dies just after the manifest is replaced, the error says that the commit may stand.
+	// If the disk dies just after the manifest has got the commit, the error says that the commit may stand.
 	inDoubt := err != nil && sqlerr.From(err).Detail != ""
 	if inDoubt {
 		c.refuses("INSERT INTO a VALUES (0)", sqlerr.IOError)
@@ -195,11 +209,17 @@ func TestCommitSyncsInOrder(t *testing.T) {
 		}
 	}
 	manifest := filepath.Join(dir, "manifest")
-	inOrder("close "+manifest+".new", "sync "+manifest+".new", "rename "+manifest, "sync "+dir)
 	for _, path := range dataFiles(t, dir) {
-		inOrder("close "+path, "sync "+path, "sync "+filepath.Dir(path), "rename "+manifest)
+		if !slices.Contains(old, path) {
+			inOrder("close "+path, "sync "+path, "sync "+filepath.Dir(path), "write "+manifest, "sync "+manifest)
+		}
 	}
 	for _, path := range old {
-		inOrder("sync "+dir, "remove "+path)
+		if !slices.Contains(dataFiles(t, dir), path) {
+			inOrder("sync "+manifest, "remove "+path)
+		}
 	}
+	c.shut()
+	log = disk.arm(nil)
+	inOrder("close "+manifest+".new", "sync "+manifest+".new", "rename "+manifest, "sync "+dir)
 }

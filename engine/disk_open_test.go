@@ -12,7 +12,7 @@ import (
 
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/storage/catalog"
+	"github.com/stagecut/stagecut/storage/catalog/folder"
 )
 
 // contents returns every file and folder under dir, with its bytes.
@@ -69,7 +69,7 @@ func TestCopyOfOpenDatabaseKeepsLaterFiles(t *testing.T) {
 	copied := copyOf(t, dir)
 	overwrite(t, filepath.Join(copied, "manifest"), []byte(older))
 	openTester(t, engine.Config{DBDir: copied}).expect("SELECT n FROM t", "1")
-	if kept, _ := filepath.Glob(filepath.Join(copied, "unlisted", "*.parquet")); len(kept) != 1 {
+	if kept, _ := filepath.Glob(filepath.Join(copied, "unlisted", "*.part")); len(kept) != 1 {
 		t.Errorf("set aside %v, want the file of the insert", kept)
 	}
 }
@@ -107,8 +107,15 @@ func (d *smallDisk) used() (bytes int) {
 }
 
 func (d *smallDisk) Create(path string) (io.WriteCloser, error) {
-	file, err := catalog.OS{}.Create(path)
+	file, err := folder.OS{}.Create(path)
 	return smallFile{file, d}, err
+}
+
+func (d *smallDisk) Append(path string, data []byte) error {
+	if d.used()+len(data) > d.capacity {
+		return syscall.ENOSPC
+	}
+	return folder.OS{}.Append(path, data)
 }
 
 type smallFile struct {

@@ -68,7 +68,7 @@ func TestSecondOpenIsRefused(t *testing.T) {
 	second.refuses("SELECT * FROM gone", sqlerr.UndefinedTable)
 }
 
-func TestUpdateRewritesOnlyFilesThatAreHit(t *testing.T) {
+func TestChangesRewriteNoFile(t *testing.T) {
 	dir := t.TempDir()
 	c := openTester(t, engine.Config{DBDir: dir})
 	c.do("CREATE TABLE t (n integer); INSERT INTO t VALUES (1), (2); INSERT INTO t VALUES (3), (4); INSERT INTO t " +
@@ -77,9 +77,9 @@ func TestUpdateRewritesOnlyFilesThatAreHit(t *testing.T) {
 		sql        string
 		kept, made int
 	}{
-		{"UPDATE t SET n = 30 WHERE n = 3", 2, 2}, // the row that stays, and the new one,
+		{"UPDATE t SET n = 30 WHERE n = 3", 3, 1},
 		{"DELETE FROM t WHERE n > 100", 4, 0},
-		{"DELETE FROM t WHERE n = (SELECT min(n) FROM t)", 3, 1},
+		{"DELETE FROM t WHERE n = (SELECT min(n) FROM t)", 4, 0},
 		{"DELETE FROM t WHERE n = 5", 3, 0},
 	} {
 		before := dataFiles(t, dir)

@@ -172,7 +172,7 @@ func TestDescribeAndParameters(t *testing.T) {
 	}
 	other := c.another()
 	other.expect("SELECT count(*) FROM t", "0")
-	if err := c.Sync(); err != nil {
+	if err := c.Sync(context.Background()); err != nil {
 		t.Fatal(err)
 	}
 	other.expect("SELECT * FROM t", "0|x 1|x")

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/stagecut/stagecut/engine/backend"
@@ -8,6 +9,7 @@ import (
 	"github.com/stagecut/stagecut/engine/dml"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/explain"
 	"github.com/stagecut/stagecut/sql/ast"
 )
@@ -102,11 +104,7 @@ func (s *statement) explain(node *ast.Explain) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	query, runner, err := s.optimizeFor(plan.Query, plan.IsLocal)
-	if err != nil {
-		return nil, err
-	}
-	lines, err := runner.Explain(s.request(query), asked)
+	lines, err := s.explainAll(plan, asked)
 	if err != nil {
 		return nil, err
 	}
@@ -117,15 +115,47 @@ func (s *statement) explain(node *ast.Explain) (*Result, error) {
 	return textResult("EXPLAIN", options.columns(), rows), nil
 }
 
+// explainAll returns the lines of a statement's own plan and, in a format of lines, those of its steps and sequels.
+func (s *statement) explainAll(own dml.Plan, asked backend.Explain) (lines []string, err error) {
+	showsAll := asked.Page == nil && (asked.Format == explain.Text || asked.Format == explain.Lineage)
+	defer func() { s.runner.Execute, s.runner.IsDry = s.execute, false }()
+	s.runner.IsDry = !asked.Analyze
+	s.runner.Execute = func(plan dml.Plan) (int64, error) {
+		query, runner, err := s.optimizeFor(plan.Query, plan.IsLocal)
+		var shown []string
+		if err == nil {
+			shown, err = runner.Explain(s.request(query), asked)
+		}
+		if showsAll && lines != nil {
+			lines = append(lines, "")
+		}
+		if showsAll && lines != nil || showsAll && plan.Purpose != "" {
+			lines = append(lines, cmp.Or(plan.Purpose, "Then the statement itself")+":", "")
+		}
+		if showsAll || plan.Purpose == "" {
+			lines = append(lines, shown...)
+		}
+		return 0, err
+	}
+	if _, isWrite := own.Query.Root.(*logical.Write); isWrite {
+		_, err = s.runner.Run(own)
+	} else if s.runner.HasSteps() {
+		_, err = s.runner.Run(s.runner.Keep(own.Query))
+	} else {
+		_, err = s.runner.Execute(own)
+	}
+	return lines, err
+}
+
 // planExplained binds the statement that EXPLAIN shows.
 func (s *statement) planExplained(node ast.Statement) (plan dml.Plan, err error) {
 	switch node := node.(type) {
 	case *ast.Query:
 		plan.Query, err = s.bind(node)
 	case *ast.Copy:
-		plan, err = copy.Explained(s.planner(), node)
+		plan, err = copy.Explained(&s.runner, node)
 	default:
-		if plan, err = s.planner().Plan(node); err == nil && plan.Query.Root == nil {
+		if plan, err = s.planWrite(node); err == nil && plan.Query.Root == nil {
 			err = sqlerr.Unsupported("EXPLAIN of a statement that runs no query")
 		}
 	}

@@ -10,37 +10,37 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
-// folder is a session with a folder of files.
-type folder struct {
+// filesFolder is a session with a folder of files.
+type filesFolder struct {
 	tester
 	dir string
 }
 
-func openFolder(t *testing.T, config engine.Config) folder {
+func openFolder(t *testing.T, config engine.Config) filesFolder {
 	t.Helper()
 	if config.FilesDir == "" {
 		config.FilesDir = t.TempDir()
 	}
-	return folder{openTester(t, config), config.FilesDir}
+	return filesFolder{openTester(t, config), config.FilesDir}
 }
 
-func (f folder) check(err error) {
+func (f filesFolder) check(err error) {
 	f.t.Helper()
 	if err != nil {
 		f.t.Fatal(err)
 	}
 }
 
-func (f folder) path(name string) string { return filepath.Join(f.dir, name) }
+func (f filesFolder) path(name string) string { return filepath.Join(f.dir, name) }
 
-func (f folder) write(name, content string) {
+func (f filesFolder) write(name, content string) {
 	f.t.Helper()
 	f.check(os.MkdirAll(filepath.Dir(f.path(name)), 0o777))
 	f.check(os.WriteFile(f.path(name), []byte(content), 0o666))
 }
 
 // save writes a query's rows to a file, in the format that its name tells.
-func (f folder) save(name, query string) {
+func (f filesFolder) save(name, query string) {
 	f.t.Helper()
 	f.write(name, "")
 	header := "(header)"

@@ -24,14 +24,14 @@ type recorder struct {
 
 func (s *Session) origin() history.Origin {
 	application, _ := s.Settings().Lookup("application_name")
-	return history.Origin{Text: s.recorder.text, User: s.options.User, Application: application}
+	return history.Origin{Text: s.recorder.text, Role: s.options.Role, User: s.options.User, Application: application}
 }
 
 // statementTexts returns the text of each of a request's statements, if they are several and are recorded.
 func (s *Session) statementTexts(text string, statements int) (texts []string) {
 	if statements > 1 && s.db.history.Enabled() {
 		for span := range parse.Split(text) {
-			texts = append(texts, strings.Clone(span.Text))
+			texts = append(texts, parse.Redact(strings.Clone(span.Text)))
 		}
 	}
 	return texts

@@ -26,6 +26,9 @@ func (s *Session) Lineage(
 		st := s.newStatement(ctx, params)
 		st.tx.TakeSnapshot()
 		query, err := st.bind(selection)
+		if st.runner.HasSteps() {
+			return sqlerr.Unsupported("an RDD of a query that changes or locks rows")
+		}
 		if err == nil {
 			query, err = st.optimize(query, false)
 		}

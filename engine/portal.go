@@ -36,6 +36,8 @@ type Portal struct {
 	result *Result
 	rows   *cursor.Cursor
 	failed bool
+	// isLast says that a Sync follows its start.
+	isLast bool
 }
 
 // Bind makes a portal. A query is planned at once, and any other statement waits for [Session.Resume].
@@ -53,7 +55,7 @@ func (s *Session) Bind(ctx context.Context, name string, prepared *Prepared, par
 			p.Columns, err = s.ColumnsOf(ctx, prepared)
 			return err
 		}
-		if _, isQuery := p.node.(*ast.Query); !isQuery {
+		if query, isQuery := p.node.(*ast.Query); !isQuery || query.With.HasChanges() {
 			return nil
 		}
 		ctx, cancel := s.limited(ctx)
@@ -84,13 +86,15 @@ func (s *Session) addPortal(p *Portal) error {
 func (s *Session) openPortal(ctx context.Context, p *Portal) (err error) {
 	defer func() { p.failed = err != nil }()
 	if p.Columns == nil {
-		p.result, err = s.newStatement(ctx, p.params).run(p.node, func() {})
+		st := s.newStatement(ctx, p.params)
+		st.isLast = p.isLast
+		p.result, err = st.run(p.node, func() {})
 		return err
 	}
 	own, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer cursor.Follow(ctx, stop)()
 	st := s.newStatement(own, p.params)
-	st.prepared = p.prepared
+	st.prepared, st.isLast = p.prepared, p.isLast
 	if p.result, err = st.run(p.node, func() { stop(nil) }); err != nil {
 		return err
 	}
@@ -113,7 +117,9 @@ func (s *Session) findPortal(noun, name string) (*Portal, error) {
 func (p *Portal) IsEmpty() bool { return p.node == nil }
 
 // Resume runs a portal that is not empty. The request has one result, with at most limit rows, or all if limit is 0.
-func (s *Session) Resume(ctx context.Context, p *Portal, limit int64) *Request {
+// IsLast says that [Session.Sync] is known to come next.
+func (s *Session) Resume(ctx context.Context, p *Portal, limit int64, isLast bool) *Request {
+	p.isLast = isLast
 	r, ctx := s.newRequest(ctx, p.Text)
 	r.step = func() (*Result, error) {
 		if r.last != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/lex"
 	"github.com/stagecut/stagecut/sql/parse"
+	"github.com/stagecut/stagecut/storage/catalog"
 )
 
 // Prepared is a statement that is parsed and checked. Each run sees the tables as they are then.
@@ -157,4 +158,19 @@ func (s *Session) borrowedColumns(node ast.Statement) []Column {
 		}
 	}
 	return nil
+}
+
+// TypeByOID returns the type, built in or created, that a client names by a number.
+func (s *Session) TypeByOID(oid uint32) (types.Type, bool) {
+	if t, found := types.ByOID(oid); found {
+		return t, true
+	}
+	for _, enum := range catalog.All[*catalog.Enum](s.state.Begin().Stored.Peek()) {
+		for _, t := range [...]types.Type{enum.Labels.Type(), types.ArrayOf(enum.Labels.Type())} {
+			if t.OID() == oid {
+				return t, true
+			}
+		}
+	}
+	return types.Type{}, false
 }

@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"cmp"
+
+	"github.com/stagecut/stagecut/engine/settings"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
@@ -13,7 +16,7 @@ func (s *statement) prepare(node *ast.Prepare) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		paramTypes[i], _ = types.ByOID(t.OID()) // A parameter has no modifiers.
+		paramTypes[i], _ = s.session.TypeByOID(t.OID()) // A parameter has no modifiers.
 	}
 	p := &Prepared{Name: node.Name, Text: node.Text, FromSQL: true, node: node.Statement}
 	return done("PREPARE"), s.session.prepare(s.ctx, p, paramTypes)
@@ -38,9 +41,7 @@ func (s *statement) executePrepared(node *ast.Execute, explain *ast.Explain) (*R
 	}
 	result, err := s.dispatch(run)
 	if err != nil {
-		elsewhere := *sqlerr.From(err)
-		elsewhere.Position = 0 // It points into the prepared text.
-		return nil, &elsewhere
+		return nil, sqlerr.Unplaced(err) // Its position is in the prepared text.
 	}
 	if err := checkUnchanged(p.Columns, result.Columns); err != nil && explain == nil && !p.borrowsColumns() &&
 		!p.dependsOnValues {
@@ -101,11 +102,14 @@ func (s *statement) discard(node *ast.Discard) (*Result, error) {
 		}
 		s.session.closePortals(func(*Portal) bool { return true })
 		s.session.deallocateNamed()
-		if _, err := s.reset(&ast.Reset{Name: all}); err != nil {
+		if err := cmp.Or(s.tx.Reset(settings.User, false), s.tx.ResetAll()); err != nil {
 			return nil, err
 		}
 	}
-	// A kept plan never changes a result and no sequence exists, so the other targets have nothing to drop.
+	// A kept plan never changes a result, so DISCARD PLANS has nothing to drop.
+	if node.Target == ast.DiscardAll || node.Target == ast.DiscardSequences {
+		s.session.state.Drawn.Forget()
+	}
 	if node.Target == ast.DiscardAll || node.Target == ast.DiscardTemp {
 		s.executor().DropTemporary()
 	}

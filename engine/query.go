@@ -2,40 +2,47 @@ package engine
 
 import (
 	"github.com/stagecut/stagecut/engine/backend"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/logical/rules"
 	"github.com/stagecut/stagecut/sql/ast"
 )
 
 func (s *statement) query(node *ast.Query) (*Result, error) {
-	query, runner, err := s.planQuery(node)
-	if err != nil {
-		return nil, err
+	query, isOptimized, err := s.keptPlan()
+	if query.Root == nil && err == nil {
+		query, err = s.bind(node)
 	}
-	rows, err := runner.Start(s.request(query))
+	var rows vector.Stream
+	switch {
+	case err != nil:
+	case isOptimized:
+		rows, err = s.session.db.local.Start(s.request(query))
+	default:
+		rows, err = s.start(query)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return &Result{Columns: resultColumns(query), tag: "SELECT", counted: true, source: configuring{rows, s}}, nil
 }
 
-// planQuery returns the optimized plan of a query, and the backend that runs it.
-func (s *statement) planQuery(node *ast.Query) (logical.Query, backend.Backend, error) {
-	query, isOptimized, err := s.keptPlan()
-	if query.Root == nil && err == nil {
-		query, err = s.bind(node)
+// start starts a bound query. One that changes or locks rows is run to its end first.
+func (s *statement) start(query logical.Query) (vector.Stream, error) {
+	if s.runner.HasSteps() {
+		plan := s.runner.Keep(query)
+		_, err := s.runner.Run(plan)
+		return plan.Result.Stream(), err
 	}
-	switch {
-	case err != nil:
-		return query, nil, err
-	case isOptimized:
-		return query, s.session.db.local, nil
+	query, runner, err := s.optimizeFor(query, false)
+	if err != nil {
+		return nil, err
 	}
-	return s.optimizeFor(query, false)
+	return runner.Start(s.request(query))
 }
 
 func (s *statement) bind(node *ast.Query) (logical.Query, error) {
-	return s.executor().Bound(s.binder.Query(node))
+	return s.runner.Bound(s.binder.Query(node))
 }
 
 // optimizeFor chooses the backend of a bound plan, and optimizes it.

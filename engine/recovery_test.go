@@ -8,7 +8,7 @@ import (
 
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/fragment/faults"
-	"github.com/stagecut/stagecut/storage/catalog"
+	"github.com/stagecut/stagecut/storage/catalog/folder"
 )
 
 // In facts one key has half of the rows. Both tables have NULL keys, and keys that the other lacks.
@@ -89,7 +89,7 @@ func TestRandomFaultsChangeNoRows(t *testing.T) {
 	}
 }
 
-type diskWithoutSync struct{ catalog.OS }
+type diskWithoutSync struct{ folder.OS }
 
 func (diskWithoutSync) Sync(string) error { return nil }
 

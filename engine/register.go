@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/stagecut/stagecut/engine/ddl"
@@ -34,12 +35,15 @@ func (s *Session) Register(
 		if err := ddl.CheckColumns(columns); err != nil {
 			return err
 		}
-		change := tables.NewChange(tables.Create(catalog.Definition{Name: resolve.PublicName(name), Columns: columns}),
-			catalog.Insert)
-		if err := change.Write(storage.Write{Memory: s.db.shared.Memory}, rows); err != nil {
+		change := tables.NewChange(tables.Create(catalog.Definition{
+			Name: resolve.PublicName(name), Kind: catalog.TableKind, Columns: catalog.ColumnsOf(columns),
+		}))
+		writer := change.NewWriter(storage.Write{Memory: s.db.shared.Memory})
+		defer writer.Close()
+		if err := cmp.Or(rows(writer.Write), writer.Finish()); err != nil {
 			return err
 		}
-		_, err := change.Commit()
+		_, err := change.Apply()
 		return err
 	})
 }
@@ -51,7 +55,7 @@ func (s *Session) Unregister(ctx context.Context, name string) error {
 		if table == nil {
 			return sqlerr.New(sqlerr.UndefinedTable, "no table \"%s\" is registered", name)
 		}
-		tables.Drop(table)
+		tables.Remove(table)
 		return nil
 	})
 }

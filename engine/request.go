@@ -17,7 +17,9 @@ func (s *Session) ID() int32 { return s.entry.ID() }
 
 // register makes the session known to others.
 func (s *Session) register() {
-	status := activity.Status{User: s.options.User, Database: s.options.Database, Client: s.options.Client}
+	status := activity.Status{
+		Role: s.options.Role, User: s.options.User, Database: s.options.Database, Client: s.options.Client,
+	}
 	s.entry = s.db.activity.Add(status, s.options.Terminate)
 	s.rest()
 }
@@ -37,6 +39,7 @@ type Request struct {
 
 func (s *Session) newRequest(ctx context.Context, text string) (*Request, context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
+	text = parse.Redact(text)
 	s.entry.Work(text, s.state.Begin().Began, cancel)
 	s.recorder = recorder{text: text}
 	return &Request{session: s, cancel: cancel}, ctx
@@ -60,19 +63,19 @@ func (s *Session) Start(ctx context.Context, text string, params Params) *Reques
 	texts, next := s.statementTexts(text, len(nodes)), 0
 	r.step = func() (*Result, error) {
 		if next == len(nodes) {
-			return nil, s.Sync()
+			return nil, s.Sync(ctx)
 		}
 		if len(texts) == len(nodes) {
 			s.recorder.text = texts[next]
 		}
 		s.ofSeveral = len(nodes) > 1
-		result, err := s.Execute(ctx, nodes[next], params)
+		result, err := s.execute(ctx, nodes[next], params, len(nodes) == 1)
 		if next++; err != nil || next < len(nodes) {
 			return result, err
 		}
 		// Statements that give rows may have written too, as EXPLAIN ANALYZE does.
-		if result.syncAtEnd = true; result.Columns == nil {
-			err = s.Sync()
+		if result.sync = func() error { return s.Sync(ctx) }; result.Columns == nil {
+			err = s.Sync(ctx)
 		}
 		return result, err
 	}

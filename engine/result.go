@@ -37,10 +37,11 @@ type Result struct {
 
 	session *Session
 	// source is nil once the rows have ended, and err says why if that was early.
-	source    vector.Stream
-	err       error
-	cancel    func()
-	syncAtEnd bool
+	source vector.Stream
+	err    error
+	cancel func()
+	// sync, if not nil, commits the implicit transaction once the rows have ended.
+	sync func() error
 	// ofPortal says that a portal reads the rows, over many statements.
 	ofPortal bool
 }
@@ -59,8 +60,8 @@ func (r *Result) Next() (*vector.Batch, error) {
 			return err
 		}
 		batch = nil
-		if r.Close(); r.syncAtEnd {
-			return r.session.Sync()
+		if r.Close(); r.sync != nil {
+			return r.sync()
 		}
 		return nil
 	})
@@ -75,7 +76,7 @@ func (r *Result) Next() (*vector.Batch, error) {
 }
 
 // IsLast reports whether its request has no statement after this one.
-func (r *Result) IsLast() bool { return r.syncAtEnd }
+func (r *Result) IsLast() bool { return r.sync != nil }
 
 // Tag returns the command tag. That of a query counts the rows read so far.
 func (r *Result) Tag() string {

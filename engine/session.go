@@ -21,6 +21,8 @@ const defaultName = "stagecut"
 type SessionOptions struct {
 	// User and Database are only names: any is accepted.
 	User, Database string
+	// Role is that of the [Login] that the client has passed. The zero value is the administrator.
+	Role uint64
 	// Settings are the client's own defaults, to which RESET returns.
 	Settings map[string]string
 	// Copy is STDIN and STDOUT for COPY. It may be nil.
@@ -72,7 +74,9 @@ type Session struct {
 func (d *Database) NewSession(options SessionOptions) (*Session, error) {
 	options.User = cmp.Or(options.User, defaultName)
 	options.Database = cmp.Or(options.Database, defaultName)
-	owner := session.Owner{User: options.User, Database: options.Database, Transcodes: options.Transcodes}
+	owner := session.Owner{
+		Login: options.Role, User: options.User, Database: options.Database, Transcodes: options.Transcodes,
+	}
 	state, err := session.New(d.shared, owner, options.Settings)
 	if err != nil {
 		return nil, err
@@ -97,13 +101,22 @@ func (s *Session) Close() {
 // Execute starts a statement. One that gives no rows is complete when Execute returns.
 // The result ends with its transaction, or when ctx is cancelled. An error, here or
 // from the result, fails the transaction.
-func (s *Session) Execute(ctx context.Context, node ast.Statement, params Params) (result *Result, err error) {
+func (s *Session) Execute(ctx context.Context, node ast.Statement, params Params) (*Result, error) {
+	return s.execute(ctx, node, params, false)
+}
+
+// execute is Execute of a statement that may be known to be the last before [Session.Sync].
+func (s *Session) execute(
+	ctx context.Context, node ast.Statement, params Params, isLast bool,
+) (result *Result, err error) {
 	err = s.guard(func() (err error) {
 		if err := s.state.Begin().Admit(node); err != nil {
 			return err
 		}
 		ctx, cancel := s.limited(ctx)
-		result, err = s.newStatement(ctx, params).run(node, cancel)
+		st := s.newStatement(ctx, params)
+		st.isLast = isLast
+		result, err = st.run(node, cancel)
 		return err
 	})
 	return result, err

@@ -7,7 +7,9 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/stagecut/stagecut/engine/access"
 	"github.com/stagecut/stagecut/engine/ddl"
+	"github.com/stagecut/stagecut/engine/dml"
 	"github.com/stagecut/stagecut/engine/resolve"
 	"github.com/stagecut/stagecut/engine/session"
 	"github.com/stagecut/stagecut/fragment/history"
@@ -27,6 +29,10 @@ type statement struct {
 	binder  bind.Binder
 	notices session.Notices
 	caller  caller
+	// runner has the statement's plans that write, and the rows that they keep.
+	runner dml.Runner
+	// isLast says that the implicit transaction is to commit right after the statement.
+	isLast bool
 	// prepared is nil unless this is a run of a prepared statement.
 	prepared *Prepared
 	// record is nil unless the history is kept.
@@ -44,8 +50,12 @@ func (s *Session) newStatement(ctx context.Context, params Params) *statement {
 	physical.BatchRows = cmp.Or(s.db.config.Testing.BatchRows, physical.BatchRows)
 	st.names = resolve.Resolver{
 		Context: ctx, Session: s.state, Tx: tx, Backend: s.db.backend(tx.Settings), Env: &st.env, Physical: physical,
+		Renew: st.showSystem,
 	}
-	st.binder = bind.Binder{Catalog: &st.names, Env: &st.env, ParamTypes: params.Types, ParamValues: params.Values}
+	st.binder = bind.Binder{
+		Catalog: &st.names, Objects: &st.names, Env: &st.env, ParamTypes: params.Types, ParamValues: params.Values,
+	}
+	st.runner = dml.Runner{Names: &st.names, Binder: &st.binder, Notices: &st.notices, Execute: st.execute}
 	st.showSystem()
 	return st
 }
@@ -65,9 +75,13 @@ func (s *statement) canceled() error {
 // run starts the statement, and calls cancel once it has ended.
 func (s *statement) run(node ast.Statement, cancel func()) (result *Result, err error) {
 	s.beginRecord()
+	end := func() {
+		cancel()
+		s.runner.Close()
+	}
 	defer func() {
 		if result == nil || result.source == nil {
-			cancel()
+			end()
 		}
 		s.endRecord(result, err)
 	}()
@@ -79,7 +93,7 @@ func (s *statement) run(node ast.Statement, cancel func()) (result *Result, err 
 	} else if err := s.configure(); err != nil {
 		return nil, err
 	}
-	result.session, result.Notices, result.cancel = s.session, s.notices.List, cancel
+	result.session, result.Notices, result.cancel = s.session, s.notices.List, end
 	return result, nil
 }
 
@@ -114,14 +128,7 @@ func (s *statement) dispatch(node ast.Statement) (*Result, error) {
 	if err := cmp.Or(s.ctx.Err(), s.checkWritable(node)); err != nil {
 		return nil, err
 	}
-	if !s.tx.Stored.HasSnapshot() {
-		s.tx.TakeSnapshot()
-		s.showSystem()
-	}
-	if len(s.session.results) == 0 {
-		s.tx.Sweep()
-	}
-	return s.dispatchOnTables(node)
+	return s.attempt(node)
 }
 
 // dispatchOnTables runs the statements that see the transaction's snapshot.
@@ -131,8 +138,8 @@ func (s *statement) dispatchOnTables(node ast.Statement) (*Result, error) {
 		return s.query(node)
 	case *ast.Explain:
 		return s.explain(node)
-	case *ast.CreateTable, *ast.Insert, *ast.Update, *ast.Delete:
-		plan, err := s.planner().Plan(node)
+	case *ast.CreateTable, ast.Changing:
+		plan, err := s.planWrite(node)
 		if err != nil {
 			return nil, err
 		}
@@ -140,26 +147,29 @@ func (s *statement) dispatchOnTables(node ast.Statement) (*Result, error) {
 	case *ast.Copy:
 		return s.copy(node)
 	case *ast.Analyze:
-		return done("ANALYZE"), s.planner().Analyze(node)
-	case *ast.Cache:
-		tag, err := s.planner().Cache(node)
-		return done(tag), err
+		if node.Vacuum && s.inBlock() {
+			return nil, sqlerr.New(sqlerr.ActiveSQLTransaction, "VACUUM cannot run inside a transaction block")
+		}
+		return done(ddl.Command(node)), s.runner.Maintain(node)
+	case *ast.Lock:
+		return done("LOCK TABLE"), s.lock(node)
+	}
+	if tag := access.Command(node); tag != "" {
+		return done(tag), access.Executor{Executor: s.executor()}.Run(node)
 	}
 	tag, err := s.executor().Run(node)
 	return done(tag), err
 }
 
-func (s *statement) executor() *ddl.Executor {
-	return &ddl.Executor{Names: &s.names, Binder: &s.binder, Notices: &s.notices}
-}
+func (s *statement) executor() ddl.Executor { return ddl.Executor{Runner: &s.runner} }
 
 // checkWritable refuses a statement that writes, if the transaction or the database is read-only.
 func (s *statement) checkWritable(node ast.Statement) error {
 	if export, ok := node.(*ast.Copy); ok && !export.From && !export.Stdio && s.session.db.config.ReadOnly {
 		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute COPY TO a file in a read-only database")
 	}
-	if command := ddl.Command(node); command != "" && s.tx.Settings.ReadOnly() {
-		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", command)
+	if command := cmp.Or(access.Command(node), ddl.Command(node)); command != "" && s.tx.Settings.ReadOnly() {
+		return dml.ReadOnly(command)
 	}
 	return nil
 }

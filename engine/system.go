@@ -7,17 +7,25 @@ import (
 	"sync"
 
 	"github.com/stagecut/stagecut/engine/pgcatalog"
+	"github.com/stagecut/stagecut/engine/session"
 	"github.com/stagecut/stagecut/engine/settings"
+	"github.com/stagecut/stagecut/engine/spell"
 	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/sql/parse"
+	"github.com/stagecut/stagecut/storage/catalog"
 )
 
 // showSystem gives the statement its system catalog, over the tables as they are now.
 func (s *statement) showSystem() {
 	s.caller.session, s.caller.settings = s.session, s.tx.Settings
-	db := s.session.db
+	db, stored, temp := s.session.db, s.tx.Stored.Peek(), s.tx.Temp.Peek()
+	s.names.Who, _ = s.session.state.Identify(stored, s.tx.Settings) // A role that is gone leaves no privileges.
+	s.caller.tx, s.caller.who, s.caller.objects = s.tx, s.names.Who, spell.Speller{Stored: stored, Temp: temp}
 	s.names.System = pgcatalog.New(pgcatalog.Source{
 		Context: s.ctx, Session: &s.caller, Files: db.shared.Files, Activity: &db.activity, Numbers: &db.numbers,
-		Stored: s.tx.Stored.Peek(), Temp: s.tx.Temp.Peek(), Registered: s.tx.Registered.Peek(),
+		Role: s.names.Role(), Stored: stored, Temp: temp, Registered: s.tx.Registered.Peek(),
 		Settings: s.tx.Settings, Defaults: s.session.state.Defaults,
 	})
 	s.env.Catalog = s.names.System
@@ -27,10 +35,15 @@ func (s *statement) showSystem() {
 // set_config asks for waits here until the session's own goroutine takes it.
 type caller struct {
 	session *Session
+	tx      *session.Transaction
+	who     session.Identities
+	objects spell.Speller
 
 	mu       sync.Mutex
 	settings *settings.Values
 	pending  []settingChange
+	// drawn has what each call of nextval has given.
+	drawn map[function.Stream][]run
 }
 
 type settingChange struct {
@@ -38,15 +51,25 @@ type settingChange struct {
 	local       bool
 }
 
-func (c *caller) User() string     { return c.session.options.User }
-func (c *caller) Database() string { return c.session.options.Database }
-func (c *caller) PID() int32       { return c.session.ID() }
+func (c *caller) User() string        { return c.who.Current.Name }
+func (c *caller) SessionUser() string { return c.who.Session.Name }
+func (c *caller) Database() string    { return c.session.options.Database }
+func (c *caller) PID() int32          { return c.session.ID() }
 
-func (c *caller) Signal(pid int32, terminate bool) bool {
-	if terminate {
-		return c.session.db.activity.Terminate(pid)
+func (c *caller) Signal(pid int32, terminate bool) (bool, error) {
+	sessions, roles, own := &c.session.db.activity, c.objects.Stored, c.who.Current.Role
+	for _, other := range sessions.List() {
+		if other.ID == pid && !roles.IsSuperuser(own) &&
+			(roles.IsSuperuser(other.Role) ||
+				!roles.ActsAs(own, other.Role) && !roles.ActsAs(own, catalog.SignalBackend)) {
+			return false,
+				sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to signal the session of another role")
+		}
 	}
-	return c.session.db.activity.Cancel(pid)
+	if terminate {
+		return sessions.Terminate(pid), nil
+	}
+	return sessions.Cancel(pid), nil
 }
 
 func (c *caller) Configure(name, value string, local bool) (string, error) {
@@ -83,7 +106,7 @@ func (c *caller) Statements() (list []pgcatalog.Statement) {
 	for _, name := range slices.Sorted(maps.Keys(c.session.prepared)) {
 		if p := c.session.prepared[name]; name != "" {
 			list = append(list, pgcatalog.Statement{
-				Name: name, Text: p.Text, ParamTypes: p.ParamTypes, Made: p.Made, FromSQL: p.FromSQL,
+				Name: name, Text: parse.Redact(p.Text), ParamTypes: p.ParamTypes, Made: p.Made, FromSQL: p.FromSQL,
 			})
 		}
 	}
@@ -94,7 +117,7 @@ func (c *caller) Cursors() (list []pgcatalog.Cursor) {
 	for _, name := range slices.Sorted(maps.Keys(c.session.portals)) {
 		if p := c.session.portals[name]; name != "" {
 			list = append(list, pgcatalog.Cursor{
-				Name: name, Text: p.Text, Hold: p.Hold, Binary: p.Binary, Made: p.Made,
+				Name: name, Text: parse.Redact(p.Text), Hold: p.Hold, Binary: p.Binary, Made: p.Made,
 			})
 		}
 	}

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"context"
+
 	"github.com/stagecut/stagecut/engine/session"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
@@ -20,11 +22,11 @@ const (
 func (s *Session) Status() Status { return s.state.Status() }
 
 // Sync commits the implicit transaction. After BEGIN it does nothing.
-func (s *Session) Sync() error {
+func (s *Session) Sync(ctx context.Context) error {
 	if s.state.Transaction() == nil || s.Status() != Idle {
 		return nil
 	}
-	return s.guard(s.commit)
+	return s.guard(func() error { return s.commit(ctx) })
 }
 
 // Abort fails the transaction, for an error that arose outside the session.
@@ -52,10 +54,22 @@ func (s *Session) guard(work func() error) (err error) {
 	return work()
 }
 
-func (s *Session) commit() error {
+func (s *Session) commit(ctx context.Context) error {
 	s.closeResults(false)
 	defer s.rollback()
-	if err := s.state.Commit(); err != nil {
+	if tx := s.state.Transaction(); tx.Stored.HasWork() || tx.Postponed != nil || s.state.HasOnCommit {
+		ctx, cancel := s.limited(ctx)
+		defer cancel()
+		st := s.newStatement(ctx, Params{})
+		defer st.runner.Close()
+		if err := st.commitStored(); err != nil {
+			return err
+		}
+		if err := st.executor().EndTransaction(); err != nil {
+			return err
+		}
+	}
+	if err := s.state.Commit(ctx); err != nil {
 		return err
 	}
 	s.keepHeldCursors()
@@ -95,6 +109,9 @@ func (s *statement) control(node *ast.Transaction) (*Result, error) {
 	case ast.SetSessionCharacteristics:
 		return done("SET"), s.tx.SetModes(node, "default_")
 	case ast.Savepoint:
+		if len(s.session.results) == 0 {
+			s.tx.Sweep() // What is garbage now could not be freed while the savepoint lasts.
+		}
 		return done("SAVEPOINT"), s.tx.Savepoint(node.Savepoint, s.session.portalsMade)
 	case ast.Release:
 		return done("RELEASE"), s.tx.Release(node.Savepoint)
@@ -129,7 +146,7 @@ func (s *statement) endBlock(node *ast.Transaction) (*Result, error) {
 	} else if err := s.holdCursors(); err != nil {
 		s.session.rollback()
 		return nil, err
-	} else if err := s.session.commit(); err != nil {
+	} else if err := s.session.commit(s.ctx); err != nil {
 		return nil, err
 	}
 	if !node.Chain {

@@ -3,36 +3,59 @@ package engine
 import (
 	"github.com/stagecut/stagecut/engine/copy"
 	"github.com/stagecut/stagecut/engine/dml"
-	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/storage/scratch"
 )
 
-func (s *statement) planner() dml.Planner {
-	runLocally := func(query logical.Query) error {
-		_, err := s.write(dml.Plan{Query: query, IsLocal: true})
-		return err
+// planWrite plans CREATE TABLE, INSERT, UPDATE, DELETE or MERGE.
+func (s *statement) planWrite(node ast.Statement) (dml.Plan, error) {
+	switch node := node.(type) {
+	case *ast.CreateTable:
+		return s.executor().PlanTable(node)
+	case ast.Changing:
+		return s.runner.Change(node)
 	}
-	return dml.Planner{Executor: s.executor(), RunLocally: runLocally}
+	return dml.Plan{}, sqlerr.Unsupported("planning this kind of statement")
 }
 
 // write runs a statement that writes.
 func (s *statement) write(plan dml.Plan) (*Result, error) {
-	if plan.Query.Root == nil {
-		if plan.Instead != nil {
-			plan.Instead()
-		}
+	switch rows, err := s.runner.Run(plan); {
+	case err != nil:
+		return nil, err
+	case plan.Query.Root == nil:
 		return done(plan.Tag), nil
+	case plan.Result == nil:
+		return done(countTag(plan.Tag, rows)), nil
 	}
+	return &Result{
+		Columns: keptColumns(plan.Result), tag: plan.Tag, counted: true, source: configuring{plan.Result.Stream(), s},
+	}, nil
+}
+
+// execute runs one of the statement's plans.
+func (s *statement) execute(plan dml.Plan) (rows int64, err error) {
 	query, runner, err := s.optimizeFor(plan.Query, plan.IsLocal)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	rows, err := runner.Write(s.request(query))
-	return done(countTag(plan.Tag, rows)), err
+	return runner.Write(s.request(query))
+}
+
+// keptColumns returns those of a table of rows for the client, or nil if that is.
+func keptColumns(rows *scratch.Table) (columns []Column) {
+	if rows == nil {
+		return nil
+	}
+	for _, column := range rows.Columns() {
+		columns = append(columns, Column{column.Name, column.Type})
+	}
+	return columns
 }
 
 func (s *statement) copy(node *ast.Copy) (*Result, error) {
-	c, err := copy.New(s.planner(), node, s.session.options.Copy)
+	c, err := copy.New(&s.runner, node, s.session.options.Copy)
 	if err != nil {
 		return nil, err
 	}
@@ -44,11 +67,7 @@ func (s *statement) copy(node *ast.Copy) (*Result, error) {
 	case node.From || !node.Stdio:
 		return s.write(plan)
 	}
-	query, runner, err := s.optimizeFor(plan.Query, false)
-	if err != nil {
-		return nil, err
-	}
-	stream, err := runner.Start(s.request(query))
+	stream, err := s.start(plan.Query)
 	if err != nil {
 		return nil, err
 	}

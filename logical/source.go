@@ -14,6 +14,8 @@ type Scan struct {
 	// Read are the columns given, and those that Filters use.
 	Read    []storage.ScanColumn
 	Filters []expr.Expr
+	// Keys are the sets of the table's columns, by index, in which no two rows are equal.
+	Keys [][]int
 }
 
 // Columns implements Node.

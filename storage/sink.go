@@ -8,6 +8,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/resource/memory"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 // Sink is where a plan's rows go: a table, or files. Nobody sees them until it is
@@ -60,4 +61,10 @@ func (w *Written[T]) InOrder() (outputs []T) {
 		outputs = append(outputs, w.byPartition[partition])
 	}
 	return outputs
+}
+
+// NullViolation is the error for a NULL in a column that is NOT NULL.
+func NullViolation(table, column string) *sqlerr.Error {
+	return sqlerr.New(sqlerr.NotNullViolation,
+		"null value in column \"%s\" of relation \"%s\" violates not-null constraint", column, table)
 }

@@ -35,8 +35,6 @@ type Column struct {
 	Name    string
 	Type    types.Type
 	NotNull bool
-	// Default is the SQL text of the default value, or empty.
-	Default string
 }
 
 // Statistics are estimates for the optimizer. No result may depend on them.

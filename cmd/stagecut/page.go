@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/frontend/pgwire"
 	"github.com/stagecut/stagecut/frontend/web"
@@ -61,13 +62,14 @@ func (p *page) listen(security pgwire.Security) error {
 }
 
 // serve answers browsers until stop is called.
-func (p *page) serve(h *history.History, password string) (stop func()) {
+func (p *page) serve(db *engine.Database, password string) (stop func()) {
 	if p.listener == nil {
 		return func() {}
 	}
+	h := db.History()
 	h.Observe(logIfSlow)
 	server := &http.Server{
-		Handler:     web.Handler(h, web.Access{Password: password, Hosts: append(p.hosts, p.address)}),
+		Handler:     web.Handler(h, web.Access{Password: password, Hosts: append(p.hosts, p.address), Roles: db}),
 		ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}

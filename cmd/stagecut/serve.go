@@ -59,7 +59,7 @@ accepted. Clients can reach no file outside --files. A web page at --ui shows ea
 					runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), db.Scheduler().Threads()+1))
 				}
 				announce(listener.Addr().(*net.TCPAddr), config)
-				defer ui.serve(db.History(), access.password)()
+				defer ui.serve(db, access.password)()
 				warnIfExposed(listener.Addr().(*net.TCPAddr), security)
 				options.Security, options.Log = security, slog.Default()
 				pgwire.Serve(ctx, listener, db, options)

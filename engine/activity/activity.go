@@ -27,6 +27,8 @@ type Status struct {
 	// ID is positive, and is what clients know as the process ID.
 	ID                          int32
 	User, Database, Application string
+	// Role is the ID of the one that the client logged in as.
+	Role uint64
 	// Client is not valid for a session inside the process.
 	Client netip.AddrPort
 	State  State

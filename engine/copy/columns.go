@@ -8,6 +8,7 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/catalog"
 )
 
 // positionsOf finds columns by name. Owner follows the name in an error.
@@ -35,14 +36,24 @@ func findColumn(columns []storage.Column, name string) int {
 	return slices.IndexFunc(columns, func(c storage.Column) bool { return strings.EqualFold(c.Name, name) })
 }
 
-// listedColumns returns the positions of the columns that a COPY of a table moves.
-func listedColumns(node *ast.Copy, columns []storage.Column) ([]int, error) {
-	if node.Columns != nil {
-		return positionsOf(columns, node.Columns, " of relation "+strconv.Quote(node.Table.Name))
+// copiedColumns returns the positions of the columns that a COPY of a table moves. As in PostgreSQL, no generated one
+// is.
+func copiedColumns(node *ast.Copy, columns []catalog.Column) (positions []int, err error) {
+	if node.Columns == nil {
+		for i, column := range columns {
+			if !column.IsGenerated {
+				positions = append(positions, i)
+			}
+		}
+		return positions, nil
 	}
-	positions := make([]int, len(columns))
-	for i := range positions {
-		positions[i] = i
+	plain := (&catalog.Definition{Columns: columns}).PlainColumns()
+	positions, err = positionsOf(plain, node.Columns, " of relation "+strconv.Quote(node.Table.Name))
+	for _, at := range positions {
+		if columns[at].IsGenerated {
+			return nil, sqlerr.New(sqlerr.InvalidColumnReference, "column %q is a generated column", columns[at].Name).
+				WithDetail("Generated columns cannot be used in COPY.")
+		}
 	}
-	return positions, nil
+	return positions, err
 }

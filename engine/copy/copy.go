@@ -12,6 +12,7 @@ import (
 	"github.com/stagecut/stagecut/internal/resource/spill"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/storage/catalog"
 	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/listing"
 )
@@ -26,7 +27,7 @@ type Client interface {
 
 // Copy is one COPY. The caller must close it.
 type Copy struct {
-	dml.Planner
+	*dml.Runner
 	options
 	node   *ast.Copy
 	client Client
@@ -38,10 +39,10 @@ type Copy struct {
 }
 
 // New checks the options of a COPY. The client may be nil.
-func New(planner dml.Planner, node *ast.Copy, client Client) (*Copy, error) {
-	c := &Copy{Planner: planner, node: node, client: client}
-	var err error
-	if c.options, err = readOptions(c.ctx(), node, c.folder()); err != nil || !node.Stdio {
+func New(runner *dml.Runner, node *ast.Copy, client Client) (*Copy, error) {
+	c := &Copy{Runner: runner, node: node, client: client}
+	err := c.readOptions()
+	if err != nil || !node.Stdio {
 		return c, err
 	}
 	if client == nil {
@@ -51,30 +52,45 @@ func New(planner dml.Planner, node *ast.Copy, client Client) (*Copy, error) {
 	return c, nil
 }
 
+// readOptions may look at the files, so it first checks that the statement may.
+func (c *Copy) readOptions() (err error) {
+	switch {
+	case c.node.Stdio:
+	case c.node.From:
+		err = c.Names.RequireFiles(catalog.ReadServerFiles)
+	default:
+		err = c.Names.RequireFiles(catalog.WriteServerFiles)
+	}
+	if err == nil {
+		c.options, err = readOptions(c.ctx(), c.node, c.folder())
+	}
+	return err
+}
+
 func (c *Copy) ctx() context.Context    { return c.Names.Context }
 func (c *Copy) folder() *listing.Folder { return c.Names.Session.Shared.Files }
 
 // Plan returns the statement's plan. That of COPY TO STDOUT is a plain query, whose rows go to [Copy.Send].
 func (c *Copy) Plan() (dml.Plan, error) {
-	planOf := c.planTo
-	if c.node.From {
-		planOf = c.planFrom
+	if !c.node.From {
+		query, err := c.planTo()
+		return dml.Plan{Tag: "COPY", Query: query, IsLocal: c.HasSteps()}, err
 	}
-	query, err := planOf()
-	return dml.Plan{Tag: "COPY", Query: query, IsLocal: c.node.From}, err
+	plan, err := c.planFrom()
+	plan.Tag, plan.IsLocal = "COPY", true
+	return plan, err
 }
 
 // Close lets go of what the client has sent.
 func (c *Copy) Close() { c.received.Close() }
 
 // Explained returns the plan of a COPY under EXPLAIN, which exchanges no data with the client.
-func Explained(planner dml.Planner, node *ast.Copy) (dml.Plan, error) {
+func Explained(runner *dml.Runner, node *ast.Copy) (dml.Plan, error) {
 	if node.From && node.Stdio {
 		return dml.Plan{}, sqlerr.Unsupported("EXPLAIN of COPY FROM STDIN").WithHint("Explain the COPY from a file.")
 	}
-	c := &Copy{Planner: planner, node: node}
-	var err error
-	if c.options, err = readOptions(c.ctx(), node, c.folder()); err != nil {
+	c := &Copy{Runner: runner, node: node}
+	if err := c.readOptions(); err != nil {
 		return dml.Plan{}, err
 	}
 	return c.Plan()

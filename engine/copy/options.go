@@ -107,6 +107,7 @@ func (o *options) read(option ast.Option, node *ast.Copy) (err error) {
 		for _, name := range option.Values {
 			o.partitionBy = append(o.partitionBy, ast.Ident{Pos: option.Pos, Name: name})
 		}
+	case "freeze": // A hint on storage, which changes no result.
 	case "overwrite":
 		if o.overwrite, err = types.ParseBool(cmp.Or(value, "true")); err != nil {
 			return sqlerr.New(sqlerr.SyntaxError, "overwrite requires a Boolean value")

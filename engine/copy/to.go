@@ -7,14 +7,12 @@ import (
 	"github.com/stagecut/stagecut/engine/session"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
-	"github.com/stagecut/stagecut/internal/expr"
-	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/function/cast"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/catalog"
 	"github.com/stagecut/stagecut/storage/export"
 	"github.com/stagecut/stagecut/storage/format"
 )
@@ -26,7 +24,7 @@ func (c *Copy) planTo() (logical.Query, error) {
 	}
 	hasOwnTypes := !c.format.IsText && c.format != binaryFormat
 	if hasOwnTypes {
-		query = withObjectNames(bind.Storable(query))
+		query = bind.Converted(query, func(t types.Type) types.Type { return t.Storable().WithoutEnums() })
 	}
 	sink := &fileSink{Copy: c, columns: query.Columns()}
 	if sink.keys, err = positionsOf(sink.columns, c.partitionBy, " named in PARTITION_BY"); err != nil {
@@ -47,16 +45,28 @@ func (c *Copy) planTo() (logical.Query, error) {
 
 // copiedQuery binds the query, or reads the listed columns of the table.
 func (c *Copy) copiedQuery() (logical.Query, error) {
-	if c.node.Query != nil {
-		return c.Bound(c.Binder.Query(c.node.Query))
+	switch node := c.node.Query.(type) {
+	case *ast.Query:
+		return c.Bound(c.Binder.Query(node))
+	case ast.Changing:
+		plan, err := c.Binder.Change(node)
+		if _, err := c.Bound(plan, err); err != nil {
+			return logical.Query{}, err
+		}
+		if returned := plan.Steps[len(plan.Steps)-1].Kept; returned != nil {
+			return logical.WholeTable(returned), nil
+		}
+		return logical.Query{}, sqlerr.New(sqlerr.FeatureNotSupported, "COPY query must have a RETURNING clause")
 	}
-	all, err := c.Bound(c.Binder.Query(&ast.Query{Body: &ast.Select{
-		Items: []ast.SelectItem{{Expr: &ast.Star{}}}, From: []ast.FromItem{&ast.TableRef{TableName: c.node.Table}},
-	}}))
+	all, err := c.Bound(c.Binder.Query(ast.AllOf(c.node.Table)))
 	if err != nil {
 		return all, err
 	}
-	positions, err := listedColumns(c.node, all.Columns())
+	columns := catalog.ColumnsOf(all.Columns())
+	if f, _ := c.Names.Find(c.node.Table); f.Relation != nil {
+		columns = f.Relation.Columns
+	}
+	positions, err := copiedColumns(c.node, columns)
 	listed := logical.Query{Root: all.Root}
 	for _, at := range positions {
 		listed.Output, listed.Names = append(listed.Output, all.Output[at]), append(listed.Names, all.Names[at])
@@ -97,25 +107,6 @@ func (c *Copy) warn(warnings []*sqlerr.Error) {
 	for _, warning := range warnings {
 		c.Notices.Add(session.Warning, warning)
 	}
-}
-
-// withObjectNames turns regclass and its kin into text, since a file cannot refer to the catalog.
-func withObjectNames(query logical.Query) logical.Query {
-	for i, column := range query.Output {
-		text := types.Of(types.Text)
-		if column.Of.Kind == types.Array && column.Of.Element().IsReg() {
-			text = types.ArrayOf(text)
-		} else if !column.Of.IsReg() {
-			continue
-		}
-		if convert, found := cast.Find(column.Of, text, function.Explicit); found {
-			query.Output[i] = expr.NewColumn(column.Name, text)
-			query.Root = logical.Extend(query.Root, expr.Assignment{
-				Column: query.Output[i], Expr: &expr.Call{Func: convert, Args: []expr.Expr{column}},
-			})
-		}
-	}
-	return query
 }
 
 // numberRepeatedNames renames a, a to a, a_1, since readers find a file's columns by name.

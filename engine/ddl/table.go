@@ -1,10 +1,10 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/stagecut/stagecut/engine/dml"
 	"github.com/stagecut/stagecut/engine/resolve"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
@@ -18,73 +18,137 @@ import (
 // maxColumns is PostgreSQL's limit for a table.
 const maxColumns = 1600
 
-// NewTable is a table that has been defined, but not created.
-type NewTable struct {
-	Definition catalog.Definition
-	// Rows gives the rows that it starts with. Its Root is nil if there are none.
-	Rows  logical.Query
-	names *resolve.Resolver
-}
-
-// DefineTable checks CREATE TABLE, and binds its query. It returns nil if IF NOT EXISTS leaves nothing to do.
-func (e *Executor) DefineTable(node *ast.CreateTable) (*NewTable, error) {
-	name, err := e.newName(node.Name, node.Temp)
+// PlanTable plans CREATE TABLE or CREATE MATERIALIZED VIEW.
+func (e Executor) PlanTable(node *ast.CreateTable) (plan dml.Plan, err error) {
+	if plan.Tag = Command(node); node.Query != nil && node.Text == "" {
+		plan.Tag += " AS"
+	}
+	d, rows, err := e.defineTable(node)
 	if err != nil {
-		return nil, err
+		return plan, err
 	}
-	t := &NewTable{Definition: catalog.Definition{Name: name}, names: e.Names}
-	if node.Query == nil {
-		t.Definition.Columns, err = e.declaredColumns(node.Columns)
-	} else if t.Rows, err = e.Bound(e.Binder.Query(node.Query)); err == nil {
-		t.Rows = bind.Storable(t.Rows)
-		t.Definition.Columns, err = queryColumns(t.Rows, node.ColumnNames)
+	old, proceed, err := e.claim(d.Name, resolve.Of(&catalog.Relation{Definition: d}).Kind(), node.Create)
+	if !proceed || node.NoData {
+		rows = logical.Query{}
+		e.DropSteps()
 	}
-	if err != nil {
-		return nil, err
-	}
-	if err := readTableOptions(&t.Definition, node.Options); err != nil {
-		return nil, err
-	}
-	old, proceed, err := e.claim(name, ast.Table, node.OrReplace, node.IfNotExists)
-	if err != nil || !proceed {
-		return nil, err
-	}
-	if node.NoData {
-		t.Rows = logical.Query{}
+	if !proceed {
+		return plan, err
 	}
 	if old != nil {
-		return t, e.checkTableReplacement(old, &t.Definition)
+		if err := e.checkTableReplacement(old, d); err != nil {
+			return plan, err
+		}
 	}
-	return t, nil
+	create := func() *catalog.Relation { return e.createTable(d, old) }
+	switch {
+	case rows.Root != nil:
+		return e.Fill(d, create, rows), nil
+	case node.Query != nil:
+		plan.Instead = func() error { create(); return nil }
+	default:
+		plan.Instead = func() error { return e.completeTable(create(), node) }
+	}
+	return plan, nil
 }
 
-// Create adds the table, empty, in the place of any that it replaces.
-func (t *NewTable) Create() *catalog.Relation {
-	name := t.Definition.Name
-	if old := t.names.LookUp(name); old.Exists() && old.Relation.ID != t.Definition.ID {
-		t.names.Uncache(old)
+// defineTable returns a table with its bare columns, and the query that gives its rows if it has one.
+func (e Executor) defineTable(node *ast.CreateTable) (d *catalog.Definition, rows logical.Query, err error) {
+	d = &catalog.Definition{
+		Kind: catalog.TableKind, Unlogged: node.Unlogged,
+		DropsOnCommit: node.OnCommit == "drop", DeletesOnCommit: node.OnCommit == "delete",
 	}
-	return t.names.Tx.CatalogOf(name.Schema).Create(t.Definition)
+	if d.Name, err = e.newName(node.Name, node.Temp); err != nil {
+		return nil, rows, err
+	}
+	var columns []storage.Column
+	switch {
+	case node.OnCommit != "" && d.Name.Schema != catalog.TempSchema:
+		err = sqlerr.New(sqlerr.InvalidTableDefinition, "ON COMMIT can only be used on temporary tables")
+	case node.Text != "":
+		rows, err = e.defineMaterialized(d, node)
+	case node.Query != nil:
+		rows, err = e.Bound(e.Binder.Query(node.Query))
+	default:
+		columns, err = e.declaredColumns(node.Columns)
+	}
+	if err == nil && node.Query != nil {
+		rows = bind.Storable(rows)
+		columns, err = queryColumns(rows, node.ColumnNames)
+	}
+	if err != nil {
+		return nil, rows, err
+	}
+	d.Columns, d.Access = catalog.ColumnsOf(columns), e.newAccess(d.Name.Schema, d.Kind)
+	return d, rows, readTableOptions(d, node.Options)
+}
+
+// createTable adds a table, empty, in the place of any that it replaces.
+func (e Executor) createTable(d *catalog.Definition, old *catalog.Relation) *catalog.Relation {
+	if e.Names.Session.HasOnCommit = e.Names.Session.HasOnCommit || d.DropsOnCommit || d.DeletesOnCommit; old != nil {
+		for _, sequence := range e.ownedSequences(old) {
+			e.remove(sequence)
+		}
+		if old.ID != d.ID {
+			e.Names.Uncache(resolve.Of(old))
+		}
+	}
+	return e.Names.Tx.CatalogOf(d.Name.Schema).Create(*d)
+}
+
+// completeTable gives a new table what its columns need besides their types, and then its constraints.
+func (e Executor) completeTable(table *catalog.Relation, node *ast.CreateTable) error {
+	for _, column := range node.Columns {
+		var err error
+		if column.Like != nil {
+			err = e.copyLike(table, column.Like)
+		} else {
+			err = e.completeColumn(table, column)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return cmp.Or(e.checkGenerated(table), e.addConstraints(table, node.Constraints))
 }
 
 // checkTableReplacement lets a table's views go on reading its replacement, if that has the same columns.
-func (e *Executor) checkTableReplacement(old *catalog.Relation, replacement *catalog.Definition) error {
-	same := func(a, b storage.Column) bool { return a.Name == b.Name && a.Type == b.Type }
-	if slices.EqualFunc(old.Columns, replacement.Columns, same) {
+func (e Executor) checkTableReplacement(old *catalog.Relation, replacement *catalog.Definition) error {
+	same := func(a, b catalog.Column) bool { return a.Name == b.Name && a.Type == b.Type }
+	isSame := slices.EqualFunc(old.Columns, replacement.Columns, same)
+	if replacement.Access = old.Access; isSame {
 		replacement.ID = old.ID
-	} else if views := e.dependents([]*catalog.Relation{old}); len(views) > 0 {
-		return dependedOn("change the columns of table "+old.Name.Name, views)
+		for i, column := range old.Columns {
+			replacement.Columns[i].Field = column.Field
+		}
+	}
+	for _, object := range e.dependents(old.ID) {
+		switch dependent := object.(*catalog.Relation); {
+		case dependent.Sequence != nil && len(e.dependents(dependent.ID)) <= 1, dependent.View != nil && isSame:
+		case dependent.View != nil:
+			return dependedOn("change the columns of table "+old.Name.Name, describe(dependent))
+		default:
+			return dependedOn("replace table "+old.Name.Name, describe(dependent))
+		}
 	}
 	return nil
 }
 
-func (e *Executor) declaredColumns(definitions []ast.ColumnDef) ([]storage.Column, error) {
-	columns := make([]storage.Column, len(definitions))
-	for i, definition := range definitions {
-		var err error
-		if columns[i], err = e.Binder.Column(definition); err != nil {
+func (e Executor) declaredColumns(definitions []ast.ColumnDef) (columns []storage.Column, err error) {
+	for _, definition := range definitions {
+		if like := definition.Like; like != nil {
+			source, err := e.likeSource(like)
+			if err != nil {
+				return nil, err
+			}
+			columns = append(columns, source.PlainColumns()...)
+			continue
+		}
+		column, err := e.declaredColumn(definition)
+		if err != nil {
 			return nil, err
 		}
+		columns = append(columns, column)
 	}
 	return columns, CheckColumns(columns)
 }
@@ -127,54 +191,4 @@ func CheckColumns(columns []storage.Column) error {
 		seen[column.Name] = true
 	}
 	return nil
-}
-
-// readTableOptions reads WITH (bucket_by = 'a, b', buckets = 8).
-func readTableOptions(table *catalog.Definition, options []ast.Option) error {
-	for _, option := range options {
-		var err *sqlerr.Error
-		switch value := strings.Join(option.Values, ","); {
-		case option.Name == "bucket_by" && table.BucketColumns == nil:
-			table.BucketColumns, err = bucketColumns(table, value)
-		case option.Name == "buckets" && table.Buckets == 0:
-			if table.Buckets, _ = strconv.Atoi(value); table.Buckets < 1 || table.Buckets > catalog.MaxBuckets {
-				err = sqlerr.New(sqlerr.InvalidParameterValue, "buckets must be a whole number from 1 to %d",
-					catalog.MaxBuckets)
-			}
-		case option.Name == "bucket_by" || option.Name == "buckets":
-			err = sqlerr.New(sqlerr.InvalidParameterValue, "parameter \"%s\" specified more than once", option.Name)
-		default:
-			err = sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized parameter \"%s\"", option.Name).
-				WithHint("A table's parameters are bucket_by and buckets.")
-		}
-		if err != nil {
-			return err.At(option.Offset())
-		}
-	}
-	if (table.Buckets == 0) != (table.BucketColumns == nil) {
-		return sqlerr.New(sqlerr.InvalidParameterValue, "bucket_by and buckets must be given together")
-	}
-	return nil
-}
-
-func bucketColumns(table *catalog.Definition, list string) ([]int, *sqlerr.Error) {
-	var columns []int
-	names := table.ColumnNames()
-	for name := range strings.SplitSeq(list, ",") {
-		name = strings.TrimSpace(name)
-		i := slices.Index(names, strings.Trim(name, `"`))
-		if i < 0 {
-			i = slices.Index(names, strings.ToLower(name))
-		}
-		switch {
-		case i < 0:
-			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column \"%s\" named in bucket_by does not exist", name)
-		case slices.Contains(columns, i):
-			return nil, sqlerr.New(sqlerr.DuplicateColumn, "column \"%s\" appears twice in bucket_by", name)
-		case table.Columns[i].Type.Kind == types.JSON:
-			return nil, sqlerr.New(sqlerr.UndefinedFunction, "could not identify an equality operator for type json")
-		}
-		columns = append(columns, i)
-	}
-	return columns, nil
 }

@@ -1,48 +1,62 @@
 package ddl
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stagecut/stagecut/engine/resolve"
-	"github.com/stagecut/stagecut/engine/session"
+	"github.com/stagecut/stagecut/engine/spell"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 
-func (e *Executor) createView(node *ast.CreateView) error {
-	recorder := &resolve.ViewRecorder{Resolver: e.Names}
-	query, err := e.Bound(bind.Binder{Catalog: recorder, Env: e.Binder.Env}.Query(node.Query))
+// bindView binds a view's query, and notes what its names mean.
+func (e Executor) bindView(node *ast.Query, text string) (_ *catalog.View, _ logical.Query, readsTemp bool, _ error) {
+	names := &resolve.ViewRecorder{Resolver: e.Names}
+	recorder := &spell.Recorder{Speller: e.Names.Speller(), Text: text, Start: node.Offset()}
+	query, err := e.Bound(bind.Binder{Catalog: names, Objects: e.Names, Env: e.Binder.Env,
+		Mention: recorder.Note}.Query(node))
+	if node.With.HasChanges() {
+		err = sqlerr.New(sqlerr.FeatureNotSupported, "views must not contain data-modifying statements in WITH")
+	}
+	view := &catalog.View{Query: recorder.SQL(), Reads: names.References}
+	matches := func(id uint64) bool { return e.Names.Tx.Temp.ByID(id) != nil }
+	return view, query, slices.ContainsFunc(view.Objects(), matches), err
+}
+
+func (e Executor) createView(node *ast.CreateView) error {
+	view, query, readsTemp, err := e.bindView(node.Query, node.Text)
+	if e.DropSteps(); err != nil {
+		return err
+	}
+	if readsTemp && !node.Temp {
+		e.note("view \"%s\" will be a temporary view", node.Name.Name)
+	}
+	d := catalog.Definition{Kind: catalog.ViewKind, View: view}
+	if d.Name, err = e.newName(node.Name, node.Temp || readsTemp); err != nil {
+		return err
+	}
+	columns, err := queryColumns(query, node.ColumnNames)
 	if err != nil {
 		return err
 	}
-	if recorder.ReadsTemp && !node.Temp {
-		e.Notices.Add(session.Note,
-			sqlerr.New(sqlerr.SuccessfulCompletion, "view \"%s\" will be a temporary view", node.Name.Name))
+	d.Columns, d.Access = catalog.ColumnsOf(columns), e.newAccess(d.Name.Schema, d.Kind)
+	old, proceed, err := e.claim(d.Name, ast.View, node.Create)
+	if old != nil && err == nil {
+		err = e.replaceView(old, &d)
 	}
-	definition := catalog.Definition{View: &catalog.View{Text: node.Text, Reads: recorder.References}}
-	if definition.Name, err = e.newName(node.Name, node.Temp || recorder.ReadsTemp); err != nil {
-		return err
+	if proceed && err == nil {
+		e.Names.Tx.CatalogOf(d.Name.Schema).Create(d)
 	}
-	if definition.Columns, err = queryColumns(query, node.ColumnNames); err != nil {
-		return err
-	}
-	old, proceed, err := e.claim(definition.Name, ast.View, node.OrReplace, node.IfNotExists)
-	if err != nil || !proceed {
-		return err
-	}
-	if old != nil {
-		if err := e.checkViewReplacement(old, &definition); err != nil {
-			return err
-		}
-		definition.ID = old.ID
-	}
-	e.Names.Tx.CatalogOf(definition.Name.Schema).Create(definition)
-	return nil
+	return err
 }
 
-func (e *Executor) checkViewReplacement(old *catalog.Relation, replacement *catalog.Definition) error {
+// replaceView makes a definition that of an old view, if it only adds columns to that.
+func (e Executor) replaceView(old *catalog.Relation, replacement *catalog.Definition) error {
 	if len(replacement.Columns) < len(old.Columns) {
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot drop columns from view")
 	}
@@ -56,34 +70,72 @@ func (e *Executor) checkViewReplacement(old *catalog.Relation, replacement *cata
 				"cannot change data type of view column \"%s\" from %s to %s", was.Name, was.Type, now.Type)
 		}
 	}
-	dependents := e.dependents([]*catalog.Relation{old})
-	// A new column would appear in the * of a view that reads this one.
-	if len(dependents) > 0 && len(replacement.Columns) > len(old.Columns) {
-		return dependedOn("add columns to view "+old.Name.Name, dependents)
+	replacement.ID, replacement.Access = old.ID, old.Access
+	for i := range replacement.Columns {
+		if column := &replacement.Columns[i]; i < len(old.Columns) {
+			column.Field, column.Comment = old.Columns[i].Field, old.Columns[i].Comment
+		} else {
+			column.Field += fmt.Sprint("#", e.catalogOf(old).NewID())
+		}
 	}
-	for _, above := range append(dependents, old) {
-		if (&catalog.Relation{Definition: replacement}).Reads(above.ID) {
+	above := []uint64{old.ID}
+	for i := 0; i < len(above); i++ {
+		matches := func(read catalog.Reference) bool { return read.ID == above[i] }
+		if slices.ContainsFunc(replacement.View.Reads, matches) {
 			return sqlerr.New(sqlerr.InvalidObjectDefinition,
 				"infinite recursion detected in rules for relation \"%s\"", old.Name.Name)
+		}
+		for _, object := range e.dependents(above[i]) {
+			if view := object.(*catalog.Relation); view.Kind == catalog.ViewKind && !slices.Contains(above, view.ID) {
+				above = append(above, view.ID)
+			}
 		}
 	}
 	return nil
 }
 
-// dependents returns the other views that read any of relations, directly or through each other.
-func (e *Executor) dependents(relations []*catalog.Relation) []*catalog.Relation {
-	reached, all := slices.Clone(relations), e.Names.Tx.Relations()
-	for i := 0; i < len(reached); i++ {
-		for _, view := range all {
-			if view.Reads(reached[i].ID) && !slices.Contains(reached, view) {
-				reached = append(reached, view)
-			}
-		}
+func (e Executor) defineMaterialized(d *catalog.Definition, node *ast.CreateTable) (logical.Query, error) {
+	view, query, readsTemp, err := e.bindView(node.Query, node.Text)
+	if err == nil && (readsTemp || d.Name.Schema == catalog.TempSchema) {
+		err = sqlerr.New(sqlerr.FeatureNotSupported, "materialized views must not use temporary tables or views")
 	}
-	return reached[len(relations):]
+	d.Kind, d.View, view.IsUnpopulated = catalog.MaterializedViewKind, view, node.NoData
+	return query, err
 }
 
-func dependedOn(action string, views []*catalog.Relation) *sqlerr.Error {
-	return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot %s because other objects depend on it", action).
-		WithDetail("%s depends on it.", resolve.Describe(views[0]))
+// refresh never blocks a reader, so CONCURRENTLY changes only what is refused.
+func (e Executor) refresh(node *ast.Refresh) error {
+	f, err := e.Names.MustFind(node.Name)
+	if err != nil {
+		return err
+	}
+	if f.Kind() != ast.MaterializedView {
+		return sqlerr.New(sqlerr.FeatureNotSupported, "\"%s\" is not a materialized view", f.Name.Name)
+	}
+	table, err := e.owned(f, ast.MaterializedView, catalog.Exclusive)
+	switch {
+	case err != nil:
+		return err
+	case node.Concurrently && (table.View.IsUnpopulated || node.NoData):
+		return sqlerr.New(sqlerr.FeatureNotSupported,
+			"CONCURRENTLY cannot be used when the materialized view is not populated")
+	case node.Concurrently && table.UniqueKeys() == nil:
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState,
+			"cannot refresh materialized view \"%s\" concurrently", f.Name.Name).
+			WithHint("Create a unique index with no WHERE clause on one or more columns of the materialized view.")
+	case table.View.IsUnpopulated != node.NoData:
+		view := *table.View
+		view.IsUnpopulated = node.NoData
+		table = e.redefine(table, func(d *catalog.Definition) { d.View = &view })
+	}
+	if node.NoData {
+		e.Empty(table)
+		return nil
+	}
+	positions := make([]int, len(table.Columns))
+	for i := range positions {
+		positions[i] = i
+	}
+	return e.Refill(table, positions, strings.Join(spell.Columns(table.Definition, table.Fields()), ", "),
+		e.Names.AsView(table), table.Name.Name)
 }

@@ -1,97 +1,213 @@
-// Package dml plans the statements that write rows to tables. Each is a query under a [logical.Write], and
-// runs as any other plan does. It is an engine part, not supported API.
+// Package dml runs the statements that write rows to tables. It is an engine part, not supported API.
+//
+// A statement is some plans that run one after another, each as any query does:
+//
+//	its steps      the changes inside WITH, and the queries with FOR UPDATE
+//	its own plan   a query under a [logical.Write]
+//	its sequels    the actions of foreign keys, and a query for each constraint that could be broken
 package dml
 
 import (
-	"github.com/stagecut/stagecut/engine/ddl"
+	"cmp"
+	"slices"
+
+	"github.com/stagecut/stagecut/engine/resolve"
+	"github.com/stagecut/stagecut/engine/session"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/bind"
-	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
+	"github.com/stagecut/stagecut/storage/scratch"
 )
 
-// Plan is a statement that writes, bound but not run.
+// Plan is one that writes, bound but not run.
 type Plan struct {
 	// Tag is the command tag, which the number of rows follows if there is a query.
 	Tag string
 	// Query has a [logical.Write] as its root. If that is nil, only Instead is called, unless it is nil too.
 	Query   logical.Query
-	Instead func()
+	Instead func() error
+	// Result, if not nil, then has the rows for the client.
+	Result *scratch.Table
 	// IsLocal keeps the plan from any other backend.
 	IsLocal bool
+	// Purpose is empty for a statement's own plan, and else is its heading in EXPLAIN.
+	Purpose string
 }
 
-// Planner plans one statement.
-type Planner struct {
-	*ddl.Executor
-	// RunLocally runs a further plan that writes, as a part of the statement.
-	RunLocally func(logical.Query) error
+// Runner runs one statement's plans. The caller must close it, once nothing reads their rows.
+type Runner struct {
+	Names   *resolve.Resolver
+	Binder  *bind.Binder
+	Notices *session.Notices
+	// Execute runs one plan, or only explains it if IsDry is set.
+	Execute func(Plan) (rows int64, err error)
+	IsDry   bool
+
+	steps   []bind.Step
+	scratch []*scratch.Table
+	// written are the changes whose sequels have not run.
+	written []*tableSink
 }
 
-// Plan binds CREATE TABLE, INSERT, UPDATE or DELETE.
-func (p Planner) Plan(node ast.Statement) (Plan, error) {
-	switch node := node.(type) {
-	case *ast.CreateTable:
-		return p.createTable(node)
-	case *ast.Insert:
-		return p.insert(node)
-	case *ast.Update:
-		return p.change("UPDATE", node.Table.TableName, catalog.Update, func(table storage.Table) (*bind.Plan, error) {
-			return p.Binder.Update(node, table)
-		})
-	case *ast.Delete:
-		return p.change("DELETE", node.Table.TableName, catalog.Delete, func(table storage.Table) (*bind.Plan, error) {
-			return p.Binder.Delete(node, table)
-		})
+// Close frees the rows that the plans have kept.
+func (r *Runner) Close() {
+	for _, table := range r.scratch {
+		table.Free()
 	}
-	return Plan{}, sqlerr.Unsupported("planning this kind of statement")
+	r.steps, r.scratch, r.written = nil, nil, nil
 }
 
-func (p Planner) createTable(node *ast.CreateTable) (Plan, error) {
-	plan := Plan{Tag: "CREATE TABLE"}
-	if node.Query != nil {
-		plan.Tag = "CREATE TABLE AS"
-	}
-	switch table, err := p.DefineTable(node); {
-	case err != nil || table == nil:
-		return plan, err
-	case table.Rows.Root == nil:
-		plan.Instead = func() { table.Create() }
-		return plan, nil
-	default:
-		sink := &tableSink{planner: p, definition: &table.Definition, table: table.Create}
-		return Plan{Tag: "SELECT", Query: logical.Into(sink, table.Rows), IsLocal: !p.Names.Reads.User}, nil
-	}
-}
-
-func (p Planner) insert(node *ast.Insert) (Plan, error) {
-	table, err := p.Names.Target(node.Table)
+// Bound takes what the binder returned. It passes on the warnings and the types of the parameters, and keeps the steps.
+func (r *Runner) Bound(plan *bind.Plan, err error) (logical.Query, error) {
 	if err != nil {
-		return Plan{}, err
+		return logical.Query{}, err
 	}
-	rows, err := p.Bound(p.Binder.Insert(node, table.Columns))
-	return Plan{Tag: "INSERT 0", Query: p.Append(table, rows), IsLocal: !p.Names.Reads.User}, err
+	if r.Binder.Describe {
+		r.Binder.ParamTypes = plan.ParamTypes
+	}
+	for _, warning := range plan.Warnings {
+		r.Notices.Add(session.Warning, warning)
+	}
+	r.steps = append(r.steps, plan.Steps...)
+	return plan.Query, nil
 }
 
-// Append returns the plan that adds rows, which have exactly a table's columns.
-func (p Planner) Append(table *catalog.Relation, rows logical.Query) logical.Query {
-	return logical.Into(p.sinkOf(table, catalog.Insert), rows)
+// HasSteps reports whether what has been bound cannot run by itself.
+func (r *Runner) HasSteps() bool { return len(r.steps) > 0 }
+
+// DropSteps forgets them, for a query that is not to run. It reports whether any would change a table.
+func (r *Runner) DropSteps() (hadChanges bool) {
+	hadChanges = slices.ContainsFunc(r.steps, func(step bind.Step) bool { return step.Write != nil })
+	r.steps = nil
+	return hadChanges
 }
 
-// change plans an UPDATE or a DELETE, whose query gives the rows that are hit with their IDs.
-func (p Planner) change(
-	tag string, name ast.TableName, action catalog.Action, bindOver func(storage.Table) (*bind.Plan, error),
-) (Plan, error) {
-	table, err := p.Names.Target(name)
-	if err != nil {
-		return Plan{}, err
+// Change plans an INSERT, UPDATE, DELETE or MERGE.
+func (r *Runner) Change(node ast.Changing) (Plan, error) { return r.own(r.Binder.Change(node)) }
+
+// Append plans the adding of rows to a table. Their columns have the types of those at some positions.
+func (r *Runner) Append(table *catalog.Relation, rows logical.Query, positions []int) (Plan, error) {
+	return r.own(r.Binder.Append(r.Names.TargetOf(table), rows, positions))
+}
+
+// own takes the last step of a change as the statement's own plan.
+func (r *Runner) own(bound *bind.Plan, err error) (Plan, error) {
+	if _, err := r.Bound(bound, err); err != nil {
+		return Plan{}, sqlerr.From(err)
 	}
-	withIDs, err := p.Names.Tx.CatalogOf(table.Name.Schema).WithRowID(table)
-	if err != nil {
-		return Plan{}, err
+	last := r.steps[len(r.steps)-1]
+	r.steps = r.steps[:len(r.steps)-1]
+	plan := r.planOf(last)
+	plan.Tag, plan.Result, plan.Purpose = last.Write.Command, last.Kept, ""
+	if plan.Tag == "INSERT" {
+		plan.Tag = "INSERT 0"
 	}
-	rows, err := p.Bound(bindOver(withIDs))
-	return Plan{Tag: tag, Query: logical.Into(p.sinkOf(table, action), rows), IsLocal: true}, err
+	return plan, nil
+}
+
+// Keep plans a query whose rows are kept for the client.
+func (r *Runner) Keep(query logical.Query) Plan {
+	rows := r.hold(scratch.New("the result", query.Columns()))
+	return Plan{Tag: "SELECT", Query: logical.Into(rows, query), Result: rows, IsLocal: true}
+}
+
+// hold makes a table the runner's own. It may be nil.
+func (r *Runner) hold(table *scratch.Table) *scratch.Table {
+	if table != nil {
+		table.Charge(r.Names.Session.Shared.Memory)
+		r.scratch = append(r.scratch, table)
+	}
+	return table
+}
+
+func (r *Runner) planOf(step bind.Step) Plan {
+	kept, w := r.hold(step.Kept), step.Write
+	if w == nil {
+		return Plan{Query: logical.Into(kept, step.Query), IsLocal: true, Purpose: "Keep " + kept.Name()}
+	}
+	r.hold(w.Changed)
+	sink := r.newSink(r.Names.Tx.ByID(w.Target.ID), w, kept)
+	// Another backend can give the rows of a plain INSERT, but has no row IDs.
+	isPlain := !w.IsUpsert && w.Ways == bind.Ways{Inserts: true} && !r.HasSteps()
+	return Plan{Query: logical.Into(sink, step.Query), IsLocal: !isPlain ||
+		!r.Names.Reads.User, Purpose: "First " + sink.String()}
+}
+
+// Run runs a statement's own plan, between its steps and its sequels.
+func (r *Runner) Run(plan Plan) (rows int64, err error) {
+	if plan.Query.Root == nil {
+		if plan.Instead != nil {
+			err = plan.Instead()
+		}
+		return 0, err
+	}
+	if err := r.runSteps(); err != nil {
+		return 0, err
+	}
+	if rows, err = r.execute(plan); err == nil {
+		err = r.runSequels()
+	}
+	return rows, err
+}
+
+func (r *Runner) runSteps() error {
+	// All are planned first, since their row IDs refer to the tables as they are now.
+	plans := make([]Plan, len(r.steps))
+	for i, step := range r.steps {
+		plans[i] = r.planOf(step)
+	}
+	steps := r.steps
+	r.steps = nil
+	for i, step := range steps {
+		if _, err := r.execute(plans[i]); err != nil {
+			return err
+		}
+		if err := r.lock(step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Runner) execute(plan Plan) (rows int64, err error) {
+	if sink, ok := plan.Query.Root.(*logical.Write).Sink.(*tableSink); ok {
+		if err := r.checkWritable(sink.write.Command); err != nil {
+			return 0, err
+		}
+		r.written = append(r.written, sink)
+	}
+	return r.Execute(plan)
+}
+
+func (r *Runner) checkWritable(command string) error {
+	if r.IsDry || !r.Names.Tx.Settings.ReadOnly() {
+		return nil
+	}
+	return ReadOnly(command)
+}
+
+// ReadOnly is the error for a command that a read-only transaction cannot run.
+func ReadOnly(command string) error {
+	return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", command)
+}
+
+// lock locks the rows that a step has kept.
+func (r *Runner) lock(step bind.Step) error {
+	if step.Lockers == nil || r.IsDry {
+		return nil
+	}
+	err := cmp.Or(r.checkWritable("SELECT FOR UPDATE"),
+		vector.Drain(step.Kept.Stream(), func(batch *vector.Batch) error {
+			for i, ids := range batch.Columns[len(batch.Columns)-len(step.Lockers):] {
+				step.Lockers[i].Add(ids.Ints(), batch.Rows())
+			}
+			return nil
+		}))
+	for i := 0; i < len(step.Lockers) && err == nil; i++ {
+		err = step.Lockers[i].Acquire()
+	}
+	return err
 }

@@ -4,12 +4,12 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/parse"
-	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/catalog"
 )
 
 // attribute is a row of pg_attribute.
 type attribute struct {
-	*storage.Column
+	*catalog.Column
 	table    uint32
 	position int
 }
@@ -29,7 +29,7 @@ var attributeColumns = getters[attribute]{
 	"attstorage":   func(a attribute) types.Value { return text(a.dataType().storage()) },
 	"attcollation": func(a attribute) types.Value { return number(a.dataType().collation()) },
 	"attnotnull":   func(a attribute) types.Value { return boolean(a.NotNull) },
-	"atthasdef":    func(a attribute) types.Value { return boolean(a.Default != "") },
+	"atthasdef":    func(a attribute) types.Value { return boolean(a.Default.Text != "") },
 }
 
 var attributeOwner = getters[*relation]{"attrelid": classColumns["oid"]}
@@ -55,7 +55,10 @@ func (s *Snapshot) attributes() rows {
 }
 
 func (r *relation) attributes() []attribute {
-	columns := r.columns()
+	columns := catalog.ColumnsOf(r.columns())
+	if r.created != nil {
+		columns = r.created.Columns
+	}
 	attributes := make([]attribute, len(columns))
 	for i := range columns {
 		attributes[i] = attribute{&columns[i], r.oid, i + 1}
@@ -75,12 +78,12 @@ var defaultColumns = getters[columnDefault]{
 	"adnum":   func(d columnDefault) types.Value { return number(d.position) },
 	"adbin": func(d columnDefault) types.Value {
 		// PostgreSQL shows the type that it gave to a string.
-		parsed, _ := parse.ParseExpr(d.Default)
+		parsed, _ := parse.ParseExpr(d.Default.Text)
 		if literal, ok := parsed.(*ast.Literal); ok && literal.Kind == ast.String {
 			return text(parse.QuoteLiteral(literal.Text) + "::" +
 				either(d.Type.Kind == types.Char, "bpchar", d.Type.Name()))
 		}
-		return text(d.Default)
+		return text(d.Default.Text)
 	},
 }
 
@@ -90,7 +93,7 @@ func (s *Snapshot) defaults() (defaults []columnDefault) {
 			continue
 		}
 		for _, a := range r.attributes() {
-			if a.Default != "" {
+			if a.Default.Text != "" {
 				defaults = append(defaults, columnDefault{
 					a, s.source.Numbers.oid(numbered{table: r.oid, column: uint32(a.position)}),
 				})

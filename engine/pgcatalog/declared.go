@@ -74,7 +74,7 @@ func (d *declaration) declareTable(table *ast.CreateTable) {
 	for _, column := range table.Columns {
 		t, value := must(bind.Binder{}.Type(column.Type)), types.Null
 		if column.Default != nil {
-			value = must(types.Parse(t, column.Default.(*ast.Literal).Text, types.Locale{}))
+			value = must(types.Parse(t, column.Default.Expr.(*ast.Literal).Text, types.Locale{}))
 		}
 		d.columns, d.defaults = append(d.columns, storage.Column{Name: column.Name, Type: t}), append(d.defaults, value)
 	}

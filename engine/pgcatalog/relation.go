@@ -31,9 +31,9 @@ func (s *Snapshot) schemas() []*schema {
 		if len(s.source.Temp.Relations()) > 0 {
 			s.schemaList = append(s.schemaList, &schema{introspect.TempNamespace, TempSchema})
 		}
-		for name, id := range s.source.Stored.Schemas() {
+		for _, stored := range catalog.All[*catalog.Schema](s.source.Stored) {
 			s.schemaList = append(s.schemaList, &schema{
-				either(id == catalog.PublicID, publicOID, firstStoredOID+uint32(id)), name,
+				either(stored.ID == catalog.PublicID, publicOID, catalog.OID(stored.ID)), stored.Name,
 			})
 		}
 		slices.SortFunc(s.schemaList, func(a, b *schema) int { return cmp.Compare(a.oid, b.oid) })
@@ -115,13 +115,13 @@ func (s *Snapshot) relations() []*relation {
 			s.add(d.name, r)
 		}
 		for _, created := range s.source.Stored.Relations() {
-			s.add(created.Name, createdRelation(created, firstStoredOID+uint32(created.ID)))
+			s.add(created.Name, createdRelation(created, catalog.OID(created.ID)))
 		}
 		for _, created := range s.source.Temp.Relations() {
-			s.add(created.Name, createdRelation(created, firstTempOID+uint32(created.ID%tempOIDs)))
+			s.add(created.Name, createdRelation(created, catalog.OID(created.ID)))
 		}
 		for _, table := range s.source.Registered.Relations() {
-			columns := func() []storage.Column { return table.Columns }
+			columns := table.PlainColumns
 			s.add(table.Name, &relation{oid: s.source.Numbers.oid(numbered{files: table.Name.Name}), fromFiles: true,
 				columns: columns, size: table.Bytes})
 		}
@@ -144,10 +144,10 @@ func (s *Snapshot) add(name catalog.Name, r *relation) {
 
 func createdRelation(created *catalog.Relation, oid uint32) *relation {
 	r := &relation{
-		oid: oid, created: created, columns: func() []storage.Column { return created.Columns }, size: created.Bytes,
+		oid: oid, created: created, columns: created.PlainColumns, size: created.Bytes,
 	}
 	if created.View != nil {
-		r.view = created.View.Text
+		r.view = created.View.Query.Text
 	}
 	return r
 }

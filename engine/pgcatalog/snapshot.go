@@ -55,9 +55,11 @@ type Cursor struct {
 
 // Source is what a statement can see.
 type Source struct {
-	Context                  context.Context
-	Session                  Session
-	Stored, Temp, Registered catalog.Mark
+	Context context.Context
+	Session Session
+	// Role is the one whose privileges the statement has.
+	Role                     uint64
+	Stored, Temp, Registered *catalog.State
 	Files                    *listing.Folder
 	// Defaults are the settings to which RESET returns.
 	Settings, Defaults *settings.Values

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -59,8 +60,10 @@ type frame struct {
 }
 
 // List writes the page of what runs and what ran lately.
-func List(w io.Writer, h *history.History) error {
+func List(w io.Writer, h *history.History, shows func(*history.Entry) bool) error {
 	running, ended := h.List()
+	hides := func(entry *history.Entry) bool { return !shows(entry) }
+	running, ended = slices.DeleteFunc(slices.Clone(running), hides), slices.DeleteFunc(slices.Clone(ended), hides)
 	return templates().ExecuteTemplate(w, "list.html", struct {
 		frame
 		Running, Ended []*history.Entry

@@ -63,7 +63,7 @@ func (r recorder) Relation(name ast.TableName) (bind.Relation, error) {
 }
 
 func (r recorder) Files(call bind.FileCall) (storage.Table, error) {
-	answer, err := r.record(lookup{call: &call})
+	answer, err := r.record(lookup{call: &call, view: r.view})
 	return answer.Table, err
 }
 
@@ -81,6 +81,7 @@ func (r recorder) record(l lookup) (bind.Relation, error) {
 		answer.Table = r.into.standIns[table]
 	}
 	l.answer = answer
+	l.answer.Lock = nil // It refers to this run's state of the table.
 	if inside, isView := answer.Catalog.(viewResolver); isView {
 		l.answer.Catalog, answer.Catalog = viewResolver{view: inside.view}, recorder{r.Resolver, r.into, inside.view}
 	}
@@ -90,6 +91,9 @@ func (r recorder) record(l lookup) (bind.Relation, error) {
 
 func (l *lookup) ask(r *Resolver) (answer bind.Relation, err error) {
 	switch {
+	case l.call != nil && l.view != nil:
+		answer.Table, err = viewResolver{r, l.view}.Files(*l.call)
+		return answer, err
 	case l.call != nil:
 		answer.Table, err = r.Files(*l.call)
 		return answer, err
@@ -113,7 +117,8 @@ func (r *Resolver) Reopen(d *Dependencies) (tables map[storage.Table]storage.Tab
 }
 
 func isLike(then, now bind.Relation) bool {
-	if then.Schema != now.Schema || then.FromFiles != now.FromFiles || (then.Table == nil) != (now.Table == nil) {
+	if then.Schema != now.Schema || then.FromFiles != now.FromFiles || (then.Table == nil) != (now.Table == nil) ||
+		!slices.Equal(then.Names, now.Names) || !slices.EqualFunc(then.Keys, now.Keys, slices.Equal) {
 		return false
 	}
 	if table, isTable := then.Table.(*standIn); isTable {
@@ -123,5 +128,5 @@ func isLike(then, now bind.Relation) bool {
 	}
 	thenView, _ := then.Catalog.(viewResolver)
 	nowView, _ := now.Catalog.(viewResolver)
-	return thenView.view == nowView.view && slices.Equal(then.ViewColumns, now.ViewColumns)
+	return thenView.view == nowView.view && then.View == now.View && slices.Equal(then.ViewColumns, now.ViewColumns)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/catalog"
 	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/format/builtin"
 	"github.com/stagecut/stagecut/storage/listing"
@@ -44,7 +45,12 @@ func (r *Resolver) fileTable(name string) (storage.Table, error) {
 }
 
 // Files implements [bind.Catalog].
-func (r *Resolver) Files(call bind.FileCall) (storage.Table, error) {
+func (r *Resolver) Files(call bind.FileCall) (storage.Table, error) { return r.files(call, r.Role()) }
+
+func (r *Resolver) files(call bind.FileCall, role uint64) (storage.Table, error) {
+	if err := r.requireFiles(role, catalog.ReadServerFiles); err != nil {
+		return nil, err
+	}
 	r.Reads.User = true
 	request, err := requestOf(call)
 	if err != nil {

@@ -3,13 +3,17 @@
 package resolve
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/stagecut/stagecut/engine/backend"
 	"github.com/stagecut/stagecut/engine/pgcatalog"
 	"github.com/stagecut/stagecut/engine/session"
+	"github.com/stagecut/stagecut/engine/spell"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/physical/exec"
@@ -25,6 +29,12 @@ type Resolver struct {
 	Session *session.State
 	Tx      *session.Transaction
 	System  *pgcatalog.Snapshot
+	// Renew makes System show the objects as they are now.
+	Renew func()
+	// Who is whom the statement runs as.
+	Who session.Identities
+	// TakesLocks is unset while a statement is only described. MayRefresh says that nothing reads the snapshot.
+	TakesLocks, MayRefresh bool
 	// Backend may open files that only it can reach.
 	Backend backend.Backend
 	// Env and Physical are the statement's, with which the scan of a newly cached table is planned.
@@ -37,8 +47,8 @@ type Resolver struct {
 	opened map[string]storage.Table
 }
 
-// schemas returns the schemas to search: the one that is named, or else the search path.
-func (r *Resolver) schemas(named string) []string {
+// Schemas returns the schemas to search: the one that is named, or else the search path.
+func (r *Resolver) Schemas(named string) []string {
 	switch named {
 	case "":
 		return pgcatalog.SearchPath(r.Tx.Settings.SearchPath)
@@ -51,7 +61,10 @@ func (r *Resolver) schemas(named string) []string {
 // LookUp finds a full name. Files are tables of the public schema, unless a created one has the name.
 func (r *Resolver) LookUp(name catalog.Name) Found {
 	if relation := r.Tx.CatalogOf(name.Schema).Relation(name); relation != nil {
-		return Found{name, relation}
+		return Found{Name: name, Relation: relation}
+	}
+	if table, index := r.Tx.CatalogOf(name.Schema).View().Index(name); index != nil {
+		return Found{Name: name, Relation: table, Index: index}
 	}
 	if pgcatalog.Has(name) || name.Schema == catalog.PublicSchema && slices.Contains(r.uncreatedNames(), name.Name) {
 		return Found{Name: name}
@@ -64,15 +77,16 @@ func (r *Resolver) Find(name ast.TableName) (Found, error) {
 	if err := r.CheckDatabase(name); err != nil {
 		return Found{}, err
 	}
-	for _, schema := range r.schemas(name.Schema) {
+	schemas, err := r.usableSchemas(name.Schema)
+	for _, schema := range schemas {
 		if f := r.LookUp(catalog.Name{Schema: schema, Name: name.Name}); f.Exists() {
 			return f, nil
 		}
 	}
-	if slices.Contains(r.schemas(name.Schema), catalog.PublicSchema) {
+	if slices.Contains(schemas, catalog.PublicSchema) {
 		return r.findFiles(name.Name), r.Env.Err() // A cancel cuts the list of names short.
 	}
-	return Found{}, nil
+	return Found{}, err
 }
 
 // findFiles finds a table that is registered or made of files, by its name or, if only one fits, by its name in lower
@@ -128,22 +142,40 @@ func (r *Resolver) openTable(f Found) (storage.Table, error) {
 	return table, err
 }
 
-// open makes what was found ready for the binder.
-func (r *Resolver) open(f Found) (bind.Relation, error) {
+// open makes what was found ready for the binder, if a role may read it.
+func (r *Resolver) open(f Found, role uint64) (bind.Relation, error) {
 	if f.IsSystem() {
 		r.Reads.System = true
 		return r.System.Open(f.Name), nil
 	}
+	if f.Index != nil {
+		return bind.Relation{}, sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is an index", f.Name.Name)
+	}
+	if err := cmp.Or(r.require(role, f, catalog.Select), r.Use(f.Relation, catalog.AccessShare)); err != nil {
+		return bind.Relation{}, err
+	}
 	relation := bind.Relation{Schema: f.Name.Schema, FromFiles: f.Relation == nil}
-	if f.Kind() == ast.View {
-		relation.View, relation.ViewColumns = f.Relation.View.Text, f.Relation.ColumnNames()
-		relation.Catalog = viewResolver{r, f.Relation}
+	switch f.Kind() {
+	case ast.View:
+		return r.AsView(f.Relation), nil
+	case ast.Sequence:
+		at := f.Relation.Counter.Position()
+		r.Reads.System = true
+		relation.View = fmt.Sprintf("SELECT '%d'::int8 AS last_value, 0::int8 AS log_cnt, %t AS is_called",
+			at.Last, at.IsCalled)
 		return relation, nil
 	}
 	r.Reads.User = true
 	table, err := r.openTable(f)
 	if err == nil {
 		relation.Table, err = r.cached(f, table, false)
+	}
+	switch created := f.Relation; {
+	case created == nil:
+	case created.View != nil && created.View.IsUnpopulated:
+		relation.Table = unpopulated{table}
+	default:
+		relation.Keys, relation.Lock = created.UniqueKeys(), r.rowLocking(f, role)
 	}
 	return relation, err
 }
@@ -154,13 +186,13 @@ func (r *Resolver) Relation(name ast.TableName) (bind.Relation, error) {
 	if !f.Exists() {
 		return bind.Relation{}, err
 	}
-	return r.open(f)
+	return r.open(f, r.Role())
 }
 
 // RelationNames implements [bind.Catalog].
 func (r *Resolver) RelationNames(schema string) []string {
 	var names []string
-	schemas := r.schemas(schema)
+	schemas, _ := r.usableSchemas(schema)
 	for _, relation := range r.Tx.Relations() {
 		if slices.Contains(schemas, relation.Name.Schema) {
 			names = append(names, relation.Name.Name)
@@ -181,7 +213,7 @@ func (r *Resolver) RelationNames(schema string) []string {
 // uncreatedNames lists the tables that are registered or made of files, without opening any.
 func (r *Resolver) uncreatedNames() []string {
 	names := r.Session.Shared.Files.Names(r.Context)
-	for _, table := range r.Tx.Registered.Relations() {
+	for _, table := range r.Tx.Registered.View().Relations() {
 		if !slices.Contains(names, table.Name.Name) {
 			names = append(names, table.Name.Name)
 		}
@@ -197,11 +229,25 @@ func (r *Resolver) registered(f Found) *catalog.Relation {
 	return r.Tx.Registered.Relation(f.Name)
 }
 
-// Target finds a table that the statement writes to.
-func (r *Resolver) Target(name ast.TableName) (*catalog.Relation, error) {
-	f, err := r.MustFind(name)
-	if err != nil {
-		return nil, err
+// Type implements [bind.Objects].
+func (r *Resolver) Type(schema, name string) (t types.Type, found bool) {
+	if enum := r.Enum(schema, name); enum != nil {
+		return enum.Labels.Type(), true
 	}
-	return f.Changeable(ast.Table)
+	return t, false
+}
+
+// Enum finds one, along the search path if schema is empty, or returns nil.
+func (r *Resolver) Enum(schema, name string) *catalog.Enum {
+	for _, schema := range r.Schemas(schema) {
+		if enum := r.Tx.Stored.Peek().Enum(catalog.Name{Schema: schema, Name: name}); enum != nil {
+			return enum
+		}
+	}
+	return nil
+}
+
+// Speller returns one that names everything with its schema.
+func (r *Resolver) Speller() spell.Speller {
+	return spell.Speller{Stored: r.Tx.Stored.View(), Temp: r.Tx.Temp.View()}
 }

@@ -11,15 +11,14 @@ import (
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 
-// A view is stored as text, with what each name in the text meant. So it keeps its
-// meaning under another search path, beside a temporary table, and after a rename.
+// A view is stored as text, with what each name in the text meant. So it keeps its meaning under another search
+// path, beside a temporary table, and after a rename or a new column. It reads with its owner's privileges.
 
 // ViewRecorder is the binder's catalog while a view is made.
 type ViewRecorder struct {
 	*Resolver
 	// References are what the names in the view meant.
 	References []catalog.Reference
-	ReadsTemp  bool
 }
 
 // Relation implements [bind.Catalog].
@@ -28,15 +27,40 @@ func (r *ViewRecorder) Relation(name ast.TableName) (bind.Relation, error) {
 	if !f.Exists() {
 		return bind.Relation{}, err
 	}
-	read := catalog.Reference{Written: catalog.Name{Schema: name.Schema, Name: name.Name}}
+	at := referenceTo(r.References, name)
+	if at < 0 {
+		read := catalog.Reference{Schema: name.Schema, Name: name.Name}
+		if f.Relation != nil {
+			read.ID, read.Columns, read.Fields, read.Unused = f.Relation.ID, f.Relation.ColumnNames(),
+				f.Relation.Fields(),
+				f.Relation.Fields()
+		}
+		at, r.References = len(r.References), append(r.References, read)
+	}
+	relation, err := r.open(f, r.Role())
 	if f.Relation != nil {
-		read.ID, read.Columns = f.Relation.ID, f.Relation.ColumnNames()
+		relation.OnRead = func(column int) {
+			read := &r.References[at]
+			read.Unused = slices.DeleteFunc(read.Unused, func(field string) bool {
+				return field == read.Fields[column]
+			})
+		}
 	}
-	if !slices.ContainsFunc(r.References, func(known catalog.Reference) bool { return known.Written == read.Written }) {
-		r.References = append(r.References, read)
+	return relation, err
+}
+
+func referenceTo(reads []catalog.Reference, name ast.TableName) int {
+	return slices.IndexFunc(reads, func(read catalog.Reference) bool {
+		return read.Schema == name.Schema && read.Name == name.Name
+	})
+}
+
+// AsView returns the query of a view, materialized or not, for the binder.
+func (r *Resolver) AsView(view *catalog.Relation) bind.Relation {
+	return bind.Relation{
+		Schema: view.Name.Schema, View: r.Speller().SQL(view.View.Query, nil), ViewColumns: view.ColumnNames(),
+		Catalog: viewResolver{r, view},
 	}
-	r.ReadsTemp = r.ReadsTemp || f.Name.Schema == catalog.TempSchema
-	return r.open(f)
 }
 
 // viewResolver is the binder's catalog inside a view.
@@ -45,46 +69,43 @@ type viewResolver struct {
 	view *catalog.Relation
 }
 
+func (r viewResolver) Files(call bind.FileCall) (storage.Table, error) {
+	return r.files(call, r.view.Owner)
+}
+
 func (r viewResolver) Relation(name ast.TableName) (bind.Relation, error) {
-	written := catalog.Name{Schema: name.Schema, Name: name.Name}
-	i := slices.IndexFunc(r.view.View.Reads, func(read catalog.Reference) bool { return read.Written == written })
-	if i < 0 {
+	at := referenceTo(r.view.View.Reads, name)
+	if at < 0 {
 		return bind.Relation{}, nil
 	}
-	read := r.view.View.Reads[i]
+	read := r.view.View.Reads[at]
 	if read.ID == 0 {
-		if f := r.findUncreated(written); f.Exists() {
-			return r.open(f)
+		if f := r.findUncreated(catalog.Name{Schema: name.Schema, Name: name.Name}); f.Exists() {
+			return r.open(f, r.view.Owner)
 		}
 		return bind.Relation{}, nil
 	}
-	target := r.Tx.Stored.ByID(read.ID)
-	if target == nil {
-		target = r.Tx.Temp.ByID(read.ID)
-	}
+	target := r.Tx.ByID(read.ID)
 	if target == nil {
 		return bind.Relation{}, nil
 	}
-	relation, err := r.open(Found{target.Name, target})
+	relation, err := r.open(Of(target), r.view.Owner)
 	if name.Schema != "" {
 		relation.Schema = name.Schema
 	}
-	if err != nil || slices.Equal(read.Columns, target.ColumnNames()) {
+	if err != nil || slices.Equal(read.Columns, target.ColumnNames()) && slices.Equal(read.Fields, target.Fields()) {
 		return relation, err
 	}
-	if len(read.Columns) != len(target.Columns) {
-		return relation, sqlerr.New(sqlerr.InvalidObjectDefinition, "%s has other columns than when view %s was made",
-			Describe(target), r.view.Name.Name)
+	relation.Names = make([]string, len(target.Columns))
+	for i, field := range read.Fields {
+		if position := target.Position(field); position >= 0 {
+			relation.Names[position] = read.Columns[i]
+		} else if r.view.View.Uses(read.ID, field) {
+			return relation,
+				sqlerr.New(sqlerr.InvalidObjectDefinition, "%s has other columns than when view %s was made",
+					Describe(target), r.view.Name.Name)
+		}
 	}
-	if target.View != nil {
-		relation.ViewColumns = read.Columns
-		return relation, nil
-	}
-	renamed := &renamedTable{relation.Table, slices.Clone(target.Columns)}
-	for i, name := range read.Columns {
-		renamed.columns[i].Name = name
-	}
-	relation.Table = renamed
 	return relation, nil
 }
 
@@ -102,10 +123,11 @@ func (r viewResolver) findUncreated(name catalog.Name) Found {
 	return r.LookUp(catalog.Name{Schema: pgcatalog.InformationSchema, Name: name.Name})
 }
 
-// renamedTable shows a table with the column names that it once had.
-type renamedTable struct {
-	storage.Table
-	columns []storage.Column
-}
+// unpopulated is a materialized view that other views may be made over, but that cannot be read.
+type unpopulated struct{ storage.Table }
 
-func (t renamedTable) Columns() []storage.Column { return t.columns }
+func (t unpopulated) Scan(storage.ScanRequest) (storage.Scan, error) {
+	return nil, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState,
+		"materialized view \"%s\" has not been populated", t.Name()).
+		WithHint("Use the REFRESH MATERIALIZED VIEW command.")
+}

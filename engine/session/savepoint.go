@@ -16,6 +16,7 @@ type savepoint struct {
 	settings, afterCommit *settings.Values
 	stored, temp          catalog.Mark
 	portalsMade           int
+	deferrals             deferrals
 	// kept is the names and settings of this savepoint and those before it.
 	kept Quota
 }
@@ -45,7 +46,7 @@ func (t *Transaction) Savepoint(name string, portalsMade int) error {
 	t.savepoints = append(t.savepoints, savepoint{
 		name:     strings.Clone(name), // It is a part of the statement's text, which is not worth keeping.
 		settings: t.Settings, afterCommit: t.afterCommit,
-		stored: t.Stored.Mark(), temp: t.Temp.Mark(), portalsMade: portalsMade, kept: kept,
+		stored: t.Stored.Mark(), temp: t.Temp.Mark(), portalsMade: portalsMade, kept: kept, deferrals: t.deferrals,
 	})
 	return nil
 }
@@ -81,6 +82,7 @@ func (t *Transaction) RollbackTo(name string, closePortals func(madeAfter int)) 
 	point := t.savepoints[i]
 	t.savepoints = t.savepoints[:i+1]
 	t.Status, t.Settings, t.afterCommit = InTransaction, point.settings, point.afterCommit
+	t.deferrals = point.deferrals
 	closePortals(point.portalsMade)
 	t.Stored.Restore(point.stored)
 	t.Temp.Restore(point.temp)

@@ -8,11 +8,23 @@ import (
 	"github.com/stagecut/stagecut/sql/ast"
 )
 
-// ResetAll gives every setting its default.
+// ResetAll gives every setting its default, but for the user and the role.
 func (t *Transaction) ResetAll() error {
 	before := t.Settings
-	t.Settings, t.afterCommit = t.state.Defaults, t.state.Defaults
+	t.Settings, t.afterCommit = withIdentityOf(t.Settings, t.state.Defaults),
+		withIdentityOf(t.afterCommit, t.state.Defaults)
 	return t.keepModes(before)
+}
+
+// withIdentityOf returns values with the user and the role of others.
+func withIdentityOf(others, values *settings.Values) *settings.Values {
+	for _, name := range [...]string{settings.User, settings.Role} {
+		now, _ := values.Lookup(name)
+		if wanted, _ := others.Lookup(name); wanted != now {
+			values, _ = values.With(name, wanted) // Any text will do for them.
+		}
+	}
+	return values
 }
 
 // SetModes sets the isolation level and access mode, or with the prefix "default_" their defaults.
@@ -44,6 +56,14 @@ func (t *Transaction) Set(name, value string, local bool) error {
 	if err := t.state.checkHonoured(after); err != nil {
 		return err
 	}
+	if strings.EqualFold(name, settings.User) {
+		after, _ = after.With(settings.Role, settings.NoRole) // Any text will do for it.
+	}
+	if strings.EqualFold(name, settings.User) || strings.EqualFold(name, settings.Role) {
+		if _, err := t.state.Identify(t.Stored.Peek(), after); err != nil {
+			return err
+		}
+	}
 	isMode := strings.EqualFold(name, settings.Isolation) || strings.EqualFold(name, settings.ReadOnly)
 	if isMode && t.Stored.HasSnapshot() {
 		if after.Isolation() != before.Isolation() {
@@ -61,6 +81,9 @@ func (t *Transaction) Set(name, value string, local bool) error {
 	if !local {
 		if t.afterCommit, err = t.afterCommit.With(name, value); err != nil {
 			return err
+		}
+		if strings.EqualFold(name, settings.User) {
+			t.afterCommit = withIdentityOf(after, t.afterCommit)
 		}
 	}
 	return t.keepModes(before)

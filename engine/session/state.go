@@ -3,6 +3,8 @@
 package session
 
 import (
+	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -11,6 +13,7 @@ import (
 	"github.com/stagecut/stagecut/engine/tablecache"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/storage/catalog"
+	"github.com/stagecut/stagecut/storage/catalog/locks"
 	"github.com/stagecut/stagecut/storage/listing"
 )
 
@@ -28,6 +31,8 @@ type Shared struct {
 // Owner is whom a session serves.
 type Owner struct {
 	User, Database string
+	// Login is the role that the client has proved to be.
+	Login uint64
 	// Transcodes says that the owner converts text to and from client_encoding.
 	Transcodes bool
 }
@@ -39,6 +44,11 @@ type State struct {
 	// Defaults are what RESET gives.
 	Defaults *settings.Values
 
+	// HasOnCommit says that a temporary table has been made with ON COMMIT DROP or DELETE ROWS.
+	HasOnCommit bool
+	// Drawn has the numbers that the session last had of sequences.
+	Drawn Drawn
+
 	temp *catalog.Store
 	// settings are those in force between transactions.
 	settings *settings.Values
@@ -48,7 +58,13 @@ type State struct {
 
 // New starts a session with the client's own defaults. The caller must close it.
 func New(shared *Shared, owner Owner, defaults map[string]string) (*State, error) {
-	values := settings.Defaults(shared.Threads, owner.User)
+	roles := shared.Stored.Latest()
+	values := settings.Defaults(shared.Threads, owner.User, roles.IsSuperuser(owner.Login))
+	if role := roles.RoleByID(owner.Login); role != nil && role.Settings != nil {
+		own := maps.Clone(role.Settings)
+		maps.Copy(own, defaults)
+		defaults = own
+	}
 	values, err := values.With("default_"+settings.ReadOnly, settings.OnOff(shared.ReadOnly))
 	if err != nil {
 		return nil, err
@@ -59,17 +75,17 @@ func New(shared *Shared, owner Owner, defaults map[string]string) (*State, error
 		}
 	}
 	s := &State{
-		Owner: owner, Shared: shared, Defaults: values, settings: values, temp: catalog.Temporary(shared.Memory),
+		Owner: owner, Shared: shared, Defaults: values, settings: values, temp: catalog.ForSession(shared.Memory),
 	}
-	return s, s.checkHonoured(values)
+	_, err = s.Identify(roles, values)
+	return s, cmp.Or(err, s.checkHonoured(values))
 }
 
 // Close drops the temporary tables. No transaction may be under way.
 func (s *State) Close() {
-	for _, relation := range s.Begin().Temp.Relations() {
+	for _, relation := range s.temp.Latest().Relations() {
 		s.Shared.Cache.Forget(tablecache.Key{ID: relation.ID})
 	}
-	s.Rollback()
 	_ = s.temp.Close() // A store in memory cannot fail to close.
 }
 
@@ -104,19 +120,17 @@ func (s *State) Begin() *Transaction {
 	return s.tx
 }
 
-// Commit makes the transaction's changes last. Whether or not it fails, Rollback must follow.
-func (s *State) Commit() error {
-	// Only the first commit can fail, since temporary tables have one writer and no files.
-	if err := s.tx.Stored.Commit(s.tx.Settings.Isolation() == settings.Serializable); err != nil {
-		return err
-	}
+// Commit makes the rest of the transaction's changes last, once those of Stored have. Rollback must follow.
+func (s *State) Commit(ctx context.Context) error {
 	s.settings = s.tx.afterCommit
-	return s.tx.Temp.Commit(false)
+	return s.tx.Temp.Commit(catalog.CommitOptions{Wait: locks.Wait{Context: ctx}})
 }
 
 // Rollback ends the transaction, and drops whatever of it was not committed. Nothing may still read its tables.
 func (s *State) Rollback() {
-	s.Shared.Cache.Release(s.tx.Cached, func(id uint64) bool { return s.Shared.Stored.Has(id) || s.temp.Has(id) })
+	s.Shared.Cache.Release(s.tx.Cached, func(id uint64) bool {
+		return s.Shared.Stored.Latest().ByID(id) != nil || s.temp.Latest().ByID(id) != nil
+	})
 	s.tx.Stored.End()
 	s.tx.Temp.End()
 	s.tx.Registered.End()

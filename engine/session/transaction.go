@@ -31,9 +31,11 @@ type Transaction struct {
 	Stored, Temp, Registered *catalog.Transaction
 	// Cached are the cached tables that the transaction has read.
 	Cached tablecache.Holds
+	Writes
 
 	state      *State
 	savepoints []savepoint
+	deferrals  deferrals
 }
 
 // Admit refuses, after an error, every statement that does not roll back.
@@ -67,7 +69,15 @@ func (t *Transaction) CatalogOf(schema string) *catalog.Transaction {
 
 // Relations returns every created table and view.
 func (t *Transaction) Relations() []*catalog.Relation {
-	return append(t.Temp.Relations(), t.Stored.Relations()...)
+	return append(t.Temp.View().Relations(), t.Stored.View().Relations()...)
+}
+
+// ByID returns the created relation that has an ID, or nil.
+func (t *Transaction) ByID(id uint64) *catalog.Relation {
+	if relation := t.Stored.ByID(id); relation != nil {
+		return relation
+	}
+	return t.Temp.ByID(id)
 }
 
 // TakeSnapshot fixes which created and registered tables the transaction sees, unless that is done.
@@ -78,15 +88,23 @@ func (t *Transaction) TakeSnapshot() {
 
 // DropSnapshot undoes TakeSnapshot, in a transaction that has run nothing.
 func (t *Transaction) DropSnapshot() {
-	t.Stored.End()
+	t.Stored.DropSnapshot()
 	t.Registered.End()
 }
 
-// Sweep frees the rows that the transaction wrote and has replaced since, unless a savepoint may
-// still need them. Nothing may still read them.
+// Sweep frees the rows that the transaction wrote and has replaced since, as far as no savepoint needs them.
+// Nothing may still read them.
 func (t *Transaction) Sweep() {
-	if !t.HasSavepoints() {
-		t.Stored.Sweep()
-		t.Temp.Sweep()
+	var last savepoint
+	if t.HasSavepoints() {
+		last = t.savepoints[len(t.savepoints)-1]
 	}
+	t.Stored.Sweep(last.stored)
+	t.Temp.Sweep(last.temp)
+}
+
+// NextStatement says that a statement on tables begins.
+func (t *Transaction) NextStatement() {
+	t.Stored.NextStatement()
+	t.Temp.NextStatement()
 }

@@ -28,7 +28,13 @@ var (
 		"debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "info", "notice", "warning", "error",
 	}
 	isolationLevels = oneOf(Serializable, "repeatable read", "read committed", "read uncommitted")
-	anyTime         = quantity(timeUnits, math.MaxInt32, nil)
+)
+
+// The settings that say whose privileges apply, and the value of Role that leaves them the User's.
+const (
+	User   = "session_authorization"
+	Role   = "role"
+	NoRole = "none"
 )
 
 const noEffect = "Accepted for PostgreSQL's clients; it has no effect."
@@ -41,6 +47,7 @@ var definitions = []definition{
 	{name: "broadcast_threshold", description: "The largest join input that is broadcast; 0 shuffles every equi-join.",
 		parse: quantity(byteUnits, 1<<50, func(v *Values, bytes int64) { v.Physical.BroadcastThreshold = bytes })},
 	{name: "bytea_output", initial: "hex", description: "The output format of bytea.", parse: only("hex")},
+	{name: "check_function_bodies", initial: "on", description: noEffect, parse: boolean(nil)},
 	{name: "client_encoding", initial: "UTF8", description: "The client's character encoding.",
 		reported: true, parse: encoding},
 	{name: "client_min_messages", initial: "notice", description: "The least severe message that is sent.",
@@ -66,16 +73,24 @@ var definitions = []definition{
 	{name: "integer_datetimes", initial: "on", description: "Whether times are held as integers.", reported: true},
 	{name: "IntervalStyle", initial: "postgres", description: "The output format of intervals.", reported: true,
 		parse: only("postgres")},
-	{name: "is_superuser", initial: "off", description: "Whether the user is a superuser.", reported: true},
+	{name: "is_superuser", description: "Whether the user who logged in is a superuser.", reported: true},
 	{name: "jit", initial: "off", description: noEffect, parse: boolean(nil)},
 	{name: "lc_collate", initial: "C", description: "The order of text."},
 	{name: "lc_ctype", initial: "C.UTF-8", description: "The classes of characters."},
-	{name: "lock_timeout", initial: "0", description: "No statement waits for a lock.", parse: anyTime},
+	{name: "lock_timeout", initial: "0",
+		description: "Cancels a statement that waits longer for a lock; 0 is no limit.",
+		parse: quantity(timeUnits, math.MaxInt32, func(v *Values, ms int64) {
+			v.LockTimeout = time.Duration(ms) * time.Millisecond
+		})},
+	{name: "maintenance_work_mem", initial: "64MB", description: noEffect, parse: anyText},
 	{name: "max_identifier_length", initial: "63", description: "The most bytes in a name."},
-	{name: "max_index_keys", initial: "32",
-		description: "The JDBC driver reads it to list keys, of which there are none."},
+	{name: "max_index_keys", initial: "32", description: "The most columns in a key or an index."},
+	{name: "password_encryption", initial: "scram-sha-256", description: "How passwords are stored.",
+		parse: only("scram-sha-256")},
 	{name: "plan_threads", description: "The number of threads for which stages are cut into tasks.",
 		parse: integer(1, maxPartitions, func(v *Values, n int) { v.Physical.Threads = n })},
+	{name: Role, initial: NoRole,
+		description: "The role whose privileges apply, if not the user's own.", parse: anyText},
 	{name: "row_security", initial: "on", description: noEffect, parse: boolean(nil)},
 	{name: "search_path", initial: `"$user", public`, description: "The schemas in which names are looked up.",
 		parse: searchPath},
@@ -83,7 +98,7 @@ var definitions = []definition{
 	{name: "server_version", initial: "15.0",
 		description: "The version of PostgreSQL that Stagecut follows.", reported: true},
 	{name: "server_version_num", initial: "150000", description: "The same version as a number."},
-	{name: "session_authorization", description: "The user's name.", reported: true},
+	{name: User, description: "The user's name.", reported: true, parse: anyText},
 	{name: "shuffle_partitions", initial: automatic, description: "The number of partitions that a shuffle makes.",
 		parse: partitionCount},
 	{name: "standard_conforming_strings", initial: "on", description: "Backslashes in strings are ordinary.",
@@ -92,12 +107,14 @@ var definitions = []definition{
 		parse: quantity(timeUnits, math.MaxInt32, func(v *Values, ms int64) {
 			v.StatementTimeout = time.Duration(ms) * time.Millisecond
 		})},
+	{name: "synchronize_seqscans", initial: "on", description: noEffect, parse: boolean(nil)},
 	{name: "synchronous_commit", initial: "on", description: "Commits are always synced.", parse: boolean(nil)},
 	{name: "threads", description: "How many tasks compute at once."},
 	{name: "TimeZone", initial: "UTC", description: "The zone in which times are read and printed.",
 		reported: true, parse: timeZone},
 	{name: Isolation, description: "The isolation level of this transaction.", parse: isolationLevels},
 	{name: ReadOnly, description: "Whether this transaction is read-only.", parse: boolean(nil)},
+	{name: "xmloption", initial: "content", description: noEffect, parse: oneOf("content", "document")},
 }
 
 var byName = func() map[string]definition {

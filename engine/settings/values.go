@@ -33,8 +33,8 @@ const (
 
 // Values is one state of all settings. It never changes, so a rollback just returns to an earlier one.
 type Values struct {
-	Physical         exec.Settings
-	StatementTimeout time.Duration
+	Physical                      exec.Settings
+	StatementTimeout, LockTimeout time.Duration
 	types.Locale
 	// Charset is the client's encoding, or nil for UTF-8.
 	Charset *charset.Charset
@@ -60,15 +60,16 @@ type Setting struct {
 func (v *Values) OnSpark() bool { return v.text["engine"] == "spark" }
 
 // Defaults returns the values with which a session starts.
-func Defaults(threads int, user string) *Values {
+func Defaults(threads int, user string, isSuperuser bool) *Values {
 	v := &Values{Physical: exec.DefaultSettings(threads), SearchPath: []string{user, "public"}}
 	v.Zone = time.UTC
 	v.text = map[string]string{
-		"adaptive":              OnOff(v.Physical.Adaptive),
-		"broadcast_threshold":   byteUnits.format(v.Physical.BroadcastThreshold),
-		"plan_threads":          strconv.Itoa(threads),
-		"session_authorization": user,
-		"threads":               strconv.Itoa(threads),
+		"adaptive":            OnOff(v.Physical.Adaptive),
+		"broadcast_threshold": byteUnits.format(v.Physical.BroadcastThreshold),
+		"plan_threads":        strconv.Itoa(threads),
+		"is_superuser":        OnOff(isSuperuser),
+		User:                  user,
+		"threads":             strconv.Itoa(threads),
 	}
 	for _, d := range definitions {
 		if d.initial != "" {

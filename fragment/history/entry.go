@@ -32,6 +32,8 @@ type Origin struct {
 	Text              string
 	RDD               bool
 	User, Application string
+	// Role is the ID of the one that the client logged in as.
+	Role uint64
 }
 
 // Entry is a statement or an RDD job at one moment.

@@ -42,9 +42,9 @@ func (c *conn) send(message pgproto3.BackendMessage) {
 		var fields []*string
 		switch m := message.(type) {
 		case *pgproto3.ErrorResponse:
-			fields = []*string{&m.Message, &m.Detail, &m.Hint}
+			fields = []*string{&m.Message, &m.Detail, &m.Hint, &m.SchemaName, &m.TableName, &m.ConstraintName}
 		case *pgproto3.NoticeResponse:
-			fields = []*string{&m.Message, &m.Detail, &m.Hint}
+			fields = []*string{&m.Message, &m.Detail, &m.Hint, &m.SchemaName, &m.TableName, &m.ConstraintName}
 		case *pgproto3.ParameterStatus:
 			fields = []*string{&m.Value}
 		case *pgproto3.RowDescription:

@@ -151,7 +151,7 @@ func (c *conn) handle(ctx context.Context, message pgproto3.FrontendMessage) err
 	}
 	c.inExchange = true
 	if _, ends := message.(*pgproto3.Sync); ends {
-		return c.sync()
+		return c.sync(ctx)
 	}
 	if c.skipping {
 		return nil

@@ -54,9 +54,9 @@ func (c *conn) step(ctx context.Context, message pgproto3.FrontendMessage) (text
 }
 
 // sync ends a pipeline, and commits it unless it is inside BEGIN.
-func (c *conn) sync() error {
+func (c *conn) sync(ctx context.Context) error {
 	c.skipping = false
-	if err := c.session.Sync(); err != nil {
+	if err := c.session.Sync(ctx); err != nil {
 		c.fail(err, "")
 	}
 	return c.ready()
@@ -66,7 +66,7 @@ func (c *conn) parse(ctx context.Context, message *pgproto3.Parse) error {
 	paramTypes := make([]types.Type, len(message.ParameterOIDs))
 	for i, oid := range message.ParameterOIDs {
 		var known bool
-		if paramTypes[i], known = types.ByOID(oid); !known && oid != 0 {
+		if paramTypes[i], known = c.session.TypeByOID(oid); !known && oid != 0 {
 			return sqlerr.Unsupported("the type of parameter $%d, with OID %d,", i+1, oid)
 		}
 	}
@@ -158,7 +158,7 @@ func (c *conn) execute(ctx context.Context, name string, limit int64) (text stri
 		c.out.send(&pgproto3.EmptyQueryResponse{})
 		return "", nil
 	}
-	return portal.Text, c.session.Resume(ctx, portal, limit).Each(func(result *engine.Result) error {
+	return portal.Text, c.session.Resume(ctx, portal, limit, c.in.syncIsNext()).Each(func(result *engine.Result) error {
 		if err := c.beginResult(result, portal.Text); err != nil {
 			return err
 		}

@@ -83,7 +83,10 @@ func (p *param) read() (value types.Value, err error) {
 	return types.Value{Bytes: text}, nil
 }
 
-func (p *param) namesObjects() bool { return p.of.IsReg() || p.of.Element().IsReg() }
+func (p *param) namesObjects() bool {
+	return p.of.IsReg() || p.of.Element().IsReg() ||
+		!p.binary && (p.of.Kind == types.Enum || p.of.Element().Kind == types.Enum)
+}
 
 func (p *param) isRelativeTime() bool {
 	return p.of.Kind >= types.Date && p.of.Kind <= types.TimestampTZ &&

@@ -60,6 +60,12 @@ func (r *receiver) receive() (message pgproto3.FrontendMessage, err error) {
 	return message, r.err
 }
 
+// syncIsNext reports whether the next message has arrived, and is a Sync.
+func (r *receiver) syncIsNext() bool {
+	next, _ := r.buffered.Peek(min(r.buffered.Buffered(), 1)) // What is buffered can always be seen.
+	return string(next) == "S"
+}
+
 // startupPacket returns the body of a packet that has no type byte.
 func (r *receiver) startupPacket() ([]byte, error) {
 	header, err := r.Next(4)

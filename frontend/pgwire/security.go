@@ -1,7 +1,7 @@
 package pgwire
 
 import (
-	"crypto/rand"
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -14,19 +14,19 @@ import (
 	"github.com/jackc/pgproto3/v2"
 	"github.com/xdg-go/scram"
 
+	"github.com/stagecut/stagecut/internal/password"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 const (
 	scramMechanism = "SCRAM-SHA-256"
 	// boundMechanism also proves that both ends see the same certificate.
-	boundMechanism  = scramMechanism + "-PLUS"
-	scramIterations = 4096
+	boundMechanism = scramMechanism + "-PLUS"
 )
 
 // Security says who may connect. The zero value lets anyone on this machine in.
 type Security struct {
-	// Password, if not nil, is asked of every client, whatever its user name.
+	// Password, if not nil, is asked of every client that does not log in as a role with one of its own.
 	Password *Password
 	// Certificate, if not nil, offers TLS to every client and requires it of remote ones.
 	Certificate *tls.Certificate
@@ -57,22 +57,19 @@ func (s Security) exposes(address netip.Addr) bool {
 type Password struct{ server *scram.Server }
 
 // NewPassword derives the keys. No error of it shows the password.
-func NewPassword(password string) (*Password, error) {
-	if password == "" {
+func NewPassword(text string) (*Password, error) {
+	if text == "" {
 		return nil, errors.New("the password is empty")
 	}
-	client, err := scram.SHA256.NewClient("", password, "")
+	verifier, err := password.NewVerifier(text)
 	if err != nil {
-		// Clients too use a password as it is if it cannot be normalized.
-		client, err = scram.SHA256.NewClientUnprepped("", password, "")
+		return nil, err
 	}
-	var keys scram.StoredCredentials
-	if err == nil {
-		keys, err = client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: rand.Text(), Iters: scramIterations})
-	}
-	if err != nil {
-		return nil, errors.New("could not derive keys from the password")
-	}
+	return passwordOf(verifier)
+}
+
+func passwordOf(verifier string) (*Password, error) {
+	keys, _ := password.Keys(verifier) // No proof suits the keys of a damaged one.
 	server, err := scram.SHA256.NewServer(func(string) (scram.StoredCredentials, error) { return keys, nil })
 	return &Password{server}, err
 }
@@ -95,33 +92,36 @@ func (c *conn) encrypt() error {
 	return nil
 }
 
-// authenticate decides whether a client may start a session.
-func (c *conn) authenticate(user string) error {
+// authenticate decides whether a client may start a session, and as which role.
+func (c *conn) authenticate(user string) (role uint64, err error) {
 	security := c.server.Security
 	if security.Certificate != nil && !c.encrypted && !c.client.Addr().IsLoopback() {
 		c.log.Warn("refused a remote client that did not use TLS")
-		return sqlerr.New(sqlerr.InvalidAuthorization, "a remote client must use TLS").
+		return 0, sqlerr.New(sqlerr.InvalidAuthorization, "a remote client must use TLS").
 			WithHint("Connect with sslmode=verify-full or sslmode=require.")
 	}
-	if security.Password == nil {
-		return nil
+	login, wanted := c.server.db.Login(user, security.Password != nil), security.Password
+	if login.Verifier != "" {
+		wanted, err = passwordOf(login.Verifier)
 	}
-	err := c.exchangeProofs(security.Password)
-	if errors.Is(err, errNotProved) {
+	if wanted != nil && err == nil {
+		err = c.exchangeProofs(wanted)
+	}
+	if errors.Is(err, errNotProved) || err == nil && login.IsExpired {
 		c.log.Warn("password authentication failed") // The user's name may be a mistyped password.
-		return sqlerr.New(sqlerr.InvalidPassword, "password authentication failed for user \"%s\"", user)
+		return 0, sqlerr.New(sqlerr.InvalidPassword, "password authentication failed for user \"%s\"", user)
 	}
-	return err
+	return login.Role, cmp.Or(err, login.Refusal)
 }
 
 var errNotProved = errors.New("the client did not prove that it knows the password")
 
 // exchangeProofs runs SCRAM, in which each side shows that it knows the password without sending it.
-func (c *conn) exchangeProofs(password *Password) error {
-	mechanisms, conversation := []string{scramMechanism}, password.server.NewConversation()
+func (c *conn) exchangeProofs(wanted *Password) error {
+	mechanisms, conversation := []string{scramMechanism}, wanted.server.NewConversation()
 	if binding, ok := c.channelBinding(); ok {
 		mechanisms, conversation = []string{boundMechanism, scramMechanism},
-			password.server.NewConversationWithChannelBinding(binding)
+			wanted.server.NewConversationWithChannelBinding(binding)
 	}
 	first, err := ask[*pgproto3.SASLInitialResponse](c, &pgproto3.AuthenticationSASL{AuthMechanisms: mechanisms},
 		pgproto3.AuthTypeSASL)

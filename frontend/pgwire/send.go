@@ -86,6 +86,7 @@ func report(severity string, err *sqlerr.Error, text string) *pgproto3.ErrorResp
 	response := &pgproto3.ErrorResponse{
 		Severity: severity, SeverityUnlocalized: severity, Code: string(err.Code),
 		Message: sendable(err.Message), Detail: sendable(err.Detail), Hint: sendable(err.Hint),
+		SchemaName: sendable(err.Schema), TableName: sendable(err.Table), ConstraintName: sendable(err.Constraint),
 	}
 	if errors.Is(err, engine.ErrResultTypeChanged) {
 		response.Routine = "RevalidateCachedQuery" // Drivers know by this that preparing again will help.

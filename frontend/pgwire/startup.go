@@ -39,7 +39,7 @@ func (c *conn) admit() (*engine.SessionOptions, error) {
 	}
 	options, err := sessionOptions(hello.Parameters)
 	if err == nil {
-		err = c.authenticate(options.User)
+		options.Role, err = c.authenticate(options.User)
 	}
 	if err != nil {
 		return nil, err

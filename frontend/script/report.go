@@ -50,6 +50,9 @@ func (r *reporter) print(severity string, message *sqlerr.Error, at statement) {
 	}
 	if severity == "ERROR" {
 		before, after := excerpt(text, offset)
+		if shown := parse.Redact(at.text); shown != at.text {
+			before, after = excerpt(shown, min(offset-at.offset, len(shown)))
+		}
 		report += fmt.Sprintf(" (SQLSTATE %s)\n  %s | %s%s", message.Code, line, before, after)
 		if message.Position > 0 {
 			report += fmt.Sprintf("\n  %*s | %*s^", len(line), "", uniseg.StringWidth(before), "")

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"log/slog"
@@ -10,7 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stagecut/stagecut/engine/access"
 	"github.com/stagecut/stagecut/engine/report"
+	"github.com/stagecut/stagecut/fragment/history"
+	"github.com/stagecut/stagecut/internal/password"
 )
 
 // Access says who may see the pages.
@@ -19,6 +23,23 @@ type Access struct {
 	Password string
 	// Hosts are the names, besides localhost and IP addresses, by which the server may be reached.
 	Hosts []string
+	// Roles may be nil. Once it has any, a visitor logs in as a client does, and sees only the queries that it may.
+	Roles Roles
+}
+
+// Roles are a database's, as *engine.Database has them.
+type Roles interface {
+	HasRoles() bool
+	Login(user string, serverHasPassword bool) access.Login
+	MayWatch(role, other uint64) bool
+}
+
+// visitorKey finds, in a request's context, the role that it has logged in as.
+type visitorKey struct{}
+
+// shows reports whether a request may see an entry.
+func (a Access) shows(r *http.Request, entry *history.Entry) bool {
+	return a.Roles == nil || a.Roles.MayWatch(r.Context().Value(visitorKey{}).(uint64), entry.Role)
 }
 
 func (a Access) guard(next http.Handler) http.Handler {
@@ -28,16 +49,16 @@ func (a Access) guard(next http.Handler) http.Handler {
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "no-referrer")
 		header.Set("Cache-Control", "no-store")
-		switch {
-		case !a.knows(r.Host):
+		if !a.knows(r.Host) {
 			http.Error(w,
 				"This host name is not allowed. Use localhost or an IP address, or have the server allow the name.",
 				http.StatusForbidden)
-		case !a.admits(r):
+		} else if role, isAdmitted := a.admit(r); isAdmitted {
+			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitorKey{}, role)))
+		} else {
 			header.Set("WWW-Authenticate", `Basic realm="Stagecut", charset="UTF-8"`)
-			http.Error(w, "Give the server's password, with any user name.", http.StatusUnauthorized)
-		default:
-			next.ServeHTTP(w, r)
+			http.Error(w, "Give the server's password or, if the database has roles, a role's name and password.",
+				http.StatusUnauthorized)
 		}
 	})
 }
@@ -56,16 +77,21 @@ func hostName(host string) string {
 	return strings.ToLower(strings.TrimSuffix((&url.URL{Host: host}).Hostname(), "."))
 }
 
-func (a Access) admits(r *http.Request) bool {
-	if a.Password == "" {
-		return true
+func (a Access) admit(r *http.Request) (role uint64, isAdmitted bool) {
+	user, given, tried := r.BasicAuth()
+	var login access.Login
+	// The metrics tell of no query, so a scraper goes on as it did.
+	if a.Roles != nil && a.Roles.HasRoles() && (tried || r.URL.Path != "/metrics") {
+		login = a.Roles.Login(user, a.Password != "")
 	}
-	_, password, tried := r.BasicAuth()
 	// Hashing first keeps the length secret too.
-	got, want := sha256.Sum256([]byte(password)), sha256.Sum256([]byte(a.Password))
-	right := subtle.ConstantTimeCompare(got[:], want[:]) == 1
-	if tried && !right {
+	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(a.Password))
+	isAdmitted = a.Password == "" || subtle.ConstantTimeCompare(got[:], want[:]) == 1
+	if login.Verifier != "" {
+		isAdmitted = password.Matches(login.Verifier, given) && !login.IsExpired
+	}
+	if isAdmitted = isAdmitted && login.Refusal == nil; tried && !isAdmitted {
 		slog.Warn("password authentication for the web page failed", "client", r.RemoteAddr)
 	}
-	return right
+	return login.Role, isAdmitted
 }

@@ -17,12 +17,13 @@ import (
 func Handler(h *history.History, access Access) http.Handler {
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", metrics(h))
-	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
-		respond(w, http.StatusOK, func(page io.Writer) error { return report.List(page, h) })
+	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
+		shows := func(entry *history.Entry) bool { return access.shows(r, entry) }
+		respond(w, http.StatusOK, func(page io.Writer) error { return report.List(page, h, shows) })
 	})
 	routes.HandleFunc("GET /query/{id}", func(w http.ResponseWriter, r *http.Request) {
 		id, err := strconv.ParseInt(r.PathValue("id"), 10, 64)
-		if entry := h.Find(id); err == nil && entry != nil {
+		if entry := h.Find(id); err == nil && entry != nil && access.shows(r, entry) {
 			respond(w, http.StatusOK, func(page io.Writer) error { return report.Query(page, entry) })
 		} else {
 			respond(w, http.StatusNotFound, report.Missing)

@@ -41,14 +41,30 @@ type Object struct {
 
 // Session is the client that runs a statement.
 type Session interface {
+	// User is the role whose privileges apply, and SessionUser that before any SET ROLE.
 	User() string
+	SessionUser() string
 	Database() string
 	PID() int32
 	// Configure changes a setting, for the transaction alone if local is set, and returns its new text.
 	Configure(name, value string, local bool) (string, error)
 	// Signal cancels a session's statement, or ends the session. It reports whether there is such a session.
-	Signal(pid int32, terminate bool) bool
+	Signal(pid int32, terminate bool) (bool, error)
+	Sequences() Sequences
 }
+
+// Sequences gives a session's statement the numbers of sequences, which go by OID.
+type Sequences interface {
+	// Draw fills out with the next numbers of a stream, which has had so many already. A stream that starts again gets
+	// the same ones.
+	Draw(oid uint32, stream Stream, had int64, out []int64) error
+	// Current returns the last number that the session has had of a sequence or, if oid is 0, of any.
+	Current(oid uint32) (int64, error)
+	Set(oid uint32, last int64, isCalled bool) error
+}
+
+// Stream is one call in a statement, in the partition whose [Env.Seed] it has.
+type Stream struct{ Call, Seed uint64 }
 
 // AppendReg appends the value of regclass, or of one of its kin, that stands for an OID.
 func AppendReg(dst []byte, catalog Catalog, kind types.Kind, oid uint32) []byte {

@@ -55,6 +55,8 @@ func CanCoerce(from, to types.Type, context Context) bool {
 		return true
 	case from.IsOID() && (to.Kind == types.Int4 || to.Kind == types.Int8):
 		return context >= Assignment
+	case from.Kind == types.Enum && to.Kind == types.Enum:
+		return from.OID() == to.OID()
 	case from.Kind == to.Kind, from.Kind == types.Unknown, from.IsString() && to.IsString():
 		return true
 	case from.Kind == types.QuotedChar, to.Kind == types.QuotedChar:
@@ -106,7 +108,8 @@ func HeldAlike(a, b types.Type) bool {
 	if a.IsNested() || b.IsNested() {
 		return nestedAlike(a, b)
 	}
-	return a.Kind == b.Kind && a.Scale == b.Scale || a.IsInteger() && b.IsInteger() || a.IsString() && b.IsString()
+	return a.Kind == b.Kind && a.Scale == b.Scale && a.Labels == b.Labels || a.IsInteger() && b.IsInteger() ||
+		a.IsString() && b.IsString()
 }
 
 // CommonType returns the one type that the branches of a construct, such as "CASE" or "UNION",
@@ -188,7 +191,7 @@ func widen(t types.Type, arg Arg) types.Type {
 		return t
 	case t.IsNested() && arg.Type.Kind == types.Unknown && !t.Vector:
 		return t.Mapped(func(part types.Type) types.Type { return widen(part, Arg{}) })
-	case t.IsNested():
+	case t.IsNested(), t.Kind == types.Enum:
 		return t
 	case arg.Type.HasNanos():
 		return t.InNanos()

@@ -54,6 +54,8 @@ const (
 	// Least and Greatest aggregates give the first of their values in ascending or in descending order.
 	Least
 	Greatest
+	// InOrder functions give a row what depends on the rows before it, so one task computes them for all.
+	InOrder
 )
 
 // Has reports whether any of some traits is among t.

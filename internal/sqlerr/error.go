@@ -17,6 +17,8 @@ type Error struct {
 	Hint    string
 	// Position is one more than a byte offset into the SQL text, or 0 if unknown.
 	Position int
+	// Schema, Table and Constraint name a constraint that was broken, for programs to read.
+	Schema, Table, Constraint string
 
 	cause error
 }
@@ -58,6 +60,23 @@ func (e *Error) WithDetail(format string, args ...any) *Error {
 	detailed := *e
 	detailed.Detail = fmt.Sprintf(format, args...)
 	return &detailed
+}
+
+// Of returns the error naming the constraint that it is about.
+func (e *Error) Of(schema, table, constraint string) *Error {
+	named := *e
+	named.Schema, named.Table, named.Constraint = schema, table, constraint
+	return &named
+}
+
+// Unplaced returns an error without its position, for one that arose in other text than the user's.
+func Unplaced(err error) error {
+	if err == nil {
+		return nil
+	}
+	moved := *From(err)
+	moved.Position = 0
+	return &moved
 }
 
 // From gives any non-nil error a SQLSTATE.

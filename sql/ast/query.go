@@ -1,5 +1,7 @@
 package ast
 
+import "slices"
+
 // Query is a body with the clauses that may surround any body.
 type Query struct {
 	Pos
@@ -9,6 +11,14 @@ type Query struct {
 	// Limit and Skip (the OFFSET) are nil if absent. LIMIT ALL is a NULL literal.
 	Limit, Skip Expr
 	WithTies    bool
+	Locks       []RowLock
+}
+
+// RowLock is FOR UPDATE or FOR SHARE, on the FROM items that it names or else on all.
+type RowLock struct {
+	Pos
+	IsShared, NoWait, SkipLocked bool
+	Of                           []Ident
 }
 
 // Body is a *Select, *Values or *SetOp, or a parenthesized *Query that has
@@ -31,7 +41,14 @@ type CTE struct {
 	Name                          string
 	Columns                       []Ident
 	Materialized, NotMaterialized bool
-	Query                         *Query
+	// Either Query or Change is set.
+	Query  *Query
+	Change Changing
+}
+
+// HasChanges reports whether any of the CTEs changes a table. The clause may be nil.
+func (w *With) HasChanges() bool {
+	return w != nil && slices.ContainsFunc(w.CTEs, func(cte *CTE) bool { return cte.Change != nil })
 }
 
 // Select is one SELECT, up to its WINDOW clause.
@@ -242,3 +259,8 @@ func (*FileRef) fromItem()     {}
 func (*FunctionRef) fromItem() {}
 func (*SubqueryRef) fromItem() {}
 func (*Join) fromItem()        {}
+
+// AllOf returns the query SELECT * FROM table.
+func AllOf(table TableName) *Query {
+	return &Query{Body: &Select{Items: []SelectItem{{Expr: &Star{}}}, From: []FromItem{&TableRef{TableName: table}}}}
+}

@@ -1,8 +1,6 @@
 package ast
 
-import "strings"
-
-// Statement is a *Query or a pointer to one of the structs in this file or in prepared.go.
+// Statement is a *Query or a pointer to one of the structs that have its method.
 type Statement interface {
 	Node
 	statement()
@@ -18,117 +16,12 @@ type Option struct {
 	List   bool
 }
 
-// ColumnDef declares a column. DefaultText is the source of Default, for storing.
-type ColumnDef struct {
-	Pos
-	Name        string
-	Type        *TypeName
-	NotNull     bool
-	Default     Expr
-	DefaultText string
-}
-
-// CreateTable has either Columns or, for CREATE TABLE AS, a Query and perhaps ColumnNames.
-type CreateTable struct {
-	Pos
-	Name                         TableName
-	OrReplace, Temp, IfNotExists bool
-	Columns                      []ColumnDef
-	Options                      []Option
-	ColumnNames                  []Ident
-	Query                        *Query
-	NoData                       bool
-}
-
-// CreateView defines a view. Text is the source of Query, for storing.
-type CreateView struct {
-	Pos
-	Name                         TableName
-	OrReplace, Temp, IfNotExists bool
-	ColumnNames                  []Ident
-	Query                        *Query
-	Text                         string
-}
-
-// CreateSchema makes a schema.
-type CreateSchema struct {
-	Pos
-	Name        string
-	IfNotExists bool
-}
-
-// ObjectKind is what a Drop or Rename acts on, as the command tag spells it.
-type ObjectKind string
-
-// The kinds of object. A schema's name is held in TableName.Name.
-const (
-	Table  ObjectKind = "TABLE"
-	View   ObjectKind = "VIEW"
-	Schema ObjectKind = "SCHEMA"
-)
-
-// Drop removes objects.
-type Drop struct {
-	Pos
-	Kind              ObjectKind
-	Names             []TableName
-	IfExists, Cascade bool
-}
-
-// Rename is ALTER ... RENAME TO, or RENAME COLUMN if Column is not empty.
-type Rename struct {
-	Pos
-	Kind     ObjectKind
-	Name     TableName
-	IfExists bool
-	Column   string
-	NewName  string
-}
-
-// Insert adds the rows of Query, which is nil for DEFAULT VALUES. A WITH before
-// INSERT is moved into Query.
-type Insert struct {
-	Pos
-	Table   TableName
-	Columns []Ident
-	Query   *Query
-}
-
-// Assignment is column = value in an Update. Value may be a *Default.
-type Assignment struct {
-	Column Ident
-	Value  Expr
-}
-
-// Update changes rows.
-type Update struct {
-	Pos
-	With  *With
-	Table *TableRef
-	Set   []Assignment
-	From  []FromItem
-	Where Expr
-}
-
-// Delete removes rows.
-type Delete struct {
-	Pos
-	With  *With
-	Table *TableRef
-	Using []FromItem
-	Where Expr
-}
-
-// Truncate empties tables.
-type Truncate struct {
-	Pos
-	Tables []TableName
-}
-
 // Analyze gathers statistics on Tables, or on all if there are none.
 type Analyze struct {
 	Pos
 	Tables []TableName
+	// Vacuum makes it VACUUM, which also analyzes unless SkipsAnalysis is set.
+	Vacuum, SkipsAnalysis bool
 }
 
 // Cache is CACHE TABLE, or UNCACHE TABLE if Uncache is set.
@@ -145,7 +38,8 @@ type Copy struct {
 	Pos
 	Table   TableName
 	Columns []Ident
-	Query   *Query
+	// Query is a *Query, or a change with RETURNING.
+	Query   Statement
 	From    bool
 	Stdio   bool
 	Path    string
@@ -180,6 +74,21 @@ type Transaction struct {
 	ReadOnly, ReadWrite bool
 }
 
+// SetConstraints says when some deferrable constraints are checked, or all if there are no Names.
+type SetConstraints struct {
+	Pos
+	Names    []TableName
+	Deferred bool
+}
+
+// Lock is LOCK TABLE. Mode counts PostgreSQL's eight from the weakest.
+type Lock struct {
+	Pos
+	Tables []TableName
+	Mode   int
+	NoWait bool
+}
+
 // Set changes a setting. Name is in lower case; TIME ZONE is "timezone", NAMES
 // "client_encoding" and SCHEMA "search_path". No Values means DEFAULT.
 type Set struct {
@@ -209,24 +118,14 @@ type Explain struct {
 	Statement Statement
 }
 
-func (*Query) statement()        {}
-func (*CreateTable) statement()  {}
-func (*CreateView) statement()   {}
-func (*CreateSchema) statement() {}
-func (*Drop) statement()         {}
-func (*Rename) statement()       {}
-func (*Insert) statement()       {}
-func (*Update) statement()       {}
-func (*Delete) statement()       {}
-func (*Truncate) statement()     {}
-func (*Analyze) statement()      {}
-func (*Cache) statement()        {}
-func (*Copy) statement()         {}
-func (*Transaction) statement()  {}
-func (*Set) statement()          {}
-func (*Reset) statement()        {}
-func (*Show) statement()         {}
-func (*Explain) statement()      {}
-
-// Noun returns the kind as a message names it.
-func (k ObjectKind) Noun() string { return strings.ToLower(string(k)) }
+func (*Query) statement()          {}
+func (*Analyze) statement()        {}
+func (*Cache) statement()          {}
+func (*Copy) statement()           {}
+func (*Transaction) statement()    {}
+func (*Set) statement()            {}
+func (*Reset) statement()          {}
+func (*Show) statement()           {}
+func (*Explain) statement()        {}
+func (*SetConstraints) statement() {}
+func (*Lock) statement()           {}

@@ -59,6 +59,13 @@ type binder struct {
 	// jsonSources has the field of a struct that each result of -> was made of.
 	jsonSources map[expr.Expr]expr.Expr
 
+	// earlier are the statement's steps so far, and top is the one WITH clause that may change tables.
+	earlier []Step
+	top     *ast.With
+	// watchers are told when the statement reads their column.
+	watchers map[*expr.Column]func(at ast.Node)
+	// foreign is above zero inside stored text.
+	foreign int
 	// size counts the nodes bound, and repeated those among them that were met before.
 	size, repeated int
 	// steps counts what maxSteps bounds.
@@ -114,18 +121,18 @@ func check(at ast.Node, err error) {
 }
 
 // elsewhere binds stored text, whose own positions mean nothing to the user, and points its errors at a node.
-func elsewhere(at ast.Node, work func()) {
+func (b *binder) elsewhere(at ast.Node, work func()) {
+	b.foreign++
+	defer func() { b.foreign-- }()
 	if err := catch(work); err != nil {
-		moved := *sqlerr.From(err)
-		moved.Position = 0
-		panic(moved.At(at.Offset()))
+		check(at, sqlerr.Unplaced(err))
 	}
 }
 
 // run binds in the outermost scope.
 func (b Binder) run(work func(*scope)) error {
 	state := &binder{Binder: b, paramsUsed: map[int]bool{}, subqueryNames: map[ast.Expr]string{}}
-	state.views = map[ast.TableName]bool{}
+	state.views, state.watchers = map[ast.TableName]bool{}, map[*expr.Column]func(ast.Node){}
 	state.inferred, state.jsonSources = slices.Clone(b.ParamTypes), map[expr.Expr]expr.Expr{}
 	return catch(func() { work(&scope{binder: state}) })
 }

@@ -22,6 +22,7 @@ type block struct {
 	// inputOrder is the ORDER BY of a subquery that is the whole FROM clause.
 	inputOrder     []expr.SortKey
 	readsWorkTable bool
+	locking
 	grouping
 	windowing
 }
@@ -33,6 +34,8 @@ type clause struct {
 	// seesGroups is set after aggregation, where aggregates may be called.
 	seesGroups    bool
 	allowsWindows bool
+	// isStored is set in an expression that the catalog keeps, which can have no subquery and no parameter.
+	isStored bool
 	// generators and prelude take what must be computed first. Either may be nil.
 	generators *generators
 	prelude    *prelude

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/storage"
@@ -18,6 +19,17 @@ type Catalog interface {
 	Files(call FileCall) (storage.Table, error)
 }
 
+// Objects finds what a statement names outside its FROM clauses.
+type Objects interface {
+	// Type looks a created type up, along the search path if it has no schema.
+	Type(schema, name string) (t types.Type, found bool)
+	// Target finds a table that the statement changes in some ways.
+	Target(name ast.TableName, ways Ways) (*Target, error)
+}
+
+// Ways are the kinds of change that a statement may make to a table.
+type Ways struct{ Inserts, Updates, Deletes bool }
+
 // Relation is a table or a view.
 type Relation struct {
 	// Schema is where it was found.
@@ -27,6 +39,14 @@ type Relation struct {
 	// FromFiles says that files chose the columns' names. Such a column is
 	// also found by its name in lower case, if that matches nothing else.
 	FromFiles bool
+	// Keys are the sets of a table's columns in which no two rows are equal.
+	Keys [][]int
+	// Names, if not nil, replace those of the columns. A column whose name is empty is left out.
+	Names []string
+	// OnRead, if not nil, is told of each column that the statement reads.
+	OnRead func(column int)
+	// Lock, if not nil, opens the table again for FOR UPDATE, with the further column [storage.RowID].
+	Lock func(ast.RowLock) (storage.Table, Locker, error)
 	// OID, unless it is 0, is the value of a column tableoid, which * leaves out.
 	OID uint32
 	// View is the text of a view's query, and ViewColumns rename its first columns.
@@ -49,4 +69,11 @@ type FileCall struct {
 type FileOption struct {
 	Name  string
 	Value *expr.Constant
+}
+
+// Locker locks the rows of one table.
+type Locker interface {
+	// Add adds the rows whose IDs stand at some places.
+	Add(ids []int64, at []int32)
+	Acquire() error
 }

@@ -1,6 +1,7 @@
 package bind_test
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"testing"
@@ -29,8 +30,9 @@ CREATE VIEW egg AS SELECT * FROM hen;
 // table has columns and no rows.
 type table struct {
 	storage.Table
-	name    string
-	columns []storage.Column
+	name     string
+	columns  []storage.Column
+	fillings []bind.Filling
 }
 
 func (t table) Name() string              { return t.name }
@@ -46,6 +48,16 @@ func (c catalog) Relation(name ast.TableName) (bind.Relation, error) {
 }
 
 func (c catalog) RelationNames(string) []string { return slices.Sorted(maps.Keys(c)) }
+
+func (catalog) Type(string, string) (types.Type, bool) { return types.Type{}, false }
+
+func (c catalog) Target(name ast.TableName, _ bind.Ways) (*bind.Target, error) {
+	t := c[name.Name].Table.(table)
+	return &bind.Target{
+		Name: t.name, Schema: "public", Columns: t.columns, Fillings: t.fillings,
+		Open: func() (storage.Table, error) { return withRowID{t}, nil },
+	}, nil
+}
 
 // Files gives a table that is named after the call, so that plans show it.
 func (c catalog) Files(call bind.FileCall) (storage.Table, error) {
@@ -64,7 +76,7 @@ func (c catalog) Files(call bind.FileCall) (storage.Table, error) {
 func newBinder(t testing.TB, script string) bind.Binder {
 	t.Helper()
 	relations := catalog{}
-	binder := bind.Binder{Catalog: relations,
+	binder := bind.Binder{Catalog: relations, Objects: relations,
 		Env: &function.Env{Locale: types.Locale{Zone: time.UTC}, Now: time.Date(2024, 2, 29, 12, 0, 0, 0, time.UTC)}}
 	statements, err := parse.Parse(script)
 	if err != nil {
@@ -75,11 +87,13 @@ func newBinder(t testing.TB, script string) bind.Binder {
 		case *ast.CreateTable:
 			created := table{name: create.Name.Name}
 			for _, def := range create.Columns {
-				column, err := binder.Column(def)
+				columnType, err := binder.ColumnType(def.Type)
 				if err != nil {
 					t.Fatal(err)
 				}
-				created.columns = append(created.columns, column)
+				created.columns = append(created.columns, storage.Column{Name: def.Name, Type: columnType})
+				created.fillings = append(created.fillings,
+					bind.Filling{Text: cmp.Or(def.Default, new(ast.Source)).Text})
 			}
 			relations[created.name] = bind.Relation{Schema: "public", Table: created}
 		case *ast.CreateView:
@@ -98,16 +112,18 @@ func bindText(binder bind.Binder, text string) (*bind.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	relations := binder.Catalog.(catalog)
 	switch statement := statement.(type) {
 	case *ast.Query:
 		return binder.Query(statement)
-	case *ast.Insert:
-		return binder.Insert(statement, relations[statement.Table.Name].Table.Columns())
-	case *ast.Update:
-		return binder.Update(statement, withRowID{relations[statement.Table.Name].Table})
-	case *ast.Delete:
-		return binder.Delete(statement, withRowID{relations[statement.Table.Name].Table})
+	case ast.Changing:
+		plan, err := binder.Change(statement)
+		if err == nil {
+			plan.Query = plan.Steps[len(plan.Steps)-1].Query
+			for _, column := range plan.Output {
+				plan.Names = append(plan.Names, column.Name)
+			}
+		}
+		return plan, err
 	}
 	return nil, sqlerr.Unsupported("%T", statement)
 }

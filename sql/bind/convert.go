@@ -72,7 +72,9 @@ func (b *binder) parsed(value types.Value, at ast.Node, to types.Type, context f
 		return b.convert(term{b.parsed(value, at, unlimited(to), context), at}, to, context)
 	}
 	value, err := types.Parse(to, value.Bytes, b.Env.Locale)
-	check(at, err)
+	if check(at, err); to.Kind == types.Enum && isString(at) {
+		b.mention(Mention{At: at, Parts: 1, Enum: to, Label: &value.Int})
+	}
 	return &expr.Constant{Value: value, Of: to}
 }
 
@@ -86,7 +88,11 @@ func unlimited(t types.Type) types.Type {
 
 // lookedUp reads text as a value of regclass, of one of its kin, or of an array of them.
 func (b *binder) lookedUp(name string, at ast.Node, to types.Type) expr.Expr {
-	return &expr.Constant{Value: b.evaluate(term{b.convert(term{text(name), at}, to, function.Explicit), at}), Of: to}
+	value := b.evaluate(term{b.convert(term{text(name), at}, to, function.Explicit), at})
+	if to.Kind == types.RegClass && isString(at) {
+		b.mention(Mention{At: at, Parts: 1, Relation: types.RegOID(value.Bytes)})
+	}
+	return &expr.Constant{Value: value, Of: to}
 }
 
 // thisInstant stands among relativeDays for no midnight.
@@ -112,9 +118,9 @@ func (b *binder) relativeToNow(days int64, at ast.Node, to types.Type) expr.Expr
 // infer gives a parameter the type of the first place that needs one.
 func (b *binder) infer(param *ast.Param, t types.Type) {
 	bare := types.Bare(t.Kind)
-	if t.Kind == types.Array && !t.Vector && !t.Element().IsNested() {
-		bare = types.ArrayOf(types.Bare(t.Element().Kind))
-	} else if t.IsNested() {
+	if element := t.Element(); t.Kind == types.Array && !t.Vector && !element.IsNested() && element.Kind != types.Enum {
+		bare = types.ArrayOf(types.Bare(element.Kind))
+	} else if t.IsNested() || t.Kind == types.Enum {
 		bare = t
 	}
 	switch known := &b.inferred[param.Number-1]; {
@@ -186,89 +192,8 @@ func (b *binder) exactNumeric(t term) types.Type {
 	return cast.Target(from, types.BareNumeric())
 }
 
-// standardDomains gives the type behind each domain of information_schema.
-var standardDomains = map[string]string{
-	"sql_identifier": "name", "character_data": "varchar", "yes_or_no": "varchar", "cardinal_number": "int4",
-	"time_stamp": "timestamptz",
-}
-
-func typeNamed(name *ast.TypeName) types.Type {
-	t := elementNamed(name)
-	if name.Dimensions > 0 && t.Vector {
-		panic(unsupported(name, "an array of %s", t))
-	}
-	// PostgreSQL's arrays have any number of dimensions, but a list within a list is written out.
-	for i := range name.Dimensions {
-		if i == 0 || t.ShowsAsJSON() {
-			t = types.ArrayOf(t)
-		}
-	}
-	return t
-}
-
-// partNamed is typeNamed within a struct, a map or a list, where each pair of brackets makes a list.
-func partNamed(name *ast.TypeName) types.Type {
-	t := elementNamed(name)
-	for range name.Dimensions {
-		t = types.ArrayOf(t)
-	}
-	if t.IsReg() || t.Vector {
-		panic(unsupported(name, "type %s within another", t))
-	}
-	return t
-}
-
-// definedFields returns those of struct(...) or of a column definition list.
-func definedFields(names []ast.Ident, written []*ast.TypeName, named func(*ast.TypeName) types.Type) []types.Field {
-	var taken []string
-	fields := make([]types.Field, len(names))
-	for i, name := range names {
-		taken, fields[i] = appendFieldName(name, taken, name.Name),
-			types.Field{Name: name.Name, Type: named(written[i])}
-	}
-	return fields
-}
-
-// elementNamed returns a type without the brackets after it.
-func elementNamed(name *ast.TypeName) types.Type {
-	switch parts := name.Parts; {
-	case parts == nil:
-	case name.Name == "record":
-		return types.RecordOf(definedFields(name.Names, parts, partNamed)...)
-	case name.Name == "struct":
-		return types.StructOf(definedFields(name.Names, parts, partNamed)...)
-	case name.Name == "map" && len(parts) == 2:
-		key := partNamed(parts[0])
-		needsEquality(parts[0], key)
-		return types.MapOf(key, partNamed(parts[1]))
-	case name.Name == "list" && len(parts) == 1:
-		return types.ArrayOf(partNamed(parts[0]))
-	default:
-		panic(errorAt(name, sqlerr.SyntaxError, "wrong number of types in %s(...)", name.Name))
-	}
-	known := name.Name
-	switch {
-	case name.Schema == "information_schema" && standardDomains[known] != "":
-		known = standardDomains[known]
-	case name.Schema != "" && name.Schema != "pg_catalog":
-		panic(errorAt(name, sqlerr.UndefinedObject, "type %q does not exist", name.Schema+"."+name.Name))
-	case known == "char": // The keyword has become bpchar, so this stood in quotes or after a schema.
-		known = types.QuotedChar.String()
-	}
-	known, isArray := strings.CutPrefix(known, "_")
-	t, err := types.Lookup(known, name.Modifiers...)
-	if isArray && err != nil {
-		_, err = types.Lookup(name.Name)
-	}
-	check(name, err)
-	if isArray {
-		return types.ArrayOf(t)
-	}
-	return t
-}
-
 func (s *scope) cast(node *ast.Cast) expr.Expr {
-	to := typeNamed(node.Type)
+	to := s.typeNamed(node.Type)
 	if array, ok := node.Operand.(*ast.Array); ok && to.Kind == types.Array && !to.Vector {
 		return s.castArray(array, to, node)
 	}
@@ -328,7 +253,7 @@ func (s *scope) intervalFields(operand term, node *ast.Cast) expr.Expr {
 	span, err := types.ParseIntervalFields(constant.Value.Bytes, types.UnitNamed(units[0]),
 		types.UnitNamed(units[len(units)-1]))
 	check(operand.at, err)
-	to := typeNamed(node.Type)
+	to := s.typeNamed(node.Type)
 	value, err := to.RoundValue(types.Value{Interval: span})
 	check(operand.at, err)
 	return &expr.Constant{Value: value, Of: to}

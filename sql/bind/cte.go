@@ -16,6 +16,8 @@ type cte struct {
 	// scope is what its query sees, which is itself too under RECURSIVE.
 	scope     *scope
 	recursive bool
+	// isOfSteps says that several plans may read it.
+	isOfSteps bool
 	// bound is set once it has been bound, and shared too unless it has outer references.
 	bound  bool
 	shared *logical.CTE
@@ -72,13 +74,17 @@ func (s *scope) with(with *ast.With) *scope {
 	if with == nil {
 		return s
 	}
+	if with.HasChanges() && with != s.top {
+		panic(errorAt(with, sqlerr.FeatureNotSupported,
+			"WITH clause containing a data-modifying statement must be at the top level"))
+	}
 	inner := &scope{binder: s.binder, parent: s, cteIndex: map[string]int{}}
 	for i, written := range with.CTEs {
 		if _, defined := inner.cteIndex[written.Name]; defined {
 			panic(errorAt(written, sqlerr.DuplicateAlias, "WITH query name %q specified more than once", written.Name))
 		}
 		inner.cteIndex[written.Name] = i
-		c := &cte{CTE: written, scope: inner, recursive: with.Recursive}
+		c := &cte{CTE: written, scope: inner, recursive: with.Recursive, isOfSteps: with.HasChanges()}
 		if !with.Recursive {
 			c.scope = &scope{binder: s.binder, parent: s, ctes: inner.ctes, cteIndex: inner.cteIndex}
 		}
@@ -106,7 +112,10 @@ func (c *cte) define() {
 	}
 	start := c.scope.mark()
 	r := c.bind()
-	if c.scope.outerReference(start, func(reference) bool { return true }) == nil {
+	if c.isOfSteps && c.Change == nil && isVolatile(r.node) {
+		r = c.scope.kept(c.Name, r, nil)
+	}
+	if r.node != nil && c.scope.outerReference(start, func(reference) bool { return true }) == nil {
 		c.shared = &logical.CTE{Name: c.Name, Plan: r.node, Materialized: c.Materialized}
 		c.fields, c.order = r.fields, r.order
 	}
@@ -135,7 +144,9 @@ func (s *scope) readCTE(c *cte, ref *ast.TableRef) result {
 		fields, columns := copyOf(c.work.fields)
 		return result{node: &logical.WorkTableRead{Table: c.work.table, Output: columns}, fields: fields}
 	}
-	if c.define(); c.shared == nil {
+	if c.define(); c.shared == nil && c.Change != nil {
+		panic(errorAt(ref, sqlerr.FeatureNotSupported, "WITH query %q does not have a RETURNING clause", c.Name))
+	} else if c.shared == nil {
 		return again(s.binder, c.bind)
 	}
 	fields, columns := copyOf(c.fields)
@@ -154,6 +165,14 @@ func (c *cte) bind() result {
 	waiting := c.scope.binding
 	c.scope.binding = c
 	defer func() { c.misuse, c.work, c.scope.binding = nil, nil, waiting }()
+	if c.Change != nil {
+		c.misuse = sqlerr.New(sqlerr.InvalidRecursion,
+			"recursive query %q must not contain data-modifying statements", c.Name)
+		if returned := c.scope.change(c.Change); returned != nil {
+			return c.named(scan(returned, c.Name, false))
+		}
+		return result{}
+	}
 	query := c.Query
 	op, isSetOp := query.Body.(*ast.SetOp)
 	switch {

@@ -146,7 +146,7 @@ func (s *scope) param(node *ast.Param) expr.Expr {
 	if s.Describe {
 		known = maxParams
 	}
-	if node.Number < 1 || node.Number > known || s.viewDepth > 0 || s.block.clause.name == insideDefault {
+	if node.Number < 1 || node.Number > known || s.viewDepth > 0 || s.block.clause.isStored {
 		panic(errorAt(node, sqlerr.UndefinedParameter, "there is no parameter $%d", node.Number))
 	}
 	if missing := node.Number - len(s.inferred); missing > 0 {

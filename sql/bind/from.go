@@ -60,6 +60,7 @@ func (s *scope) fromItem(item ast.FromItem) source {
 		s.in(clause{name: "functions in FROM"}, func() { r, named.scalar = s.tableFunction(item) })
 	case *ast.SubqueryRef:
 		alias = item.Alias
+		s.refuseLock(alias.Name, "a subquery")
 		outer := s
 		if !item.Lateral {
 			outer = s.within(names{})
@@ -117,9 +118,10 @@ func (s *scope) table(ref *ast.TableRef) (r result, schema string) {
 	check(ref, err)
 	switch {
 	case found.Table != nil:
-		return withTableOID(scan(found.Table, nameOr(ref.Alias, ref.Name), found.FromFiles), found.OID), found.Schema
+		return withTableOID(s.offered(s.lockable(ref, found), found), found.OID), found.Schema
 	case found.View != "":
-		return withTableOID(s.view(ref, found), found.OID), found.Schema
+		s.refuseLock(nameOr(ref.Alias, ref.Name), "a view")
+		return withTableOID(s.offered(s.view(ref, found), found), found.OID), found.Schema
 	}
 	name, candidates := ref.Name, s.Catalog.RelationNames(ref.Schema)
 	if ref.Schema != "" {
@@ -133,6 +135,17 @@ func (s *scope) table(ref *ast.TableRef) (r result, schema string) {
 		missing = missing.WithHint("Perhaps you meant the table %q.", nearest)
 	}
 	panic(missing)
+}
+
+// offered gives a relation's columns as the catalog wants them seen.
+func (s *scope) offered(r result, found Relation) result {
+	for i := 0; i < len(r.fields) && found.OnRead != nil; i++ {
+		s.watch(r.fields[i].column, func(ast.Node) { found.OnRead(i) })
+	}
+	if found.Names != nil {
+		r.fields = slices.DeleteFunc(renamed(r.fields, found.Names), func(f field) bool { return f.name == "" })
+	}
+	return r
 }
 
 func withTableOID(r result, oid uint32) result {
@@ -172,7 +185,7 @@ func (s *scope) view(ref *ast.TableRef, view Relation) (r result) {
 	if view.Catalog != nil {
 		s.Catalog = view.Catalog
 	}
-	elsewhere(ref, func() {
+	s.elsewhere(ref, func() {
 		query, err := parse.ParseQuery(view.View)
 		check(ref, err)
 		bind := func() result { return (&scope{binder: s.binder}).query(query) }

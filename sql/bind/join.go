@@ -134,6 +134,8 @@ func (s *scope) using(join *ast.Join, left, right []field, merged *prelude) (exp
 				"column name %q appears more than once in USING clause", name.Name))
 		}
 		used = append(used, l.column, r.column)
+		s.noteRead(l.column, name)
+		s.noteRead(r.column, name)
 		pair := []term{{s.shown(l, l.column, name), name}, {s.shown(r, r.column, name), name}}
 		common := s.commonType("JOIN/USING", pair)
 		conditions = append(conditions, s.operator("=", name, pair[0], pair[1]))

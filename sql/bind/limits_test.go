@@ -43,7 +43,7 @@ func TestLongLists(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := len(logical.Inputs(plan.Root)[0].(*logical.Values).Rows); got != rows {
+	if got := len(plan.Root.(*logical.Values).Rows); got != rows {
 		t.Errorf("got %d rows, want %d", got, rows)
 	}
 	plan, err = bindText(binder, "SELECT n IN (0.5"+strings.Repeat(", 1", rows-1)+") FROM t")

@@ -189,7 +189,25 @@ func (s *scope) read(owner *scope, f field, at ast.Node) *expr.Column {
 		}
 	}
 	s.references = append(s.references, logged)
+	s.noteRead(f.column, at)
 	return column
+}
+
+// watch has a function called whenever the statement reads a column.
+func (b *binder) watch(column *expr.Column, watcher func(at ast.Node)) {
+	earlier := b.watchers[column]
+	if b.watchers[column] = watcher; earlier != nil {
+		b.watchers[column] = func(at ast.Node) {
+			earlier(at)
+			watcher(at)
+		}
+	}
+}
+
+func (b *binder) noteRead(column *expr.Column, at ast.Node) {
+	if watcher := b.watchers[column]; watcher != nil {
+		watcher(at)
+	}
 }
 
 // shown returns a field's value, given the column that holds it.

@@ -50,6 +50,9 @@ func (s *scope) body(body ast.Body) result {
 	if sel, ok := query.Body.(*ast.Select); ok {
 		return s.selectBlock(sel, query)
 	}
+	if len(query.Locks) > 0 {
+		panic(errorAt(query.Locks[0], sqlerr.FeatureNotSupported, "FOR UPDATE is allowed only after a plain SELECT"))
+	}
 	if len(query.OrderBy) == 0 && query.Limit == nil && query.Skip == nil {
 		return s.body(query.Body)
 	}
@@ -80,15 +83,26 @@ func (s *scope) sortedBody(query *ast.Query) result {
 
 // selectBlock binds a SELECT, with the ORDER BY and LIMIT of the query around it.
 func (s *scope) selectBlock(sel *ast.Select, query *ast.Query) result {
+	start := s.mark()
 	s = s.newBlock()
+	s.block.clauses = query.Locks
 	checkCount(sel, len(sel.Hints), maxHints, "hints")
 	checkCount(sel, len(sel.Windows), maxWindows, "different windows")
 	s.block.hints = s.joinHints(sel.Hints)
 	from := s.from(sel.From)
 	s.warnOfUnusedHints()
 	s.names, s.block.inputOrder = from.names, from.order
-	var items []ast.SelectItem
-	for _, item := range sel.Items {
+	items := s.selectItems(sel.Items)
+	input := s.filter(from.node, sel.Where, "WHERE")
+	if query.Locks != nil {
+		return s.locked(input, items, sel, query, start)
+	}
+	return s.project(input, items, sel, query)
+}
+
+// selectItems expands the stars of a select list.
+func (s *scope) selectItems(written []ast.SelectItem) (items []ast.SelectItem) {
+	for _, item := range written {
 		if expanded, isStar := s.starItems(item.Expr); isStar {
 			items = append(items, expanded...)
 		} else {
@@ -96,7 +110,7 @@ func (s *scope) selectBlock(sel *ast.Select, query *ast.Query) result {
 		}
 		checkWidth(item.Expr, len(items))
 	}
-	return s.project(s.filter(from.node, sel.Where, "WHERE"), items, sel, query)
+	return items
 }
 
 func checkWidth(at ast.Node, columns int) {
@@ -357,3 +371,6 @@ func firstColumnName(body ast.Body) string {
 	}
 	return "column1"
 }
+
+// ColumnName returns the name that PostgreSQL gives a column that has no alias.
+func ColumnName(e ast.Expr) string { return itemName(ast.SelectItem{Expr: e}) }

@@ -15,12 +15,13 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/ast"
-	"github.com/stagecut/stagecut/storage"
 )
 
 // Binder binds statements. It keeps nothing between calls, and changes no syntax tree.
 type Binder struct {
 	Catalog Catalog
+	// Objects may be nil if the statements name no created type and change no table.
+	Objects Objects
 	// Env is what literals are read in, and constant clauses such as LIMIT computed in.
 	Env *function.Env
 	// ParamTypes are the types of $1, $2 and so on.
@@ -33,6 +34,8 @@ type Binder struct {
 	// Generic binds a plan for many runs, with an [expr.Parameter] for each of ParamTypes. It fails with
 	// [ErrNeedsValues] if the plan depends on a parameter's value, the time or the system catalog.
 	Generic bool
+	// Mention, if not nil, is told of the names in a text that is to be stored.
+	Mention func(Mention)
 }
 
 // ErrNeedsValues says that a statement cannot be bound ahead of its run. It is the cause of a failure to
@@ -41,6 +44,8 @@ var ErrNeedsValues = errors.New("the columns of files are not known before the p
 
 // Plan is a bound statement.
 type Plan struct {
+	// Steps run first, in order. An INSERT, UPDATE, DELETE or MERGE is the last of them, and has no Query.
+	Steps []Step
 	logical.Query
 	// ParamTypes are the types of all parameters, given or inferred.
 	ParamTypes []types.Type
@@ -49,47 +54,37 @@ type Plan struct {
 
 // Query binds a query.
 func (b Binder) Query(query *ast.Query) (*Plan, error) {
-	return b.plan(func(s *scope) result { return s.query(query) })
+	return b.plan(query.With, func(s *scope) result { return s.query(query) })
 }
 
-// Insert binds the rows that an INSERT adds to a table with the given columns. The plan
-// gives every column, in order and in its own type. It does not check NOT NULL.
-func (b Binder) Insert(insert *ast.Insert, columns []storage.Column) (*Plan, error) {
-	return b.plan(func(s *scope) result { return s.insert(insert, columns) })
-}
-
-// Update binds an UPDATE of a table whose last column is [storage.RowID]. The plan gives each row that is
-// hit once, with all its columns as they are afterwards.
-func (b Binder) Update(update *ast.Update, table storage.Table) (*Plan, error) {
-	return b.plan(func(s *scope) result { return s.update(update, table) })
-}
-
-// Delete binds a DELETE from such a table. The plan gives the ID of each row that is to go.
-func (b Binder) Delete(del *ast.Delete, table storage.Table) (*Plan, error) {
-	return b.plan(func(s *scope) result { return s.delete(del, table) })
-}
-
-// Column resolves a column definition's type, and checks its default.
-func (b Binder) Column(def ast.ColumnDef) (storage.Column, error) {
-	column := storage.Column{Name: def.Name, NotNull: def.NotNull, Default: def.DefaultText}
-	err := b.run(func(s *scope) {
-		declared := typeNamed(def.Type)
-		if declared.IsReg() || declared.Element().IsReg() || declared.Vector {
-			panic(unsupported(def.Type, "a column of type %s", declared))
-		}
-		if column.Type = declared.Storable(); def.Default != nil {
-			s.defaultExpr(def.Default, column)
-		}
+// Change binds an INSERT, UPDATE, DELETE or MERGE.
+func (b Binder) Change(node ast.Changing) (*Plan, error) {
+	return b.plan(node.Common().With, func(s *scope) result {
+		s.change(node)
+		return result{}
 	})
-	return column, err
+}
+
+// Append binds the adding of a query's rows to a table. Its columns have the types of those at some positions.
+func (b Binder) Append(target *Target, rows logical.Query, positions []int) (*Plan, error) {
+	return b.plan(nil, func(s *scope) result {
+		w := s.newWriting(&ast.Change{Table: &ast.TableRef{}}, "INSERT", target)
+		w.node, w.Inserts = rows.Root, true
+		w.row = w.complete(w.withDefaults(positions, expr.Refs(rows.Output)))
+		w.finish()
+		return result{}
+	})
 }
 
 // Storable converts the columns of a result to types that a table or a file can keep.
-func Storable(query logical.Query) logical.Query {
+func Storable(query logical.Query) logical.Query { return Converted(query, types.Type.Storable) }
+
+// Converted gives each column of a result the type that convert gives for its own.
+func Converted(query logical.Query, convert func(types.Type) types.Type) logical.Query {
 	var items []expr.Assignment
 	output := slices.Clone(query.Output)
 	for i, column := range output {
-		if to := column.Of.Storable(); to != column.Of {
+		if to := convert(column.Of); to != column.Of {
 			f, _ := cast.Find(column.Of, to, function.Assignment)
 			output[i] = expr.NewColumn(column.Name, to)
 			items = append(items, expr.Assignment{
@@ -103,7 +98,7 @@ func Storable(query logical.Query) logical.Query {
 
 // Type resolves the name of a type.
 func (b Binder) Type(name *ast.TypeName) (t types.Type, err error) {
-	err = b.run(func(*scope) { t = typeNamed(name) })
+	err = b.run(func(s *scope) { t = s.typeNamed(name) })
 	return t, err
 }
 
@@ -131,15 +126,17 @@ func (b Binder) Value(e ast.Expr, t types.Type) (value types.Value, exact types.
 	return value, exact, err
 }
 
-func (b Binder) plan(bind func(*scope) result) (plan *Plan, err error) {
+// plan binds a statement whose outermost WITH clause, which may be nil, is top.
+func (b Binder) plan(top *ast.With, bind func(*scope) result) (plan *Plan, err error) {
 	err = b.run(func(s *scope) {
+		s.top = top
 		r := bind(s)
 		if s.marksPadding = s.readsPaddedRow; s.marksPadding {
-			s.repeated, s.steps, s.views = 0, 0, map[ast.TableName]bool{}
+			s.repeated, s.steps, s.views, s.earlier = 0, 0, map[ast.TableName]bool{}, nil
 			r = bind(s)
 		}
 		query := logical.Query{Root: r.node, Output: columnsOf(r.fields), Names: namesOf(r.fields)}
-		plan = &Plan{Query: query, ParamTypes: s.paramTypes(), Warnings: s.warnings}
+		plan = &Plan{Steps: s.earlier, Query: query, ParamTypes: s.paramTypes(), Warnings: s.warnings}
 	})
 	return plan, err
 }

@@ -1,19 +1,19 @@
 package bind
 
 import (
+	"strings"
+
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/ast"
 )
 
-// insideDefault names the clause of a column's DEFAULT.
-const insideDefault = "DEFAULT expressions"
-
 // innerQuery binds a query inside an expression.
 func (s *scope) innerQuery(query *ast.Query, at ast.Node) result {
-	if s.block.clause.name == insideDefault {
-		panic(errorAt(at, sqlerr.FeatureNotSupported, "cannot use subquery in DEFAULT expression"))
+	if s.block.clause.isStored {
+		panic(errorAt(at, sqlerr.FeatureNotSupported, "cannot use subquery in %s",
+			strings.TrimSuffix(s.block.clause.name, "s")))
 	}
 	s.step(at)
 	start := s.mark()

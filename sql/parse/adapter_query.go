@@ -52,12 +52,15 @@ func merge(q, inner *ast.Query) {
 	once("LIMIT", q.Limit != nil && inner.Limit != nil)
 	once("WITH", q.With != nil && inner.With != nil)
 	q.With, q.Body, q.OrderBy = cmp.Or(q.With, inner.With), inner.Body, append(q.OrderBy, inner.OrderBy...)
+	q.Locks = append(q.Locks, inner.Locks...)
 	q.Limit, q.Skip, q.WithTies = cmp.Or(q.Limit, inner.Limit), cmp.Or(q.Skip, inner.Skip), q.WithTies || inner.WithTies
 }
 
 func (a adapter) with(with *tidb.WithClause) {
 	for _, cte := range with.CTEs {
-		a.named(cte.Name).node.(*ast.CTE).Query = a.query(cte.Query.Query)
+		if node := a.named(cte.Name).node.(*ast.CTE); node.Change == nil {
+			node.Query = a.query(cte.Query.Query)
+		}
 	}
 }
 
@@ -98,7 +101,7 @@ func (a adapter) body(s *tidb.SelectStmt) ast.Body {
 	node := a.complete(head).node
 	if nested, ok := node.(*ast.Subquery); ok {
 		q := nested.Query
-		if q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Skip == nil {
+		if q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Skip == nil && q.Locks == nil {
 			return q.Body
 		}
 		return q

@@ -189,6 +189,18 @@ func (r *reader) parseFrom() []ast.FromItem {
 	return a.fromList(tree.From.TableRefs)
 }
 
+// parseItems parses the list after RETURNING.
+func (r *reader) parseItems() (items []ast.SelectItem) {
+	a, tree := r.parseSelect(func(b *bridge) {
+		b.emit("SELECT ")
+		b.copyList(func() { items = append(items, ast.SelectItem{Alias: b.selectItem()}) })
+	})
+	for i, field := range tree.Fields.Fields {
+		items[i].Expr = a.expr(field.Expr)
+	}
+	return items
+}
+
 func (r *reader) parseWith() (with *ast.With) {
 	a, tree := r.parseSelect(func(b *bridge) {
 		with = b.with()

@@ -24,12 +24,28 @@ func (b *bridge) query() {
 			b.emit(" ORDER BY ")
 			q.OrderBy = b.sortKeys(m)
 		}
+		b.rowLocks(q)
 		b.limits(m, q)
+		b.rowLocks(q)
 		return weight
 	})
-	b.refuse("FOR UPDATE", "FOR NO KEY UPDATE", "FOR SHARE", "FOR KEY SHARE", "FOR READ ONLY")
 	b.emit(" LIMIT ")
 	b.emitIndex(m)
+}
+
+func (b *bridge) rowLocks(q *ast.Query) {
+	for !b.accept("for", "read", "only") && b.sees("for") && b.ahead(1).isAny("update", "no", "share", "key") {
+		lock := ast.RowLock{Pos: b.next().pos()}
+		if !b.accept("no", "key", "update") {
+			lock.IsShared = b.accept("key", "share") || b.expectAny("update", "share") == "share"
+		}
+		if b.accept("of") {
+			lock.Of = commaList(b.reader, b.ident)
+		}
+		lock.NoWait = b.accept("nowait")
+		lock.SkipLocked = !lock.NoWait && b.accept("skip", "locked")
+		q.Locks = append(q.Locks, lock)
+	}
 }
 
 func (b *bridge) subquery() {
@@ -50,11 +66,14 @@ func (b *bridge) with() *ast.With {
 		b.expect("as")
 		cte.Materialized = b.accept("materialized")
 		cte.NotMaterialized = !cte.Materialized && b.accept("not", "materialized")
-		if b.sees("(") && b.ahead(1).isAny("insert", "update", "delete") {
-			unsupported(b.ahead(1).pos(), "a data-modifying statement in WITH")
-		}
 		b.emitNode(cte)
-		b.emit(" AS ")
+		if b.emit(" AS "); b.seesChangeInParentheses() {
+			b.next()
+			cte.Change = b.queryOrChange().(ast.Changing)
+			b.expect(")")
+			b.emit("(SELECT 1)")
+			return
+		}
 		b.subquery()
 		b.refuse("SEARCH", "CYCLE")
 	})
@@ -135,7 +154,7 @@ func (b *bridge) selectList(s *ast.Select) {
 		b.emitNode(s)
 	}
 	empty := b.atStatementEnd() || b.peek().isAny(")", "from", "into", "where", "group", "having", "window",
-		"union", "intersect", "except", "order", "limit", "offset", "fetch", "for")
+		"union", "intersect", "except", "order", "limit", "offset", "fetch", "for", "on", "returning")
 	if empty && !s.Distinct {
 		return
 	}
@@ -158,8 +177,8 @@ func (b *bridge) selectItem() string {
 
 // selectClauses copies FROM and what follows it. TiDB checks their order.
 func (b *bridge) selectClauses(s *ast.Select) {
-	if b.sees("into") {
-		unsupported(b.pos(), "SELECT INTO")
+	if b.accept("into") {
+		b.intoClause()
 	}
 	b.emit(" FROM ")
 	if b.accept("from") {
@@ -190,6 +209,17 @@ func (b *bridge) selectClauses(s *ast.Select) {
 			return
 		}
 	}
+}
+
+func (b *bridge) intoClause() {
+	table := b.into
+	if table == nil || b.nesting > 1 {
+		fail(b.pos(), "SELECT ... INTO is not allowed here")
+	}
+	b.into, table.Pos = nil, b.pos()
+	b.persistence(&table.Create)
+	b.accept("table")
+	table.Name = b.tableName()
 }
 
 func (b *bridge) groupItem() {

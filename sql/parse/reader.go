@@ -24,6 +24,8 @@ type reader struct {
 	source string
 	tokens []token
 	at     int
+	// into takes the INTO clause of the query that is being read. It is nil where none may stand.
+	into *ast.CreateTable
 }
 
 // The limits of one text, all of which is in memory as tokens and then as trees.
@@ -47,7 +49,7 @@ func newReader(source string) *reader {
 		r.tokens = append(r.tokens, token{Token: t, span: 1})
 		switch {
 		case t.Kind == lex.Invalid:
-			panic(lexer.Err)
+			panic(withoutSecret(lexer.Err, source))
 		case t.Kind == lex.End:
 			for _, unclosed := range slices.Backward(open) {
 				r.closeBracket(unclosed)
@@ -198,12 +200,10 @@ func commaList[T any](r *reader, item func() T) []T {
 
 // columnNames reads an optional list of names in parentheses.
 func (r *reader) columnNames() []ast.Ident {
-	if r.peek().opensQuery || !r.accept("(") {
+	if r.peek().opensQuery || !r.sees("(") {
 		return nil
 	}
-	names := commaList(r, r.ident)
-	r.expect(")")
-	return names
+	return parenthesized(r, r.ident)
 }
 
 func (r *reader) dottedName() []string {
@@ -216,7 +216,10 @@ func (r *reader) dottedName() []string {
 
 func (r *reader) tableName() ast.TableName {
 	pos := r.pos()
-	names := r.dottedName()
+	return qualified(pos, r.dottedName())
+}
+
+func qualified(pos ast.Pos, names []string) ast.TableName {
 	if len(names) > 3 {
 		fail(pos, "improper qualified name (too many dotted names): %s", strings.Join(names, "."))
 	}
@@ -247,6 +250,9 @@ func (r *reader) syntaxError(t *token) {
 	if t.Kind == lex.End {
 		fail(t.pos(), "syntax error at end of input")
 	}
+	if shown := Redact(r.source); shown != r.source && !strings.HasPrefix(shown, r.source[:t.End]) {
+		fail(t.pos(), "syntax error in or after a password")
+	}
 	fail(t.pos(), `syntax error at or near "%.200s"`, r.source[t.Start:t.End])
 }
 
@@ -273,3 +279,20 @@ func failWith(code sqlerr.Code, at ast.Pos, format string, args ...any) {
 func unsupported(at ast.Pos, feature string) {
 	panic(sqlerr.Unsupported("%s", feature).At(at.Offset()))
 }
+
+// parenthesized reads one or more items in parentheses.
+func parenthesized[T any](r *reader, item func() T) []T {
+	r.expect("(")
+	items := commaList(r, item)
+	r.expect(")")
+	return items
+}
+
+// storedExpr reads an expression, and keeps its text.
+func (r *reader) storedExpr(context exprContext) *ast.Source {
+	start := r.pos()
+	e := r.parseExpr(context)
+	return &ast.Source{Pos: start, Expr: e, Text: r.sourceSince(start)}
+}
+
+func (r *reader) cascade() bool { return r.acceptAny("cascade", "restrict") == "cascade" }

@@ -86,3 +86,12 @@ func QuoteLiteral(value string) string { return enclose(value, "'") }
 func enclose(text, quote string) string {
 	return quote + strings.ReplaceAll(text, quote, quote+quote) + quote
 }
+
+// NameEnd returns where a name of so many parts, or a string, ends that starts at an offset of a text.
+func NameEnd(text string, start, parts int) (end int) {
+	lexer := lex.Lexer{Source: text, At: start}
+	for range 2*parts - 1 {
+		end = lexer.Next().End
+	}
+	return end
+}

@@ -10,17 +10,27 @@ import (
 func (r *reader) statement() ast.Statement {
 	pos := r.pos()
 	if r.seesQuery() {
-		return r.queryOrChange()
+		return r.selectInto()
 	}
 	if statement := r.sessionObject(pos); statement != nil {
 		return statement
 	}
-	r.refuse("CALL", "CHECKPOINT", "CLUSTER", "COMMENT", "COMMIT PREPARED", "DO", "GRANT", "IMPORT FOREIGN SCHEMA",
-		"LISTEN", "LOAD", "LOCK", "MERGE", "NOTIFY", "REASSIGN OWNED", "REFRESH MATERIALIZED VIEW", "REINDEX", "REVOKE",
-		"ROLLBACK PREPARED", "SECURITY LABEL", "VACUUM")
+	if statement := r.accessStatement(pos); statement != nil {
+		return statement
+	}
+	r.refuse("CALL", "CHECKPOINT", "CLUSTER", "COMMIT PREPARED", "DO", "IMPORT FOREIGN SCHEMA", "LISTEN", "LOAD",
+		"NOTIFY", "REINDEX", "ROLLBACK PREPARED", "SECURITY LABEL")
 	switch {
-	case r.peek().isAny("insert", "update", "delete"):
+	case r.peek().startsChange():
 		return r.change(nil)
+	case r.accept("comment"):
+		return r.comment(pos)
+	case r.accept("refresh"):
+		return r.refresh(pos)
+	case r.accept("lock"):
+		return r.lock(pos)
+	case r.accept("vacuum"):
+		return r.analyze(&ast.Analyze{Pos: pos, Vacuum: true, SkipsAnalysis: true})
 	case r.accept("create"):
 		return r.create(pos)
 	case r.accept("drop"):
@@ -30,7 +40,7 @@ func (r *reader) statement() ast.Statement {
 	case r.accept("truncate"):
 		return r.truncate(pos)
 	case r.accept("analyze"), r.accept("analyse"):
-		return r.analyze(pos)
+		return r.analyze(&ast.Analyze{Pos: pos})
 	case r.accept("cache"):
 		r.expect("table")
 		return &ast.Cache{Pos: pos, Table: r.tableName()}
@@ -53,14 +63,26 @@ func (r *reader) statement() ast.Statement {
 
 func (r *reader) seesQuery() bool { return r.peek().isAny("select", "with", "values", "table", "(") }
 
+// selectInto reads a query, which with INTO is a CREATE TABLE AS, or a change after WITH.
+func (r *reader) selectInto() ast.Statement {
+	into := &ast.CreateTable{}
+	r.into = into
+	statement := r.queryOrChange()
+	if r.into = nil; into.Name.Name == "" {
+		return statement
+	}
+	into.Query = statement.(*ast.Query)
+	return into
+}
+
 // queryOrChange looks past any WITH clause to see what it belongs to.
 func (r *reader) queryOrChange() ast.Statement {
 	for n := 0; r.sees("with"); n = r.after(n) {
 		t := r.ahead(n)
-		if t.Kind == lex.End || t.isAny("select", ";") {
+		if t.Kind == lex.End || t.isAny("select", ";", ")") {
 			break
 		}
-		if t.Is("(") && r.ahead(r.after(n)).isAny("insert", "update", "delete", "merge") {
+		if t.Is("(") && r.ahead(r.after(n)).startsChange() {
 			return r.change(r.parseWith())
 		}
 	}
@@ -79,8 +101,7 @@ func (r *reader) explain(pos ast.Pos) *ast.Explain {
 			explain.Options = append(explain.Options, ast.Option{Pos: at, Name: "verbose"})
 		}
 	}
-	if !r.seesQuery() &&
-		!r.peek().isAny("insert", "update", "delete", "merge", "create", "declare", "execute", "copy") {
+	if !r.seesQuery() && !r.peek().startsChange() && !r.peek().isAny("create", "declare", "execute", "copy") {
 		r.unexpected()
 	}
 	explain.Statement = r.statement()
@@ -92,6 +113,9 @@ func (r *reader) options(equals bool) []ast.Option {
 	r.expect("(")
 	options := commaList(r, func() ast.Option {
 		option := ast.Option{Pos: r.pos(), Name: r.label()}
+		if equals && r.accept(".") {
+			option.Name += "." + r.label()
+		}
 		if option.Name == "analyse" {
 			option.Name = "analyze"
 		}

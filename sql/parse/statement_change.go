@@ -1,53 +1,149 @@
 package parse
 
 import (
+	"slices"
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/lex"
 )
 
-// change reads INSERT, UPDATE or DELETE.
-func (r *reader) change(with *ast.With) (statement ast.Statement) {
-	pos := r.pos()
-	r.refuse("MERGE")
-	switch r.expectAny("insert", "update", "delete") {
+func (t *token) startsChange() bool { return t.isAny("insert", "update", "delete", "merge") }
+
+// seesChangeInParentheses looks past any WITH clause.
+func (r *reader) seesChangeInParentheses() bool {
+	for n := 1; r.sees("(", "with") && n < r.after(0) && !r.ahead(n).Is("select"); n = r.after(n) {
+		if r.ahead(n).Is("(") && r.ahead(r.after(n)).startsChange() {
+			return true
+		}
+	}
+	return r.sees("(") && r.ahead(1).startsChange()
+}
+
+// change reads INSERT, UPDATE, DELETE or MERGE.
+func (r *reader) change(with *ast.With) (statement ast.Changing) {
+	common := ast.Change{Pos: r.pos(), With: with}
+	r.into = nil
+	switch r.expectAny("insert", "update", "delete", "merge") {
 	case "insert":
-		statement = r.insert(pos, with)
+		statement = r.insert(common)
 	case "update":
-		update := &ast.Update{Pos: pos, With: with, Table: r.target()}
+		common.Table = r.target()
 		r.expect("set")
-		update.Set = r.assignments()
+		update := &ast.Update{Change: common, Set: r.assignments()}
 		update.From, update.Where = r.changedRows("from")
 		statement = update
 	case "delete":
 		r.expect("from")
-		deletion := &ast.Delete{Pos: pos, With: with, Table: r.target()}
+		common.Table = r.target()
+		deletion := &ast.Delete{Change: common}
 		deletion.Using, deletion.Where = r.changedRows("using")
 		statement = deletion
+	default:
+		statement = r.merge(common)
 	}
-	r.refuse("RETURNING")
+	if r.accept("returning") {
+		statement.Common().Returning = r.parseItems()
+	}
 	return statement
 }
 
-func (r *reader) insert(pos ast.Pos, with *ast.With) *ast.Insert {
+func (r *reader) insert(common ast.Change) *ast.Insert {
 	r.expect("into")
-	insert := &ast.Insert{Pos: pos, Table: r.tableName()}
-	if r.accept("as") {
-		r.name() // only ON CONFLICT and RETURNING could use it
+	if common.Table = (&ast.TableRef{TableName: r.tableName()}); r.accept("as") {
+		common.Table.Alias = ast.Alias{Pos: r.pos(), Name: r.name()}
 	}
-	insert.Columns = r.columnNames()
-	r.refuse("OVERRIDING")
+	insert := r.insertHead(common)
 	if insert.Columns != nil || !r.accept("default", "values") {
 		insert.Query = r.parseQuery()
 	}
-	switch {
-	case with == nil || insert.Query == nil:
-	case insert.Query.With == nil:
-		insert.Query.With = with
-	default:
-		insert.Query = &ast.Query{Pos: with.Pos, With: with, Body: insert.Query}
+	if at := r.pos(); r.accept("on", "conflict") {
+		insert.OnConflict = r.onConflict(at)
 	}
-	r.refuse("ON CONFLICT")
 	return insert
+}
+
+// insertHead reads what stands between an INSERT's table and its rows.
+func (r *reader) insertHead(common ast.Change) *ast.Insert {
+	insert := &ast.Insert{Change: common, Columns: r.columnNames()}
+	if r.accept("overriding") {
+		if insert.Overriding = ast.UserValue; r.expectAny("system", "user") == "system" {
+			insert.Overriding = ast.SystemValue
+		}
+		r.expect("value")
+	}
+	return insert
+}
+
+func (r *reader) onConflict(pos ast.Pos) *ast.OnConflict {
+	clause := &ast.OnConflict{Pos: pos}
+	if r.accept("on", "constraint") {
+		clause.Constraint = r.ident()
+	} else if r.sees("(") {
+		clause.Keys, clause.KeysWhere = parenthesized(r, r.indexKey), r.conditionAfter("where")
+	}
+	if r.expect("do"); r.accept("nothing") {
+		return clause
+	}
+	r.expect("update", "set")
+	if clause.Keys == nil && clause.Constraint.Name == "" {
+		fail(pos, "ON CONFLICT DO UPDATE requires inference specification or constraint name")
+	}
+	clause.Set, clause.Where = r.assignments(), r.conditionAfter("where")
+	return clause
+}
+
+func (r *reader) merge(common ast.Change) *ast.Merge {
+	r.expect("into")
+	common.Table = r.target()
+	r.expect("using")
+	from := r.parseFrom()
+	if len(from) > 1 {
+		fail(ast.Pos(from[1].Offset()), "MERGE takes one source")
+	}
+	r.expect("on")
+	merge := &ast.Merge{Change: common, Source: from[0], On: r.parseExpr(anyExpr)}
+	for merge.Whens == nil || r.sees("when") {
+		when := r.mergeWhen(common)
+		if slices.ContainsFunc(merge.Whens, func(earlier ast.MergeWhen) bool {
+			return earlier.Condition == nil && earlier.HasSource == when.HasSource &&
+				earlier.HasTarget == when.HasTarget
+		}) {
+			fail(when.Pos, "unreachable WHEN clause specified after unconditional WHEN clause")
+		}
+		merge.Whens = append(merge.Whens, when)
+	}
+	return merge
+}
+
+func (r *reader) mergeWhen(common ast.Change) ast.MergeWhen {
+	when := ast.MergeWhen{Pos: r.pos(), HasSource: true, HasTarget: true}
+	if r.expect("when"); r.accept("not", "matched") {
+		when.HasTarget = r.accept("by") && r.expectAny("source", "target") == "source"
+		when.HasSource = !when.HasTarget
+	} else {
+		r.expect("matched")
+	}
+	when.Condition = r.conditionAfter("and")
+	r.expect("then")
+	switch common.Pos = r.pos(); {
+	case r.accept("do", "nothing"):
+	case when.HasTarget && r.accept("delete"):
+		when.Deletes = true
+	case when.HasTarget:
+		r.expect("update", "set")
+		when.Set = r.assignments()
+	default:
+		r.expect("insert")
+		if when.Insert = r.insertHead(common); when.Insert.Columns != nil || !r.accept("default", "values") {
+			r.expect("values")
+			row := parenthesized(r, func() ast.Expr { return r.parseExpr(anyExpr) })
+			when.Insert.Query = &ast.Query{Pos: when.Pos, Body: &ast.Values{Pos: when.Pos, Rows: [][]ast.Expr{row}}}
+		}
+	}
+	return when
 }
 
 func (r *reader) target() *ast.TableRef {
@@ -62,26 +158,35 @@ func (r *reader) target() *ast.TableRef {
 func (r *reader) assignments() (set []ast.Assignment) {
 	for more := true; more; more = r.accept(",") {
 		columns := r.columnNames()
-		if columns == nil {
-			column := r.ident()
-			if r.peek().isAny("[", ".") {
-				unsupported(r.pos(), "assignment to part of a column")
-			}
-			r.expect("=")
-			set = append(set, ast.Assignment{Column: column, Value: r.parseExpr(anyExpr)})
+		if columns != nil {
+			set = append(set, r.rowAssignment(columns)...)
 			continue
 		}
+		column := r.ident()
+		if r.peek().isAny("[", ".") {
+			unsupported(r.pos(), "assignment to part of a column")
+		}
 		r.expect("=")
-		pos := r.pos()
-		row, ok := r.parseExpr(anyExpr).(*ast.Row)
-		if !ok {
-			unsupported(pos, "a multiple-column UPDATE from anything but a row of values")
-		}
-		if len(row.Fields) != len(columns) {
-			fail(pos, "number of columns does not match number of values")
-		}
-		for i, column := range columns {
+		set = append(set, ast.Assignment{Column: column, Value: r.parseExpr(anyExpr)})
+	}
+	return set
+}
+
+func (r *reader) rowAssignment(columns []ast.Ident) (set []ast.Assignment) {
+	r.expect("=")
+	pos, value := r.pos(), r.parseExpr(anyExpr)
+	row, isRow := value.(*ast.Row)
+	if subquery, ok := value.(*ast.Subquery); !isRow && (!ok || subquery.Kind != ast.ScalarSubquery) {
+		failWith(sqlerr.FeatureNotSupported, pos,
+			"source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression")
+	} else if isRow && len(row.Fields) != len(columns) {
+		fail(pos, "number of columns does not match number of values")
+	}
+	for i, column := range columns {
+		if isRow {
 			set = append(set, ast.Assignment{Column: column, Value: row.Fields[i]})
+		} else {
+			set = append(set, ast.Assignment{Column: column, Value: value, Of: len(columns)})
 		}
 	}
 	return set
@@ -93,96 +198,77 @@ func (r *reader) changedRows(keyword string) (from []ast.FromItem, where ast.Exp
 		from = r.parseFrom()
 	}
 	r.refuse("WHERE CURRENT OF")
-	if r.accept("where") {
-		where = r.parseExpr(anyExpr)
+	return from, r.conditionAfter("where")
+}
+
+// conditionAfter returns nil unless a keyword comes next.
+func (r *reader) conditionAfter(keyword string) ast.Expr {
+	if !r.accept(keyword) {
+		return nil
 	}
-	return from, where
+	return r.parseExpr(anyExpr)
 }
 
 func (r *reader) truncate(pos ast.Pos) *ast.Truncate {
 	r.accept("table")
 	truncate := &ast.Truncate{Pos: pos, Tables: commaList(r, r.relation)}
-	// Without sequences and foreign keys, these all mean the same.
-	if r.acceptAny("restart", "continue") != "" {
+	if how := r.acceptAny("restart", "continue"); how != "" {
 		r.expect("identity")
+		truncate.Restarts = how == "restart"
 	}
-	r.acceptAny("cascade", "restrict")
+	truncate.Cascade = r.cascade()
 	return truncate
 }
 
-func (r *reader) analyze(pos ast.Pos) *ast.Analyze {
-	analyze := &ast.Analyze{Pos: pos}
-	if r.peek().isAny("(", "verbose") {
-		unsupported(r.pos(), "ANALYZE with options")
+func (r *reader) refresh(pos ast.Pos) *ast.Refresh {
+	r.expect("materialized", "view")
+	return &ast.Refresh{Pos: pos, Concurrently: r.accept("concurrently"), Name: r.tableName(), NoData: r.withNoData()}
+}
+
+// analyze reads ANALYZE or VACUUM. Their other options, and lists of columns, could only save work.
+func (r *reader) analyze(analyze *ast.Analyze) *ast.Analyze {
+	var options []ast.Option
+	if r.sees("(") {
+		options = r.options(false)
+	}
+	for r.sees("verbose") || analyze.Vacuum && r.peek().isAny("full", "freeze", "analyze", "analyse") {
+		options = append(options, ast.Option{Pos: r.pos(), Name: strings.Replace(r.next().Text, "ys", "yz", 1)})
+	}
+	for _, option := range options {
+		if !slices.Contains([]string{"analyze", "verbose", "full", "freeze", "skip_locked", "index_cleanup", "parallel",
+			"truncate", "process_toast", "disable_page_skipping"}, option.Name) {
+			fail(option.Pos, "unrecognized option \"%s\"", option.Name)
+		}
+		if on, err := types.ParseBool(strings.Join(option.Values, "")); option.Name == "analyze" && (on || err != nil) {
+			analyze.SkipsAnalysis = false
+		}
 	}
 	if !r.atStatementEnd() {
-		analyze.Tables = commaList(r, r.tableName)
-	}
-	if r.sees("(") {
-		unsupported(r.pos(), "ANALYZE with a column list")
+		analyze.Tables = commaList(r, func() ast.TableName {
+			name := r.tableName()
+			r.columnNames()
+			return name
+		})
 	}
 	return analyze
 }
 
-func (r *reader) copy(pos ast.Pos) *ast.Copy {
-	c := &ast.Copy{Pos: pos}
-	if r.accept("(") {
-		if r.peek().isAny("insert", "update", "delete") {
-			unsupported(r.pos(), "COPY of a data-modifying statement")
-		}
-		c.Query = r.parseQuery()
-		r.expect(")", "to")
-	} else {
-		if r.sees("binary") {
-			c.Options = append(c.Options, r.oldCopyOption())
-		}
-		c.Table, c.Columns = r.tableName(), r.columnNames()
-		c.From = r.expectAny("from", "to") == "from"
-	}
-	r.refuse("PROGRAM")
-	if c.Stdio = r.acceptAny("stdin", "stdout") != ""; !c.Stdio {
-		c.Path = r.stringValue()
-	}
-	if at := r.pos(); r.accept("using", "delimiters") || r.accept("delimiters") {
-		c.Options = append(c.Options, ast.Option{Pos: at, Name: "delimiter", Values: []string{r.stringValue()}})
-	}
-	r.accept("with")
-	if r.sees("(") {
-		c.Options = append(c.Options, r.options(false)...)
-	} else {
-		for !r.atStatementEnd() && !r.sees("where") {
-			c.Options = append(c.Options, r.oldCopyOption())
-		}
-	}
-	if r.sees("where") {
-		unsupported(r.pos(), "COPY ... WHERE")
-	}
-	return c
+var lockModes = []string{
+	"access share", "row share", "row exclusive", "share update exclusive", "share", "share row exclusive", "exclusive",
+	"access exclusive",
 }
 
-// oldCopyOption reads an option without parentheses, as psql users still type them.
-func (r *reader) oldCopyOption() ast.Option {
-	option := ast.Option{Pos: r.pos()}
-	option.Name = r.expectAny("binary", "csv", "freeze", "header",
-		"delimiter", "null", "quote", "escape", "encoding", "force")
-	switch option.Name {
-	case "binary", "csv":
-		option.Name, option.Values = "format", []string{option.Name}
-	case "freeze", "header":
-	case "force":
-		if r.accept("not", "null") {
-			option.Name = "force_not_null"
-		} else {
-			option.Name += "_" + r.expectAny("quote", "null")
-		}
-		if option.List = !r.accept("*"); option.List {
-			option.Values = commaList(r, r.name)
-		} else {
-			option.Values = []string{"*"}
-		}
-	default:
-		r.accept("as")
-		option.Values = []string{r.stringValue()}
+func (r *reader) lock(pos ast.Pos) *ast.Lock {
+	r.accept("table")
+	lock := &ast.Lock{Pos: pos, Tables: commaList(r, r.relation), Mode: len(lockModes) - 1}
+	if r.accept("in") {
+		lock.Mode = slices.IndexFunc(lockModes, func(mode string) bool {
+			return r.accept(strings.Fields(mode + " mode")...)
+		})
 	}
-	return option
+	if lock.Mode < 0 {
+		r.unexpected()
+	}
+	lock.NoWait = r.accept("nowait")
+	return lock
 }

@@ -1,19 +1,22 @@
 package parse
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/lex"
 )
 
 // otherObjects is what else PostgreSQL accepts after CREATE, ALTER or DROP.
 var otherObjects = []string{
-	"access method", "aggregate", "cast", "collation", "constraint trigger", "conversion", "database",
-	"default conversion", "default privileges", "domain", "event trigger", "extension", "foreign data wrapper",
-	"foreign table", "function", "group", "index", "language", "large object", "materialized view", "operator",
-	"owned", "policy", "procedural language", "procedure", "publication", "recursive view", "role", "routine",
-	"rule", "sequence", "server", "statistics", "subscription", "system", "tablespace", "text search",
-	"transform", "trigger", "trusted", "type", "unique index", "unlogged", "user",
+	"access method", "aggregate", "cast", "collation", "constraint trigger", "conversion", "default conversion",
+	"domain", "event trigger", "extension", "foreign data wrapper", "foreign table", "function", "language",
+	"large object", "operator", "policy", "procedural language", "procedure", "publication", "recursive view",
+	"routine", "rule", "server", "statistics", "subscription", "system", "tablespace", "text search", "transform",
+	"trigger", "trusted", "user mapping",
 }
 
 func (r *reader) objectKind(verb string) ast.ObjectKind {
@@ -22,55 +25,94 @@ func (r *reader) objectKind(verb string) ast.ObjectKind {
 			unsupported(r.pos(), verb+" "+strings.ToUpper(object))
 		}
 	}
-	return ast.ObjectKind(strings.ToUpper(r.expectAny("table", "view", "schema")))
+	switch {
+	case r.accept("materialized", "view"):
+		return ast.MaterializedView
+	case r.acceptAny("user", "group") != "":
+		return ast.Role
+	case r.sees("database") && verb != "COMMENT ON":
+		unsupported(r.pos(), verb+" DATABASE")
+	}
+	return ast.ObjectKind(strings.ToUpper(
+		r.expectAny("table", "view", "schema", "sequence", "index", "type", "role", "database")))
 }
 
 func (r *reader) objectName(kind ast.ObjectKind) ast.TableName {
-	if kind == ast.Schema {
+	if kind == ast.Schema || kind == ast.Role || kind == ast.Database {
 		return ast.TableName{Pos: r.pos(), Name: r.name()}
 	}
 	return r.tableName()
 }
 
-func (r *reader) create(pos ast.Pos) ast.Statement {
-	orReplace := r.accept("or", "replace")
+func (r *reader) persistence(create *ast.Create) {
 	if r.ahead(1).isAny("temp", "temporary") {
 		r.acceptAny("local", "global")
 	}
-	temp := r.acceptAny("temp", "temporary") != ""
-	if (orReplace || temp) && r.sees("schema") {
-		r.unexpected()
+	// In SELECT INTO these words may be the table's name.
+	if r.ahead(1).Allows(lex.AsName) || r.ahead(1).Is("table") {
+		create.Temp = r.acceptAny("temp", "temporary") != ""
+		create.Unlogged = !create.Temp && r.accept("unlogged")
+	}
+}
+
+func (r *reader) create(pos ast.Pos) ast.Statement {
+	create := ast.Create{Pos: pos, OrReplace: r.accept("or", "replace")}
+	r.persistence(&create)
+	isPlain, word := create == ast.Create{Pos: pos}, r.peek()
+	if isPlain && r.peek().isAny("unique", "index") {
+		return r.createIndex(pos)
 	}
 	kind := r.objectKind("CREATE")
-	ifNotExists := r.accept("if", "not", "exists")
-	if orReplace && ifNotExists {
+	switch {
+	case kind == ast.Role && isPlain:
+		return r.createRole(pos, word.Is("user"))
+	case kind == ast.Type && isPlain:
+		return r.createEnum(pos)
+	case kind == ast.Schema && isPlain:
+		return r.createSchema(pos)
+	case kind != ast.Table && kind != ast.View && (kind != ast.Sequence || create.OrReplace) &&
+		(kind != ast.MaterializedView || !isPlain):
+		r.syntaxError(word)
+	}
+	if create.IfNotExists = r.accept("if", "not", "exists"); create.OrReplace && create.IfNotExists {
 		fail(pos, "OR REPLACE and IF NOT EXISTS cannot be used together")
 	}
-	switch kind {
-	case ast.Table:
-		table := &ast.CreateTable{
-			Pos: pos, Name: r.tableName(), OrReplace: orReplace, Temp: temp, IfNotExists: ifNotExists,
-		}
-		r.tableDefinition(table)
-		return table
+	switch create.Name = r.tableName(); kind {
 	case ast.View:
-		view := &ast.CreateView{
-			Pos: pos, Name: r.tableName(), OrReplace: orReplace, Temp: temp, IfNotExists: ifNotExists,
-		}
-		r.viewDefinition(view)
-		return view
+		return r.viewDefinition(create)
+	case ast.Sequence:
+		return &ast.CreateSequence{Create: create, SequenceOptions: r.sequenceOptions()}
 	}
-	r.refuse("AUTHORIZATION")
-	schema := &ast.CreateSchema{Pos: pos, Name: r.name(), IfNotExists: ifNotExists}
-	r.refuse("AUTHORIZATION")
+	return r.tableDefinition(create, kind == ast.MaterializedView)
+}
+
+func (r *reader) createSchema(pos ast.Pos) *ast.CreateSchema {
+	schema := &ast.CreateSchema{Pos: pos, IfNotExists: r.accept("if", "not", "exists")}
+	if !r.sees("authorization") {
+		schema.Name = r.name()
+	}
+	if r.accept("authorization") {
+		schema.Owner = new(r.roleName())
+	}
 	if r.peek().isAny("create", "grant") {
 		unsupported(r.pos(), "CREATE SCHEMA with schema elements")
 	}
 	return schema
 }
 
-func (r *reader) viewDefinition(view *ast.CreateView) {
-	view.ColumnNames = r.columnNames()
+func (r *reader) createEnum(pos ast.Pos) *ast.CreateEnum {
+	enum := &ast.CreateEnum{Pos: pos, Name: r.tableName()}
+	if !r.accept("as", "enum") {
+		unsupported(r.pos(), "CREATE TYPE of anything but an enum")
+	}
+	if !r.accept("(", ")") {
+		enum.Labels = parenthesized(r, r.stringValue)
+	}
+	return enum
+}
+
+func (r *reader) viewDefinition(create ast.Create) *ast.CreateView {
+	view := &ast.CreateView{Create: create, ColumnNames: r.columnNames()}
 	if r.sees("with", "(") {
 		unsupported(r.pos(), "CREATE VIEW with options")
 	}
@@ -79,106 +121,169 @@ func (r *reader) viewDefinition(view *ast.CreateView) {
 	view.Query = r.parseQuery()
 	view.Text = r.sourceSince(start)
 	r.refuse("WITH CHECK OPTION", "WITH LOCAL CHECK OPTION", "WITH CASCADED CHECK OPTION")
+	return view
 }
 
-func (r *reader) tableDefinition(table *ast.CreateTable) {
-	r.refuse("OF", "PARTITION OF")
-	declared := r.sees("(", ")") || r.sees("(") && !r.ahead(2).isAny(",", ")")
-	if declared {
-		r.next()
-		if !r.sees(")") {
-			table.Columns = commaList(r, r.columnDef)
-		}
-		r.expect(")")
-	} else {
-		table.ColumnNames = r.columnNames()
+func (r *reader) createIndex(pos ast.Pos) *ast.CreateIndex {
+	index := &ast.CreateIndex{Pos: pos, Unique: r.accept("unique"), Method: "btree"}
+	r.expect("index")
+	index.Concurrently = r.accept("concurrently")
+	if index.IfNotExists = r.accept("if", "not", "exists"); index.IfNotExists || !r.sees("on") {
+		index.Name = r.name()
 	}
-	r.refuse("INHERITS", "PARTITION BY", "USING", "WITHOUT OIDS")
+	r.expect("on")
+	if index.Table = r.relation(); r.accept("using") {
+		index.Method = r.name()
+	}
+	index.Keys, index.Include, index.NullsNotDistinct = parenthesized(r, r.indexKey), r.included(), r.nullsNotDistinct()
 	if r.accept("with") {
-		table.Options = r.options(true)
+		index.Options = r.options(true)
 	}
-	r.refuse("ON COMMIT", "TABLESPACE")
-	if declared {
-		return
+	if r.refuse("TABLESPACE"); r.accept("where") {
+		index.Where = r.storedExpr(anyExpr)
 	}
-	r.expect("as")
-	r.refuse("EXECUTE")
-	table.Query = r.parseQuery()
-	if r.accept("with") {
-		table.NoData = r.accept("no")
-		r.expect("data")
+	return index
+}
+
+func (r *reader) indexKey() (key ast.IndexKey) {
+	switch pos := r.pos(); {
+	case r.sees("("):
+		key.Source = *r.parenthesizedExpr()
+	case r.ahead(1).isAny("(", "."):
+		key.Source = *r.storedExpr(plainExpr)
+	default:
+		key.Source = ast.Source{Pos: pos, Expr: &ast.ColumnRef{Pos: pos, Names: []string{r.name()}}}
+	}
+	r.collation()
+	if r.peek().Allows(lex.AsName) && !r.sees("nulls") {
+		names := r.dottedName()
+		key.Class = names[len(names)-1]
+	}
+	key.Descending = r.acceptAny("asc", "desc") == "desc"
+	if key.NullsFirst = key.Descending; r.accept("nulls") {
+		key.NullsFirst = r.expectAny("first", "last") == "first"
+	}
+	return key
+}
+
+func (r *reader) parenthesizedExpr() *ast.Source {
+	r.expect("(")
+	source := r.storedExpr(anyExpr)
+	r.expect(")")
+	return source
+}
+
+// collation reads an optional COLLATE that names the one order of text.
+func (r *reader) collation() {
+	if pos := r.pos(); r.accept("collate") {
+		names := r.dottedName()
+		if name := names[len(names)-1]; !slices.Contains([]string{"default", "C", "POSIX", "ucs_basic"}, name) {
+			unsupported(pos, "collation \""+name+"\"")
+		}
 	}
 }
 
-func (r *reader) columnDef() ast.ColumnDef {
-	r.constraintName()
-	r.refuse("PRIMARY KEY", "UNIQUE", "CHECK", "FOREIGN KEY", "EXCLUDE USING", "LIKE")
-	column := ast.ColumnDef{Pos: r.pos(), Name: r.name(), Type: r.typeName()}
-	nullable := false
-	for {
-		r.constraintName()
-		r.refuse("PRIMARY KEY", "UNIQUE", "CHECK", "REFERENCES", "GENERATED", "COLLATE", "COMPRESSION",
-			"DEFERRABLE", "NOT DEFERRABLE", "INITIALLY")
-		pos := r.pos()
-		switch {
-		case r.accept("not"):
-			r.expect("null")
-			column.NotNull = true
-		case r.accept("null"):
-			nullable = true
-		case r.accept("default"):
-			if column.Default != nil {
-				fail(pos, `multiple default values specified for column "%s"`, column.Name)
-			}
-			start := r.pos()
-			column.Default = r.parseExpr(plainExpr)
-			column.DefaultText = r.sourceSince(start)
-		default:
-			return column
-		}
-		if nullable && column.NotNull {
-			fail(pos, `conflicting NULL/NOT NULL declarations for column "%s"`, column.Name)
-		}
+func (r *reader) included() []ast.Ident {
+	if !r.accept("include") {
+		return nil
 	}
+	return parenthesized(r, r.ident)
 }
 
-// constraintName skips CONSTRAINT name, which PostgreSQL also drops from NOT NULL and DEFAULT.
-func (r *reader) constraintName() {
-	if !r.accept("constraint") {
-		return
+func (r *reader) nullsNotDistinct() bool {
+	return !r.accept("nulls", "distinct") && r.accept("nulls", "not", "distinct")
+}
+
+// sequenceOptions reads as many as there are.
+func (r *reader) sequenceOptions() (options ast.SequenceOptions) {
+	for r.sequenceOption(&options) {
 	}
-	r.name()
-	if !r.peek().isAny("not", "null", "default", "primary", "unique", "check", "foreign", "references",
-		"exclude", "generated") {
-		r.unexpected()
+	return options
+}
+
+func (r *reader) sequenceOption(options *ast.SequenceOptions) (found bool) {
+	pos := r.pos()
+	set := func(name string, value *int64) {
+		if _, isRepeated := options.Numbers[name]; isRepeated {
+			fail(pos, "conflicting or redundant options")
+		} else if options.Numbers == nil {
+			options.Numbers = map[string]*int64{}
+		}
+		options.Numbers[name] = value
 	}
+	switch word := r.acceptAny("as", "increment", "minvalue", "maxvalue", "start", "restart", "cache", "cycle", "no",
+		"owned", "sequence"); word {
+	case "":
+		return false
+	case "as":
+		options.Type = r.typeName()
+	case "cycle":
+		options.Cycles = new(true)
+	case "no":
+		if what := r.expectAny("minvalue", "maxvalue", "cycle"); what == "cycle" {
+			options.Cycles = new(false)
+		} else {
+			set(what, nil)
+		}
+	case "owned":
+		if r.expect("by"); r.accept("none") {
+			options.OwnedBy = []string{}
+		} else {
+			options.OwnedBy = r.dottedName()
+		}
+	case "sequence":
+		r.expect("name")
+		options.SequenceName = new(r.tableName())
+	default:
+		if r.acceptAny("by", "with") == "" && word == "restart" && r.peek().Kind != lex.Integer && !r.sees("-") {
+			set(word, nil)
+		} else {
+			set(word, new(r.bigint()))
+		}
+	}
+	return true
+}
+
+func (r *reader) bigint() int64 {
+	pos, sign := r.pos(), r.acceptAny("+", "-")
+	text := sign + r.take(r.peek().Kind == lex.Integer || r.peek().Kind == lex.Decimal)
+	value, err := types.ParseInt(text, types.Int8)
+	if err != nil {
+		panic(sqlerr.From(err).At(pos.Offset()))
+	}
+	return value
 }
 
 func (r *reader) drop(pos ast.Pos) *ast.Drop {
-	drop := &ast.Drop{Pos: pos, Kind: r.objectKind("DROP"), IfExists: r.accept("if", "exists")}
+	drop := &ast.Drop{Pos: pos, Kind: r.objectKind("DROP")}
+	if drop.Kind == ast.Index {
+		r.accept("concurrently")
+	}
+	drop.IfExists = r.accept("if", "exists")
 	drop.Names = commaList(r, func() ast.TableName { return r.objectName(drop.Kind) })
-	drop.Cascade = r.acceptAny("cascade", "restrict") == "cascade"
+	drop.Cascade = r.cascade()
 	return drop
 }
 
-func (r *reader) alter(pos ast.Pos) *ast.Rename {
-	rename := &ast.Rename{Pos: pos, Kind: r.objectKind("ALTER"), IfExists: r.accept("if", "exists")}
-	if rename.Kind == ast.Table {
-		rename.Name = r.relation()
-	} else {
-		rename.Name = r.objectName(rename.Kind)
+func (r *reader) comment(pos ast.Pos) *ast.Comment {
+	comment := &ast.Comment{Pos: pos, Kind: ast.Table}
+	switch r.expect("on"); {
+	case r.accept("column"):
+		at, names := r.pos(), r.dottedName()
+		if len(names) < 2 {
+			fail(at, "column name must be qualified")
+		}
+		comment.Name, comment.Column = qualified(at, names[:len(names)-1]), names[len(names)-1]
+	case r.accept("constraint"):
+		comment.Constraint = r.name()
+		r.expect("on")
+		comment.Name = r.tableName()
+	default:
+		comment.Kind = r.objectKind("COMMENT ON")
+		comment.Name = r.objectName(comment.Kind)
 	}
-	if t := r.peek(); t.isAny("add", "alter", "attach", "cluster", "detach", "disable", "drop",
-		"enable", "force", "inherit", "no", "not", "of", "owner", "replica", "reset", "set", "validate") {
-		unsupported(t.pos(), "ALTER "+string(rename.Kind)+" ... "+strings.ToUpper(t.Text))
+	if r.expect("is"); !r.accept("null") {
+		comment.Text = r.stringValue()
 	}
-	r.refuse("RENAME CONSTRAINT")
-	r.expect("rename")
-	if rename.Kind != ast.Schema && !r.sees("to") {
-		r.accept("column")
-		rename.Column = r.name()
-	}
-	r.expect("to")
-	rename.NewName = r.name()
-	return rename
+	return comment
 }

@@ -74,9 +74,20 @@ func (r *reader) set(pos ast.Pos) ast.Statement {
 		set.Local = r.acceptAny("local", "session") == "local"
 	}
 	if special() {
-		r.refuse("CONSTRAINTS", "ROLE", "SESSION AUTHORIZATION", "TRANSACTION SNAPSHOT", "XML OPTION")
+		r.refuse("TRANSACTION SNAPSHOT", "XML OPTION")
 	}
 	switch {
+	case special() && r.accept("constraints"):
+		constraints := &ast.SetConstraints{Pos: pos}
+		if !r.accept("all") {
+			constraints.Names = commaList(r, r.tableName)
+		}
+		constraints.Deferred = r.expectAny("deferred", "immediate") == "deferred"
+		return constraints
+	case r.sees("session", "authorization"), special() && r.sees("role"):
+		if set.Name = r.shownSetting(); !r.accept("default") {
+			set.Values = []string{r.optionValue()}
+		}
 	case r.accept("session", "characteristics"):
 		r.expect("as", "transaction")
 		return r.setTransaction(pos, ast.SetSessionCharacteristics)

@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"math"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/catalog/folder"
 )
 
 func TestSummaryEstimates(t *testing.T) {
@@ -38,13 +40,13 @@ func TestSummaryEstimates(t *testing.T) {
 
 func TestSmallInsertsAreRewrittenFewTimes(t *testing.T) {
 	const inserts = 100_000
-	var parts []*Part
+	var parts []Segment
 	var rewritten int64
 	for range inserts {
-		parts = append(parts, &Part{rows: 1})
-		if run := smallTail(parts, func(*Part) bool { return true }); len(run) >= compactAt {
+		parts = append(parts, Segment{Part: &Part{rows: 1}})
+		if run := smallTail(parts); len(run) >= compactAt {
 			rewritten += countRows(run)
-			parts = replace(parts, run, []*Part{{rows: countRows(run)}})
+			parts = replace(parts, run, whole([]*Part{{rows: countRows(run)}}))
 		}
 		if len(parts) > compactAt+17 {
 			t.Fatalf("%d rows are in %d parts", countRows(parts), len(parts))
@@ -65,21 +67,16 @@ func FuzzManifest(f *testing.F) {
 	f.Add(body)
 	f.Add(bytes.Replace(body, []byte(`.parquet"`), []byte(`.parquet/../x"`), 1))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		loaded, lastID, err := decodeBody(formatVersion, body)
+		loaded, lastID, err := replay(folder.Manifest{Version: 1, Checkpoint: body})
 		if err != nil {
 			return
 		}
-		for _, relation := range loaded.relations {
-			for _, parts := range byBucket(relation.Definition, relation.Parts) {
-				if len(parts) > 0 && !dataFileName.MatchString(parts[0].file) {
-					t.Errorf("accepted the file %q", parts[0].file)
-				}
+		for _, name := range fileNames(loaded.partsSince(new(State))) {
+			if filepath.Base(name) != name {
+				t.Errorf("accepted the file %q", name)
 			}
 		}
-		encoded, err := encodeManifest(loaded, lastID)
-		if err == nil {
-			_, _, err = decodeManifest("manifest", encoded)
-		}
+		_, _, err = replay(folder.Manifest{Version: folder.Version, Checkpoint: checkpointOf(loaded, lastID)})
 		if err != nil {
 			t.Errorf("an accepted manifest cannot be stored again: %v", err)
 		}

@@ -1,153 +1,129 @@
 package catalog
 
 import (
-	"sync"
+	"errors"
+	"slices"
 
-	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
-	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
 )
 
-// Action is what a [Change] does with each row that it is given.
-type Action uint8
-
-// The actions, with the columns that their rows have.
-const (
-	Insert Action = iota // the table's
-	Update               // the table's as they are afterwards, and then the row's ID
-	Delete               // the row's ID
-)
-
-// Change is one statement's writing to one table. Parts never change, so an update is a delete and an
-// insert, and a part that loses rows is replaced:
-//
-//  1. Tasks call Write, which stores new rows and marks old ones as deleted.
-//  2. [Change.Survivors] gives the other rows of the parts that were hit, for tasks to store again.
-//  3. Commit puts both in the place of those parts.
+// Change is one statement's writing to one table. Parts never change, so an update is a delete and an insert:
+// tasks store the new rows in new parts, and note the IDs of the old ones.
 type Change struct {
-	tx            *Transaction
-	table         *Relation
-	action        Action
-	written, kept storage.Written[stored]
-
-	mu sync.Mutex
-	// deleted has the deleted rows of each part that was hit, by the part's number.
-	deleted map[int]vector.Bitmap
-}
-
-// stored is what one task wrote, and how many rows it was given.
-type stored struct {
-	parts []*Part
-	rows  int64
+	tx *Transaction
+	// table is the state that the row IDs refer to.
+	table *Relation
+	// lost are its rows that an earlier part of the statement has deleted.
+	lost    rowSet
+	written storage.Written[*ChangeWriter]
 }
 
 // NewChange starts a change. The IDs of its rows are those of [Transaction.WithRowID].
-func (t *Transaction) NewChange(table *Relation, action Action) *Change {
-	return &Change{tx: t, table: table, action: action, deleted: map[int]vector.Bitmap{}}
+func (t *Transaction) NewChange(table *Relation) *Change {
+	return &Change{tx: t, table: table, lost: table.lostBy(t.View().ByID(table.ID))}
 }
 
-// Write is the work of one task. See [storage.Sink].
-func (c *Change) Write(write storage.Write, rows vector.Rows) error {
-	return c.store(&c.written, c.action, write, rows)
-}
-
-// WriteSurvivors is Write for the rows that [Change.Survivors] gives.
-func (c *Change) WriteSurvivors(write storage.Write, rows vector.Rows) error {
-	return c.store(&c.kept, Insert, write, rows)
-}
-
-func (c *Change) store(into *storage.Written[stored], action Action, write storage.Write, rows vector.Rows) error {
-	writer := c.tx.NewWriter(c.table.Definition, write.Memory)
-	defer writer.Close()
-	var output stored
-	err := rows(func(batch *vector.Batch) error {
-		if output.rows += int64(batch.Count()); action != Insert {
-			last := len(batch.Columns) - 1
-			c.markDeleted(batch.Columns[last].Ints(), batch.Rows())
-			batch = &vector.Batch{Columns: batch.Columns[:last], Len: batch.Len, Sel: batch.Sel}
-		}
-		if action == Delete {
-			return nil
-		}
-		return writer.Write(batch)
-	})
-	if err != nil {
-		return err
+// Untouched returns those of some rows whose IDs are NULL, or of rows that the statement has not changed already.
+func (c *Change) Untouched(ids *vector.Vector, rows []int32) []int32 {
+	if len(c.lost) == 0 {
+		return rows
 	}
-	if output.parts, err = writer.Finish(); err == nil {
-		into.Set(write.Partition, output)
+	return slices.DeleteFunc(slices.Clone(rows), func(at int32) bool {
+		if ids.IsNull(int(at)) {
+			return false
+		}
+		slot, row := splitRowID(ids.Ints()[at])
+		lost := c.lost[c.table.Segments[slot].Part]
+		return lost != nil && lost.Contains(row)
+	})
+}
+
+// ChangeWriter is one task's share of a change.
+type ChangeWriter struct {
+	*Writer
+	change    *Change
+	partition int
+	deleted   rowIDs
+	deletions int64
+}
+
+// NewWriter starts a partition, of which only the last attempt to finish counts. The caller must close it.
+func (c *Change) NewWriter(write storage.Write) *ChangeWriter {
+	return &ChangeWriter{
+		Writer: c.tx.NewWriter(c.table.Definition, write.Memory), change: c, partition: write.Partition,
+		deleted: rowIDs{table: c.table},
+	}
+}
+
+// Delete deletes the rows whose IDs stand at some places.
+func (w *ChangeWriter) Delete(ids []int64, at []int32) {
+	w.deleted.add(ids, at)
+	w.deletions += int64(len(at))
+}
+
+// Finish makes the task's work a part of the change.
+func (w *ChangeWriter) Finish() error {
+	_, err := w.Writer.Finish()
+	if err == nil {
+		w.change.written.Set(w.partition, w)
 	}
 	return err
 }
 
-func splitRowID(id int64) (part, row int) {
-	return int(id >> storage.RowIDBits), int(id & (1<<storage.RowIDBits - 1))
+// ErrRowTwice says that a change was given one row's ID more than once.
+var ErrRowTwice = errors.New("a row was changed twice")
+
+// Apply makes the change in the transaction.
+func (c *Change) Apply() (Delta, error) {
+	var added []*Part
+	var deletions int64
+	deleted := rowSet{}
+	for _, w := range c.written.InOrder() {
+		added, deletions = append(added, w.parts...), deletions+w.deletions
+		w.deleted.into(deleted)
+	}
+	if deleted.count() != deletions {
+		return Delta{}, ErrRowTwice
+	}
+	before := c.tx.View().ByID(c.table.ID)
+	if len(added) == 0 && deletions == 0 {
+		return Delta{before, before}, nil
+	}
+	after := before.withSegments(append(withoutRows(before.Segments, deleted), whole(added)...))
+	after.writes++
+	c.tx.Put(after)
+	return Delta{before, after}, nil
 }
 
-func (c *Change) markDeleted(ids []int64, rows []int32) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	var deleted vector.Bitmap
-	last := -1
-	for _, at := range rows {
-		part, row := splitRowID(ids[at])
-		if part != last {
-			if c.deleted[part] == nil {
-				c.deleted[part] = vector.NewBitmap(int(c.table.Parts[part].rows))
-			}
-			last, deleted = part, c.deleted[part]
-		}
-		deleted.Set(row)
-	}
+// Delta is how a table's rows differ between two of its states, with no compaction between them. Before may be nil.
+type Delta struct{ Before, After *Relation }
+
+// Added returns a table of the new rows, as far as a state from After on still has them.
+func (d Delta) Added(now *Relation) *Relation {
+	added := d.After.withSegments(d.After.segmentsSince(d.Before)).byPart()
+	return now.withSegments(slices.DeleteFunc(slices.Clone(now.Segments), func(s Segment) bool {
+		return added[s.Part].Part == nil
+	}))
 }
 
-// Survivors returns a table, with row IDs, of the parts that lost some rows but not all, and the function
-// of an ID that is true for the rows that stay. The table is nil if there is no such part.
-func (c *Change) Survivors() (table storage.Table, stays *function.Scalar, err error) {
-	var parts []*Part
-	var deleted []vector.Bitmap
-	for number, part := range c.table.Parts {
-		if rows := c.deleted[number]; rows != nil && int64(rows.Count(int(part.rows))) < part.rows {
-			parts, deleted = append(parts, part), append(deleted, rows)
-		}
+// Removed returns a table of the rows that are gone, with the columns as they are now.
+func (d Delta) Removed() *Relation {
+	if d.Before == nil {
+		return d.After.withSegments(nil)
 	}
-	if parts == nil {
-		return nil, nil, nil
-	}
-	stays = &function.Scalar{
-		Name: "stays", Args: []types.Type{storage.RowID.Type}, Result: types.Of(types.Bool), Infallible: true,
-		New: function.Map1(func(id int64) bool {
-			part, row := splitRowID(id)
-			return !deleted[part].Get(row)
-		}),
-	}
-	table, err = c.tx.table(c.table, parts, true)
-	return table, stays, err
+	return d.After.withSegments(onlyRows(d.Before.Segments, d.Before.lostBy(d.After)))
 }
 
-// Commit applies the change to the transaction, and returns how many rows it affected.
-func (c *Change) Commit() (rows int64, err error) {
-	added, kept := total(&c.written), total(&c.kept)
-	var hit []*Part
-	for number := range c.deleted {
-		hit = append(hit, c.table.Parts[number])
+// Truncate removes all of a table's rows. As in PostgreSQL, those committed since the snapshot go too,
+// unless the transaction has read the table: it may have copied the rows that it saw somewhere else.
+func (t *Transaction) Truncate(table *Relation) {
+	emptied := table.withSegments(nil)
+	emptied.writes++
+	emptied.truncations++
+	latest := t.store.Latest().ByID(table.ID)
+	if latest != nil && latest != t.base.ByID(table.ID) && latest.Definition == table.Definition {
+		emptied.truncated = latest
 	}
-	// A task that was run again marks the same rows, unless the query picks its rows by chance.
-	if c.action != Insert && countRows(hit) != kept.rows+added.rows {
-		return 0, sqlerr.New(sqlerr.SerializationFailure, "a task that was run again changed other rows").
-			WithHint("Run the statement again.")
-	}
-	if added.rows == 0 {
-		return 0, nil
-	}
-	return added.rows, c.tx.setParts(c.table, append(replace(c.table.Parts, hit, kept.parts), added.parts...))
-}
-
-func total(written *storage.Written[stored]) (all stored) {
-	for _, output := range written.InOrder() {
-		all.parts, all.rows = append(all.parts, output.parts...), all.rows+output.rows
-	}
-	return all
+	t.Put(emptied)
 }

@@ -10,14 +10,14 @@ import (
 	"github.com/stagecut/stagecut/storage"
 )
 
-// maxMemoryPartRows bounds what an update of one row copies.
+// maxMemoryPartRows bounds what one compaction copies.
 const maxMemoryPartRows = 256 << 10
 
 // inMemory keeps parts as flat batches.
 type inMemory struct{ account *memory.Account }
 
 func (m inMemory) create(table *Definition, part *Part, _ *memory.Account) (partWriter, error) {
-	part.summary, part.reserved = NewSummary(table.Columns),
+	part.fields, part.summary, part.reserved = table.Fields(), NewSummary(table.PlainColumns()),
 		m.account.Reserve(fmt.Sprintf("table \"%s\"", table.Name.Name))
 	w := &batchWriter{part: part}
 	for _, column := range table.Columns {
@@ -26,15 +26,21 @@ func (m inMemory) create(table *Definition, part *Part, _ *memory.Account) (part
 	return w, nil
 }
 
-func (inMemory) open(table *Definition, parts []*Part, hasRowID bool) (storage.Table, error) {
-	t := &memoryTable{definition: table, parts: parts, columns: withRowID(table.Columns, hasRowID)}
+func (inMemory) open(table *Definition, segments []Segment, hasRowID bool) (storage.Table, error) {
+	t := &memoryTable{definition: table, segments: segments, columns: withRowID(table.PlainColumns(), hasRowID)}
 	t.statistics = sync.OnceValue(t.summarize)
 	return t, nil
 }
 
-func (inMemory) free(part *Part)                  { part.reserved.Release() }
-func (inMemory) save(_, _ *state, _ uint64) error { return nil }
-func (inMemory) close() error                     { return nil }
+func (inMemory) free(part *Part) { part.reserved.Release() }
+func (inMemory) save(step) error { return nil }
+
+func (m inMemory) close(last *State, _ uint64) error {
+	for _, part := range last.partsSince(new(State)) {
+		m.free(part)
+	}
+	return nil
+}
 
 // batchWriter copies rows into full batches.
 type batchWriter struct {
@@ -70,8 +76,8 @@ func (w *batchWriter) finish() error {
 	}
 	w.part.batches = append(w.part.batches, batch)
 	w.part.summary.Add(batch)
-	w.part.bytes += batch.Size()
-	return w.part.reserved.Resize(w.part.bytes)
+	w.part.file.Bytes += batch.Size()
+	return w.part.reserved.Resize(w.part.file.Bytes)
 }
 
 func (*batchWriter) abandon() {}

@@ -1,14 +1,20 @@
 package catalog
 
 import (
+	"cmp"
+	"slices"
+
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/prune"
 )
 
 // memoryTable is a table over parts in memory.
 type memoryTable struct {
 	definition *Definition
-	parts      []*Part
+	segments   []Segment
 	columns    []storage.Column
 	statistics func() storage.Statistics
 }
@@ -17,42 +23,81 @@ func (t *memoryTable) Name() string                   { return t.definition.Name
 func (t *memoryTable) Columns() []storage.Column      { return t.columns }
 func (t *memoryTable) Statistics() storage.Statistics { return t.statistics() }
 
-func (t *memoryTable) summarize() storage.Statistics {
-	total := NewSummary(t.columns)
-	for _, part := range t.parts {
-		total.Merge(part.summary)
+// place returns where a part has a column, or -1 if it was written before that was added.
+func (t *memoryTable) place(part *Part, column int) int {
+	field := t.definition.Columns[column].Field
+	if column < len(part.fields) && part.fields[column] == field {
+		return column
 	}
-	return total.statistics()
+	return slices.Index(part.fields, field)
 }
 
-// piece is a run of rows in a batch of part number part. The batch begins at row first of the part.
+func (t *memoryTable) summarize() storage.Statistics {
+	total := NewSummary(t.columns)
+	for _, segment := range t.segments {
+		total.rows += segment.rows
+		for i := range t.definition.Columns {
+			if at := t.place(segment.Part, i); at >= 0 {
+				total.columns[i].merge(&segment.summary.columns[at])
+			}
+		}
+	}
+	statistics := total.statistics()
+	statistics.Rows = float64(countRows(t.segments))
+	return statistics
+}
+
+// piece is a run of rows in a batch of a segment. The batch begins at row first of the part.
 type piece struct {
-	batch                 *vector.Batch
-	from, to, part, first int
+	batch                    *vector.Batch
+	from, to, segment, first int
+}
+
+// mayPass reports whether a part's bounds leave any of its rows a chance with the filters.
+func (t *memoryTable) mayPass(part *Part, request *storage.ScanRequest) bool {
+	rows := prune.Rows(func(c *expr.Column) *prune.Bounds { return t.bounds(part, request, c) })
+	matches := func(filter expr.Expr) bool { return rows.Judge(filter)&prune.True == 0 }
+	return !slices.ContainsFunc(request.Filters, matches)
+}
+
+func (t *memoryTable) bounds(part *Part, request *storage.ScanRequest, c *expr.Column) *prune.Bounds {
+	index := request.Columns[slices.IndexFunc(request.Columns, func(read storage.ScanColumn) bool {
+		return read.Column == c
+	})].Index
+	if index == len(t.definition.Columns) || t.place(part, index) < 0 || c.Of.IsFloat() {
+		return &prune.Bounds{}
+	}
+	summary := &part.summary.columns[t.place(part, index)]
+	return &prune.Bounds{HasRange: summary.hasRange, Min: summary.min, Max: summary.max, NoNulls: summary.nulls == 0}
 }
 
 func (t *memoryTable) Scan(request storage.ScanRequest) (storage.Scan, error) {
 	var pieces []piece
-	for number, part := range t.parts {
+	rows := 0
+	for number, segment := range t.segments {
+		if !t.mayPass(segment.Part, &request) {
+			continue
+		}
 		first := 0
-		for _, batch := range part.batches {
+		for _, batch := range segment.batches {
 			for from := 0; from < batch.Len; from += request.BatchRows {
 				pieces = append(pieces, piece{batch, from, min(from+request.BatchRows, batch.Len), number, first})
 			}
 			first += batch.Len
 		}
+		rows += first
 	}
-	scan := &memoryScan{request: request}
+	scan := &memoryScan{table: t, request: request}
 	if request.ByBucket {
 		scan.partitions = make([][]piece, t.definition.Buckets)
 		for _, piece := range pieces {
-			bucket := t.parts[piece.part].bucket
+			bucket := t.segments[piece.segment].bucket
 			scan.partitions[bucket] = append(scan.partitions[bucket], piece)
 		}
 		return scan, nil
 	}
 	// Each partition gets at least a batch's worth of rows.
-	n := max(1, min(request.Partitions, int(countRows(t.parts))/request.BatchRows))
+	n := max(1, min(request.Partitions, rows/request.BatchRows))
 	for i := range n {
 		scan.partitions = append(scan.partitions, pieces[i*len(pieces)/n:(i+1)*len(pieces)/n])
 	}
@@ -60,6 +105,7 @@ func (t *memoryTable) Scan(request storage.ScanRequest) (storage.Scan, error) {
 }
 
 type memoryScan struct {
+	table      *memoryTable
 	request    storage.ScanRequest
 	partitions [][]piece
 }
@@ -69,13 +115,19 @@ func (s *memoryScan) Partitions() int { return len(s.partitions) }
 func (s *memoryScan) Read(read storage.Read, emit vector.Emit) error {
 	filter, scratch := s.request.Filtering(read.Env, emit), s.request.NewBatch(read.Env)
 	in := &vector.Batch{Columns: make([]*vector.Vector, len(scratch.Columns))}
+	var live storage.LiveRows
 	for _, piece := range s.partitions[read.Partition] {
 		if err := read.Context.Err(); err != nil {
 			return err
 		}
 		in.Len = piece.to - piece.from
+		segment := s.table.segments[piece.segment]
+		if in.Sel = live.Among(segment.deleted, int64(piece.first+piece.from), in.Len); len(in.Sel) == 0 ||
+			s.isRuledOut(segment.Part, read.KeyFilters) {
+			continue
+		}
 		for i, column := range s.request.Columns {
-			in.Columns[i] = piece.column(column.Index, scratch.Columns[i])
+			in.Columns[i] = s.table.column(piece, column.Index, scratch.Columns[i])
 		}
 		if err := filter(in); err != nil {
 			return err
@@ -84,18 +136,37 @@ func (s *memoryScan) Read(read storage.Read, emit vector.Emit) error {
 	return nil
 }
 
-// column returns a column of the piece: the stored vector itself, if the piece is a whole batch.
-func (p piece) column(index int, scratch *vector.Vector) *vector.Vector {
-	switch {
-	case index == len(p.batch.Columns):
+func (s *memoryScan) isRuledOut(part *Part, filters []storage.KeyFilter) bool {
+	return slices.ContainsFunc(filters, func(filter storage.KeyFilter) bool {
+		low, high, known := filter.Keys.Range()
+		return known && !s.table.bounds(part, &s.request, filter.Column).MayOverlap(filter.Column.Of, low, high)
+	})
+}
+
+// column returns a column of a piece: the stored vector itself, if the piece is a whole batch.
+func (t *memoryTable) column(p piece, index int, scratch *vector.Vector) *vector.Vector {
+	if index == len(t.definition.Columns) {
 		scratch.Reset(p.to - p.from)
 		for i := range scratch.Ints() {
-			scratch.Ints()[i] = int64(p.part)<<storage.RowIDBits | int64(p.first+p.from+i)
+			scratch.Ints()[i] = int64(p.segment)<<storage.RowIDBits | int64(p.first+p.from+i)
+		}
+		return scratch
+	}
+	at := t.place(t.segments[p.segment].Part, index)
+	if at < 0 {
+		scratch.Fill(*cmp.Or(t.definition.Columns[index].Missing, &types.Null), p.to-p.from)
+		return scratch
+	}
+	switch stored := p.batch.Columns[at]; {
+	case stored.Type != scratch.Type: // An enum has had other labels.
+		scratch.Reset(0)
+		for row := p.from; row < p.to; row++ {
+			scratch.AppendValue(stored.Value(row))
 		}
 	case p.to-p.from < p.batch.Len:
-		scratch.Gather(p.batch.Columns[index], vector.Sequence(p.to)[p.from:])
+		scratch.Gather(stored, vector.Sequence(p.to)[p.from:])
 	default:
-		return p.batch.Columns[index]
+		return stored
 	}
 	return scratch
 }

@@ -7,159 +7,149 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
-func conflict(kind, name string) error {
-	return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent update").
-		WithDetail("Another transaction has changed %s \"%s\".", kind, name).
-		WithHint("The transaction might succeed if retried.")
+// Conflict is the cause of a failure that only another transaction's commit has led to, so that a new attempt may
+// succeed.
+type Conflict struct {
+	message string
+	// Table is the one whose rows both have changed, or 0.
+	Table uint64
 }
 
-// resolver says what becomes of a relation that the transaction has changed, or that there is a conflict.
-type resolver func(base, mine, theirs *Relation) (merged *Relation, ok bool)
+func (c *Conflict) Error() string { return c.message }
 
-// merge applies to theirs, the current state, the changes that lead from base to mine.
-func merge(base, mine, theirs *state, resolve resolver) (*state, error) {
-	next := theirs.clone()
-	for _, name := range changedKeys(base.schemas, mine.schemas) {
-		if theirs.schemas[name] != base.schemas[name] {
-			return nil, conflict("schema", name)
-		}
-		put(next.schemas, name, mine.schemas[name])
+// AsConflict returns an error like another, whose cause is a [Conflict] over a table.
+func AsConflict(like *sqlerr.Error, table uint64) *sqlerr.Error {
+	err := sqlerr.New(like.Code, "%w", &Conflict{like.Message, table})
+	err.Detail, err.Hint = like.Detail, like.Hint
+	return err.Of(like.Schema, like.Table, like.Constraint)
+}
+
+// ConflictOn returns the error that says that another transaction has changed an object.
+func ConflictOn(object Object) error {
+	k, table := object.keys()[0], uint64(0)
+	if k.class == relationClass {
+		table = object.ObjectID()
 	}
-	for _, name := range changedKeys(base.relations, mine.relations) {
-		merged, ok := resolve(base.relations[name], mine.relations[name], theirs.relations[name])
+	return AsConflict(sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent update").
+		WithDetail("Another transaction has changed %s \"%s\".", k.class, k.Name.Name).
+		WithHint("The transaction might succeed if retried."), table)
+}
+
+// merge applies to theirs, the current state, the changes that lead from the transaction's base to its state.
+func (t *Transaction) merge(theirs *State) (*State, error) {
+	base, mine := t.base, t.state
+	next, ids := theirs, mine.changedSince(base)
+	var merged []Object
+	for _, id := range ids {
+		object, ok := t.mergeObject(base.Object(id), mine.Object(id), theirs.Object(id))
 		if !ok {
-			return nil, conflict("relation", name.Name)
+			return nil, ConflictOn(cmp.Or(mine.Object(id), base.Object(id)))
 		}
-		put(next.relations, name, merged)
+		if object == nil {
+			next = next.without(id)
+		} else {
+			merged = append(merged, object)
+		}
 	}
-	if theirs == base {
+	next, clash := next.withAll(merged)
+	if clash != nil {
+		return nil, ConflictOn(clash)
+	}
+	if theirs == base || !slices.ContainsFunc(ids, func(id uint64) bool {
+		return isRedefined(base.Object(id), mine.Object(id))
+	}) {
 		return next, nil
 	}
-	return next, cmp.Or(next.checkSchemas(base, mine), next.checkSchemas(base, theirs), next.checkViews(mine, theirs))
+	return next, cmp.Or(checkNeeds(base, mine, theirs), checkNeeds(base, theirs, mine))
 }
 
-// mergeRelation keeps both sides' rows, unless a side changed the definition or both replaced a part.
+// mergeObject says what becomes of an object that the transaction has changed. Any version may be nil.
+func (t *Transaction) mergeObject(base, mine, theirs Object) (merged Object, ok bool) {
+	b, isRelation := base.(*Relation)
+	m, _ := mine.(*Relation)
+	th, _ := theirs.(*Relation)
+	switch {
+	case theirs == base && m != nil && m.truncated == nil, !isRelation:
+		return mine, theirs == base
+	case m == nil || th == nil:
+		return nil, m == nil && !th.DiffersFrom(b)
+	case m.Definition != b.Definition && th.Definition != b.Definition,
+		m.excludes(b) && th.writes != b.writes, th.excludes(b) && m.writes != b.writes:
+		return nil, false
+	}
+	result := *th
+	if m.Definition != b.Definition {
+		result.Definition, result.Counter = m.Definition, m.Counter
+	}
+	if m.analysis != b.analysis {
+		result.analysis = m.analysis
+	}
+	result.writes, result.truncations = th.writes+m.writes-b.writes, th.truncations+m.truncations-b.truncations
+	result.Segments, ok = t.mergeRows(b, m, th)
+	return &result, ok
+}
+
+// excludes reports whether rows that were written for an earlier definition cannot be taken over.
+func (r *Relation) excludes(before *Relation) bool {
+	return r.shape != before.shape || r.Name != before.Name
+}
+
+// mergeRows keeps both sides' new rows, unless both have deleted the same old one.
 // If both truncated the table, the later one has its way, as it would have after waiting for a lock.
-func (t *Transaction) mergeRelation(base, mine, theirs *Relation) (merged *Relation, ok bool) {
-	if theirs == base {
-		return mine, true
-	}
-	if base == nil || mine == nil || theirs == nil {
-		return nil, false
-	}
-	if mine.Definition != base.Definition || theirs.Definition != base.Definition {
-		return nil, false
-	}
-	scanned, truncations := t.scanned[base.ID], mine.truncations-base.truncations
-	if mine.truncated != nil && !scanned {
+func (t *Transaction) mergeRows(base, mine, theirs *Relation) (merged []Segment, ok bool) {
+	_, isScanned := t.scanned[base.ID]
+	added, iTruncated := mine.segmentsSince(base), mine.truncations > base.truncations
+	if mine.truncated != nil && !isScanned {
 		base = mine.truncated
 	}
-	iTruncated, theyTruncated := truncations > 0, theirs.truncations > base.truncations
-	removed, added := without(base.Parts, setOf(mine.Parts)), without(mine.Parts, setOf(base.Parts))
-	switch {
-	case scanned && theyTruncated && (iTruncated || len(added) > 0):
+	switch theyTruncated := theirs.truncations > base.truncations; {
+	case isScanned && theyTruncated && (iTruncated || len(added) > 0):
 		return nil, false // What I did rests on rows that they have replaced.
-	case iTruncated && theyTruncated:
-		removed = theirs.Parts
+	case iTruncated && (theyTruncated || theirs.writes == base.writes):
+		return added, true
 	}
-	if len(without(removed, setOf(theirs.Parts))) > 0 {
-		return nil, false
-	}
-	merged = theirs.withParts(replace(theirs.Parts, removed, added))
-	merged.truncations += truncations
-	if mine.analysis != base.analysis {
-		merged.analysis = mine.analysis
-	}
-	return merged, true
+	deleted, areAll := base.lostBy(mine).latest()
+	return append(withoutRows(theirs.Segments, deleted), added...), areAll && theirs.has(deleted)
 }
 
-// checkSchemas fails if a relation that one side has changed is no longer in the schema that it meant.
-func (s *state) checkSchemas(base, side *state) error {
-	for name, relation := range side.relations {
-		if relation != base.relations[name] && s.schemas[name.Schema] != side.schemas[name.Schema] {
-			return conflict("schema", name.Schema)
+// checkNeeds fails if what one side has defined rests on something that the other has dropped or reshaped.
+func checkNeeds(base, side, other *State) error {
+	for _, id := range side.changedSince(base) {
+		object := side.Object(id)
+		if object == nil || !isRedefined(base.Object(id), object) {
+			continue
 		}
-	}
-	return nil
-}
-
-// checkViews finds a view that the merge has broken: one that is whole on each side that has it.
-func (s *state) checkViews(sides ...*state) error {
-	broken := s.brokenViews()
-	for i := 0; i < len(sides) && len(broken) > 0; i++ {
-		// A stored database may hold a broken view, which must not stop every later commit.
-		for id := range sides[i].brokenViews() {
-			delete(broken, id)
+		needs := object.needs()
+		if schema := side.Schema(NameOf(object).Schema); schema != nil {
+			needs = append(needs, schema.ID)
 		}
-	}
-	for _, name := range broken {
-		return conflict("a relation under view", name.Name)
-	}
-	return nil
-}
-
-// brokenViews returns, by ID, the views that read a missing relation, one with more or fewer columns
-// than it had, or themselves.
-func (s *state) brokenViews() map[uint64]Name {
-	byID := make(map[uint64]*Relation, len(s.relations))
-	for _, relation := range s.relations {
-		byID[relation.ID] = relation
-	}
-	broken, entered := map[uint64]Name{}, map[uint64]bool{}
-	var isWhole func(*Relation) bool
-	isWhole = func(r *Relation) bool {
-		// A temporary view may read another store, and must not keep other sessions from dropping tables.
-		if r.View == nil || r.Name.Schema == TempSchema {
-			return true
-		}
-		if !entered[r.ID] {
-			// It counts as broken while what it reads is checked, so a cycle stays so.
-			entered[r.ID], broken[r.ID] = true, r.Name
-			if !slices.ContainsFunc(r.View.Reads, func(read Reference) bool {
-				target := byID[read.ID]
-				return read.ID != 0 && (target == nil || len(target.Columns) != len(read.Columns) || !isWhole(target))
-			}) {
-				delete(broken, r.ID)
+		for _, needed := range needs {
+			if was := base.Object(needed); was != nil && !stillServes(was, other.Object(needed)) {
+				return ConflictOn(was)
 			}
 		}
-		_, isBroken := broken[r.ID]
-		return !isBroken
-	}
-	for _, relation := range s.relations {
-		isWhole(relation)
-	}
-	return broken
-}
-
-// checkReads fails if a name that was read in base means something else now.
-func checkReads(read map[Name]bool, base, current *state) error {
-	for name := range read {
-		if base.relations[name] != current.relations[name] {
-			return conflict("relation", name.Name)
-		}
 	}
 	return nil
 }
 
-func changedKeys[K, V comparable](before, after map[K]V) []K {
-	var keys []K
-	for key, value := range after {
-		if before[key] != value {
-			keys = append(keys, key)
-		}
+func stillServes(was, now Object) bool {
+	switch now := now.(type) {
+	case *Relation:
+		return now.shape == was.(*Relation).shape
+	case *Schema:
+		return now.Name == was.(*Schema).Name
+	case *Enum:
+		return now.Labels == was.(*Enum).Labels
 	}
-	for key := range before {
-		if _, kept := after[key]; !kept {
-			keys = append(keys, key)
-		}
-	}
-	return keys
+	return false
 }
 
-// put sets an entry, or removes it if value is zero.
-func put[K, V comparable](entries map[K]V, key K, value V) {
-	var zero V
-	if entries[key] = value; value == zero {
-		delete(entries, key)
+// checkReads fails if a name that the transaction has looked up means something else now.
+func (t *Transaction) checkReads(current *State) error {
+	for name := range t.read {
+		if was, now := t.base.Relation(name), current.Relation(name); was.DiffersFrom(now) {
+			return ConflictOn(cmp.Or(was, now))
+		}
 	}
+	return nil
 }

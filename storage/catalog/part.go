@@ -1,74 +1,115 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
+	"sync/atomic"
+
+	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/catalog/folder"
 )
 
-// Part is some of a table's rows, all of one bucket. It is written once and never changed.
+// Part is some rows of a table, all of one bucket. It is written once and never changed.
 type Part struct {
 	rows   int64
-	bytes  int64
 	bucket int
-
-	// A part on disk has a file.
-	file string
+	// file has only its size for a part in memory.
+	file      folder.File
+	checksums folder.Checksums
 
 	// A part in memory has these.
+	fields   []string
 	batches  []*vector.Batch
 	summary  *Summary
 	reserved *memory.Reservation
 
 	// The committed versions from born up to, but without, died have the part. Both are 0 at first.
 	born, died uint64
+	// move says where compaction has put the rows, for the transactions that still see them here.
+	move atomic.Pointer[move]
 }
 
-func countRows(parts []*Part) (rows int64) {
-	for _, part := range parts {
-		rows += part.rows
+// Segment is a part as one state of a table has it.
+type Segment struct {
+	*Part
+	// deleted is nil if no row is. It never changes, and never has all rows.
+	deleted *roaring.Bitmap
+}
+
+func (s Segment) live() int64 {
+	if s.deleted == nil {
+		return s.rows
+	}
+	return s.rows - int64(s.deleted.GetCardinality())
+}
+
+func (s Segment) liveRows() *roaring.Bitmap {
+	return roaring.Flip(cmp.Or(s.deleted, roaring.New()), 0, uint64(s.rows))
+}
+
+func countRows(segments []Segment) (rows int64) {
+	for _, segment := range segments {
+		rows += segment.live()
 	}
 	return rows
 }
 
-type partSet map[*Part]bool
-
-func setOf(parts []*Part) partSet { return partSet{}.add(parts) }
-
-func (s partSet) add(parts []*Part) partSet {
-	for _, part := range parts {
-		s[part] = true
+func whole(parts []*Part) []Segment {
+	segments := make([]Segment, len(parts))
+	for i, part := range parts {
+		segments[i].Part = part
 	}
-	return s
+	return segments
 }
 
-// without returns those of parts that are not in unwanted.
-func without(parts []*Part, unwanted partSet) []*Part {
-	return slices.DeleteFunc(slices.Clone(parts), func(part *Part) bool { return unwanted[part] })
+// byPart returns the segments of a relation, which may be nil.
+func (r *Relation) byPart() map[*Part]Segment {
+	if r == nil {
+		return nil
+	}
+	segments := make(map[*Part]Segment, len(r.Segments))
+	for _, segment := range r.Segments {
+		segments[segment.Part] = segment
+	}
+	return segments
 }
 
-// replace returns parts with added in the place of the first that is removed, or else at the end.
-func replace(parts, removed, added []*Part) []*Part {
-	gone := setOf(removed)
-	at := slices.IndexFunc(parts, func(part *Part) bool { return gone[part] })
-	if at < 0 {
-		at = len(parts)
-	}
-	return slices.Insert(without(parts, gone), at, added...)
+// segmentsSince returns those whose parts an earlier state of the table lacks. That may be nil.
+func (r *Relation) segmentsSince(before *Relation) []Segment {
+	old := before.byPart()
+	return slices.DeleteFunc(slices.Clone(r.Segments), func(s Segment) bool { return old[s.Part].Part != nil })
+}
+
+// replace returns segments with added in the place of the first that is removed.
+func replace(segments, removed, added []Segment) []Segment {
+	gone := (&Relation{Segments: removed}).byPart()
+	isGone := func(s Segment) bool { return gone[s.Part].Part != nil }
+	at := slices.IndexFunc(segments, isGone)
+	return slices.Insert(slices.DeleteFunc(slices.Clone(segments), isGone), at, added...)
 }
 
 // medium is where a store keeps its parts: in memory or on disk.
 type medium interface {
 	// create starts a part, whose bucket is set. The part must be freed even if create fails.
 	create(table *Definition, part *Part, working *memory.Account) (partWriter, error)
-	// open makes a table of parts. It may have the further column [storage.RowID].
-	open(table *Definition, parts []*Part, hasRowID bool) (storage.Table, error)
+	// open makes a table of segments. It may have the further column [storage.RowID].
+	open(table *Definition, segments []Segment, hasRowID bool) (storage.Table, error)
 	free(part *Part)
-	// save makes next the state that outlasts the process. If it fails, previous still is.
-	save(previous, next *state, lastID uint64) error
-	close() error
+	// save makes a step outlast the process. If it fails, the state before it still does.
+	save(step step) error
+	close(last *State, lastID uint64) error
+}
+
+// step leads from one committed state to the next.
+type step struct {
+	before, after *State
+	lastID        uint64
+	// moved are sequences whose counters may have.
+	moved []uint64
 }
 
 // partWriter fills one part.

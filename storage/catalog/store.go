@@ -5,7 +5,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/stagecut/stagecut/internal/resource/memory"
+	"github.com/stagecut/stagecut/storage/catalog/locks"
 )
 
 const (
@@ -22,25 +25,31 @@ type Store struct {
 	medium  medium
 	account *memory.Account
 	lastID  *atomic.Uint64
+	locks   *locks.Manager[claim]
+	// compacting lets one compaction run at a time, so that a part moves only once.
+	compacting *semaphore.Weighted
 
 	// committing is held for a whole commit, and mu only briefly, so readers never wait for a disk.
+	// Either is enough to read current.
 	committing sync.Mutex
 	mu         sync.Mutex
-	current    *state
+	current    *State
 	version    uint64
 	// readers counts the open transactions by the version that they see.
 	readers map[uint64]int
 	// retired parts have left the current state, but some reader may see them.
 	retired []*Part
+	// moved has the sequences whose counters have moved since the last commit.
+	moved map[uint64]bool
 }
 
-func newStore(m medium, account *memory.Account, initial *state, lastID uint64) *Store {
-	s := &Store{medium: m, account: account, current: initial, version: 1, readers: map[uint64]int{},
-		lastID: new(atomic.Uint64)}
-	s.lastID.Store(lastID)
-	for part := range initial.parts() {
-		part.born = s.version
+func newStore(m medium, account *memory.Account, initial *State, lastID uint64) *Store {
+	s := &Store{
+		medium: m, account: account, lastID: new(atomic.Uint64), locks: locks.New(claim.conflictsWith),
+		compacting: semaphore.NewWeighted(1), readers: map[uint64]int{}, moved: map[uint64]bool{},
 	}
+	s.lastID.Store(lastID)
+	s.replaceCurrent(initial, initial.partsSince(new(State)), nil)
 	return s
 }
 
@@ -49,9 +58,9 @@ func InMemory(account *memory.Account) *Store {
 	return newStore(inMemory{account}, account, newState(PublicSchema, PublicID), PublicID)
 }
 
-// Temporary returns an empty store in memory whose one schema is [TempSchema].
+// ForSession returns an empty store in memory whose one schema is [TempSchema].
 // Its IDs differ from those of every other store.
-func Temporary(account *memory.Account) *Store {
+func ForSession(account *memory.Account) *Store {
 	lastTempID.CompareAndSwap(0, firstTempID)
 	s := newStore(inMemory{account}, account, newState(TempSchema, firstTempID), 0)
 	s.lastID = &lastTempID
@@ -60,26 +69,21 @@ func Temporary(account *memory.Account) *Store {
 
 // Close releases the store's memory and its lock. Every transaction must have ended.
 func (s *Store) Close() error {
-	for part := range s.current.parts() {
-		if part.reserved != nil {
-			s.medium.free(part)
-		}
+	if len(s.moved) > 0 {
+		_ = s.Begin().publish(s.current) // Only numbers that no commit has used would be given again.
 	}
-	return s.medium.close()
+	return s.medium.close(s.current, s.lastID.Load())
 }
 
-// Has reports whether a relation with that ID is committed.
-func (s *Store) Has(id uint64) bool { return s.latest().byID(id) != nil }
-
-// latest returns the current state, whose parts may be freed at any moment.
-func (s *Store) latest() *state {
+// Latest returns the current state, whose parts may be freed at any moment.
+func (s *Store) Latest() *State {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.current
 }
 
 // pin returns the current state, whose parts stay until unpin.
-func (s *Store) pin() (*state, uint64) {
+func (s *Store) pin() (*State, uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.readers[s.version]++
@@ -114,34 +118,16 @@ func (s *Store) isSeen(part *Part) bool {
 	return false
 }
 
-// isShared reports, during a commit, whether another transaction is open.
-func (s *Store) isShared() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	const committerPins = 2 // Its own snapshot, and the state that it merges into.
-	open := 0
-	for _, readers := range s.readers {
-		open += readers
-	}
-	return open > committerPins
-}
-
-// publish makes next the current state. The caller holds s.committing.
-func (s *Store) publish(next *state) {
-	before, after := s.current.parts(), next.parts()
+func (s *Store) replaceCurrent(next *State, born, dead []*Part) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.current = next
 	s.version++
-	for part := range after {
-		if !before[part] {
-			part.born = s.version
-		}
+	for _, part := range born {
+		part.born = s.version
 	}
-	for part := range before {
-		if !after[part] {
-			part.died = s.version
-			s.retired = append(s.retired, part)
-		}
+	for _, part := range dead {
+		part.died = s.version
 	}
+	s.retired = append(s.retired, dead...)
 }

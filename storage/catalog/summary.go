@@ -91,13 +91,15 @@ func (c *columnSummary) cover(low, high types.Value) {
 func (s *Summary) Merge(other *Summary) {
 	s.rows += other.rows
 	for i := range other.columns {
-		into, from := &s.columns[i], &other.columns[i]
-		into.nulls, into.bytes = into.nulls+from.nulls, into.bytes+from.bytes
-		if from.hasRange {
-			into.cover(from.min, from.max)
-		}
-		into.sketch.Merge(&from.sketch)
+		s.columns[i].merge(&other.columns[i])
 	}
+}
+
+func (c *columnSummary) merge(other *columnSummary) {
+	if c.nulls, c.bytes = c.nulls+other.nulls, c.bytes+other.bytes; other.hasRange {
+		c.cover(other.min, other.max)
+	}
+	c.sketch.Merge(&other.sketch)
 }
 
 func (s *Summary) statistics() storage.Statistics {

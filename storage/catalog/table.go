@@ -8,23 +8,34 @@ import (
 
 // Table returns a table that can be scanned until the transaction ends or sweeps.
 func (t *Transaction) Table(relation *Relation) (storage.Table, error) {
-	return t.table(relation, relation.Parts, false)
+	t.noteScan(relation)
+	return t.open(relation, false)
 }
 
 // WithRowID is Table with the further column [storage.RowID], by which a [Change] is told its rows.
 func (t *Transaction) WithRowID(relation *Relation) (storage.Table, error) {
-	return t.table(relation, relation.Parts, true)
+	t.noteScan(relation)
+	return t.open(relation, true)
 }
 
-func (t *Transaction) table(relation *Relation, parts []*Part, hasRowID bool) (storage.Table, error) {
-	if old := t.base.relations[relation.Name]; old == nil || old.truncations == relation.truncations {
-		t.scanned[relation.ID] = true
+// ForCheck is Table for a check of constraints, on which nothing that the transaction writes depends.
+func (t *Transaction) ForCheck(relation *Relation) (storage.Table, error) {
+	return t.open(relation, false)
+}
+
+func (t *Transaction) noteScan(relation *Relation) {
+	_, isNoted := t.scanned[relation.ID]
+	if old := t.base.ByID(relation.ID); !isNoted && (old == nil || old.truncations == relation.truncations) {
+		t.scanned[relation.ID] = t.statement
 	}
-	rows, err := t.store.medium.open(relation.Definition, parts, hasRowID)
+}
+
+func (t *Transaction) open(relation *Relation, hasRowID bool) (storage.Table, error) {
+	rows, err := t.store.medium.open(relation.Definition, relation.Segments, hasRowID)
 	if err != nil {
 		return nil, err
 	}
-	return &table{Table: rows, relation: relation, columns: withRowID(relation.Columns, hasRowID)}, nil
+	return &table{Table: rows, relation: relation, columns: withRowID(relation.PlainColumns(), hasRowID)}, nil
 }
 
 func withRowID(columns []storage.Column, hasRowID bool) []storage.Column {
@@ -57,37 +68,47 @@ func (t *table) Bucketing() (columns []int, buckets int) {
 }
 
 func (t *table) Statistics() storage.Statistics {
-	statistics := t.Table.Statistics()
-	analyzed := t.relation.analysis
-	if analyzed == nil || analyzed.Rows == 0 {
-		return statistics
-	}
+	statistics, analyzed := t.Table.Statistics(), t.relation.analysis
 	columns := make([]storage.ColumnStatistics, len(t.columns))
 	copy(columns, statistics.Columns)
-	for i, distinct := range analyzed.Distinct {
-		// A column with many values is taken to gain more as the table grows.
-		columns[i].Counted = nil
-		share := float64(distinct) / float64(analyzed.Rows)
-		if columns[i].Distinct = min(float64(distinct), statistics.Rows); share > 0.1 {
-			columns[i].Distinct = share * statistics.Rows
+	if statistics.Columns = columns; analyzed != nil && analyzed.Rows > 0 {
+		for i, field := range analyzed.Fields {
+			analyzed.estimate(i, statistics, t.relation.Position(field))
 		}
 	}
-	statistics.Columns = columns
+	for _, key := range t.relation.UniqueKeys() {
+		if column := &columns[key[0]]; len(key) == 1 {
+			column.Distinct, column.Counted = statistics.Rows*(1-column.NullFraction), nil
+		}
+	}
 	return statistics
 }
 
 // analysis is what ANALYZE found, which the footers of files cannot tell.
 type analysis struct {
-	Rows     int64   `json:"rows"`
-	Distinct []int64 `json:"distinct"`
+	Rows     int64    `json:"rows"`
+	Fields   []string `json:"fields"`
+	Distinct []int64  `json:"distinct"`
+}
+
+// estimate applies what was found of field i to a column, which is -1 if it has been dropped.
+func (a *analysis) estimate(i int, statistics storage.Statistics, position int) {
+	if position < 0 {
+		return
+	}
+	// A column with many values is taken to gain more as the table grows.
+	column, share := &statistics.Columns[position], float64(a.Distinct[i])/float64(a.Rows)
+	if column.Distinct, column.Counted = min(float64(a.Distinct[i]), statistics.Rows), nil; share > 0.1 {
+		column.Distinct = share * statistics.Rows
+	}
 }
 
 // SetSummary keeps a summary of all of a table's rows, for the optimizer.
 func (t *Transaction) SetSummary(relation *Relation, summary *Summary) {
-	analyzed := relation.withParts(relation.Parts)
-	analyzed.analysis = &analysis{Rows: summary.rows}
+	analyzed := *relation
+	analyzed.analysis = &analysis{Rows: summary.rows, Fields: relation.Fields()}
 	for _, column := range summary.statistics().Columns {
 		analyzed.analysis.Distinct = append(analyzed.analysis.Distinct, int64(column.Distinct))
 	}
-	t.edit().relations[relation.Name] = analyzed
+	t.Put(&analyzed)
 }

@@ -1,9 +1,12 @@
 package catalog
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
+
+	"github.com/stagecut/stagecut/storage/catalog/locks"
 )
 
 // Transaction is one snapshot of a store, with changes that nobody else sees before Commit.
@@ -13,16 +16,22 @@ import (
 type Transaction struct {
 	store *Store
 	// base is nil until the transaction first looks at the store.
-	base, state *state
+	base, state *State
 	version     uint64
+	// statement numbers the one that runs.
+	statement int
 	// read holds the names that were looked up, found or not.
 	read map[Name]bool
-	// scanned holds the IDs of the tables whose committed rows were opened for reading.
-	scanned map[uint64]bool
+	// scanned holds the IDs of the tables whose committed rows were opened, with the first statement that did.
+	scanned    map[uint64]int
+	claims     locks.Owner[claim]
+	hasCounted atomic.Bool
 
 	mu sync.Mutex
-	// written holds every part that the transaction has started and not freed.
-	written partSet
+	// written holds every part that the transaction has started and not freed, with the statement that did.
+	written map[*Part]int
+	// mayHaveGarbage says that Sweep could find something.
+	mayHaveGarbage bool
 }
 
 // Begin starts a transaction, which the caller must End. Its snapshot is taken at its first use.
@@ -35,205 +44,185 @@ func (t *Transaction) HasSnapshot() bool { return t.base != nil }
 func (t *Transaction) TakeSnapshot() {
 	if t.base == nil {
 		t.base, t.version = t.store.pin()
-		t.state, t.read, t.scanned, t.written = t.base, map[Name]bool{}, map[uint64]bool{}, partSet{}
+		t.state, t.read, t.scanned, t.written = t.base, map[Name]bool{}, map[uint64]int{}, map[*Part]int{}
 	}
 }
 
-func (t *Transaction) view() *state {
+// DropSnapshot forgets what the transaction has seen and changed. It keeps its locks. A later use takes a new snapshot.
+func (t *Transaction) DropSnapshot() {
+	if t.base != nil {
+		t.free(func(*Part, int) bool { return true })
+		t.store.unpin(t.version)
+		t.base, t.state = nil, nil
+	}
+}
+
+// Refresh moves the snapshot up to the present, if the transaction has changed nothing and no table that its earlier
+// statements read has changed. Nothing may be reading.
+func (t *Transaction) Refresh() (isDone bool) {
+	latest, version := t.store.pin()
+	for id, statement := range t.scanned {
+		if statement < t.statement && t.base.ByID(id).DiffersFrom(latest.ByID(id)) {
+			latest = nil
+			break
+		}
+	}
+	if isDone = latest != nil && t.state == t.base; isDone {
+		t.base, t.state, t.version, version = latest, latest, version, t.version
+	}
+	t.store.unpin(version)
+	return isDone
+}
+
+// View returns the catalog as the transaction has it now.
+func (t *Transaction) View() *State {
 	t.TakeSnapshot()
 	return t.state
 }
 
-// edit returns a state that may be changed until the calling method returns.
-func (t *Transaction) edit() *state {
-	t.state = t.view().clone()
-	return t.state
+// Base returns the snapshot, without the transaction's changes.
+func (t *Transaction) Base() *State {
+	t.TakeSnapshot()
+	return t.base
 }
 
-// HasSchema reports whether a schema exists.
-func (t *Transaction) HasSchema(name string) bool { return t.view().schemas[name] != 0 }
+// Peek is View for listing what there is. It takes no snapshot: before there is one, it shows the store as it is.
+func (t *Transaction) Peek() *State {
+	if t.HasSnapshot() {
+		return t.state
+	}
+	return t.store.Latest()
+}
 
-// Relation returns a table or a view, or nil.
+// HasChanges reports whether a commit would have anything to merge.
+func (t *Transaction) HasChanges() bool { return t.state != t.base }
+
+// Relation is [State.Relation], and is noted for a serializable commit.
 func (t *Transaction) Relation(name Name) *Relation {
-	relation := t.view().relations[name]
+	relation := t.View().Relation(name)
 	t.read[name] = true
 	return relation
 }
 
-// ByID returns a table or a view, or nil.
+// ByID is [State.ByID], and is noted likewise.
 func (t *Transaction) ByID(id uint64) *Relation {
-	if relation := t.view().byID(id); relation != nil {
-		return t.Relation(relation.Name)
+	relation := t.View().ByID(id)
+	if relation != nil {
+		t.read[relation.Name] = true
 	}
-	return nil
-}
-
-// Relations returns all tables and views, in order of name.
-func (t *Transaction) Relations() []*Relation { return t.view().sorted() }
-
-// CreateSchema adds an empty schema.
-func (t *Transaction) CreateSchema(name string) { t.edit().schemas[name] = t.store.lastID.Add(1) }
-
-// DropSchema removes an empty schema.
-func (t *Transaction) DropSchema(name string) { delete(t.edit().schemas, name) }
-
-// RenameSchema renames a schema, with all that is in it.
-func (t *Transaction) RenameSchema(from, to string) {
-	relations, next := t.Relations(), t.edit()
-	next.schemas[to] = next.schemas[from]
-	delete(next.schemas, from)
-	for _, relation := range relations {
-		if relation.Name.Schema == from {
-			next.redefine(relation, func(d *Definition) { d.Name.Schema = to })
-		}
-	}
-}
-
-// Create adds an empty table or a view, in the place of any of that name.
-// It gives the definition an ID unless it has one.
-func (t *Transaction) Create(definition Definition) *Relation {
-	if definition.ID == 0 {
-		definition.ID = t.store.lastID.Add(1)
-	}
-	definition.fields = definition.ColumnNames()
-	relation := &Relation{Definition: &definition}
-	t.edit().relations[definition.Name] = relation
 	return relation
 }
 
-// Drop removes a table or a view.
-func (t *Transaction) Drop(relation *Relation) { delete(t.edit().relations, relation.Name) }
+// NewID returns an ID that nothing has had.
+func (t *Transaction) NewID() uint64 { return t.store.lastID.Add(1) }
 
-// Rename gives a table or a view another name in its schema.
-func (t *Transaction) Rename(relation *Relation, name string) {
-	t.edit().redefine(relation, func(d *Definition) { d.Name.Name = name })
+// Put adds an object, in the place of any that has its ID.
+func (t *Transaction) Put(object Object) { t.state, t.mayHaveGarbage = t.View().with(object), true }
+
+// Remove takes an object away.
+func (t *Transaction) Remove(object Object) {
+	t.state, t.mayHaveGarbage = t.View().without(object.ObjectID()), true
 }
 
-// RenameColumn gives a column another name.
-func (t *Transaction) RenameColumn(relation *Relation, column int, name string) {
-	t.edit().redefine(relation, func(d *Definition) {
-		d.Columns = slices.Clone(d.Columns)
-		d.Columns[column].Name = name
+// Create adds a relation without rows, in the place of any of that name. It gives the definition an ID unless it has
+// one.
+func (t *Transaction) Create(definition Definition) *Relation {
+	if definition.ID == 0 {
+		definition.ID = t.NewID()
+	}
+	relation := &Relation{Definition: &definition}
+	if definition.Sequence != nil {
+		relation.Counter = &Counter{at: Position{Last: definition.Sequence.Start}}
+	}
+	if old := t.View().Relation(definition.Name); old != nil {
+		definition.shape, relation.writes, relation.truncations = old.shape+1, old.writes+1, old.truncations+1
+		t.Remove(old)
+	}
+	t.Put(relation)
+	return relation
+}
+
+// Redefine changes a relation in a way that any row suits. The definition's lists are change's own.
+func (t *Transaction) Redefine(relation *Relation, change func(*Definition)) *Relation {
+	changed, d := *relation, *relation.Definition
+	d.Columns, d.Constraints, d.Indexes = slices.Clone(d.Columns), slices.Clone(d.Constraints), slices.Clone(d.Indexes)
+	change(&d)
+	changed.Definition = &d
+	t.Put(&changed)
+	return &changed
+}
+
+// Reshape is Redefine for a change that conflicts with whatever others write to the relation, or build on it,
+// meanwhile.
+func (t *Transaction) Reshape(relation *Relation, change func(*Definition)) *Relation {
+	return t.Redefine(relation, func(d *Definition) {
+		d.shape++
+		change(d)
 	})
 }
 
-func (s *state) redefine(relation *Relation, change func(*Definition)) {
-	changed, definition := *relation, *relation.Definition
-	change(&definition)
-	changed.Definition = &definition
-	delete(s.relations, relation.Name)
-	s.relations[definition.Name] = &changed
+// Mark is a moment between statements.
+type Mark struct {
+	// state is nil if the transaction had changed nothing.
+	state             *State
+	statement, claims int
 }
-
-// setParts gives a table other parts, the new ones among which the transaction's writers made.
-func (t *Transaction) setParts(table *Relation, parts []*Part) error {
-	// Merging only its own parts keeps the transaction from conflicting with any other.
-	changed, err := t.compact(table.withParts(parts), compactAt, func(part *Part) bool { return t.written[part] })
-	if err == nil {
-		t.edit().relations[table.Name] = changed
-	}
-	return err
-}
-
-// Truncate removes all of a table's rows. As in PostgreSQL, those committed since the snapshot go too,
-// unless the transaction has read the table: it may have copied the rows that it saw somewhere else.
-func (t *Transaction) Truncate(table *Relation) {
-	emptied := table.withParts(nil)
-	emptied.truncations++
-	latest := t.store.latest().relations[table.Name]
-	if latest != nil && latest != t.base.relations[table.Name] && latest.Definition == table.Definition {
-		emptied.truncated = latest
-	}
-	t.edit().relations[table.Name] = emptied
-}
-
-// Mark is a moment in a transaction.
-type Mark struct{ state *state }
 
 // Mark returns the present moment.
-func (t *Transaction) Mark() Mark { return Mark{t.state} }
-
-// Peek is Mark for listing what there is. It takes no snapshot: before there is one, it shows the store as it is.
-func (t *Transaction) Peek() Mark {
-	if t.HasSnapshot() {
-		return t.Mark()
+func (t *Transaction) Mark() Mark {
+	mark := Mark{statement: t.statement, claims: t.claims.Count()}
+	if t.HasChanges() {
+		mark.state = t.state
 	}
-	return Mark{t.store.latest()}
+	return mark
 }
 
-// Relations returns the tables and views of that moment, in order of name. Any goroutine may call it.
-func (m Mark) Relations() []*Relation { return m.state.sorted() }
-
-// Schemas returns the ID of each schema of that moment. The result must not be changed.
-func (m Mark) Schemas() map[string]uint64 { return m.state.schemas }
-
-// Restore undoes every change since a mark.
+// Restore undoes every change since a mark, and gives up the locks taken since.
 func (t *Transaction) Restore(mark Mark) {
-	if t.state = mark.state; t.state == nil {
-		t.state = t.base
-	}
+	t.state, t.mayHaveGarbage = cmp.Or(mark.state, t.base), true
+	t.store.locks.Release(&t.claims, mark.claims)
 }
 
-// Sweep frees the parts that the transaction wrote and no longer uses.
-// It spoils every earlier Mark, and every scan that is under way.
-func (t *Transaction) Sweep() {
-	if len(t.written) > 0 {
-		t.freeExcept(t.state.parts())
-	}
+// Undo is Restore without giving up any lock.
+func (t *Transaction) Undo(mark Mark) {
+	mark.claims = t.claims.Count()
+	t.Restore(mark)
 }
 
-func (t *Transaction) freeExcept(kept partSet) {
-	for part := range t.written {
-		if !kept[part] {
+// NextStatement says that a statement begins.
+func (t *Transaction) NextStatement() { t.statement++ }
+
+// Sweep frees the parts that the transaction has written since a mark and no longer uses.
+// It spoils every later Mark, and every scan that is under way.
+func (t *Transaction) Sweep(since Mark) {
+	if len(t.written) == 0 || !t.mayHaveGarbage {
+		return
+	}
+	used := map[*Part]bool{}
+	for _, part := range t.state.partsSince(t.base) {
+		used[part] = true
+	}
+	t.free(func(part *Part, statement int) bool { return statement > since.statement && !used[part] })
+	t.mayHaveGarbage = len(t.written) > len(used)
+}
+
+func (t *Transaction) owns(part *Part) bool {
+	_, isOwn := t.written[part]
+	return isOwn
+}
+
+func (t *Transaction) free(which func(part *Part, statement int) bool) {
+	for part, statement := range t.written {
+		if which(part, statement) {
 			t.store.medium.free(part)
 			delete(t.written, part)
 		}
 	}
 }
 
-// Commit makes the changes visible and lasting, or else none of them. If serializable
-// is set, it also fails when something that the transaction read has changed since.
-func (t *Transaction) Commit(serializable bool) error {
-	return t.commit(serializable, t.mergeRelation)
-}
-
-// Overwrite is Commit without conflicts: each relation that the transaction changed becomes as it left it.
-func (t *Transaction) Overwrite() error {
-	return t.commit(false, func(_, mine, _ *Relation) (*Relation, bool) { return mine, true })
-}
-
-func (t *Transaction) commit(serializable bool, resolve resolver) error {
-	if t.state == t.base {
-		return nil
-	}
-	store := t.store
-	store.committing.Lock()
-	defer store.committing.Unlock()
-	current, version := store.pin()
-	defer store.unpin(version)
-	if serializable {
-		if err := checkReads(t.read, t.base, current); err != nil {
-			return err
-		}
-	}
-	next, err := merge(t.base, t.state, current, resolve)
-	if err != nil {
-		return err
-	}
-	t.compactChanged(current, next)
-	if err := store.medium.save(current, next, store.lastID.Load()); err != nil {
-		return err
-	}
-	store.publish(next)
-	maps.DeleteFunc(t.written, func(part *Part, _ bool) bool { return part.born != 0 })
-	return nil
-}
-
-// End drops whatever was not committed, and lets go of the snapshot. A later use takes a new one.
+// End drops whatever was not committed, and lets go of the snapshot and the locks.
 func (t *Transaction) End() {
-	if t.base != nil {
-		t.freeExcept(nil)
-		t.store.unpin(t.version)
-		t.base, t.state = nil, nil
-	}
+	t.store.locks.Release(&t.claims, 0)
+	t.hasCounted.Store(false)
+	t.DropSnapshot()
 }

@@ -3,7 +3,7 @@ package catalog
 import (
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/resource/memory"
-	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage"
 )
 
 // Writer turns one task's rows into new parts of a table. The transaction frees
@@ -78,9 +78,7 @@ func (w *Writer) checkNotNull(batch *vector.Batch) error {
 		}
 		w.valid = vector.Resize(w.valid, batch.Len)
 		if len(vector.SelectValid(w.valid, values, batch.Rows())) < batch.Count() {
-			return sqlerr.New(sqlerr.NotNullViolation,
-				"null value in column \"%s\" of relation \"%s\" violates not-null constraint", column.Name,
-				w.table.Name.Name)
+			return storage.NullViolation(w.table.Name.Name, column.Name).Of(w.table.Name.Schema, w.table.Name.Name, "")
 		}
 	}
 	return nil
@@ -91,7 +89,7 @@ func (w *Writer) writeTo(bucket int, batch *vector.Batch) error {
 	if !started {
 		target.part = &Part{bucket: bucket}
 		w.tx.mu.Lock()
-		w.tx.written[target.part] = true
+		w.tx.written[target.part], w.tx.mayHaveGarbage = w.tx.statement, true
 		w.tx.mu.Unlock()
 		var err error
 		if target.partWriter, err = w.tx.store.medium.create(w.table, target.part, w.working); err != nil {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
@@ -70,6 +72,8 @@ type File struct {
 	Open func(ctx context.Context) (objstore.Reader, error)
 	// Constants are the file's values of the constant columns.
 	Constants []types.Value
+	// Deleted, if not nil, has rows that are no part of the table. Only Parquet files can have any.
+	Deleted *roaring.Bitmap
 	// Bucket is the bucket that all of the file's rows are in, if the table has buckets.
 	Bucket int
 }

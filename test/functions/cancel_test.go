@@ -92,7 +92,7 @@ func call(f function.Resolved, env *function.Env) (err error) {
 
 // The time of these does not grow with the size of values that they do not keep.
 var readNoValues = []string{"count", "any_value", "pg_typeof", "array_get", "unnest", "cardinality",
-	"map_keys", "map_values", "map_entries"}
+	"map_keys", "map_values", "map_entries", "enum_first", "enum_last", "enum_range"}
 
 // These fail at the first row whose text is no unit, or whose array is no list of dimensions.
 var takeUnits = []string{"date_trunc", "date_part", "extract", "array_fill"}

@@ -36,7 +36,8 @@ func expect(t *testing.T, query, want string) {
 }
 
 func needsDatabase(query string) bool {
-	return slices.ContainsFunc(append(introspect.Sessions().Defs, introspect.Objects().Defs...),
+	return slices.ContainsFunc(slices.Concat(introspect.Sessions().Defs, introspect.Objects().Defs,
+		introspect.Sequences().Defs),
 		func(def function.Def) bool {
 			return "SELECT "+def.Example == query
 		})

@@ -4,7 +4,7 @@ import (
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/engine/backend/spark"
 	"github.com/stagecut/stagecut/fragment/faults"
-	"github.com/stagecut/stagecut/storage/catalog"
+	"github.com/stagecut/stagecut/storage/catalog/folder"
 )
 
 // Configuration is a way to run statements.
@@ -58,6 +58,6 @@ func (c Configuration) Open(dir string) (*engine.Database, error) {
 }
 
 // unsynced spares the suite its thousands of waits for the disk.
-type unsynced struct{ catalog.OS }
+type unsynced struct{ folder.OS }
 
 func (unsynced) Sync(string) error { return nil }

@@ -20,6 +20,9 @@ func TestFunctionExamples(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer session.Close()
+	if _, err := slt.Execute(t.Context(), session, "CREATE TYPE mood AS ENUM ('sad', 'ok', 'happy')"); err != nil {
+		t.Fatal(err)
+	}
 	for _, example := range builtin.Examples() {
 		outcome, err := slt.Execute(t.Context(), session, example.SQL)
 		got := strings.ReplaceAll(strings.Join(outcome.Rows, ", "), "(empty)", "")

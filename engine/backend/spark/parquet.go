@@ -51,6 +51,9 @@ func findObstacle(scan *logical.Scan, files []parquet.Located) string {
 			strings.Contains(name, ":") {
 			return fmt.Sprintf("Spark does not read a file named %q.", name)
 		}
+		if file.HasDeleted {
+			return "Spark would read its deleted rows, until VACUUM has removed them."
+		}
 		for i, source := range file.Sources {
 			switch c := scan.Read[i].Column; {
 			case source.Field != nil && !isReadable(source.Field, c.Of):

@@ -26,6 +26,8 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 		return appendNanos(dst, t, v.Numeric, zone)
 	case Array, Struct, Map:
 		return appendNested(dst, t, v, zone)
+	case Enum:
+		return append(dst, t.Labels.Text(v.Int)...)
 	case Date:
 		return AppendDate(dst, v.Int)
 	case Time:

@@ -28,6 +28,7 @@ var catalog = [...]struct {
 	RegRole: {"regrole", 4096, 4097, 4}, JSONPath: {"jsonpath", 4072, 4073, -1},
 	Struct: {"record", 2249, 2287, -1}, Map: {"json", 114, 199, -1},
 	TimestampNanos: {"timestamp", 1114, 1115, 8}, TimestampTZNanos: {"timestamptz", 1184, 1185, 8},
+	Enum: {"anyenum", 3500, 0, 4},
 }
 
 var vectorOIDs = map[Kind]uint32{Int2: 22, OID: 30}
@@ -50,6 +51,8 @@ func (t Type) CatalogName() string {
 		return t.Element().CatalogName() + "vector"
 	case t.Kind == Array:
 		return "_" + t.Element().CatalogName()
+	case t.Labels != nil:
+		return t.Labels.Name
 	}
 	return t.Kind.CatalogName()
 }
@@ -72,6 +75,10 @@ func (t Type) OID() uint32 {
 		return catalog[JSON].oid
 	case t.Vector:
 		return vectorOIDs[t.Element().Kind]
+	case t.Labels != nil:
+		return t.Labels.oid
+	case t.Element().Labels != nil:
+		return t.Element().Labels.oid + enumArrayOIDs
 	case t.Kind == Array:
 		return catalog[t.Element().Kind].arrayOID
 	}

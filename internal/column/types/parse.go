@@ -37,6 +37,8 @@ func Parse(t Type, text string, locale Locale) (v Value, err error) {
 		v.Int, err = ParseTimestampTZ(text, locale)
 	case Interval:
 		v.Interval, err = ParseInterval(text)
+	case Enum:
+		v.Int, err = t.Labels.Key(text)
 	case OID:
 		v.Int, err = ParseOID(text)
 	case Unknown, Text, Varchar, Name, QuotedChar, Char:

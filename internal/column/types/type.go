@@ -49,6 +49,7 @@ const (
 	Map              // an array of structs of a key and a value
 	TimestampNanos   // nanoseconds, as int64 or Int128
 	TimestampTZNanos // likewise
+	Enum             // int64: the key of a [Label]
 )
 
 // Limits of numeric.
@@ -81,8 +82,10 @@ type Type struct {
 	Length int32
 	// Wide is a numeric's declaration where fixed point cannot follow it: past 38 digits, or with a
 	// scale outside the precision.
-	Wide  struct{ Precision, Scale int16 }
-	parts *parts
+	Wide struct{ Precision, Scale int16 }
+	// Labels are an enum's.
+	Labels *Labels
+	parts  *parts
 }
 
 // Of returns the type of a kind with no modifiers.
@@ -132,7 +135,7 @@ var kindNames = [...]string{
 	Name: "name", QuotedChar: `"char"`, OID: "oid", RegClass: "regclass", RegType: "regtype",
 	RegNamespace: "regnamespace", RegProc: "regproc", RegProcedure: "regprocedure", RegRole: "regrole",
 	JSONPath: "jsonpath", Struct: "record", Map: "map", TimestampNanos: "timestamp_ns",
-	TimestampTZNanos: "timestamptz_ns",
+	TimestampTZNanos: "timestamptz_ns", Enum: "anyenum",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -141,6 +144,9 @@ func (k Kind) String() string { return kindNames[k] }
 func (t Type) Name() string {
 	if t.parts != nil {
 		return t.spell(Type.Name)
+	}
+	if t.Labels != nil {
+		return t.Labels.Name
 	}
 	return t.Kind.String()
 }
@@ -158,7 +164,7 @@ func (t Type) String() string {
 		name, zone, _ := strings.Cut(t.Kind.String(), " ")
 		return strings.TrimSpace(fmt.Sprintf("%s(%d) %s", name, t.SecondDecimals(), zone))
 	}
-	return t.Kind.String()
+	return t.Name()
 }
 
 // Layout is how values lie in memory.
@@ -184,7 +190,7 @@ func (t Type) Layout() Layout {
 	switch t.Kind {
 	case Bool:
 		return Bools
-	case Int2, Int4, Int8, Numeric, Date, Time, Timestamp, TimestampTZ, OID, TimestampNanos, TimestampTZNanos:
+	case Int2, Int4, Int8, Numeric, Date, Time, Timestamp, TimestampTZ, OID, TimestampNanos, TimestampTZNanos, Enum:
 		return Ints
 	case Float4, Float8:
 		return Floats

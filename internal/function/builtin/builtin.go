@@ -32,6 +32,7 @@ func families() []function.Family {
 		aggregate.Statistics(),
 		aggregate.Windows(),
 		system.Family(),
+		introspect.Sequences(),
 		introspect.Sessions(),
 		introspect.Objects(),
 	}

@@ -18,9 +18,12 @@ var processStart = time.Now()
 // Sessions returns the functions that tell of the client's session, and reach other sessions.
 func Sessions() function.Family {
 	return function.Family{Title: "Sessions", Traits: function.AboutServer, Defs: []function.Def{
-		{Name: "current_user", Aliases: []string{"session_user", "current_role", "user"},
-			Doc: "Gives the name with which the client connected.", Example: "current_user", Gives: "stagecut",
+		{Name: "current_user", Aliases: []string{"current_role", "user"},
+			Doc: "Gives the role whose privileges apply.", Example: "current_user", Gives: "stagecut",
 			Forms: asking(func(c *call) (string, error) { return c.Session().User(), nil }, "-> name")},
+		{Name: "session_user", Doc: "Gives the name with which the client connected.", Example: "session_user",
+			Gives: "stagecut",
+			Forms: asking(func(c *call) (string, error) { return c.Session().SessionUser(), nil }, "-> name")},
 		{Name: "current_database", Aliases: []string{"current_catalog"},
 			Doc: "Gives the database name with which the client connected.", Example: "current_database()",
 			Gives: "stagecut",
@@ -101,7 +104,7 @@ func listSettings(env *function.Env) function.Lister {
 }
 
 func signalling(terminate bool) forms {
-	signal := func(c *call) (bool, error) { return c.Session().Signal(int32(c.integer(0)), terminate), nil }
+	signal := func(c *call) (bool, error) { return c.Session().Signal(int32(c.integer(0)), terminate) }
 	return forms{asking(signal, "int4 -> bool")[0].Volatile()}
 }
 

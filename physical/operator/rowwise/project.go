@@ -1,19 +1,37 @@
 package rowwise
 
 import (
+	"slices"
+
+	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/physical/plan"
 )
 
 // Project computes its node's columns.
 type Project struct {
-	plan.Anywhere
 	Items []expr.Assignment
 }
 
 // Describe implements plan.Operator.
 func (p *Project) Describe(*plan.Node) string { return "Project " + expr.List(p.Items) }
+
+// Requires implements plan.Operator.
+func (p *Project) Requires(*plan.Node) []plan.Requirement {
+	var name string
+	takesOrder := func(e expr.Expr) bool {
+		if call, ok := e.(*expr.Call); ok && call.Func.Has(function.InOrder) {
+			name = call.Func.Name
+		}
+		return name != ""
+	}
+	if !slices.ContainsFunc(p.Items, func(item expr.Assignment) bool { return expr.Any(item.Expr, takesOrder) }) {
+		return nil
+	}
+	return []plan.Requirement{{Kind: exchange.Single, Reason: name + " takes the rows in order"}}
+}
 
 // Gives implements plan.Operator.
 func (p *Project) Gives(n *plan.Node) plan.Distribution {

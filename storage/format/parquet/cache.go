@@ -27,6 +27,7 @@ type Cache struct {
 type cacheKey struct {
 	digest   xxh3.Uint128
 	fileSize int64
+	path     string
 }
 
 type cacheEntry struct {
@@ -42,12 +43,26 @@ func NewCache(bytes int64) *Cache {
 	return &Cache{limit: bytes, entries: map[cacheKey]*list.Element{}}
 }
 
-// decode returns the footer that data holds. It keeps no reference to data.
-func (c *Cache) decode(data []byte, fileSize int64) (*footer, error) {
+// byPath returns the footer that was decoded with a path, or nil.
+func (c *Cache) byPath(path string) *footer {
+	if c != nil && path != "" {
+		if entry := c.find(cacheKey{path: path}); entry != nil {
+			return entry.footer
+		}
+	}
+	return nil
+}
+
+// decode returns the footer that data holds. It keeps no reference to data. Path is empty unless the file never
+// changes.
+func (c *Cache) decode(data []byte, fileSize int64, path string) (*footer, error) {
 	if c == nil {
 		return parseFooter(bytes.Clone(data), fileSize)
 	}
-	key := cacheKey{xxh3.Hash128(data), fileSize}
+	key := cacheKey{path: path}
+	if path == "" {
+		key = cacheKey{digest: xxh3.Hash128(data), fileSize: fileSize}
+	}
 	if entry := c.find(key); entry != nil && bytes.Equal(entry.data, data) {
 		return entry.footer, nil
 	}

@@ -93,6 +93,9 @@ func (s *filterChain) prepare() (hopeless bool, err error) {
 // pass returns the offsets of the rows that pass every filter. They are valid until the next call.
 func (s *filterChain) pass(rows column.Rows) (_ []int32, err error) {
 	window := float64(len(rows.Offsets))
+	if window == 0 {
+		return nil, nil
+	}
 	for _, f := range s.active {
 		seen := float64(len(rows.Offsets))
 		if rows.Offsets, err = f.run(s.offsets, rows); err != nil {

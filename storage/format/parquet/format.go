@@ -5,6 +5,7 @@ import (
 
 	"github.com/stagecut/stagecut/storage/format/parquet/column"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/format"
@@ -39,6 +40,8 @@ func open(ctx context.Context, source format.Source) (storage.Table, error) {
 type Options struct {
 	// Columns, if not nil, replace the columns that the files declare. They are found by name.
 	Columns []storage.Column
+	// Missing has, by position, the value that one of Columns has in the files that lack it, if that is not NULL.
+	Missing map[int]types.Value
 	// ConstantColumns and Reserved are those of [format.Source].
 	ConstantColumns []storage.Column
 	Reserved        string

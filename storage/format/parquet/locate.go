@@ -23,8 +23,10 @@ type Source struct {
 
 // Located is a file, for another engine to read.
 type Located struct {
-	Path    string
-	Sources []Source
+	Path string
+	// HasDeleted says that some of its rows are no part of the table.
+	HasDeleted bool
+	Sources    []Source
 }
 
 // Locate returns the files of a table with the sources of some of its columns, if it is made of Parquet files.
@@ -38,7 +40,7 @@ func Locate(table storage.Table, columns []storage.ScanColumn) (files []Located,
 			return nil, true
 		}
 		for _, f := range t.files {
-			located := Located{Path: f.Path, Sources: make([]Source, len(columns))}
+			located := Located{Path: f.Path, HasDeleted: f.Deleted != nil, Sources: make([]Source, len(columns))}
 			for i, c := range columns {
 				var isConstant bool
 				if located.Sources[i].Constant, isConstant = f.constant(c.Index); !isConstant {

@@ -26,7 +26,7 @@ func (t *Table) findColumns() error {
 	}
 	for number, f := range t.files {
 		f.fields, f.constantColumns = make([]*column.Field, len(t.columns)), constantColumns
-		if t.options.HasRowID {
+		if f.missing = t.options.Missing; t.options.HasRowID {
 			f.fields[len(t.columns)-1] = column.NewSequence(storage.RowID.Name, int64(number)<<storage.RowIDBits, 1)
 		}
 		for i, c := range t.options.Columns {

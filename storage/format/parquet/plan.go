@@ -108,7 +108,7 @@ func (s *scan) appendPieces(pieces []piece, file *tableFile) []piece {
 	filters := s.foldConstants(file)
 groups:
 	for i, group := range file.footer.Groups {
-		if group.Rows == 0 {
+		if group.Rows == file.deletedIn(i) {
 			continue
 		}
 		rows := prune.Rows(func(c *expr.Column) *prune.Bounds { return s.bounds(file, i, c) })

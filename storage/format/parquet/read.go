@@ -34,6 +34,8 @@ type task struct {
 	chain                 filterChain
 	batch                 vector.Batch
 	survivors             []int32
+	group                 *meta.RowGroup
+	live                  storage.LiveRows
 }
 
 // input is one column of a task.
@@ -149,7 +151,7 @@ func (t *task) startGroup(group *meta.RowGroup, p piece) error {
 	for _, in := range t.open {
 		in.isOpen = false
 	}
-	t.open = t.open[:0]
+	t.open, t.group = t.open[:0], group
 	t.need(t.outputs)
 	t.chain.start(p)
 	for _, f := range t.chain.active {
@@ -177,7 +179,8 @@ func (t *task) readWithinPages(first int64, n int) error {
 	if hopeless, err := t.chain.prepare(); hopeless || err != nil {
 		return err
 	}
-	if len(t.chain.active) == 0 {
+	if inFile := t.group.First + first; len(t.chain.active) == 0 &&
+		storage.CountDeleted(t.file.Deleted, inFile, inFile+int64(n)) == 0 {
 		for at := 0; at < n; at += t.BatchRows {
 			if err := t.emitRows(first+int64(at), vector.Sequence(min(t.BatchRows, n-at))); err != nil {
 				return err
@@ -190,9 +193,8 @@ func (t *task) readWithinPages(first int64, n int) error {
 		if err := t.read.Context.Err(); err != nil {
 			return err
 		}
-		passed, err := t.chain.pass(column.Rows{
-			First: first + int64(at), Offsets: vector.Sequence(min(windowRows, n-at)),
-		})
+		live := t.live.Among(t.file.Deleted, t.group.First+first+int64(at), min(windowRows, n-at))
+		passed, err := t.chain.pass(column.Rows{First: first + int64(at), Offsets: live})
 		if err != nil {
 			return err
 		}

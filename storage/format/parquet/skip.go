@@ -25,6 +25,11 @@ func (t *task) candidates(p piece) []rowRange {
 		if slices.ContainsFunc(f.conditions, func(i int) bool { return t.bloomRefutes(group, t.Filters[i]) }) {
 			return nil
 		}
+		if f.isKeys() {
+			if low, high, known := f.keys.Range(); known && low == high && t.lacks(group, f.columns[0], low) {
+				return nil
+			}
+		}
 		if len(f.inputs) != 1 {
 			continue
 		}

@@ -211,6 +211,9 @@ func (t *Table) estimate() storage.Statistics {
 			s.Columns[index].Counted = sync.OnceValue(func() float64 { return t.count(index, whole, s.Widths[index]) })
 		}
 	}
+	for _, f := range t.files {
+		s.Rows -= float64(storage.CountDeleted(f.Deleted, 0, f.footer.Rows))
+	}
 	return s
 }
 

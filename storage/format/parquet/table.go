@@ -45,6 +45,7 @@ type tableFile struct {
 	fields []*column.Field
 	// constantColumns has the table's column for each of Constants.
 	constantColumns []int
+	missing         map[int]types.Value
 }
 
 // constant returns the value of a column that the file does not store.
@@ -54,6 +55,9 @@ func (f *tableFile) constant(index int) (value types.Value, isConstant bool) {
 	}
 	if at := slices.Index(f.constantColumns, index); at >= 0 {
 		return f.Constants[at], true
+	}
+	if value, isKnown := f.missing[index]; isKnown {
+		return value, true
 	}
 	return types.Null, true
 }
@@ -68,7 +72,7 @@ func New(ctx context.Context, name string, files []format.File, options Options)
 			return nil, err
 		}
 		f := &tableFile{File: file}
-		if err := f.load(ctx, options.Cache, &scratch); err != nil {
+		if err := f.load(ctx, options, &scratch); err != nil {
 			return nil, f.blame("", err)
 		}
 		t.files = append(t.files, f)
@@ -80,7 +84,15 @@ func New(ctx context.Context, name string, files []format.File, options Options)
 	return t, nil
 }
 
-func (f *tableFile) load(ctx context.Context, cache *Cache, scratch *[]byte) error {
+func (f *tableFile) load(ctx context.Context, options Options, scratch *[]byte) error {
+	// A file that never changes is known by its path.
+	var path string
+	if options.Hot != nil {
+		path = f.Path
+	}
+	if f.footer = options.Cache.byPath(path); f.footer != nil {
+		return nil
+	}
 	handle, err := f.open(ctx)
 	if err != nil {
 		return err
@@ -89,8 +101,14 @@ func (f *tableFile) load(ctx context.Context, cache *Cache, scratch *[]byte) err
 	if *scratch, err = readFooter(handle, handle.Size(), *scratch); err != nil {
 		return err
 	}
-	f.footer, err = cache.decode(*scratch, handle.Size())
+	f.footer, err = options.Cache.decode(*scratch, handle.Size(), path)
 	return err
+}
+
+// deletedIn returns how many rows of a row group are deleted.
+func (f *tableFile) deletedIn(group int) int64 {
+	g := &f.footer.Groups[group]
+	return storage.CountDeleted(f.Deleted, g.First, g.First+g.Rows)
 }
 
 // Name implements [storage.Table].

@@ -44,7 +44,7 @@ func (s *scan) mayReach(top storage.Top, pieces []piece) func(piece) bool {
 	var known []certain
 	for _, p := range pieces {
 		if _, worst, b := ends(p); b.HasRange && b.NoNulls && !b.MayHaveNaN && !slices.Contains(p.settled, false) {
-			known = append(known, certain{worst, p.end})
+			known = append(known, certain{worst, p.end - p.file.deletedIn(p.group)})
 		}
 	}
 	slices.SortFunc(known, func(a, b certain) int { return compare(a.worst, b.worst) })

@@ -15,6 +15,9 @@ type Decoder struct {
 
 // Value reads a value that is not NULL. Its Bytes last only as long as data, and until the next call.
 func (d *Decoder) Value(t types.Type, data []byte) (v types.Value, err error) {
+	if t.Kind == types.Enum {
+		return types.Parse(t, types.Borrow(data), types.Locale{})
+	}
 	if (t.Layout() < types.Bytes || t.Kind == types.UUID || t.IsReg()) && t.Kind != types.Numeric &&
 		len(data) != int(t.WireLength()) {
 		return v, malformed(t)

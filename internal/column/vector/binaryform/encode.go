@@ -35,7 +35,7 @@ func NewEncoder(t types.Type, zone *time.Location) textform.Encoder {
 			packed = v.Pack(packed[:0], row)
 			return appendValue(dst, t, types.Value{Bytes: types.Borrow(packed)}, zone)
 		}
-	case t.HasNanos():
+	case t.HasNanos(), t.Kind == types.Enum:
 	case t.Layout() == types.Ints:
 		return func(dst []byte, v *vector.Vector, row int) []byte { return appendInt(dst, t, v.Ints()[row]) }
 	case t.Layout() == types.Bytes:
@@ -58,6 +58,8 @@ func appendValue(dst []byte, t types.Type, v types.Value, zone *time.Location) [
 		return appendRecord(dst, t, v.Bytes, zone)
 	case types.TimestampNanos, types.TimestampTZNanos:
 		return appendInt(dst, t.InMicros(), t.ValueForWire(v).Int)
+	case types.Enum:
+		return types.AppendText(dst, t, v, zone)
 	case types.Bool:
 		return append(dst, byte(types.CompareBools(v.Bool, false)))
 	case types.Float4:

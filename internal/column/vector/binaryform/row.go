@@ -82,5 +82,5 @@ func Recode(t types.Type, value []byte, convert func([]byte) ([]byte, error)) ([
 
 func holdsText(t types.Type) bool {
 	return t.IsString() || t.Kind == types.JSON || t.Kind == types.JSONB || t.Kind == types.Unknown ||
-		t.ShowsAsJSON()
+		t.Kind == types.Enum || t.ShowsAsJSON()
 }

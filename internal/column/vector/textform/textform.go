@@ -34,7 +34,7 @@ func NewEncoder(t types.Type, zone *time.Location) Encoder {
 			packed = v.Pack(packed[:0], row)
 			return types.AppendText(dst, t, types.Value{Bytes: types.Borrow(packed)}, zone)
 		}
-	case types.TimestampNanos, types.TimestampTZNanos:
+	case types.TimestampNanos, types.TimestampTZNanos, types.Enum:
 		return func(dst []byte, v *vector.Vector, row int) []byte {
 			return types.AppendText(dst, t, v.Borrow(row), zone)
 		}

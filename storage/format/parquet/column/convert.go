@@ -24,7 +24,7 @@ type converter struct {
 
 func newConverter(leaf *Leaf, to types.Type) converter {
 	from := leaf.sqlType()
-	sameNumbers := from.IsInteger() && to.IsInteger() || from.IsFloat() && to.IsFloat() ||
+	sameNumbers := from.IsInteger() && (to.IsInteger() || to.Kind == types.Enum) || from.IsFloat() && to.IsFloat() ||
 		from.Kind == types.Numeric && to.IsFixedPoint() && from.Scale == to.Scale && from.Wide == to.Wide
 	if sameNumbers || from.Kind == to.Kind && to.Rounded > 0 ||
 		from.Layout() == types.Bytes && to.Layout() == types.Bytes || leaf.isSpan(to) || leaf.holdsNumbers(to) {

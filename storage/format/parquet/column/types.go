@@ -100,7 +100,7 @@ func (l *Leaf) canBe(to types.Type) bool {
 	case from.Layout() == types.Bytes:
 		return to.Layout() == types.Bytes && (to.Kind != types.UUID || l.width() == uuidBytes)
 	case from.IsInteger():
-		return to.IsNumber() && to.Kind != types.Float4
+		return to.IsNumber() && to.Kind != types.Float4 || to.Kind == types.Enum
 	case from.Kind == types.Numeric:
 		return to.Kind == types.Float8 || to.Kind == types.Numeric && to.Scale >= from.Scale
 	}

@@ -25,7 +25,8 @@ const (
 
 // holdsKeys reports whether a chunk without a dictionary is likely to be searched for single values that its bounds
 // say nothing of: integers or strings without a blank, such as identifiers and addresses, in no order.
-func (l *leaf) holdsKeys(values *vector.Vector) bool {
+// The strings of an indexed column are, whatever they look like.
+func (l *leaf) holdsKeys(values *vector.Vector, isIndexed bool) bool {
 	if values.Len < leastBloomValues || l.maxRepetition > 0 {
 		return false
 	}
@@ -36,7 +37,7 @@ func (l *leaf) holdsKeys(values *vector.Vector) bool {
 		low, high := simd.Widen(all[0], all[0], all)
 		return uint64(slices.Max(all[:keySample])-slices.Min(all[:keySample])) > uint64(high-low)/8
 	case types.Text, types.Varchar, types.UUID:
-		for row := range keySample {
+		for row := 0; row < keySample && !isIndexed; row++ {
 			if s := values.Bytes(row); len(s) > maxKeyBytes || l.kind != types.UUID && bytes.IndexByte(s, ' ') >= 0 {
 				return false
 			}
@@ -47,12 +48,15 @@ func (l *leaf) holdsKeys(values *vector.Vector) bool {
 }
 
 // addBloom gives a chunk a Bloom filter, if that pays.
-func (e *Encoder) addBloom(c *chunk, l *leaf, values *vector.Vector) {
-	if !l.holdsKeys(values) {
+func (e *Encoder) addBloom(c *chunk, l *leaf, values *vector.Vector, isIndexed bool) {
+	if !l.holdsKeys(values, isIndexed) {
 		return
 	}
 	// Some readers take only a power of two, so this is the nearest.
 	size := 1 << (bits.Len(uint(values.Len*bloomBitsPerValue/8*3/2)) - 1)
+	if isIndexed {
+		size *= 2 // A lookup asks the filter of every row group, so it must be misled far less often.
+	}
 	t := thrift{data: e.blooms}
 	t.object(func() {
 		t.int32(1, int32(size))

@@ -69,7 +69,7 @@ func (e *Encoder) encodeChunk(c *chunk, leaf *leaf, levels levels, values *vecto
 	c.encoding, c.codec = chooseEncoding(leaf, values, codes != nil, options)
 	if codes == nil {
 		leaf.describe(c, values)
-		e.addBloom(c, leaf, values)
+		e.addBloom(c, leaf, values, slices.Contains(options.Indexed, leaf.column))
 	} else if err := e.addDictionary(c, leaf, values, firsts); err != nil {
 		return err
 	}

@@ -25,6 +25,8 @@ type Options struct {
 	// IsStored writes every value exactly, in forms that package parquet reads when the types are imposed.
 	// Otherwise any reader can use the file, and the spare form of an interval is text.
 	IsStored bool
+	// Indexed are the columns that are searched for single values.
+	Indexed []int
 }
 
 // Schema says how columns are stored. It is safe for concurrent use.
@@ -137,7 +139,7 @@ func (s *Schema) elementOf(t types.Type) meta.Element {
 		return annotated(meta.Int32, meta.Logical{Meaning: meta.Integer, Bits: 16})
 	case types.Int4:
 		return meta.Element{Physical: meta.Int32}
-	case types.Int8, types.OID:
+	case types.Int8, types.OID, types.Enum:
 		return meta.Element{Physical: meta.Int64}
 	case types.Float4:
 		return meta.Element{Physical: meta.Float}

@@ -27,8 +27,9 @@ type Writer struct {
 }
 
 // New starts a file whose columns all come back exactly when their types are imposed on the reader.
-func New(w io.Writer, columns []storage.Column) (*Writer, error) {
-	schema := NewSchema(columns, Options{Codec: meta.Snappy, IsStored: true})
+// Indexed are the positions of those that are searched for single values.
+func New(w io.Writer, columns []storage.Column, indexed []int) (*Writer, error) {
+	schema := NewSchema(columns, Options{Codec: meta.Snappy, IsStored: true, Indexed: indexed})
 	file, err := NewFile(w, schema)
 	if err != nil {
 		return nil, err

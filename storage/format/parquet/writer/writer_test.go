@@ -127,7 +127,7 @@ func TestEveryTypeComesBack(t *testing.T) {
 				batch.Columns[1].AppendValue(vectortest.Pick(r, types.Null, types.Value{Bytes: string(array)}))
 			}
 			file := create(t)
-			w := must(writer.New(file, columns))
+			w := must(writer.New(file, columns, nil))
 			if err := errors.Join(w.Write(batch), w.Close()); err != nil {
 				t.Fatal(err)
 			}
@@ -183,7 +183,7 @@ func TestStatisticsAndRuns(t *testing.T) {
 		}
 	}
 	file := create(t)
-	w := must(writer.New(file, columns))
+	w := must(writer.New(file, columns, nil))
 	if err := errors.Join(w.Write(batch), w.Close()); err != nil {
 		t.Fatal(err)
 	}
@@ -210,7 +210,7 @@ func TestFailedWriteIsReported(t *testing.T) {
 	batch := vectortest.Batch(rand.New(rand.NewPCG(3, 3)),
 		[]vectortest.Column{{Type: types.Of(types.Int8), Distinct: 5}}, 10)
 	for room := range fullDisk(3) {
-		w, err := writer.New(&room, []storage.Column{{Name: "n", Type: types.Of(types.Int8)}})
+		w, err := writer.New(&room, []storage.Column{{Name: "n", Type: types.Of(types.Int8)}}, nil)
 		if err == nil {
 			err = errors.Join(w.Write(batch), w.Close())
 		}

@@ -1,6 +1,7 @@
-package catalog
+package folder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -21,6 +22,9 @@ type FileSystem interface {
 	Open(path string) (objstore.Reader, error)
 	// Create makes an empty file, in the place of any that is there.
 	Create(path string) (io.WriteCloser, error)
+	// Append adds bytes to a file. If it fails, some may have been added.
+	Append(path string, data []byte) error
+	Truncate(path string, size int64) error
 	// Sync makes a file's bytes, or a folder's entries, outlast a crash of the machine.
 	Sync(path string) error
 	Rename(from, to string) error
@@ -44,6 +48,17 @@ func (OS) List(dir string) ([]os.DirEntry, error)     { return os.ReadDir(dir) }
 func (OS) Create(path string) (io.WriteCloser, error) { return os.Create(path) }
 func (OS) Rename(from, to string) error               { return os.Rename(from, to) }
 func (OS) Remove(path string) error                   { return os.Remove(path) }
+
+func (OS) Truncate(path string, size int64) error { return os.Truncate(path, size) }
+
+func (OS) Append(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return cmp.Or(err, file.Close())
+}
 
 func (OS) Sync(path string) error { return objstore.Sync(objstore.Anywhere, path) }
 

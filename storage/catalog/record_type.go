@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"slices"
+	"time"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 )
@@ -17,6 +18,8 @@ type storedType struct {
 	Length    int32 `json:"length,omitempty"`
 	Rounded   uint8 `json:"rounded,omitempty"`
 	Record    bool  `json:"record,omitempty"`
+	// Enum is the ID of one.
+	Enum uint64 `json:"enum,omitempty"`
 	// Parts are a struct's fields, or the one of a list's elements or a map's entries.
 	Parts []storedPart `json:"parts,omitempty"`
 }
@@ -33,7 +36,7 @@ var storedKinds = [...]string{
 	types.Bytea: "bytea", types.UUID: "uuid", types.JSON: "json", types.JSONB: "jsonb",
 	types.Date: "date", types.Time: "time", types.Timestamp: "timestamp",
 	types.TimestampTZ: "timestamptz", types.Interval: "interval",
-	types.Array: "list", types.Struct: "struct", types.Map: "map",
+	types.Enum: "enum", types.Array: "list", types.Struct: "struct", types.Map: "map",
 	types.TimestampNanos: "timestamp_ns", types.TimestampTZNanos: "timestamptz_ns",
 }
 
@@ -47,6 +50,9 @@ func storeType(t types.Type) storedType {
 		Type: storedKinds[t.Kind], Trimmed: t.Trimmed, Length: t.Length, Rounded: t.Rounded, Record: t.Record,
 	}
 	stored.Precision, stored.Scale = t.Declared()
+	if t.Kind == types.Enum {
+		stored.Enum = IDOf(t.OID())
+	}
 	for _, field := range t.Fields() {
 		stored.Parts = append(stored.Parts, storedPart{field.Name, storeType(field.Type)})
 	}
@@ -54,7 +60,7 @@ func storeType(t types.Type) storedType {
 }
 
 // sqlType checks a type that lies within so many others.
-func (s storedType) sqlType(depth int) (t types.Type, ok bool) {
+func (s storedType) sqlType(state *State, depth int) (t types.Type, ok bool) {
 	if s.Array {
 		depth++
 	}
@@ -66,13 +72,19 @@ func (s storedType) sqlType(depth int) (t types.Type, ok bool) {
 	fields := make([]types.Field, len(s.Parts))
 	for i, part := range s.Parts {
 		fields[i].Name = part.Name
-		if fields[i].Type, ok = part.sqlType(depth + 1); !ok {
+		if fields[i].Type, ok = part.sqlType(state, depth+1); !ok {
 			return t, false
 		}
 	}
 	switch t.Kind = types.Kind(kind); {
 	case t.Kind == types.Numeric:
 		t = types.Decimal(s.Precision, s.Scale)
+	case t.Kind == types.Enum:
+		enum, found := state.Object(s.Enum).(*Enum)
+		if !found {
+			return t, false
+		}
+		t = enum.Labels.Type()
 	case t.Kind == types.Struct && len(fields) > 0, t.Kind == types.Array && len(fields) == 1,
 		t.Kind == types.Map && len(fields) == 1 && len(fields[0].Type.Fields()) == 2:
 		t = t.WithFields(fields...)
@@ -84,4 +96,20 @@ func (s storedType) sqlType(depth int) (t types.Type, ok bool) {
 		t = types.ArrayOf(t)
 	}
 	return t, true
+}
+
+// storeValue returns the text of a scalar, or nil for none.
+func storeValue(t types.Type, value *types.Value) *string {
+	if value == nil {
+		return nil
+	}
+	return new(string(types.AppendText(nil, t, *value, time.UTC)))
+}
+
+func loadValue(t types.Type, text *string) (*types.Value, error) {
+	if text == nil {
+		return nil, nil
+	}
+	value, err := types.Parse(t, *text, types.Locale{Zone: time.UTC})
+	return &value, err
 }

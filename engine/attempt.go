@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/stagecut/stagecut/engine/resolve"
+	"github.com/stagecut/stagecut/engine/session"
+	"github.com/stagecut/stagecut/engine/settings"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/storage/catalog"
+)
+
+// optimisticTries is how often a statement may lose a race before it keeps the other writers of the table waiting.
+const optimisticTries = 2
+
+// attempt runs a statement on tables, and runs it again if it has only come too late:
+//
+//   - A statement that is a whole transaction commits here, before it gives any result, and starts over if that fails
+//     because of another's commit.
+//   - Any other starts over on a later snapshot after a wait for a lock, if nothing that has been read is different
+//
+// there.
+func (s *statement) attempt(node ast.Statement) (*Result, error) {
+	stored, temp := s.tx.Stored, s.tx.Temp
+	isAlone := s.isLast && !s.inBlock() && !stored.HasSnapshot() && !temp.HasChanges() && !talksToClient(node)
+	if !stored.HasSnapshot() {
+		s.tx.TakeSnapshot()
+		s.showSystem()
+	}
+	if s.names.TakesLocks, s.names.MayRefresh = true, len(s.session.results) == 0; s.names.MayRefresh {
+		s.tx.Sweep()
+	}
+	marks, notices := [...]catalog.Mark{stored.Mark(), temp.Mark()}, len(s.notices.List)
+	for tries := 1; ; tries++ {
+		s.tx.NextStatement()
+		result, err := s.dispatchOnTables(node)
+		if err == nil && isAlone && stored.HasChanges() {
+			err = s.commitStored()
+		}
+		conflict, isConflict := errors.AsType[*catalog.Conflict](err)
+		if !isConflict && !errors.Is(err, resolve.ErrRefreshed) {
+			return result, err
+		}
+		stored.Undo(marks[0])
+		temp.Undo(marks[1])
+		if isConflict && isAlone {
+			err = s.startOver(conflict, tries)
+		} else if !isConflict || s.names.Refresh() {
+			err = s.canceled()
+		}
+		if err != nil {
+			return nil, err
+		}
+		s.runner.Close()
+		s.notices.List, s.caller.drawn = s.notices.List[:notices], nil
+		s.showSystem()
+	}
+}
+
+// talksToClient reports whether a statement exchanges data with the client as it runs, which it cannot do twice.
+func talksToClient(node ast.Statement) bool {
+	exchange, isCopy := node.(*ast.Copy)
+	return isCopy && exchange.Stdio
+}
+
+// startOver gives a transaction that has lost so many times a new snapshot.
+func (s *statement) startOver(conflict *catalog.Conflict, tries int) (err error) {
+	s.tx.Stored.End()
+	if s.tx.Writes = (session.Writes{}); tries >= optimisticTries && conflict.Table != 0 {
+		err = s.tx.Stored.TakeTurn(conflict.Table, s.names.Wait())
+	}
+	s.tx.TakeSnapshot()
+	return cmp.Or(err, s.canceled())
+}
+
+// commitStored commits what the transaction has done to the created tables. Nothing of it can fail after that.
+func (s *statement) commitStored() error {
+	err := s.runner.CheckPostponed(true)
+	if err == nil {
+		err = s.tx.Stored.Commit(catalog.CommitOptions{
+			Wait: s.names.Wait(), Serializable: s.tx.Settings.Isolation() == settings.Serializable,
+			Check: s.runner.CheckMerged,
+		})
+	}
+	if err == nil {
+		s.tx.Writes = session.Writes{}
+	}
+	return err
+}
+
+func (s *statement) lock(node *ast.Lock) error {
+	if !s.inBlock() {
+		return s.tx.RequireBlock("LOCK TABLE")
+	}
+	return s.executor().Lock(node)
+}

@@ -1,0 +1,155 @@
+package ddl
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/storage/catalog"
+)
+
+const (
+	// labelSpacing is how far apart the keys of new labels lie. One that is added between two takes the middle.
+	labelSpacing = 1 << 48
+	maxLabels    = 10_000
+)
+
+func (e Executor) createEnum(node *ast.CreateEnum) error {
+	name, err := e.newName(node.Name, false)
+	if err == nil && name.Schema == catalog.TempSchema {
+		err = sqlerr.Unsupported("a temporary type")
+	}
+	if err == nil {
+		err = e.checkFree(name, ast.Type)
+	}
+	var labels []types.Label
+	for i := 0; i < len(node.Labels) && err == nil; i++ {
+		labels, err = withLabel(labels, i, node.Labels[i], sqlerr.UniqueViolation)
+	}
+	if err == nil {
+		e.stored().Put(catalog.NewEnum(e.stored().NewID(), name, catalog.Access{Owner: e.Names.Role()}, labels))
+	}
+	return err
+}
+
+func findLabel(labels []types.Label, text string) int {
+	return slices.IndexFunc(labels, func(label types.Label) bool { return label.Text == text })
+}
+
+// checkLabel refuses a text for a new label. Taken is the code for one that is in use.
+func checkLabel(labels []types.Label, text string, taken sqlerr.Code) error {
+	if len(text) > maxNameBytes {
+		return sqlerr.New(sqlerr.InvalidName, "invalid enum label \"%s\"", text).
+			WithDetail("Labels must be %d bytes or less.", maxNameBytes)
+	}
+	if findLabel(labels, text) >= 0 {
+		return sqlerr.New(taken, "enum label \"%s\" already exists", text)
+	}
+	return nil
+}
+
+// withLabel inserts a label at a place, in place.
+func withLabel(labels []types.Label, at int, text string, taken sqlerr.Code) ([]types.Label, error) {
+	var key int64
+	switch {
+	case len(labels) == 0:
+	case at == 0:
+		key = labels[0].Key - labelSpacing
+	case at == len(labels):
+		key = labels[at-1].Key + labelSpacing
+	default:
+		key = labels[at-1].Key + (labels[at].Key-labels[at-1].Key)/2
+	}
+	if len(labels) == maxLabels || at > 0 && key == labels[at-1].Key {
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "the enum has no room for label \"%s\"", text).
+			WithHint("An enum has at most %d labels, and a gap between two can be halved 48 times.", maxLabels)
+	}
+	if err := checkLabel(labels, text, taken); err != nil {
+		return nil, err
+	}
+	return slices.Insert(labels, at, types.Label{Key: key, Text: strings.Clone(text)}), nil
+}
+
+// FindEnum returns an enum, or nil if there is none and that is excused.
+func (e Executor) FindEnum(name ast.TableName, ifExists bool) (*catalog.Enum, error) {
+	if enum := e.Names.Enum(name.Schema, name.Name); enum != nil {
+		return enum, nil
+	}
+	if name.Schema != "" && e.stored().View().Schema(name.Schema) == nil {
+		return nil, e.Excuse(noSchema(name.Schema), ifExists)
+	}
+	return nil, e.Excuse(sqlerr.New(sqlerr.UndefinedObject, "type \"%s\" does not exist", name.Name), ifExists)
+}
+
+// ownedEnum is FindEnum for a statement that changes the type.
+func (e Executor) ownedEnum(name ast.TableName, ifExists bool) (*catalog.Enum, error) {
+	enum, err := e.FindEnum(name, ifExists)
+	if enum != nil {
+		err = e.Names.RequireOwner(enum.Access, ast.Type, name.Name)
+	}
+	return enum, err
+}
+
+func (e Executor) alterEnum(enum *catalog.Enum, action ast.Action) (err error) {
+	name, labels := catalog.NameOf(enum), slices.Clone(enum.Labels.All())
+	existing := func(text string) int {
+		at := findLabel(labels, text)
+		if at < 0 {
+			err = sqlerr.New(sqlerr.InvalidParameterValue, "\"%s\" is not an existing enum label", text)
+		}
+		return at
+	}
+	switch action := action.(type) {
+	case *ast.AddLabel:
+		at := len(labels)
+		if findLabel(labels, action.Label) >= 0 {
+			return e.Excuse(sqlerr.From(checkLabel(labels, action.Label, sqlerr.DuplicateObject)), action.IfNotExists)
+		} else if action.Neighbour != nil {
+			at = existing(*action.Neighbour) + vector.Count(!action.Before)
+		}
+		if err == nil {
+			labels, err = withLabel(labels, at, action.Label, sqlerr.DuplicateObject)
+		}
+	case *ast.Rename:
+		if action.Label == nil {
+			name.Name = action.To
+			err = e.checkFree(name, ast.Type)
+		} else if at := existing(*action.Label); err == nil {
+			err = checkLabel(labels, action.To, sqlerr.DuplicateObject)
+			labels[at].Text = action.To
+		}
+	case *ast.SetSchema:
+		if name, err = e.movedName(name, action.Schema); err == nil && name != catalog.NameOf(enum) {
+			err = e.checkFree(name, ast.Type)
+		}
+	}
+	if err == nil {
+		e.replaceEnum(enum, name, labels)
+	}
+	return err
+}
+
+// replaceEnum gives a type another name or other labels, also in the columns that have it.
+func (e Executor) replaceEnum(old *catalog.Enum, name catalog.Name, labels []types.Label) {
+	enum := catalog.NewEnum(old.ID, name, old.Access, labels)
+	var renew func(types.Type) types.Type
+	renew = func(t types.Type) types.Type {
+		if t.IsNested() {
+			return t.Mapped(renew)
+		} else if t.Kind == types.Enum && t.OID() == catalog.OID(enum.ID) {
+			return enum.Labels.Type()
+		}
+		return t
+	}
+	e.stored().Put(enum)
+	for _, object := range e.dependents(enum.ID) {
+		e.redefine(object.(*catalog.Relation), func(d *catalog.Definition) {
+			for i, column := range d.Columns {
+				d.Columns[i].Type = renew(column.Type)
+			}
+		})
+	}
+}

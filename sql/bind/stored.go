@@ -1,0 +1,133 @@
+package bind
+
+import (
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/sql/parse"
+	"github.com/stagecut/stagecut/storage"
+)
+
+// Mention is a name in a text: that of a column, an enum or a relation, or an enum's label.
+type Mention struct {
+	At ast.Node
+	// Parts counts the names between dots.
+	Parts int
+	// Column counts from 1.
+	Column   int
+	Enum     types.Type
+	Label    *int64
+	Relation uint32
+}
+
+func (b *binder) mention(m Mention) {
+	if b.Mention != nil && b.foreign == 0 {
+		b.Mention(m)
+	}
+}
+
+func isString(node ast.Node) bool {
+	literal, ok := node.(*ast.Literal)
+	return ok && literal.Kind == ast.String
+}
+
+// Use is a place for an expression that the catalog keeps. It completes "... are not allowed in".
+type Use string
+
+// The uses.
+const (
+	InDefault    Use = "DEFAULT expressions"
+	InGeneration Use = "column generation expressions"
+	InCheck      Use = "check constraints"
+	InIndex      Use = "index expressions"
+	InPredicate  Use = "index predicates"
+	InTransform  Use = "transform expressions"
+)
+
+// Expression checks one over a table's columns, and returns it. Into is the column that gets its value, if any does.
+func (b Binder) Expression(
+	node ast.Expr, use Use, table string, columns []storage.Column, into storage.Column,
+) (e expr.Expr, err error) {
+	err = b.run(func(s *scope) {
+		row := mapped(columns, func(c storage.Column) *expr.Column { return expr.NewColumn(c.Name, c.Type) })
+		for i, column := range row {
+			s.watch(column, func(at ast.Node) {
+				ref, isName := at.(*ast.ColumnRef)
+				switch {
+				case use == InDefault:
+					panic(errorAt(at, sqlerr.FeatureNotSupported, "cannot use column reference in DEFAULT expression"))
+				case !isName:
+					panic(unsupported(at, "a whole row in %s", use))
+				}
+				s.mention(Mention{At: at, Parts: len(ref.Names), Column: i + 1})
+			})
+		}
+		e = s.overRow(use, table, columns, row).storedExpr(node, into)
+		if (use == InGeneration || use == InIndex || use == InPredicate) &&
+			(expr.IsVolatile(e) || expr.VariesByRun(e)) {
+			panic(errorAt(node, sqlerr.InvalidObjectDefinition, "functions in %s must be marked IMMUTABLE", use))
+		}
+	})
+	return e, err
+}
+
+// overRow returns a scope that sees nothing but one row of a table.
+func (b *binder) overRow(use Use, table string, columns []storage.Column, row []*expr.Column) *scope {
+	s := (&scope{binder: b}).newBlock()
+	s.block.clause = clause{name: string(use), isStored: true}
+	s.names = s.declare(&relation{name: table, fields: rowFields(columns, row)}, ast.Alias{})
+	return s
+}
+
+func rowFields(columns []storage.Column, row []*expr.Column) []field {
+	fields := make([]field, len(row))
+	for i, column := range row {
+		fields[i] = field{name: columns[i].Name, column: column}
+	}
+	return fields
+}
+
+func (s *scope) storedExpr(node ast.Expr, into storage.Column) expr.Expr {
+	switch Use(s.block.clause.name) {
+	case InCheck:
+		return s.condition(node, "CHECK")
+	case InPredicate:
+		return s.condition(node, "WHERE")
+	case InIndex:
+		return s.typed(s.expr(node))
+	case InTransform:
+		return s.stored(s.expr(node), into, "USING expression")
+	}
+	return s.stored(s.expr(node), into, "default expression")
+}
+
+// storedText binds what the catalog keeps, and points any error at a node.
+func (s *scope) storedText(text string, into storage.Column, at ast.Node) (e expr.Expr) {
+	s.elsewhere(at, func() {
+		node, err := parse.ParseExpr(text)
+		check(at, err)
+		e = s.storedExpr(node, into)
+	})
+	return e
+}
+
+// stored converts a value for a table's column.
+func (s *scope) stored(t term, column storage.Column, what string) expr.Expr {
+	if !function.CanCoerce(t.e.Type(), column.Type, function.Assignment) {
+		panic(errorAt(leftmost(t.at), sqlerr.DatatypeMismatch, "column %q is of type %s but %s is of type %s",
+			column.Name, column.Type.Name(), what, t.e.Type().Name()).
+			WithHint("You will need to rewrite or cast the expression."))
+	}
+	return s.convert(t, column.Type, function.Assignment)
+}
+
+// ColumnType resolves the type of a table's column.
+func (b Binder) ColumnType(name *ast.TypeName) (types.Type, error) {
+	declared, err := b.Type(name)
+	if declared.IsReg() || declared.Element().IsReg() || declared.Vector {
+		err = unsupported(name, "a column of type %s", declared)
+	}
+	return declared.Storable(), err
+}

@@ -1,0 +1,52 @@
+package parse
+
+import (
+	"strings"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/sql/lex"
+)
+
+// hasPassword reports whether a text may set a password, however faulty it is.
+func hasPassword(text string) bool {
+	const word = "password"
+	for i := 0; i+len(word) <= len(text); i++ {
+		if text[i]|' ' == 'p' && strings.EqualFold(text[i:i+len(word)], word) {
+			return true
+		}
+	}
+	return false
+}
+
+// Redact returns a text as logs and views may show it. In a statement about a role, all that follows the word
+// PASSWORD is left out, since quotes that are missing or doubled could hide where the password ends.
+func Redact(text string) string {
+	if !hasPassword(text) {
+		return text
+	}
+	lexer, isAboutRole := lex.Lexer{Source: text}, false
+	for before, t := lexer.Next(), lexer.Next(); t.Kind != lex.End && t.Kind != lex.Invalid; before,
+		t = t, lexer.Next() {
+		switch {
+		case t.Is(";"):
+			isAboutRole = false
+		case (before.Is("create") || before.Is("alter")) && (t.Is("role") || t.Is("user") || t.Is("group")):
+			isAboutRole = true
+		case t.Is("password"):
+			if ahead := lexer; isAboutRole || ahead.Next().Kind == lex.String {
+				return text[:t.End] + " '********'"
+			}
+		}
+	}
+	return text
+}
+
+// withoutSecret keeps the error of a malformed token from quoting a password.
+func withoutSecret(err *sqlerr.Error, text string) *sqlerr.Error {
+	if Redact(text) == text {
+		return err
+	}
+	quiet := *err
+	quiet.Message, _, _ = strings.Cut(err.Message, " at or near")
+	return &quiet
+}
