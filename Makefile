@@ -13,7 +13,7 @@ BENCH := cd bench && CGO_ENABLED=1 go run
 LINT_VERSION := v2.15.0
 LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build test test-race test-differential test-clients fuzz lint demo bench bench-tpcds bench-events bench-nested bench-shapes bench-layouts bench-stored bench-cores bench-cached bench-scaling bench-skew bench-rdd bench-memory bench-latency soak soak-race clean
+.PHONY: build test test-race test-differential test-clients fuzz lint demo bench bench-tpcds bench-events bench-nested bench-shapes bench-layouts bench-stored bench-writes bench-cores bench-cached bench-scaling bench-skew bench-rdd bench-memory bench-latency soak soak-race clean
 
 build:
 	go build -o bin/stagecut ./cmd/stagecut
@@ -96,6 +96,9 @@ bench-layouts: build
 bench-stored: build
 	$(BENCH) . -suite tpch -sf $(SF) -stored $(FLAGS)
 	$(BENCH) . -suite tpch -sf $(SF) -stored -cold $(FLAGS)
+
+bench-writes: build
+	$(BENCH) . -writes -sf $(SF) $(FLAGS)
 
 bench-cores: build
 	$(BENCH) . -suite tpch -sf $(SF) -cores 64 $(FLAGS)

@@ -42,6 +42,7 @@ type options struct {
 	profile  string
 	chart    string
 	wire     bool
+	writes   bool
 	postgres string
 	spark    string
 	stress   stressOptions
@@ -91,6 +92,7 @@ func parseFlags() (options, error) {
 		"write a CPU profile of Stagecut on the queries to `file`, and time nothing")
 	flag.StringVar(&o.chart, "chart", "", "draw the ratios in an SVG `file`")
 	flag.BoolVar(&o.wire, "wire", false, "time streaming rows and a prepared statement against PostgreSQL")
+	flag.BoolVar(&o.writes, "writes", false, "time changes of a keyed table against DuckDB's database file")
 	flag.StringVar(&o.postgres, "postgres", "/usr/lib/postgresql/15/bin",
 		"the `folder` of PostgreSQL's programs, for -wire")
 	flag.StringVar(&o.spark, "spark", "", "set Stagecut against itself on the Spark cluster at `sc://HOST:PORT`")

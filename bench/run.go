@@ -29,6 +29,9 @@ type timing struct {
 }
 
 func run(ctx context.Context, o options) error {
+	if o.writes {
+		return compareWrites(ctx, o)
+	}
 	err := ensureFiles(ctx, o)
 	if err == nil && o.stored {
 		err = storeTables(ctx, o)

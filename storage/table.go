@@ -178,6 +178,8 @@ type KeyFilter struct {
 type KeySet interface {
 	// Range returns bounds on the values, if it has any.
 	Range() (low, high types.Value, known bool)
+	// Values returns all of them if they are few, and else nil.
+	Values() []types.Value
 	// Select writes to out, which has room for v.Len rows, the rows of a flat vector that are in the set.
 	Select(out []int32, v *vector.Vector) []int32
 }

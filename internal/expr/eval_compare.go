@@ -139,6 +139,15 @@ func selectFloats(out []int32, op Op, left, right []float64, rows []int32) []int
 
 func selectEqualStrings(out []int32, left, right *vector.Vector, rows []int32, wanted bool) []int32 {
 	n := 0
+	if left.Dict == nil && right.Dict == nil {
+		xs, ys := left.Views(), right.Views()
+		for _, row := range rows {
+			x, y := &xs[row], &ys[row]
+			out[n] = row
+			n += vector.Count((x.Head == y.Head && vector.EqualViews(left, x, right, y)) == wanted)
+		}
+		return out[:n]
+	}
 	for _, row := range rows {
 		a, i := left.Entry(int(row))
 		b, j := right.Entry(int(row))

@@ -44,13 +44,17 @@ func (c catalog) Relation(name ast.TableName) (bind.Relation, error) {
 	if c[name.Name] == nil {
 		return bind.Relation{}, nil
 	}
-	return bind.Relation{Table: c[name.Name]}, nil
+	var keys [][]int
+	if name.Name == "member" {
+		keys = [][]int{{0}, {1}}
+	}
+	return bind.Relation{Table: c[name.Name], Keys: keys}, nil
 }
 
 func (c catalog) RelationNames(string) []string              { return nil }
 func (c catalog) Files(bind.FileCall) (storage.Table, error) { return nil, errors.ErrUnsupported }
 
-// shop is a small star schema, a log that is read by column, and three plain tables r, s and t.
+// shop is a small star schema, a log that is read by column, a table with two keys, and plain r, s and t.
 func shop() catalog {
 	integer, text := types.Of(types.Int4), types.Of(types.Text)
 	c := catalog{}
@@ -63,6 +67,7 @@ func shop() catalog {
 	c.add("city", 200).with("y_id", integer, 200).with("y_name", text, 200)
 	c.add("visit", 1_000_000).with("v_page", integer, 300).with("v_at", types.Of(types.Timestamp), 900_000).
 		with("v_zoned", types.Of(types.TimestampTZ), 900_000).statistics.Columnar = true
+	c.add("member", 500).with("m_id", integer, 500).with("m_card", integer, 400).with("m_city", integer, 200)
 	c.add("r", 3000).with("a", integer, 1000).with("b", integer, 100)
 	c.add("s", 2000).with("c", integer, 1000).with("d", integer, 100)
 	c.add("t", 1000).with("e", integer, 1000).with("f", text, 100)

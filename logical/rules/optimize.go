@@ -53,6 +53,7 @@ var order = []struct {
 	{name: "prune_fields", apply: pruneFields, local: true},
 	{name: "prune_columns", apply: pruneColumns},
 	{name: "trim_group_keys", apply: trimGroupKeys},
+	{name: "use_keys", apply: useKeys},
 	{name: "order_joins", apply: orderJoins},
 	{name: "split_distinct", apply: splitDistinct},
 	{name: "push_aggregates", apply: pushAggregates},

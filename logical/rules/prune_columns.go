@@ -5,7 +5,6 @@ import (
 
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/logical"
-	"github.com/stagecut/stagecut/logical/simplify"
 	"github.com/stagecut/stagecut/storage"
 )
 
@@ -98,27 +97,11 @@ func (u pruner) trim(n logical.Node) logical.Node {
 	case *logical.Join:
 		// A join that keeps each left row exactly once matters only for the columns that it adds.
 		if n.Kind == logical.MarkJoin && !u.has(n.Mark) ||
-			n.Kind == logical.LeftJoin && !slices.ContainsFunc(n.Right.Columns(), u.has) && matchesOnce(n) {
+			n.Kind == logical.LeftJoin && !slices.ContainsFunc(n.Right.Columns(), u.has) && matchesOnce(n.Right, n.On) {
 			return nil
 		}
 	}
 	return n
-}
-
-// matchesOnce reports whether the plan's shape proves that no left row has two matches.
-func matchesOnce(join *logical.Join) bool {
-	a, ok := join.Right.(*logical.Aggregate)
-	if !ok || a.Sets != nil {
-		_, atMostOne := logical.RowBounds(join.Right)
-		return atMostOne
-	}
-	equated, right := logical.ColumnSet{}, columnsOf(a)
-	for _, condition := range join.On {
-		if equality := simplify.Sides(condition, right); equality != nil && isSimple(equality.Left) {
-			equated.Add(equality.Left)
-		}
-	}
-	return !slices.ContainsFunc(a.Keys, func(key expr.Assignment) bool { return !equated[key.Column] })
 }
 
 // positions lists where the used columns stand.

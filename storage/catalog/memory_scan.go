@@ -138,8 +138,7 @@ func (s *memoryScan) Read(read storage.Read, emit vector.Emit) error {
 
 func (s *memoryScan) isRuledOut(part *Part, filters []storage.KeyFilter) bool {
 	return slices.ContainsFunc(filters, func(filter storage.KeyFilter) bool {
-		low, high, known := filter.Keys.Range()
-		return known && !s.table.bounds(part, &s.request, filter.Column).MayOverlap(filter.Column.Of, low, high)
+		return !s.table.bounds(part, &s.request, filter.Column).MayHold(filter.Column.Of, filter.Keys)
 	})
 }
 

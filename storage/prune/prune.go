@@ -4,11 +4,13 @@ package prune
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/storage"
 )
 
 // Bounds is what is certain about a column in some rows. The zero value knows nothing.
@@ -106,8 +108,8 @@ func keepsValues(from, to types.Type) bool {
 		from.Kind == types.Float4 && to.Kind == types.Float8 || from.Kind == types.Varchar && to.Kind == types.Text
 }
 
-// MayOverlap reports whether a value of type t from low to high can be among the rows.
-func (b *Bounds) MayOverlap(t types.Type, low, high types.Value) bool {
+// mayOverlap reports whether a value of type t from low to high can be among the rows.
+func (b *Bounds) mayOverlap(t types.Type, low, high types.Value) bool {
 	return compare(expr.Eq, t, *b, Bounds{HasRange: true, Min: low, Max: high})&True != 0
 }
 
@@ -167,4 +169,13 @@ func like(t types.Type, b Bounds, pattern expr.Expr) Outcomes {
 	some := b.Max.Bytes >= prefix && (minHas || b.Min.Bytes < prefix)
 	all := rest == "%" && minHas && maxHas
 	return when(some, True) | when(!all, False) | when(!b.NoNulls, Null)
+}
+
+// MayHold reports whether any of a set of keys of type t can be among the rows.
+func (b *Bounds) MayHold(t types.Type, keys storage.KeySet) bool {
+	if values := keys.Values(); values != nil {
+		return slices.ContainsFunc(values, func(value types.Value) bool { return b.mayOverlap(t, value, value) })
+	}
+	low, high, known := keys.Range()
+	return !known || b.mayOverlap(t, low, high)
 }

@@ -18,6 +18,8 @@ const (
 	smallBloomWidth = 12
 	// bloomChunk is how many hashes Select computes at a time, on its stack.
 	bloomChunk = 256
+	// maxListedKeys is how many keys are worth looking up one by one in a file's indexes.
+	maxListedKeys = 32
 )
 
 // KeySet is the set of a column's values other than NULL. For integers that lie
@@ -32,6 +34,7 @@ type KeySet struct {
 	// shift takes a hash to its word of the Bloom filter.
 	shift   uint
 	sawNull bool
+	listed  []types.Value
 }
 
 // NewKeySet returns the set of the values in parts, which have the given type.
@@ -41,6 +44,9 @@ func NewKeySet(keyType types.Type, parts []*vector.Vector, parallel Parallel) (*
 	for _, part := range parts {
 		rows, s.sawNull = rows+part.Len, s.sawNull || part.HasNulls()
 		integers = integers && part.Layout() == types.Ints
+	}
+	if rows <= maxListedKeys && !keyType.IsNested() && !keyType.IsFloat() {
+		s.listed = valuesOf(parts)
 	}
 	units := slices.Collect(slices.Chunk(parts, max(len(parts)*partitionRows/max(rows, 1), 1)))
 	if integers {
@@ -72,6 +78,17 @@ func NewKeySet(keyType types.Type, parts []*vector.Vector, parallel Parallel) (*
 		}
 		return nil
 	})
+}
+
+func valuesOf(parts []*vector.Vector) (values []types.Value) {
+	for _, part := range parts {
+		for row := range part.Len {
+			if !part.IsNull(row) {
+				values = append(values, part.Value(row))
+			}
+		}
+	}
+	return values
 }
 
 // set sets bits of a word. Many goroutines may do so at once.
@@ -122,6 +139,9 @@ func (s *KeySet) Size() int64 { return int64(8 * len(s.bits)) }
 
 // Range returns the least and the greatest value, if the keys are held as integers and there is one.
 func (s *KeySet) Range() (low, high types.Value, known bool) { return s.seen.values(s.keyType) }
+
+// Values returns all of them if they are few, and else nil.
+func (s *KeySet) Values() []types.Value { return s.listed }
 
 // RangeOf returns the least and the greatest value of a vector in the Ints layout, if it has any.
 func RangeOf(v *vector.Vector) (low, high types.Value, known bool) {

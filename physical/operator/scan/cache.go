@@ -109,8 +109,7 @@ func (r *cacheReader) mayMatch(c *chunk) bool {
 		return bounds.Judge(filter)&prune.True == 0
 	}) &&
 		!slices.ContainsFunc(r.keyFilters, func(filter storage.KeyFilter) bool {
-			low, high, known := filter.Keys.Range()
-			return known && !bounds(filter.Column).MayOverlap(filter.Column.Of, low, high)
+			return !bounds(filter.Column).MayHold(filter.Column.Of, filter.Keys)
 		})
 }
 

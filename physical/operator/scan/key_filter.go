@@ -58,6 +58,8 @@ func (b between) Range() (low, high types.Value, known bool) {
 	return types.Value{Int: b.low}, types.Value{Int: b.high}, true
 }
 
+func (between) Values() []types.Value { return nil }
+
 func (b between) Select(out []int32, v *vector.Vector) []int32 {
 	n := 0
 	for row, x := range v.Ints() {

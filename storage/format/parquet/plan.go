@@ -54,7 +54,7 @@ func (t *Table) Scan(request storage.ScanRequest) (storage.Scan, error) {
 	for _, file := range t.files {
 		pieces = s.appendPieces(pieces, file)
 	}
-	pieces = s.forTops(pieces)
+	pieces = s.forTops(s.lookUp(pieces))
 	if request.ByBucket && t.options.Buckets > 0 {
 		s.partitions = make([][]piece, t.options.Buckets)
 		for _, p := range pieces {
@@ -74,8 +74,7 @@ func (s *scan) Partitions() int { return len(s.partitions) }
 func (s *scan) piecesFor(read storage.Read) []piece {
 	ruledOut := func(p piece) bool {
 		return slices.ContainsFunc(read.KeyFilters, func(filter storage.KeyFilter) bool {
-			low, high, known := filter.Keys.Range()
-			return known && !s.bounds(p.file, p.group, filter.Column).MayOverlap(filter.Column.Of, low, high)
+			return !s.bounds(p.file, p.group, filter.Column).MayHold(filter.Column.Of, filter.Keys)
 		})
 	}
 	if s.groups == nil || len(read.KeyFilters) == 0 {

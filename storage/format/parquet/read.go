@@ -57,10 +57,21 @@ func (in *input) blame(err error) error {
 func (in *input) read(rows column.Rows) error { return in.blame(in.reader.Read(in.values, rows)) }
 
 func (s *scan) Read(read storage.Read, emit vector.Emit) error {
+	t := s.newTask(read, emit)
+	defer t.closeFile()
+	for _, p := range s.piecesFor(read) {
+		if err := t.readPiece(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// newTask returns a task, whose last file the caller must close.
+func (s *scan) newTask(read storage.Read, emit vector.Emit) *task {
 	t := &task{scan: s, read: read, emit: emit}
 	t.source.Trusted = s.table.options.Trusted
 	t.source.Memory = read.Memory.Reserve("the scan of " + s.table.name)
-	defer t.closeFile()
 	for _, c := range s.Columns {
 		t.inputs = append(t.inputs, &input{
 			name: s.table.columns[c.Index].Name, task: t, values: vector.NewIn(read.Env.Allocator(), c.Column.Of),
@@ -68,12 +79,7 @@ func (s *scan) Read(read storage.Read, emit vector.Emit) error {
 	}
 	t.outputs, t.batch.Columns = t.inputsOf(s.Output)
 	t.chain.build(t)
-	for _, p := range s.piecesFor(read) {
-		if err := t.readPiece(p); err != nil {
-			return err
-		}
-	}
-	return nil
+	return t
 }
 
 func (t *task) inputsOf(columns []*expr.Column) (inputs []*input, vectors []*vector.Vector) {
@@ -93,6 +99,9 @@ func (t *task) closeFile() {
 }
 
 func (t *task) openFile(file *tableFile) error {
+	if t.file == file {
+		return nil
+	}
 	t.closeFile()
 	handle, err := file.open(t.read.Context)
 	if err != nil {
@@ -112,12 +121,14 @@ func (t *task) openFile(file *tableFile) error {
 }
 
 func (t *task) readPiece(p piece) error {
-	if t.file != p.file {
-		if err := t.openFile(p.file); err != nil {
-			return err
-		}
+	if err := t.openFile(p.file); err != nil {
+		return err
 	}
-	if err := t.startGroup(&p.file.footer.Groups[p.group], p); err != nil {
+	group := &p.file.footer.Groups[p.group]
+	if t.chain.start(p); t.isRefuted(group) {
+		return nil
+	}
+	if err := t.startGroup(group); err != nil {
 		return err
 	}
 	for _, rows := range t.candidates(p) {
@@ -147,13 +158,12 @@ func (t *task) readRange(rows rowRange) error {
 }
 
 // startGroup starts the readers of the outputs and of the filters that are not settled.
-func (t *task) startGroup(group *meta.RowGroup, p piece) error {
+func (t *task) startGroup(group *meta.RowGroup) error {
 	for _, in := range t.open {
 		in.isOpen = false
 	}
 	t.open, t.group = t.open[:0], group
 	t.need(t.outputs)
-	t.chain.start(p)
 	for _, f := range t.chain.active {
 		t.need(f.inputs)
 	}

@@ -210,6 +210,8 @@ func TestUnneededPagesAreNotRead(t *testing.T) {
 // multiples is the key set of the multiples of step from low to high.
 type multiples struct{ step, low, high int64 }
 
+func (multiples) Values() []types.Value { return nil }
+
 func (m multiples) Range() (low, high types.Value, known bool) {
 	return types.Value{Int: m.low}, types.Value{Int: m.high}, true
 }

@@ -2,10 +2,13 @@ package parquet
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/resource/memory"
+	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/format/parquet/column"
 	"github.com/stagecut/stagecut/storage/format/parquet/meta"
 	"github.com/stagecut/stagecut/storage/prune"
@@ -14,22 +17,52 @@ import (
 // maxBloomValues is the longest list that is looked up in a Bloom filter, at one read for each value.
 const maxBloomValues = 32
 
+// maxLookupGroups is how many row groups are looked up while planning. More are worth the tasks.
+const maxLookupGroups = 1024
+
 // rowRange is a row group's rows from first up to end.
 type rowRange struct{ first, end int64 }
 
-// candidates returns the parts of a piece that its Bloom filters and page indexes do not rule out.
+// lookUp drops the pieces of a stored table that Bloom filters refute, so that finding a key takes one task.
+func (s *scan) lookUp(pieces []piece) []piece {
+	isLookup := func(filter expr.Expr) bool {
+		compare, ok := filter.(*expr.Compare)
+		return ok && compare.Op == expr.Eq
+	}
+	hasFilter := func(p piece) bool {
+		return slices.ContainsFunc(p.file.footer.Groups[p.group].Chunks, func(c meta.Chunk) bool { return c.Bloom > 0 })
+	}
+	if s.table.options.Hot == nil || len(pieces) < 2 || len(pieces) > maxLookupGroups ||
+		!slices.ContainsFunc(s.Filters, isLookup) || !hasFilter(pieces[0]) {
+		return pieces
+	}
+	t := s.newTask(storage.Read{Context: context.Background(), Env: s.Env, Memory: memory.NewAccount(0)}, nil)
+	defer t.closeFile()
+	return slices.DeleteFunc(pieces, func(p piece) bool {
+		t.chain.start(p)
+		return t.openFile(p.file) == nil && t.isRefuted(&p.file.footer.Groups[p.group]) // A task reports any error.
+	})
+}
+
+// isRefuted reports whether a row group's Bloom filters show that no row passes the active filters.
+func (t *task) isRefuted(group *meta.RowGroup) bool {
+	return slices.ContainsFunc(t.chain.active, func(f *filter) bool {
+		if !f.isKeys() {
+			return slices.ContainsFunc(f.conditions, func(i int) bool { return t.bloomRefutes(group, t.Filters[i]) })
+		}
+		values := f.keys.Values()
+		if low, high, known := f.keys.Range(); known && low == high {
+			values = []types.Value{low}
+		}
+		return values != nil && t.lacks(group, f.columns[0], values...)
+	})
+}
+
+// candidates returns the parts of a piece that its page indexes do not rule out.
 func (t *task) candidates(p piece) []rowRange {
 	group := &p.file.footer.Groups[p.group]
 	var gaps []rowRange
 	for _, f := range t.chain.active {
-		if slices.ContainsFunc(f.conditions, func(i int) bool { return t.bloomRefutes(group, t.Filters[i]) }) {
-			return nil
-		}
-		if f.isKeys() {
-			if low, high, known := f.keys.Range(); known && low == high && t.lacks(group, f.columns[0], low) {
-				return nil
-			}
-		}
 		if len(f.inputs) != 1 {
 			continue
 		}
@@ -56,8 +89,7 @@ func (t *task) candidates(p piece) []rowRange {
 // boundsRefute reports whether a filter on one column passes no value within some bounds.
 func (t *task) boundsRefute(f *filter, bounds *prune.Bounds) bool {
 	if f.isKeys() {
-		low, high, known := f.keys.Range()
-		return known && !bounds.MayOverlap(f.columns[0].Of, low, high)
+		return !bounds.MayHold(f.columns[0].Of, f.keys)
 	}
 	rows := prune.Rows(func(*expr.Column) *prune.Bounds { return bounds })
 	return slices.ContainsFunc(f.conditions, func(i int) bool { return rows.Judge(t.Filters[i])&prune.True == 0 })

@@ -102,18 +102,38 @@ func (h *Hot) drop(entry *hotEntry) {
 
 // chunk returns the chunk that a reader has just started, or nil if the reader is to go on with the file.
 func (file *HotFile) chunk(f *Flat, group *meta.RowGroup) (*hotChunk, error) {
-	h, chunk := file.hot, &group.Chunks[f.leaf.Index]
-	entry, found, isWanted := file.use(hotKey{chunk.Start, f.converter.to}, chunk.UncompressedSize)
+	chunk := &group.Chunks[f.leaf.Index]
+	return file.keep(hotKey{chunk.Start, f.converter.to}, chunk.UncompressedSize, func() (*hotChunk, error) {
+		made, err := f.warm(group.Rows)
+		return made, cmp.Or(err, f.startCold(group))
+	})
+}
+
+// bloom returns the bytes of a Bloom filter, or nil if they are to be read from the file. The receiver may be nil.
+func (file *HotFile) bloom(source *Source, at meta.Extent) []byte {
+	if file == nil {
+		return nil
+	}
+	kept, _ := file.keep(hotKey{offset: at.Offset}, at.Size, func() (*hotChunk, error) {
+		return &hotChunk{bloom: source.readIndex(at), bytes: at.Size}, nil
+	})
+	return cmp.Or(kept, new(hotChunk)).bloom
+}
+
+// keep returns what lies under a key. If that is about so many bytes and is worth keeping, it has it made.
+func (file *HotFile) keep(key hotKey, bytes int64, warm func() (*hotChunk, error)) (*hotChunk, error) {
+	h := file.hot
+	entry, found, isWanted := file.use(key, bytes)
 	if !isWanted {
 		return found, nil
 	}
 	reservation := h.account.Reserve("hot data")
 	defer reservation.Release()
-	if !reservation.TryCache(chunk.UncompressedSize) {
+	if !reservation.TryCache(bytes) {
 		return nil, nil
 	}
-	made, err := f.warm(group.Rows)
-	if err = cmp.Or(err, f.startCold(group)); err != nil {
+	made, err := warm()
+	if err != nil {
 		return nil, err
 	}
 	if reservation.Release(); !reservation.TryCache(made.bytes) {

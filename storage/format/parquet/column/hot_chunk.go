@@ -17,7 +17,9 @@ import (
 type hotChunk struct {
 	pages      []hotPage
 	dictionary *vector.Vector
-	bytes      int64
+	// bloom is set in place of the others, for a chunk's Bloom filter.
+	bloom []byte
+	bytes int64
 }
 
 type hotPage struct {

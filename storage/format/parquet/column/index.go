@@ -58,22 +58,26 @@ func (f *Flat) Lacks(group *meta.RowGroup, values []types.Value) bool {
 	if chunk.Bloom <= 0 || chunk.Elsewhere {
 		return false
 	}
-	header := f.source.readIndex(meta.Extent{
-		Offset: chunk.Bloom, Size: min(meta.MaxBloomHeaderBytes, f.source.Size-chunk.Bloom),
-	})
+	whole := f.source.Hot.bloom(f.source, meta.Extent{Offset: chunk.Bloom, Size: chunk.BloomSize})
+	read := func(offset, size int64) []byte {
+		if offset+size <= int64(len(whole)) {
+			return whole[offset:][:size]
+		}
+		return f.source.readIndex(meta.Extent{Offset: chunk.Bloom + offset, Size: size})
+	}
+	header := read(0, min(meta.MaxBloomHeaderBytes, f.source.Size-chunk.Bloom))
 	length, blocks := meta.ParseBloomHeader(header)
 	if blocks == 0 {
 		return false
 	}
-	var block [meta.BloomBlockBytes]byte
 	for _, value := range values {
 		if value.Null {
 			continue
 		}
 		stored, isKnown := f.converter.stored(value)
 		hash := xxhash.Sum64(stored)
-		if !isKnown || f.source.readAt(block[:],
-			chunk.Bloom+length+meta.BloomBlock(hash, blocks)) != nil {
+		block := read(length+meta.BloomBlock(hash, blocks), meta.BloomBlockBytes)
+		if !isKnown || block == nil {
 			return false
 		}
 		found := byte(1)

@@ -74,8 +74,9 @@ type Chunk struct {
 	// Elsewhere marks a chunk that is in another file or encrypted.
 	Elsewhere bool
 	// ColumnIndex and OffsetIndex make the page index. Bloom is the offset of a Bloom filter, or 0.
+	// Older writers leave BloomSize 0.
 	ColumnIndex, OffsetIndex Extent
-	Bloom                    int64
+	Bloom, BloomSize         int64
 	Statistics
 }
 
@@ -253,6 +254,8 @@ func (t *thrift) chunkMetadata(c *Chunk) {
 			t.statistics(&c.Statistics)
 		case 14:
 			c.Bloom = t.int64()
+		case 15:
+			c.BloomSize = t.int64()
 		default:
 			t.skip()
 		}
