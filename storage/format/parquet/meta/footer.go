@@ -255,7 +255,11 @@ func (t *thrift) chunkMetadata(c *Chunk) {
 		case 14:
 			c.Bloom = t.int64()
 		case 15:
-			c.BloomSize = t.int64()
+			if t.wire != wireI32 { // One writer has given the number another meaning.
+				t.skip()
+			} else {
+				c.BloomSize = t.int64()
+			}
 		default:
 			t.skip()
 		}
