@@ -12,7 +12,7 @@ import (
 	"github.com/stagecut/stagecut/storage/catalog/folder"
 )
 
-// record is a step as the manifest has it, in JSON that docs/storage.md describes. A checkpoint is the step from
+// record is a step as the manifest has it, in JSON that docs/format.md describes. A checkpoint is the step from
 // nothing. Every name in this file is part of the stored format, and can never change.
 type record struct {
 	LastID  uint64   `json:"last_id"`

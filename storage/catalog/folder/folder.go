@@ -2,7 +2,7 @@
 // files in which every byte has a checksum. It knows nothing of what they hold. It is an engine part, not supported
 // API.
 //
-// A commit syncs its new data files, and then appends one line to the manifest. See docs/storage.md for the format.
+// A commit syncs its new data files, and then appends one line to the manifest. See docs/format.md for the format.
 package folder
 
 import (
