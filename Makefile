@@ -8,6 +8,8 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 # The product has no cgo. Tests and lint go without it too, so all share one compiled copy of each package.
 export CGO_ENABLED := 0
+# No test may ask the machine for AWS credentials.
+export AWS_EC2_METADATA_DISABLED := true
 BENCH := cd bench && CGO_ENABLED=1 go run
 
 LINT_VERSION := v2.15.0
@@ -41,6 +43,12 @@ test-clients: build
 	test/clients/install.sh
 	go test -vet off -tags clients -count 1 ./test/clients $(FLAGS)
 
+# Lake tables against deltalake and pyiceberg, locally and on MinIO, as in: make test-lake FLAGS="-tables 100"
+.PHONY: test-lake
+test-lake: build
+	test/lake/install.sh
+	go test -vet off -tags lake -count 1 -run 'Random|Killed' ./test/lake $(FLAGS)
+
 # The web page in headless Chromium, from PATH or $CHROMIUM.
 .PHONY: test-browser
 test-browser:
@@ -58,7 +66,7 @@ fuzz:
 	done
 
 lint: $(LINT)
-	$(LINT) run --allow-serial-runners --build-tags browser,clients,release,spark ./...
+	$(LINT) run --allow-serial-runners --build-tags browser,clients,lake,release,spark ./...
 	go vet ./...
 	cd bench && export CGO_ENABLED=1 && $(LINT) run --allow-serial-runners ./... && go vet ./...
 

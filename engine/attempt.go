@@ -32,18 +32,24 @@ func (s *statement) attempt(node ast.Statement) (*Result, error) {
 		s.tx.Sweep()
 	}
 	marks, notices := [...]catalog.Mark{stored.Mark(), temp.Mark()}, len(s.notices.List)
+	lakes := s.tx.Lake.Changes
+	s.names.Listed.MayDefer = s.mayDefer(node)
 	for tries := 1; ; tries++ {
 		s.tx.NextStatement()
 		result, err := s.dispatchOnTables(node)
-		if err == nil && isAlone && stored.HasChanges() {
+		if err == nil && isAlone && (stored.HasChanges() || s.tx.Lake.Changes != nil) {
 			err = s.commitStored()
 		}
 		conflict, isConflict := errors.AsType[*catalog.Conflict](err)
-		if !isConflict && !errors.Is(err, resolve.ErrRefreshed) {
+		if !isConflict && !errors.Is(err, resolve.ErrRefreshed) && !s.needsMoreFiles(err) {
 			return result, err
 		}
 		stored.Undo(marks[0])
 		temp.Undo(marks[1])
+		if s.tx.Lake.Changes = lakes; isConflict {
+			s.names.Listed.Forget()
+		}
+		s.names.ForgetTables()
 		if isConflict && isAlone {
 			err = s.startOver(conflict, tries)
 		} else if !isConflict || s.names.Refresh() {
@@ -76,12 +82,18 @@ func (s *statement) startOver(conflict *catalog.Conflict, tries int) (err error)
 
 // commitStored commits what the transaction has done to the created tables. Nothing of it can fail after that.
 func (s *statement) commitStored() error {
-	err := s.runner.CheckPostponed(true)
+	err, hasLakes := s.runner.CheckPostponed(true), s.tx.Lake.Changes != nil
+	if err == nil {
+		err = s.tx.Lake.Commit(s.ctx, s.names.Folder())
+	}
 	if err == nil {
 		err = s.tx.Stored.Commit(catalog.CommitOptions{
 			Wait: s.names.Wait(), Serializable: s.tx.Settings.Isolation() == settings.Serializable,
 			Check: s.runner.CheckMerged,
 		})
+		if err != nil && hasLakes {
+			return session.PartlyCommitted(err)
+		}
 	}
 	if err == nil {
 		s.tx.Writes = session.Writes{}

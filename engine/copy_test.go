@@ -113,8 +113,8 @@ func TestCopyFromColumns(t *testing.T) {
 		"t to 'x' (format csv, format csv)": sqlerr.SyntaxError, "t to 'x' (format xml)": sqlerr.InvalidParameterValue,
 		"t to 'x.parquet' (header)":         sqlerr.FeatureNotSupported,
 		"t to 'x.csv' (compression gzip)":   sqlerr.InvalidParameterValue,
-		"t to 'x' (partition_by (a, b, c))": sqlerr.InvalidParameterValue, "t to 'none/x.csv'": sqlerr.UndefinedFile,
-		"none to stdout": sqlerr.UndefinedTable,
+		"t to 'x' (partition_by (a, b, c))": sqlerr.InvalidParameterValue,
+		"none to stdout":                    sqlerr.UndefinedTable,
 	} {
 		c.refuses("copy "+sql, want)
 	}

@@ -32,6 +32,11 @@ type Config struct {
 	FilesDir string
 	// Confined keeps SQL from every file outside FilesDir.
 	Confined bool
+	// Allowed are further URLs and folders under which a confined SQL may use files.
+	Allowed []string
+	// Iceberg attaches REST catalogs, each as NAME=URL. IcebergToken or IcebergCredential, if set, logs in to them.
+	Iceberg                         []string
+	IcebergToken, IcebergCredential string
 	// DBDir keeps created tables. Without it they are held in memory.
 	DBDir string
 	// ReadOnly refuses every statement that writes a table or a file.
@@ -89,6 +94,8 @@ func Open(config Config) (_ *Database, err error) {
 	}
 	shared.Files, err = listing.Open(listing.Config{
 		Dir: config.FilesDir, Confined: config.Confined, Database: config.DBDir,
+		Allowed: config.Allowed, Memory: account,
+		Catalogs: config.Iceberg, CatalogToken: config.IcebergToken, CatalogCredential: config.IcebergCredential,
 	})
 	if err == nil && shared.HasSpark {
 		d.spark, err = spark.Open(config.Spark, account)
@@ -133,6 +140,7 @@ func (d *Database) Scheduler() *fragment.Scheduler { return d.local.Scheduler }
 // Close releases the database. Its sessions must have been closed.
 func (d *Database) Close() error {
 	d.shared.Cache.Clear()
+	d.shared.Files.Close()
 	if d.spark != nil {
 		d.spark.Close()
 	}

@@ -20,6 +20,8 @@ type Description struct {
 	// dependsOnValues says that parameters choose the files, so each run has its own columns, and reads a parameter
 	// of Unknown type as it would a quoted literal.
 	dependsOnValues bool
+	// isProvisional says that the columns are those of only some files, so each run has its own.
+	isProvisional bool
 }
 
 // Describe checks a statement without running it. It infers the types of
@@ -36,7 +38,13 @@ func (s *Session) describe(
 	var description Description
 	err := s.guard(func() (err error) {
 		st := s.newStatement(ctx, Params{Types: paramTypes})
-		description.Columns, err = st.describe(node)
+		query, isQuery := node.(*ast.Query)
+		st.names.Listed.MayDefer = mayDepend && isQuery && !query.With.HasChanges() && st.mayDefer(node)
+		if description.Columns, err = st.describe(node); st.needsMoreFiles(err) {
+			st = s.newStatement(ctx, Params{Types: paramTypes})
+			description.Columns, err = st.describe(node)
+		}
+		description.isProvisional = st.names.Listed.HasDeferred
 		if description.dependsOnValues = mayDepend && errors.Is(err, bind.ErrNeedsValues); description.dependsOnValues {
 			return nil
 		}

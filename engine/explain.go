@@ -8,6 +8,7 @@ import (
 	"github.com/stagecut/stagecut/engine/copy"
 	"github.com/stagecut/stagecut/engine/dml"
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/display"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/explain"
@@ -107,6 +108,11 @@ func (s *statement) explain(node *ast.Explain) (*Result, error) {
 	lines, err := s.explainAll(plan, asked)
 	if err != nil {
 		return nil, err
+	}
+	if usage := &s.names.Listed.Usage; options.analyze && options.format == explain.Text && !options.html &&
+		usage.Requests.Load() > 0 {
+		lines = append(lines, "", "Planning: "+display.Counted(int(usage.Requests.Load()),
+			"request")+" fetched "+display.Bytes(usage.Bytes.Load()))
 	}
 	rows := make([][]string, len(lines))
 	for i := range lines {

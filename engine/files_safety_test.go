@@ -12,7 +12,7 @@ import (
 	"github.com/stagecut/stagecut/test/slt"
 )
 
-func TestLakeTablesAreRefused(t *testing.T) {
+func TestLakeTablesAreNotPlainFolders(t *testing.T) {
 	for lake, marker := range map[string]string{
 		"Delta": "_delta_log/00000000000000000000.json", "Hudi": ".hoodie/hoodie.properties",
 		"Iceberg": "metadata/00001-ab.metadata.json",
@@ -24,9 +24,9 @@ func TestLakeTablesAreRefused(t *testing.T) {
 		f.check(os.Symlink("lake/t/data/k=1", f.path("link")))
 		f.do("create table loaded (n int, k int)")
 		for _, sql := range []string{
-			"table lake", "table link", "select * from 'bare'", "select * from 'lake/t'", "select * from 'lake/t/data'",
+			"table lake", "table link", "select * from 'lake/t/data'",
 			"select * from 'lake/t/data/k=1'", "select * from '**/*.parquet'", "select * from 'lake/t/data/k=1/a*'",
-			"select * from read_parquet('lake')", "select * from read_csv('lake/t')", "copy loaded from 'lake/t'",
+			"select * from read_parquet('lake')", "select * from read_csv('lake/t')",
 			"copy loaded from 'lake/*' (format parquet)", "copy loaded to 'lake/t/data' (partition_by k, overwrite)",
 			"copy loaded to 'lake/t/data/k=1/a.parquet'",
 		} {
@@ -34,6 +34,10 @@ func TestLakeTablesAreRefused(t *testing.T) {
 			if codeOf(err) != sqlerr.FeatureNotSupported || !strings.Contains(err.Error(), lake) {
 				t.Errorf("%s: %s gave %v", lake, sql, err)
 			}
+		}
+		for _, sql := range []string{"select * from 'bare'", "select * from 'lake/t'", "copy loaded from 'lake/t'"} {
+			f.refuses(sql,
+				map[bool]sqlerr.Code{true: sqlerr.FeatureNotSupported, false: sqlerr.DataCorrupted}[lake == "Hudi"])
 		}
 		f.expect("select n from 'lake/t/data/k=1/a.parquet'", "1")
 		openFolder(t, engine.Config{Confined: true, FilesDir: f.path("lake/t/data")}).

@@ -38,7 +38,7 @@ type keptPlan struct {
 // keptPlan returns the prepared statement's plan for this run. It has no Root if the statement must be bound anew.
 func (s *statement) keptPlan() (query logical.Query, isOptimized bool, err error) {
 	p, values := s.prepared, s.tx.Settings
-	if p == nil || values.OnSpark() || values.DisabledRules != nil {
+	if p == nil || p.isProvisional || values.OnSpark() || values.DisabledRules != nil {
 		return query, false, nil
 	}
 	if p.runs++; p.runs == 1 || p.plan == nil && s.session.keptPlans == maxKeptPlans {

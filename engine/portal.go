@@ -60,7 +60,7 @@ func (s *Session) Bind(ctx context.Context, name string, prepared *Prepared, par
 		}
 		ctx, cancel := s.limited(ctx)
 		defer cancel()
-		if err := s.openPortal(ctx, p); err != nil || prepared.dependsOnValues {
+		if err := s.openPortal(ctx, p); err != nil || prepared.dependsOnValues || prepared.isProvisional {
 			return err
 		}
 		return checkUnchanged(prepared.Columns, p.Columns)

@@ -54,11 +54,16 @@ func (s *Session) prepare(ctx context.Context, p *Prepared, paramTypes []types.T
 	if p.Description, err = s.describe(ctx, p.node, paramTypes, true); err != nil {
 		return err
 	}
+	if p.isProvisional && p.FromSQL {
+		if p.Description, err = s.Describe(ctx, p.node, paramTypes); err != nil {
+			return err
+		}
+	}
 	if p.dependsOnValues {
 		if p.ParamTypes, err = withUntyped(paramTypes, p.Text); err != nil {
 			return err
 		}
-	} else if p.Columns != nil && !slices.Equal(p.ParamTypes, paramTypes) {
+	} else if p.Columns != nil && !p.isProvisional && !slices.Equal(p.ParamTypes, paramTypes) {
 		// A parameter that was met before its type was known may change the result's type.
 		if p.Description, err = s.Describe(ctx, p.node, p.ParamTypes); err != nil {
 			return err
@@ -114,6 +119,13 @@ func (s *Session) ColumnsOf(ctx context.Context, p *Prepared) ([]Column, error) 
 	// Within the transaction that prepared it, as when Describe follows Parse, it need not be bound again.
 	tx := s.state.Transaction()
 	justMade := tx != nil && tx.Status != Failed && p.Made.After(tx.Began)
+	if p.isProvisional { // The client is about to rely on them.
+		now, err := s.Describe(ctx, p.node, p.ParamTypes)
+		if err == nil {
+			p.Description = now
+		}
+		return now.Columns, err
+	}
 	if !p.borrowsColumns() && (p.Columns == nil || justMade && !p.dependsOnValues) {
 		return p.Columns, nil
 	}

@@ -52,6 +52,9 @@ func (s *statement) optimizeFor(query logical.Query, isLocal bool) (logical.Quer
 		runner = s.session.db.local
 	}
 	query, err := s.optimize(query, runner != s.session.db.local)
+	if err == nil {
+		err = s.checkScans(query)
+	}
 	return query, runner, err
 }
 

@@ -52,6 +52,7 @@ func (s *Session) newStatement(ctx context.Context, params Params) *statement {
 		Context: ctx, Session: s.state, Tx: tx, Backend: s.db.backend(tx.Settings), Env: &st.env, Physical: physical,
 		Renew: st.showSystem,
 	}
+	st.names.Listed.Words = st.words
 	st.binder = bind.Binder{
 		Catalog: &st.names, Objects: &st.names, Env: &st.env, ParamTypes: params.Types, ParamValues: params.Values,
 	}

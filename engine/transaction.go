@@ -57,7 +57,8 @@ func (s *Session) guard(work func() error) (err error) {
 func (s *Session) commit(ctx context.Context) error {
 	s.closeResults(false)
 	defer s.rollback()
-	if tx := s.state.Transaction(); tx.Stored.HasWork() || tx.Postponed != nil || s.state.HasOnCommit {
+	if tx := s.state.Transaction(); tx.Stored.HasWork() || tx.Postponed != nil || tx.Lake.Changes != nil ||
+		s.state.HasOnCommit {
 		ctx, cancel := s.limited(ctx)
 		defer cancel()
 		st := s.newStatement(ctx, Params{})

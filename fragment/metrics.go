@@ -38,6 +38,7 @@ type StageMetrics struct {
 	LongestTask time.Duration
 
 	Rows, ShuffleWriteBytes, ShuffleReadBytes, SpillBytes, PeakMemory int64
+	Requests, FetchedBytes                                            int64
 	// Skew is the largest partition over the median one: by shuffle bytes read,
 	// broadcasts aside, or by rows if there are none. It is 0 for an empty stage.
 	Skew float64
@@ -159,6 +160,7 @@ func (m *StageMetrics) summarize() {
 		m.ShuffleWriteBytes += task.WrittenBytes
 		m.ShuffleReadBytes += task.ReadBytes
 		m.SpillBytes += task.SpillBytes
+		m.Requests, m.FetchedBytes = m.Requests+task.Requests, m.FetchedBytes+task.FetchedBytes
 		read = append(read, task.ReadBytes-task.BroadcastBytes)
 		rows = append(rows, task.Rows)
 	}

@@ -198,3 +198,6 @@ var RowID = Column{Name: "\x00row", Type: types.Of(types.Int8), NotNull: true}
 
 // RowIDBits is how many low bits of a [RowID] are the row's place in its part. The rest number the part.
 const RowIDBits = 32
+
+// Unopened stands for the columns that only files which have not been opened may have. No SQL text can spell its name.
+var Unopened = Column{Name: "\x00unopened", Type: types.Of(types.Bool)}

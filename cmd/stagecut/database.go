@@ -21,7 +21,11 @@ func addDatabaseFlags(command *cobra.Command, config *engine.Config) {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&config.FilesDir, "files", "",
-		"make a read-only table of each Parquet or CSV file, or folder of them, in `DIR`")
+		"make a table of each data file, folder of them or lake table in `DIR`, which may be s3://bucket/prefix")
+	flags.StringArrayVar(&config.Iceberg, "iceberg", nil,
+		"attach an Iceberg REST catalog as `NAME=URL`; may be repeated")
+	config.IcebergToken, config.IcebergCredential = os.Getenv("STAGECUT_ICEBERG_TOKEN"),
+		os.Getenv("STAGECUT_ICEBERG_CREDENTIAL")
 	flags.StringVar(&config.DBDir, "db", "", "keep created tables in `DIR` (default: in memory, until exit)")
 	flags.BoolVar(&config.ReadOnly, "read-only", false, "refuse every statement that writes a table or a file")
 	flags.Func("threads", "compute on `N` threads (default: all cores)", func(text string) (err error) {

@@ -26,7 +26,7 @@ func serveCommand() *cobra.Command {
 		Use:   "serve [flags]",
 		Short: "Answer psql and PostgreSQL drivers",
 		Long: `Serve the PostgreSQL protocol until SIGINT or SIGTERM. Any user and database name is
-accepted. Clients can reach no file outside --files. A web page at --ui shows each query's stages.`,
+accepted. Clients can reach no file outside --files and --allow. A web page at --ui shows each query's stages.`,
 		Example: `  stagecut serve --files data
   psql -h 127.0.0.1 -p 5433
 
@@ -76,6 +76,8 @@ accepted. Clients can reach no file outside --files. A web page at --ui shows ea
 		"after SIGINT or SIGTERM, let running statements go on for this `TIME`")
 	access.add(command)
 	addDatabaseFlags(command, &config)
+	command.Flags().
+		StringArrayVar(&config.Allowed, "allow", nil, "let clients use the files under `URL` too; may be repeated")
 	return command
 }
 

@@ -68,7 +68,7 @@ func (c *Copy) readOptions() (err error) {
 }
 
 func (c *Copy) ctx() context.Context    { return c.Names.Context }
-func (c *Copy) folder() *listing.Folder { return c.Names.Session.Shared.Files }
+func (c *Copy) folder() *listing.Folder { return c.Names.Folder() }
 
 // Plan returns the statement's plan. That of COPY TO STDOUT is a plain query, whose rows go to [Copy.Send].
 func (c *Copy) Plan() (dml.Plan, error) {

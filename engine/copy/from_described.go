@@ -20,9 +20,11 @@ func (l *load) addDescribed() error {
 
 func (l *load) openDescribed() (storage.Table, error) {
 	if !l.node.Stdio {
-		return l.folder().Read(l.ctx(), listing.Request{
-			Paths: []string{l.node.Path}, Format: l.format, Options: l.rest, Wanted: l.listed,
-		})
+		request := listing.Request{Paths: []string{l.node.Path}, Format: l.format, Options: l.rest, Wanted: l.listed}
+		if l.format == deltaFormat {
+			request.Lake = listing.Delta
+		}
+		return l.folder().Read(l.ctx(), request)
 	}
 	file, err := l.receive("STDIN")
 	if err != nil {

@@ -15,17 +15,26 @@ import (
 	"github.com/stagecut/stagecut/storage/format/csv"
 	"github.com/stagecut/stagecut/storage/format/parquet"
 	"github.com/stagecut/stagecut/storage/listing"
+	"github.com/stagecut/stagecut/storage/objstore/remote"
 )
 
 // textFormat is PostgreSQL's text format, which only COPY reads and writes.
 var textFormat = &format.Format{Name: "text", IsText: true, NewEncoding: csv.NewEncoding}
+
+// deltaFormat stands for a Delta table, whose files are Parquet.
+var deltaFormat = &format.Format{Name: "delta"}
+
+// modes are the options that say what becomes of a folder's files.
+var modes = map[string]listing.Mode{
+	"overwrite": listing.Overwrite, "overwrite_partitions": listing.OverwritePartitions, "append": listing.Append,
+}
 
 // options are COPY's options, with those that a file's name implies.
 type options struct {
 	format      *format.Format
 	compression format.Compression
 	partitionBy []ast.Ident
-	overwrite   bool
+	mode        listing.Mode
 	// rest are the format's own.
 	rest []format.Option
 
@@ -66,10 +75,15 @@ func readOptions(ctx context.Context, node *ast.Copy, folder *listing.Folder) (o
 			return o, err
 		}
 	}
-	if o.overwrite && o.partitionBy == nil && node.Stdio {
-		return o, sqlerr.Unsupported("OVERWRITE with STDOUT")
-	}
 	switch {
+	case node.Stdio && (o.mode != listing.Create || o.format == deltaFormat):
+		return o, sqlerr.Unsupported("OVERWRITE, APPEND or FORMAT delta with STDIN or STDOUT")
+	case o.mode == listing.OverwritePartitions && o.partitionBy == nil && o.format != deltaFormat:
+		return o, sqlerr.New(sqlerr.InvalidParameterValue, "OVERWRITE_PARTITIONS needs PARTITION_BY")
+	case o.mode == listing.Append && o.partitionBy == nil && o.format != deltaFormat &&
+		builtin.OfPath(node.Path) != nil:
+		return o, sqlerr.Unsupported("APPEND to a single file").
+			WithHint("Name a folder, which then gets a further file.")
 	case o.format == binaryFormat:
 		return o, o.checkBinary(node)
 	case o.format.IsText:
@@ -81,13 +95,15 @@ func readOptions(ctx context.Context, node *ast.Copy, folder *listing.Folder) (o
 }
 
 func (o *options) read(option ast.Option, node *ast.Copy) (err error) {
-	if node.From &&
-		slices.Contains([]string{"compression", "partition_by", "overwrite", "row_group_size"}, option.Name) {
+	if node.From && (modes[option.Name] != listing.Create ||
+		slices.Contains([]string{"compression", "partition_by", "row_group_size"}, option.Name)) {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "COPY %s only available using COPY TO", option.Name)
 	}
 	switch value := strings.ToLower(strings.Join(option.Values, ",")); option.Name {
 	case "format":
-		own := map[string]*format.Format{textFormat.Name: textFormat, binaryFormat.Name: binaryFormat}
+		own := map[string]*format.Format{
+			textFormat.Name: textFormat, binaryFormat.Name: binaryFormat, deltaFormat.Name: deltaFormat,
+		}
 		if o.format = cmp.Or(own[value], builtin.Named(value)); o.format == nil {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "COPY format %q not recognized", value)
 		}
@@ -108,15 +124,28 @@ func (o *options) read(option ast.Option, node *ast.Copy) (err error) {
 			o.partitionBy = append(o.partitionBy, ast.Ident{Pos: option.Pos, Name: name})
 		}
 	case "freeze": // A hint on storage, which changes no result.
-	case "overwrite":
-		if o.overwrite, err = types.ParseBool(cmp.Or(value, "true")); err != nil {
-			return sqlerr.New(sqlerr.SyntaxError, "overwrite requires a Boolean value")
-		}
+	case "overwrite", "overwrite_partitions", "append":
+		return o.readMode(option.Name, value)
 	default:
 		o.rest = append(o.rest, format.Option{Name: option.Name, Values: option.Values})
 	}
 	return err
 }
+
+func (o *options) readMode(name, value string) error {
+	switch isOn, err := types.ParseBool(cmp.Or(value, "true")); {
+	case err != nil:
+		return sqlerr.New(sqlerr.SyntaxError, "%s requires a Boolean value", name)
+	case isOn && o.mode != listing.Create:
+		return sqlerr.New(sqlerr.SyntaxError, "conflicting or redundant options")
+	case isOn:
+		o.mode = modes[name]
+	}
+	return nil
+}
+
+// isFolder reports whether the path is that of a folder to write files in.
+func (o *options) isFolder() bool { return o.partitionBy != nil || o.mode == listing.Append }
 
 // foreignExtensions promise formats that COPY does not write.
 var foreignExtensions = []string{
@@ -129,9 +158,9 @@ var foreignExtensions = []string{
 
 // implyFormat goes by a file's extension. Partitions are Parquet, and anything else is PostgreSQL's text.
 func (o *options) implyFormat(ctx context.Context, node *ast.Copy, folder *listing.Folder) (err error) {
-	name := node.Path
+	name := remote.Redact(node.Path)
 	if o.format = builtin.OfPath(name); node.From && !node.Stdio {
-		if name, o.format, err = folder.Example(ctx, name); err != nil {
+		if name, o.format, err = folder.Example(ctx, node.Path); err != nil {
 			return err
 		}
 	}
@@ -142,7 +171,7 @@ func (o *options) implyFormat(ctx context.Context, node *ast.Copy, folder *listi
 	case !node.From && slices.Contains(foreignExtensions, extension):
 		return sqlerr.New(sqlerr.FeatureNotSupported, "COPY cannot write the format that the name %q asks for", name).
 			WithHint("Write a .parquet, .csv, .tsv, .json or .arrow file, or give FORMAT.")
-	case o.partitionBy != nil:
+	case o.isFolder():
 		o.format = parquet.Format
 	default:
 		o.format = textFormat
@@ -164,11 +193,11 @@ func (o *options) byDefault(value string, names ...string) {
 
 // isForDetection reports whether CSV is written to be read without options, since PostgreSQL has no such COPY.
 func (o *options) isForDetection() bool {
-	return o.format == csv.Format && (o.isImplied || o.partitionBy != nil)
+	return o.format == csv.Format && (o.isImplied || o.isFolder())
 }
 
 func (o *options) settleText(node *ast.Copy) error {
-	named := format.CompressionOf(node.Path)
+	named := format.CompressionOf(remote.Redact(node.Path))
 	o.compression = cmp.Or(o.compression, named)
 	if o.isDelimited() {
 		o.rest = append(o.rest, format.Option{Name: "format", Values: []string{o.format.Name}})
@@ -183,7 +212,7 @@ func (o *options) settleText(node *ast.Copy) error {
 		!slices.Contains([]format.Compression{format.Uncompressed, format.Gzip, format.Zstd}, o.compression):
 		return sqlerr.Unsupported("writing text in the compression format %s", o.compression).
 			WithHint("Use gzip or zstd.")
-	case o.compression != named && o.partitionBy == nil:
+	case o.compression != named && !o.isFolder():
 		// Reading goes by the name alone.
 		return sqlerr.New(sqlerr.InvalidParameterValue,
 			"compression %q does not match the name of the file", o.compression).
@@ -194,8 +223,8 @@ func (o *options) settleText(node *ast.Copy) error {
 
 func (o *options) checkBinary(node *ast.Copy) error {
 	switch {
-	case o.partitionBy != nil || o.has("row_group_size") ||
-		cmp.Or(o.compression, format.CompressionOf(node.Path)) != format.Uncompressed:
+	case o.isFolder() || o.has("row_group_size") ||
+		cmp.Or(o.compression, format.CompressionOf(remote.Redact(node.Path))) != format.Uncompressed:
 		return sqlerr.Unsupported("binary COPY with partitions, row groups or compression")
 	case len(o.rest) > 0:
 		return sqlerr.New(sqlerr.SyntaxError, "cannot specify %s in BINARY mode", o.rest[0].Name)

@@ -26,11 +26,14 @@ func (c *Copy) planTo() (logical.Query, error) {
 	if hasOwnTypes {
 		query = bind.Converted(query, func(t types.Type) types.Type { return t.Storable().WithoutEnums() })
 	}
+	if c.format == deltaFormat {
+		return c.planDelta(query)
+	}
 	sink := &fileSink{Copy: c, columns: query.Columns()}
 	if sink.keys, err = positionsOf(sink.columns, c.partitionBy, " named in PARTITION_BY"); err != nil {
 		return query, err
 	}
-	if !c.isDelimited() && c.format != binaryFormat || c.partitionBy != nil {
+	if !c.isDelimited() && c.format != binaryFormat || c.isFolder() {
 		numberRepeatedNames(sink.columns)
 	}
 	if sink.split, err = export.NewSplit(sink.columns, sink.keys); err != nil {

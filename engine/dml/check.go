@@ -55,7 +55,7 @@ func (in *inspection) checkKeys() error {
 			return err
 		case key == "":
 		case in.arbiter != nil && in.arbiter.write.Arbiter == index.Name && !in.Sets(index.Reads()):
-			return in.arbiter.rowTwice()
+			return rowTwice(in.arbiter.write.Command)
 		default:
 			return in.violation(table, index.Name, "Key "+key+" already exists.", sqlerr.UniqueViolation,
 				"duplicate key value violates unique constraint \"%s\"", index.Name)

@@ -18,6 +18,7 @@ import (
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/bind"
+	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
 	"github.com/stagecut/stagecut/storage/scratch"
 )
@@ -90,7 +91,12 @@ func (r *Runner) Change(node ast.Changing) (Plan, error) { return r.own(r.Binder
 
 // Append plans the adding of rows to a table. Their columns have the types of those at some positions.
 func (r *Runner) Append(table *catalog.Relation, rows logical.Query, positions []int) (Plan, error) {
-	return r.own(r.Binder.Append(r.Names.TargetOf(table), rows, positions))
+	return r.AppendTo(r.Names.TargetOf(table), rows, positions)
+}
+
+// AppendTo is Append for any target.
+func (r *Runner) AppendTo(target *bind.Target, rows logical.Query, positions []int) (Plan, error) {
+	return r.own(r.Binder.Append(target, rows, positions))
 }
 
 // own takes the last step of a change as the statement's own plan.
@@ -129,7 +135,12 @@ func (r *Runner) planOf(step bind.Step) Plan {
 		return Plan{Query: logical.Into(kept, step.Query), IsLocal: true, Purpose: "Keep " + kept.Name()}
 	}
 	r.hold(w.Changed)
-	sink := r.newSink(r.Names.Tx.ByID(w.Target.ID), w, kept)
+	var sink storage.Sink
+	if target := r.Names.DeltaOf(w.Target); target != nil {
+		sink = r.newDeltaSink(target, w, kept)
+	} else {
+		sink = r.newSink(r.Names.Tx.ByID(w.Target.ID), w, kept)
+	}
 	// Another backend can give the rows of a plain INSERT, but has no row IDs.
 	isPlain := !w.IsUpsert && w.Ways == bind.Ways{Inserts: true} && !r.HasSteps()
 	return Plan{Query: logical.Into(sink, step.Query), IsLocal: !isPlain ||
@@ -173,6 +184,9 @@ func (r *Runner) runSteps() error {
 }
 
 func (r *Runner) execute(plan Plan) (rows int64, err error) {
+	if sink, ok := plan.Query.Root.(*logical.Write).Sink.(*deltaSink); ok {
+		return r.executeDelta(plan, sink)
+	}
 	if sink, ok := plan.Query.Root.(*logical.Write).Sink.(*tableSink); ok {
 		if err := r.checkWritable(sink.write.Command); err != nil {
 			return 0, err

@@ -47,10 +47,13 @@ func (r *Runner) Fill(definition *catalog.Definition, create func() *catalog.Rel
 	return Plan{Tag: "SELECT", Query: logical.Into(sink, rows), IsLocal: !r.Names.Reads.User || r.HasSteps()}
 }
 
-func (s *tableSink) String() string {
+// verb returns a command as it stands before its table in EXPLAIN.
+func verb(command string) string {
 	prepositions := map[string]string{"INSERT": " into ", "UPDATE": " ", "DELETE": " from ", "MERGE": " into "}
-	return strings.ToLower(s.write.Command) + prepositions[s.write.Command] + s.table.Name.Name
+	return strings.ToLower(command) + prepositions[command]
 }
+
+func (s *tableSink) String() string { return verb(s.write.Command) + s.table.Name.Name }
 
 func (s *tableSink) hasRows() bool { return s.write.Inserts || s.write.Updates }
 
@@ -140,7 +143,7 @@ func (t *sinkTask) add(batch *vector.Batch) error {
 
 func (s *tableSink) Commit(context.Context) (rows int64, err error) {
 	if s.delta, err = s.change.Apply(); errors.Is(err, catalog.ErrRowTwice) {
-		return 0, s.rowTwice()
+		return 0, rowTwice(s.write.Command)
 	}
 	for _, count := range s.counts.InOrder() {
 		rows += count
@@ -148,8 +151,8 @@ func (s *tableSink) Commit(context.Context) (rows int64, err error) {
 	return rows, err
 }
 
-func (s *tableSink) rowTwice() error {
-	if s.write.Command == "MERGE" {
+func rowTwice(command string) error {
+	if command == "MERGE" {
 		return sqlerr.New(sqlerr.CardinalityViolation, "MERGE command cannot affect row a second time").
 			WithHint("Ensure that not more than one source row matches any one target row.")
 	}

@@ -3,6 +3,7 @@ package resolve
 import (
 	"github.com/stagecut/stagecut/engine/tablecache"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 func keyOf(f Found) tablecache.Key {
@@ -16,6 +17,13 @@ func keyOf(f Found) tablecache.Key {
 // is not cached it returns the table itself, unless add is set.
 func (r *Resolver) cached(f Found, table storage.Table, add bool) (storage.Table, error) {
 	if r.registered(f) != nil { // Its rows are in memory already.
+		return table, nil
+	}
+	if listing.IsPartial(table) {
+		if r.Session.Shared.Cache.Has(keyOf(f)) {
+			r.Listed.OpenAll()
+			return nil, listing.ErrMoreFiles
+		}
 		return table, nil
 	}
 	opened := tablecache.Opened{Key: keyOf(f), Table: table, Relation: f.Relation, Settings: r.Physical, Env: r.Env}

@@ -41,7 +41,7 @@ func (r *Resolver) VerifyFiles() error {
 
 // fileTable opens a table under --files. It returns nil if there is none of that name.
 func (r *Resolver) fileTable(name string) (storage.Table, error) {
-	return r.openOnce(name, func() (storage.Table, error) { return r.Session.Shared.Files.Table(r.Context, name) })
+	return r.openOnce(name, func() (storage.Table, error) { return r.Folder().Table(r.Context, name) })
 }
 
 // Files implements [bind.Catalog].
@@ -60,12 +60,12 @@ func (r *Resolver) files(call bind.FileCall, role uint64) (storage.Table, error)
 		return table, err
 	}
 	key := fmt.Sprintf("/%s %q %q", call.Function, request.Paths, request.Options) // No table's name has a slash.
-	return r.openOnce(key, func() (storage.Table, error) { return r.Session.Shared.Files.Read(r.Context, request) })
+	return r.openOnce(key, func() (storage.Table, error) { return r.Folder().Read(r.Context, request) })
 }
 
 // requestOf returns the files that a FROM clause names.
 func requestOf(call bind.FileCall) (listing.Request, error) {
-	request := listing.Request{Format: builtin.ReadBy(call.Function)}
+	request := listing.Request{Format: builtin.ReadBy(call.Function), Lake: listing.LakeReadBy(call.Function)}
 	if len(call.Args) != 1 ||
 		!call.Args[0].Of.IsString() && (call.Args[0].Of.Kind != types.Array || !call.Args[0].Of.Element().IsString()) {
 		return request, sqlerr.New(sqlerr.UndefinedFunction,

@@ -21,6 +21,7 @@ import (
 	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 // Resolver finds names for one statement, and is the binder's catalog.
@@ -45,6 +46,10 @@ type Resolver struct {
 	Reads backend.Reads
 	// opened has the tables of files by what the statement called them, so that it reads one version of each.
 	opened map[string]storage.Table
+	// Listed is what the statement knows of the files, and folder sees them so.
+	Listed listing.Statement
+	folder *listing.Folder
+	deltas map[*bind.Target]*DeltaTarget
 }
 
 // Schemas returns the schemas to search: the one that is named, or else the search path.
@@ -84,7 +89,8 @@ func (r *Resolver) Find(name ast.TableName) (Found, error) {
 		}
 	}
 	if slices.Contains(schemas, catalog.PublicSchema) {
-		return r.findFiles(name.Name), r.Env.Err() // A cancel cuts the list of names short.
+		// A cancel cuts the list of names short.
+		return r.findFiles(name.Name), cmp.Or(r.Env.Err(), r.Listed.ListError())
 	}
 	return Found{}, err
 }
@@ -182,6 +188,9 @@ func (r *Resolver) open(f Found, role uint64) (bind.Relation, error) {
 
 // Relation implements [bind.Catalog].
 func (r *Resolver) Relation(name ast.TableName) (bind.Relation, error) {
+	if r.isAttached(name) {
+		return r.attached(name, r.Role())
+	}
 	f, err := r.Find(name)
 	if !f.Exists() {
 		return bind.Relation{}, err
@@ -212,7 +221,7 @@ func (r *Resolver) RelationNames(schema string) []string {
 
 // uncreatedNames lists the tables that are registered or made of files, without opening any.
 func (r *Resolver) uncreatedNames() []string {
-	names := r.Session.Shared.Files.Names(r.Context)
+	names := r.Folder().Names(r.Context)
 	for _, table := range r.Tx.Registered.View().Relations() {
 		if !slices.Contains(names, table.Name.Name) {
 			names = append(names, table.Name.Name)

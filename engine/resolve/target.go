@@ -37,6 +37,9 @@ func (r *Resolver) Target(name ast.TableName, ways bind.Ways) (*bind.Target, err
 			needed = append(needed, privilege)
 		}
 	}
+	if target, err := r.deltaTarget(name, ways, needed); target != nil || err != nil {
+		return target, err
+	}
 	table, err := r.Writable(name, needed...)
 	if err != nil {
 		return nil, err

@@ -23,6 +23,9 @@ type ViewRecorder struct {
 
 // Relation implements [bind.Catalog].
 func (r *ViewRecorder) Relation(name ast.TableName) (bind.Relation, error) {
+	if r.isAttached(name) {
+		return r.attached(name, r.Role())
+	}
 	f, err := r.Find(name)
 	if !f.Exists() {
 		return bind.Relation{}, err
@@ -74,6 +77,9 @@ func (r viewResolver) Files(call bind.FileCall) (storage.Table, error) {
 }
 
 func (r viewResolver) Relation(name ast.TableName) (bind.Relation, error) {
+	if r.isAttached(name) {
+		return r.attached(name, r.view.Owner)
+	}
 	at := referenceTo(r.view.View.Reads, name)
 	if at < 0 {
 		return bind.Relation{}, nil

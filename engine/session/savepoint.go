@@ -7,6 +7,7 @@ import (
 	"github.com/stagecut/stagecut/engine/settings"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/catalog"
+	"github.com/stagecut/stagecut/storage/lake/delta"
 )
 
 const maxSavepoints = 100_000
@@ -17,6 +18,7 @@ type savepoint struct {
 	stored, temp          catalog.Mark
 	portalsMade           int
 	deferrals             deferrals
+	lake                  map[string]*delta.Change
 	// kept is the names and settings of this savepoint and those before it.
 	kept Quota
 }
@@ -45,7 +47,7 @@ func (t *Transaction) Savepoint(name string, portalsMade int) error {
 	}
 	t.savepoints = append(t.savepoints, savepoint{
 		name:     strings.Clone(name), // It is a part of the statement's text, which is not worth keeping.
-		settings: t.Settings, afterCommit: t.afterCommit,
+		settings: t.Settings, afterCommit: t.afterCommit, lake: t.Lake.Changes,
 		stored: t.Stored.Mark(), temp: t.Temp.Mark(), portalsMade: portalsMade, kept: kept, deferrals: t.deferrals,
 	})
 	return nil
@@ -82,7 +84,7 @@ func (t *Transaction) RollbackTo(name string, closePortals func(madeAfter int)) 
 	point := t.savepoints[i]
 	t.savepoints = t.savepoints[:i+1]
 	t.Status, t.Settings, t.afterCommit = InTransaction, point.settings, point.afterCommit
-	t.deferrals = point.deferrals
+	t.deferrals, t.Lake.Changes = point.deferrals, point.lake
 	closePortals(point.portalsMade)
 	t.Stored.Restore(point.stored)
 	t.Temp.Restore(point.temp)

@@ -131,6 +131,7 @@ func (s *State) Rollback() {
 	s.Shared.Cache.Release(s.tx.Cached, func(id uint64) bool {
 		return s.Shared.Stored.Latest().ByID(id) != nil || s.temp.Latest().ByID(id) != nil
 	})
+	s.tx.Lake.end(s.Shared.Files)
 	s.tx.Stored.End()
 	s.tx.Temp.End()
 	s.tx.Registered.End()

@@ -32,6 +32,7 @@ type Transaction struct {
 	// Cached are the cached tables that the transaction has read.
 	Cached tablecache.Holds
 	Writes
+	Lake Lake
 
 	state      *State
 	savepoints []savepoint

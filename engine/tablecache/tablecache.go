@@ -90,6 +90,13 @@ func (c *Cache) Table(opened Opened, holds Holds, add bool) (storage.Table, erro
 	return e.table, nil
 }
 
+// Has reports whether a table is cached.
+func (c *Cache) Has(key Key) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.entries[key] != nil
+}
+
 // Forget stops caching a table.
 func (c *Cache) Forget(key Key) {
 	c.mu.Lock()

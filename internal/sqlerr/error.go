@@ -81,14 +81,16 @@ func Unplaced(err error) error {
 
 // From gives any non-nil error a SQLSTATE.
 func From(err error) *Error {
-	if known, ok := errors.AsType[*Error](err); ok {
-		return known
-	}
+	known, ok := errors.AsType[*Error](err)
 	switch {
+	case ok && known.Code != IOError && known.Code != DataCorrupted: // Those may be of a read that a cancel cut short.
+		return known
 	case errors.Is(err, context.Canceled):
 		return &Error{Code: QueryCanceled, Message: "canceling statement due to user request", cause: err}
 	case errors.Is(err, context.DeadlineExceeded):
 		return &Error{Code: QueryCanceled, Message: "canceling statement due to statement timeout", cause: err}
+	case ok:
+		return known
 	}
 	return New(InternalError, "%w", err)
 }

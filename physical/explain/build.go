@@ -66,6 +66,7 @@ func (b *builder) stage(cut *fragment.Stage) *Stage {
 			Millis: millis(m.WallTime), TaskMillis: millis(m.TaskTime), LongestTaskMillis: millis(m.LongestTask),
 			Rows:              m.Rows,
 			ShuffleWriteBytes: m.ShuffleWriteBytes, ShuffleReadBytes: m.ShuffleReadBytes, SpillBytes: m.SpillBytes,
+			Requests: m.Requests, FetchedBytes: m.FetchedBytes,
 			PeakMemoryBytes: m.PeakMemory, Skew: math.Round(100*m.Skew) / 100,
 		}
 	}

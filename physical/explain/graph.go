@@ -49,6 +49,9 @@ type StageRun struct {
 	ShuffleReadBytes  int64   `json:"shuffle_read_bytes"`
 	SpillBytes        int64   `json:"spill_bytes"`
 	PeakMemoryBytes   int64   `json:"peak_memory_bytes"`
+	// Requests went to an object store, and gave FetchedBytes.
+	Requests     int64 `json:"requests,omitempty"`
+	FetchedBytes int64 `json:"fetched_bytes,omitempty"`
 	// Skew is the largest partition over the median one.
 	Skew float64 `json:"skew"`
 }

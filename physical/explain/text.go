@@ -54,6 +54,9 @@ func (p *page) run(r *StageRun) {
 	p.write(2, fmt.Sprintf("shuffle read %s, shuffle write %s, spill %s, peak memory %s",
 		display.Bytes(r.ShuffleReadBytes), display.Bytes(r.ShuffleWriteBytes), display.Bytes(r.SpillBytes),
 		display.Bytes(r.PeakMemoryBytes)))
+	if r.Requests > 0 {
+		p.write(2, display.Counted(int(r.Requests), "request")+" fetched "+display.Bytes(r.FetchedBytes))
+	}
 	if r.Retried+r.Recomputed > 0 {
 		p.write(2, fmt.Sprintf("%s retried, %d recomputed", display.Counted(r.Retried, "task"), r.Recomputed))
 	}

@@ -34,6 +34,8 @@ type Counters struct {
 	// ReadBytes counts shuffle blocks read, and BroadcastBytes those of them that were broadcast.
 	ReadBytes, BroadcastBytes int64
 	WrittenBytes, SpillBytes  int64
+	// Requests counts those to an object store, and FetchedBytes what they gave.
+	Requests, FetchedBytes int64
 	// Recomputed is set if the task rebuilt lost shuffle output or a lost cached partition.
 	Recomputed bool
 }

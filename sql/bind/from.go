@@ -13,6 +13,7 @@ import (
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/parse"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/objstore/remote"
 )
 
 // source is a bound FROM item.
@@ -53,7 +54,7 @@ func (s *scope) fromItem(item ast.FromItem) source {
 		r, named.schema = s.table(item)
 	case *ast.FileRef:
 		alias = item.Alias
-		named.name, _, _ = strings.Cut(path.Base(item.Path), ".")
+		named.name, _, _ = strings.Cut(path.Base(remote.Redact(item.Path)), ".")
 		r = s.files(item, FileCall{Args: []*expr.Constant{text(item.Path)}}, nameOr(alias, named.name))
 	case *ast.FunctionRef:
 		alias, named.name = item.Alias, item.Call.Name
@@ -102,7 +103,9 @@ func identNames(idents []ast.Ident) []string {
 
 // renamed returns a copy of fields in which the first have new names.
 func renamed(fields []field, names []string) []field {
-	fields = slices.Clone(fields)
+	if fields = slices.Clone(fields); len(names) > 0 {
+		needAll(fields)
+	}
 	for i, name := range names[:min(len(names), len(fields))] {
 		fields[i].name, fields[i].folds = name, false
 	}
@@ -197,6 +200,12 @@ func (s *scope) view(ref *ast.TableRef, view Relation) (r result) {
 	})
 	s.views[name], s.warnings, s.Catalog = false, warnings, catalog
 	s.viewDepth--
+	if known := slices.DeleteFunc(slices.Clone(r.fields), isUnopened); len(known) < len(r.fields) {
+		if !slices.Equal(namesOf(known), view.ViewColumns) {
+			needAll(r.fields)
+		}
+		return r
+	}
 	if len(view.ViewColumns) > len(r.fields) {
 		panic(errorAt(ref, sqlerr.InvalidObjectDefinition, "view %q has lost columns since it was created", ref.Name))
 	}

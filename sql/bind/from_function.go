@@ -9,6 +9,7 @@ import (
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/ast"
 	formats "github.com/stagecut/stagecut/storage/format/builtin"
+	"github.com/stagecut/stagecut/storage/listing"
 )
 
 // tableFunction binds a function in FROM, and reports whether it gives just one column.
@@ -21,7 +22,7 @@ func (s *scope) tableFunction(ref *ast.FunctionRef) (r result, scalar bool) {
 		call = withRowType(ref)
 	}
 	switch {
-	case formats.ReadBy(call.Name) != nil:
+	case formats.ReadBy(call.Name) != nil || listing.LakeReadBy(call.Name) != nil:
 		if ref.Ordinality {
 			panic(unsupported(ref, "WITH ORDINALITY after %s", call.Name))
 		}

@@ -24,6 +24,7 @@ func (s *scope) insert(insert *ast.Insert) *writing {
 			s.top = query.With
 		}
 		input := s.branch(query)
+		needAll(input.fields)
 		terms := make([]term, len(input.fields))
 		for i := range terms {
 			terms[i] = input.value(i)

@@ -118,6 +118,7 @@ func (s *scope) using(join *ast.Join, left, right []field, merged *prelude) (exp
 	shared := join.Using
 	left, right = unhidden(left), unhidden(right)
 	if join.Natural {
+		needAll(slices.Concat(left, right))
 		for _, f := range left {
 			if i, _ := findField(right, f.name); i >= 0 {
 				shared = append(shared, ast.Ident{Pos: join.Pos, Name: f.name})

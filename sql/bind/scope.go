@@ -132,6 +132,7 @@ func (s *scope) lookUp(ref *ast.ColumnRef) (owner *scope, f field) {
 			if f, found := pickField(owner.fields, name, ref); found {
 				return owner, f
 			}
+			needAll(owner.fields)
 		}
 		return nil, field{}
 	}

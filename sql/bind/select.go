@@ -10,6 +10,7 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/storage"
 )
 
 // result is a bound query. Its node may give more columns than its fields show.
@@ -231,6 +232,10 @@ func (s *scope) selected(node ast.Expr, items []ast.SelectItem, clause string) i
 		if position < 1 || int(position) > len(items) {
 			panic(errorAt(node, sqlerr.InvalidColumnReference, "%s position %d is not in select list",
 				clause, position))
+		}
+		matches := func(item ast.SelectItem) bool { return itemName(item) == storage.Unopened.Name }
+		if slices.ContainsFunc(items, matches) {
+			panic(ErrNeedsAllFiles)
 		}
 		return int(position) - 1
 	case *ast.ColumnRef:

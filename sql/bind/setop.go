@@ -115,7 +115,7 @@ func (s *scope) commonTypes(op *ast.SetOp, branches []branch) []types.Type {
 	name := setOpNames[op.Kind]
 	common := make([]types.Type, len(branches[0].fields))
 	for _, b := range branches {
-		if len(b.fields) != len(common) {
+		if needAll(b.fields); len(b.fields) != len(common) {
 			if len(b.fields) > 0 {
 				b.at = leftmost(b.value(0).at)
 			}

@@ -135,6 +135,7 @@ func (b Binder) plan(top *ast.With, bind func(*scope) result) (plan *Plan, err e
 			s.repeated, s.steps, s.views, s.earlier = 0, 0, map[ast.TableName]bool{}, nil
 			r = bind(s)
 		}
+		needAll(r.fields)
 		query := logical.Query{Root: r.node, Output: columnsOf(r.fields), Names: namesOf(r.fields)}
 		plan = &Plan{Steps: s.earlier, Query: query, ParamTypes: s.paramTypes(), Warnings: s.warnings}
 	})

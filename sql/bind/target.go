@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
@@ -19,6 +20,8 @@ type Target struct {
 	ID           uint64
 	Name, Schema string
 	Columns      []storage.Column
+	// FromFiles is that of a [Relation].
+	FromFiles bool
 	// Fillings has an entry for each column.
 	Fillings []Filling
 	Checks   []Check
@@ -137,6 +140,9 @@ func (w *writing) declareRow(row []*expr.Column) names {
 		})
 	}
 	named := &relation{name: w.Target.Name, schema: w.Target.Schema, fields: rowFields(w.Target.Columns, row)}
+	for i := range named.fields {
+		named.fields[i].folds = w.Target.FromFiles
+	}
 	return w.declare(named, w.syntax.Table.Alias)
 }
 
@@ -172,6 +178,9 @@ func (w *writing) withDefaults(positions []int, given []expr.Expr) []expr.Expr {
 func (w *writing) position(name ast.Ident) int {
 	spellings := mapped(w.Target.Columns, func(column storage.Column) string { return column.Name })
 	if i := slices.Index(spellings, name.Name); i >= 0 {
+		return i
+	}
+	if i := slices.Index(mapped(spellings, strings.ToLower), name.Name); i >= 0 && w.Target.FromFiles {
 		return i
 	}
 	missing := errorAt(name, sqlerr.UndefinedColumn, "column %q of relation %q does not exist",

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
@@ -18,9 +19,18 @@ func hasPassword(text string) bool {
 	return false
 }
 
+// A URL can hold a password, and its query a signature or a token.
+var (
+	userInfo    = regexp.MustCompile(`(://)[^/@'\s]+@`)
+	signedQuery = regexp.MustCompile(`(?i)('https?://[^?'\s]*\?)[^'\s]+`)
+)
+
 // Redact returns a text as logs and views may show it. In a statement about a role, all that follows the word
 // PASSWORD is left out, since quotes that are missing or doubled could hide where the password ends.
 func Redact(text string) string {
+	if strings.Contains(text, "://") {
+		text = signedQuery.ReplaceAllString(userInfo.ReplaceAllString(text, "$1********@"), "$1********")
+	}
 	if !hasPassword(text) {
 		return text
 	}

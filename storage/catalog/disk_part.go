@@ -43,7 +43,7 @@ func (d *onDisk) open(table *Definition, segments []Segment, hasRowID bool) (sto
 	for i, s := range segments {
 		path := d.folder.DataPath(s.file.Name)
 		open := func(context.Context) (objstore.Reader, error) { return d.folder.OpenData(s.file, &s.checksums) }
-		files[i] = format.File{Name: path, Path: path, Bucket: s.bucket, Deleted: s.deleted, Open: open}
+		files[i] = format.File{Name: path, Path: path, Bucket: s.bucket, Number: i, Deleted: s.deleted, Open: open}
 	}
 	opened, err := parquet.New(context.Background(), table.Name.Name, files, options)
 	if err != nil {

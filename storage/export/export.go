@@ -12,14 +12,20 @@ import (
 	"maps"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strconv"
+	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/listing"
+	"github.com/stagecut/stagecut/storage/listing/hive"
 )
 
 const (
@@ -37,30 +43,60 @@ type Export struct {
 
 	mu sync.Mutex
 	// files are by their paths inside the draft.
-	files map[string]format.Writer
+	files map[string]*File
+	// latest has the file that takes the next rows of each partition, by its folder.
+	latest map[string]*File
 }
 
-// New starts to fill a draft, which is a folder if split has keys. The encoding has the columns of split.Stored.
+// File is one that an export writes.
+type File struct {
+	// Name is its path inside the draft, and Keys are its partition's values.
+	Name   string
+	Keys   []types.Value
+	writer format.Writer
+	number int
+	bytes  atomic.Int64
+}
+
+// New starts to fill a draft. The encoding has the columns of split.Stored.
 func New(draft *listing.Draft, encoding format.Encoding, split Split) (*Export, error) {
-	e := &Export{draft: draft, encoding: encoding, split: split, files: map[string]format.Writer{}}
-	if len(split.keys) > 0 {
+	e := &Export{draft: draft, encoding: encoding, split: split, files: map[string]*File{}, latest: map[string]*File{}}
+	if split.isFolder() {
 		return e, nil
 	}
-	_, err := e.file("")
+	_, err := e.file(nil)
 	return e, err
 }
 
-func (e *Export) file(name string) (_ format.Writer, err error) {
+// file returns the one for the next rows of a partition.
+func (e *Export) file(keys []types.Value) (_ *File, err error) {
+	var folder string
+	for i, key := range keys {
+		folder = filepath.Join(folder, hive.Folder(e.split.columns[e.split.keys[i]], key))
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	switch {
-	case e.files[name] != nil:
-	case len(e.files) == maxPartitions:
-		err = tooManyPartitions()
+	file := &File{Keys: keys}
+	switch last := e.latest[folder]; {
+	case last == nil && len(e.latest) == maxPartitions:
+		return nil, tooManyPartitions()
+	case last == nil:
+	case e.split.MaxBytes == 0 || last.bytes.Load() < e.split.MaxBytes:
+		return last, nil
 	default:
-		e.files[name], err = e.encoding.Create(output{e.draft, name})
+		file.number = last.number + 1
 	}
-	return e.files[name], err
+	if e.split.isFolder() {
+		file.Name = filepath.Join(folder, "part-"+strconv.Itoa(file.number)+e.split.Suffix+e.encoding.Extension())
+	}
+	e.files[file.Name], e.latest[folder] = file, file
+	file.writer, err = e.encoding.Create(output{e.draft, file})
+	return file, err
+}
+
+// Files returns those that have been written, in order of name.
+func (e *Export) Files() []*File {
+	return slices.SortedFunc(maps.Values(e.files), func(a, b *File) int { return strings.Compare(a.Name, b.Name) })
 }
 
 func tooManyPartitions() error {
@@ -70,18 +106,19 @@ func tooManyPartitions() error {
 // output is one file of a draft.
 type output struct {
 	*listing.Draft
-	name string
+	file *File
 }
 
 func (o output) Write(data []byte) (int, error) {
-	if err := o.Append(o.name, data); err != nil {
+	o.file.bytes.Add(int64(len(data)))
+	if err := o.Append(o.file.Name, data); err != nil {
 		return 0, err
 	}
 	return len(data), nil
 }
 
-// Publish completes the files, puts them in place, and returns their number of rows.
-func (e *Export) Publish(ctx context.Context) (rows int64, warnings []*sqlerr.Error, err error) {
+// Finish completes the files, so that the draft can be published, and returns their number of rows.
+func (e *Export) Finish(ctx context.Context) (rows int64, warnings []*sqlerr.Error, err error) {
 	for _, part := range e.written.InOrder() {
 		rows += part.rows
 		for _, keep := range part.pieces {
@@ -95,17 +132,17 @@ func (e *Export) Publish(ctx context.Context) (rows int64, warnings []*sqlerr.Er
 		}
 	}
 	finishers := min(runtime.GOMAXPROCS(0), maxFinishers)
-	finish := func(file format.Writer) error { return file.Finish(ctx) }
+	finish := func(file *File) error { return file.writer.Finish(ctx) }
 	if err := each(ctx, finishers, maps.Values(e.files), finish); err != nil {
 		return 0, nil, err
 	}
-	if warnings, err = e.encoding.Check(len(e.split.keys) > 0); err != nil {
+	if warnings, err = e.encoding.Check(e.split.isFolder()); err != nil {
 		return 0, nil, err
 	}
 	if err := each(ctx, maxFinishers, maps.Keys(entries), e.draft.Sync); err != nil {
 		return 0, nil, err
 	}
-	return rows, warnings, e.draft.Publish()
+	return rows, warnings, nil
 }
 
 // each does some work for a few items at a time, until it fails or ctx ends.

@@ -2,14 +2,15 @@ package export
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"github.com/stagecut/stagecut/internal/column/hashtable"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage"
-	"github.com/stagecut/stagecut/storage/listing"
 )
 
 const (
@@ -23,7 +24,16 @@ const (
 type Split struct {
 	columns      []storage.Column
 	keys, stored []int
+	// Suffix, unless it is empty, sets the files' names apart from those that a folder has already.
+	Suffix string
+	// MaxBytes, unless it is 0, is the size past which a partition gets a further file.
+	MaxBytes int64
 }
+
+// UniqueSuffix returns a Suffix that no other export has. Later ones sort later.
+func UniqueSuffix() string { return "-" + uuid.Must(uuid.NewV7()).String() }
+
+func (s Split) isFolder() bool { return len(s.keys) > 0 || s.Suffix != "" }
 
 // NewSplit partitions by the columns at some positions, of which there may be none.
 func NewSplit(columns []storage.Column, keys []int) (Split, error) {
@@ -78,22 +88,26 @@ func (t *task) distribute(batch *vector.Batch) error {
 		return nil
 	}
 	defer batch.Reset()
-	table, ids := hashtable.NewTable(pick(batch.Types(), t.split.keys)), make([]int32, batch.Len)
-	table.Insert(pick(batch.Columns, t.split.keys), ids)
-	if table.Len() > maxPartitions {
+	ids, partitions := make([]int32, batch.Len), 1
+	if len(t.split.keys) > 0 {
+		table := hashtable.NewTable(pick(batch.Types(), t.split.keys))
+		table.Insert(pick(batch.Columns, t.split.keys), ids)
+		partitions = table.Len()
+	}
+	if partitions > maxPartitions {
 		return tooManyPartitions()
 	}
-	byPartition := make([][]int32, table.Len())
+	byPartition := make([][]int32, partitions)
 	for row, id := range ids {
 		byPartition[id] = append(byPartition[id], int32(row))
 	}
 	stored := &vector.Batch{Columns: pick(batch.Columns, t.split.stored), Len: batch.Len}
 	for _, rows := range byPartition {
-		var name string
+		var keys []types.Value
 		for _, key := range t.split.keys {
-			name = filepath.Join(name, listing.HiveFolder(t.split.columns[key], batch.Columns[key].Value(int(rows[0]))))
+			keys = append(keys, batch.Columns[key].Value(int(rows[0])))
 		}
-		err := t.writeFile(filepath.Join(name, "part-0"+t.encoding.Extension()), len(rows) < fewRows,
+		err := t.writeFile(keys, len(rows) < fewRows,
 			func(emit vector.Emit) error {
 				for stored.Sel = range slices.Chunk(rows, vector.BatchRows) {
 					if err := cmp.Or(t.checkpoint(), emit(stored)); err != nil {

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/storage"
@@ -30,10 +31,10 @@ func (e *Export) Write(write storage.Write, rows vector.Rows) (err error) {
 		waiting: newBatch(e.split.columns),
 	}
 	defer t.reserved.Release()
-	if len(e.split.keys) > 0 {
+	if e.split.isFolder() {
 		err = t.writePartitioned(rows)
 	} else {
-		err = t.writeFile("", false, rows)
+		err = t.writeFile(nil, false, rows)
 	}
 	if err == nil {
 		e.written.Set(write.Partition, new(t.part))
@@ -41,13 +42,13 @@ func (e *Export) Write(write storage.Write, rows vector.Rows) (err error) {
 	return err
 }
 
-// writeFile adds rows to a file. IsFew says that there are too few to be worth a row group.
-func (t *task) writeFile(name string, isFew bool, rows vector.Rows) error {
-	file, err := t.file(name)
+// writeFile adds rows to a partition's file. IsFew says that there are too few to be worth a row group.
+func (t *task) writeFile(keys []types.Value, isFew bool, rows vector.Rows) error {
+	file, err := t.file(keys)
 	if err != nil {
 		return err
 	}
-	keep, err := file.Encode(format.Turn{IsFew: isFew, Fits: t.fits}, func(emit vector.Emit) error {
+	keep, err := file.writer.Encode(format.Turn{IsFew: isFew, Fits: t.fits}, func(emit vector.Emit) error {
 		return rows(func(batch *vector.Batch) error {
 			t.rows += int64(batch.Count())
 			return emit(batch)

@@ -18,6 +18,8 @@ type WriteOptions struct {
 	Locale  types.Locale
 	// IsForDetection says that the files are to be read without options.
 	IsForDetection bool
+	// FieldIDs number, for a lake table, the columns and the fields of their structs, depth first.
+	FieldIDs []int32
 }
 
 // Encoding is how one COPY writes its rows.

@@ -49,6 +49,12 @@ type Source struct {
 	Options []Option
 }
 
+// Overrider is a table whose files can store constant columns too.
+type Overrider interface {
+	// OverridesFolders reports whether some file may have other values in one than its constant.
+	OverridesFolders() bool
+}
+
 // AppendConstants returns stored columns and then the constant ones, whose names must differ.
 func (s *Source) AppendConstants(stored []storage.Column) ([]storage.Column, error) {
 	for _, constant := range s.ConstantColumns {
@@ -76,6 +82,17 @@ type File struct {
 	Deleted *roaring.Bitmap
 	// Bucket is the bucket that all of the file's rows are in, if the table has buckets.
 	Bucket int
+	// Number is the high part of its rows' IDs.
+	Number int
+	// Known has, by position, the columns whose one value a lake table gives. They are not read.
+	Known map[int]types.Value
+	// IsRemote says that each read may be a request.
+	IsRemote bool
+}
+
+// AreRemote reports whether any file is.
+func AreRemote(files []File) bool {
+	return slices.ContainsFunc(files, func(f File) bool { return f.IsRemote })
 }
 
 // FileOf returns a file of bytes that never change.

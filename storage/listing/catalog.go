@@ -1,6 +1,7 @@
 package listing
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"maps"
@@ -26,6 +27,7 @@ func (f *Folder) Table(ctx context.Context, name string) (storage.Table, error) 
 	if len(entries) == 0 {
 		return nil, ctx.Err()
 	}
+	f.listMentioned(ctx)
 	return Listed{name, f, entries}.Open(ctx)
 }
 
@@ -67,41 +69,90 @@ func (l Listed) Open(ctx context.Context) (storage.Table, error) {
 }
 
 // entries returns the files and folders that have each table's name. It stops early if ctx ends.
-func (f *Folder) entries(ctx context.Context) map[string][]string {
-	if f.config.Dir == "" {
-		return nil
+func (f *Folder) entries(ctx context.Context) (byName map[string][]string) {
+	s := cmp.Or(f.statement, new(Statement))
+	if !f.HasTables() || s.hasEntries() {
+		return s.entries
 	}
-	sys, err := f.local.Enter()
-	if err != nil {
-		return nil
+	var found []string
+	var err error
+	if f.base == "" {
+		found = f.localEntries(ctx)
+	} else {
+		found, err = f.remoteEntries(f.counted(ctx))
 	}
-	defer sys.Close()
-	entries, _ := objstore.ReadDir(sys, ".") // What cannot be listed is no table.
-	byName := map[string][]string{}
-	for _, entry := range entries {
-		if ctx.Err() != nil {
-			break
-		}
-		budget := maxProbedFolders
-		if holdsData(sys, ".", entry, &budget) && (!entry.IsDir() || !f.inDatabase(entry.Name())) {
-			name, _, _ := strings.Cut(entry.Name(), ".")
-			byName[name] = append(byName[name], entry.Name())
-		}
+	byName = map[string][]string{}
+	for _, entry := range found {
+		name, _, _ := strings.Cut(entry, ".")
+		byName[name] = append(byName[name], entry)
 	}
 	for name, entries := range byName {
 		if others := slices.DeleteFunc(slices.Clone(entries), isDescription); len(others) > 0 {
 			byName[name] = others
 		}
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.entries, s.listErr = byName, err
 	return byName
+}
+
+// ListError returns why the statement's [Folder.Names] could not be listed, or nil.
+func (s *Statement) ListError() error { return s.listErr }
+
+// remoteEntries takes every folder for a table, since looking into each would take a request.
+func (f *Folder) remoteEntries(ctx context.Context) (found []string, _ error) {
+	top, err := f.Store().List(ctx, f.base, objstore.Listing{IsShallow: true})
+	for _, folder := range top.Folders {
+		found = append(found, f.nameOf(folder))
+	}
+	for _, object := range top.Objects {
+		if builtin.OfPath(object.Path) != nil {
+			found = append(found, f.nameOf(object.Path))
+		}
+	}
+	return slices.DeleteFunc(found, func(entry string) bool { return entry == "" || isSkipped(entry) }), err
+}
+
+// listMentioned starts to list the remote folders that the statement mentions, which it would else do one by one.
+func (f *Folder) listMentioned(ctx context.Context) {
+	if f.base == "" || f.statement == nil || f.statement.isWarm {
+		return
+	}
+	f.statement.isWarm = true
+	words := f.words()
+	for name, entries := range f.entries(ctx) {
+		if (words[name] || words[strings.ToLower(name)]) && builtin.OfPath(entries[0]) == nil {
+			f.startListings(f.counted(ctx), f.place(entries[0]))
+		}
+	}
+}
+
+func (f *Folder) localEntries(ctx context.Context) (found []string) {
+	sys, err := f.local.Enter()
+	if err != nil {
+		return nil
+	}
+	defer sys.Close()
+	entries, _ := objstore.ReadDir(sys, ".") // What cannot be listed is no table.
+	for _, entry := range entries {
+		if ctx.Err() != nil {
+			break
+		}
+		budget := maxProbedFolders
+		if holdsData(sys, ".", entry, &budget) && (!entry.IsDir() || !f.inDatabase(entry.Name())) {
+			found = append(found, entry.Name())
+		}
+	}
+	return found
 }
 
 // holdsData reports whether an entry is a data file, or a folder that may have one in it.
 func holdsData(sys objstore.FS, dir string, entry fs.DirEntry, budget *int) bool {
 	switch {
 	case isSkipped(entry.Name()):
-		// A lake table without data files is a table too, so that using it tells why it is refused.
-		return dir != "." && slices.ContainsFunc(Lakes, func(l Lake) bool { return l.Log == entry.Name() })
+		// A lake table without data files is a table too.
+		return dir != "." && slices.ContainsFunc(Lakes, func(l *Lake) bool { return l.Log == entry.Name() })
 	case builtin.OfPath(entry.Name()) != nil, dir != "." && entry.Type().IsRegular() && isPart(entry.Name()):
 		return true
 	case entry.Type().IsRegular():
@@ -122,4 +173,4 @@ func holdsData(sys objstore.FS, dir string, entry fs.DirEntry, budget *int) bool
 }
 
 // HasTables reports whether there is a folder whose files are tables.
-func (f *Folder) HasTables() bool { return f.config.Dir != "" }
+func (f *Folder) HasTables() bool { return f.config.Dir != "" || f.base != "" }

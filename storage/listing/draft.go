@@ -2,6 +2,7 @@ package listing
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/format/builtin"
 	"github.com/stagecut/stagecut/storage/objstore"
 )
@@ -44,10 +46,17 @@ type Draft struct {
 	scratchSize  atomic.Int64
 	// check says whether what is at the target may be replaced.
 	check func(fs.FileInfo) error
+	Placing
+	// finish, if not nil, takes the place of moving the draft as a whole.
+	finish func(context.Context) error
 }
 
 // NewFile starts a file, which replaces any that is there.
-func (f *Folder) NewFile(path string) (*Draft, error) {
+func (f *Folder) NewFile(ctx context.Context, path string) (*Draft, error) {
+	if path = f.place(path); objstore.IsURL(path) {
+		return f.newUpload(ctx, path, nil)
+	}
+	f = f.holder(path)
 	d := &Draft{folder: f, path: path}
 	d.check = func(old fs.FileInfo) error {
 		if !old.Mode().IsRegular() {
@@ -67,30 +76,73 @@ func (f *Folder) NewFile(path string) (*Draft, error) {
 	return d, d.start(false)
 }
 
-// NewFolder starts a folder of partitions. Without overwrite it replaces only an empty one.
-func (f *Folder) NewFolder(path string, overwrite bool) (*Draft, error) {
-	d := &Draft{folder: f, path: path}
+// Mode says what becomes of the files that a folder has.
+type Mode uint8
+
+const (
+	// Create wants none.
+	Create Mode = iota
+	// Overwrite removes all, and OverwritePartitions those in the folders that get new files.
+	Overwrite
+	OverwritePartitions
+	// Append keeps them.
+	Append
+	// ForDelta keeps them, in a table whose log will say which count.
+	ForDelta
+)
+
+// Placing says how new files go into a folder.
+type Placing struct {
+	Mode Mode
+	// Keys name its levels of partitions, and Format is that of the files.
+	Keys   []string
+	Format *format.Format
+}
+
+// NewFolder starts a folder of partitions.
+func (f *Folder) NewFolder(ctx context.Context, path string, placing Placing) (*Draft, error) {
+	if err := f.checkLayout(ctx, path, placing); err != nil {
+		return nil, err
+	}
+	if path = f.place(path); objstore.IsURL(path) {
+		return f.newUpload(ctx, path, &placing)
+	}
+	d := &Draft{folder: f.holder(path), path: path, Placing: placing}
+	if d.isMerged() {
+		d.finish = d.merge
+	}
 	d.check = func(old fs.FileInfo) error {
 		if !old.IsDir() {
 			return sqlerr.New(sqlerr.WrongObjectType, "%q is not a folder", path)
 		}
-		if overwrite {
+		if d.isMerged() {
+			return nil
+		} else if d.Mode == Overwrite {
 			return d.checkOnlyPartitions(d.target)
 		}
 		entries, err := objstore.ReadDir(d.sys, d.target)
 		if len(entries) > 0 {
-			return sqlerr.New(sqlerr.DuplicateFile, "folder %q is not empty", path).
-				WithHint("Write to a new folder. OVERWRITE would remove every partition in this one, " +
-					"also those that the new rows lack.")
+			return notEmpty(path)
 		}
 		return err
 	}
 	return d, d.start(true)
 }
 
+func notEmpty(path string) error {
+	return sqlerr.New(sqlerr.DuplicateFile, "folder %q is not empty", path).
+		WithHint("APPEND adds to it, and OVERWRITE_PARTITIONS replaces the partitions that the new rows have. " +
+			"OVERWRITE would remove every partition.")
+}
+
 // ClaimFolder checks that another program may make a folder at a path, and returns where that is.
 // An empty folder there is removed.
 func (f *Folder) ClaimFolder(path string) (string, error) {
+	if objstore.IsURL(f.place(path)) {
+		return "", sqlerr.Unsupported("writing on Spark to a path under --files in an object store").
+			WithHint("Give the URL.")
+	}
+	f = f.holder(path)
 	d := &Draft{folder: f, path: path}
 	d.check = func(old fs.FileInfo) error {
 		if entries, err := objstore.ReadDir(d.sys, d.target); old.IsDir() && len(entries) == 0 {
@@ -114,25 +166,30 @@ func (d *Draft) checkOnlyPartitions(dir string) error {
 	entries, err := objstore.ReadDir(d.sys, dir)
 	for _, entry := range entries {
 		name, path := entry.Name(), filepath.Join(dir, entry.Name())
-		// A data file beside the partitions is one of them only if it is named so.
-		isData := !isHidden(name) &&
-			(isPart(name) || builtin.OfPath(name) != nil && (dir != d.target || strings.HasPrefix(name, "part-")))
 		switch {
 		case entry.IsDir() && strings.Contains(name, "=") && !isHidden(name):
 			err = cmp.Or(err, d.checkOnlyPartitions(path))
-		case !entry.Type().IsRegular() || !isData && !markerName.MatchString(name):
-			return sqlerr.New(sqlerr.DuplicateFile, "cannot overwrite %q because %q is not part of a partitioned table",
-				d.path, path).
-				WithHint("Move it away, or write to another folder.")
+		case !entry.Type().IsRegular() || !isOfPartitions(name, dir == d.target):
+			return notOfPartitions(d.path, path)
 		}
 	}
 	return err
 }
 
+// isOfPartitions reports whether a partitioned write can have left a file. One beside the partitions is theirs only
+// if it is named so.
+func isOfPartitions(name string, isBeside bool) bool {
+	return markerName.MatchString(name) || !isHidden(name) &&
+		(isPart(name) || builtin.OfPath(name) != nil && (!isBeside || strings.HasPrefix(name, "part-")))
+}
+
+func notOfPartitions(folder, path string) error {
+	return sqlerr.New(sqlerr.DuplicateFile,
+		"cannot overwrite %q because %q is not part of a partitioned table", folder, path).
+		WithHint("Move it away, or write to another folder.")
+}
+
 func (d *Draft) start(isFolder bool) (err error) {
-	if strings.Contains(d.path, "://") {
-		return sqlerr.Unsupported("writing to a URL")
-	}
 	if d.target, err = d.folder.locate(d.path); err != nil {
 		return err
 	}
@@ -149,14 +206,17 @@ func (d *Draft) prepare(isFolder bool) error {
 	if _, err := d.inspect(); err != nil {
 		return err
 	}
-	if base := filepath.Base(d.target); base == "." || base == ".." {
+	if base := filepath.Base(d.target); (base == "." || base == "..") && !d.isMerged() {
 		return sqlerr.New(sqlerr.WrongObjectType, "cannot replace the folder %q", d.path).
 			WithHint("Write to a folder inside it.")
 	}
-	// A folder's missing parents are made only when it is published.
+	// Missing parents are made only when the draft is published.
 	parent := filepath.Dir(d.target)
+	if d.isMerged() {
+		parent = d.target
+	}
 	_, err := d.sys.Stat(parent)
-	for isFolder && errors.Is(err, fs.ErrNotExist) && parent != filepath.Dir(parent) {
+	for errors.Is(err, fs.ErrNotExist) && parent != filepath.Dir(parent) {
 		parent = filepath.Dir(parent)
 		_, err = d.sys.Stat(parent)
 	}
@@ -167,6 +227,11 @@ func (d *Draft) prepare(isFolder bool) error {
 		return err
 	}
 	d.sweep(parent)
+	return d.hide(parent, isFolder)
+}
+
+// hide makes the draft's hidden folder.
+func (d *Draft) hide(parent string, isFolder bool) error {
 	d.hidden = filepath.Join(parent, draftPrefix+rand.Text())
 	if err := d.sys.MkdirAll(d.hidden, 0o700); err != nil {
 		return err
@@ -183,10 +248,22 @@ func (d *Draft) checkPlace(parent string, isFolder bool) error {
 		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", d.path).
 			WithDetail("It is inside the --db folder.")
 	}
-	if lake := (lakeFinder{}).around(d.folder.absolute(parent)); lake != nil && (isFolder || !isText(d.target)) {
-		return sqlerr.Unsupported("writing among the files of a table in the format %s", lake.Name)
+	dir := d.folder.absolute(parent)
+	if d.Mode == ForDelta && parent == d.target && Delta.marks(dir) {
+		return d.folder.checkLinks(parent)
+	}
+	if lake := (lakeFinder{}).around(dir); lake != nil && (isFolder || !isText(d.target)) {
+		return amongLake(lake)
 	}
 	return d.folder.checkLinks(parent)
+}
+
+func amongLake(lake *Lake) error {
+	err := sqlerr.Unsupported("writing among the files of a table in the format %s", lake.Name)
+	if lake == Delta {
+		return err.WithHint("To add to the table, give its folder, FORMAT delta and APPEND.")
+	}
+	return err
 }
 
 // inDatabase reports whether a located path exists and is the folder of created tables, or lies in it.
@@ -219,6 +296,8 @@ func (d *Draft) inspect() (fs.FileInfo, error) {
 		return nil, nil
 	case err != nil:
 		return nil, err
+	case old.Mode()&fs.ModeSymlink != 0 && d.isMerged():
+		return old, nil
 	case old.Mode()&fs.ModeSymlink != 0:
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "%q is a symbolic link", d.path).
 			WithHint("Write to what it points at, or to STDOUT.")
@@ -246,16 +325,38 @@ func (d *Draft) Append(name string, data []byte) error {
 }
 
 // Sync makes a file or a folder of the draft outlast a crash of the machine.
-func (d *Draft) Sync(name string) error { return d.failure(objstore.Sync(d.sys, d.at(name))) }
+func (d *Draft) Sync(name string) error {
+	if objstore.IsURL(d.path) {
+		return nil
+	}
+	return d.failure(objstore.Sync(d.sys, d.at(name)))
+}
+
+// Read opens a file of the draft, which the caller must close.
+func (d *Draft) Read(ctx context.Context, name string) (objstore.Reader, error) {
+	object, err := d.folder.local.Head(ctx, d.at(name))
+	if err != nil {
+		return nil, d.failure(err)
+	}
+	return d.folder.local.Open(ctx, object)
+}
 
 // Publish moves the draft, which has been synced, to its path.
-func (d *Draft) Publish() error { return d.failure(d.publish()) }
+func (d *Draft) Publish(ctx context.Context) error {
+	// Where locks do not reach other machines, one of them may have swept a part of the draft away.
+	_, err := d.sys.Lstat(filepath.Join(d.hidden, d.scratchName))
+	if err == nil && d.finish != nil {
+		err = d.finish(ctx)
+	} else if err == nil {
+		err = d.publish()
+	}
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return d.failure(err)
+}
 
 func (d *Draft) publish() error {
-	// Where locks do not reach other machines, one of them may have swept a part of the draft away.
-	if _, err := d.sys.Lstat(filepath.Join(d.hidden, d.scratchName)); err != nil {
-		return err
-	}
 	old, err := d.inspect()
 	switch {
 	case err != nil:
@@ -269,45 +370,13 @@ func (d *Draft) publish() error {
 		return err
 	}
 	if old != nil && old.IsDir() {
-		err = d.swap()
+		err = d.swap("")
 	} else {
 		err = d.sys.Rename(d.at(""), d.target)
 	}
 	for dir := d.target; err == nil && dir != filepath.Dir(d.hidden); {
 		dir = filepath.Dir(dir)
 		err = objstore.Sync(d.sys, dir)
-	}
-	return err
-}
-
-// exchange swaps the draft with the folder at its path in one step, so that readers always find one of them.
-func (d *Draft) exchange() error {
-	hidden, err := d.sys.OpenFile(d.hidden, os.O_RDONLY, 0)
-	if err != nil {
-		return err
-	}
-	defer hidden.Close()
-	parent, err := d.sys.OpenFile(filepath.Dir(d.target), os.O_RDONLY, 0)
-	if err != nil {
-		return err
-	}
-	defer parent.Close()
-	return exchange(hidden, draftOutput, parent, filepath.Base(d.target))
-}
-
-// swap replaces a folder, by two renames where the file system cannot exchange.
-func (d *Draft) swap() error {
-	if d.exchange() == nil {
-		return nil
-	}
-	replaced := filepath.Join(d.hidden, draftReplaced)
-	if err := d.sys.Rename(d.target, replaced); err != nil {
-		return err
-	}
-	err := d.sys.Rename(d.at(""), d.target)
-	if err != nil && d.sys.Rename(replaced, d.target) != nil {
-		d.hidden = "" // The old rows are in it, so it must stay.
-		return sqlerr.New(sqlerr.IOError, "could not replace %q, whose files are now in %q", d.path, replaced)
 	}
 	return err
 }

@@ -19,7 +19,7 @@ func TestOnlyDeadDraftsAreSwept(t *testing.T) {
 	folder, err := Open(Config{Dir: dir, Confined: true})
 	check(err)
 	start := func(path string) *Draft {
-		draft, err := folder.NewFile(path)
+		draft, err := folder.NewFile(t.Context(), path)
 		check(err)
 		t.Cleanup(draft.Close)
 		check(draft.Append("", []byte(path)))
@@ -40,9 +40,9 @@ func TestOnlyDeadDraftsAreSwept(t *testing.T) {
 			t.Errorf("%s: got %v, and staying should be %v", name, err, stays)
 		}
 	}
-	check(live.Publish())
+	check(live.Publish(t.Context()))
 	check(dead.Append("", []byte("the rest")))
-	if dead.Publish() == nil {
+	if dead.Publish(t.Context()) == nil {
 		t.Error("a draft that was swept away was published")
 	}
 }

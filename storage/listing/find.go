@@ -36,9 +36,6 @@ type finder struct {
 func (s *finder) run(paths []string) (isSteady bool, err error) {
 	located := make([]string, len(paths))
 	for i, path := range paths {
-		if strings.Contains(path, "://") {
-			return true, sqlerr.Unsupported("reading from a URL")
-		}
 		if located[i], err = s.locate(path); err != nil {
 			return true, err
 		}
@@ -59,18 +56,15 @@ func (s *finder) add(path, located string) error {
 	if err := s.expand(path, located); err != nil {
 		return err
 	}
-	added := withoutDescriptions(s.found[before:])
-	slices.SortFunc(added, func(a, b source) int { return strings.Compare(a.Path, b.Path) })
-	added = slices.CompactFunc(added, func(a, b source) bool { return a.Path == b.Path })
+	added := inOrder(s.found[before:])
 	if s.found = s.found[:before+len(added)]; len(added) == 0 {
 		if lake := s.lakes.around(s.absolute(located)); lake != nil {
 			return lake.Refusal(path)
 		}
-		return sqlerr.New(sqlerr.UndefinedFile, "no %s files found for %q", cmp.Or(s.format, anyData).Name, path)
+		return noFiles(s.format, path)
 	}
 	for _, file := range added {
-		// No lake table keeps its rows as text, but its log is JSON.
-		if file.isNamed || file.format != nil && file.format.IsText && !isDescription(file.Path) {
+		if !file.mayBeOfLake() {
 			continue
 		}
 		if lake := s.lakes.around(s.absolute(filepath.Dir(file.Path))); lake != nil {
@@ -81,6 +75,21 @@ func (s *finder) add(path, located string) error {
 		}
 	}
 	return nil
+}
+
+func inOrder(files []source) []source {
+	files = withoutDescriptions(files)
+	slices.SortFunc(files, func(a, b source) int { return strings.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(files, func(a, b source) bool { return a.Path == b.Path })
+}
+
+func noFiles(wanted *format.Format, path string) error {
+	return sqlerr.New(sqlerr.UndefinedFile, "no %s files found for %q", cmp.Or(wanted, anyData).Name, path)
+}
+
+// mayBeOfLake goes by this: no lake table keeps its rows as text, but its log is JSON.
+func (s source) mayBeOfLake() bool {
+	return !s.isNamed && (s.format == nil || !s.format.IsText || isDescription(s.Path))
 }
 
 // isDescription reports whether a file is such as schema.json, which tells of the data that lies beside it.
@@ -107,16 +116,30 @@ func (s *finder) expand(path, located string) error {
 		return s.failure("open", path, err)
 	}
 	start, _ := filepath.Split(located[:strings.IndexAny(located, wildcards)])
-	pattern := located[len(start):]
+	segments, err := segmentsOf(located[len(start):], path)
+	if err != nil {
+		return err
+	}
+	return s.match(filepath.Clean(start), true, segments)
+}
+
+// segmentsOf cuts the pattern of a path at its slashes.
+func segmentsOf(pattern, path string) ([]string, error) {
 	segments := strings.Split(filepath.ToSlash(pattern), "/")
 	segments = slices.CompactFunc(segments, func(a, b string) bool { return a == "**" && b == "**" })
 	for i, segment := range segments {
 		segments[i] = strings.ReplaceAll(segment, "[!", "[^")
 		if _, err := filepath.Match(segments[i], ""); err != nil {
-			return sqlerr.New(sqlerr.InvalidParameterValue, "invalid pattern %q", path)
+			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "invalid pattern %q", path)
 		}
 	}
-	return s.match(filepath.Clean(start), true, segments)
+	return segments, nil
+}
+
+// fits reports whether a name matches a segment. One that listings skip matches only a segment that begins as it does.
+func fits(segment, name string) bool {
+	matches, _ := filepath.Match(segment, name)
+	return matches && (!isSkipped(name) || isSkipped(segment))
 }
 
 // stat follows links, but for a client not to a hidden file.
@@ -145,7 +168,8 @@ func (s *finder) describe(path string, info fs.FileInfo) (file source, err error
 		return file, sqlerr.New(sqlerr.WrongObjectType, "%q is not a regular file", path)
 	}
 	file = (source{
-		Object: objstore.Object{Path: path, Version: objstore.VersionOf(info)}, format: builtin.OfPath(path),
+		Object: objstore.Object{Path: path, Version: objstore.VersionOf(info)}, name: path,
+		format: builtin.OfPath(path),
 	})
 	if file.format == nil {
 		file.format, err = s.sniff(s.ctx, file)
@@ -166,21 +190,29 @@ func (s *finder) takeIfData(dir string, entry fs.DirEntry) error {
 	case err != nil || info.IsDir():
 		return s.failure("open", path, err)
 	}
-	switch file, err := s.describe(path, info); {
-	case err != nil || file.format == nil:
+	file, err := s.describe(path, info)
+	if err != nil {
 		return err
-	case file.format == unknown &&
-		(s.format == nil || s.format.IsText || slices.Contains(s.format.Extensions, format.Extension(path))):
-		if lake := s.lakes.around(s.absolute(dir)); lake != nil {
-			return lake.Refusal(dir)
-		}
-		return sqlerr.New(sqlerr.WrongObjectType, "%q seems to have rows, but is not named as a data file", path).
-			WithHint("Rename or move it, or choose the files with a pattern, as in read_csv('%s').",
-				filepath.Join(dir, "*.csv"))
-	case s.format == nil || s.format == file.format || s.format.IsText && file.format == someText:
-		s.found = append(s.found, file)
 	}
-	return nil
+	isTaken, err := file.suits(s.format)
+	if isTaken {
+		s.found = append(s.found, file)
+	} else if err != nil && s.lakes.around(s.absolute(dir)) != nil {
+		return s.lakes.around(s.absolute(dir)).Refusal(dir)
+	}
+	return err
+}
+
+// suits reports whether a file in a folder has rows of a format, which may be nil, and fails if it may have.
+func (s source) suits(wanted *format.Format) (bool, error) {
+	if s.format == unknown &&
+		(wanted == nil || wanted.IsText || slices.Contains(wanted.Extensions, format.Extension(s.name))) {
+		return false,
+			sqlerr.New(sqlerr.WrongObjectType, "%q seems to have rows, but is not named as a data file", s.name).
+				WithHint("Rename or move it, or choose the files with a pattern, as in read_csv('%s').",
+					filepath.Join(filepath.Dir(s.name), "*.csv"))
+	}
+	return s.format != nil && (wanted == nil || wanted == s.format || wanted.IsText && s.format == someText), nil
 }
 
 // match takes whatever lies under path and fits the segments of a pattern.
@@ -201,9 +233,7 @@ func (s *finder) match(path string, mayHaveLink bool, segments []string) error {
 		segments = segments[1:]
 	}
 	visit := func(dir string, entry fs.DirEntry) error {
-		// A name that listings skip is matched only by a segment that begins as it does.
-		fits, _ := filepath.Match(segments[0], entry.Name())
-		if !fits || isSkipped(entry.Name()) && !isSkipped(segments[0]) {
+		if !fits(segments[0], entry.Name()) {
 			return nil
 		}
 		return s.match(filepath.Join(dir, entry.Name()), isLink(entry), segments[1:])

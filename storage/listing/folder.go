@@ -3,8 +3,7 @@
 //
 // Every path from SQL is used through a [Folder], which is where confinement is enforced.
 // A listing pins the version of each file, and a read gives that version's bytes or fails with 40001.
-// Nothing is remembered between statements but decoded footers, which are found by their
-// content, so no answer can be stale.
+// Whatever is remembered between statements is found by its version or its content, so no answer can be stale.
 package listing
 
 import (
@@ -17,8 +16,13 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage/lake"
+	"github.com/stagecut/stagecut/storage/lake/delta"
+	"github.com/stagecut/stagecut/storage/lake/iceberg"
 	"github.com/stagecut/stagecut/storage/objstore"
+	"github.com/stagecut/stagecut/storage/objstore/remote"
 )
 
 var (
@@ -28,10 +32,17 @@ var (
 
 // Config says which files SQL may use.
 type Config struct {
-	// Dir is where relative paths start, and its files are tables. It may be empty.
+	// Dir is where relative paths start, and its files are tables. It may be empty, or a URL in S3.
 	Dir string
 	// Confined allows only the files in Dir that are not hidden, and so none without it.
 	Confined bool
+	// Allowed are further folders and URLs under which files may be used.
+	Allowed []string
+	// Catalogs are Iceberg's, each as NAME=URL. CatalogToken or CatalogCredential, if set, logs in to them.
+	Catalogs                        []string
+	CatalogToken, CatalogCredential string
+	// Memory is where fetched bytes are cached.
+	Memory *memory.Account
 	// Database, if not empty, is a folder in which nothing may be written.
 	Database string
 }
@@ -42,10 +53,71 @@ type Folder struct {
 	local  objstore.Local
 	// escapes is the error, which package os does not export, for a link that leaves a Root.
 	escapes error
+	// base is the URL that stands in the place of config.Dir, or is empty.
+	base string
+	// others are the allowed folders of this machine.
+	others []*Folder
+	*shared
+	// statement is nil unless the folder is one's; see [Folder.For].
+	statement *Statement
 }
 
-// Open checks that the configured folder can be read.
+// shared is what outlasts statements.
+type shared struct {
+	remote    *remote.Store
+	catalogs  map[string]*iceberg.Catalog
+	snapshots delta.Cache
+	manifests iceberg.Cache
+}
+
+// Open checks that the configured folders can be read. The caller must close the result.
 func Open(config Config) (*Folder, error) {
+	base, urls := "", []string(nil)
+	if config.Dir = lake.WithoutFileScheme(config.Dir); objstore.IsURL(config.Dir) {
+		base, urls, config.Dir = strings.TrimSuffix(config.Dir, "/"), []string{config.Dir}, ""
+	}
+	f, err := openLocal(config)
+	for i := 0; i < len(config.Allowed) && err == nil; i++ {
+		if place := lake.WithoutFileScheme(config.Allowed[i]); objstore.IsURL(place) {
+			urls = append(urls, place)
+		} else if config.Confined {
+			f.others = append(f.others, nil)
+			f.others[len(f.others)-1], err = openLocal(Config{Dir: place, Confined: true, Database: config.Database})
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.base, f.shared = base, &shared{}
+	f.remote, err = remote.New(remote.Config{Confined: config.Confined, Allowed: urls, Memory: config.Memory})
+	if err == nil && remote.IsWeb(base) {
+		err = sqlerr.Unsupported("a folder of files over HTTP")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return f, f.attach(config)
+}
+
+// Close gives up what has been fetched.
+func (f *Folder) Close() { f.remote.Close() }
+
+// holder returns the folder through which a local path is used.
+func (f *Folder) holder(path string) *Folder {
+	has := func(other *Folder) bool {
+		inside, err := filepath.Rel(other.config.Dir, path)
+		return other.config.Dir != "" && err == nil && filepath.IsLocal(inside)
+	}
+	at := slices.IndexFunc(f.others, has)
+	if at < 0 || has(f) {
+		return f
+	}
+	other := *f.others[at]
+	other.shared, other.statement = f.shared, f.statement
+	return &other
+}
+
+func openLocal(config Config) (*Folder, error) {
 	f := &Folder{config: config, local: objstore.Local{Confined: config.Confined}, escapes: errOutside}
 	if config.Dir == "" {
 		return f, nil

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/storage/lake/delta"
+	"github.com/stagecut/stagecut/storage/lake/iceberg"
 	"github.com/stagecut/stagecut/storage/objstore"
 )
 
@@ -18,24 +20,32 @@ type Lake struct {
 	Name string
 	// Log is the folder that marks a table, and Pattern matches some file that is always in it.
 	Log, Pattern string
+	// listing is how a table's reader first lists the log.
+	listing objstore.Listing
 	// proof, if the log's name is an everyday one, matches a file that must be in it.
 	proof *regexp.Regexp
 }
 
-// Lakes are the formats that are recognized.
-var Lakes = []Lake{
-	{Name: "Delta", Log: "_delta_log", Pattern: "0*"},
-	{Name: "Hudi", Log: ".hoodie", Pattern: "hoodie.properties"},
-	{Name: "Iceberg", Log: "metadata", Pattern: "[v0-9]*.metadata.json*",
-		proof: regexp.MustCompile(`^[v\d].*\.metadata\.json(\.gz)?$`)},
-}
+// The formats that are recognized. A table that is both Delta and Iceberg is first of all Delta.
+var (
+	Delta   = &Lake{Name: "Delta", Log: delta.LogFolder, Pattern: "0*", listing: delta.FirstListing}
+	hudi    = &Lake{Name: "Hudi", Log: ".hoodie", Pattern: "hoodie.properties", listing: delta.FirstListing}
+	Iceberg = &Lake{
+		Name: "Iceberg", Log: iceberg.MetadataFolder, Pattern: "[v0-9]*.metadata.json*", listing: iceberg.FirstListing,
+		proof: regexp.MustCompile(`^[v\d].*\.metadata\.json(\.gz)?$`),
+	}
+	Lakes = []*Lake{Delta, hudi, Iceberg}
+)
 
-// Refusal is the error for a path that takes in files of such a table.
+// Refusal is the error for a path that takes in files of such a table, and is not that table.
 func (l *Lake) Refusal(path string) error {
-	return sqlerr.New(sqlerr.FeatureNotSupported, "%s tables are not supported, and %q is or has a part of one",
-		l.Name, path).
-		WithDetail("Only the table's log tells which of its files and rows are current.").
-		WithHint("Export the table as plain Parquet, or name a single file.")
+	err := sqlerr.New(sqlerr.FeatureNotSupported,
+		"%q is or has a part of a %s table, and cannot be read as plain files", path, l.Name).
+		WithDetail("Only the table's log tells which of its files and rows are current.")
+	if l == hudi {
+		return err.WithHint("Hudi tables are not supported. Export the table as plain Parquet, or name a single file.")
+	}
+	return err.WithHint("Give the table's own folder, and filter with WHERE.")
 }
 
 func (l *Lake) marks(dir string) bool {
@@ -60,8 +70,8 @@ func (known lakeFinder) around(dir string) *Lake {
 	if isKnown {
 		return lake
 	}
-	if at := slices.IndexFunc(Lakes, func(l Lake) bool { return l.marks(dir) }); at >= 0 {
-		lake = &Lakes[at]
+	if at := slices.IndexFunc(Lakes, func(l *Lake) bool { return l.marks(dir) }); at >= 0 {
+		lake = Lakes[at]
 	} else if target, isLink := followLink(dir); isLink {
 		lake = known.around(target)
 	} else if parent := filepath.Dir(dir); parent != dir {

@@ -3,6 +3,7 @@ package listing
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/stagecut/stagecut/storage/format"
@@ -15,6 +16,8 @@ const maxAttempts = 4
 // source is a regular file as it was when it was listed.
 type source struct {
 	objstore.Object
+	// name is the path as errors and Hive's rules take it.
+	name string
 	// format is what the name or the first bytes tell, if anything.
 	format *format.Format
 	// isNamed says that SQL named the file itself, and not a folder or a pattern.
@@ -22,10 +25,45 @@ type source struct {
 }
 
 // find returns the files of each path in turn, those of a folder or a pattern sorted by name.
+func (f *Folder) find(ctx context.Context, paths []string, wanted *format.Format) ([]source, error) {
+	paths = slices.Clone(paths)
+	for i, path := range paths {
+		paths[i] = f.place(path)
+	}
+	if slices.ContainsFunc(paths, objstore.IsURL) || len(f.others) > 0 {
+		return f.findEach(ctx, paths, wanted)
+	}
+	return f.findLocal(ctx, paths, wanted)
+}
+
+// findEach is find for paths that may lie in different places.
+func (f *Folder) findEach(ctx context.Context, paths []string, wanted *format.Format) ([]source, error) {
+	for _, path := range paths {
+		if err := f.checkURL(path); objstore.IsURL(path) && err != nil {
+			return nil, err
+		}
+	}
+	found := make([][]source, len(paths))
+	err := objstore.Each(ctx, len(paths), true, func(ctx context.Context, i int) (err error) {
+		if objstore.IsURL(paths[i]) {
+			found[i], err = f.findRemote(ctx, paths[i], wanted)
+			return err
+		}
+		holder := f.holder(paths[i])
+		found[i], err = holder.findLocal(ctx, paths[i:i+1], wanted)
+		for at := 0; at < len(found[i]) && holder != f; at++ {
+			found[i][at].Path = holder.absolute(found[i][at].Path)
+		}
+		return err
+	})
+	return slices.Concat(found...), err
+}
+
+// findLocal is find on this machine.
 //
 // A walk takes time, and a folder may be replaced meanwhile. So a listing counts only if no folder
 // changed during it, or if it still has every file of the listing before: then files were only added.
-func (f *Folder) find(ctx context.Context, paths []string, wanted *format.Format) ([]source, error) {
+func (f *Folder) findLocal(ctx context.Context, paths []string, wanted *format.Format) ([]source, error) {
 	var earlier []source
 	for attempt := 1; ; attempt++ {
 		s := &finder{Folder: f, ctx: ctx, format: wanted, folders: map[string]objstore.Version{}, lakes: lakeFinder{}}

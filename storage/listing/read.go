@@ -11,7 +11,10 @@ import (
 	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/format/builtin"
 	"github.com/stagecut/stagecut/storage/format/csv"
+	"github.com/stagecut/stagecut/storage/format/parquet"
+	"github.com/stagecut/stagecut/storage/listing/hive"
 	"github.com/stagecut/stagecut/storage/objstore"
+	"github.com/stagecut/stagecut/storage/objstore/remote"
 )
 
 // Request names files to read as one table.
@@ -19,7 +22,9 @@ type Request struct {
 	// Paths are files, folders or patterns. There is at least one.
 	Paths []string
 	// Format, if it is nil, is told by the files.
-	Format  *format.Format
+	Format *format.Format
+	// Lake, if not nil, says that the one path is such a table.
+	Lake    *Lake
 	Options []format.Option
 	// Wanted is passed on in [format.Source].
 	Wanted []storage.Column
@@ -28,7 +33,7 @@ type Request struct {
 // Read opens files as they are now. The table also has a method Version, whose result
 // changes whenever a file does.
 func (f *Folder) Read(ctx context.Context, request Request) (storage.Table, error) {
-	name := "'" + request.Paths[0] + "'"
+	name := "'" + remote.Redact(request.Paths[0]) + "'"
 	if len(request.Paths) > 1 {
 		name += ", ..."
 	}
@@ -37,12 +42,22 @@ func (f *Folder) Read(ctx context.Context, request Request) (storage.Table, erro
 
 // read starts again if a file changes between the listing and the first look at it.
 func (f *Folder) read(ctx context.Context, name string, request Request) (table storage.Table, err error) {
+	if ctx = f.counted(ctx); request.Lake == nil {
+		request.Lake = f.lakeAt(ctx, request)
+	}
+	if request.Lake != nil {
+		return f.readLake(ctx, name, request)
+	}
 	for range maxAttempts {
 		if table, err = f.readOnce(ctx, name, request); !isChange(err) {
 			break
 		}
+		f.statement.forgetListings()
 	}
-	return table, err
+	if err != nil {
+		return nil, err
+	}
+	return table, nil
 }
 
 func (f *Folder) readOnce(ctx context.Context, name string, request Request) (storage.Table, error) {
@@ -67,19 +82,43 @@ func (f *Folder) readOnce(ctx context.Context, name string, request Request) (st
 	if options.filename {
 		opened.Reserved = "filename"
 	}
+	table := &versioned{folder: f, sources: sources, deferred: f.deferSome(request, sources, columns, values)}
+	if table.deferred != nil {
+		some := opened
+		some.ConstantColumns = append(slices.Clip(columns), storage.Unopened)
+		for i, s := range sources {
+			if table.deferred.isOpened[i] {
+				some.Files = append(some.Files, f.file(s, append(slices.Clip(values[i]), types.Null)))
+			}
+		}
+		table.Table, err = f.openAs(ctx, request.Format, some)
+		if stored, ok := table.Table.(format.Overrider); err != nil || !ok || !stored.OverridesFolders() {
+			f.statement.HasDeferred = true
+			return table, err
+		}
+		table.deferred = nil // The folders' names do not tell which files a filter leaves.
+	}
 	for i, s := range sources {
 		opened.Files = append(opened.Files, f.file(s, values[i]))
 	}
-	table, err := request.Format.Open(ctx, opened)
-	if err != nil {
-		return nil, err
+	table.Table, err = f.openAs(ctx, request.Format, opened)
+	return table, err
+}
+
+func (f *Folder) openAs(ctx context.Context, as *format.Format, source format.Source) (storage.Table, error) {
+	if as.IsText && format.AreRemote(source.Files) {
+		f.warm(ctx, source.Files)
 	}
-	return &versioned{Table: table, folder: f, sources: sources}, nil
+	return as.Open(ctx, source)
 }
 
 func (f *Folder) file(s source, constants []types.Value) format.File {
 	open := func(ctx context.Context) (objstore.Reader, error) { return f.open(ctx, s) }
-	return format.File{Name: s.Path, Path: f.local.Path(s.Path), Constants: constants, Open: open}
+	file := format.File{Name: s.name, Path: f.local.Path(s.Path), Constants: constants, Open: open}
+	if file.IsRemote = objstore.IsURL(s.Path); file.IsRemote {
+		file.Path = s.name
+	}
+	return file
 }
 
 // TextFile is a file for COPY to read in its own way.
@@ -91,7 +130,7 @@ type TextFile struct {
 
 // Partition returns the keys of the key=value folders that the file lies in, and their values as text.
 func (t TextFile) Partition() (keys []string, values []types.Value, err error) {
-	return hiveFolders(t.Name)
+	return hive.Keys(t.Name)
 }
 
 // TextFiles finds the files that a path stands for.
@@ -106,6 +145,9 @@ func (f *Folder) TextFiles(ctx context.Context, path string) ([]TextFile, error)
 
 // Example returns one of the files that a path stands for, and their format if anything tells it.
 func (f *Folder) Example(ctx context.Context, path string) (name string, common *format.Format, err error) {
+	if f.lakeAt(ctx, Request{Paths: []string{path}}) != nil {
+		return path, parquet.Format, nil
+	}
 	sources, err := f.find(ctx, []string{path}, nil)
 	if err != nil {
 		return "", nil, err
@@ -113,7 +155,7 @@ func (f *Folder) Example(ctx context.Context, path string) (name string, common 
 	if slices.ContainsFunc(sources, source.isReadable) {
 		common, err = commonFormat(sources)
 	}
-	return sources[0].Path, common, err
+	return sources[0].name, common, err
 }
 
 func (s source) isReadable() bool { return s.format != nil && s.format.Open != nil }
@@ -123,10 +165,10 @@ func commonFormat(sources []source) (*format.Format, error) {
 	for _, s := range sources {
 		switch {
 		case !s.isReadable():
-			return nil, sqlerr.New(sqlerr.WrongObjectType, "the name of %q does not tell its format", s.Path).
+			return nil, sqlerr.New(sqlerr.WrongObjectType, "the name of %q does not tell its format", s.name).
 				WithHint("Use %s.", builtin.Readers())
 		case s.format != first.format:
-			return nil, sqlerr.New(sqlerr.WrongObjectType, "%q and %q have different formats", first.Path, s.Path).
+			return nil, sqlerr.New(sqlerr.WrongObjectType, "%q and %q have different formats", first.name, s.name).
 				WithHint("Use %s, which take only their own files from a folder.", builtin.Readers())
 		}
 	}
@@ -166,8 +208,12 @@ func readOptionsOf(request Request) (readOptions, error) {
 // constants returns the columns that have one value per file, and each file's values.
 func (o readOptions) constants(sources []source) (columns []storage.Column, values [][]types.Value, err error) {
 	values = make([][]types.Value, len(sources))
+	names := make([]string, len(sources))
+	for i, s := range sources {
+		names[i] = s.name
+	}
 	if o.hive {
-		if columns, err = hiveColumns(sources, values, o.hiveTypes); err != nil {
+		if columns, err = hive.Columns(names, values, o.hiveTypes); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -178,7 +224,7 @@ func (o readOptions) constants(sources []source) (columns []storage.Column, valu
 		return nil, nil, sqlerr.New(sqlerr.DuplicateColumn, `a partition column is already named "filename"`)
 	}
 	for i, s := range sources {
-		values[i], err = append(values[i], types.Value{Bytes: s.Path}), cmp.Or(err, types.CheckText(s.Path))
+		values[i], err = append(values[i], types.Value{Bytes: s.name}), cmp.Or(err, types.CheckText(s.name))
 	}
 	return append(columns, storage.Column{Name: "filename", Type: types.Of(types.Text)}), values, err
 }

@@ -42,7 +42,7 @@ func isPart(name string) bool { return partName.MatchString(format.WithoutCompre
 
 // sniff returns the format of a file whose name tells none, or nil if it does not seem to have rows.
 func (f *Folder) sniff(ctx context.Context, s source) (*format.Format, error) {
-	name := strings.ToLower(filepath.Base(s.Path))
+	name := strings.ToLower(filepath.Base(s.name))
 	if s.Size == 0 || asideName.MatchString(name) {
 		return nil, nil
 	}
@@ -55,7 +55,7 @@ func (f *Folder) sniff(ctx context.Context, s source) (*format.Format, error) {
 	n, err := file.ReadAt(head, 0)
 	switch head = head[:n]; {
 	case err != nil && !errors.Is(err, io.EOF):
-		return nil, f.failure("read", s.Path, err)
+		return nil, f.failure("read", s.name, err)
 	case builtin.OfContent(head) != nil:
 		return builtin.OfContent(head), nil
 	case bytes.HasPrefix(head, []byte("ORC")), bytes.HasPrefix(head, []byte("Obj\x01")):

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -20,11 +21,23 @@ const tailBytes = 64 << 10
 
 // open opens a file as it was listed.
 func (f *Folder) open(ctx context.Context, s source) (objstore.Reader, error) {
-	reader, err := f.local.Open(ctx, s.Object)
+	if objstore.IsURL(s.Path) {
+		return f.remote.Open(ctx, s.Object)
+	}
+	store, object := f.localOf(s)
+	reader, err := store.Open(ctx, object)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), f.failure("open", s.Path, err))
 	}
 	return reader, nil
+}
+
+// localOf returns a local file with the store that has it.
+func (f *Folder) localOf(s source) (objstore.Local, objstore.Object) {
+	if holder := f.holder(s.Path); holder != f {
+		return holder.local, objstore.Object{Path: s.name, Version: s.Version}
+	}
+	return f.local, s.Object
 }
 
 func isChange(err error) bool {
@@ -37,6 +50,20 @@ type versioned struct {
 	storage.Table
 	folder  *Folder
 	sources []source
+	// deferred is nil if all are opened.
+	deferred *deferred
+}
+
+// Columns leaves out NOT NULL where only some files have said so.
+func (v *versioned) Columns() []storage.Column {
+	columns := v.Table.Columns()
+	if v.deferred != nil {
+		columns = slices.Clone(columns)
+		for i := range columns {
+			columns[i].NotNull = false
+		}
+	}
+	return columns
 }
 
 // Unwrap returns the table of the files' format.
@@ -45,7 +72,11 @@ func (v *versioned) Unwrap() storage.Table { return v.Table }
 // Verify fails if a file is no longer as it was listed. It is for a reader that opens the files by itself.
 func (v *versioned) Verify(ctx context.Context) error {
 	for _, s := range v.sources {
-		if now, err := v.folder.local.Head(ctx, s.Path); err != nil || now != s.Object {
+		if objstore.IsURL(s.Path) { // Only our own reads, which are pinned, reach it.
+			continue
+		}
+		store, object := v.folder.localOf(s)
+		if now, err := store.Head(ctx, object.Path); err != nil || now != object {
 			return cmp.Or(ctx.Err(), objstore.Changed(fmt.Sprintf("file %q", s.Path)))
 		}
 	}
@@ -56,7 +87,13 @@ func (v *versioned) Verify(ctx context.Context) error {
 func (v *versioned) Version() string {
 	hash := xxh3.New()
 	for _, s := range v.sources {
-		fmt.Fprintln(hash, s.Object)
+		fmt.Fprintln(hash, s.Path, s.Size, s.Tag)
+		if s.Tag != "" {
+			continue
+		}
+		if s.Copy == nil {
+			fmt.Fprintln(hash, s.Version)
+		}
 		if v.fingerprint(hash, s) != nil {
 			return rand.Text() // The scan that this forces reports the error.
 		}

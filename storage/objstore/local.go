@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // Local is the machine's file system. The zero value reaches all of it.
@@ -44,26 +45,52 @@ func within[T any](ctx context.Context, l Local, work func(FS) (T, error)) (resu
 	return work(sys)
 }
 
-// List implements Store. It does not follow links.
-func (l Local) List(ctx context.Context, folder string) ([]Object, error) {
-	objects, err := within(ctx, l, func(sys FS) ([]Object, error) { return appendFiles(ctx, nil, sys, folder) })
-	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Path, b.Path) })
-	return objects, err
+// List implements Store. It follows no link to a folder.
+func (l Local) List(ctx context.Context, folder string, want Listing) (Entries, error) {
+	w := walk{ctx: ctx, want: want}
+	_, err := within(ctx, l, func(sys FS) (struct{}, error) { return struct{}{}, w.add(sys, folder, "") })
+	slices.SortFunc(w.Objects, func(a, b Object) int { return strings.Compare(a.Path, b.Path) })
+	slices.Sort(w.Folders)
+	return w.Entries, err
 }
 
-func appendFiles(ctx context.Context, objects []Object, sys FS, folder string) ([]Object, error) {
-	entries, err := ReadDir(sys, folder)
+type walk struct {
+	ctx  context.Context
+	want Listing
+	Entries
+}
+
+func (w *walk) add(sys FS, root, inner string) error {
+	entries, err := ReadDir(sys, filepath.Join(root, inner))
 	for i := 0; i < len(entries) && err == nil; i++ {
-		var info fs.FileInfo
-		path := filepath.Join(folder, entries[i].Name())
-		if info, err = sys.Lstat(path); err == nil && info.IsDir() {
-			objects, err = appendFiles(ctx, objects, sys, path)
-		} else if err == nil && info.Mode().IsRegular() {
-			objects = append(objects, Object{path, VersionOf(info)})
+		name := filepath.Join(inner, entries[i].Name())
+		switch path := filepath.Join(root, name); {
+		case w.want.IsBrief && !w.want.IsShallow && len(w.Objects) >= BriefEntries:
+			w.IsCut = true
+			return nil
+		case entries[i].IsDir() && w.want.IsShallow:
+			w.Folders = append(w.Folders, path)
+		case entries[i].IsDir():
+			err = w.add(sys, root, name)
+		case name > w.want.After:
+			err = w.addFile(sys, path)
 		}
-		err = cmp.Or(err, ctx.Err())
+		err = cmp.Or(err, w.ctx.Err())
 	}
-	return objects, err
+	if IsMissing(err) {
+		return nil
+	}
+	return err
+}
+
+func (w *walk) addFile(sys FS, path string) error {
+	info, err := sys.Stat(path)
+	if err == nil && info.Mode().IsRegular() {
+		w.Objects = append(w.Objects, Object{path, VersionOf(info)})
+	} else if !IsMissing(err) {
+		return err
+	}
+	return nil
 }
 
 // Head implements Store.
@@ -76,7 +103,12 @@ func (l Local) Head(ctx context.Context, path string) (Object, error) {
 }
 
 // Open implements Store.
-func (l Local) Open(ctx context.Context, object Object) (Reader, error) {
+func (l Local) Open(ctx context.Context, object Object) (_ Reader, err error) {
+	if object.Lineage != "" {
+		if object, err = l.Head(ctx, object.Path); err != nil {
+			return nil, err
+		}
+	}
 	file, err := within(ctx, l, func(sys FS) (*os.File, error) { return sys.OpenFile(object.Path, os.O_RDONLY, 0) })
 	if IsMissing(err) {
 		return nil, Changed("it")
@@ -86,13 +118,33 @@ func (l Local) Open(ctx context.Context, object Object) (Reader, error) {
 	return &pinnedFile{file, object.Version}, nil
 }
 
+// Get implements Store.
+func (l Local) Get(ctx context.Context, path string) ([]byte, error) {
+	return within(ctx, l, func(sys FS) ([]byte, error) {
+		switch info, err := sys.Stat(path); {
+		case err != nil:
+			return nil, err
+		case !info.Mode().IsRegular():
+			return nil, syscall.EISDIR
+		case info.Size() > MaxWholeBytes:
+			return nil, ErrTooLarge
+		}
+		file, err := sys.OpenFile(path, os.O_RDONLY, 0)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		return io.ReadAll(file)
+	})
+}
+
 // Put implements Store. The file outlasts a crash of the machine.
-func (l Local) Put(ctx context.Context, path string, data io.Reader, mode PutMode) error {
+func (l Local) Put(ctx context.Context, path string, data Sized, mode PutMode) error {
 	_, err := within(ctx, l, func(sys FS) (struct{}, error) { return struct{}{}, put(sys, path, data, mode) })
 	return err
 }
 
-func put(sys FS, path string, data io.Reader, mode PutMode) error {
+func put(sys FS, path string, data Sized, mode PutMode) error {
 	folder := filepath.Dir(path)
 	if err := sys.MkdirAll(folder, 0o777); err != nil {
 		return err
@@ -103,7 +155,7 @@ func put(sys FS, path string, data io.Reader, mode PutMode) error {
 		return err
 	}
 	defer func() { _ = sys.Remove(aside) }() // After a rename it is gone already.
-	_, err = io.Copy(file, data)
+	_, err = io.Copy(file, io.NewSectionReader(data, 0, data.Size()))
 	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}

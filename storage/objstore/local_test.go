@@ -25,7 +25,8 @@ func TestLocalStore(t *testing.T) {
 	if err := put("../outside", "", objstore.Replace); err == nil {
 		t.Error("a confined store wrote outside its folder")
 	}
-	listed, err := store.List(ctx, "t")
+	entries, err := store.List(ctx, "t", objstore.Listing{})
+	listed := entries.Objects
 	if err != nil || len(listed) != 2 || listed[0].Path != "t/a" || listed[0].Size != 3 || listed[1].Path != "t/b/x" {
 		t.Fatalf("listed %v, %v", listed, err)
 	}

@@ -20,9 +20,9 @@ func VersionOf(info fs.FileInfo) Version {
 // HasIdentity reports whether the version has a part that no program can set.
 func (v Version) HasIdentity() bool { return v.identity != identity{} }
 
-// hasContentOf reports whether a file still has the bytes that it had. Adding or removing
+// HasContentOf reports whether a file still has the bytes that it had. Adding or removing
 // a name, as replacing an open file does, moves the time of change but leaves the bytes.
-func (v Version) hasContentOf(earlier Version) bool {
+func (v Version) HasContentOf(earlier Version) bool {
 	if v.links != earlier.links {
 		v.links, v.changed = earlier.links, earlier.changed
 	}
@@ -41,7 +41,7 @@ func (p *pinnedFile) ReadAt(data []byte, offset int64) (int, error) {
 	switch info, err := p.file.Stat(); {
 	case err != nil:
 		return 0, err
-	case !VersionOf(info).hasContentOf(p.version):
+	case !VersionOf(info).HasContentOf(p.version):
 		return 0, Changed("it")
 	}
 	return n, readErr

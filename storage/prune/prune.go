@@ -20,6 +20,8 @@ type Bounds struct {
 	HasRange   bool
 	MayHaveNaN bool
 	Min, Max   types.Value
+	// Lacks, if not nil, may know of a single value that it does not occur.
+	Lacks func(types.Value) bool
 }
 
 // Exactly returns the bounds of a column that has one value in every row.
@@ -120,6 +122,8 @@ func compare(op expr.Op, t types.Type, a, b Bounds) Outcomes {
 		return True | False
 	case a.OnlyNulls || b.OnlyNulls:
 		return Null
+	case (op == expr.Eq || op == expr.Ne) && (a.lacksAll(t, b) || b.lacksAll(t, a)):
+		return when(op == expr.Eq, False) | when(op == expr.Ne, True) | nulls
 	case !a.HasRange || !b.HasRange:
 		return True | False | nulls
 	}
@@ -134,6 +138,10 @@ func compare(op expr.Op, t types.Type, a, b Bounds) Outcomes {
 	}
 	low, high := types.Compare(t, a.Min, b.Max), types.Compare(t, a.Max, b.Min)
 	return nulls | when(canHold(op, low, high), True) | when(canHold(op.Negated(), low, high), False)
+}
+
+func (b *Bounds) lacksAll(t types.Type, of Bounds) bool {
+	return b.Lacks != nil && of.HasRange && !of.MayHaveNaN && types.Compare(t, of.Min, of.Max) == 0 && b.Lacks(of.Min)
 }
 
 // canHold reports whether op is true of some difference whose sign is from low to high.

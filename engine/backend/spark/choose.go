@@ -45,6 +45,9 @@ func (c *Cluster) OpenRemote(ctx context.Context, request listing.Request) (stor
 	if !slices.ContainsFunc(request.Paths, IsURL) {
 		return nil, nil
 	}
+	if request.Lake != nil {
+		return nil, sqlerr.Unsupported("reading a %s table by its URL on Spark", request.Lake.Name)
+	}
 	if cmp.Or(request.Format, builtin.OfPath(request.Paths[0])) != parquet.Format || len(request.Options) > 0 {
 		return nil, sqlerr.Unsupported("reading a URL other than by read_parquet without options")
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stagecut/stagecut/engine/backend/spark/connect"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/format/builtin"
 	"github.com/stagecut/stagecut/storage/format/parquet"
 	"github.com/stagecut/stagecut/storage/listing"
@@ -25,7 +26,8 @@ func (c *Cluster) refuseLake(ctx context.Context, url string) error {
 		if err != nil {
 			return err
 		} else if found {
-			return lake.Refusal(url)
+			return sqlerr.Unsupported("reading a %s table by its URL on Spark", lake.Name).
+				WithDetail("%q is or lies in one.", url)
 		}
 	}
 	return nil

@@ -51,6 +51,9 @@ func findObstacle(scan *logical.Scan, files []parquet.Located) string {
 			strings.Contains(name, ":") {
 			return fmt.Sprintf("Spark does not read a file named %q.", name)
 		}
+		if file.IsRemote {
+			return "It lies in an object store, where only its URL under --spark-allow leads the cluster."
+		}
 		if file.HasDeleted {
 			return "Spark would read its deleted rows, until VACUUM has removed them."
 		}

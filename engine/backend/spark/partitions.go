@@ -12,7 +12,7 @@ import (
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/storage/format/parquet"
-	"github.com/stagecut/stagecut/storage/listing"
+	"github.com/stagecut/stagecut/storage/listing/hive"
 	"github.com/stagecut/stagecut/storage/prune"
 )
 
@@ -71,7 +71,7 @@ func readsAlike(name string, t types.Type, value types.Value) bool {
 		return false
 	}
 	if value.Null {
-		return name == listing.HiveNull
+		return name == hive.Null
 	}
 	text := string(types.AppendText(nil, t, value, nil))
 	if t.Kind != types.Text {
@@ -79,6 +79,6 @@ func readsAlike(name string, t types.Type, value types.Value) bool {
 	}
 	// Spark takes each escaped byte for a character.
 	unescaped, err := url.PathUnescape(name)
-	return err == nil && unescaped == text && text != listing.HiveNull &&
+	return err == nil && unescaped == text && text != hive.Null &&
 		(name == text || !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }))
 }

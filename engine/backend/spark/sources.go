@@ -65,7 +65,7 @@ func (s *sources) scan(scan *logical.Scan, w *scalar.Writer) ([]string, error) {
 		return []string{s.view(table.relation, len(table.columns), items)}, nil
 	}
 	files, isParquet := parquet.Locate(scan.Table, scan.Read)
-	obstacle := "It is in memory or in CSV files."
+	obstacle := "It is in memory, in text or Arrow files, or a Delta or Iceberg table."
 	if isParquet {
 		files = withoutExcluded(scan, files)
 		obstacle = findObstacle(scan, files)

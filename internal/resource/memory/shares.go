@@ -24,6 +24,8 @@ const (
 const (
 	// HotData is the decoded columns of stored tables.
 	HotData Share = 1. / 3
+	// RemoteData is the bytes that have been fetched from object stores.
+	RemoteData Share = 1. / 4
 	// Broadcast is the rows of one broadcast. Its hash table is several times that.
 	Broadcast Share = 1. / 32
 	// ResultBuffer is how far a query's tasks may run ahead of its client.

@@ -11,6 +11,7 @@ import (
 	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/rdd/lineage"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 // Scan reads a table. Its node's inputs, if it has any, are KeyFilters.
@@ -56,7 +57,13 @@ func (s *Scan) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		partitions, dependencies = s.Cache.Partitions, append(dependencies, lineage.OneToOne{Of: s.Cache.Node})
 	}
 	return l.NewRDD(n, partitions, dependencies, func(task *plan.Task, emit vector.Emit) error {
-		read := storage.Read{Context: task.Context(), Partition: task.Index, Env: task.Env, Memory: task.Memory()}
+		var usage objstore.Usage
+		defer func() {
+			task.Counters.Requests += usage.Requests.Load()
+			task.Counters.FetchedBytes += usage.Bytes.Load()
+		}()
+		ctx := objstore.WithTask(task.Context(), objstore.Task{Block: task.Block, Memory: task.Memory(), Usage: &usage})
+		read := storage.Read{Context: ctx, Partition: task.Index, Env: task.Env, Memory: task.Memory()}
 		for _, input := range n.Inputs {
 			filter, source := input.Op.(*KeyFilter), input.Inputs[0]
 			keys, err := source.Op.(*shuffle.Exchange).KeySet(task.Task, source, filter.Key)

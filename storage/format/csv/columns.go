@@ -24,6 +24,7 @@ func (t *Table) mergeColumns(constants []storage.Column) error {
 	for n, f := range t.files {
 		for _, c := range constants {
 			i := findName(f.names, c.Name)
+			t.overridesFolders = t.overridesFolders || i >= 0
 			if shared[n] = append(shared[n], i); i >= 0 && c.Name == "filename" {
 				return sqlerr.New(sqlerr.DuplicateColumn, "CSV file %q already has a column %q", f.Name, f.names[i]).
 					WithHint("Leave out the option filename, or rename the column with names.")
@@ -64,6 +65,9 @@ func (t *Table) mergeColumns(constants []storage.Column) error {
 	t.columns = append(t.columns, constants...)
 	return nil
 }
+
+// OverridesFolders implements [format.Overrider].
+func (t *Table) OverridesFolders() bool { return t.overridesFolders }
 
 // findName returns the index of a name, or else of that name in another case, or -1.
 func findName(names []string, name string) int {

@@ -44,7 +44,8 @@ type Table struct {
 	name  string
 	files []*textFile
 	// columns are those that files store, and then the constant ones.
-	columns []storage.Column
+	columns          []storage.Column
+	overridesFolders bool
 }
 
 // textFile is a file with what the table has learned of it.

@@ -68,7 +68,9 @@ func (b *blocks) begin() (err error) {
 			b.release = func() {}
 			return err
 		}
-		b.in, b.release = readAhead(b.in, b.release)
+		if _, isRemote := b.handle.(objstore.Prefetcher); !isRemote { // Only the task's own goroutine may read that.
+			b.in, b.release = readAhead(b.in, b.release)
+		}
 		b.canBeCut = false
 	}
 	peeker := bufio.NewReaderSize(b.in, 16)

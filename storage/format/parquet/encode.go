@@ -38,7 +38,7 @@ type encoding struct {
 }
 
 func newEncoding(columns []storage.Column, given format.WriteOptions) (format.Encoding, error) {
-	options := writer.Options{Codec: codecs[cmp.Or(given.Compression, format.Snappy)]}
+	options := writer.Options{Codec: codecs[cmp.Or(given.Compression, format.Snappy)], IDs: given.FieldIDs}
 	for _, option := range given.Options {
 		if option.Name != "row_group_size" {
 			return nil, sqlerr.Unsupported("COPY option %q with Parquet", option.Name)

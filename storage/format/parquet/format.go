@@ -40,6 +40,8 @@ func open(ctx context.Context, source format.Source) (storage.Table, error) {
 type Options struct {
 	// Columns, if not nil, replace the columns that the files declare. They are found by name.
 	Columns []storage.Column
+	// Mappings, if not nil, find each of Columns in place of its name.
+	Mappings []column.Mapping
 	// Missing has, by position, the value that one of Columns has in the files that lack it, if that is not NULL.
 	Missing map[int]types.Value
 	// ConstantColumns and Reserved are those of [format.Source].

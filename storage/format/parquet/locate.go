@@ -26,6 +26,7 @@ type Located struct {
 	Path string
 	// HasDeleted says that some of its rows are no part of the table.
 	HasDeleted bool
+	IsRemote   bool
 	Sources    []Source
 }
 
@@ -40,7 +41,9 @@ func Locate(table storage.Table, columns []storage.ScanColumn) (files []Located,
 			return nil, true
 		}
 		for _, f := range t.files {
-			located := Located{Path: f.Path, HasDeleted: f.Deleted != nil, Sources: make([]Source, len(columns))}
+			located := Located{
+				Path: f.Path, HasDeleted: f.Deleted != nil, IsRemote: f.IsRemote, Sources: make([]Source, len(columns)),
+			}
 			for i, c := range columns {
 				var isConstant bool
 				if located.Sources[i].Constant, isConstant = f.constant(c.Index); !isConstant {

@@ -24,14 +24,18 @@ func (t *Table) findColumns() error {
 	if t.options.HasRowID {
 		t.columns = append(t.columns, storage.RowID)
 	}
-	for number, f := range t.files {
+	for _, f := range t.files {
 		f.fields, f.constantColumns = make([]*column.Field, len(t.columns)), constantColumns
 		if f.missing = t.options.Missing; t.options.HasRowID {
-			f.fields[len(t.columns)-1] = column.NewSequence(storage.RowID.Name, int64(number)<<storage.RowIDBits, 1)
+			f.fields[len(t.columns)-1] = column.NewSequence(storage.RowID.Name, int64(f.Number)<<storage.RowIDBits, 1)
 		}
 		for i, c := range t.options.Columns {
-			switch field := f.footer.Field(c.Name); {
-			case field == nil || !field.IsTyped() && field.Shape == column.Scalar:
+			field := f.footer.Field(c.Name)
+			if t.options.Mappings != nil {
+				field = f.footer.Mapped(t.options.Mappings[i], c.Type)
+			}
+			switch _, isKnown := f.Known[i]; {
+			case isKnown || field == nil || !field.IsTyped() && field.Shape == column.Scalar:
 			case field.CanBe(c.Type):
 				f.fields[i] = field
 			default:
@@ -172,6 +176,8 @@ func (t *Table) mergeConstant(index, at int) error {
 	for _, f := range t.files {
 		value := &f.Constants[at]
 		if f.fields[index] != nil || value.Null {
+			t.overridesFolders = t.overridesFolders ||
+				f.fields[index] != nil && !f.holdsOnly(index, c.Type, from, *value)
 			*value = types.Null
 			continue
 		}
@@ -188,6 +194,23 @@ func (t *Table) mergeConstant(index, at int) error {
 	}
 	return nil
 }
+
+// holdsOnly reports whether a file's bounds show that a column has one value, of another type, in every row.
+func (f *tableFile) holdsOnly(index int, as, from types.Type, value types.Value) bool {
+	if f.fields[index].Shape != column.Scalar || !f.fields[index].CanBe(as) {
+		return false
+	}
+	bounds, _ := f.bounds(index, as)
+	if value.Null {
+		return bounds.OnlyNulls
+	}
+	value, err := types.Parse(as, string(types.AppendText(nil, from, value, nil)), types.Locale{})
+	return err == nil && bounds.NoNulls && bounds.HasRange && types.Compare(as, bounds.Min, value) == 0 &&
+		types.Compare(as, bounds.Max, value) == 0
+}
+
+// OverridesFolders implements [format.Overrider].
+func (t *Table) OverridesFolders() bool { return t.overridesFolders }
 
 // dropUnreadable forgets the fields that do not have a column's type. They hold
 // only NULLs, or else the column is in conflict, and no scan may use it.

@@ -160,9 +160,12 @@ func (s *scan) balance(pieces []piece, n int) [][]piece {
 	share, taken := left/int64(n), int64(0)
 	for i := 0; i < len(pieces); {
 		p := pieces[i]
+		// Each piece of a remote row group would fetch all of it.
+		maySplit := !p.file.IsRemote || len(pieces) == 1
 		rows, room, isLast := p.end-p.first, share-taken, len(partitions) == n
 		switch {
-		case !isLast && max(room, minPieceRows)+minPieceRows <= rows && (room >= minPieceRows || taken == 0):
+		case !isLast && maySplit && max(room, minPieceRows)+minPieceRows <= rows &&
+			(room >= minPieceRows || taken == 0):
 			p.end = p.first + max(room, minPieceRows)
 			pieces[i].first = p.end
 		case isLast || taken == 0 || room > 0 && rows <= 2*room:

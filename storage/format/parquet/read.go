@@ -59,7 +59,14 @@ func (in *input) read(rows column.Rows) error { return in.blame(in.reader.Read(i
 func (s *scan) Read(read storage.Read, emit vector.Emit) error {
 	t := s.newTask(read, emit)
 	defer t.closeFile()
-	for _, p := range s.piecesFor(read) {
+	pieces := s.piecesFor(read)
+	if slices.ContainsFunc(pieces, func(p piece) bool { return p.file.IsRemote }) {
+		return t.readAhead(pieces)
+	}
+	for _, p := range pieces {
+		if err := t.openFile(p.file); err != nil {
+			return err
+		}
 		if err := t.readPiece(p); err != nil {
 			return err
 		}
@@ -102,11 +109,17 @@ func (t *task) openFile(file *tableFile) error {
 	if t.file == file {
 		return nil
 	}
-	t.closeFile()
 	handle, err := file.open(t.read.Context)
 	if err != nil {
 		return file.blame("", err)
 	}
+	t.useFile(file, handle)
+	return nil
+}
+
+// useFile has the task read through a handle, which it then owns.
+func (t *task) useFile(file *tableFile, handle objstore.Reader) {
+	t.closeFile()
 	t.file, t.handle, t.source.File, t.source.Size = file, handle, handle, handle.Size()
 	t.source.Hot = t.table.options.Hot.File(file.Path)
 	for slot, in := range t.inputs {
@@ -117,16 +130,15 @@ func (t *task) openFile(file *tableFile) error {
 			in.reader = column.NewReader(&t.source, file.fields[index], t.table.columns[index].Type)
 		}
 	}
-	return nil
 }
 
 func (t *task) readPiece(p piece) error {
-	if err := t.openFile(p.file); err != nil {
-		return err
-	}
 	group := &p.file.footer.Groups[p.group]
 	if t.chain.start(p); t.isRefuted(group) {
 		return nil
+	}
+	if fetcher, ok := t.handle.(objstore.Prefetcher); ok {
+		fetcher.Prefetch(t.rangesOf(p, false))
 	}
 	if err := t.startGroup(group); err != nil {
 		return err

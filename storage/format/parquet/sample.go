@@ -28,7 +28,7 @@ func (t *Table) sampledDistinct(index int, values float64) float64 {
 	file, as := t.files[0], t.columns[index].Type
 	middle := t.files[len(t.files)/2]
 	for _, f := range []*tableFile{file, middle} {
-		if _, isConstant := f.constant(index); isConstant || f.fields[index].Shape != column.Scalar ||
+		if _, isConstant := f.constant(index); isConstant || f.IsRemote || f.fields[index].Shape != column.Scalar ||
 			len(f.footer.Groups) == 0 {
 			return 0
 		}
@@ -120,7 +120,7 @@ const (
 func (f *tableFile) stringBytes(index int, as types.Type) float64 {
 	field := f.fields[index]
 	bytes := field.Bytes(f.footer.Footer)
-	if field.Shape != column.Scalar || len(f.footer.Groups) == 0 {
+	if field.Shape != column.Scalar || len(f.footer.Groups) == 0 || f.IsRemote {
 		return bytes
 	}
 	chunk := &f.footer.Groups[0].Chunks[field.Leaf.Index]

@@ -288,7 +288,7 @@ func TestBalance(t *testing.T) {
 	} {
 		var pieces []piece
 		for i, rows := range c.groups {
-			pieces = append(pieces, piece{group: i, end: rows})
+			pieces = append(pieces, piece{file: new(tableFile), group: i, end: rows})
 		}
 		var sizes []int64
 		for _, partition := range (&scan{ScanRequest: storage.ScanRequest{BatchRows: 25}}).balance(pieces, c.n) {

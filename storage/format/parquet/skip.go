@@ -23,12 +23,14 @@ const maxLookupGroups = 1024
 // rowRange is a row group's rows from first up to end.
 type rowRange struct{ first, end int64 }
 
+func isLookup(filter expr.Expr) bool {
+	compare, isCompare := filter.(*expr.Compare)
+	list, isList := filter.(*expr.In)
+	return isCompare && compare.Op == expr.Eq || isList && len(list.Values) <= maxBloomValues
+}
+
 // lookUp drops the pieces of a stored table that Bloom filters refute, so that finding a key takes one task.
 func (s *scan) lookUp(pieces []piece) []piece {
-	isLookup := func(filter expr.Expr) bool {
-		compare, ok := filter.(*expr.Compare)
-		return ok && compare.Op == expr.Eq
-	}
 	hasFilter := func(p piece) bool {
 		return slices.ContainsFunc(p.file.footer.Groups[p.group].Chunks, func(c meta.Chunk) bool { return c.Bloom > 0 })
 	}

@@ -22,6 +22,8 @@ import (
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/format/parquet/column"
+	"github.com/stagecut/stagecut/storage/objstore"
+	"github.com/stagecut/stagecut/storage/prune"
 )
 
 // Table is a [storage.Table] over files as they were when it was made. A scan
@@ -33,8 +35,9 @@ type Table struct {
 	// columns are those that files store, and then the rest of options.ConstantColumns.
 	columns []storage.Column
 	// conflicts has the error for each column to which the files give no common type.
-	conflicts  map[int]error
-	statistics func() storage.Statistics
+	conflicts        map[int]error
+	statistics       func() storage.Statistics
+	overridesFolders bool
 }
 
 // tableFile is a file with what the table has learned of it.
@@ -56,6 +59,9 @@ func (f *tableFile) constant(index int) (value types.Value, isConstant bool) {
 	if at := slices.Index(f.constantColumns, index); at >= 0 {
 		return f.Constants[at], true
 	}
+	if value, isKnown := f.Known[index]; isKnown {
+		return value, true
+	}
 	if value, isKnown := f.missing[index]; isKnown {
 		return value, true
 	}
@@ -66,16 +72,21 @@ func (f *tableFile) constant(index int) (value types.Value, isConstant bool) {
 // that a file lacks is NULL there, and one whose types differ takes the widest.
 func New(ctx context.Context, name string, files []format.File, options Options) (*Table, error) {
 	t := &Table{name: name, options: options}
-	var scratch []byte
+	var unknown []*tableFile
 	for _, file := range files {
-		if err := ctx.Err(); err != nil {
-			return nil, err
+		f := &tableFile{File: file, footer: options.Cache.byPath(options.pathOf(file))}
+		if t.files = append(t.files, f); f.footer == nil {
+			unknown = append(unknown, f)
 		}
-		f := &tableFile{File: file}
-		if err := f.load(ctx, options, &scratch); err != nil {
-			return nil, f.blame("", err)
+	}
+	err := objstore.Each(ctx, len(unknown), format.AreRemote(files), func(ctx context.Context, i int) error {
+		if err := unknown[i].load(ctx, options); err != nil {
+			return unknown[i].blame("", err)
 		}
-		t.files = append(t.files, f)
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	if err := t.findColumns(); err != nil {
 		return nil, err
@@ -84,15 +95,19 @@ func New(ctx context.Context, name string, files []format.File, options Options)
 	return t, nil
 }
 
-func (f *tableFile) load(ctx context.Context, options Options, scratch *[]byte) error {
-	// A file that never changes is known by its path.
-	var path string
-	if options.Hot != nil {
-		path = f.Path
+// pathOf returns the path by which a file that never changes is known, and nothing for any other.
+func (o *Options) pathOf(file format.File) string {
+	if o.Hot == nil {
+		return ""
 	}
-	if f.footer = options.Cache.byPath(path); f.footer != nil {
-		return nil
-	}
+	return file.Path
+}
+
+var footerBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func (f *tableFile) load(ctx context.Context, options Options) error {
+	scratch := footerBuffers.Get().(*[]byte)
+	defer footerBuffers.Put(scratch)
 	handle, err := f.open(ctx)
 	if err != nil {
 		return err
@@ -101,7 +116,7 @@ func (f *tableFile) load(ctx context.Context, options Options, scratch *[]byte) 
 	if *scratch, err = readFooter(handle, handle.Size(), *scratch); err != nil {
 		return err
 	}
-	f.footer, err = options.Cache.decode(*scratch, handle.Size(), path)
+	f.footer, err = options.Cache.decode(*scratch, handle.Size(), options.pathOf(f.File))
 	return err
 }
 
@@ -123,4 +138,35 @@ func (t *Table) Statistics() storage.Statistics { return t.statistics() }
 // Bucketing implements [storage.Bucketed].
 func (t *Table) Bucketing() (columns []int, buckets int) {
 	return t.options.BucketColumns, t.options.Buckets
+}
+
+// Bounds returns what is certain of a scalar column in the table's first file, and its number of NULLs.
+func (t *Table) Bounds(index int) (_ prune.Bounds, nulls int64) {
+	return t.files[0].bounds(index, t.columns[index].Type)
+}
+
+func (f *tableFile) bounds(index int, as types.Type) (all prune.Bounds, nulls int64) {
+	s := f.footer.summary(f.fields[index].Leaf, as)
+	all = prune.Bounds{NoNulls: true, OnlyNulls: true, HasRange: true}
+	for _, b := range s.bounds {
+		all.NoNulls, all.MayHaveNaN = all.NoNulls && b.NoNulls, all.MayHaveNaN || b.MayHaveNaN
+		if b.OnlyNulls {
+			continue
+		}
+		all.HasRange = all.HasRange && b.HasRange
+		if all.HasRange && (all.OnlyNulls || types.Compare(as, b.Min, all.Min) < 0) {
+			all.Min = b.Min
+		}
+		if all.HasRange && (all.OnlyNulls || types.Compare(as, b.Max, all.Max) > 0) {
+			all.Max = b.Max
+		}
+		all.OnlyNulls = false
+	}
+	all.HasRange = all.HasRange && !all.OnlyNulls
+	return all, int64(s.whole.nulls)
+}
+
+// HaveIDs reports whether all files number their columns.
+func (t *Table) HaveIDs() bool {
+	return !slices.ContainsFunc(t.files, func(f *tableFile) bool { return !f.footer.HasIDs() })
 }

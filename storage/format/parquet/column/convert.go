@@ -26,7 +26,8 @@ func newConverter(leaf *Leaf, to types.Type) converter {
 	from := leaf.sqlType()
 	sameNumbers := from.IsInteger() && (to.IsInteger() || to.Kind == types.Enum) || from.IsFloat() && to.IsFloat() ||
 		from.Kind == types.Numeric && to.IsFixedPoint() && from.Scale == to.Scale && from.Wide == to.Wide
-	if sameNumbers || from.Kind == to.Kind && to.Rounded > 0 ||
+	sameInstants := isTimestamp(from) && isTimestamp(to) && (from.HasNanos() || !to.HasNanos())
+	if sameNumbers || sameInstants || from.Kind == to.Kind && to.Rounded > 0 ||
 		from.Layout() == types.Bytes && to.Layout() == types.Bytes || leaf.isSpan(to) || leaf.holdsNumbers(to) {
 		from = to
 	}
@@ -223,12 +224,12 @@ func (c *converter) readFromBytes(out *vector.Vector, src *plain, at picks) erro
 	for i, offset := range at.offsets {
 		b, ok := src.bytes(at.first+int(offset)), true
 		switch c.from.Kind {
-		case types.TimestampNanos:
+		case types.TimestampNanos, types.TimestampTZNanos:
 			var micros int64
 			micros, ok = int96(b)
 			_, nanos := types.FloorDiv(int64(binary.LittleEndian.Uint64(b)), types.NanosPerMicro)
 			out.SetNumeric(i, types.JoinNanos(micros, nanos))
-		case types.Timestamp:
+		case types.Timestamp, types.TimestampTZ:
 			out.Ints()[i], ok = int96(b)
 		case types.Interval:
 			out.Intervals()[i] = span(b)
@@ -239,7 +240,7 @@ func (c *converter) readFromBytes(out *vector.Vector, src *plain, at picks) erro
 			return types.OutOfRange(c.from)
 		}
 	}
-	if c.from.Kind == types.Timestamp {
+	if c.from.Kind == types.Timestamp || c.from.Kind == types.TimestampTZ {
 		return c.finishTimestamps(out.Ints())
 	}
 	return nil

@@ -50,6 +50,9 @@ const (
 type Field struct {
 	Name  string
 	Shape Shape
+	// id is the field's in a lake table, if hasID.
+	id    int32
+	hasID bool
 	// Leaf is a Scalar's leaf.
 	Leaf *Leaf
 	// IsInner says that the field is a member of a struct.
@@ -157,7 +160,7 @@ func (s *Schema) field(definition, repetition uint32, depth int) (field *Field, 
 	if e.Repetition == meta.Repeated {
 		repetition++
 	}
-	field = &Field{Name: e.Name, first: len(s.Leaves), present: definition}
+	field = &Field{Name: e.Name, id: e.ID, hasID: e.HasID, first: len(s.Leaves), present: definition}
 	switch {
 	case e.Physical != meta.Group:
 		field.Leaf = &Leaf{Element: *e, Index: len(s.Leaves), MaxDefinition: definition, MaxRepetition: repetition}
@@ -174,7 +177,7 @@ func (s *Schema) field(definition, repetition uint32, depth int) (field *Field, 
 	field.end, field.firstLeaf = len(s.Leaves), s.Leaves[field.first]
 	if e.Repetition == meta.Repeated {
 		return &Field{
-			Name: e.Name, Shape: List, children: []*Field{field},
+			Name: e.Name, id: e.ID, hasID: e.HasID, Shape: List, children: []*Field{field},
 			first: field.first, end: field.end, firstLeaf: field.firstLeaf,
 			present: definition - 1, repeats: repetition,
 		}, nil

@@ -93,9 +93,11 @@ func (l *Leaf) canBe(to types.Type) bool {
 	case from.Kind == to.Kind && to.Kind != types.Numeric, l.Meaning == meta.AlwaysNull, l.isSpan(to),
 		l.holdsNumbers(to):
 		return true
+	case isTimestamp(from) && isTimestamp(to) && !to.HasNanos():
+		return true // A lake table knows better than its files whether their instants are in UTC.
 	case to.HasNanos():
 		// A stored table keeps nanoseconds as decimals, which have the whole range.
-		return from.Kind == to.InMicros().Kind || from.Kind == types.Date ||
+		return isTimestamp(from) || from.Kind == types.Date ||
 			from == types.Decimal(types.MaxPrecision, 0)
 	case from.Layout() == types.Bytes:
 		return to.Layout() == types.Bytes && (to.Kind != types.UUID || l.width() == uuidBytes)
@@ -105,4 +107,8 @@ func (l *Leaf) canBe(to types.Type) bool {
 		return to.Kind == types.Float8 || to.Kind == types.Numeric && to.Scale >= from.Scale
 	}
 	return from.Kind == types.Float4 && to.Kind == types.Float8 || from.Kind == types.Date && to.Kind == types.Timestamp
+}
+
+func isTimestamp(t types.Type) bool {
+	return t.InMicros().Kind == types.Timestamp || t.InMicros().Kind == types.TimestampTZ
 }

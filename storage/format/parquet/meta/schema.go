@@ -82,6 +82,9 @@ type Element struct {
 	Length     int32
 	Repetition Repetition
 	Children   int32
+	// ID is the field's in a lake table, if HasID.
+	ID    int32
+	HasID bool
 	Logical
 }
 
@@ -122,6 +125,8 @@ func (t *thrift) element() Element {
 			scale = t.int32()
 		case 8:
 			precision = t.int32()
+		case 9:
+			e.ID, e.HasID = t.int32(), true
 		case 10:
 			e.Logical = t.logical()
 		default:

@@ -108,6 +108,9 @@ func (t *thrift) element(e *meta.Element, isRoot bool) {
 		t.int32(7, e.Scale)
 		t.int32(8, e.Precision)
 	}
+	if e.HasID {
+		t.int32(9, e.ID)
+	}
 	if e.Meaning != meta.Unannotated && e.Meaning != meta.Interval {
 		t.nested(10, func() { t.nested(byte(e.Meaning), func() { t.logical(e.Logical) }) })
 	}

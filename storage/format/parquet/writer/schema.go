@@ -27,6 +27,8 @@ type Options struct {
 	IsStored bool
 	// Indexed are the columns that are searched for single values.
 	Indexed []int
+	// IDs, if not nil, are those of the columns and of the fields of their structs, depth first.
+	IDs []int32
 }
 
 // Schema says how columns are stored. It is safe for concurrent use.
@@ -61,7 +63,7 @@ func NewSchema(columns []storage.Column, options Options) *Schema {
 	options.GroupRows = cmp.Or(options.GroupRows, defaultGroupRows)
 	s := &Schema{columns: columns, types: storage.TypesOf(columns), options: options}
 	for i, column := range columns {
-		s.add(leaf{column: i}, column.Name, column.Type, meta.Optional)
+		s.addField(leaf{column: i}, column.Name, column.Type)
 	}
 	s.leaves = append(s.leaves, s.spares...)
 	return s
@@ -97,7 +99,7 @@ func (s *Schema) add(l leaf, name string, t types.Type, repetition meta.Repetiti
 		t = t.Storable()
 		l = s.enter(l, name, group(len(t.Fields()), meta.Unannotated), repetition)
 		for i, field := range t.Fields() {
-			s.add(l.then(step(i)), field.Name, field.Type, meta.Optional)
+			s.addField(l.then(step(i)), field.Name, field.Type)
 		}
 	case t.Kind == types.Map:
 		l = s.enter(s.enter(l, name, group(1, meta.Map), repetition), "key_value",
@@ -123,6 +125,15 @@ func (s *Schema) add(l leaf, name string, t types.Type, repetition meta.Repetiti
 		}
 		l.Name, l.Repetition = name, repetition
 		s.spares = append(s.spares, l)
+	}
+}
+
+// addField adds a column or a struct's field, with the next ID if there are any.
+func (s *Schema) addField(l leaf, name string, t types.Type) {
+	node, ids := len(s.nodes), s.options.IDs
+	s.options.IDs = ids[min(len(ids), 1):]
+	if s.add(l, name, t, meta.Optional); len(ids) > 0 {
+		s.nodes[node].ID, s.nodes[node].HasID = ids[0], true
 	}
 }
 

@@ -1,4 +1,4 @@
-package listing
+package hive
 
 import (
 	"regexp"
@@ -12,9 +12,9 @@ const (
 	timeForm   = `\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d+)?)?`
 )
 
-// hiveTypes are tried in order. Each takes the text that we print, and the form in which other
+// candidates are tried in order. Each takes the text that we print, and the form in which other
 // programs do. No form has leading zeros or a bare exponent, so codes such as 007 and 12E3 stay text.
-var hiveTypes = []struct {
+var candidates = []struct {
 	kind types.Kind
 	form *regexp.Regexp
 }{
@@ -36,7 +36,7 @@ func inferPartition(rows [][]types.Value, column int) types.Type {
 			texts[value.Bytes], scale = true, max(scale, len(fraction))
 		}
 	}
-	for _, candidate := range hiveTypes {
+	for _, candidate := range candidates {
 		t := types.Of(candidate.kind)
 		if t.Kind == types.Numeric {
 			t = types.Decimal(0, min(scale, types.MaxPrecision))
@@ -64,7 +64,7 @@ func parseAll(t types.Type, form *regexp.Regexp, texts map[string]bool) map[stri
 			return nil
 		}
 		key := string(types.AppendKey(nil, t, value))
-		if seen[key] || hiveText(t, value) != text && (form == nil || !form.MatchString(text)) {
+		if seen[key] || textOf(t, value) != text && (form == nil || !form.MatchString(text)) {
 			return nil
 		}
 		values[text], seen[key] = value, true

@@ -1,4 +1,5 @@
-package listing
+// Package hive writes and reads the names of folders such as year=2024. It is an engine part, not supported API.
+package hive
 
 import (
 	"fmt"
@@ -12,52 +13,52 @@ import (
 	"github.com/stagecut/stagecut/storage"
 )
 
-// HiveNull stands for NULL in the name of a folder.
-const HiveNull = "__HIVE_DEFAULT_PARTITION__"
+// Null stands for NULL in the name of a folder.
+const Null = "__HIVE_DEFAULT_PARTITION__"
 
-// HiveFolder returns the name of the folder for the rows in which a column has a value.
-func HiveFolder(column storage.Column, value types.Value) string {
+// Folder returns the name of the folder for the rows in which a column has a value.
+func Folder(column storage.Column, value types.Value) string {
 	if value.Null {
-		return hiveEscape(column.Name) + "=" + HiveNull
+		return escape(column.Name) + "=" + Null
 	}
-	return hiveEscape(column.Name) + "=" + hiveEscape(hiveText(column.Type, value))
+	return escape(column.Name) + "=" + escape(textOf(column.Type, value))
 }
 
-func hiveText(t types.Type, value types.Value) string {
+func textOf(t types.Type, value types.Value) string {
 	if t.Kind == types.Bool {
 		return fmt.Sprint(value.Bool)
 	}
 	return string(types.AppendText(nil, t, value, nil))
 }
 
-func hiveEscape(text string) string {
+func escape(text string) string {
 	escaped := strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
 	// These would hide the folder, or pass for NULL.
-	if strings.HasPrefix(escaped, ".") || escaped == HiveNull || strings.EqualFold(escaped, "null") {
+	if strings.HasPrefix(escaped, ".") || escaped == Null || strings.EqualFold(escaped, "null") {
 		return fmt.Sprintf("%%%02X%s", escaped[0], escaped[1:])
 	}
 	return escaped
 }
 
-// hiveUnescape leaves alone a name in which % is not an escape, such as 100%.
-func hiveUnescape(text string) string {
+// unescape leaves alone a name in which % is not an escape, such as 100%.
+func unescape(text string) string {
 	if decoded, err := url.PathUnescape(text); err == nil {
 		return decoded
 	}
 	return text
 }
 
-// hiveFolders returns the keys of the key=value folders that a file lies in, and their values as text.
-func hiveFolders(path string) (keys []string, values []types.Value, err error) {
+// Keys returns the keys of the key=value folders that a file lies in, and their values as text.
+func Keys(path string) (keys []string, values []types.Value, err error) {
 	for folder := range strings.SplitSeq(filepath.ToSlash(filepath.Dir(path)), "/") {
 		key, text, found := strings.Cut(folder, "=")
 		if !found || key == "" {
 			continue
 		}
-		key = hiveUnescape(key)
+		key = unescape(key)
 		value := types.Null
-		if text != HiveNull && !strings.EqualFold(text, "null") {
-			value = types.Value{Bytes: hiveUnescape(text)}
+		if text != Null && !strings.EqualFold(text, "null") {
+			value = types.Value{Bytes: unescape(text)}
 		}
 		if types.CheckText(key+"="+value.Bytes) != nil {
 			return nil, nil, sqlerr.New(sqlerr.CharacterNotInRepertoire,
@@ -72,11 +73,11 @@ func hiveFolders(path string) (keys []string, values []types.Value, err error) {
 	return keys, values, nil
 }
 
-// hiveColumns returns the partition columns of some files, and puts each file's values in rows.
-func hiveColumns(sources []source, rows [][]types.Value, typed bool) ([]storage.Column, error) {
+// Columns returns the partition columns of some files, and puts each file's values in rows.
+func Columns(paths []string, rows [][]types.Value, typed bool) ([]storage.Column, error) {
 	var names []string
-	for i, s := range sources {
-		keys, values, err := hiveFolders(s.Path)
+	for i, path := range paths {
+		keys, values, err := Keys(path)
 		if err != nil {
 			return nil, err
 		}
@@ -90,7 +91,7 @@ func hiveColumns(sources []source, rows [][]types.Value, typed bool) ([]storage.
 		}
 		if len(keys) != len(names) || len(rows[i]) != len(names) {
 			return nil, sqlerr.New(sqlerr.DatatypeMismatch, "%q and %q have different partition columns",
-				sources[0].Path, s.Path).
+				paths[0], path).
 				WithHint("read_parquet and read_csv ignore folders' names with hive_partitioning => false.")
 		}
 	}
