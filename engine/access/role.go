@@ -20,7 +20,7 @@ import (
 // storeAdministrator makes the administrator a role, under the name that its session has.
 func (e Executor) storeAdministrator() {
 	if e.state().RoleByID(catalog.Administrator) == nil {
-		e.stored().Put(&catalog.Role{Name: e.Names.Session.User, Superuser: true, CanLogin: true, CreatesRole: true})
+		e.stored().Put(catalog.NewAdministrator(e.Names.Session.User))
 	}
 }
 

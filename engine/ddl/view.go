@@ -23,7 +23,7 @@ func (e Executor) bindView(node *ast.Query, text string) (_ *catalog.View, _ log
 	if node.With.HasChanges() {
 		err = sqlerr.New(sqlerr.FeatureNotSupported, "views must not contain data-modifying statements in WITH")
 	}
-	view := &catalog.View{Query: recorder.SQL(), Reads: names.References}
+	view := &catalog.View{Query: recorder.SQL(), Reads: names.References, Names: slices.Clone(query.Names)}
 	matches := func(id uint64) bool { return e.Names.Tx.Temp.ByID(id) != nil }
 	return view, query, slices.ContainsFunc(view.Objects(), matches), err
 }

@@ -61,6 +61,7 @@ type storedDefinition struct {
 	Query       SQL            `json:"query,omitzero"`
 	Reads       []Reference    `json:"reads,omitempty"`
 	Unpopulated bool           `json:"unpopulated,omitempty"`
+	QueryNames  []string       `json:"query_names,omitempty"`
 	Sequence    *Sequence      `json:"sequence,omitempty"`
 	Unlogged    bool           `json:"unlogged,omitempty"`
 	Options     []string       `json:"options,omitempty"`
@@ -185,6 +186,7 @@ func storeDefinition(d *Definition) storedDefinition {
 	}
 	if d.View != nil {
 		stored.Query, stored.Reads, stored.Unpopulated = d.View.Query, d.View.Reads, d.View.IsUnpopulated
+		stored.QueryNames = d.View.Names
 	}
 	return stored
 }

@@ -166,6 +166,8 @@ func (d *Definition) needs() (ids []uint64) {
 type View struct {
 	Query SQL
 	Reads []Reference
+	// Names are those that the query itself gives its columns. A view of format 1 has none.
+	Names []string
 	// IsUnpopulated marks a materialized view that must be refreshed before it is read.
 	IsUnpopulated bool
 }

@@ -68,6 +68,14 @@ type Role struct {
 	Comment  string            `json:"comment,omitempty"`
 }
 
+// NewAdministrator returns the Administrator as it is at first.
+func NewAdministrator(name string) *Role {
+	return &Role{
+		Name: name, Superuser: true, CanLogin: true, CreatesRole: true, CreatesDB: true, Replication: true,
+		BypassesRLS: true,
+	}
+}
+
 // Membership is in a role, and may allow adding others to it.
 type Membership struct {
 	Role    uint64 `json:"role"`
