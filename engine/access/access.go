@@ -65,11 +65,33 @@ func (e Executor) Run(node ast.Statement) error {
 		}
 		return err
 	case *ast.Grant:
+		if err := e.checkGrantor(node.Grantor, false); err != nil {
+			return err
+		}
 		return e.grant(node)
 	case *ast.GrantRole:
+		if err := e.checkGrantor(node.Grantor, true); err != nil {
+			return err
+		}
 		return e.setMembers(node)
 	}
 	return e.owned(node.(*ast.Owned))
+}
+
+// checkGrantor checks GRANTED BY. A superuser may name anyone for a membership, where it has no effect.
+func (e Executor) checkGrantor(name *ast.RoleName, ofMembership bool) error {
+	if name == nil {
+		return nil
+	}
+	switch id, err := e.Names.RoleID(*name); {
+	case err != nil || id == e.Names.Role():
+		return err
+	case !ofMembership:
+		return sqlerr.New(sqlerr.FeatureNotSupported, "grantor must be current user")
+	case !e.Names.IsSuperuser():
+		return denied("must be superuser to set grantor")
+	}
+	return nil
 }
 
 func (e Executor) stored() *catalog.Transaction { return e.Names.Tx.Stored }

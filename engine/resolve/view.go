@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stagecut/stagecut/engine/pgcatalog"
@@ -29,7 +30,7 @@ func (r *ViewRecorder) Relation(name ast.TableName) (bind.Relation, error) {
 	}
 	at := referenceTo(r.References, name)
 	if at < 0 {
-		read := catalog.Reference{Schema: name.Schema, Name: name.Name}
+		read := catalog.Reference{Schema: name.Schema, Name: name.Name, FoundIn: f.Name.Schema}
 		if f.Relation != nil {
 			read.ID, read.Columns, read.Fields, read.Unused = f.Relation.ID, f.Relation.ColumnNames(),
 				f.Relation.Fields(),
@@ -90,9 +91,7 @@ func (r viewResolver) Relation(name ast.TableName) (bind.Relation, error) {
 		return bind.Relation{}, nil
 	}
 	relation, err := r.open(Of(target), r.view.Owner)
-	if name.Schema != "" {
-		relation.Schema = name.Schema
-	}
+	relation.Schema = cmp.Or(name.Schema, read.FoundIn, relation.Schema)
 	if err != nil || slices.Equal(read.Columns, target.ColumnNames()) && slices.Equal(read.Fields, target.Fields()) {
 		return relation, err
 	}

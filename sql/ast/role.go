@@ -38,6 +38,8 @@ type Grant struct {
 	// IsDefault makes it ALTER DEFAULT PRIVILEGES, for what Creators create.
 	IsDefault bool
 	Creators  []RoleName
+	// Grantor is nil without GRANTED BY.
+	Grantor *RoleName
 }
 
 // GrantRole adds members to roles, or takes them out. Option is WITH ADMIN OPTION, or ADMIN OPTION FOR.
@@ -45,6 +47,7 @@ type GrantRole struct {
 	Pos
 	Roles, Members  []RoleName
 	Revokes, Option bool
+	Grantor         *RoleName
 }
 
 // Owned is REASSIGN OWNED or, if To is nil, DROP OWNED.

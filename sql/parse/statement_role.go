@@ -73,11 +73,15 @@ func (r *reader) grant(grant *ast.Grant) ast.Statement {
 	if !grant.Revokes {
 		grant.Option = isRole && r.accept("with", "admin", "option") || r.accept("with", "grant", "option")
 	}
-	r.refuse("GRANTED BY")
+	if r.accept("granted", "by") {
+		grant.Grantor = new(r.roleName())
+	}
 	if grant.Cascade = grant.Revokes && r.cascade(); !isRole {
 		return grant
 	}
-	membership := &ast.GrantRole{Pos: grant.Pos, Members: grant.Grantees, Revokes: grant.Revokes, Option: grant.Option}
+	membership := &ast.GrantRole{
+		Pos: grant.Pos, Members: grant.Grantees, Revokes: grant.Revokes, Option: grant.Option, Grantor: grant.Grantor,
+	}
 	for _, name := range grant.Privileges {
 		membership.Roles = append(membership.Roles, ast.RoleName{Ident: name})
 	}

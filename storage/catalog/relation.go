@@ -177,6 +177,8 @@ type Reference struct {
 	// Schema is empty if the text gave none.
 	Schema string `json:"schema,omitempty"`
 	Name   string `json:"name"`
+	// FoundIn is the schema that the relation was in, which a column's name may give where the table's does not.
+	FoundIn string `json:"found_in,omitempty"`
 	// ID is 0 for a table that is not in the catalog.
 	ID uint64 `json:"id,omitempty"`
 	// Columns are the names that the relation's columns had, and Fields their fields. The view reads none of Unused.

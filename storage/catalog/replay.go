@@ -164,7 +164,9 @@ func (stored storedRelation) definition(s *State) (*Definition, error) {
 		d.Buckets, d.BucketColumns = buckets.Count, buckets.Columns
 	}
 	if stored.Query.Text != "" {
-		d.View = &View{Query: stored.Query, Reads: stored.Reads, Names: stored.QueryNames, IsUnpopulated: stored.Unpopulated}
+		d.View = &View{
+			Query: stored.Query, Reads: stored.Reads, Names: stored.QueryNames, IsUnpopulated: stored.Unpopulated,
+		}
 	}
 	return d, nil
 }
