@@ -59,7 +59,7 @@ func (w *writing) inferred(clause *ast.OnConflict) []Key {
 	}
 	within := func(some, all []expr.Expr) bool {
 		return !slices.ContainsFunc(some, func(e expr.Expr) bool {
-			return !slices.ContainsFunc(all, func(other expr.Expr) bool { return expr.Equal(e, other) })
+			return !slices.ContainsFunc(all, func(other expr.Expr) bool { return equivalent(e, other) })
 		})
 	}
 	for _, key := range w.Target.Keys {
