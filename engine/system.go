@@ -25,8 +25,8 @@ func (s *statement) showSystem() {
 	s.caller.tx, s.caller.who, s.caller.objects = s.tx, s.names.Who, spell.Speller{Stored: stored, Temp: temp}
 	s.names.System = pgcatalog.New(pgcatalog.Source{
 		Context: s.ctx, Session: &s.caller, Files: db.shared.Files, Activity: &db.activity, Numbers: &db.numbers,
-		Role: s.names.Role(), Stored: stored, Temp: temp, Registered: s.tx.Registered.Peek(),
-		Settings: s.tx.Settings, Defaults: s.session.state.Defaults,
+		Login: s.session.state.User, Role: s.names.Role(), Stored: stored, Temp: temp,
+		Registered: s.tx.Registered.Peek(), Settings: s.tx.Settings, Defaults: s.session.state.Defaults,
 	})
 	s.env.Catalog = s.names.System
 }

@@ -53,6 +53,8 @@ func TestOneTablesColumnsAreFoundByKey(t *testing.T) {
 	}
 	for _, query := range []string{
 		"select * from information_schema.columns where table_name = 't7'",
+		"select * from information_schema.table_constraints",
+		"select * from information_schema.key_column_usage",
 		"select attname from pg_class c left join pg_attribute on attrelid = c.oid where relname like 't7%'",
 	} {
 		if plan := f.do("explain " + query); !strings.Contains(plan, "KeyFilter attrelid") {
@@ -83,6 +85,33 @@ func TestSystemRelationsCannotBeChanged(t *testing.T) {
 	} {
 		c.refuses(statement, sqlerr.InsufficientPrivilege)
 	}
+}
+
+func TestNoSystemRelationShowsAPassword(t *testing.T) {
+	c := openTester(t, engine.Config{})
+	c.do("create role bo login password 'open sesame'")
+	other := c.another()
+	other.do("alter role bo password 'open sesame'")
+	for _, schema := range []string{pgcatalog.CatalogSchema, pgcatalog.InformationSchema} {
+		for _, name := range pgcatalog.Names(schema) {
+			rows := c.do("table " + schema + "." + name)
+			if strings.Contains(rows, "sesame") || strings.Contains(rows, "SCRAM-SHA-256$") {
+				t.Errorf("%s has a password: %s", name, rows)
+			}
+		}
+	}
+}
+
+func TestActivityOfOtherRolesIsHidden(t *testing.T) {
+	c := openTester(t, engine.Config{})
+	c.do("create role bo")
+	c.another().do("select 'private'")
+	const others = "select query, state is null, query_start is null " +
+		"from pg_stat_activity where pid <> pg_backend_pid()"
+	c.do("set role bo")
+	c.expect(others, "<insufficient privilege>|t|t")
+	c.do("reset role; grant pg_read_all_stats to bo; set role bo")
+	c.expect(others, "select 'private'|f|f")
 }
 
 func TestSetConfigKeepsADatabaseReadOnly(t *testing.T) {

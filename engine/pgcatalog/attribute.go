@@ -1,23 +1,26 @@
 package pgcatalog
 
 import (
+	"maps"
+
 	"github.com/stagecut/stagecut/internal/column/types"
-	"github.com/stagecut/stagecut/sql/ast"
-	"github.com/stagecut/stagecut/sql/parse"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 
-// attribute is a row of pg_attribute.
+// attribute is a row of pg_attribute and, if it has a default, of pg_attrdef.
 type attribute struct {
 	*catalog.Column
-	table    uint32
+	table    *relation
 	position int
 }
 
-func (a attribute) dataType() *dataType { return typeWithOID(a.Type.OID()) }
+func (a attribute) dataType() *dataType { return describeType(a.Type) }
+
+// hasDefault is false for an identity, whose sequence PostgreSQL calls without one.
+func (a attribute) hasDefault() bool { return a.Default.Text != "" && a.Identity == "" }
 
 var attributeColumns = getters[attribute]{
-	"attrelid":     func(a attribute) types.Value { return number(a.table) },
+	"attrelid":     func(a attribute) types.Value { return number(a.table.oid) },
 	"attname":      func(a attribute) types.Value { return text(validText(a.Name)) },
 	"atttypid":     func(a attribute) types.Value { return number(a.Type.OID()) },
 	"attlen":       func(a attribute) types.Value { return number(a.Type.WireLength()) },
@@ -29,10 +32,12 @@ var attributeColumns = getters[attribute]{
 	"attstorage":   func(a attribute) types.Value { return text(a.dataType().storage()) },
 	"attcollation": func(a attribute) types.Value { return number(a.dataType().collation()) },
 	"attnotnull":   func(a attribute) types.Value { return boolean(a.NotNull) },
-	"atthasdef":    func(a attribute) types.Value { return boolean(a.Default.Text != "") },
+	"atthasdef":    func(a attribute) types.Value { return boolean(a.hasDefault()) },
+	"attidentity":  func(a attribute) types.Value { return text(string(a.Identity)) },
+	"attgenerated": func(a attribute) types.Value { return text(either(a.IsGenerated, "s", "")) },
 }
 
-var attributeOwner = getters[*relation]{"attrelid": classColumns["oid"]}
+var attributeOwner = getters[*relation]{"attrelid": func(r *relation) types.Value { return number(r.oid) }}
 
 // attributes asks only those relations for their columns that the query can be about.
 func (s *Snapshot) attributes() rows {
@@ -51,54 +56,44 @@ func (s *Snapshot) attributes() rows {
 			all = append(all, table.attributes()...)
 		}
 		return attributeColumns.emit(r, all)
-	}}
+	}, maps.Keys(attributeColumns)}
 }
 
 func (r *relation) attributes() []attribute {
-	columns := catalog.ColumnsOf(r.columns())
-	if r.created != nil {
-		columns = r.created.Columns
+	columns := r.own().Columns
+	if len(columns) == 0 {
+		columns = catalog.ColumnsOf(r.columns())
 	}
 	attributes := make([]attribute, len(columns))
 	for i := range columns {
-		attributes[i] = attribute{&columns[i], r.oid, i + 1}
+		attributes[i] = attribute{&columns[i], r, i + 1}
 	}
 	return attributes
 }
 
-// columnDefault is a row of pg_attrdef.
-type columnDefault struct {
-	attribute
-	oid uint32
-}
-
-var defaultColumns = getters[columnDefault]{
-	"oid":     func(d columnDefault) types.Value { return number(d.oid) },
-	"adrelid": func(d columnDefault) types.Value { return number(d.table) },
-	"adnum":   func(d columnDefault) types.Value { return number(d.position) },
-	"adbin": func(d columnDefault) types.Value {
-		// PostgreSQL shows the type that it gave to a string.
-		parsed, _ := parse.ParseExpr(d.Default.Text)
-		if literal, ok := parsed.(*ast.Literal); ok && literal.Kind == ast.String {
-			return text(parse.QuoteLiteral(literal.Text) + "::" +
-				either(d.Type.Kind == types.Char, "bpchar", d.Type.Name()))
-		}
-		return text(d.Default.Text)
-	},
-}
-
-func (s *Snapshot) defaults() (defaults []columnDefault) {
-	for _, r := range s.relations() {
-		if !r.isCreatedTable() {
-			continue
-		}
-		for _, a := range r.attributes() {
-			if a.Default.Text != "" {
-				defaults = append(defaults, columnDefault{
-					a, s.source.Numbers.oid(numbered{table: r.oid, column: uint32(a.position)}),
-				})
-			}
-		}
+func (s *Snapshot) defaults() (defaults []attribute) {
+	for _, r := range s.createdOf(tableKind) {
+		defaults = append(defaults, those(r.attributes(), attribute.hasDefault)...)
 	}
 	return defaults
+}
+
+func (s *Snapshot) defaultOID(a attribute) uint32 {
+	return s.number(defaultClass, a.table.oid, a.Field)
+}
+
+func (s *Snapshot) defaultColumns() getters[attribute] {
+	return getters[attribute]{
+		"oid":     func(a attribute) types.Value { return number(s.defaultOID(a)) },
+		"adrelid": attributeColumns["attrelid"],
+		"adnum":   attributeColumns["attnum"],
+		"adbin":   func(a attribute) types.Value { return text(s.describer(false).Default(a.table.own(), a.Column)) },
+	}
+}
+
+// positions gives the numbers of the columns that have some fields, or NULL if there are none.
+func positions(table *catalog.Definition, fields []string) types.Value {
+	return onlyIf(len(fields) > 0, array(types.Int2, fields, func(field string) types.Value {
+		return number(table.Position(field) + 1)
+	}))
 }

@@ -21,12 +21,14 @@ import (
 )
 
 var (
-	//go:embed tables.sql
+	//go:embed sql/tables.sql
 	tablesSQL string
-	//go:embed views.sql
+	//go:embed sql/views.sql
 	viewsSQL string
-	//go:embed empty.sql
+	//go:embed sql/empty.sql
 	emptySQL string
+	//go:embed sql/information_schema.sql
+	standardSQL string
 )
 
 // declaration is a system table or view.
@@ -44,7 +46,7 @@ type declaration struct {
 // declarations panics on a fault in the SQL files, which any test finds.
 var declarations = sync.OnceValue(func() map[catalog.Name]*declaration {
 	all := map[catalog.Name]*declaration{}
-	for i, statement := range must(parse.Parse(tablesSQL + viewsSQL + emptySQL)) {
+	for i, statement := range must(parse.Parse(tablesSQL + viewsSQL + standardSQL + emptySQL)) {
 		d := &declaration{oid: firstSystemOID + uint32(i)}
 		var name ast.TableName
 		switch statement := statement.(type) {
@@ -58,6 +60,14 @@ var declarations = sync.OnceValue(func() map[catalog.Name]*declaration {
 		all[d.name] = d
 	}
 	return all
+})
+
+var declarationsByOID = sync.OnceValue(func() map[uint32]*declaration {
+	byOID := map[uint32]*declaration{}
+	for _, d := range declarations() {
+		byOID[d.oid] = d
+	}
+	return byOID
 })
 
 func must[T any](value T, err error) T {

@@ -8,14 +8,14 @@ import (
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/introspect"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/sql/parse"
+	"github.com/stagecut/stagecut/storage/catalog"
 )
 
 // Find implements [function.Catalog].
 func (s *Snapshot) Find(kind types.Kind, written string) (uint32, error) {
 	if kind == types.RegType {
-		return findType(written)
+		return s.findType(written)
 	}
 	dotted, arguments, _ := strings.Cut(written, either(kind == types.RegProcedure, "(", "\x00"))
 	parts, valid := introspect.SplitName(dotted)
@@ -38,28 +38,31 @@ func (s *Snapshot) Find(kind types.Kind, written string) (uint32, error) {
 		}
 		return 0, sqlerr.New(sqlerr.InvalidSchemaName, "schema \"%s\" does not exist", name)
 	case types.RegRole:
-		if name == s.source.Session.User() {
-			return roleOID, nil
+		if oid, found := s.roleNamed(name); found {
+			return oid, nil
 		}
 		return 0, sqlerr.New(sqlerr.UndefinedObject, "role \"%s\" does not exist", name)
 	}
 	return oneRoutine(written, slices.DeleteFunc(routinesNamed(name), func(r *routine) bool {
-		return schemaName != "" && !IsSystem(schemaName) || kind == types.RegProcedure && !r.takes(arguments)
+		return schemaName != "" && !IsSystem(schemaName) || kind == types.RegProcedure && !s.takes(r, arguments)
 	}))
 }
 
-// findRelation also finds a table made of files by its name in lower case, as a query does.
 func (s *Snapshot) findRelation(schemaName, name string) *relation {
-	if r := s.relationNamed(schemaName, name); r != nil {
-		return r
+	r := s.relationNamed(schemaName, name)
+	if r == nil && slices.Contains(s.searched(schemaName), catalog.PublicSchema) {
+		return s.fileNamed(name)
 	}
-	folded := slices.DeleteFunc(slices.Clone(s.relations()), func(r *relation) bool {
-		return !r.fromFiles || strings.ToLower(r.name) != name
-	})
-	if len(folded) != 1 {
-		return nil
+	return r
+}
+
+// fileNamed also finds a table made of files by its name in lower case, as a query does.
+func (s *Snapshot) fileNamed(name string) *relation {
+	folded := those(s.files().list, func(r *relation) bool { return strings.ToLower(r.name) == name })
+	if exact := s.files().byName[name]; exact != nil || len(folded) != 1 {
+		return exact
 	}
-	return s.relationNamed(schemaName, folded[0].name)
+	return folded[0]
 }
 
 func oneRoutine(written string, found []*routine) (uint32, error) {
@@ -73,16 +76,16 @@ func oneRoutine(written string, found []*routine) (uint32, error) {
 }
 
 // takes reports whether a list such as "text, int4)" names the types of r's parameters.
-func (r *routine) takes(list string) bool {
+func (s *Snapshot) takes(r *routine, list string) bool {
 	list, closed := strings.CutSuffix(strings.TrimSpace(list), ")")
 	names := strings.FieldsFunc(strings.TrimSpace(list), func(c rune) bool { return c == ',' })
 	return closed && slices.EqualFunc(r.Params, names, func(p function.Parameter, name string) bool {
-		oid, _ := findType(name)
+		oid, _ := s.findType(name)
 		return oid == typeNamed(p.Type).oid
 	})
 }
 
-func findType(written string) (uint32, error) {
+func (s *Snapshot) findType(written string) (uint32, error) {
 	name, err := parse.ParseType(written)
 	if err != nil {
 		return 0, unplaced(err)
@@ -91,7 +94,7 @@ func findType(written string) (uint32, error) {
 		(name.Schema == "" || name.Schema == CatalogSchema) {
 		return t.oid, nil
 	}
-	t, err := bind.Binder{}.Type(name)
+	t, err := s.binder().Type(name)
 	if err != nil {
 		return 0, unplaced(err)
 	}
@@ -109,20 +112,24 @@ func unplaced(err error) error {
 func (s *Snapshot) Object(kind types.Kind, oid uint32) (function.Object, bool) {
 	switch kind {
 	case types.RegClass:
-		if s.relations(); s.byOID[oid] != nil {
-			return s.relationObject(s.byOID[oid]), true
+		if r := s.relationWithOID(oid); r != nil {
+			return s.relationObject(r), true
 		}
 	case types.RegType:
-		if t := typeWithOID(oid); t != nil {
+		if t := s.typeWithOID(oid); t != nil && t.enum != nil {
+			name := s.speller().Name(t.enum) + either(t.of.Kind == types.Array, "[]", "")
+			return function.Object{Name: name, Visible: s.speller().IsVisible(t.enum)}, true
+		} else if t != nil {
 			return function.Object{Name: t.sqlName, Visible: true}, true
 		}
 	case types.RegNamespace:
-		if found := first(s.schemas(), func(other *schema) bool { return other.oid == oid }); found != nil {
-			return function.Object{Name: parse.QuoteIdent(found.name), Writable: !IsSystem(found.name),
-				Description: schemaDescriptions[oid]}, true
+		if n := s.schemaWithOID(oid); n != nil {
+			return function.Object{Name: parse.QuoteIdent(n.name), Bare: n.name}, true
 		}
 	case types.RegRole:
-		return function.Object{Name: parse.QuoteIdent(s.source.Session.User())}, oid == roleOID
+		if r := s.roleWithOID(oid); r != nil {
+			return function.Object{Name: parse.QuoteIdent(r.Name), Bare: r.Name}, true
+		}
 	default:
 		if r := routineWithOID(oid); r != nil {
 			return r.object(kind), true
@@ -131,16 +138,19 @@ func (s *Snapshot) Object(kind types.Kind, oid uint32) (function.Object, bool) {
 	return function.Object{}, false
 }
 
-var schemaDescriptions = map[uint32]string{catalogOID: "system catalog schema", publicOID: "standard public schema"}
-
 func (s *Snapshot) relationObject(r *relation) function.Object {
-	object := function.Object{Name: parse.QuoteIdent(r.name), Visible: s.relationNamed("", r.name) == r,
-		Writable: r.isCreatedTable(), Size: r.size}
+	object := function.Object{
+		Name: parse.QuoteIdent(r.name), Bare: r.name, Visible: s.isVisible(r), Size: r.size,
+		Writable: r.own().Kind == catalog.TableKind,
+	}
 	if !object.Visible {
 		object.Name = parse.QuoteIdent(r.schema.name) + "." + object.Name
 	}
-	if r.view != "" {
-		object.Definition = " " + r.view + ";"
+	if r.kind == sequenceKind {
+		object.Last = func() (int64, bool) {
+			at := r.created.Counter.Position()
+			return at.Last, at.IsCalled
+		}
 	}
 	object.Columns = func() (names []string) {
 		for _, column := range r.columns() {
@@ -152,7 +162,7 @@ func (s *Snapshot) relationObject(r *relation) function.Object {
 }
 
 func (r *routine) object(kind types.Kind) function.Object {
-	object := function.Object{Name: parse.QuoteIdent(r.Name), Visible: r.isVisible(), Description: r.Doc,
+	object := function.Object{Name: parse.QuoteIdent(r.Name), Visible: r.isVisible(),
 		Arguments: r.arguments(), Result: r.result()}
 	if !object.Visible {
 		object.Name = InformationSchema + "." + object.Name

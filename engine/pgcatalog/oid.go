@@ -1,30 +1,52 @@
 package pgcatalog
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/storage/catalog"
+)
 
 // OIDs that PostgreSQL fixes.
 const (
-	catalogOID    = 11
-	publicOID     = 2200
-	roleOID       = 10
-	databaseOID   = 5
-	heapMethodOID = 2
-	defaultOrder  = 100
-	bytewiseOrder = 950
+	catalogOID       = 11
+	publicOID        = 2200
+	administratorOID = 10
+	databaseOwnerOID = 6171
+	databaseOID      = 5
+	heapMethodOID    = 2
+	defaultOrder     = 100
+	bytewiseOrder    = 950
 )
 
-// Our own OIDs, in ranges. All are below 2^31, since some drivers read them as signed.
+var indexMethodOIDs = map[string]uint32{
+	"btree": 403, "hash": 405, "gist": 783, "gin": 2742, "brin": 3580, "spgist": 4000,
+}
+
+// Our own OIDs, in ranges. Those of created objects are [catalog.OID]'s.
 const (
-	filesMethodOID  = 3
-	firstRoutineOID = 7000
-	firstSystemOID  = 12000
-	informationOID  = 13000
-	// A stored object's OID follows from its ID, so it outlasts the process.
-	firstStoredOID   = 16384
-	firstTempOID     = 1 << 30
-	firstNumberedOID = firstTempOID + tempOIDs
-	tempOIDs         = 1 << 29
+	filesMethodOID    = 3
+	firstRoutineOID   = 7000
+	firstSystemOID    = 12000
+	informationOID    = 13000
+	filesExtensionOID = 13001
+	firstCreatedOID   = 16384
+	firstNumberedOID  = 1<<30 + 1<<29
 )
+
+// The classes of object that only the catalog's own rows refer to.
+const (
+	defaultClass   function.Class = "pg_attrdef"
+	ruleClass      function.Class = "pg_rewrite"
+	labelClass     function.Class = "pg_enum"
+	operatorsClass function.Class = "pg_opclass"
+	grantsClass    function.Class = "pg_default_acl"
+	extensionClass function.Class = "pg_extension"
+)
+
+func classOID(class function.Class) uint32 {
+	return declarations()[catalog.Name{Schema: CatalogSchema, Name: string(class)}].oid
+}
 
 // Numbers gives OIDs, for the life of a process, to objects that have no ID. The zero value is ready.
 type Numbers struct {
@@ -32,13 +54,15 @@ type Numbers struct {
 	given map[numbered]uint32
 }
 
-// numbered is a table made of files, or the default of a table's column.
+// numbered is an object by its name within another, if it lies in any.
 type numbered struct {
-	files         string
-	table, column uint32
+	class  function.Class
+	within uint32
+	name   string
 }
 
-func (n *Numbers) oid(object numbered) uint32 {
+func (s *Snapshot) number(class function.Class, within uint32, name string) uint32 {
+	n, object := s.source.Numbers, numbered{class, within, name}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.given == nil {

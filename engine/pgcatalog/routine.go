@@ -28,7 +28,7 @@ var routines = sync.OnceValue(func() (all []*routine) {
 
 // converters lists the routines that pg_type refers to. SQL cannot call them.
 func converters() (list []function.Overload) {
-	for _, t := range dataTypes() {
+	for _, t := range append(slices.Clip(dataTypes()), newType(types.Of(types.Enum), nil)) {
 		own := either(t.of.Kind == types.Array && !t.of.Vector, "anyarray", t.name)
 		matches := func(o function.Overload) bool { return o.Name == t.converterName("in") }
 		if t.isPseudo() || slices.ContainsFunc(list, matches) {

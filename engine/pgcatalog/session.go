@@ -6,6 +6,7 @@ import (
 	"github.com/stagecut/stagecut/engine/activity"
 	"github.com/stagecut/stagecut/engine/settings"
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/storage/catalog"
 )
 
 // setting is a row of pg_settings.
@@ -46,9 +47,23 @@ var settingColumns = getters[setting]{
 	},
 }
 
+// sessions hides what other roles' are doing, unless the role may watch them.
+func (s *Snapshot) sessions() []activity.Status {
+	all := s.source.Activity.List()
+	for i, one := range all {
+		if !s.source.Stored.MayWatch(s.source.Role, one.Role) {
+			all[i] = activity.Status{
+				ID: one.ID, User: one.User, Database: one.Database, Application: one.Application, Role: one.Role,
+				Query: "<insufficient privilege>",
+			}
+		}
+	}
+	return all
+}
+
 var activityColumns = getters[activity.Status]{
 	"datid":            func(activity.Status) types.Value { return number(databaseOID) },
-	"usesysid":         func(activity.Status) types.Value { return number(roleOID) },
+	"usesysid":         func(s activity.Status) types.Value { return number(catalog.RoleOID(s.Role)) },
 	"datname":          func(s activity.Status) types.Value { return text(s.Database) },
 	"pid":              func(s activity.Status) types.Value { return number(s.ID) },
 	"usename":          func(s activity.Status) types.Value { return text(s.User) },
@@ -61,7 +76,7 @@ var activityColumns = getters[activity.Status]{
 	"xact_start":    func(s activity.Status) types.Value { return instant(s.TransactionStart) },
 	"query_start":   func(s activity.Status) types.Value { return instant(s.QueryStart) },
 	"state_change":  func(s activity.Status) types.Value { return instant(s.StateChange) },
-	"state":         func(s activity.Status) types.Value { return text(string(s.State)) },
+	"state":         func(s activity.Status) types.Value { return onlyIf(s.State != "", text(string(s.State))) },
 	"query":         func(s activity.Status) types.Value { return text(validText(s.Query)) },
 }
 

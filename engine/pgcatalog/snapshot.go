@@ -1,17 +1,17 @@
 // Package pgcatalog shows the database's objects as PostgreSQL's pg_catalog and
 // information_schema. It is an engine part, not supported API.
 //
-// The relations are declared in SQL: tables.sql has those whose rows Go lists, views.sql those
-// that are queries over them, and empty.sql those that have no rows. All are planned and run
-// like any others.
+// The relations are declared in SQL: tables.sql has those whose rows Go lists, views.sql and
+// information_schema.sql those that are queries over them, and empty.sql those that have no rows.
+// All are planned and run like any others.
 //
 // Nothing is computed before it is asked for. A file is opened only for a row that needs its
-// columns, and one that cannot be opened is a table without any.
+// columns, and one that cannot be opened is a table without any. A created relation is found by
+// its name or OID without listing anything, since every nextval does that.
 package pgcatalog
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -57,7 +57,8 @@ type Cursor struct {
 type Source struct {
 	Context context.Context
 	Session Session
-	// Role is the one whose privileges the statement has.
+	// Login is the name with which the client connected, and Role the one whose privileges the statement has.
+	Login                    string
 	Role                     uint64
 	Stored, Temp, Registered *catalog.State
 	Files                    *listing.Folder
@@ -71,13 +72,23 @@ type Source struct {
 type Snapshot struct {
 	source Source
 
-	listSchemas sync.Once
-	schemaList  []*schema
+	path                lazy[[]string]
+	all                 lazy[[]*relation]
+	createdSet, fileSet lazy[relationSet]
+	constraintSet       lazy[map[uint32]constraint]
+	// namedIndexes has by OID those that were found by name, which would otherwise have to be searched for.
+	namedIndexes sync.Map
+}
 
-	listRelations sync.Once
-	relationList  []*relation
-	byName        map[catalog.Name]*relation
-	byOID         map[uint32]*relation
+// lazy is computed when it is first needed.
+type lazy[T any] struct {
+	once  sync.Once
+	value T
+}
+
+func (l *lazy[T]) get(compute func() T) T {
+	l.once.Do(func() { l.value = compute() })
+	return l.value
 }
 
 // New returns a snapshot, which costs nothing until it is used.
@@ -85,31 +96,6 @@ func New(source Source) *Snapshot { return &Snapshot{source: source} }
 
 // Session implements [function.Catalog].
 func (s *Snapshot) Session() function.Session { return s.source.Session }
-
-// SearchPath returns the schemas in which a name is looked up: those listed, after the two that are implied.
-func SearchPath(listed []string) []string {
-	path := make([]string, 0, len(listed)+2)
-	for _, implied := range [...]string{catalog.TempSchema, CatalogSchema} {
-		if !slices.Contains(listed, implied) {
-			path = append(path, implied)
-		}
-	}
-	return append(path, listed...)
-}
-
-// Schemas implements [function.Catalog].
-func (s *Snapshot) Schemas(implied bool) (names []string) {
-	path := s.source.Settings.SearchPath
-	if implied {
-		path = SearchPath(path)
-	}
-	for _, name := range path {
-		if found := s.schemaNamed(name); found != nil && !slices.Contains(names, found.name) {
-			names = append(names, found.name)
-		}
-	}
-	return names
-}
 
 // Size implements [function.Catalog].
 func (s *Snapshot) Size() (bytes int64) {

@@ -1,35 +1,67 @@
 package pgcatalog
 
 import (
+	"iter"
+	"maps"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/catalog"
 )
 
 // rowsOf returns the rows of a table.
 func (s *Snapshot) rowsOf(table string) rows {
 	switch table {
 	case "pg_namespace":
-		return listed(s.schemas(), namespaceColumns)
+		return listed(s.schemas(), s.schemaColumns())
 	case "pg_class":
-		return listed(s.relations(), classColumns)
+		return listed(s.relations(), s.classColumns())
 	case "pg_attribute":
 		return s.attributes()
 	case "pg_attrdef":
-		return listed(s.defaults(), defaultColumns)
+		return listed(s.defaults(), s.defaultColumns())
+	case "pg_index":
+		return listed(s.createdOf(indexKind), s.indexColumns())
+	case "pg_opclass":
+		return listed(s.operatorClasses(), operatorClassColumns)
+	case "pg_constraint":
+		return listed(s.constraints(), s.constraintColumns())
+	case "pg_sequence":
+		return s.sequences()
+	case "pg_rewrite":
+		return listed(s.createdOf(viewKind, materializedKind), s.ruleColumns())
+	case "pg_depend":
+		return listed(s.dependencies(), dependencyColumns)
+	case "pg_description":
+		return listed(s.comments(), commentColumns)
+	case "pg_shdescription":
+		return listed(s.sharedComments(), commentColumns)
+	case "pg_extension":
+		// The tables under --files are the members of one, and its columns all have defaults.
+		return listed(make([]struct{}, min(len(s.files().list), 1)), nil)
 	case "pg_type":
-		return listed(dataTypes(), typeColumns)
+		return listed(slices.Concat(dataTypes(), s.createdTypes()), s.typeColumns())
+	case "pg_enum":
+		return listed(s.labels(), s.labelColumns())
 	case "pg_proc":
 		return listed(routines(), routineColumns)
+	case "pg_database":
+		return listed([]*catalog.Database{s.source.Stored.Database()}, s.databaseColumns())
+	case "pg_authid":
+		return listed(s.roles(), roleColumns)
+	case "pg_auth_members":
+		return listed(s.memberships(), membershipColumns)
+	case "pg_db_role_setting":
+		return listed(those(s.roles(), func(r role) bool { return len(r.Settings) > 0 }), roleSettingColumns)
+	case "pg_default_acl":
+		return listed(s.defaultGrants(), s.defaultGrantColumns())
 	case "pg_settings":
 		return listed(s.settings(), settingColumns)
 	case "pg_stat_activity":
-		return listed(s.source.Activity.List(), activityColumns)
+		return listed(s.sessions(), activityColumns)
 	case "pg_prepared_statements":
 		return listed(s.source.Session.Statements(), statementColumns)
 	case "pg_cursors":
@@ -42,13 +74,15 @@ func (s *Snapshot) rowsOf(table string) rows {
 type rows struct {
 	count int
 	read  func(*reading) error
+	// filled names the columns that do not hold their default.
+	filled iter.Seq[string]
 }
 
 // getters compute columns, by name, from the object that a row stands for.
 type getters[Row any] map[string]func(Row) types.Value
 
 func listed[Row any](objects []Row, columns getters[Row]) rows {
-	return rows{len(objects), func(r *reading) error { return columns.emit(r, objects) }}
+	return rows{len(objects), func(r *reading) error { return columns.emit(r, objects) }, maps.Keys(columns)}
 }
 
 // table is a system table in one snapshot.
@@ -87,6 +121,20 @@ type reading struct {
 func (r *reading) indexOf(column *expr.Column) int {
 	matches := func(c storage.ScanColumn) bool { return c.Column == column }
 	return r.request.Columns[slices.IndexFunc(r.request.Columns, matches)].Index
+}
+
+// soughtOID returns the one value that the filters allow in a column, if they say so plainly.
+func (r *reading) soughtOID(name string) (oid uint32, isOne bool) {
+	for _, filter := range r.request.Filters {
+		if equal, ok := filter.(*expr.Compare); ok && equal.Op == expr.Eq {
+			column, _ := equal.Left.(*expr.Column)
+			constant, _ := equal.Right.(*expr.Constant)
+			if column != nil && constant != nil && r.table.columns[r.indexOf(column)].Name == name {
+				return uint32(constant.Value.Int), true
+			}
+		}
+	}
+	return 0, false
 }
 
 // emit gives the rows that pass the filters. Only for those does it compute the other columns.
@@ -150,33 +198,3 @@ func pick[Row any](objects []Row, selected []int32) []Row {
 	}
 	return picked
 }
-
-func number[N int | int16 | int32 | uint16 | uint32](n N) types.Value {
-	return types.Value{Int: int64(n)}
-}
-func text(s string) types.Value  { return types.Value{Bytes: s} }
-func boolean(b bool) types.Value { return types.Value{Bool: b} }
-
-func instant(t time.Time) types.Value { return onlyIf(!t.IsZero(), types.Value{Int: t.UnixMicro()}) }
-
-func reg(oid uint32, name string) types.Value { return text(string(types.AppendReg(nil, oid, name))) }
-
-func onlyIf(applies bool, value types.Value) types.Value { return either(applies, value, types.Null) }
-
-func either[T any](condition bool, then, otherwise T) T {
-	if condition {
-		return then
-	}
-	return otherwise
-}
-
-func array[Item any](element types.Kind, items []Item, value func(Item) types.Value) types.Value {
-	var encoded []byte
-	for _, item := range items {
-		encoded = types.AppendElement(encoded, types.Of(element), value(item))
-	}
-	return text(string(encoded))
-}
-
-// validText mends a name from a file or a client, which can be any bytes.
-func validText(s string) string { return strings.ReplaceAll(strings.ToValidUTF8(s, "?"), "\x00", "?") }

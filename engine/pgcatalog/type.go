@@ -3,9 +3,11 @@ package pgcatalog
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/storage/catalog"
 )
 
 // dataType is a row of pg_type.
@@ -16,18 +18,20 @@ type dataType struct {
 	length        int16
 	// of is Unknown for a pseudo-type.
 	of types.Type
+	// enum is set for a created type and for its array.
+	enum *catalog.Enum
 }
 
 // pseudoTypes stand in functions' signatures, or are named by clients.
 var pseudoTypes = map[string]uint32{
 	"record": 2249, "cstring": 2275, "any": 2276, "anyarray": 2277, "void": 2278, "trigger": 2279,
-	"internal": 2281, "anyelement": 2283, "anynonarray": 2776, "event_trigger": 3838,
+	"internal": 2281, "anyelement": 2283, "anynonarray": 2776, "anyenum": 3500, "event_trigger": 3838,
 }
 
 // dataTypes are in order of OID.
 var dataTypes = sync.OnceValue(func() (all []*dataType) {
 	for _, t := range types.All() {
-		all = append(all, &dataType{t.OID(), t.CatalogName(), t.Name(), t.WireLength(), t})
+		all = append(all, newType(t, nil))
 	}
 	for name, oid := range pseudoTypes {
 		all = append(all, &dataType{oid: oid, name: name, sqlName: either(name == "any", `"any"`, name), length: -1})
@@ -36,38 +40,116 @@ var dataTypes = sync.OnceValue(func() (all []*dataType) {
 	return all
 })
 
-func typeWithOID(oid uint32) *dataType {
+func newType(t types.Type, enum *catalog.Enum) *dataType {
+	return &dataType{t.OID(), t.CatalogName(), t.Name(), t.WireLength(), t, enum}
+}
+
+func builtInWithOID(oid uint32) *dataType {
 	return first(dataTypes(), func(t *dataType) bool { return t.oid == oid })
 }
 
+// typeNamed finds one that is built in.
 func typeNamed(name string) *dataType {
 	return first(dataTypes(), func(t *dataType) bool { return t.name == name })
 }
 
-var typeColumns = getters[*dataType]{
-	"oid":          func(t *dataType) types.Value { return number(t.oid) },
-	"typname":      func(t *dataType) types.Value { return text(t.name) },
-	"typlen":       func(t *dataType) types.Value { return number(t.length) },
-	"typbyval":     func(t *dataType) types.Value { return boolean(t.byValue()) },
-	"typtype":      func(t *dataType) types.Value { return text(either(t.isPseudo(), "p", "b")) },
-	"typcategory":  func(t *dataType) types.Value { return text(t.category()) },
-	"typalign":     func(t *dataType) types.Value { return text(t.alignment()) },
-	"typstorage":   func(t *dataType) types.Value { return text(t.storage()) },
-	"typcollation": func(t *dataType) types.Value { return number(t.collation()) },
-	"typinput":     func(t *dataType) types.Value { return t.converter("in") },
-	"typoutput":    func(t *dataType) types.Value { return t.converter("out") },
-	"typreceive":   func(t *dataType) types.Value { return t.converter("recv") },
-	"typsend":      func(t *dataType) types.Value { return t.converter("send") },
-	"typelem": func(t *dataType) types.Value {
-		return number(either(t.of.Kind == types.Array, t.of.Element().OID(), 0))
-	},
-	"typarray": func(t *dataType) types.Value {
-		return number(either(t.isPseudo() || t.of.Kind == types.Array, 0, types.ArrayOf(t.of).OID()))
-	},
-	"typispreferred": func(t *dataType) types.Value {
-		return boolean(slices.Contains([]types.Kind{types.Bool, types.Text, types.OID, types.Float8, types.TimestampTZ,
-			types.Interval}, t.of.Kind))
-	},
+// describeType returns the type that clients take a column for.
+func describeType(t types.Type) *dataType { return cmp.Or(builtInWithOID(t.OID()), newType(t, nil)) }
+
+func typesOf(enum *catalog.Enum) []*dataType {
+	return []*dataType{newType(enum.Labels.Type(), enum), newType(types.ArrayOf(enum.Labels.Type()), enum)}
+}
+
+func (s *Snapshot) createdTypes() (all []*dataType) {
+	for _, enum := range catalog.All[*catalog.Enum](s.source.Stored) {
+		all = append(all, typesOf(enum)...)
+	}
+	return all
+}
+
+func (s *Snapshot) typeWithOID(oid uint32) *dataType {
+	if enum, ok := s.source.Stored.Object(catalog.IDOf(types.EnumOID(oid))).(*catalog.Enum); ok {
+		return first(typesOf(enum), func(t *dataType) bool { return t.oid == oid })
+	}
+	return builtInWithOID(oid)
+}
+
+// enumNamed finds one in a schema or, if that is empty, along the search path.
+func (s *Snapshot) enumNamed(schemaName, name string) *catalog.Enum {
+	for _, candidate := range s.searched(schemaName) {
+		if enum := s.source.Stored.Enum(catalog.Name{Schema: candidate, Name: name}); enum != nil {
+			return enum
+		}
+	}
+	return nil
+}
+
+func (s *Snapshot) namespaceOf(t *dataType) uint32 {
+	if t.enum == nil {
+		return catalogOID
+	}
+	return s.home(t.enum.Labels.Schema).oid
+}
+
+func (s *Snapshot) typeColumns() getters[*dataType] {
+	return getters[*dataType]{
+		"oid":          func(t *dataType) types.Value { return number(t.oid) },
+		"typname":      func(t *dataType) types.Value { return text(t.name) },
+		"typnamespace": func(t *dataType) types.Value { return number(s.namespaceOf(t)) },
+		"typlen":       func(t *dataType) types.Value { return number(t.length) },
+		"typbyval":     func(t *dataType) types.Value { return boolean(t.byValue()) },
+		"typcategory":  func(t *dataType) types.Value { return text(t.category()) },
+		"typalign":     func(t *dataType) types.Value { return text(t.alignment()) },
+		"typstorage":   func(t *dataType) types.Value { return text(t.storage()) },
+		"typcollation": func(t *dataType) types.Value { return number(t.collation()) },
+		"typinput":     func(t *dataType) types.Value { return t.converter("in") },
+		"typoutput":    func(t *dataType) types.Value { return t.converter("out") },
+		"typreceive":   func(t *dataType) types.Value { return t.converter("recv") },
+		"typsend":      func(t *dataType) types.Value { return t.converter("send") },
+		"typowner": func(t *dataType) types.Value {
+			return number(catalog.RoleOID(cmp.Or(t.enum, &catalog.Enum{}).Owner))
+		},
+		"typtype": func(t *dataType) types.Value {
+			return text(either(t.isPseudo(), "p", either(t.of.Kind == types.Enum, "e", "b")))
+		},
+		"typelem": func(t *dataType) types.Value {
+			return number(either(t.of.Kind == types.Array, t.of.Element().OID(), 0))
+		},
+		"typarray": func(t *dataType) types.Value {
+			return number(either(t.isPseudo() || t.of.Kind == types.Array, 0, types.ArrayOf(t.of).OID()))
+		},
+		"typispreferred": func(t *dataType) types.Value {
+			return boolean(slices.Contains([]types.Kind{types.Bool, types.Text, types.OID, types.Float8,
+				types.TimestampTZ, types.Interval}, t.of.Kind))
+		},
+	}
+}
+
+// label is a row of pg_enum.
+type label struct {
+	types.Label
+	enum     uint32
+	position int
+}
+
+func (s *Snapshot) labels() (all []label) {
+	for _, enum := range catalog.All[*catalog.Enum](s.source.Stored) {
+		for i, one := range enum.Labels.All() {
+			all = append(all, label{one, catalog.OID(enum.ID), i + 1})
+		}
+	}
+	return all
+}
+
+func (s *Snapshot) labelColumns() getters[label] {
+	return getters[label]{
+		"oid": func(l label) types.Value {
+			return number(s.number(labelClass, l.enum, strconv.FormatInt(l.Key, 10)))
+		},
+		"enumtypid":     func(l label) types.Value { return number(l.enum) },
+		"enumsortorder": func(l label) types.Value { return types.Value{Float: float64(l.position)} },
+		"enumlabel":     func(l label) types.Value { return text(l.Text) },
+	}
 }
 
 func (t *dataType) isPseudo() bool { return t.of.Kind == types.Unknown }
@@ -86,7 +168,7 @@ func (t *dataType) category() string {
 		return either(t.name == "unknown", "X", "P")
 	}
 	return cmp.Or(map[types.Kind]string{types.Bool: "B", types.QuotedChar: "Z", types.Interval: "T",
-		types.Array: "A"}[t.of.Kind], "U")
+		types.Array: "A", types.Enum: "E"}[t.of.Kind], "U")
 }
 
 func (t *dataType) alignment() string {
@@ -124,6 +206,8 @@ func (t *dataType) converterName(job string) string {
 	switch kind := t.of.Kind; {
 	case kind == types.Array && !t.of.Vector:
 		return "array_" + job
+	case kind == types.Enum:
+		return "enum_" + job
 	case kind == types.Numeric, kind >= types.UUID && kind <= types.Interval:
 		return t.name + "_" + job
 	}

@@ -1,4 +1,5 @@
-// Package spell writes stored SQL with the names that things have now. It is an engine part, not supported API.
+// Package spell writes stored SQL with the names that things have now, and the definitions that the system catalog
+// shows. It is an engine part, not supported API.
 package spell
 
 import (

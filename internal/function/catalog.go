@@ -20,6 +20,47 @@ type Catalog interface {
 	// Size returns the bytes that all tables take.
 	Size() int64
 	Session() Session
+	// Comment returns an object's, or that of a relation's column, which counts from 1.
+	Comment(class Class, oid uint32, column int) string
+	Rights
+	Definitions
+}
+
+// Class is a kind of object, by the name of the system table that lists it.
+type Class string
+
+// The classes that functions ask about.
+const (
+	RelationClass   Class = "pg_class"
+	SchemaClass     Class = "pg_namespace"
+	TypeClass       Class = "pg_type"
+	FunctionClass   Class = "pg_proc"
+	ConstraintClass Class = "pg_constraint"
+	RoleClass       Class = "pg_authid"
+	DatabaseClass   Class = "pg_database"
+)
+
+// Rights says what roles may do. They go by OID, of which 0 is PUBLIC.
+type Rights interface {
+	// CurrentRole returns the one whose privileges the statement has.
+	CurrentRole() uint32
+	// Privileges returns those that a role has on an object and those that it may pass on, as their letters in an ACL.
+	Privileges(role uint32, class Class, oid uint32) (held, grantable string, found bool)
+	// Membership says whether a role may become another, has its privileges, and may add others to it.
+	Membership(role, group uint32) (isMember, inherits, isAdmin bool)
+}
+
+// Definitions writes objects as SQL, with the names that the search path calls for. Each text is empty if there is no
+// such object.
+type Definitions interface {
+	ViewDefinition(oid uint32) string
+	// IndexDefinition gives the whole statement for column 0.
+	IndexDefinition(oid uint32, column int, pretty bool) string
+	ConstraintDefinition(oid uint32, pretty bool) string
+	// PrettyExpression takes one that the catalog holds for a relation.
+	PrettyExpression(text string, relation uint32) string
+	// OwnedSequence names that of a table's column, which counts from 1.
+	OwnedSequence(table uint32, column int) string
 }
 
 // Object is a relation, type, schema, function or role. Fields that do not apply to it are empty.
@@ -27,11 +68,12 @@ type Object struct {
 	// Name is as SQL writes it, with a schema unless the object is Visible.
 	Name    string
 	Visible bool
-	// Writable says that a client may change a relation's rows, or create something in a schema.
-	Writable    bool
-	Description string
-	// Definition is a view's query.
-	Definition string
+	// Bare is the name without quotes or a schema.
+	Bare string
+	// Writable says that a relation's rows can be changed.
+	Writable bool
+	// Last is nil for anything but a sequence.
+	Last func() (value int64, isCalled bool)
 	// Arguments and Result are a function's types.
 	Arguments, Result string
 	// Size gives the bytes that a relation takes, and Columns the names of its columns.

@@ -64,6 +64,8 @@ type binder struct {
 	top     *ast.With
 	// watchers are told when the statement reads their column.
 	watchers map[*expr.Column]func(at ast.Node)
+	// typing is nil unless the types of an expression's parts are asked for.
+	typing *Typing
 	// foreign is above zero inside stored text.
 	foreign int
 	// size counts the nodes bound, and repeated those among them that were met before.

@@ -19,6 +19,9 @@ func (b *binder) convert(t term, to types.Type, context function.Context) expr.E
 	if from == to {
 		return t.e
 	}
+	if b.typing != nil {
+		b.typing.noteConversion(t.at, from, to)
+	}
 	if constant, ok := t.e.(*expr.Constant); ok {
 		if from.Kind == types.Unknown {
 			return b.parsed(constant.Value, t.at, to, context)

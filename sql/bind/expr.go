@@ -57,6 +57,9 @@ func (s *scope) expr(node ast.Expr) term {
 	} else {
 		t.e = s.dispatch(node)
 	}
+	if s.typing != nil {
+		s.typing.Own[node] = t.e.Type()
+	}
 	return t
 }
 

@@ -28,6 +28,8 @@ func (s *scope) subscript(node *ast.Subscript) expr.Expr {
 				taken = len(run)
 			}
 			operand.e = s.arraySubscripts(run[:taken], operand)
+		case t.Kind == types.Name && !run[0].Slice:
+			operand.e = s.letterOf(operand, run[0])
 		case t.Kind != types.JSONB && !t.ShowsAsJSON():
 			panic(errorAt(operand.at, sqlerr.DatatypeMismatch,
 				"cannot subscript type %s because it does not support subscripting", t.Name()))
@@ -39,6 +41,13 @@ func (s *scope) subscript(node *ast.Subscript) expr.Expr {
 		run = run[taken:]
 	}
 	return operand.e
+}
+
+// letterOf binds a subscript of a name, which is an array of "char" that counts from 0.
+func (s *scope) letterOf(name term, node *ast.Subscript) expr.Expr {
+	one := term{integer(1, intType), node}
+	letter := s.apply(node, "substr", name, term{s.apply(node, "+", s.expr(node.Low), one), node}, one)
+	return s.convert(term{letter, node}, types.Of(types.QuotedChar), function.Explicit)
 }
 
 func (s *scope) arraySubscripts(run []*ast.Subscript, array term) expr.Expr {

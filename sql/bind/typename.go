@@ -78,6 +78,8 @@ func (b *binder) elementNamed(name *ast.TypeName) types.Type {
 		known = standardDomains[known]
 	case name.Schema != "" && name.Schema != "pg_catalog":
 		panic(errorAt(name, sqlerr.UndefinedObject, "type %q does not exist", name.Schema+"."+name.Name))
+	case known == "aclitem", known == "pg_node_tree": // The catalog holds these as text.
+		known = "text"
 	case known == "char": // The keyword has become bpchar, so this stood in quotes or after a schema.
 		known = types.QuotedChar.String()
 	}

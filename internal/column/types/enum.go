@@ -25,6 +25,9 @@ type Labels struct {
 // enumArrayOIDs is how far the OID of an enum's array type lies from its own.
 const enumArrayOIDs = 1 << 29
 
+// EnumOID returns an enum's OID, given that or its array's.
+func EnumOID(oid uint32) uint32 { return oid &^ enumArrayOIDs }
+
 // NewLabels returns an enum type. The labels are in order of key.
 func NewLabels(oid uint32, schema, name string, labels []Label) *Labels {
 	l := &Labels{Schema: schema, Name: name, oid: oid, inOrder: labels, byText: make(map[string]int64, len(labels))}

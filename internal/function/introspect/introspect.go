@@ -49,19 +49,33 @@ func (c *call) isTrue(arg int) bool { return !c.isNull(arg) && c.args[arg].Bools
 
 func (c *call) isNull(arg int) bool { return c.args[arg].IsNull(c.row) }
 
+// flag is an argument that may be left out.
+func (c *call) flag(arg int) bool { return arg < len(c.args) && c.isTrue(arg) }
+
+// oidOf reads an argument that is an object's number or its name.
+func (c *call) oidOf(kind types.Kind, arg int) (uint32, error) {
+	switch t := c.args[arg].Type; {
+	case t.IsReg():
+		return types.RegOID(c.text(arg)), nil
+	case t.IsString() && (kind == types.RegRole || kind == types.RegNamespace):
+		return c.findExactly(kind, c.text(arg))
+	case t.IsString():
+		return c.Find(kind, c.text(arg))
+	}
+	return uint32(c.integer(arg)), nil
+}
+
+// findExactly takes a name as it stands, not as SQL.
+func (c *call) findExactly(kind types.Kind, name string) (uint32, error) {
+	return c.Find(kind, `"`+strings.ReplaceAll(name, `"`, `""`)+`"`)
+}
+
 // object finds what an argument names. As in PostgreSQL, an unknown name is an error
 // and an unknown OID gives NULL.
 func (c *call) object(kind types.Kind, arg int) (object function.Object, err error) {
-	var oid uint32
-	switch t := c.args[arg].Type; {
-	case t.IsReg():
-		oid = types.RegOID(c.text(arg))
-	case t.IsString():
-		if oid, err = c.Find(kind, c.text(arg)); err != nil {
-			return object, err
-		}
-	default:
-		oid = uint32(c.integer(arg))
+	oid, err := c.oidOf(kind, arg)
+	if err != nil {
+		return object, err
 	}
 	object, found := c.Object(kind, oid)
 	if !found {

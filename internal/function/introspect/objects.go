@@ -18,7 +18,8 @@ const TempNamespace = 16383
 // Objects returns the functions that go with the tables of pg_catalog and information_schema.
 func Objects() function.Family {
 	return function.Family{Title: "System catalog", Traits: function.AboutServer,
-		Defs: slices.Concat(naming(), definitions(), typeFacts(), sizes(), privileges(), absences())}
+		Defs: slices.Concat(naming(), definitions(), comments(), typeFacts(), sizes(), privileges(), acls(),
+			absences())}
 }
 
 func naming() []function.Def {
@@ -51,7 +52,7 @@ func naming() []function.Def {
 			Example: "pg_my_temp_schema()", Gives: "0", Forms: asking(myTempSchema, "-> oid")},
 		{Name: "pg_is_other_temp_schema", Doc: "Gives false: a session sees no temporary schema but its own.",
 			Example: "pg_is_other_temp_schema(11)", Gives: "f", Forms: always(false, "oid -> bool")},
-		{Name: "pg_get_userbyid", Doc: "Names a role. The session's user owns everything.",
+		{Name: "pg_get_userbyid", Doc: "Names a role.",
 			Example: "pg_get_userbyid(10)", Gives: "stagecut",
 			Forms: asking(userByID, "oid -> name")},
 		{Name: "parse_ident", Doc: "Splits a qualified name into its parts.", Example: `parse_ident('Sales."Q1"')`,
@@ -86,8 +87,8 @@ func myTempSchema(c *call) (int64, error) {
 }
 
 func userByID(c *call) (string, error) {
-	if _, found := c.Object(types.RegRole, uint32(c.integer(0))); found {
-		return c.Session().User(), nil
+	if role, found := c.Object(types.RegRole, uint32(c.integer(0))); found {
+		return role.Bare, nil
 	}
 	return fmt.Sprintf("unknown (OID=%d)", c.integer(0)), nil
 }
@@ -139,65 +140,15 @@ func listKeywords(out, _ []*vector.Vector, _ int) error {
 	return nil
 }
 
-func definitions() []function.Def {
-	return []function.Def{
-		{Name: "pg_get_viewdef", Doc: "Gives a view's query as it was written.",
-			Example: "pg_get_viewdef('pg_views') LIKE ' SELECT %'", Gives: "t",
-			Forms: describing(types.RegClass, func(o function.Object) (string, error) {
-				return nullIfEmpty(o.Definition)
-			},
-				"oid -> text", "oid, bool -> text", "oid, int4 -> text", "text -> text", "text, bool -> text")},
-		{Name: "pg_get_expr", Doc: "Gives the text of a default in `pg_attrdef`.",
-			Example: "pg_get_expr('1 + 1', 0)", Gives: "1 + 1",
-			Forms: asking(func(c *call) (string, error) { return c.text(0), nil }, "text, oid -> text",
-				"text, oid, bool -> text")},
-		{Name: "pg_get_function_arguments", Aliases: []string{"pg_get_function_identity_arguments"},
-			Doc:     "Lists a function's argument types.",
-			Example: "pg_get_function_arguments('repeat'::regproc)", Gives: "text, integer",
-			Forms: describing(types.RegProc,
-				func(o function.Object) (string, error) { return o.Arguments, nil }, "oid -> text")},
-		{Name: "pg_get_function_result", Doc: "Names a function's result type.",
-			Example: "pg_get_function_result('repeat'::regproc)", Gives: "text",
-			Forms: describing(types.RegProc,
-				func(o function.Object) (string, error) { return o.Result, nil }, "oid -> text")},
-		{Name: "obj_description", Doc: "Describes a function or a built-in schema; NULL for anything else.",
-			Example: "obj_description(2200, 'pg_namespace')", Gives: "standard public schema",
-			Forms: asking(description, "oid -> text", "oid, name -> text")},
-	}
-}
-
-func description(c *call) (string, error) {
-	for catalog, kind := range map[string]types.Kind{"pg_proc": types.RegProc, "pg_namespace": types.RegNamespace} {
-		if len(c.args) > 1 && c.text(1) != catalog {
-			continue
-		}
-		if object, found := c.Object(kind, uint32(c.integer(0))); found {
-			return nullIfEmpty(object.Description)
-		}
-	}
-	return "", function.ErrNull
-}
-
 // absences are what clients call to describe things that only PostgreSQL has.
 func absences() []function.Def {
 	none := func() function.Lister { return func(_, _ []*vector.Vector, _ int) error { return nil } }
 	return []function.Def{
-		{Name: "col_description", Doc: "Gives NULL: there are no comments.",
-			Example: "col_description(1259, 1)", Gives: "NULL",
-			Forms: absent("oid, int4 -> text")},
-		{Name: "shobj_description", Doc: "Gives NULL, likewise.", Example: "shobj_description(10, 'pg_authid')",
-			Gives: "NULL", Forms: absent("oid, name -> text")},
-		{Name: "pg_get_indexdef", Doc: "Gives NULL: there are no indexes.",
-			Example: "pg_get_indexdef(1)", Gives: "NULL",
-			Forms: absent("oid -> text", "oid, int4, bool -> text")},
-		{Name: "pg_get_constraintdef", Aliases: []string{"pg_get_triggerdef", "pg_get_ruledef", "pg_get_partkeydef",
-			"pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns", "pg_get_function_sqlbody",
-			"pg_get_functiondef"},
-			Doc: "Gives NULL: nothing of these kinds is defined in SQL.", Example: "pg_get_constraintdef(1)",
+		{Name: "pg_get_triggerdef", Aliases: []string{"pg_get_ruledef", "pg_get_partkeydef", "pg_get_statisticsobjdef",
+			"pg_get_statisticsobjdef_columns", "pg_get_function_sqlbody", "pg_get_functiondef",
+			"pg_get_partition_constraintdef"},
+			Doc: "Gives NULL: nothing of these kinds is defined in SQL.", Example: "pg_get_triggerdef(1)",
 			Gives: "NULL", Forms: absent("oid -> text", "oid, bool -> text")},
-		{Name: "pg_get_serial_sequence", Doc: "Gives NULL: there are no sequences.",
-			Example: "pg_get_serial_sequence('pg_class', 'oid')", Gives: "NULL",
-			Forms: absent("text, text -> text")},
 		{Name: "pg_partition_ancestors", Doc: "Gives no rows: no table is a partition of another.",
 			Example: "count(*) FROM pg_partition_ancestors('pg_class')", Gives: "0", Forms: forms{
 				function.Listing("regclass -> relid regclass", 1, none),

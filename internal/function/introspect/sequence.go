@@ -1,6 +1,7 @@
 package introspect
 
 import (
+	"strings"
 	"sync/atomic"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -26,6 +27,9 @@ func Sequences() function.Family {
 		{Name: "setval", Doc: "Sets a sequence's last number or, with false, its next.",
 			Example: "setval(" + note + ", 42)", Gives: "NULL",
 			Forms: volatile(setValue, "regclass, int8 -> int8", "regclass, int8, bool -> int8")},
+		{Name: "pg_sequence_last_value", Doc: "Gives the last number that anyone had of a sequence, or NULL.",
+			Example: "pg_sequence_last_value(" + note + ")", Gives: "NULL",
+			Forms: volatile(lastValue, "regclass -> int8")},
 		{Name: "enum_first", Doc: "Gives the first label of its argument's type, here `ENUM ('sad', 'ok', 'happy')`.",
 			Example: "enum_first(NULL::mood)", Gives: "sad",
 			Forms: function.SeeingNulls(function.Typed("T -> T", endLabel(0)))},
@@ -52,6 +56,28 @@ func (c *call) oid() uint32 { return types.RegOID(c.args[0].Text(c.row)) }
 
 func setValue(c *call) (int64, error) {
 	return c.integer(1), c.sequences().Set(c.oid(), c.integer(1), len(c.args) == 2 || c.isTrue(2))
+}
+
+func (c *call) sequence(arg int) (function.Object, error) {
+	sequence, err := c.object(types.RegClass, arg)
+	if err == nil && sequence.Last == nil {
+		err = sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is not a sequence", sequence.Bare)
+	}
+	return sequence, err
+}
+
+func lastValue(c *call) (int64, error) {
+	sequence, err := c.sequence(0)
+	if err != nil {
+		return 0, err
+	}
+	if held, _, _ := c.Privileges(c.CurrentRole(), function.RelationClass, c.oid()); !strings.ContainsAny(held, "rU") {
+		return 0, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for sequence %s", sequence.Bare)
+	}
+	if last, isCalled := sequence.Last(); isCalled {
+		return last, nil
+	}
+	return 0, function.ErrNull
 }
 
 var nextValueCalls atomic.Uint64
