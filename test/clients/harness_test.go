@@ -20,9 +20,12 @@ var update = flag.Bool("update", false, "rewrite the transcripts in testdata")
 // Where make build and install.sh put the programs.
 const (
 	stagecut    = "../../bin/stagecut"
-	psql15      = "/usr/lib/postgresql/15/bin/psql"
-	newestPsql  = "../../bin/clients/conda/bin/psql"
-	python      = "../../bin/clients/conda/bin/python"
+	version15   = "/usr/lib/postgresql/15/bin/"
+	newest      = "../../bin/clients/conda/bin/"
+	psql15      = version15 + "psql"
+	newestPsql  = newest + "psql"
+	python      = newest + "python"
+	toolsPython = "../../bin/clients/tools/bin/python"
 	nodeModules = "../../bin/clients/node_modules"
 	jdbcDriver  = "/usr/share/java/postgresql.jar"
 )
@@ -30,12 +33,15 @@ const (
 // patience ends a client that hangs.
 const patience = time.Minute
 
-// server is a running stagecut serve. Clients find it, as ann in the database shop, through PGPORT and its kin.
+// server is a running stagecut serve, or a PostgreSQL. Clients find it, as ann in the database shop, through PGPORT and
+// its kin.
 type server struct {
 	t    *testing.T
 	port string
 	// env is added to each client's environment.
 	env []string
+	// grace is added to patience.
+	grace time.Duration
 }
 
 // serve starts a server that lasts as long as the test.
@@ -75,7 +81,7 @@ func serveShop(t *testing.T) *server {
 
 // try runs a client, and returns all that it printed.
 func (s *server) try(program string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(s.t.Context(), patience+s.grace)
 	defer cancel()
 	command := exec.CommandContext(ctx, program, args...)
 	command.Env = append([]string{
@@ -97,6 +103,12 @@ func (s *server) run(program string, args ...string) string {
 	return output
 }
 
+// psql runs statements and files that must all succeed, and returns their rows.
+func (s *server) psql(args ...string) string {
+	s.t.Helper()
+	return s.run(psql15, append([]string{"-XqAt", "-v", "ON_ERROR_STOP=1"}, args...)...)
+}
+
 // java runs a source file with the JDBC driver.
 func (s *server) java(source string) string {
 	s.t.Helper()
@@ -110,10 +122,23 @@ func expectTranscript(t *testing.T, name, got string) {
 	if *update {
 		must(t, os.WriteFile(path, []byte(got), 0o644))
 	}
+	expectFile(t, "make test-clients FLAGS=-update accepts this", path, got)
+}
+
+// expectSame compares two outputs.
+func expectSame(t *testing.T, what, want, got string) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "want")
+	must(t, os.WriteFile(path, []byte(want), 0o600))
+	expectFile(t, what, path, got)
+}
+
+func expectFile(t *testing.T, remark, path, got string) {
+	t.Helper()
 	diff := exec.CommandContext(t.Context(), "diff", "-u", path, "-")
 	diff.Stdin = strings.NewReader(got)
 	if difference, err := diff.CombinedOutput(); err != nil {
-		t.Errorf("%v; make test-clients FLAGS=-update accepts this:\n%s", err, difference)
+		t.Errorf("%v; %s:\n%s", err, remark, difference)
 	}
 }
 

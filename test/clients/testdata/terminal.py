@@ -19,7 +19,7 @@ def type_until(keys, wanted):
         assert b"ERROR" not in shown or "cancel" in wanted, shown
 
 
-type_until("", "shop=>")
+type_until("", "shop=#")
 for keys, completed in [
     ("SELECT count(*) FROM ord\t", "orders"),
     ("SELECT count(*) FROM regi\t", "regions"),
