@@ -166,6 +166,8 @@ func (d *Definition) needs() (ids []uint64) {
 type View struct {
 	Query SQL
 	Reads []Reference
+	// Names are those that the query itself gives its columns. A view of format 1 has none.
+	Names []string
 	// IsUnpopulated marks a materialized view that must be refreshed before it is read.
 	IsUnpopulated bool
 }
@@ -175,6 +177,8 @@ type Reference struct {
 	// Schema is empty if the text gave none.
 	Schema string `json:"schema,omitempty"`
 	Name   string `json:"name"`
+	// FoundIn is the schema that the relation was in, which a column's name may give where the table's does not.
+	FoundIn string `json:"found_in,omitempty"`
 	// ID is 0 for a table that is not in the catalog.
 	ID uint64 `json:"id,omitempty"`
 	// Columns are the names that the relation's columns had, and Fields their fields. The view reads none of Unused.
