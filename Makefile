@@ -50,6 +50,11 @@ test-browser:
 test-differential:
 	go test ./test/differential -run AgainstPostgres -v -timeout 0 -queries 100000 -seed $(or $(SEED),0) $(FLAGS)
 
+# Random scripts of DDL and DML against PostgreSQL 15, as in: make test-differential-writes SEED=500000
+.PHONY: test-differential-writes
+test-differential-writes:
+	go test ./test/differential -run Writes -v -timeout 0 -scripts 3000 -seed $(or $(SEED),0) $(FLAGS)
+
 # Each fuzz target in turn, as in: make fuzz FUZZTIME=30s
 FUZZTIME ?= 10m
 fuzz:

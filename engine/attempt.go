@@ -18,9 +18,7 @@ const optimisticTries = 2
 //
 //   - A statement that is a whole transaction commits here, before it gives any result, and starts over if that fails
 //     because of another's commit.
-//   - Any other starts over on a later snapshot after a wait for a lock, if nothing that has been read is different
-//
-// there.
+//   - Any other starts over on a later snapshot after a wait for a lock, unless that differs in what has been read.
 func (s *statement) attempt(node ast.Statement) (*Result, error) {
 	stored, temp := s.tx.Stored, s.tx.Temp
 	isAlone := s.isLast && !s.inBlock() && !stored.HasSnapshot() && !temp.HasChanges() && !talksToClient(node)
@@ -34,9 +32,10 @@ func (s *statement) attempt(node ast.Statement) (*Result, error) {
 	marks, notices := [...]catalog.Mark{stored.Mark(), temp.Mark()}, len(s.notices.List)
 	for tries := 1; ; tries++ {
 		s.tx.NextStatement()
+		s.executor().RenewTemporary()
 		result, err := s.dispatchOnTables(node)
 		if err == nil && isAlone && stored.HasChanges() {
-			err = s.commitStored()
+			err = s.commitAlone(result)
 		}
 		conflict, isConflict := errors.AsType[*catalog.Conflict](err)
 		if !isConflict && !errors.Is(err, resolve.ErrRefreshed) {
@@ -72,6 +71,16 @@ func (s *statement) startOver(conflict *catalog.Conflict, tries int) (err error)
 	}
 	s.tx.TakeSnapshot()
 	return cmp.Or(err, s.canceled())
+}
+
+// commitAlone commits a statement, unless the client is to be told that it has failed.
+func (s *statement) commitAlone(result *Result) error {
+	if s.described != nil {
+		if err := checkUnchanged(s.described, result.Columns); err != nil {
+			return err
+		}
+	}
+	return s.commitStored()
 }
 
 // commitStored commits what the transaction has done to the created tables. Nothing of it can fail after that.

@@ -94,7 +94,7 @@ func (s *Session) openPortal(ctx context.Context, p *Portal) (err error) {
 	own, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer cursor.Follow(ctx, stop)()
 	st := s.newStatement(own, p.params)
-	st.prepared, st.isLast = p.prepared, p.isLast
+	st.prepared, st.isLast, st.described = p.prepared, p.isLast, p.Columns
 	if p.result, err = st.run(p.node, func() { stop(nil) }); err != nil {
 		return err
 	}

@@ -93,6 +93,11 @@ func withUntyped(given []types.Type, text string) ([]types.Type, error) {
 func (s *Session) Prepared(name string) (*Prepared, error) {
 	switch p := s.prepared[name]; {
 	case p != nil:
+		for i, t := range p.ParamTypes {
+			if t.Contains(func(t types.Type) bool { return t.Kind == types.Enum }) {
+				p.ParamTypes[i] = s.state.Latest().Renewed(t)
+			}
+		}
 		return p, nil
 	case name == "":
 		return nil, sqlerr.New(sqlerr.InvalidSQLStatementName, "unnamed prepared statement does not exist")
@@ -165,7 +170,7 @@ func (s *Session) TypeByOID(oid uint32) (types.Type, bool) {
 	if t, found := types.ByOID(oid); found {
 		return t, true
 	}
-	for _, enum := range catalog.All[*catalog.Enum](s.state.Begin().Stored.Peek()) {
+	for _, enum := range catalog.All[*catalog.Enum](s.state.Latest()) {
 		for _, t := range [...]types.Type{enum.Labels.Type(), types.ArrayOf(enum.Labels.Type())} {
 			if t.OID() == oid {
 				return t, true

@@ -38,6 +38,8 @@ func (s *statement) executePrepared(node *ast.Execute, explain *ast.Explain) (*R
 	s.prepared = p
 	if explain != nil {
 		run = &ast.Explain{Pos: explain.Pos, Options: explain.Options, Statement: p.node}
+	} else if !p.dependsOnValues {
+		s.described = p.Columns
 	}
 	result, err := s.dispatch(run)
 	if err != nil {

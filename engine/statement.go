@@ -35,6 +35,8 @@ type statement struct {
 	isLast bool
 	// prepared is nil unless this is a run of a prepared statement.
 	prepared *Prepared
+	// described, if not nil, are the columns that the client has been told of.
+	described []Column
 	// record is nil unless the history is kept.
 	record *history.Record
 }

@@ -224,7 +224,7 @@ func (g granting) setDefaultsOf(creator uint64, schema string) error {
 		holder = g.state().Schema(schema)
 	}
 	own := catalog.DefaultGrants{Role: creator, Kind: catalog.Kind(g.node.Kind.Noun()), Grants: []catalog.Grant{}}
-	others := slices.DeleteFunc(slices.Clone(defaultsOf(holder)), func(d catalog.DefaultGrants) bool {
+	others := slices.DeleteFunc(slices.Clone(catalog.DefaultsOf(holder)), func(d catalog.DefaultGrants) bool {
 		if d.Role == own.Role && d.Kind == own.Kind {
 			own = d
 			return true
@@ -238,16 +238,6 @@ func (g granting) setDefaultsOf(creator uint64, schema string) error {
 	}
 	g.setDefaultGrants(holder, others)
 	return err
-}
-
-func defaultsOf(object catalog.Object) []catalog.DefaultGrants {
-	switch object := object.(type) {
-	case *catalog.Schema:
-		return object.Defaults
-	case *catalog.Database:
-		return object.Defaults
-	}
-	return nil
 }
 
 func (e Executor) setDefaultGrants(holder catalog.Object, defaults []catalog.DefaultGrants) {

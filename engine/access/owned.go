@@ -9,16 +9,6 @@ import (
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 
-// mentions reports whether a role owns an object, or stands in its grants or its defaults.
-func mentions(object catalog.Object, role uint64) bool {
-	access, _ := catalog.AccessOf(object)
-	names := func(grant catalog.Grant) bool { return grant.Grantee == role || grant.Grantor == role }
-	return access.Owner == role || slices.ContainsFunc(access.Grants, names) ||
-		slices.ContainsFunc(defaultsOf(object), func(d catalog.DefaultGrants) bool {
-			return d.Role == role || slices.ContainsFunc(d.Grants, names)
-		})
-}
-
 // owned is REASSIGN OWNED or DROP OWNED.
 func (e Executor) owned(node *ast.Owned) error {
 	names := node.Roles
@@ -39,12 +29,13 @@ func (e Executor) owned(node *ast.Owned) error {
 	var doomed []catalog.Object
 	for _, listed := range catalog.All[catalog.Object](e.state()) {
 		object := e.state().Object(listed.ObjectID())
+		isNamed := func(role uint64) bool { return catalog.Mentions(object, role) }
 		switch access, _ := catalog.AccessOf(object); {
 		case slices.Contains(roles, access.Owner) && node.To != nil:
 			err = cmp.Or(err, e.SetOwner(object, ids[len(roles)]))
 		case slices.Contains(roles, access.Owner):
 			doomed = append(doomed, object)
-		case node.To == nil && slices.ContainsFunc(roles, func(role uint64) bool { return mentions(object, role) }):
+		case node.To == nil && slices.ContainsFunc(roles, isNamed):
 			e.forget(object, roles)
 		}
 	}
@@ -61,11 +52,11 @@ func (e Executor) forget(object catalog.Object, roles []uint64) {
 	access, all := catalog.AccessOf(object)
 	access.Grants = without(access.Grants)
 	access, _ = e.withoutOrphans(access, all)
-	if e.stored().SetAccess(object, access); defaultsOf(object) == nil {
+	if e.stored().SetAccess(object, access); catalog.DefaultsOf(object) == nil {
 		return
 	}
 	var defaults []catalog.DefaultGrants
-	for _, d := range defaultsOf(object) {
+	for _, d := range catalog.DefaultsOf(object) {
 		if d.Grants = without(d.Grants); len(d.Grants) > 0 {
 			defaults = append(defaults, d)
 		}

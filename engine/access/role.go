@@ -50,10 +50,18 @@ func (e Executor) find(name ast.RoleName) (*catalog.Role, error) {
 // managed is find for a role that the statement may change in any way.
 func (e Executor) managed(name ast.RoleName) (*catalog.Role, error) {
 	role, err := e.find(name)
-	if err == nil && (!e.mayManageRoles() || role.Superuser && !e.Names.IsSuperuser()) {
+	if err == nil && (!e.mayManageRoles() || e.isMighty(role.ID) && !e.Names.IsSuperuser()) {
 		err = denied("permission denied to change role \"%s\"", role.Name)
 	}
 	return role, err
+}
+
+// isMighty reports whether a role is, or is in, a superuser or a predefined role. Those reach further than CREATEROLE
+// does, which so must neither join such a role nor set its password.
+func (e Executor) isMighty(role uint64) bool {
+	return slices.ContainsFunc(e.state().Groups(role, false), func(id uint64) bool {
+		return e.state().IsSuperuser(id) || e.state().Object(id) == nil
+	})
 }
 
 func (e Executor) checkNewName(name string) error {
@@ -212,7 +220,7 @@ func (e Executor) dropRole(role *catalog.Role) error {
 			changed.MemberOf = slices.DeleteFunc(slices.Clone(member.MemberOf), isRole)
 			e.stored().Put(&changed)
 		}
-		if role.ID == catalog.Administrator || mentions(object, role.ID) {
+		if role.ID == catalog.Administrator || catalog.Mentions(object, role.ID) {
 			return sqlerr.New(sqlerr.DependentObjectsStillExist,
 				"role \"%s\" cannot be dropped because some objects depend on it",
 				role.Name).WithHint("REASSIGN OWNED and DROP OWNED take a role's objects and privileges away.")
@@ -239,11 +247,8 @@ func (e Executor) setMember(group uint64, name ast.RoleName, node *ast.GrantRole
 		own := e.state().RoleByID(id)
 		return own != nil && slices.Contains(own.MemberOf, catalog.Membership{Role: group, IsAdmin: true})
 	})
-	// The predefined roles, and those who are in a superuser, reach further than CREATEROLE does.
-	isMighty := slices.ContainsFunc(e.state().Groups(group, false), func(id uint64) bool {
-		return e.state().IsSuperuser(id) || e.state().Object(id) == nil
-	})
-	if !e.Names.IsSuperuser() && (e.state().IsSuperuser(group) || !isAdmin && (isMighty || !e.mayManageRoles())) {
+	mayAdmit := isAdmin || e.mayManageRoles() && !e.isMighty(group)
+	if !e.Names.IsSuperuser() && (e.state().IsSuperuser(group) || !mayAdmit) {
 		return denied("must have admin option on the role")
 	}
 	member, err := e.find(name)

@@ -11,7 +11,8 @@ import (
 )
 
 func (e Executor) alter(node *ast.Alter) error {
-	for _, action := range node.Actions {
+	byPass := func(a, b ast.Action) int { return passOf(a) - passOf(b) }
+	for _, action := range slices.SortedStableFunc(slices.Values(node.Actions), byPass) {
 		object, index, err := e.findOwned(node.Kind, node.Name, node.IfExists, true)
 		if object != nil && err == nil {
 			err = e.alterObject(object, index, action)
@@ -21,6 +22,33 @@ func (e Executor) alter(node *ast.Alter) error {
 		}
 	}
 	return nil
+}
+
+// passOf gives the order in which PostgreSQL runs the actions of one statement, however they are written.
+func passOf(action ast.Action) int {
+	const dropping, retyping, addingColumns, addingKeys, rest = 0, 1, 2, 3, 4
+	switch action := action.(type) {
+	case *ast.DropPart, *ast.DropGeneration:
+		return dropping
+	case *ast.SetDefault:
+		if action.Default == nil {
+			return dropping
+		}
+	case *ast.SetNotNull:
+		if !action.NotNull {
+			return dropping
+		}
+		return addingKeys
+	case *ast.SetType:
+		return retyping
+	case *ast.AddColumn:
+		return addingColumns
+	case *ast.AddConstraint:
+		if action.Constraint.Kind == ast.PrimaryKey || action.Constraint.Kind == ast.Unique {
+			return addingKeys
+		}
+	}
+	return rest
 }
 
 // findOwned finds an object that the statement may change, or an index with its table. The object is nil if there is

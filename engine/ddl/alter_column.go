@@ -10,6 +10,7 @@ import (
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/sql/parse"
+	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 
@@ -110,11 +111,41 @@ func (e Executor) setType(before *catalog.Relation, at int, action *ast.SetType)
 		return err
 	}
 	table := e.reshape(before, func(d *catalog.Definition) { d.Columns[at] = column })
-	// The table's constraints are bound and checked anew as it is filled.
+	if table, err = e.rebind(table, column.Field); err != nil {
+		return err
+	}
 	if action.Using != nil {
 		return e.rewrite(before, table, map[int]string{at: "(" + action.Using.Text + "\n)"})
 	}
 	return e.rewrite(before, table, nil)
+}
+
+// rebind reads the checks and indexes that use a column again, since its new type gives their names and literals
+// another meaning, or none.
+func (e Executor) rebind(table *catalog.Relation, field string) (_ *catalog.Relation, err error) {
+	again := func(sql *catalog.SQL, use bind.Use) {
+		if err != nil || !slices.Contains(sql.Fields(), field) {
+			return
+		}
+		source := ast.Source{Text: e.Names.Speller().SQL(*sql, table.Definition)}
+		if source.Expr, err = parse.ParseExpr(source.Text); err == nil {
+			*sql, _, err = e.bindStored(&source, use, table, storage.Column{})
+		}
+	}
+	rebound := e.redefine(table, func(d *catalog.Definition) {
+		for i := range d.Constraints {
+			again(&d.Constraints[i].Check, bind.InCheck)
+		}
+		for i := range d.Indexes {
+			index := &d.Indexes[i]
+			again(&index.Where, bind.InPredicate)
+			index.Keys = slices.Clone(index.Keys)
+			for k := range index.Keys {
+				again(&index.Keys[k].Expr, bind.InIndex)
+			}
+		}
+	})
+	return rebound, sqlerr.Unplaced(err)
 }
 
 // checkRetypable refuses a new type for a column that something depends on.

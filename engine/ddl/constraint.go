@@ -163,6 +163,9 @@ func (e Executor) defineForeignKey(table *catalog.Relation, c *catalog.Constrain
 	if (parent.Name.Schema == catalog.TempSchema) != (table.Name.Schema == catalog.TempSchema) {
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "constraints cannot join a temporary and a permanent table")
 	}
+	if parent.DeletesOnCommit && !table.DeletesOnCommit && !table.DropsOnCommit {
+		return sqlerr.New(sqlerr.FeatureNotSupported, "unsupported ON COMMIT and foreign key combination")
+	}
 	c.Parent, c.MatchFull = parent.ID, node.MatchFull
 	c.OnUpdate, c.OnDelete = catalog.Action(node.OnUpdate), catalog.Action(node.OnDelete)
 	var errs [3]error

@@ -134,22 +134,30 @@ func (e Executor) alterEnum(enum *catalog.Enum, action ast.Action) (err error) {
 
 // replaceEnum gives a type another name or other labels, also in the columns that have it.
 func (e Executor) replaceEnum(old *catalog.Enum, name catalog.Name, labels []types.Label) {
-	enum := catalog.NewEnum(old.ID, name, old.Access, labels)
-	var renew func(types.Type) types.Type
-	renew = func(t types.Type) types.Type {
-		if t.IsNested() {
-			return t.Mapped(renew)
-		} else if t.Kind == types.Enum && t.OID() == catalog.OID(enum.ID) {
-			return enum.Labels.Type()
+	e.stored().Put(catalog.NewEnum(old.ID, name, old.Access, labels))
+	e.renewColumns(e.dependents(old.ID))
+}
+
+// RenewTemporary gives temporary relations the labels that other sessions have given their enums.
+func (e Executor) RenewTemporary() {
+	temp := e.Names.Tx.Temp.Peek()
+	for _, id := range temp.Needed() {
+		if _, isEnum := e.stored().View().Object(id).(*catalog.Enum); isEnum {
+			e.renewColumns(temp.Dependents(id))
 		}
-		return t
 	}
-	e.stored().Put(enum)
-	for _, object := range e.dependents(enum.ID) {
-		e.redefine(object.(*catalog.Relation), func(d *catalog.Definition) {
-			for i, column := range d.Columns {
-				d.Columns[i].Type = renew(column.Type)
-			}
-		})
+}
+
+func (e Executor) renewColumns(relations []catalog.Object) {
+	state := e.stored().View()
+	isStale := func(column catalog.Column) bool { return state.Renewed(column.Type) != column.Type }
+	for _, object := range relations {
+		if relation := object.(*catalog.Relation); slices.ContainsFunc(relation.Columns, isStale) {
+			e.redefine(relation, func(d *catalog.Definition) {
+				for i, column := range d.Columns {
+					d.Columns[i].Type = state.Renewed(column.Type)
+				}
+			})
+		}
 	}
 }

@@ -36,10 +36,17 @@ func (in *inspection) table() *catalog.Relation { return in.state.ByID(in.After.
 // added returns the new rows that the table still has.
 func (in *inspection) added() *catalog.Relation { return in.Added(in.table()) }
 
-// isNew reports whether a constraint or an index came with the change.
+// isNew reports whether a constraint has come, or been validated, with the change.
 func (in *inspection) isNew(id uint64) bool {
-	return in.Before != nil && in.Before.Definition != in.After.Definition &&
-		!slices.ContainsFunc(in.Before.Constraints, func(c catalog.Constraint) bool { return c.ID == id })
+	return in.Before == nil || in.Before.Definition != in.After.Definition &&
+		!slices.ContainsFunc(in.Before.Constraints, func(c catalog.Constraint) bool { return c.ID == id && !c.NotValid })
+}
+
+func (in *inspection) check() error {
+	if err := in.checkKeys(); err != nil {
+		return err
+	}
+	return in.checkLinks()
 }
 
 func (in *inspection) checkKeys() error {
@@ -76,18 +83,27 @@ func (in *inspection) checkLinks() error {
 	}
 	for _, link := range in.state.LinksFrom(table) {
 		suspects := in.added()
-		if in.isNew(link.ID) && !link.NotValid {
+		if in.isNew(link.ID) && !link.NotValid && !in.IsDry {
 			suspects = table
 		} else if !in.Inserted && !in.Sets(link.Fields) {
 			continue
 		}
 		if in.wants(link.Constraint, link.Parent) {
-			if err := in.CheckChildren(link, suspects); err != nil {
+			if err := in.checkChildren(link, suspects, in.excused(link)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// excused returns the old rows whose keys need no parent, or nil. As in PostgreSQL, a row from before a NOT VALID
+// foreign key may keep its key through an update.
+func (in *inspection) excused(link catalog.Link) *catalog.Relation {
+	if !link.NotValid || in.IsReplaced {
+		return nil
+	}
+	return in.Removed()
 }
 
 // violation returns the error for a constraint of a table. Its detail shows values, so it is only for those who may
@@ -160,6 +176,11 @@ func linkColumns(link catalog.Link) (child, parent []string) {
 
 // CheckChildren fails if one of suspects, which are rows of a foreign key's table, has no parent.
 func (r *Runner) CheckChildren(link catalog.Link, suspects *catalog.Relation) error {
+	return r.checkChildren(link, suspects, nil)
+}
+
+// checkChildren passes over the keys of some rows, which may be nil.
+func (r *Runner) checkChildren(link catalog.Link, suspects, excused *catalog.Relation) error {
 	if suspects.Rows() == 0 && !r.IsDry {
 		return nil
 	}
@@ -168,10 +189,13 @@ func (r *Runner) CheckChildren(link catalog.Link, suspects *catalog.Relation) er
 	if link.MatchFull {
 		needsParent = " OR "
 	}
-	key, err := r.firstRow("Then check "+link.Name, "SELECT "+each("$1", ", ", own)+" FROM added c WHERE ("+
-		each("$1 IS NOT NULL", needsParent, own)+") AND NOT EXISTS (SELECT FROM parent WHERE "+
-		each("parent.$1 = c.$2", " AND ", parents, own)+")",
-		&private{tables: map[string]*catalog.Relation{"added": suspects, "parent": link.Parent}})
+	query := "SELECT " + each("$1", ", ", own) + " FROM added c WHERE (" + each("$1 IS NOT NULL", needsParent, own) +
+		") AND NOT EXISTS (SELECT FROM parent WHERE " + each("parent.$1 = c.$2", " AND ", parents, own) + ")"
+	if excused != nil && excused.Rows() > 0 {
+		query += " AND NOT EXISTS (SELECT FROM excused WHERE " + each("excused.$1 = c.$1", " AND ", own) + ")"
+	}
+	key, err := r.firstRow("Then check "+link.Name, query,
+		&private{tables: map[string]*catalog.Relation{"added": suspects, "parent": link.Parent, "excused": excused}})
 	if key == "" {
 		return err
 	}

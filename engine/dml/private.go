@@ -1,6 +1,7 @@
 package dml
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,6 +25,8 @@ type private struct {
 	others map[string]bind.Relation
 	// target is what any change is of.
 	target *catalog.Relation
+	// isRewrite says that the target's rows are not new, and so need not pass what is NOT VALID.
+	isRewrite bool
 }
 
 func (p *private) Relation(name ast.TableName) (bind.Relation, error) {
@@ -38,6 +41,9 @@ func (p *private) Relation(name ast.TableName) (bind.Relation, error) {
 func (p *private) Target(ast.TableName, bind.Ways) (*bind.Target, error) {
 	target := p.TargetOf(p.target)
 	target.Unreadable = nil
+	target.Checks = slices.DeleteFunc(target.Checks, func(c bind.Check) bool {
+		return p.isRewrite && p.target.Constraint(c.Name).NotValid
+	})
 	return target, nil
 }
 
@@ -83,6 +89,9 @@ func (r *Runner) firstRow(purpose, query string, p *private) (string, error) {
 // changePrivately runs a change, and leaves its sequels to the caller.
 func (r *Runner) changePrivately(purpose, text string, p *private) error {
 	plan, err := r.own(r.bindPrivate(text, p))
+	if err == nil {
+		err = r.runSteps()
+	}
 	if plan.IsLocal, plan.Purpose = true, purpose; err == nil {
 		_, err = r.execute(plan)
 	}

@@ -7,12 +7,16 @@ import (
 
 	"github.com/stagecut/stagecut/engine/session"
 	"github.com/stagecut/stagecut/engine/spell"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/sql/parse"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
+
+// maxUpdatesInChain ends the actions of foreign keys that swap two keys back and forth.
+const maxUpdatesInChain = 100
 
 // runSequels has foreign keys act on what the statement has written, and on what they write in turn, and checks all
 // of it.
@@ -36,8 +40,15 @@ func (r *Runner) runSequels() error {
 		if r.IsDry && i >= own {
 			continue
 		}
+		known := len(r.written)
 		if err := r.act(sink); err != nil {
 			return err
+		}
+		for _, next := range r.written[known:] {
+			if next.updates = sink.updates + vector.Count(next.write.Updates); next.updates > maxUpdatesInChain {
+				return sqlerr.New(sqlerr.StatementTooComplex, "foreign keys update table \"%s\" in a cycle",
+					next.table.Name.Name)
+			}
 		}
 	}
 	for _, sink := range r.written {
@@ -176,11 +187,7 @@ func (r *Runner) checkStep(
 			Runner: r, state: after, Delta: catalog.Delta{Before: before.ByID(table.ID), After: table},
 			Touch: r.Names.Tx.Touched[table.ID], wants: wants,
 		}
-		err := in.checkKeys()
-		if err == nil {
-			err = in.checkLinks()
-		}
-		if err != nil {
+		if err := in.check(); err != nil {
 			return blame(in, err)
 		}
 	}
@@ -200,11 +207,20 @@ func (r *Runner) Refill(
 	}
 	err := r.changePrivately("", "INSERT INTO target ("+strings.Join(columns, ", ")+") OVERRIDING SYSTEM VALUE SELECT "+
 		items+" FROM source AS "+parse.QuoteIdent(name),
-		&private{target: r.Names.Tx.ByID(table.ID), others: map[string]bind.Relation{"source": source}})
+		&private{
+			target: r.Names.Tx.ByID(table.ID), others: map[string]bind.Relation{"source": source}, isRewrite: true,
+		})
 	if err != nil {
 		return err
 	}
-	return r.runSequels()
+	sink := r.written[0]
+	r.written = nil
+	// As in PostgreSQL, what is deferred is checked at once.
+	in := &inspection{
+		Runner: r, state: sink.tables.View(), Delta: sink.delta, Touch: session.Touch{Inserted: true, IsReplaced: true},
+		wants: func(c *catalog.Constraint, _ *catalog.Relation) bool { return c == nil || !c.NotValid },
+	}
+	return in.check()
 }
 
 // Empty removes all of a table's rows.

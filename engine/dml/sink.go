@@ -25,6 +25,8 @@ type tableSink struct {
 	write  *bind.Write
 	// returned may be nil.
 	returned *scratch.Table
+	// updates counts those that foreign keys have made on the way to this change.
+	updates int
 
 	change *catalog.Change
 	counts storage.Written[int64]

@@ -46,6 +46,9 @@ func (l rowLocker) Acquire() error { return l.RowLock.Acquire(l.wait) }
 // rowLocking returns the Lock of a [bind.Relation].
 func (r *Resolver) rowLocking(f Found, role uint64) func(ast.RowLock) (storage.Table, bind.Locker, error) {
 	return func(lock ast.RowLock) (storage.Table, bind.Locker, error) {
+		if f.Kind() == ast.View {
+			return nil, nil, r.require(role, f, catalog.Update)
+		}
 		table, err := f.Changeable(ast.Table)
 		if err := cmp.Or(err, r.require(role, f, catalog.Update), r.Use(table, catalog.RowShare)); err != nil {
 			return nil, nil, err

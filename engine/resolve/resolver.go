@@ -157,7 +157,9 @@ func (r *Resolver) open(f Found, role uint64) (bind.Relation, error) {
 	relation := bind.Relation{Schema: f.Name.Schema, FromFiles: f.Relation == nil}
 	switch f.Kind() {
 	case ast.View:
-		return r.AsView(f.Relation), nil
+		relation = r.AsView(f.Relation)
+		relation.Lock = r.rowLocking(f, role)
+		return relation, nil
 	case ast.Sequence:
 		at := f.Relation.Counter.Position()
 		r.Reads.System = true

@@ -52,6 +52,7 @@ func (r *Resolver) TargetOf(table *catalog.Relation) *bind.Target {
 		Open:       func() (storage.Table, error) { return tables.WithRowID(table) },
 		Unreadable: r.Require(Of(table), catalog.Select),
 	}
+	target.HidesRows = target.Unreadable != nil
 	for _, column := range table.Columns {
 		target.Fillings = append(target.Fillings, bind.Filling{
 			Text: speller.SQL(column.Default, table.Definition), IsGenerated: column.IsGenerated,
@@ -59,6 +60,9 @@ func (r *Resolver) TargetOf(table *catalog.Relation) *bind.Target {
 		})
 	}
 	for _, c := range table.Constraints {
+		if c.Kind == catalog.Check || c.Kind == catalog.ForeignKey {
+			target.NonKeys = append(target.NonKeys, c.Name)
+		}
 		if c.Kind == catalog.Check {
 			target.Checks = append(target.Checks, bind.Check{
 				Name: c.Name, Text: speller.SQL(c.Check, table.Definition),

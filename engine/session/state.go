@@ -100,6 +100,14 @@ func (s *State) Settings() *settings.Values {
 // Transaction returns the transaction that is under way, or nil.
 func (s *State) Transaction() *Transaction { return s.tx }
 
+// Latest returns the created objects as the next statement would see them.
+func (s *State) Latest() *catalog.State {
+	if s.tx != nil {
+		return s.tx.Stored.Peek()
+	}
+	return s.Shared.Stored.Latest()
+}
+
 // Status returns the state of the transaction.
 func (s *State) Status() Status {
 	if s.tx == nil {

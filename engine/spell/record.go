@@ -31,6 +31,8 @@ func (r *Recorder) Note(m bind.Mention) {
 		noted.Kind, noted.Field = catalog.ColumnMention, r.Fields[m.Column-1]
 	case m.Label != nil:
 		noted.Kind, noted.Object, noted.Label = catalog.LabelMention, catalog.IDOf(m.Enum.OID()), *m.Label
+	case m.Labels != nil:
+		noted.Kind, noted.Object, noted.Labels = catalog.LabelMention, catalog.IDOf(m.Enum.OID()), m.Labels
 	case m.Enum.Kind == types.Enum:
 		noted.Kind, noted.Object = catalog.TypeMention, catalog.IDOf(m.Enum.OID())
 	default:

@@ -4,6 +4,7 @@ package spell
 import (
 	"cmp"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/sql/parse"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
@@ -48,9 +49,24 @@ func (s Speller) SQL(sql catalog.SQL, owner *catalog.Definition) string {
 			if !ok {
 				return ""
 			}
-			return parse.QuoteLiteral(enum.Labels.Text(m.Label))
+			return parse.QuoteLiteral(labelsOf(m, enum.Labels.Type()))
 		}
 	})
+}
+
+func labelsOf(m catalog.Mention, enum types.Type) string {
+	if m.Labels == nil {
+		return enum.Labels.Text(m.Label)
+	}
+	var packed []byte
+	for _, key := range m.Labels {
+		element := types.Null
+		if key != nil {
+			element = types.Value{Int: *key}
+		}
+		packed = types.AppendElement(packed, enum, element)
+	}
+	return string(types.AppendText(nil, types.ArrayOf(enum), types.Value{Bytes: string(packed)}, nil))
 }
 
 // Column returns the name of the column that has a field, as SQL.

@@ -60,8 +60,9 @@ type binder struct {
 	jsonSources map[expr.Expr]expr.Expr
 
 	// earlier are the statement's steps so far, and top is the one WITH clause that may change tables.
-	earlier []Step
-	top     *ast.With
+	earlier     []Step
+	top         *ast.With
+	passedLocks []passedLock
 	// watchers are told when the statement reads their column.
 	watchers map[*expr.Column]func(at ast.Node)
 	// foreign is above zero inside stored text.

@@ -45,7 +45,8 @@ type Relation struct {
 	Names []string
 	// OnRead, if not nil, is told of each column that the statement reads.
 	OnRead func(column int)
-	// Lock, if not nil, opens the table again for FOR UPDATE, with the further column [storage.RowID].
+	// Lock, if not nil, opens the table again for FOR UPDATE, with the further column [storage.RowID]. Of a view it
+	// only checks the privilege.
 	Lock func(ast.RowLock) (storage.Table, Locker, error)
 	// OID, unless it is 0, is the value of a column tableoid, which * leaves out.
 	OID uint32

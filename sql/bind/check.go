@@ -38,7 +38,7 @@ func (w *writing) enforce(row []*expr.Column) {
 		return
 	}
 	args := []expr.Expr{broken}
-	if w.Target.Unreadable == nil {
+	if !w.Target.HidesRows {
 		args = append(args, expr.Refs(row)...)
 	}
 	// Being volatile keeps it where it is in the plan.

@@ -34,6 +34,8 @@ func (w *writing) keyOf(key Key, row []*expr.Column) keyOf {
 func (w *writing) arbiters(clause *ast.OnConflict) []Key {
 	keys, name := slices.Clone(w.Target.Keys), clause.Constraint.Name
 	switch {
+	case slices.Contains(w.Target.NonKeys, name):
+		panic(sqlerr.New(sqlerr.WrongObjectType, "constraint in ON CONFLICT clause has no associated index"))
 	case name != "":
 		if keys = slices.DeleteFunc(keys, func(key Key) bool { return key.Constraint != name }); len(keys) == 0 {
 			panic(errorAt(clause.Constraint, sqlerr.UndefinedObject, "constraint %q for table %q does not exist",
@@ -49,8 +51,9 @@ func (w *writing) arbiters(clause *ast.OnConflict) []Key {
 	return keys
 }
 
-// inferred returns a unique index that has just the clause's keys, and whose condition the clause's implies.
-func (w *writing) inferred(clause *ast.OnConflict) []Key {
+// inferred returns the unique indexes that have just the clause's keys, and whose conditions the clause's implies.
+// One that finds the conflicts of the others comes first.
+func (w *writing) inferred(clause *ast.OnConflict) (keys []Key) {
 	s := w.overRow(InIndex, nameOr(w.syntax.Table.Alias, w.Target.Name), w.Target.Columns, w.row)
 	named := mapped(clause.Keys, func(key ast.IndexKey) expr.Expr { return s.typed(s.expr(key.Expr)) })
 	var given []expr.Expr
@@ -65,11 +68,16 @@ func (w *writing) inferred(clause *ast.OnConflict) []Key {
 	for _, key := range w.Target.Keys {
 		if k := w.keyOf(key, w.row); within(k.values, named) && within(named, k.values) &&
 			within(expr.Conjuncts(k.where), given) {
-			return []Key{key}
+			keys = append(keys, key)
 		}
 	}
-	panic(sqlerr.New(sqlerr.InvalidColumnReference,
-		"there is no unique or exclusion constraint matching the ON CONFLICT specification"))
+	if keys == nil {
+		panic(sqlerr.New(sqlerr.InvalidColumnReference,
+			"there is no unique or exclusion constraint matching the ON CONFLICT specification"))
+	}
+	gaps := func(key Key) int { return 2*vector.Count(key.Where != "") + vector.Count(!key.NullsNotDistinct) }
+	slices.SortStableFunc(keys, func(a, b Key) int { return gaps(a) - gaps(b) })
+	return keys
 }
 
 // joinOld joins the proposed rows with those of the table that have the same key.
@@ -95,12 +103,17 @@ func (w *writing) onConflict(clause *ast.OnConflict) {
 		w.doUpdate(clause, keys[0])
 		return
 	}
-	_, isOneRow := logical.RowBounds(w.node)
+	// The joins may shuffle the rows, of which the first with each key is to stay.
+	var order []expr.SortKey
+	if _, isOneRow := logical.RowBounds(w.node); !isOneRow && len(keys) > 0 {
+		order = make([]expr.SortKey, 1)
+		w.node, order[0].Column = numbered(w.node, logical.RowNumber, nil, nil)
+	}
 	for _, key := range keys {
 		w.joinOld(logical.AntiJoin, key)
 	}
-	if w.old, w.id = nil, nil; !isOneRow && len(keys) > 0 {
-		w.dropRepeats(keys)
+	if w.old, w.id = nil, nil; order != nil {
+		w.dropRepeats(keys, order)
 	}
 }
 
@@ -125,7 +138,7 @@ func (w *writing) doUpdate(conflict *ast.OnConflict, key Key) {
 }
 
 // dropRepeats drops each proposed row that has the same key as one that is inserted before it.
-func (w *writing) dropRepeats(keys []Key) {
+func (w *writing) dropRepeats(keys []Key, order []expr.SortKey) {
 	// Each group is whether the row has an entry, and then that entry.
 	groups := mapped(keys, func(key Key) []*expr.Column {
 		k := w.keyOf(key, w.row)
@@ -136,7 +149,7 @@ func (w *writing) dropRepeats(keys []Key) {
 		return w.compute(func(int) string { return "key" }, append([]expr.Expr{expr.Conjoin(conditions)}, k.values...))
 	})
 	if len(groups) == 1 {
-		node, number := numbered(w.node, logical.RowNumber, groups[0], nil)
+		node, number := numbered(w.node, logical.RowNumber, groups[0], order)
 		isFirst := &expr.Compare{Op: expr.Eq, Left: number, Right: integer(1, bigintType)}
 		w.node = filtered(node, &expr.Or{Terms: []expr.Expr{&expr.Not{Arg: groups[0][0]}, isFirst}})
 		return
@@ -148,7 +161,7 @@ func (w *writing) dropRepeats(keys []Key) {
 		Nulls: function.NullsSeen, Volatile: true,
 		New: func(env *function.Env) function.Kernel { return firstOfKeys(groups, env) },
 	}})
-	w.node = filtered(extended(w.node, first), first.Column)
+	w.node = filtered(extended(&logical.Sort{Input: w.node, Keys: order}, first), first.Column)
 }
 
 func firstOfKeys(groups [][]*expr.Column, env *function.Env) function.Kernel {

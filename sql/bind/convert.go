@@ -72,8 +72,8 @@ func (b *binder) parsed(value types.Value, at ast.Node, to types.Type, context f
 		return b.convert(term{b.parsed(value, at, unlimited(to), context), at}, to, context)
 	}
 	value, err := types.Parse(to, value.Bytes, b.Env.Locale)
-	if check(at, err); to.Kind == types.Enum && isString(at) {
-		b.mention(Mention{At: at, Parts: 1, Enum: to, Label: &value.Int})
+	if check(at, err); isString(at) {
+		b.mentionLabels(at, to, value)
 	}
 	return &expr.Constant{Value: value, Of: to}
 }

@@ -60,12 +60,11 @@ func (s *scope) fromItem(item ast.FromItem) source {
 		s.in(clause{name: "functions in FROM"}, func() { r, named.scalar = s.tableFunction(item) })
 	case *ast.SubqueryRef:
 		alias = item.Alias
-		s.refuseLock(alias.Name, "a subquery")
-		outer := s
+		outer, query := s, s.underLock(item.Query, alias.Name)
 		if !item.Lateral {
 			outer = s.within(names{})
 		}
-		s.in(clause{name: "FROM clause of their own query level"}, func() { r = outer.query(item.Query) })
+		s.in(clause{name: "FROM clause of their own query level"}, func() { r = outer.query(query) })
 	}
 	named.fields = r.fields
 	bound := source{node: r.node, names: s.declare(&named, alias), order: r.order}
@@ -120,7 +119,10 @@ func (s *scope) table(ref *ast.TableRef) (r result, schema string) {
 	case found.Table != nil:
 		return withTableOID(s.offered(s.lockable(ref, found), found), found.OID), found.Schema
 	case found.View != "":
-		s.refuseLock(nameOr(ref.Alias, ref.Name), "a view")
+		if lock := s.block.lockOf(nameOr(ref.Alias, ref.Name)); lock != nil && found.Lock != nil {
+			_, _, err := found.Lock(*lock)
+			check(lock, err)
+		}
 		return withTableOID(s.offered(s.view(ref, found), found), found.OID), found.Schema
 	}
 	name, candidates := ref.Name, s.Catalog.RelationNames(ref.Schema)
@@ -188,6 +190,7 @@ func (s *scope) view(ref *ast.TableRef, view Relation) (r result) {
 	s.elsewhere(ref, func() {
 		query, err := parse.ParseQuery(view.View)
 		check(ref, err)
+		query = s.underLock(query, nameOr(ref.Alias, ref.Name))
 		bind := func() result { return (&scope{binder: s.binder}).query(query) }
 		if seen {
 			r = again(s.binder, bind)

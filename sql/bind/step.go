@@ -59,6 +59,15 @@ type locking struct {
 	lockedNames []string
 }
 
+// passedLock is the lock that a block passes to a subquery or a view in its FROM clause. That only hands the IDs of
+// its rows up, so none is locked that the outer block leaves out.
+type passedLock struct {
+	query *ast.Query
+	// to is the outer block's, in which the query has a name.
+	to   *locking
+	name string
+}
+
 // lockOf returns the strongest lock that applies to a FROM item, or nil.
 func (l *locking) lockOf(name string) (strongest *ast.RowLock) {
 	for _, lock := range l.clauses {
@@ -74,11 +83,17 @@ func (l *locking) lockOf(name string) (strongest *ast.RowLock) {
 	return strongest
 }
 
-func (s *scope) refuseLock(name, what string) {
-	if lock := s.block.lockOf(name); lock != nil {
-		panic(unsupported(lock, "FOR UPDATE of %s", what).
-			WithHint("Put FOR UPDATE inside it, or name the tables to lock after OF."))
+// underLock returns the query of a FROM item with any lock that applies to that.
+func (s *scope) underLock(query *ast.Query, name string) *ast.Query {
+	lock := s.block.lockOf(name)
+	if _, isValues := query.Body.(*ast.Values); lock == nil || isValues {
+		return query
 	}
+	locked := *query
+	lock.Of = nil
+	locked.Locks = append(slices.Clip(query.Locks), *lock)
+	s.passedLocks = append(s.passedLocks, passedLock{&locked, &s.block.locking, name})
+	return &locked
 }
 
 // lockable scans a table, with the IDs of its rows if they are to be locked. Files need no lock, since SQL cannot
@@ -144,9 +159,15 @@ func (s *scope) locked(
 	if check(at, err); l.lockers == nil {
 		return r
 	}
-	refuse(s.outerReference(start, func(reference) bool { return true }) != nil, "a reference to an outer query")
 	for _, f := range r.fields[len(r.fields)-len(l.ids):] {
 		f.column.Name = "row_id"
 	}
+	if i := slices.IndexFunc(s.passedLocks, func(p passedLock) bool { return p.query == query }); i >= 0 {
+		outer, shown := s.passedLocks[i].to, len(r.fields)-len(l.ids)
+		outer.lockers, outer.ids = append(outer.lockers, l.lockers...), append(outer.ids, columnsOf(r.fields[shown:])...)
+		outer.lockedNames, r.fields = append(outer.lockedNames, s.passedLocks[i].name), r.fields[:shown]
+		return r
+	}
+	refuse(s.outerReference(start, func(reference) bool { return true }) != nil, "a reference to an outer query")
 	return s.kept("locked rows", s.settled(r), l.lockers)
 }

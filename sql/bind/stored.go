@@ -16,15 +16,35 @@ type Mention struct {
 	// Parts counts the names between dots.
 	Parts int
 	// Column counts from 1.
-	Column   int
-	Enum     types.Type
-	Label    *int64
+	Column int
+	Enum   types.Type
+	Label  *int64
+	// Labels are those of an array, with nil for NULL.
+	Labels   []*int64
 	Relation uint32
 }
 
 func (b *binder) mention(m Mention) {
 	if b.Mention != nil && b.foreign == 0 {
 		b.Mention(m)
+	}
+}
+
+// mentionLabels tells of a literal if it is an enum's, or an array of one.
+func (b *binder) mentionLabels(at ast.Node, t types.Type, value types.Value) {
+	switch {
+	case t.Kind == types.Enum:
+		b.mention(Mention{At: at, Parts: 1, Enum: t, Label: &value.Int})
+	case t.Kind == types.Array && t.Element().Kind == types.Enum:
+		m := Mention{At: at, Parts: 1, Enum: t.Element()}
+		for _, element := range types.Elements(t, value.Bytes) {
+			if m.Labels = append(m.Labels, nil); !element.Null {
+				m.Labels[len(m.Labels)-1] = &element.Int
+			}
+		}
+		if m.Labels != nil {
+			b.mention(m)
+		}
 	}
 }
 

@@ -23,12 +23,16 @@ type Target struct {
 	Fillings []Filling
 	Checks   []Check
 	Keys     []Key
+	// NonKeys are the names of the constraints that have no index.
+	NonKeys []string
 	// Referenced are the columns whose changes foreign keys act on.
 	Referenced []int
 	// Open returns the table with the further column [storage.RowID].
 	Open func() (storage.Table, error)
 	// Unreadable, if not nil, is why the statement may not read a row.
 	Unreadable error
+	// HidesRows keeps values out of errors.
+	HidesRows bool
 }
 
 // Filling says how a column gets a value that the statement does not give.

@@ -69,7 +69,8 @@ func (b *bridge) with() *ast.With {
 		b.emitNode(cte)
 		if b.emit(" AS "); b.seesChangeInParentheses() {
 			b.next()
-			cte.Change = b.queryOrChange().(ast.Changing)
+			into := b.into
+			cte.Change, b.into = b.queryOrChange().(ast.Changing), into
 			b.expect(")")
 			b.emit("(SELECT 1)")
 			return

@@ -9,7 +9,7 @@ import (
 
 func (r *reader) statement() ast.Statement {
 	pos := r.pos()
-	if r.seesQuery() {
+	if r.seesQuery() || r.peek().startsChange() {
 		return r.selectInto()
 	}
 	if statement := r.sessionObject(pos); statement != nil {
@@ -21,8 +21,6 @@ func (r *reader) statement() ast.Statement {
 	r.refuse("CALL", "CHECKPOINT", "CLUSTER", "COMMIT PREPARED", "DO", "IMPORT FOREIGN SCHEMA", "LISTEN", "LOAD",
 		"NOTIFY", "REINDEX", "ROLLBACK PREPARED", "SECURITY LABEL")
 	switch {
-	case r.peek().startsChange():
-		return r.change(nil)
 	case r.accept("comment"):
 		return r.comment(pos)
 	case r.accept("refresh"):
@@ -77,6 +75,9 @@ func (r *reader) selectInto() ast.Statement {
 
 // queryOrChange looks past any WITH clause to see what it belongs to.
 func (r *reader) queryOrChange() ast.Statement {
+	if r.peek().startsChange() {
+		return r.change(nil)
+	}
 	for n := 0; r.sees("with"); n = r.after(n) {
 		t := r.ahead(n)
 		if t.Kind == lex.End || t.isAny("select", ";", ")") {

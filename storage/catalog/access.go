@@ -187,3 +187,40 @@ func (t *Transaction) idOr(id uint64) uint64 {
 	}
 	return id
 }
+
+// DefaultsOf returns the default grants that an object holds.
+func DefaultsOf(object Object) []DefaultGrants {
+	switch object := object.(type) {
+	case *Schema:
+		return object.Defaults
+	case *Database:
+		return object.Defaults
+	}
+	return nil
+}
+
+// Mentions reports whether a role owns an object, or stands in its grants or its defaults.
+func Mentions(object Object, role uint64) bool { return slices.Contains(grantParties(object), role) }
+
+func grantParties(object Object) []uint64 {
+	access, _ := AccessOf(object)
+	ids, grants := []uint64{access.Owner}, slices.Clip(access.Grants)
+	for _, defaults := range DefaultsOf(object) {
+		ids, grants = append(ids, defaults.Role), append(grants, defaults.Grants...)
+	}
+	for _, grant := range grants {
+		ids = append(ids, grant.Grantee, grant.Grantor)
+	}
+	return ids
+}
+
+// rolesIn returns the created roles that an object names.
+func rolesIn(object Object) []uint64 {
+	ids := grantParties(object)
+	if role, ok := object.(*Role); ok {
+		for _, membership := range role.MemberOf {
+			ids = append(ids, membership.Role)
+		}
+	}
+	return slices.DeleteFunc(ids, func(id uint64) bool { return id == Administrator || id == Public })
+}

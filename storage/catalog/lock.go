@@ -164,7 +164,7 @@ func (t *Transaction) Unlocked(table *Relation, isShared bool) *Relation {
 	defer s.committing.Unlock()
 	taken := rowSet{}
 	for _, held := range s.locks.Others(&t.claims, table.ID) {
-		if held.kind == rowsClaim || held.kind == sharedRowsClaim && !isShared {
+		if held.kind == rowsClaim || held.kind == writeClaim || held.kind == sharedRowsClaim && !isShared {
 			rows, _ := held.rows.latest()
 			for part, bitmap := range rows {
 				taken.add(part, bitmap)

@@ -119,7 +119,7 @@ func checkNeeds(base, side, other *State) error {
 		if object == nil || !isRedefined(base.Object(id), object) {
 			continue
 		}
-		needs := object.needs()
+		needs := append(object.needs(), rolesIn(object)...)
 		if schema := side.Schema(NameOf(object).Schema); schema != nil {
 			needs = append(needs, schema.ID)
 		}
@@ -140,6 +140,8 @@ func stillServes(was, now Object) bool {
 		return now.Name == was.(*Schema).Name
 	case *Enum:
 		return now.Labels == was.(*Enum).Labels
+	case *Role:
+		return true
 	}
 	return false
 }

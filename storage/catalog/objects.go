@@ -70,6 +70,18 @@ func EnumsIn(t types.Type) (ids []uint64) {
 	return ids
 }
 
+// Renewed returns a type with each enum in it as the state has that, if it has it at all.
+func (s *State) Renewed(t types.Type) types.Type {
+	if t.Kind == types.Enum {
+		if enum, exists := s.Object(IDOf(t.OID())).(*Enum); exists {
+			return enum.Labels.Type()
+		}
+	} else if EnumsIn(t) != nil {
+		return t.Mapped(s.Renewed)
+	}
+	return t
+}
+
 // An object's OID follows from its ID, so it outlasts the process. All are below 2^31, since some drivers read
 // them as signed.
 const (

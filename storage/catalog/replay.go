@@ -55,6 +55,11 @@ func (r *record) apply(before *State) (*State, error) {
 			return nil, fmt.Errorf("the labels of type \"%s\" are out of order", stored.Name)
 		}
 		enum := NewEnum(stored.ID, Name{stored.Schema, stored.Name}, stored.Access, stored.Labels)
+		// Only the owner or the comment may be new, and the columns of the type are then not stored again.
+		if old, ok := before.Object(enum.ID).(*Enum); ok && NameOf(old) == NameOf(enum) &&
+			slices.Equal(old.Labels.All(), stored.Labels) {
+			enum.Labels = old.Labels
+		}
 		objects, withEnums = append(objects, enum), withEnums.with(enum)
 	}
 	for _, stored := range r.Relations {

@@ -26,6 +26,8 @@ type Mention struct {
 	Field  string `json:"field,omitempty"`
 	Object uint64 `json:"object,omitempty"`
 	Label  int64  `json:"label,omitempty"`
+	// Labels, if there are any, make the literal an array. A nil is NULL.
+	Labels []*int64 `json:"labels,omitempty"`
 }
 
 // MentionKind says what a [Mention] names.

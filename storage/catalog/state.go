@@ -204,6 +204,14 @@ func (s *State) Dependents(id uint64) (objects []Object) {
 	return objects
 }
 
+// Needed returns the IDs of the objects that have dependents here. They may lie in another store.
+func (s *State) Needed() (ids []uint64) {
+	for id := range s.dependents.All() {
+		ids = append(ids, id)
+	}
+	return ids
+}
+
 // All returns a state's objects of one type, in order of name.
 func All[T Object](s *State) (objects []T) {
 	for _, object := range s.objects.All() {

@@ -22,6 +22,7 @@ type column struct {
 type answer struct {
 	columns []column
 	rows    [][]string
+	tag     string
 	err     *sqlerr.Error
 	// hasOneScale says that the engine gives all values of a numeric column the same scale, as Spark does.
 	hasOneScale bool

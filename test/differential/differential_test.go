@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	firstSeed   = flag.Uint64("seed", 0, "the seed of the first query")
+	firstSeed   = flag.Uint64("seed", 0, "the seed of the first query or script")
 	queries     = flag.Uint64("queries", 600, "how many queries to compare")
 	workers     = flag.Uint64("workers", 2, "how many queries to compare at once")
 	only        = flag.String("configuration", "", "use only the configuration of this `name`, such as spilled")
@@ -69,9 +69,7 @@ func TestAgainstPostgres(t *testing.T) {
 			})
 		}
 	})
-	for _, outcome := range slices.Sorted(maps.Keys(tally.outcomes)) {
-		t.Logf("%7d  %s", tally.count(outcome), outcome)
-	}
+	tally.log(t)
 	if !t.Failed() && *cluster == "" && *queries >= 10*queriesPerRound && tally.count(gaveRows) < *queries*3/5 {
 		t.Error("too few queries gave rows")
 	}
@@ -93,6 +91,12 @@ func (t *tally) count(outcome string) uint64 {
 	t.Lock()
 	defer t.Unlock()
 	return t.outcomes[outcome]
+}
+
+func (t *tally) log(to *testing.T) {
+	for _, outcome := range slices.Sorted(maps.Keys(t.outcomes)) {
+		to.Logf("%7d  %s", t.count(outcome), outcome)
+	}
 }
 
 // A pair is the two engines, holding the same tables.
@@ -142,9 +146,7 @@ func (p *pair) ask(data randsql.Data, query randsql.Query) (got, want answer) {
 	if want = askPostgres(p.t, p.postgres, sql); want.code() == sqlerr.QueryCanceled {
 		return got, want // Its rows may be more than memory holds.
 	}
-	outcome, err := slt.Execute(p.t.Context(), p.session, sql)
-	if err != nil {
-		got = answer{err: sqlerr.From(err)}
+	if got = askStagecut(p.t, p.session, sql); got.err != nil {
 		for _, ofRow := range query.OfEachRow(data) {
 			if want.err != nil && want.code() != got.code() &&
 				askPostgres(p.t, p.postgres, ofRow).code() == got.code() {
@@ -154,13 +156,22 @@ func (p *pair) ask(data randsql.Data, query randsql.Query) (got, want answer) {
 		return got, want
 	}
 	got.hasOneScale = *cluster != ""
+	return got, want
+}
+
+func askStagecut(t *testing.T, session *engine.Session, sql string) answer {
+	outcome, err := slt.Execute(t.Context(), session, sql)
+	if err != nil {
+		return answer{err: sqlerr.From(err)}
+	}
+	got := answer{tag: outcome.Tag}
 	for _, c := range outcome.Columns {
-		got.columns = append(got.columns, column{c.Name, c.Type.OID()})
+		got.columns = append(got.columns, newColumn(c.Name, c.Type.OID()))
 	}
 	for _, row := range outcome.Rows {
 		got.rows = append(got.rows, strings.Split(row, "\t"))
 	}
-	return got, want
+	return got
 }
 
 func (p *pair) load(data randsql.Data) {

@@ -103,16 +103,20 @@ func freePort(t *testing.T) string {
 	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
-const firstUserOID = 16384
+// newColumn takes all created types for one, since each engine has its own numbers for them, and only PostgreSQL has a
+// type for a table's row.
+func newColumn(name string, oid uint32) column {
+	const firstUserOID = 16384
+	if oid >= firstUserOID {
+		oid = types.RecordOf().OID()
+	}
+	return column{name, oid}
+}
 
 func askPostgres(t *testing.T, conn *pgconn.PgConn, sql string) (a answer) {
 	result := conn.ExecParams(t.Context(), sql, nil, nil, nil, nil)
 	for _, field := range result.FieldDescriptions() {
-		oid := field.DataTypeOID
-		if oid >= firstUserOID {
-			oid = types.RecordOf().OID() // A table's row has a type of its own only in PostgreSQL.
-		}
-		a.columns = append(a.columns, column{field.Name, oid})
+		a.columns = append(a.columns, newColumn(field.Name, field.DataTypeOID))
 	}
 	for result.NextRow() {
 		var row []string
@@ -128,7 +132,8 @@ func askPostgres(t *testing.T, conn *pgconn.PgConn, sql string) (a answer) {
 		}
 		a.rows = append(a.rows, row)
 	}
-	_, err := result.Close()
+	tag, err := result.Close()
+	a.tag = tag.String()
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return answer{err: sqlerr.New(sqlerr.Code(refusal.Code), "%s", refusal.Message)}
 	} else if err != nil {

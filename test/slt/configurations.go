@@ -49,7 +49,16 @@ func OnSpark(cluster spark.Config) Configuration {
 	return Configuration{Name: "spark", config: config, onDisk: true}
 }
 
-// Open opens an empty database, which may keep its tables in dir.
+// OnDisk returns the configuration with its tables in files.
+func (c Configuration) OnDisk() Configuration {
+	c.onDisk, c.config.Testing.Disk = true, unsynced{}
+	return c
+}
+
+// IsOnDisk reports whether a database outlasts its closing.
+func (c Configuration) IsOnDisk() bool { return c.onDisk }
+
+// Open opens a database, which may keep its tables in dir.
 func (c Configuration) Open(dir string) (*engine.Database, error) {
 	if c.onDisk {
 		c.config.DBDir = dir
