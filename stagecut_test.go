@@ -286,3 +286,22 @@ func TestCloseStopsActions(t *testing.T) {
 	execFails(t, db, "SELECT 1", "closed")
 	expect(t, query[int](t, open(t, engine.Config{DBDir: config.DBDir}, ""), "SELECT n FROM t"), 1)
 }
+
+func TestEnumsBecomeStrings(t *testing.T) {
+	type row struct {
+		M string
+		L []string
+	}
+	db := open(t, engine.Config{}, "CREATE TYPE mood AS ENUM ('sad', 'ok')")
+	expect(t, query[row](t, db, "SELECT m, enum_range(m) AS l FROM (SELECT 'ok'::mood AS m) t"),
+		row{"ok", []string{"sad", "ok"}})
+}
+
+func TestQueryWithStepsIsNoRDD(t *testing.T) {
+	db := open(t, engine.Config{}, "CREATE TABLE t AS SELECT 1 AS n")
+	for _, text := range []string{"WITH d AS (DELETE FROM t RETURNING n) TABLE d", "TABLE t FOR UPDATE"} {
+		_, err := stagecut.QueryRDD[int](t.Context(), db, text)
+		fails(t, err, "not supported")
+	}
+	expect(t, query[int](t, db, "TABLE t"), 1)
+}

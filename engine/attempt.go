@@ -30,8 +30,8 @@ func (s *statement) attempt(node ast.Statement) (*Result, error) {
 		s.tx.Sweep()
 	}
 	marks, notices := [...]catalog.Mark{stored.Mark(), temp.Mark()}, len(s.notices.List)
+	s.tx.NextStatement()
 	for tries := 1; ; tries++ {
-		s.tx.NextStatement()
 		s.executor().RenewTemporary()
 		result, err := s.dispatchOnTables(node)
 		if err == nil && isAlone && stored.HasChanges() {

@@ -217,3 +217,42 @@ func TestFailedCopyLeavesNothing(t *testing.T) {
 	f.holds("old.parquet " + filepath.Join("parts", "k=1", "part-0.parquet"))
 	f.expect("select n from old union all select n from parts", "1 1")
 }
+
+func TestCopyHasEnumsAsTheirLabels(t *testing.T) {
+	f := openFolder(t, engine.Config{})
+	c, _ := f.withClient()
+	c.do(`CREATE TYPE mood AS ENUM ('sad', 'a "b", c'); CREATE TYPE other AS ENUM ('sad');
+		CREATE TABLE t (m mood, l mood[]); INSERT INTO t VALUES ('a "b", c', '{sad,NULL}'), (NULL, '{}'), ('sad', NULL);
+		CREATE TABLE back (LIKE t); CREATE TABLE narrow (m other, l text[])`)
+	want := c.do("TABLE t")
+	for _, format := range []string{"text", "csv", "binary", "json", "parquet", "arrow"} {
+		copying := func(sql string) string { return sql + " (FORMAT " + format + ")" }
+		to, from := "STDOUT", "STDIN"
+		if format == "parquet" {
+			to, from = "'t.parquet'", "'t.parquet'"
+		}
+		c.do("TRUNCATE back; " + copying("COPY t TO "+to))
+		c.expect(copying("COPY back FROM "+from)+"; TABLE back", want)
+		if to == "STDOUT" {
+			c.do(copying("COPY (UPDATE t SET m = m RETURNING *) TO " + to))
+		}
+		c.refuses(copying("COPY narrow FROM "+from), sqlerr.InvalidTextRepresentation)
+	}
+	c.expect("SELECT pg_typeof(m), pg_typeof(l), m FROM 't.parquet' LIMIT 1", `text|text[]|a "b", c`)
+	c.do("COPY t TO 'split' (FORMAT csv, PARTITION_BY (m))")
+	c.expect("SELECT m FROM split ORDER BY m", `a "b", c sad NULL`)
+}
+
+func TestCopyFromKeepsConstraints(t *testing.T) {
+	c, client := openFolder(t, engine.Config{}).withClient()
+	c.do(`CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, up int REFERENCES t, n int CHECK (n > 0),
+		twice int GENERATED ALWAYS AS (n * 2) STORED)`)
+	for data, want := range map[string]sqlerr.Code{
+		"7,,1\n7,,1\n": sqlerr.UniqueViolation, "7,8,1\n": sqlerr.ForeignKeyViolation, "7,,0\n": sqlerr.CheckViolation,
+	} {
+		client.WriteString(data)
+		c.refuses("COPY t FROM STDIN (FORMAT csv)", want)
+	}
+	client.WriteString("2,5\n,6\n")
+	c.expect("COPY t (up, n) FROM STDIN (FORMAT csv); TABLE t", "1|2|5|10 2|NULL|6|12")
+}

@@ -2,12 +2,17 @@ package engine
 
 import (
 	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
 )
 
 func (s *statement) declare(node *ast.Declare) (*Result, error) {
 	if !node.Hold && !s.inBlock() {
 		return nil, s.tx.RequireBlock("DECLARE CURSOR")
+	}
+	if node.Query.With.HasChanges() {
+		return nil, sqlerr.New(sqlerr.FeatureNotSupported,
+			"DECLARE CURSOR must not contain data-modifying statements in WITH")
 	}
 	p := &Portal{
 		Name: node.Name, Text: node.Text, Columns: []Column{}, Hold: node.Hold, Binary: node.Binary, node: node.Query,

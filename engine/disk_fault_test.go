@@ -127,6 +127,13 @@ func makeOldState(t *testing.T) string {
 
 func TestEachFileOperationFailsInTurn(t *testing.T) {
 	original := makeOldState(t)
+	eachFailure(t, func(t *testing.T, fails func(int, string) error) int {
+		return failCommit(t, copyOf(t, original), fails)
+	})
+}
+
+// eachFailure has a disk fail in each way, from each of some work's operations on. The work returns their number.
+func eachFailure(t *testing.T, work func(t *testing.T, fails func(number int, operation string) error) int) {
 	for name, strikes := range map[string]func(distance int, operation string) error{
 		"once": func(distance int, _ string) error { return failIf(distance == 0, syscall.EIO) },
 		"full": func(distance int, operation string) error {
@@ -137,12 +144,11 @@ func TestEachFileOperationFailsInTurn(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			first := 0
-			for failCommit(t, copyOf(t, original),
-				func(number int, operation string) error { return strikes(number-first, operation) }) > first {
+			for work(t, func(number int, operation string) error { return strikes(number-first, operation) }) > first {
 				first++
 			}
-			if first < 20 {
-				t.Errorf("the commit had only %d operations", first)
+			if first < 2 {
+				t.Errorf("there were only %d operations", first)
 			}
 		})
 	}

@@ -19,7 +19,7 @@ var (
 	writerDir  = flag.String("writer-dir", "", "makes TestKillDuringWrites the process that writes to this database")
 )
 
-// Commit n adds n to two tables, and sets a third to n.
+// Commit n adds n to two tables, and sets a third to n. It also replaces one of five rows, and numbers it.
 func writeUntilKilled(t *testing.T) {
 	c := openTester(t, engine.Config{DBDir: *writerDir})
 	last, err := strconv.Atoi(c.do("SELECT n FROM latest"))
@@ -28,8 +28,11 @@ func writeUntilKilled(t *testing.T) {
 	}
 	for n := last + 1; ; n++ {
 		c.do(fmt.Sprintf(`INSERT INTO plain VALUES (%d); UPDATE latest SET n = %[1]d;
-			INSERT INTO bucketed SELECT %[1]d, k FROM generate_series(1, 4) k`, n))
-		fmt.Println(n)
+			INSERT INTO bucketed SELECT %[1]d, k FROM generate_series(1, 4) k;
+			INSERT INTO ring VALUES (%[1]d %% 5, %[1]d) ON CONFLICT (k) DO UPDATE SET n = excluded.n, id = DEFAULT`, n))
+		if fmt.Println(n); n%7 == 0 {
+			c.do("VACUUM")
+		}
 	}
 }
 
@@ -40,7 +43,9 @@ func TestKillDuringWrites(t *testing.T) {
 	config, random := engine.Config{DBDir: t.TempDir()}, rand.New(rand.NewPCG(1, 2))
 	c := openTester(t, config)
 	c.do(`CREATE TABLE plain (n integer); CREATE TABLE latest AS SELECT 0 AS n;
-		CREATE TABLE bucketed (n integer, k integer) WITH (bucket_by = 'k', buckets = 2)`)
+		CREATE TABLE bucketed (n integer, k integer) WITH (bucket_by = 'k', buckets = 2);
+		CREATE TABLE ring (k integer PRIMARY KEY, n integer, id serial UNIQUE);
+		INSERT INTO ring SELECT -n % 5, n FROM generate_series(-4, 0) n`)
 	for range *killRounds {
 		c.shut()
 		acknowledged := killWriter(t, config.DBDir, time.Duration(random.IntN(60_000))*time.Microsecond)
@@ -51,11 +56,12 @@ func TestKillDuringWrites(t *testing.T) {
 		}
 		c.expect("SELECT count(*), sum(n) FROM plain", fmt.Sprintf("%d|%d", n, n*(n+1)/2))
 		c.expect("SELECT count(*), sum(n) FROM bucketed", fmt.Sprintf("%d|%d", 4*n, 4*n*(n+1)/2))
+		c.expect("SELECT count(*), max(n), max(id) < nextval('ring_id_seq') FROM ring", fmt.Sprintf("5|%d|t", n))
 	}
 	if _, err := os.Stat(config.DBDir + "/unlisted"); err == nil {
 		t.Error("what a crash left was set aside, not removed")
 	}
-	if c.do("DROP TABLE plain, latest, bucketed"); len(dataFiles(t, config.DBDir)) > 0 {
+	if c.do("DROP TABLE plain, latest, bucketed, ring"); len(dataFiles(t, config.DBDir)) > 0 {
 		t.Errorf("files are left: %v", dataFiles(t, config.DBDir))
 	}
 }

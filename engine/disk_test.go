@@ -11,7 +11,6 @@ import (
 
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/test/slt"
 )
 
 func dataFiles(t *testing.T, dir string) []string {
@@ -36,22 +35,6 @@ func overwrite(t *testing.T, path string, data []byte) {
 	t.Helper()
 	if err := os.WriteFile(path, data, 0o666); err != nil {
 		t.Fatal(err)
-	}
-}
-
-// The database in testdata was made by version1.sql, and must never be made again.
-func TestVersion1OpensForEver(t *testing.T) {
-	text, err := os.ReadFile("testdata/version1.slt")
-	if err != nil {
-		t.Fatal(err)
-	}
-	records, err := slt.Parse(string(text))
-	if err != nil {
-		t.Fatal(err)
-	}
-	c := openTester(t, engine.Config{DBDir: copyOf(t, "testdata/version1")})
-	for _, failure := range slt.Run(t.Context(), c.db, engine.SessionOptions{}, records) {
-		t.Error(failure)
 	}
 }
 

@@ -72,3 +72,37 @@ func TestExplainOptions(t *testing.T) {
 	c.refuses("EXPLAIN (ANALYZE perhaps) SELECT 1", sqlerr.SyntaxError)
 	c.refuses("EXPLAIN (COLOUR) SELECT 1", sqlerr.SyntaxError)
 }
+
+func TestExplainShowsStepsAndChecks(t *testing.T) {
+	const state = "SELECT * FROM p UNION ALL SELECT *, 0 FROM c ORDER BY 1, 2"
+	for sql, parts := range map[string][]string{
+		"INSERT INTO c VALUES (2)":                                     {"insert into c", "Then check c_k_fkey"},
+		"INSERT INTO p VALUES (1), (3) ON CONFLICT DO NOTHING":         {"Then check p_pkey"},
+		"INSERT INTO p VALUES (1) ON CONFLICT (k) DO UPDATE SET n = 5": {"insert into p", "Then check p_pkey"},
+		"UPDATE p SET k = k + 10 RETURNING *":                          {"update p", "Then follow c_k_fkey"},
+		"DELETE FROM p WHERE k = 1":                                    {"delete from p", "Then follow c_k_fkey"},
+		"MERGE INTO p USING c ON p.k = c.k WHEN MATCHED THEN DELETE":   {"merge into p"},
+		"WITH d AS (DELETE FROM c RETURNING k) SELECT * FROM d":        {"First delete from c", "the statement itself"},
+		"DELETE FROM p WHERE k = (SELECT k FROM c LIMIT 1 FOR UPDATE)": {"Keep locked rows"},
+	} {
+		c := openTester(t, engine.Config{})
+		c.do(`CREATE TABLE p (k int PRIMARY KEY, n serial); INSERT INTO p VALUES (1), (2);
+			CREATE TABLE c (k int REFERENCES p ON DELETE CASCADE ON UPDATE CASCADE); INSERT INTO c VALUES (1)`)
+		before := c.do(state)
+		after := c.do("BEGIN; " + sql + "; " + state)
+		c.do("ROLLBACK; SELECT setval('p_n_seq', 2)")
+		for _, format := range []string{"JSON", "DOT", "MERMAID", "HTML"} {
+			c.do("EXPLAIN (FORMAT " + format + ") " + sql)
+		}
+		for _, step := range [][2]string{{"EXPLAIN ", before}, {"EXPLAIN ANALYZE ", after}} {
+			plan := c.do(step[0] + sql)
+			for _, part := range parts {
+				if !strings.Contains(plan, part) {
+					t.Errorf("%s%s lacks %q: %s", step[0], sql, part, plan)
+				}
+			}
+			c.expect(state, step[1])
+		}
+		c.refuses("EXPLAIN ANALYZE INSERT INTO c VALUES (99)", sqlerr.ForeignKeyViolation)
+	}
+}

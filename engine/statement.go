@@ -57,7 +57,9 @@ func (s *Session) newStatement(ctx context.Context, params Params) *statement {
 	st.binder = bind.Binder{
 		Catalog: &st.names, Objects: &st.names, Env: &st.env, ParamTypes: params.Types, ParamValues: params.Values,
 	}
-	st.runner = dml.Runner{Names: &st.names, Binder: &st.binder, Notices: &st.notices, Execute: st.execute}
+	st.runner = dml.Runner{
+		Names: &st.names, Binder: &st.binder, Notices: &st.notices, Execute: st.execute, ActAs: st.caller.actAs,
+	}
 	st.showSystem()
 	return st
 }

@@ -56,6 +56,14 @@ func (c *caller) SessionUser() string { return c.who.Session.Name }
 func (c *caller) Database() string    { return c.session.options.Database }
 func (c *caller) PID() int32          { return c.session.ID() }
 
+func (c *caller) actAs(id uint64) (restore func()) {
+	own := c.who.Current
+	if role := c.objects.Stored.RoleByID(id); role != nil {
+		c.who.Current = session.Identity{Role: id, Name: role.Name}
+	}
+	return func() { c.who.Current = own }
+}
+
 func (c *caller) Signal(pid int32, terminate bool) (bool, error) {
 	sessions, roles, own := &c.session.db.activity, c.objects.Stored, c.who.Current.Role
 	for _, other := range sessions.List() {

@@ -39,7 +39,7 @@ func (s *Session) Abort() {
 	// A rollback to a savepoint makes the cursors from before it usable again.
 	tx := s.state.Transaction()
 	s.closeResults(tx.HasSavepoints())
-	tx.Status = Failed
+	tx.Fail()
 }
 
 // guard runs work, and fails the transaction if work fails or panics.

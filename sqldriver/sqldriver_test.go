@@ -191,3 +191,14 @@ func TestConnectionOutlivesAStoppedQuery(t *testing.T) {
 	}
 	expect(t, conn.QueryRowContext(t.Context(), "SELECT n FROM mine"), int64(1))
 }
+
+func TestEnumsAreStrings(t *testing.T) {
+	db := open(t, "", "CREATE TYPE mood AS ENUM ('sad'); CREATE TABLE t (m mood, l mood[])")
+	insert := must(db.Prepare("INSERT INTO t VALUES ($1, $2) RETURNING m"))
+	defer insert.Close()
+	expect(t, insert.QueryRow("sad", []string{"sad"}), "sad")
+	must(db.Exec("ALTER TYPE mood ADD VALUE 'ok'"))
+	expect(t, insert.QueryRow("ok", []string{"ok", "sad"}), "ok")
+	expect(t, db.QueryRow("SELECT l[1] FROM t WHERE m > $1", "sad"), "ok")
+	expectState(t, insert.QueryRow("angry", nil).Err(), "22P02")
+}

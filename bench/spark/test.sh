@@ -8,7 +8,7 @@ if [[ ${1:-} == short ]]; then
   tpc -suite tpch -queries 1,16
   tpc -suite tpcds -queries 27
   go test -C .. -vet off -tags spark -count 1 -short ./engine/backend/spark \
-    -run 'Suite/^(not-in-null|decimal-division|month-end)$|Token$|WritingFiles|LargeResult|JobsAreStopped|LossOfAnExecutor'
+    -run 'Suite/^(not-in-null|decimal-division|month-end)$|Token$|WritingFiles|ChangedTables|LargeResult|JobsAreStopped|LossOfAnExecutor'
 else
   tpc -suite tpch
   tpc -suite tpcds

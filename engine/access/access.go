@@ -102,12 +102,15 @@ type Login struct {
 }
 
 // LoginOf finds whom a name stands for. Until a role is created, that is always the administrator. From then on a name
-// that no role has is the administrator only for a client that knows the server's password.
+// that no role has is the administrator only for a client that knows the server's password, and only until the
+// administrator has a password of its own.
 func LoginOf(state *catalog.State, name string, serverHasPassword bool) Login {
 	role := state.Role(name)
-	switch {
-	case !state.HasRoles(), role == nil && serverHasPassword:
+	switch administrator := state.RoleByID(catalog.Administrator); {
+	case !state.HasRoles():
 		return Login{Role: catalog.Administrator}
+	case role == nil && serverHasPassword && administrator.Verifier == "":
+		role = administrator
 	case role == nil:
 		return Login{Refusal: sqlerr.New(sqlerr.InvalidAuthorization, "role \"%s\" does not exist", name)}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/bind"
+	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
 	"github.com/stagecut/stagecut/storage/scratch"
 )
@@ -45,6 +46,8 @@ type Runner struct {
 	// Execute runs one plan, or only explains it if IsDry is set.
 	Execute func(Plan) (rows int64, err error)
 	IsDry   bool
+	// ActAs gives the statement's functions the privileges of a role, until what it returns is called.
+	ActAs func(role uint64) (restore func())
 
 	steps   []bind.Step
 	scratch []*scratch.Table
@@ -130,10 +133,15 @@ func (r *Runner) planOf(step bind.Step) Plan {
 	}
 	r.hold(w.Changed)
 	sink := r.newSink(r.Names.Tx.ByID(w.Target.ID), w, kept)
-	// Another backend can give the rows of a plain INSERT, but has no row IDs.
-	isPlain := !w.IsUpsert && w.Ways == bind.Ways{Inserts: true} && !r.HasSteps()
-	return Plan{Query: logical.Into(sink, step.Query), IsLocal: !isPlain ||
-		!r.Names.Reads.User, Purpose: "First " + sink.String()}
+	isLocal := !isPortable(w) || r.HasSteps() || !r.Names.Reads.User
+	return Plan{Query: logical.Into(sink, step.Query), IsLocal: isLocal, Purpose: "First " + sink.String()}
+}
+
+// isPortable reports whether another backend can give the rows of a change. It has no row IDs, and nothing that a table
+// itself may add to a plain INSERT: checks, sequences and enums.
+func isPortable(w *bind.Write) bool {
+	return !w.IsUpsert && w.Ways == bind.Ways{Inserts: true} && len(w.Target.Checks) == 0 && !w.Draws &&
+		!slices.ContainsFunc(w.Target.Columns, func(c storage.Column) bool { return catalog.EnumsIn(c.Type) != nil })
 }
 
 // Run runs a statement's own plan, between its steps and its sequels.

@@ -88,6 +88,10 @@ func (r *Runner) firstRow(purpose, query string, p *private) (string, error) {
 
 // changePrivately runs a change, and leaves its sequels to the caller.
 func (r *Runner) changePrivately(purpose, text string, p *private) error {
+	// What a table's owner has defined runs with that owner's rights. What ALTER TABLE says is the statement's own.
+	if !p.isRewrite || p.target.View != nil {
+		defer r.ActAs(p.target.Owner)()
+	}
 	plan, err := r.own(r.bindPrivate(text, p))
 	if err == nil {
 		err = r.runSteps()

@@ -32,10 +32,7 @@ func (t *Transaction) Savepoint(name string, portalsMade int) error {
 	if len(t.savepoints) >= maxSavepoints {
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a transaction can have at most %d savepoints", maxSavepoints)
 	}
-	var last savepoint
-	if len(t.savepoints) > 0 {
-		last = t.savepoints[len(t.savepoints)-1]
-	}
+	last := t.lastSavepoint()
 	kept, bytes := last.kept, len(name)
 	if t.Settings != last.settings {
 		bytes += t.Settings.Size()
@@ -49,6 +46,20 @@ func (t *Transaction) Savepoint(name string, portalsMade int) error {
 		stored: t.Stored.Mark(), temp: t.Temp.Mark(), portalsMade: portalsMade, kept: kept, deferrals: t.deferrals,
 	})
 	return nil
+}
+
+// lastSavepoint returns the start of the transaction if there is none.
+func (t *Transaction) lastSavepoint() savepoint {
+	if !t.HasSavepoints() {
+		return savepoint{}
+	}
+	return t.savepoints[len(t.savepoints)-1]
+}
+
+// Fail leaves the transaction waiting for a rollback. Nobody need wait for the locks that this is sure to give up.
+func (t *Transaction) Fail() {
+	t.Status = Failed
+	t.Stored.Restore(t.lastSavepoint().stored)
 }
 
 // findSavepoint returns the index of the latest savepoint of that name.

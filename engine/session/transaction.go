@@ -95,10 +95,7 @@ func (t *Transaction) DropSnapshot() {
 // Sweep frees the rows that the transaction wrote and has replaced since, as far as no savepoint needs them.
 // Nothing may still read them.
 func (t *Transaction) Sweep() {
-	var last savepoint
-	if t.HasSavepoints() {
-		last = t.savepoints[len(t.savepoints)-1]
-	}
+	last := t.lastSavepoint()
 	t.Stored.Sweep(last.stored)
 	t.Temp.Sweep(last.temp)
 }

@@ -29,6 +29,8 @@ func (r *Recorder) Note(m bind.Mention) {
 	switch {
 	case m.Column > 0:
 		noted.Kind, noted.Field = catalog.ColumnMention, r.Fields[m.Column-1]
+	case m.Instant != "":
+		noted.Kind, noted.Instant = catalog.InstantMention, m.Instant
 	case m.Label != nil:
 		noted.Kind, noted.Object, noted.Label = catalog.LabelMention, catalog.IDOf(m.Enum.OID()), *m.Label
 	case m.Labels != nil:

@@ -34,10 +34,11 @@ func (s Speller) Name(object catalog.Object) string {
 // keeps the name that it was written with.
 func (s Speller) SQL(sql catalog.SQL, owner *catalog.Definition) string {
 	return sql.Spell(func(m catalog.Mention) string {
-		if m.Kind == catalog.ColumnMention {
-			return Column(owner, m.Field)
-		}
 		switch object := s.Object(m.Object); {
+		case m.Kind == catalog.ColumnMention:
+			return Column(owner, m.Field)
+		case m.Kind == catalog.InstantMention:
+			return parse.QuoteLiteral(m.Instant)
 		case object == nil:
 			return ""
 		case m.Kind == catalog.TypeMention:

@@ -307,3 +307,35 @@ func TestCopyThroughAPortal(t *testing.T) {
 		`"\xff\xff"; CopyDone; COPY 1; Ready I`,
 		query("COPY t TO STDOUT BINARY"))
 }
+
+func TestEnumsTravelAsLabelsAfterTheyChange(t *testing.T) {
+	c := startServer(t).connect(t)
+	c.expect("CREATE TYPE; CREATE TABLE; Ready I", query("CREATE TYPE mood AS ENUM ('sad'); CREATE TABLE t (m mood)"))
+	c.expect("ParseComplete; ParseComplete; Ready I",
+		&pgproto3.Parse{Name: "add", Query: "INSERT INTO t VALUES ($1) RETURNING m"},
+		&pgproto3.Parse{Name: "echo", Query: "SELECT $1::mood"}, &pgproto3.Sync{})
+	c.expect("ALTER TYPE; Ready I", query("ALTER TYPE mood ADD VALUE 'ok'"))
+	for name, tag := range map[string]string{"add": "INSERT 0 1", "echo": "SELECT 1"} {
+		for _, format := range [][]int16{{pgproto3.TextFormat}, {pgproto3.BinaryFormat}} {
+			bind := func(label string) *pgproto3.Bind {
+				return &pgproto3.Bind{
+					PreparedStatement: name, Parameters: [][]byte{[]byte(label)},
+					ParameterFormatCodes: format, ResultFormatCodes: format,
+				}
+			}
+			c.expect("BindComplete; [ok]; "+tag+"; Ready I", bind("ok"), &pgproto3.Execute{}, &pgproto3.Sync{})
+			c.expect("ERROR 22P02; Ready I", bind("angry"), &pgproto3.Execute{}, &pgproto3.Sync{})
+		}
+	}
+}
+
+func TestChangeWhoseResultTypeHasChangedIsNotCommitted(t *testing.T) {
+	c := startServer(t).connect(t)
+	c.expect("CREATE TABLE; Ready I", query("CREATE TABLE t (n int)"))
+	c.expect("ParseComplete; Ready I", &pgproto3.Parse{Name: "p", Query: "INSERT INTO t VALUES (1) RETURNING *"},
+		&pgproto3.Sync{})
+	c.expect("ALTER TABLE; Ready I", query("ALTER TABLE t ADD m int"))
+	c.expect("BindComplete; ERROR 0A000; Ready I", &pgproto3.Bind{PreparedStatement: "p"}, &pgproto3.Execute{},
+		&pgproto3.Sync{})
+	c.expect("Columns 2; SELECT 0; Ready I", query("TABLE t"))
+}

@@ -84,8 +84,7 @@ func (p *param) read() (value types.Value, err error) {
 }
 
 func (p *param) namesObjects() bool {
-	return p.of.IsReg() || p.of.Element().IsReg() ||
-		!p.binary && (p.of.Kind == types.Enum || p.of.Element().Kind == types.Enum)
+	return p.of.IsReg() || p.of.Element().IsReg()
 }
 
 func (p *param) isRelativeTime() bool {

@@ -272,3 +272,34 @@ func TestPagesCanBeReadWhileQueriesRun(t *testing.T) {
 	must(t, <-ended)
 	s.shows("/query/3", "CREATE", `class="state finished"`, `id="stage-3"`)
 }
+
+func TestRoleSeesOnlyItsOwnQueries(t *testing.T) {
+	s := open(t, engine.Config{}, web.Access{})
+	s.Handler = web.Handler(s.db.History(), web.Access{Password: "server", Roles: s.db})
+	s.do(`CREATE ROLE ann LOGIN PASSWORD 'of-ann'; CREATE ROLE bob LOGIN PASSWORD 'of-bob';
+		CREATE ROLE watcher LOGIN PASSWORD 'of-watcher' IN ROLE pg_read_all_stats; CREATE ROLE idle PASSWORD 'of-idle'`)
+	session, err := s.db.NewSession(engine.SessionOptions{User: "ann", Role: s.db.Login("ann", true).Role})
+	must(t, err)
+	defer session.Close()
+	must(t, session.Run(t.Context(), "SELECT 'query of ann'", func(*engine.Result) error { return nil }))
+	anns := fmt.Sprint("/query/", s.latest().ID)
+	for _, c := range []struct {
+		user, password string
+		list, page     int
+	}{
+		{"ann", "of-ann", 200, 200}, {"bob", "of-bob", 200, 404}, {"watcher", "of-watcher", 200, 200},
+		{"stagecut", "server", 200, 200}, {"ann", "server", 401, 401}, {"ann", "of-bob", 401, 401},
+		{"idle", "of-idle", 401, 401}, {"nobody", "", 401, 401},
+	} {
+		for path, want := range map[string]int{"/": c.list, anns: c.page} {
+			request := httptest.NewRequest(http.MethodGet, "http://localhost"+path, nil)
+			request.SetBasicAuth(c.user, c.password)
+			response := s.ask(request)
+			page := response.Body.String()
+			if response.Code != want || strings.Contains(page, "query of ann") != (c.page == 200) ||
+				strings.Contains(page, "of-ann") {
+				t.Errorf("%s as %s: got %d, want %d:\n%s", path, c.user, response.Code, want, page)
+			}
+		}
+	}
+}

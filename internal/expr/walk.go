@@ -151,6 +151,17 @@ func VariesByRun(e Expr) bool {
 	})
 }
 
+// CallWith returns a call in e whose function has any of some traits, or nil.
+func CallWith(e Expr, traits function.Traits) (found *Call) {
+	Any(e, func(node Expr) bool {
+		if call, ok := node.(*Call); ok && call.Func.Has(traits) {
+			found = call
+		}
+		return found != nil
+	})
+	return found
+}
+
 // CanFail reports whether evaluating e can raise an error.
 func CanFail(e Expr) bool {
 	return Any(e, func(node Expr) bool {

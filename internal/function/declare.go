@@ -17,6 +17,7 @@
 //	T            the common type of all arguments declared T or T[]
 //	any          any type, as it is
 //	anynonarray  the same, except arrays
+//	anyenum      any enum, which a result of that name is too
 //	anymap       any map
 //	record       any struct
 //

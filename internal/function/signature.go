@@ -17,6 +17,7 @@ const (
 	nonArray
 	anyMap
 	anyRecord
+	anyEnum
 )
 
 // param is a parameter or a result column.
@@ -45,7 +46,7 @@ var shortNames = map[string]types.Kind{
 
 var wildcards = map[string]wildcard{
 	"T": common, "T[]": commonArray, "any": anything, "anynonarray": nonArray,
-	"anymap": anyMap, "record": anyRecord,
+	"anymap": anyMap, "record": anyRecord, "anyenum": anyEnum,
 }
 
 // parseSignature panics on a misspelling, which the registry's test finds.
@@ -101,8 +102,8 @@ func (s *signature) accepts(args []Arg) bool {
 	for i, arg := range args {
 		p, isArray := s.at(i), arg.Type.Kind == types.Array
 		switch {
-		case p.wildcard == anyMap && arg.Type.Kind != types.Map, p.wildcard == anyRecord &&
-			arg.Type.Kind != types.Struct:
+		case p.wildcard == anyMap && arg.Type.Kind != types.Map, p.wildcard == anyEnum && arg.Type.Kind != types.Enum,
+			p.wildcard == anyRecord && arg.Type.Kind != types.Struct:
 			return false
 		case arg.Type.Kind == types.Unknown:
 		case p.wildcard == concrete && !CanCoerce(arg.Type, p.of, Implicit),
@@ -121,7 +122,7 @@ func (s *signature) commonType(args []Arg) (t types.Type, agree bool) {
 	hasArrays, hasLists := false, false
 	for i, arg := range args {
 		switch s.at(i).wildcard {
-		case common:
+		case common, anyEnum:
 			members = append(members, arg)
 		case commonArray:
 			hasArrays, hasLists = true, hasLists || arg.Type.Element().Kind == types.Array
@@ -152,7 +153,7 @@ func (s *signature) bind(args []Arg) (params, results []types.Type) {
 
 func (p param) bind(arg Arg, t types.Type) types.Type {
 	switch {
-	case p.wildcard == common:
+	case p.wildcard == common, p.wildcard == anyEnum:
 		return t
 	case p.wildcard == commonArray && arg.Type.Vector && arg.Type.Element() == t:
 		return arg.Type

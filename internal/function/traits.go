@@ -56,6 +56,10 @@ const (
 	Greatest
 	// InOrder functions give a row what depends on the rows before it, so one task computes them for all.
 	InOrder
+	// SeesDraws functions tell what the InOrder functions of the same row have given.
+	SeesDraws
+	// IgnoresZone functions take or give a timestamptz without looking at the session's time zone.
+	IgnoresZone
 )
 
 // Has reports whether any of some traits is among t.

@@ -3,6 +3,8 @@ package rules
 import (
 	"slices"
 
+	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/logical"
 )
 
@@ -28,6 +30,10 @@ func withoutSorts(n logical.Node, orderSeen bool) logical.Node {
 		orderSeen = slices.ContainsFunc(node.Calls, logical.AggregateCall.SeesInputOrder)
 	case *logical.Window:
 		orderSeen = len(node.OrderBy) == 0
+	case *logical.Project:
+		orderSeen = orderSeen || slices.ContainsFunc(node.Items, func(item expr.Assignment) bool {
+			return expr.CallWith(item.Expr, function.InOrder) != nil
+		})
 	case *logical.Join:
 		orderSeen = false
 	}

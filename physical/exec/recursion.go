@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"math/rand/v2"
 
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/fragment"
@@ -43,10 +44,12 @@ func (r *recursion) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 		maps.Copy(tables, r.outer.workTables)
 		seen := hashtable.NewTable(expr.Types(r.Output))
 		seen.MoveTo(task.Env.Memory)
-		// The statement's own allocator belongs to its session's goroutine.
-		planning := *r.outer.env
-		planning.Memory = task.Env.Memory
+		seeds := rand.NewPCG(task.Env.Seed, 0)
 		for round, from := r.Anchor, r.AnchorFrom; ; round, from = r.Step, r.StepFrom {
+			// The statement's own allocator belongs to its session's goroutine. With its seed, each round would get the
+			// same numbers of random() and nextval().
+			planning := *r.outer.env
+			planning.Memory, planning.Seed = task.Env.Memory, seeds.Uint64()
 			p, err := newTranslator(r.outer.settings, &planning, tables).plan(round, from)
 			if err != nil {
 				return err

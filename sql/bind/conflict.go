@@ -33,6 +33,9 @@ func (w *writing) keyOf(key Key, row []*expr.Column) keyOf {
 // arbiters returns the unique indexes that ON CONFLICT is about.
 func (w *writing) arbiters(clause *ast.OnConflict) []Key {
 	keys, name := slices.Clone(w.Target.Keys), clause.Constraint.Name
+	if name != "" || clause.Keys != nil {
+		check(clause, w.Target.Unreadable)
+	}
 	switch {
 	case slices.Contains(w.Target.NonKeys, name):
 		panic(sqlerr.New(sqlerr.WrongObjectType, "constraint in ON CONFLICT clause has no associated index"))

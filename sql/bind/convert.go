@@ -73,7 +73,7 @@ func (b *binder) parsed(value types.Value, at ast.Node, to types.Type, context f
 	}
 	value, err := types.Parse(to, value.Bytes, b.Env.Locale)
 	if check(at, err); isString(at) {
-		b.mentionLabels(at, to, value)
+		b.mentionLiteral(at, to, value)
 	}
 	return &expr.Constant{Value: value, Of: to}
 }

@@ -2,11 +2,13 @@ package bind
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/ast"
@@ -174,7 +176,12 @@ func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Sel
 		order, keys := sortKeys(query.OrderBy, mapped(sortBy, columnOf)), mapped(distinctOn, columnOf)
 		input, distinctOn = s.firstByKeys(result{node: early.over(input), order: order}, sel.DistinctOn, keys), nil
 	}
-	node, fields := s.projection(before.over(generated.over(input)), list)
+	input = before.over(generated.over(input))
+	var late map[int]expr.Expr
+	if sortBy != nil && !sel.Distinct {
+		late = list.postponeDraws(sortBy, input, sel)
+	}
+	node, fields := s.projection(input, list)
 	columnOf := func(i int) *expr.Column { return fields[i].column }
 	r := result{node: node, fields: fields[:len(items)], order: sortKeys(query.OrderBy, mapped(sortBy, columnOf))}
 	if distinctOn != nil {
@@ -186,7 +193,36 @@ func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Sel
 	if r.order != nil {
 		r.node = &logical.Sort{Input: r.node, Keys: r.order}
 	}
-	return s.limited(r, query)
+	r = s.limited(r, query)
+	var drawn []expr.Assignment
+	for _, i := range slices.Sorted(maps.Keys(late)) {
+		drawn = append(drawn, assign(r.fields[i].name, late[i]))
+		r.fields[i].column = drawn[len(drawn)-1].Column
+	}
+	r.node = extended(r.node, drawn...)
+	return r
+}
+
+// postponeDraws takes out the items that call nextval, which as in PostgreSQL number the rows once they are sorted.
+// The list carries the columns that they read.
+func (list *targets) postponeDraws(sortBy []int, input logical.Node, at ast.Node) map[int]expr.Expr {
+	var late map[int]expr.Expr
+	for i, t := range list.terms[:len(list.items)] {
+		if slices.Contains(sortBy, i) || expr.CallWith(t.e, function.InOrder|function.SeesDraws) == nil ||
+			hasSubquery(t.e) {
+			continue
+		}
+		if late == nil {
+			late = map[int]expr.Expr{}
+		}
+		late[i], list.terms[i].e = t.e, expr.Null(t.e.Type())
+		for _, column := range expr.Columns(t.e) {
+			if slices.Contains(input.Columns(), column) {
+				list.terms = append(list.terms, term{column, at})
+			}
+		}
+	}
+	return late
 }
 
 // postponesGenerators reports whether set-returning functions expand the rows that DISTINCT ON has

@@ -1,6 +1,9 @@
 package bind
 
 import (
+	"slices"
+	"time"
+
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
@@ -22,6 +25,8 @@ type Mention struct {
 	// Labels are those of an array, with nil for NULL.
 	Labels   []*int64
 	Relation uint32
+	// Instant is a timestamptz as it reads in any time zone.
+	Instant string
 }
 
 func (b *binder) mention(m Mention) {
@@ -30,9 +35,12 @@ func (b *binder) mention(m Mention) {
 	}
 }
 
-// mentionLabels tells of a literal if it is an enum's, or an array of one.
-func (b *binder) mentionLabels(at ast.Node, t types.Type, value types.Value) {
+// mentionLiteral tells of one whose text could come to mean something else.
+func (b *binder) mentionLiteral(at ast.Node, t types.Type, value types.Value) {
 	switch {
+	case b.Mention == nil:
+	case t.InMicros().Kind == types.TimestampTZ:
+		b.mention(Mention{At: at, Parts: 1, Instant: string(types.AppendText(nil, t, value, time.UTC))})
 	case t.Kind == types.Enum:
 		b.mention(Mention{At: at, Parts: 1, Enum: t, Label: &value.Int})
 	case t.Kind == types.Array && t.Element().Kind == types.Enum:
@@ -86,11 +94,32 @@ func (b Binder) Expression(
 		}
 		e = s.overRow(use, table, columns, row).storedExpr(node, into)
 		if (use == InGeneration || use == InIndex || use == InPredicate) &&
-			(expr.IsVolatile(e) || expr.VariesByRun(e)) {
+			(expr.IsVolatile(e) || expr.VariesByRun(e) || expr.Any(e, readsZone)) {
 			panic(errorAt(node, sqlerr.InvalidObjectDefinition, "functions in %s must be marked IMMUTABLE", use))
 		}
 	})
 	return e, err
+}
+
+// readsZone reports whether the session's time zone can decide a call's result.
+func readsZone(e expr.Expr) bool {
+	call, ok := e.(*expr.Call)
+	if !ok || call.Func.Has(function.IgnoresZone) {
+		return false
+	}
+	hasZone := func(t types.Type) bool {
+		return t.Contains(func(t types.Type) bool { return t.InMicros().Kind == types.TimestampTZ })
+	}
+	args, result := expr.Types(call.Args), call.Func.Result
+	switch areAll := !slices.ContainsFunc(args, func(t types.Type) bool { return !hasZone(t) }); {
+	case !hasZone(result) && !slices.ContainsFunc(args, hasZone):
+	case areAll && (hasZone(result) || result.Kind == types.Bool || result.Kind == types.Interval):
+	case len(args) == 1 && args[0].IsNumber(): // Seconds since the epoch.
+	case len(args) == 3 && call.Func.Has(function.Coarsens): // The last names the zone.
+	default:
+		return true
+	}
+	return false
 }
 
 // overRow returns a scope that sees nothing but one row of a table.

@@ -75,6 +75,8 @@ type Write struct {
 	// IsUpsert says that rows were inserted because their keys were absent. Arbiter is the index of DO UPDATE.
 	IsUpsert bool
 	Arbiter  string
+	// Draws says that a default takes numbers of a sequence.
+	Draws bool
 	// Changed, if not nil, takes the Referenced columns as they were, then as they are, and then whether the row stays.
 	Changed *scratch.Table
 }
@@ -155,7 +157,9 @@ func (w *writing) defaultOf(i int) expr.Expr {
 	if filling.Text == "" || filling.IsGenerated {
 		return expr.Null(column.Type)
 	}
-	return w.over(nil, InDefault, filling.Text, column)
+	value := w.over(nil, InDefault, filling.Text, column)
+	w.Draws = w.Draws || expr.CallWith(value, function.InOrder) != nil
+	return value
 }
 
 // withDefaults returns a value for each column: the given ones at some positions, and else the default.

@@ -28,17 +28,20 @@ type Mention struct {
 	Label  int64  `json:"label,omitempty"`
 	// Labels, if there are any, make the literal an array. A nil is NULL.
 	Labels []*int64 `json:"labels,omitempty"`
+	// Instant is a timestamptz with its offset, which the text may have left to the time zone of its session.
+	Instant string `json:"instant,omitempty"`
 }
 
 // MentionKind says what a [Mention] names.
 type MentionKind string
 
-// The kinds of mention. The last two are string literals.
+// The kinds of mention. The last three are string literals.
 const (
 	ColumnMention   MentionKind = "column"
 	TypeMention     MentionKind = "type"
 	RelationMention MentionKind = "relation"
 	LabelMention    MentionKind = "label"
+	InstantMention  MentionKind = "instant"
 )
 
 // UnmarshalJSON also takes the bare text that version 1 has.
@@ -87,7 +90,7 @@ func (s SQL) Fields() (fields []string) {
 // Objects lists the types and relations that are mentioned.
 func (s SQL) Objects() (ids []uint64) {
 	for _, m := range s.Mentions {
-		if m.Kind != ColumnMention {
+		if m.Object != 0 {
 			ids = append(ids, m.Object)
 		}
 	}

@@ -56,10 +56,16 @@ func (w *twins) run(steps []randwrite.Step) (fault string, at int) {
 		"DROP SCHEMA IF EXISTS public, away CASCADE; CREATE SCHEMA public").Close())
 	w.overlapped = make([]bool, len(w.postgres))
 	for at, step := range steps {
-		if step.SQL == randwrite.Reopen || step.SQL == randwrite.Crash {
+		switch {
+		case step.SQL == randwrite.Reopen || step.SQL == randwrite.Crash:
 			w.restart(step.SQL == randwrite.Crash)
 			w.mayHaveSkipped = true
-		} else {
+		case step.SQL == "VACUUM" && w.sessions[step.Session].Status() == engine.Idle:
+			// PostgreSQL's would change no row, and may wait for seconds.
+			if got := w.ask(step.Session, step.SQL); got.err != nil {
+				fault = describeFault("a failure", step.SQL, got, answer{})
+			}
+		default:
 			fault = w.step(step.Session, step.SQL)
 		}
 		isDue := at%stepsPerComparison == 0 || at == len(steps)-1
@@ -255,6 +261,9 @@ func excuseWrite(sql string, got, want answer, isOverlapped bool) string {
 		return overlaps
 	case got.code() == sqlerr.ObjectNotInPrerequisiteState && strings.Contains(got.err.Message, "as arbiters"):
 		return "PostgreSQL refuses a deferrable arbiter only once a row gets that far"
+	case got.code() == sqlerr.InvalidColumnReference && want.code() == sqlerr.UndefinedColumn,
+		got.code() == sqlerr.InvalidColumnReference && want.code() == sqlerr.InvalidTextRepresentation:
+		return "PostgreSQL looks for the arbiter after the rest of the statement"
 	case isViolation(got) && isViolation(want) && !isOneRow:
 		return "the rows break several constraints, and another is found first"
 	case got.err == nil && failsMidway(sql, want):

@@ -168,3 +168,22 @@ func TestFilesOfOtherWriters(t *testing.T) {
 		}
 	}
 }
+
+func TestChangedTables(t *testing.T) {
+	session := connect(t, open(t, engine.Config{DBDir: t.TempDir(), Spark: cluster(t)}), "local")
+	execute(t, session, "CREATE TABLE t (id int PRIMARY KEY, a text); CREATE TABLE copied (id int PRIMARY KEY)")
+	for _, change := range []string{
+		"INSERT INTO t SELECT g, 'old' FROM generate_series(1, 5000) g",
+		"ALTER TABLE t DROP a, ADD a numeric(3,1) DEFAULT 1.5, ADD b text; INSERT INTO t VALUES (0, 2, 'new')",
+		"UPDATE t SET a = 0 WHERE id = 2; DELETE FROM t WHERE id = 3",
+		"VACUUM t",
+	} {
+		execute(t, session, change)
+		compare(t, session, "SELECT * FROM t WHERE id < 5 ORDER BY id")
+	}
+	const insert = "SET engine = 'spark'; INSERT INTO copied SELECT id FROM t WHERE id = 4 RETURNING id, id + 1"
+	if got := execute(t, session, insert).Rows; len(got) != 1 || got[0] != "4\t5" {
+		t.Errorf("got %q", got)
+	}
+	mustFail(t, session, insert, sqlerr.UniqueViolation, "copied_pkey")
+}

@@ -141,7 +141,7 @@ func layoutOf(file parquet.Located, scan *logical.Scan, w *scalar.Writer) layout
 	var items []string
 	for i, source := range file.Sources {
 		wanted := scan.Read[i].Column.Of
-		if source.Field == nil {
+		if w.Type(wanted); source.Field == nil { // It refuses an enum by its name.
 			items = append(items, w.Literal(wanted, source.Constant))
 			continue
 		}

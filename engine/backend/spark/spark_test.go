@@ -357,3 +357,34 @@ func TestPathsAreMappedAndURLsConfined(t *testing.T) {
 	mustFail(t, session, "COPY t TO '../out.parquet'", sqlerr.InsufficientPrivilege, "permission denied")
 	mustFail(t, session, "COPY t TO 't.parquet'", sqlerr.DuplicateFile, "already exists")
 }
+
+func TestEnumsAndSequencesAreRefusedByName(t *testing.T) {
+	m := newMock(t, false, noRows)
+	session := connect(t, open(t, engine.Config{DBDir: t.TempDir(), Spark: spark.Config{Address: m.address()}}), "local")
+	execute(t, session, `CREATE TYPE mood AS ENUM ('ok'); CREATE SEQUENCE s; CREATE TABLE t (n int, m mood, l mood[]);
+		INSERT INTO t VALUES (1, 'ok', '{ok}'); SET engine = 'spark'`)
+	for query, construct := range map[string]string{
+		"SELECT m FROM t": "type mood", "SELECT l FROM t": "type mood[]", "SELECT n FROM t ORDER BY m": "type mood",
+		"SELECT count(*) FROM t WHERE m = 'ok'": "type mood", "SELECT 'ok'::mood FROM t": "type mood",
+		"SELECT nextval('s') FROM t": "nextval",
+	} {
+		mustFail(t, session, query, sqlerr.FeatureNotSupported, construct)
+	}
+}
+
+// The mock gives no rows, so a statement that changes any has run here.
+func TestWritesThatSparkHasNoFormForRunHere(t *testing.T) {
+	_, session := onMock(t, noRows)
+	execute(t, session, `SET engine = 'local'; CREATE TYPE mood AS ENUM ('ok'); CREATE TABLE t AS SELECT 1 AS n;
+		CREATE TABLE checked (n int CHECK (n > 0)); CREATE TABLE numbered (n int, id serial);
+		CREATE TABLE moody (n int, m mood DEFAULT 'ok'); CREATE TABLE keyed (n int PRIMARY KEY); SET engine = 'spark'`)
+	for _, sql := range []string{
+		"INSERT INTO checked TABLE t", "INSERT INTO numbered TABLE t", "INSERT INTO moody TABLE t",
+		"INSERT INTO keyed TABLE t ON CONFLICT DO NOTHING", "TABLE t FOR UPDATE",
+		"MERGE INTO keyed USING t ON true WHEN MATCHED THEN DELETE", "WITH d AS (DELETE FROM t RETURNING n) TABLE d",
+	} {
+		if tag := execute(t, session, sql).Tag; !strings.HasSuffix(tag, " 1") {
+			t.Errorf("%s gave %s", sql, tag)
+		}
+	}
+}

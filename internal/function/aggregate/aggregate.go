@@ -25,7 +25,7 @@ var ordered = []string{
 	"oid -> oid",
 	"int2 -> int2", "int4 -> int4", "int8 -> int8", "float4 -> float4", "float8 -> float8", "numeric -> numeric",
 	"text -> text", "bpchar -> bpchar", "date -> date", "time -> time", "timestamp -> timestamp",
-	"timestamptz -> timestamptz", "interval -> interval", "T[] -> T[]",
+	"timestamptz -> timestamptz", "interval -> interval", "T[] -> T[]", "anyenum -> anyenum",
 }
 
 // The rows of most examples.

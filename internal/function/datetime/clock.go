@@ -35,7 +35,7 @@ func clocks() []function.Def {
 				func(*function.Env) int64 { return time.Now().UnixMicro() }).Volatile())},
 		{Name: "timezone", Doc: "Converts an instant to a zone's local time, or back; it is also written AT TIME ZONE.",
 			Example: "TIMESTAMPTZ '2024-07-01 12:00+00' AT TIME ZONE 'Europe/Oslo'",
-			Gives:   "2024-07-01 14:00:00", Forms: forms(
+			Gives:   "2024-07-01 14:00:00", Traits: function.IgnoresZone, Forms: forms(
 				function.Of("text, timestamptz -> timestamp", atNamedZone(types.ToLocal)),
 				function.Of("text, timestamp -> timestamptz", atNamedZone(types.FromLocal)),
 				function.Of("interval, timestamptz -> timestamp", atOffset(1)),

@@ -26,8 +26,8 @@ func truncation() []function.Def {
 					})))},
 		{Name: "date_bin", Doc: "Rounds down to a whole number of strides from an origin.",
 			Example: "date_bin('15 minutes', TIMESTAMP '2024-02-11 15:44', TIMESTAMP '2001-01-01')",
-			Gives:   "2024-02-11 15:30:00",
-			Forms:   stamps("interval, S, S -> S", anyZone(function.Try3(bin)))},
+			Gives:   "2024-02-11 15:30:00", Traits: function.IgnoresZone,
+			Forms: stamps("interval, S, S -> S", anyZone(function.Try3(bin)))},
 	}
 }
 

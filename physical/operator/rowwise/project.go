@@ -1,8 +1,6 @@
 package rowwise
 
 import (
-	"slices"
-
 	"github.com/stagecut/stagecut/exchange"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
@@ -20,17 +18,21 @@ func (p *Project) Describe(*plan.Node) string { return "Project " + expr.List(p.
 
 // Requires implements plan.Operator.
 func (p *Project) Requires(*plan.Node) []plan.Requirement {
-	var name string
-	takesOrder := func(e expr.Expr) bool {
-		if call, ok := e.(*expr.Call); ok && call.Func.Has(function.InOrder) {
-			name = call.Func.Name
-		}
-		return name != ""
-	}
-	if !slices.ContainsFunc(p.Items, func(item expr.Assignment) bool { return expr.Any(item.Expr, takesOrder) }) {
+	name := p.callWith(function.InOrder)
+	if name == "" {
 		return nil
 	}
 	return []plan.Requirement{{Kind: exchange.Single, Reason: name + " takes the rows in order"}}
+}
+
+// callWith returns the name of a function with a trait that the items call, if there is any.
+func (p *Project) callWith(trait function.Traits) string {
+	for _, item := range p.Items {
+		if call := expr.CallWith(item.Expr, trait); call != nil {
+			return call.Func.Name
+		}
+	}
+	return ""
 }
 
 // Gives implements plan.Operator.
@@ -49,9 +51,22 @@ func (p *Project) Lower(n *plan.Node, l *plan.Lowering) *plan.RDD {
 	if columns := expr.OnlyColumns(sources); len(columns) == len(sources) {
 		return pick(n, l, from.Positions(columns))
 	}
+	takesTurns := p.callWith(function.InOrder) != "" && p.callWith(function.SeesDraws) != ""
 	return l.Map(n, func(task *plan.Task, input plan.Rows, emit vector.Emit) error {
-		return input(plan.Evaluating(sources, from.Columns, task, emit))
+		if emit = plan.Evaluating(sources, from.Columns, task, emit); takesTurns {
+			emit = rowByRow(emit)
+		}
+		return input(emit)
 	})
+}
+
+func rowByRow(emit vector.Emit) vector.Emit {
+	return func(batch *vector.Batch) (err error) {
+		for rows := batch.Rows(); len(rows) > 0 && err == nil; rows = rows[1:] {
+			err = emit(&vector.Batch{Columns: batch.Columns, Len: batch.Len, Sel: rows[:1]})
+		}
+		return err
+	}
 }
 
 // pick lowers a projection that computes nothing, and so need not apply the selection.
