@@ -194,7 +194,7 @@ func TestConnectionOutlivesAStoppedQuery(t *testing.T) {
 
 func TestEnumsAreStrings(t *testing.T) {
 	db := open(t, "", "CREATE TYPE mood AS ENUM ('sad'); CREATE TABLE t (m mood, l mood[])")
-	insert := must(db.Prepare("INSERT INTO t VALUES ($1, $2) RETURNING m"))
+	insert := must(db.Prepare("INSERT INTO t VALUES ($1, $2::mood[]) RETURNING m"))
 	defer insert.Close()
 	expect(t, insert.QueryRow("sad", []string{"sad"}), "sad")
 	must(db.Exec("ALTER TYPE mood ADD VALUE 'ok'"))

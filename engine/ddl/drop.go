@@ -198,6 +198,20 @@ func (d dropping) index(table *catalog.Relation, id uint64) error {
 			return err
 		}
 	}
+	var doomed []catalog.Object
+	if key := table.PrimaryKey(); key != nil && key.Index == id {
+		doomed = slices.DeleteFunc(d.dependents(table.ID), func(object catalog.Object) bool {
+			view := object.(*catalog.Relation).View
+			return view == nil || !slices.ContainsFunc(view.Reads, func(read catalog.Reference) bool {
+				return read.ID == table.ID && read.NeedsKey
+			})
+		})
+	}
+	for _, view := range doomed {
+		if err := d.permit("constraint "+index.Name, describe(view)); err != nil {
+			return err
+		}
+	}
 	change := d.redefine
 	if index.Unique {
 		change = d.reshape // Another transaction may be adding a foreign key to it.
@@ -206,7 +220,7 @@ func (d dropping) index(table *catalog.Relation, id uint64) error {
 		def.Indexes = slices.DeleteFunc(def.Indexes, func(other catalog.Index) bool { return other.ID == id })
 		def.Constraints = slices.DeleteFunc(def.Constraints, func(c catalog.Constraint) bool { return c.Index == id })
 	})
-	return nil
+	return d.DropAll(doomed, d.cascades)
 }
 
 // column drops one. Its values stay in the table's files until those are rewritten.

@@ -178,6 +178,9 @@ func (r *Resolver) open(f Found, role uint64) (bind.Relation, error) {
 		relation.Table = unpopulated{table}
 	default:
 		relation.Keys, relation.Lock = created.UniqueKeys(), r.rowLocking(f, role)
+		if key := created.PrimaryKey(); key != nil && !key.Deferrable {
+			relation.PrimaryKey = &bind.PrimaryKey{Columns: created.Positions(key.Fields)}
+		}
 	}
 	return relation, err
 }

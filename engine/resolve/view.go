@@ -31,13 +31,15 @@ func (r *ViewRecorder) Relation(name ast.TableName) (bind.Relation, error) {
 	if at < 0 {
 		read := catalog.Reference{Schema: name.Schema, Name: name.Name}
 		if f.Relation != nil {
-			read.ID, read.Columns, read.Fields, read.Unused = f.Relation.ID, f.Relation.ColumnNames(),
-				f.Relation.Fields(),
-				f.Relation.Fields()
+			read.ID, read.Columns = f.Relation.ID, f.Relation.ColumnNames()
+			read.Fields, read.Unused = f.Relation.Fields(), f.Relation.Fields()
 		}
 		at, r.References = len(r.References), append(r.References, read)
 	}
 	relation, err := r.open(f, r.Role())
+	if relation.PrimaryKey != nil {
+		relation.PrimaryKey.OnGroup = func() { r.References[at].NeedsKey = true }
+	}
 	if f.Relation != nil {
 		relation.OnRead = func(column int) {
 			read := &r.References[at]

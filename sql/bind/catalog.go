@@ -41,6 +41,8 @@ type Relation struct {
 	FromFiles bool
 	// Keys are the sets of a table's columns in which no two rows are equal.
 	Keys [][]int
+	// PrimaryKey may be nil.
+	PrimaryKey *PrimaryKey
 	// Names, if not nil, replace those of the columns. A column whose name is empty is left out.
 	Names []string
 	// OnRead, if not nil, is told of each column that the statement reads.
@@ -55,6 +57,13 @@ type Relation struct {
 	ViewColumns []string
 	// Catalog, if not nil, resolves the names in View.
 	Catalog Catalog
+}
+
+// PrimaryKey lets a query that groups by it read its table's other columns.
+type PrimaryKey struct {
+	Columns []int
+	// OnGroup, if not nil, is told when one does.
+	OnGroup func()
 }
 
 // FileCall is FROM 'path', or a call of a function such as read_csv, with its arguments evaluated.

@@ -144,6 +144,9 @@ func (s *scope) offered(r result, found Relation) result {
 	for i := 0; i < len(r.fields) && found.OnRead != nil; i++ {
 		s.watch(r.fields[i].column, func(ast.Node) { found.OnRead(i) })
 	}
+	if found.PrimaryKey != nil {
+		s.block.keyed = append(s.block.keyed, keyedTable{columnsOf(r.fields), found.PrimaryKey})
+	}
 	if found.Names != nil {
 		r.fields = slices.DeleteFunc(renamed(r.fields, found.Names), func(f field) bool { return f.name == "" })
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/ast"
@@ -26,6 +27,38 @@ type grouping struct {
 	aggregateInputs prelude
 	// keySources gives the expression of each key that is not its own column.
 	keySources map[*expr.Column]expr.Expr
+	// keyed are the tables in FROM that have a primary key.
+	keyed []keyedTable
+}
+
+type keyedTable struct {
+	columns []*expr.Column
+	key     *PrimaryKey
+}
+
+// groupByKeyed adds a column to the keys if they have its table's primary key, so that this changes no group.
+func (b *block) groupByKeyed(column *expr.Column) bool {
+	g, member := &b.grouping, column
+	for _, r := range b.relations {
+		if r.present == column {
+			member = r.fields[0].column
+		}
+	}
+	at := slices.IndexFunc(g.keyed, func(t keyedTable) bool { return slices.Contains(t.columns, member) })
+	if at < 0 || len(g.sets) != 1 || !function.HasEquality(column.Of) {
+		return false
+	}
+	table := g.keyed[at]
+	if slices.ContainsFunc(table.key.Columns, func(i int) bool { return g.keyIndex(table.columns[i]) < 0 }) {
+		return false
+	}
+	if table.key.OnGroup != nil {
+		table.key.OnGroup()
+	}
+	if g.keyIndex(column) < 0 {
+		g.keys = append(g.keys, groupKey{Assignment: expr.Assignment{Column: column, Expr: column}, item: -1})
+	}
+	return true
 }
 
 // groupKey is one expression of GROUP BY.
@@ -293,7 +326,7 @@ func (s *scope) groupingCall(call *ast.Call) expr.Expr {
 // aggregated checks the references logged since mark, and puts the Aggregate over input.
 func (s *scope) aggregated(input logical.Node, mark int) logical.Node {
 	for _, ref := range s.references[mark:] {
-		if ref.ungrouped && ref.owner.block == s.block {
+		if ref.ungrouped && ref.owner.block == s.block && !s.block.groupByKeyed(ref.field.column) {
 			panic(ungroupedColumn(ref))
 		}
 	}

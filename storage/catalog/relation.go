@@ -181,6 +181,8 @@ type Reference struct {
 	Columns []string `json:"columns,omitempty"`
 	Fields  []string `json:"fields,omitempty"`
 	Unused  []string `json:"unused,omitempty"`
+	// NeedsKey says that the view groups by the table's primary key, and reads other columns.
+	NeedsKey bool `json:"needs_key,omitempty"`
 }
 
 // Objects lists the relations and types that a view names.

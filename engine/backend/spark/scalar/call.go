@@ -78,6 +78,9 @@ func Signature(name string, args []types.Type) string {
 }
 
 func (w *Writer) call(e *expr.Call) string {
+	if e.Func.Has(function.AboutServer) && e.Func.Volatile { // Its name says more than the type of its argument.
+		return w.Refuse("function %s", Signature(e.Func.Name, e.Func.Args))
+	}
 	c := call{w, e.Func, e.Args, w.All(e.Args)}
 	if c.Notation == function.CastNotation {
 		return w.Cast(c.args[0], c.Args[0], c.Result, c.Name == "cast")
