@@ -3,7 +3,6 @@ package engine_test
 import (
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stagecut/stagecut/engine"
@@ -13,13 +12,7 @@ import (
 // as returns a session that has logged in as a role.
 func (c tester) as(name string) tester {
 	c.t.Helper()
-	session, err := c.db.NewSession(engine.SessionOptions{User: name, Role: c.db.Login(name, false).Role, Copy: &pipe{}})
-	if err != nil {
-		c.t.Fatal(err)
-	}
-	other := tester{session, c.t, c.db, sync.OnceFunc(session.Close)}
-	c.t.Cleanup(other.shut)
-	return other
+	return c.anotherWith(engine.SessionOptions{User: name, Role: c.db.Login(name, false).Role, Copy: &pipe{}})
 }
 
 func TestTablesOfFilesNeedAGrant(t *testing.T) {
@@ -37,7 +30,7 @@ func TestTablesOfFilesNeedAGrant(t *testing.T) {
 	}{
 		{"SELECT 1", sqlerr.InsufficientPrivilege},
 		{"GRANT SELECT ON sales TO ann", sqlerr.SuccessfulCompletion},
-		{"REVOKE ALL ON ALL TABLES IN SCHEMA public FROM ann; GRANT SELECT ON shown TO ann", sqlerr.InsufficientPrivilege},
+		{"REVOKE ALL ON ALL TABLES IN SCHEMA public FROM ann; GRANT ALL ON shown TO ann", sqlerr.InsufficientPrivilege},
 		{"GRANT SELECT ON ALL TABLES IN SCHEMA public TO PUBLIC", sqlerr.SuccessfulCompletion},
 	} {
 		f.do(step.sql)
@@ -111,7 +104,8 @@ func TestRoleCannotLeaveItsLogin(t *testing.T) {
 	ann, bob := c.as("ann"), c.as("bob")
 	for _, sql := range []string{
 		"SET ROLE stagecut", "SET SESSION AUTHORIZATION bob", `SET "Role" = bob`,
-		"SELECT set_config('session_authorization', 'stagecut', false)", "SELECT set_config('role', 'bob', true); TABLE t",
+		"SELECT set_config('session_authorization', 'stagecut', false)",
+		"SELECT set_config('role', 'bob', true); TABLE t",
 		"RESET SESSION AUTHORIZATION; RESET ALL; TABLE t", "ALTER ROLE stagecut PASSWORD 'known'",
 		"ALTER ROLE ann SET role = bob; TABLE t", fmt.Sprintf("SELECT pg_cancel_backend(%d)", bob.ID()),
 		fmt.Sprintf("SELECT pg_terminate_backend(%d)", c.ID()),
@@ -144,7 +138,8 @@ func TestPasswordIsNeverShown(t *testing.T) {
 	for _, sql := range []string{
 		"CREATE ROLE ann PASSWORD 'sesame'", "SELECT 1; ALTER USER ann ENCRYPTED PASSWORD $$sesame$$; SELECT 2",
 		"CREATE ROLE ann PASSWORD 'sesame'", "ALTER ROLE ann PASSWORD sesame", `ALTER ROLE ann PASSWORD "sesame"`,
-		"ALTER ROLE ann PASSWORD 'sesame", "ALTER ROLE ann PASSWORD 'it's sesame'", "ALTER ROLE ann PASSWORD 'a' 'sesame'",
+		"ALTER ROLE ann PASSWORD 'sesame", "ALTER ROLE ann PASSWORD 'it's sesame'",
+		"ALTER ROLE ann PASSWORD 'a' 'sesame'",
 		"ALTER ROLE ann PASSWORD = 'sesame'", `ALTER ROLE "ann PASSWORD 'sesame'`, "ALTER ROLL ann PASSWORD 'sesame'",
 		"SELECT 1x; ALTER ROLE ann PASSWORD 'sesame'", `ALTER ROLE ann PASSWORD E'sesame\u'`,
 		"EXPLAIN CREATE ROLE bob PASSWORD 'sesame'", "PREPARE p AS ALTER ROLE ann PASSWORD 'sesame'",

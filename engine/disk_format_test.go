@@ -50,7 +50,7 @@ func TestEveryFormatOpensForEver(t *testing.T) {
 	}
 }
 
-// killedAtEachOperation returns, for each file operation of some work, what a kill just before it would leave.
+// killedAtEachOperation shows, for each file operation of some work, a copy of what a kill just before it would leave.
 func killedAtEachOperation(t *testing.T, dir string, work func(engine.Config), seen func(copied string)) {
 	disk := &faultyDisk{}
 	disk.arm(func(_ int, operation string) error {
@@ -66,7 +66,8 @@ func TestMigrationSurvivesAKillAtAnyPoint(t *testing.T) {
 	quietLog(t)
 	for _, name := range keptDatabases[:2] {
 		var copies []string
-		killedAtEachOperation(t, copyOf(t, "testdata/"+name), func(config engine.Config) { openTester(t, config).shut() },
+		migrate := func(config engine.Config) { openTester(t, config).shut() }
+		killedAtEachOperation(t, copyOf(t, "testdata/"+name), migrate,
 			func(copied string) { copies = append(copies, copied) })
 		if len(copies) < 30 {
 			t.Errorf("the migration of %s had only %d operations", name, len(copies))

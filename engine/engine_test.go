@@ -44,9 +44,11 @@ func openTester(t *testing.T, config engine.Config) tester {
 	return c
 }
 
-func (c tester) another() tester {
+func (c tester) another() tester { return c.anotherWith(engine.SessionOptions{}) }
+
+func (c tester) anotherWith(options engine.SessionOptions) tester {
 	c.t.Helper()
-	session, err := c.db.NewSession(engine.SessionOptions{})
+	session, err := c.db.NewSession(options)
 	if err != nil {
 		c.t.Fatal(err)
 	}

@@ -44,7 +44,7 @@ func passOf(action ast.Action) int {
 	case *ast.AddColumn:
 		return addingColumns
 	case *ast.AddConstraint:
-		if action.Constraint.Kind == ast.PrimaryKey || action.Constraint.Kind == ast.Unique {
+		if action.Kind == ast.PrimaryKey || action.Kind == ast.Unique {
 			return addingKeys
 		}
 	}

@@ -98,6 +98,9 @@ func (e Executor) setType(before *catalog.Relation, at int, action *ast.SetType)
 	if column.Type, err = e.Binder.ColumnType(action.Type); err != nil {
 		return err
 	}
+	if column.IsGenerated && action.Using != nil {
+		return sqlerr.New(sqlerr.InvalidColumnDefinition, "cannot specify USING when altering type of generated column")
+	}
 	using := cmp.Or(action.Using, &ast.Source{Expr: &ast.ColumnRef{Names: []string{column.Name}}})
 	if _, err := e.Binder.Expression(using.Expr, bind.InTransform, before.Name.Name, before.PlainColumns(),
 		column.Column); err != nil && sqlerr.From(err).Code == sqlerr.DatatypeMismatch {

@@ -136,6 +136,13 @@ func (e Executor) alterEnum(enum *catalog.Enum, action ast.Action) (err error) {
 func (e Executor) replaceEnum(old *catalog.Enum, name catalog.Name, labels []types.Label) {
 	e.stored().Put(catalog.NewEnum(old.ID, name, old.Access, labels))
 	e.renewColumns(e.dependents(old.ID))
+	// A commit checks its keys again by the names that its own snapshot has.
+	namesIt := func(index catalog.Index) bool { return index.Unique && slices.Contains(index.Objects(), old.ID) }
+	for _, object := range e.dependents(old.ID) {
+		if table := object.(*catalog.Relation); slices.ContainsFunc(table.Indexes, namesIt) {
+			e.reshape(table, func(*catalog.Definition) {})
+		}
+	}
 }
 
 // RenewTemporary gives temporary relations the labels that other sessions have given their enums.

@@ -63,9 +63,10 @@ func (e Executor) emptyAll(tables []*catalog.Relation, restarts bool) error {
 // Lock is LOCK TABLE. One that keeps writers out also makes sure that the transaction sees what they have written.
 func (e Executor) Lock(node *ast.Lock) error {
 	mode, needed := catalog.LockMode(node.Mode), catalog.Update+catalog.Delete+catalog.Truncate
-	if mode == catalog.AccessShare {
+	switch mode {
+	case catalog.AccessShare:
 		needed += catalog.Select
-	} else if mode == catalog.RowExclusive {
+	case catalog.RowExclusive:
 		needed += catalog.Insert
 	}
 	for _, name := range node.Tables {

@@ -38,8 +38,8 @@ func (in *inspection) added() *catalog.Relation { return in.Added(in.table()) }
 
 // isNew reports whether a constraint has come, or been validated, with the change.
 func (in *inspection) isNew(id uint64) bool {
-	return in.Before == nil || in.Before.Definition != in.After.Definition &&
-		!slices.ContainsFunc(in.Before.Constraints, func(c catalog.Constraint) bool { return c.ID == id && !c.NotValid })
+	held := func(c catalog.Constraint) bool { return c.ID == id && !c.NotValid }
+	return in.Before == nil || !slices.ContainsFunc(in.Before.Constraints, held)
 }
 
 func (in *inspection) check() error {

@@ -31,7 +31,7 @@ func (r *Runner) runSequels() error {
 		return in
 	}
 	r.written = slices.DeleteFunc(r.written, func(sink *tableSink) bool { return sink.create != nil })
-	for i := 0; i < len(r.written); i++ {
+	for i := 0; i < len(r.written); i++ { //nolint:intrange // The actions add to the list.
 		sink := r.written[i]
 		if err := inspect(sink).checkKeys(); err != nil {
 			return err

@@ -99,6 +99,7 @@ const (
 	AmbiguousAlias                  Code = "42P09"
 	InvalidColumnReference          Code = "42P10"
 	InvalidTableDefinition          Code = "42P16"
+	InvalidColumnDefinition         Code = "42611"
 	InvalidObjectDefinition         Code = "42P17"
 	IndeterminateDatatype           Code = "42P18"
 	InvalidRecursion                Code = "42P19"

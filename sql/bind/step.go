@@ -164,7 +164,8 @@ func (s *scope) locked(
 	}
 	if i := slices.IndexFunc(s.passedLocks, func(p passedLock) bool { return p.query == query }); i >= 0 {
 		outer, shown := s.passedLocks[i].to, len(r.fields)-len(l.ids)
-		outer.lockers, outer.ids = append(outer.lockers, l.lockers...), append(outer.ids, columnsOf(r.fields[shown:])...)
+		outer.lockers = append(outer.lockers, l.lockers...)
+		outer.ids = append(outer.ids, columnsOf(r.fields[shown:])...)
 		outer.lockedNames, r.fields = append(outer.lockedNames, s.passedLocks[i].name), r.fields[:shown]
 		return r
 	}

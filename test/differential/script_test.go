@@ -137,34 +137,34 @@ func (s *scripted) brokenConstraint(session int) *sqlerr.Error {
 
 // Sessions that redefine tables under each other have no answer to compare with. But nothing may break, and what they
 // leave must open again as it was.
-func TestRacingWrites(t *testing.T) {
-	runScripts(t, "racing", sessionsPerScript, func(db *scripted, steps []randwrite.Step, outcomes *tally) (string, int) {
-		for at, step := range steps {
-			got := db.ask(step.Session, step.SQL)
-			if got.code() == sqlerr.InternalError {
-				return fmt.Sprintf("an internal error\n%v", got), at
-			}
-			if outcomes.add(outcomeOf(got)); db.sessions[step.Session].Status() == engine.Failed {
-				db.ask(step.Session, "ROLLBACK")
-			}
+func TestRacingWrites(t *testing.T) { runScripts(t, "racing", sessionsPerScript, race) }
+
+func race(db *scripted, steps []randwrite.Step, outcomes *tally) (fault string, at int) {
+	for at, step := range steps {
+		got := db.ask(step.Session, step.SQL)
+		if got.code() == sqlerr.InternalError {
+			return fmt.Sprintf("an internal error\n%v", got), at
 		}
-		dump := func() (all []string) {
-			for _, name := range append([]string{"v0", "v1", "mv"}, randwrite.Tables...) {
-				got := db.ask(0, "SELECT * FROM "+name)
-				all = append(all, fmt.Sprintln(name, got.code(), got.columns, got.canonical(false, false)))
-			}
-			return all
+		if outcomes.add(outcomeOf(got)); db.sessions[step.Session].Status() == engine.Failed {
+			db.ask(step.Session, "ROLLBACK")
 		}
-		before := dump()
-		db.restart(true)
-		if after := dump(); !slices.Equal(before, after) {
-			return fmt.Sprintf("other tables after a crash\n%v\n%v", before, after), len(steps) - 1
+	}
+	dump := func() (all []string) {
+		for _, name := range append([]string{"v0", "v1", "mv"}, randwrite.Tables...) {
+			got := db.ask(0, "SELECT * FROM "+name)
+			all = append(all, fmt.Sprintln(name, got.code(), got.columns, got.canonical(false, false)))
 		}
-		if err := db.brokenConstraint(0); err != nil {
-			return fmt.Sprintf("a broken constraint\n%v", err), len(steps) - 1
-		}
-		return "", 0
-	})
+		return all
+	}
+	before := dump()
+	db.restart(true)
+	if after := dump(); !slices.Equal(before, after) {
+		return fmt.Sprintf("other tables after a crash\n%v\n%v", before, after), len(steps) - 1
+	}
+	if err := db.brokenConstraint(0); err != nil {
+		return fmt.Sprintf("a broken constraint\n%v", err), len(steps) - 1
+	}
+	return "", 0
 }
 
 func outcomeOf(a answer) string {

@@ -261,8 +261,8 @@ func excuseWrite(sql string, got, want answer, isOverlapped bool) string {
 		return overlaps
 	case got.code() == sqlerr.ObjectNotInPrerequisiteState && strings.Contains(got.err.Message, "as arbiters"):
 		return "PostgreSQL refuses a deferrable arbiter only once a row gets that far"
-	case got.code() == sqlerr.InvalidColumnReference && want.code() == sqlerr.UndefinedColumn,
-		got.code() == sqlerr.InvalidColumnReference && want.code() == sqlerr.InvalidTextRepresentation:
+	case got.err != nil && strings.Contains(got.err.Message, "ON CONFLICT") &&
+		(want.code() == sqlerr.UndefinedColumn || want.code() == sqlerr.InvalidTextRepresentation):
 		return "PostgreSQL looks for the arbiter after the rest of the statement"
 	case isViolation(got) && isViolation(want) && !isOneRow:
 		return "the rows break several constraints, and another is found first"

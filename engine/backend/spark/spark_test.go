@@ -359,8 +359,8 @@ func TestPathsAreMappedAndURLsConfined(t *testing.T) {
 }
 
 func TestEnumsAndSequencesAreRefusedByName(t *testing.T) {
-	m := newMock(t, false, noRows)
-	session := connect(t, open(t, engine.Config{DBDir: t.TempDir(), Spark: spark.Config{Address: m.address()}}), "local")
+	mocked := spark.Config{Address: newMock(t, false, noRows).address()}
+	session := connect(t, open(t, engine.Config{DBDir: t.TempDir(), Spark: mocked}), "local")
 	execute(t, session, `CREATE TYPE mood AS ENUM ('ok'); CREATE SEQUENCE s; CREATE TABLE t (n int, m mood, l mood[]);
 		INSERT INTO t VALUES (1, 'ok', '{ok}'); SET engine = 'spark'`)
 	for query, construct := range map[string]string{

@@ -100,8 +100,8 @@ func (r *checked) readBlocks(dst []byte, offset int64) error {
 		}
 	}
 	for block := range slices.Chunk(dst, blockBytes) {
-		if crc32.Checksum(block,
-			castagnoli) != binary.LittleEndian.Uint32(r.checksums[offset/blockBytes*checksumBytes:]) {
+		want := binary.LittleEndian.Uint32(r.checksums[offset/blockBytes*checksumBytes:])
+		if crc32.Checksum(block, castagnoli) != want {
 			return sqlerr.New(sqlerr.DataCorrupted, "the block at offset %d fails its checksum", offset)
 		}
 		offset += blockBytes
