@@ -64,6 +64,9 @@ func (r *Registry) Signatures(wildcard types.Type) iter.Seq2[string, []types.Typ
 	return func(yield func(string, []types.Type) bool) {
 		for name := range r.byName {
 			for _, c := range r.candidates(name) {
+				if len(c.params) > 0 && c.params[0].wildcard == anyEnum && wildcard.Kind != types.Enum {
+					continue
+				}
 				var params []types.Type
 				for _, p := range c.params {
 					params = append(params, p.bind(Arg{Type: wildcard}, wildcard))

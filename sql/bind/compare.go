@@ -210,10 +210,23 @@ func (s *scope) distinctFrom(node *ast.DistinctFrom) expr.Expr {
 	}
 	pairs := make([]expr.Expr, len(left))
 	for i := range pairs {
-		l, r := s.comparable("=", node, left[i](), right[i]())
+		a, b := left[i](), right[i]()
+		// Against a bare NULL, a type needs no equality.
+		switch {
+		case isNullLiteral(node.Right) && !function.HasEquality(a.e.Type()):
+			return negatedIf(!node.Not, &expr.IsNull{Arg: a.e})
+		case isNullLiteral(node.Left) && !function.HasEquality(b.e.Type()):
+			return negatedIf(!node.Not, &expr.IsNull{Arg: b.e})
+		}
+		l, r := s.comparable("=", node, a, b)
 		pairs[i] = &expr.Compare{Op: op, Left: l, Right: r}
 	}
 	return connect(!node.Not, pairs)
+}
+
+func isNullLiteral(node ast.Expr) bool {
+	literal, ok := node.(*ast.Literal)
+	return ok && literal.Kind == ast.Null
 }
 
 func (s *scope) between(node *ast.Between) expr.Expr {

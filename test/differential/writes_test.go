@@ -262,9 +262,10 @@ func excuseWrite(sql string, got, want answer, isOverlapped bool) string {
 	case got.code() == sqlerr.ObjectNotInPrerequisiteState && strings.Contains(got.err.Message, "as arbiters"):
 		return "PostgreSQL refuses a deferrable arbiter only once a row gets that far"
 	case got.err != nil && strings.Contains(got.err.Message, "ON CONFLICT") &&
-		(want.code() == sqlerr.UndefinedColumn || want.code() == sqlerr.InvalidTextRepresentation):
+		startsWith(string(want.code()), "42703", "42P01", "22P02"):
 		return "PostgreSQL looks for the arbiter after the rest of the statement"
-	case isViolation(got) && isViolation(want) && !isOneRow:
+	case isViolation(got) && isViolation(want) && !isOneRow,
+		got.code() == sqlerr.UniqueViolation && want.code() == sqlerr.ForeignKeyViolation:
 		return "the rows break several constraints, and another is found first"
 	case got.err == nil && failsMidway(sql, want):
 		return "PostgreSQL checks keys row by row"

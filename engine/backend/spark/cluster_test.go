@@ -60,8 +60,11 @@ func TestSuite(t *testing.T) {
 	})
 	for _, path := range paths {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".slt"), func(t *testing.T) {
-			if filepath.Base(path) == "set-returning-order.slt" {
+			switch filepath.Base(path) {
+			case "set-returning-order.slt":
 				t.Skip("Spark does not keep the order of rows that tie")
+			case "enums.slt", "sequences.slt":
+				t.Skip("Spark refuses statements whose effects later records count on")
 			}
 			t.Parallel()
 			runFile(t, path, &counts)
