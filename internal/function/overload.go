@@ -27,7 +27,7 @@ type Parameter struct {
 
 var wildcardTypes = [...]string{
 	common: "anyelement", commonArray: "anyarray", anything: "any", nonArray: "anynonarray",
-	anyMap: "any", anyRecord: "record", anyEnum: "anyenum",
+	anyMap: "any", anyRecord: "record", anyEnum: "anyelement",
 }
 
 // Overloads lists the functions in order of name. Operators are not among them.
