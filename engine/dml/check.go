@@ -9,6 +9,7 @@ import (
 	"github.com/stagecut/stagecut/engine/resolve"
 	"github.com/stagecut/stagecut/engine/session"
 	"github.com/stagecut/stagecut/engine/spell"
+	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
@@ -100,10 +101,26 @@ func (in *inspection) checkLinks() error {
 // excused returns the old rows whose keys need no parent, or nil. As in PostgreSQL, a row from before a NOT VALID
 // foreign key may keep its key through an update.
 func (in *inspection) excused(link catalog.Link) *catalog.Relation {
-	if !link.NotValid || in.IsReplaced {
+	if !link.NotValid {
 		return nil
 	}
-	return in.Removed()
+	return in.removed(link.Fields)
+}
+
+// removed returns the rows that are gone, for reading some fields. It is nil if the table has been rewritten, and
+// their old values cannot be read as the new ones are.
+func (in *inspection) removed(fields []string) *catalog.Relation {
+	if !in.IsReplaced || in.Before == nil {
+		return in.Removed()
+	}
+	for _, field := range fields {
+		at, now := in.Before.Position(field), in.After.Columns[in.After.Position(field)]
+		if at < 0 || in.Before.Columns[at].Name != now.Name ||
+			!function.HeldAlike(in.Before.Columns[at].Type, now.Type) {
+			return nil
+		}
+	}
+	return in.Before
 }
 
 // violation returns the error for a constraint of a table. Its detail shows values, so it is only for those who may
@@ -207,10 +224,10 @@ func (r *Runner) checkChildren(link catalog.Link, suspects, excused *catalog.Rel
 
 // checkParent fails if a key that has been removed, and is not there again, is still referred to.
 func (in *inspection) checkParent(link catalog.Link) error {
-	if in.IsReplaced {
+	removed := in.removed(link.ParentFields)
+	if in.IsReplaced && (!link.NotValid || removed == nil) {
 		return in.CheckChildren(link, link.Child)
 	}
-	removed := in.Removed()
 	if in.IsDry {
 		removed = link.Parent
 	} else if removed.Rows() == 0 || link.Child.Rows() == 0 {
