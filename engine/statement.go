@@ -35,6 +35,8 @@ type statement struct {
 	isLast bool
 	// prepared is nil unless this is a run of a prepared statement.
 	prepared *Prepared
+	// described, if not nil, are the columns that the client has been told of.
+	described []Column
 	// record is nil unless the history is kept.
 	record *history.Record
 }
@@ -56,7 +58,9 @@ func (s *Session) newStatement(ctx context.Context, params Params) *statement {
 	st.binder = bind.Binder{
 		Catalog: &st.names, Objects: &st.names, Env: &st.env, ParamTypes: params.Types, ParamValues: params.Values,
 	}
-	st.runner = dml.Runner{Names: &st.names, Binder: &st.binder, Notices: &st.notices, Execute: st.execute}
+	st.runner = dml.Runner{
+		Names: &st.names, Binder: &st.binder, Notices: &st.notices, Execute: st.execute, ActAs: st.caller.actAs,
+	}
 	st.showSystem()
 	return st
 }

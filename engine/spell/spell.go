@@ -5,6 +5,7 @@ package spell
 import (
 	"cmp"
 
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/sql/parse"
 	"github.com/stagecut/stagecut/storage/catalog"
 )
@@ -34,10 +35,11 @@ func (s Speller) Name(object catalog.Object) string {
 // keeps the name that it was written with.
 func (s Speller) SQL(sql catalog.SQL, owner *catalog.Definition) string {
 	return sql.Spell(func(m catalog.Mention) string {
-		if m.Kind == catalog.ColumnMention {
-			return Column(owner, m.Field)
-		}
 		switch object := s.Object(m.Object); {
+		case m.Kind == catalog.ColumnMention:
+			return Column(owner, m.Field)
+		case m.Kind == catalog.InstantMention:
+			return parse.QuoteLiteral(m.Instant)
 		case object == nil:
 			return ""
 		case m.Kind == catalog.TypeMention:
@@ -49,9 +51,24 @@ func (s Speller) SQL(sql catalog.SQL, owner *catalog.Definition) string {
 			if !ok {
 				return ""
 			}
-			return parse.QuoteLiteral(enum.Labels.Text(m.Label))
+			return parse.QuoteLiteral(labelsOf(m, enum.Labels.Type()))
 		}
 	})
+}
+
+func labelsOf(m catalog.Mention, enum types.Type) string {
+	if m.Labels == nil {
+		return enum.Labels.Text(m.Label)
+	}
+	var packed []byte
+	for _, key := range m.Labels {
+		element := types.Null
+		if key != nil {
+			element = types.Value{Int: *key}
+		}
+		packed = types.AppendElement(packed, enum, element)
+	}
+	return string(types.AppendText(nil, types.ArrayOf(enum), types.Value{Bytes: string(packed)}, nil))
 }
 
 // Column returns the name of the column that has a field, as SQL.

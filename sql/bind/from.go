@@ -61,12 +61,11 @@ func (s *scope) fromItem(item ast.FromItem) source {
 		s.in(clause{name: "functions in FROM"}, func() { r, named.scalar = s.tableFunction(item) })
 	case *ast.SubqueryRef:
 		alias = item.Alias
-		s.refuseLock(alias.Name, "a subquery")
-		outer := s
+		outer, query := s, s.underLock(item.Query, alias.Name)
 		if !item.Lateral {
 			outer = s.within(names{})
 		}
-		s.in(clause{name: "FROM clause of their own query level"}, func() { r = outer.query(item.Query) })
+		s.in(clause{name: "FROM clause of their own query level"}, func() { r = outer.query(query) })
 	}
 	named.fields = r.fields
 	bound := source{node: r.node, names: s.declare(&named, alias), order: r.order}
@@ -123,7 +122,10 @@ func (s *scope) table(ref *ast.TableRef) (r result, schema string) {
 	case found.Table != nil:
 		return withTableOID(s.offered(s.lockable(ref, found), found), found.OID), found.Schema
 	case found.View != "":
-		s.refuseLock(nameOr(ref.Alias, ref.Name), "a view")
+		if lock := s.block.lockOf(nameOr(ref.Alias, ref.Name)); lock != nil && found.Lock != nil {
+			_, _, err := found.Lock(*lock)
+			check(lock, err)
+		}
 		return withTableOID(s.offered(s.view(ref, found), found), found.OID), found.Schema
 	}
 	name, candidates := ref.Name, s.Catalog.RelationNames(ref.Schema)
@@ -144,6 +146,9 @@ func (s *scope) table(ref *ast.TableRef) (r result, schema string) {
 func (s *scope) offered(r result, found Relation) result {
 	for i := 0; i < len(r.fields) && found.OnRead != nil; i++ {
 		s.watch(r.fields[i].column, func(ast.Node) { found.OnRead(i) })
+	}
+	if found.PrimaryKey != nil {
+		s.block.keyed = append(s.block.keyed, keyedTable{columnsOf(r.fields), found.PrimaryKey})
 	}
 	if found.Names != nil {
 		r.fields = slices.DeleteFunc(renamed(r.fields, found.Names), func(f field) bool { return f.name == "" })
@@ -191,6 +196,7 @@ func (s *scope) view(ref *ast.TableRef, view Relation) (r result) {
 	s.elsewhere(ref, func() {
 		query, err := parse.ParseQuery(view.View)
 		check(ref, err)
+		query = s.underLock(query, nameOr(ref.Alias, ref.Name))
 		bind := func() result { return (&scope{binder: s.binder}).query(query) }
 		if seen {
 			r = again(s.binder, bind)

@@ -26,12 +26,16 @@ type Target struct {
 	Fillings []Filling
 	Checks   []Check
 	Keys     []Key
+	// NonKeys are the names of the constraints that have no index.
+	NonKeys []string
 	// Referenced are the columns whose changes foreign keys act on.
 	Referenced []int
 	// Open returns the table with the further column [storage.RowID].
 	Open func() (storage.Table, error)
 	// Unreadable, if not nil, is why the statement may not read a row.
 	Unreadable error
+	// HidesRows keeps values out of errors.
+	HidesRows bool
 }
 
 // Filling says how a column gets a value that the statement does not give.
@@ -74,6 +78,8 @@ type Write struct {
 	// IsUpsert says that rows were inserted because their keys were absent. Arbiter is the index of DO UPDATE.
 	IsUpsert bool
 	Arbiter  string
+	// Draws says that a default takes numbers of a sequence.
+	Draws bool
 	// Changed, if not nil, takes the Referenced columns as they were, then as they are, and then whether the row stays.
 	Changed *scratch.Table
 }
@@ -157,7 +163,9 @@ func (w *writing) defaultOf(i int) expr.Expr {
 	if filling.Text == "" || filling.IsGenerated {
 		return expr.Null(column.Type)
 	}
-	return w.over(nil, InDefault, filling.Text, column)
+	value := w.over(nil, InDefault, filling.Text, column)
+	w.Draws = w.Draws || expr.CallWith(value, function.InOrder) != nil
+	return value
 }
 
 // withDefaults returns a value for each column: the given ones at some positions, and else the default.
