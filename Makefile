@@ -15,7 +15,7 @@ BENCH := cd bench && CGO_ENABLED=1 go run
 LINT_VERSION := v2.15.0
 LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build test test-race test-differential test-clients fuzz lint demo bench bench-tpcds bench-events bench-nested bench-shapes bench-layouts bench-stored bench-writes bench-cores bench-cached bench-scaling bench-skew bench-rdd bench-memory bench-latency soak soak-race clean
+.PHONY: build test test-race test-differential test-clients fuzz lint demo bench bench-tpcds bench-events bench-nested bench-shapes bench-layouts bench-stored bench-writes bench-lake bench-cores bench-cached bench-scaling bench-skew bench-rdd bench-memory bench-latency soak soak-race clean
 
 build:
 	go build -o bin/stagecut ./cmd/stagecut
@@ -112,6 +112,9 @@ bench-stored: build
 
 bench-writes: build
 	$(BENCH) . -writes -sf $(SF) $(FLAGS)
+
+bench-lake: build
+	$(BENCH) . -suite tpch -sf $(SF) -lake -runs 3 $(FLAGS)
 
 bench-cores: build
 	$(BENCH) . -suite tpch -sf $(SF) -cores 64 $(FLAGS)

@@ -43,6 +43,8 @@ type options struct {
 	chart    string
 	wire     bool
 	writes   bool
+	lake     bool
+	bucket   string // where -lake has the files
 	postgres string
 	spark    string
 	stress   stressOptions
@@ -93,6 +95,7 @@ func parseFlags() (options, error) {
 	flag.StringVar(&o.chart, "chart", "", "draw the ratios in an SVG `file`")
 	flag.BoolVar(&o.wire, "wire", false, "time streaming rows and a prepared statement against PostgreSQL")
 	flag.BoolVar(&o.writes, "writes", false, "time changes of a keyed table against DuckDB's database file")
+	flag.BoolVar(&o.lake, "lake", false, "time the files on a slow S3 server against the same on disk")
 	flag.StringVar(&o.postgres, "postgres", "/usr/lib/postgresql/15/bin",
 		"the `folder` of PostgreSQL's programs, for -wire")
 	flag.StringVar(&o.spark, "spark", "", "set Stagecut against itself on the Spark cluster at `sc://HOST:PORT`")

@@ -62,6 +62,9 @@ func run(ctx context.Context, o options) error {
 	if o.profile != "" {
 		return profile(ctx, o, queries)
 	}
+	if o.lake {
+		return compareLake(ctx, o, duck, queries)
+	}
 	if o.cores > 0 {
 		return modelCores(ctx, o, queries)
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ func (o options) source() []string {
 	if o.stored {
 		return []string{"--db", filepath.Join(o.databases(), "stagecut")}
 	}
-	return []string{"--files", o.files()}
+	return []string{"--files", cmp.Or(o.bucket, o.files())}
 }
 
 // duckFile is DuckDB's database, or empty if it has none on disk.

@@ -1,15 +1,18 @@
 """peer.py polars|datafusion FOLDER THREADS
 
-Reads queries as JSON strings, one to a line, and prints the nanoseconds and the rows of each, or -1 rows if it fails.
+If BENCH_BUCKET is set, the folder's files are read from there. Reads queries as JSON strings, one to a line, and prints the nanoseconds and the rows of each, or -1 rows if it fails.
 """
 
 import json
+import os
 import pathlib
 import sys
 import time
 
 name, folder, threads = sys.argv[1:]
 tables = {path.stem: str(path) + ("/" if path.is_dir() else "") for path in pathlib.Path(folder).iterdir()}
+if bucket := os.environ.get("BENCH_BUCKET"):
+    tables = {table: bucket + path.removeprefix(folder) for table, path in tables.items()}
 
 if name == "polars":
     import polars

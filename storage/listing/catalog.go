@@ -27,7 +27,7 @@ func (f *Folder) Table(ctx context.Context, name string) (storage.Table, error) 
 	if len(entries) == 0 {
 		return nil, ctx.Err()
 	}
-	f.listMentioned(ctx)
+	f.warmMentioned(ctx)
 	return Listed{name, f, entries}.Open(ctx)
 }
 
@@ -112,20 +112,6 @@ func (f *Folder) remoteEntries(ctx context.Context) (found []string, _ error) {
 		}
 	}
 	return slices.DeleteFunc(found, func(entry string) bool { return entry == "" || isSkipped(entry) }), err
-}
-
-// listMentioned starts to list the remote folders that the statement mentions, which it would else do one by one.
-func (f *Folder) listMentioned(ctx context.Context) {
-	if f.base == "" || f.statement == nil || f.statement.isWarm {
-		return
-	}
-	f.statement.isWarm = true
-	words := f.words()
-	for name, entries := range f.entries(ctx) {
-		if (words[name] || words[strings.ToLower(name)]) && builtin.OfPath(entries[0]) == nil {
-			f.startListings(f.counted(ctx), f.place(entries[0]))
-		}
-	}
 }
 
 func (f *Folder) localEntries(ctx context.Context) (found []string) {

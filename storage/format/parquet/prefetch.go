@@ -19,6 +19,8 @@ const (
 type fetching struct {
 	handle objstore.Reader
 	bytes  int64
+	// awaitsBloom says that only its Bloom filters are, which may spare the pages.
+	awaitsBloom bool
 }
 
 // readAhead reads pieces of remote files. Each has a handle of its own, whose closing frees its bytes.
@@ -31,14 +33,18 @@ func (t *task) readAhead(pieces []piece) error {
 	}()
 	var bytes int64
 	for i, p := range pieces {
-		for t.closeFile(); i+len(ahead) < len(pieces) && len(ahead) < maxGroupsAhead && bytes < maxBytesAhead; {
-			next, hasRoom, err := t.fetch(pieces[i+len(ahead)])
+		t.closeFile()
+		// Several start at once, so that one wait brings all their Bloom filters.
+		had, hasRoom := len(ahead), len(ahead) <= maxGroupsAhead/2 && bytes <= maxBytesAhead/2
+		for hasRoom && i+len(ahead) < len(pieces) && len(ahead) < maxGroupsAhead && bytes < maxBytesAhead {
+			next, fits, err := t.fetch(pieces[i+len(ahead)])
 			if err != nil {
 				return err
 			}
-			if ahead, bytes = append(ahead, next), bytes+next.bytes; !hasRoom {
-				break
-			}
+			ahead, bytes, hasRoom = append(ahead, next), bytes+next.bytes, fits
+		}
+		for n := had; n < len(ahead); n++ {
+			t.fetchPages(pieces[i+n], ahead[n])
 		}
 		t.useFile(p.file, ahead[0].handle)
 		ahead, bytes = ahead[1:], bytes-ahead[0].bytes
@@ -53,16 +59,28 @@ func (t *task) fetch(p piece) (f fetching, hasRoom bool, err error) {
 	if f.handle, err = p.file.open(t.read.Context); err != nil {
 		return f, false, p.file.blame("", err)
 	}
-	// Where a Bloom filter may spare the pages, they wait for its answer.
-	ranges := t.rangesOf(p, true)
-	if ranges == nil {
-		ranges = t.rangesOf(p, false)
-	}
+	ranges := t.rangesOf(p, false)
 	for _, r := range ranges {
 		f.bytes += r.End - r.First
 	}
+	if blooms := t.rangesOf(p, true); blooms != nil {
+		ranges, f.awaitsBloom = blooms, true
+	}
 	fetcher, ok := f.handle.(objstore.Prefetcher)
 	return f, !ok || fetcher.Prefetch(ranges), nil
+}
+
+// fetchPages starts on those of a piece that its Bloom filters do not rule out.
+func (t *task) fetchPages(p piece, f fetching) {
+	fetcher, ok := f.handle.(objstore.Prefetcher)
+	if !ok || !f.awaitsBloom {
+		return
+	}
+	t.useFile(p.file, f.handle)
+	if t.chain.start(p); !t.isRefuted(&p.file.footer.Groups[p.group]) {
+		fetcher.Prefetch(t.rangesOf(p, false))
+	}
+	t.handle = nil // It stays open for the piece's turn.
 }
 
 // rangesOf returns the bytes that reading a piece takes: the Bloom filters that it asks, or else the rest.
@@ -77,7 +95,7 @@ func (t *task) rangesOf(p piece, ofBlooms bool) (ranges []objstore.Range) {
 		p.file.fields[c.Index].EachLeaf(func(leaf *column.Leaf) {
 			switch chunk := &p.file.footer.Groups[p.group].Chunks[leaf.Index]; {
 			case ofBlooms && isLookedUp:
-				add(chunk.Bloom, chunk.BloomSize)
+				add(chunk.Bloom, chunk.BloomSize+headerSlack)
 			case ofBlooms:
 			case isFiltered && chunk.ColumnIndex.Offset > 0:
 				add(chunk.ColumnIndex.Offset, chunk.ColumnIndex.Size)

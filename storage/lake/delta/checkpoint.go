@@ -33,12 +33,12 @@ var checkpointColumns = func() []lake.Column {
 		return types.StructOf(fields...)
 	}
 	vector := of("storageType pathOrInlineDv offset sizeInBytes cardinality", text, text, integer, integer, long)
-	const entry = "path partitionValues size dataChange deletionVector "
+	const entry = "path size dataChange deletionVector "
 	return []lake.Column{
-		lake.Named("add", of(entry+"modificationTime stats tags clusteringProvider",
-			text, pairs, long, boolean, vector, long, text, pairs, text)),
-		lake.Named("remove",
-			of(entry+"deletionTimestamp extendedFileMetadata", text, pairs, long, boolean, vector, long, boolean)),
+		lake.Named("add", of(entry+"partitionValues modificationTime stats tags clusteringProvider",
+			text, long, boolean, vector, pairs, long, text, pairs, text)),
+		// A tombstone needs no partition values, and those that delta-rs writes for one can be malformed.
+		lake.Named("remove", of(entry+"deletionTimestamp", text, long, boolean, vector, long)),
 		lake.Named("metaData", of("id name description format schemaString partitionColumns configuration createdTime",
 			text, text, text, of("provider options", text, pairs), text, texts, pairs, long)),
 		lake.Named("protocol",

@@ -9,7 +9,7 @@ import traceback
 import pyarrow as pa
 
 UTC = dt.timezone.utc
-WORDS = ["a", "b", "a b", "x=1/y", "50%", "é", "it's", "null", "a+b", "z" * 40, "z" * 40 + "é", "日本語" * 12]
+WORDS = ["a", "b", "a b", "x=1/y", "50%", "é", "it's", "null", "a+b", "z" * 40, "z" * 40 + "é", "a" * 15 + "日本語"]
 TIMES = [dt.datetime(1969, 12, 31, 23, 59, 59, 999999), dt.datetime(2024, 2, 29), dt.datetime(2024, 2, 29, 1, 2, 3, 456789),
          dt.datetime(2024, 3, 1, 0, 0, 0, 1), dt.datetime(2031, 1, 1, 12)]
 
