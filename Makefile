@@ -47,7 +47,7 @@ test-clients: build
 .PHONY: test-lake
 test-lake: build
 	test/lake/install.sh
-	go test -vet off -tags lake -count 1 -run 'Random|Killed' ./test/lake $(FLAGS)
+	go test -vet off -tags lake -count 1 -run 'Random|Killed|Example' ./test/lake $(FLAGS)
 
 # The web page in headless Chromium, from PATH or $CHROMIUM.
 .PHONY: test-browser
@@ -86,6 +86,10 @@ demo: build
 	@echo "To query the same data from psql, run these in two terminals:"
 	@echo "  bin/stagecut serve --files demo"
 	@echo "  psql -h 127.0.0.1 -p 5433"
+
+.PHONY: demo-lake
+demo-lake: build
+	go run ./examples/lake
 
 bench: build
 	$(BENCH) . -suite tpch -sf $(SF) $(FLAGS)

@@ -155,3 +155,13 @@ func TestAppendersThatAreKilled(t *testing.T) {
 		drive(t, "delta", "append_delta.py", root, "0", "compare")
 	})
 }
+
+func TestExample(t *testing.T) {
+	example := exec.CommandContext(t.Context(), "go", "run", "./examples/lake")
+	example.Dir = "../.."
+	output, err := example.CombinedOutput()
+	text := strings.Join(strings.Fields(string(output)), " ")
+	if err != nil || !strings.Contains(text, "IE | paid | 26.90 SE | paid | 42.50 (2 rows)") {
+		t.Errorf("%v:\n%s", err, output)
+	}
+}

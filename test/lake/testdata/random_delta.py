@@ -28,7 +28,7 @@ class Table:
         return rows(self.random, self.names, [next(self.ids) for _ in range(self.random.randrange(1, 20))])
 
     def mixed(self):
-        return rows(self.random, self.names, self.random.sample(range(next(self.ids)), 2) + [next(self.ids)])
+        return rows(self.random, self.names, self.random.sample(range(next(self.ids) + 1), 2) + [next(self.ids)])
 
     def file(self, batch):
         path = tempfile.mkstemp(".parquet", dir=scratch)[1]

@@ -8,11 +8,22 @@ import warnings
 import pyarrow as pa
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.expressions import In
+from pyiceberg.transforms import (BucketTransform, DayTransform, HourTransform, IdentityTransform, MonthTransform,
+                                  TruncateTransform, YearTransform)
 from pyiceberg.types import LongType
 
 from peer import COLUMNS, compare, rows, run
 
 warnings.simplefilter("ignore")
+
+# pyiceberg transforms whole columns with a package that conda-forge lacks. Its transform of one value does as well.
+for kind in BucketTransform, TruncateTransform, YearTransform, MonthTransform, DayTransform, HourTransform:
+    kind.pyarrow_transform = lambda self, source: lambda column: pa.array(map(self.transform(source), column.to_pylist()))
+
+NUMBERS = [BucketTransform(3), TruncateTransform(10)]
+DATES = [BucketTransform(3), YearTransform(), MonthTransform(), DayTransform()]
+TRANSFORMS = {"b": [], "i": NUMBERS, "l": NUMBERS, "n": NUMBERS, "s": [BucketTransform(3), TruncateTransform(2)],
+              "d": DATES, "ts": DATES + [HourTransform()], "tz": DATES + [HourTransform()]}
 
 
 class Table:
@@ -43,9 +54,9 @@ class Table:
 
     def partition(self):
         name = self.loose()
-        if self.kinds[name] in "b i l s d ts tz n".split() and len(self.table.spec().fields) < 2:
+        if self.kinds[name] in TRANSFORMS and len(self.table.spec().fields) < 2:
             with self.table.update_spec() as spec:
-                spec.add_identity(name)
+                spec.add_field(name, self.random.choice(TRANSFORMS[self.kinds[name]] + [IdentityTransform()]))
 
     def rename(self):
         name = self.loose()
