@@ -71,7 +71,8 @@ func avroFile[T any](t *testing.T, schema string, records ...T) string {
 func icebergMetadata(location, manifestList string) string {
 	return fmt.Sprintf(`{"format-version": 3, "table-uuid": "u", "location": %q, "current-schema-id": 0,
 		"schemas": [{"type": "struct", "schema-id": 0, "fields": [{"id": 1, "name": "a", "type": "int"},
-			{"id": 2, "name": "b", "type": "long"}, {"id": 3, "name": "c", "type": "string", "initial-default": "old"}]}],
+			{"id": 2, "name": "b", "type": "long"},
+			{"id": 3, "name": "c", "type": "string", "initial-default": "old"}]}],
 		"properties": {"schema.name-mapping.default":
 			"[{\"field-id\": 1, \"names\": [\"was_a\"]}, {\"field-id\": 2, \"names\": [\"b\"]}]"},
 		"partition-specs": [{"spec-id": 0, "fields": []}], "current-snapshot-id": 1,

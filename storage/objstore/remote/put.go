@@ -29,7 +29,7 @@ const (
 	partsAtOnce = 8
 	// tidyTimeout bounds the work that goes on after a cancel, so that nothing is left behind.
 	tidyTimeout = 30 * time.Second
-	lingerTime = time.Second / 2
+	lingerTime  = time.Second / 2
 )
 
 // Put implements [objstore.Store].
