@@ -49,6 +49,9 @@ func serveBucket(dir string) (*httptest.Server, error) {
 	} {
 		err = errors.Join(err, os.Setenv(name, value))
 	}
+	if err != nil {
+		server.Close()
+	}
 	return server, err
 }
 
@@ -89,10 +92,10 @@ func (l lakeContest) measure(ctx context.Context, q query) (lakeTiming, error) {
 
 func compareLake(ctx context.Context, o options, duck *duckDB, queries []query) error {
 	bucket, err := serveBucket(o.files())
-	defer bucket.Close()
 	if err != nil {
 		return err
 	}
+	defer bucket.Close()
 	l := lakeContest{newContest(o, duck), &server{options: o, threads: o.threads}, &peer{name: "polars", options: o}}
 	l.remote.options.bucket = lakeBucket
 	defer l.stop()
