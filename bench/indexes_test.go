@@ -22,7 +22,7 @@ func testIndexes(t *testing.T, duck *duckDB, stagecut func(*testing.T, string, .
 			t.Errorf("%s: got %v, %v; want %v", query, got, err, want)
 		}
 	}
-	stored, copied := quote(filepath.Join(db, "*", "*.parquet")), quote(filepath.Join(dir, "keys.parquet"))
+	stored, copied := quote(filepath.Join(db, "*", "*.part")), quote(filepath.Join(dir, "keys.parquet"))
 	expect("SELECT count(DISTINCT column_id) FROM parquet_metadata("+stored+") WHERE encodings LIKE '%DELTA%'", "2")
 	for _, file := range []string{stored, copied} {
 		expect(fmt.Sprintf("SELECT count(*) FROM (FROM read_parquet(%s) INTERSECT ALL %s)", file, keyRows), "100000")
