@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/stagecut/stagecut/engine/cursor"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
@@ -16,6 +17,11 @@ func (s *statement) declare(node *ast.Declare) (*Result, error) {
 	}
 	p := &Portal{
 		Name: node.Name, Text: node.Text, Columns: []Column{}, Hold: node.Hold, Binary: node.Binary, node: node.Query,
+	}
+	if node.Scroll {
+		p.scroll = cursor.ScrollAlways
+	} else if !node.NoScroll {
+		p.scroll = cursor.ScrollWhileSmall
 	}
 	p.params = Params{Types: s.binder.ParamTypes, Values: s.binder.ParamValues}
 	if err := s.session.addPortal(p); err != nil {
@@ -60,17 +66,14 @@ func (s *statement) fetch(node *ast.Fetch) (*Result, error) {
 	if _, isQuery := p.node.(*ast.Query); !isQuery || p.failed {
 		return nil, p.spent()
 	}
-	skip, count, err := p.rows.Seek(node.Direction, node.Count)
 	if node.Move && node.Count == 0 && node.Direction != ast.Absolute {
 		return done(countTag("MOVE", p.rows.Current())), nil
 	}
-	if err == nil {
-		_, err = drain(p.rows.Read(s.ctx, skip))
-	}
+	rows, err := p.rows.Fetch(s.ctx, node.Direction, node.Count)
 	if err != nil {
 		return nil, err
 	}
-	result := p.read(s.ctx, count)
+	result := p.resultOf(rows)
 	if result.tag = "FETCH"; !node.Move {
 		return result, nil
 	}

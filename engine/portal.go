@@ -8,6 +8,7 @@ import (
 
 	"github.com/stagecut/stagecut/engine/cursor"
 	"github.com/stagecut/stagecut/engine/session"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
 )
@@ -35,6 +36,7 @@ type Portal struct {
 	// result is nil until the statement has started, and rows unless it gives any.
 	result *Result
 	rows   *cursor.Cursor
+	scroll cursor.Scroll
 	failed bool
 	// isLast says that a Sync follows its start.
 	isLast bool
@@ -99,7 +101,7 @@ func (s *Session) openPortal(ctx context.Context, p *Portal) (err error) {
 		return err
 	}
 	p.Columns, p.result.ofPortal = p.result.Columns, true
-	p.rows = cursor.New(p.result, stop)
+	p.rows = cursor.New(p.result, stop, p.scroll)
 	return nil
 }
 
@@ -130,7 +132,7 @@ func (s *Session) Resume(ctx context.Context, p *Portal, limit int64, isLast boo
 			cancel()
 			return p.result, err
 		}
-		result := p.read(ctx, cmp.Or(limit, math.MaxInt64))
+		result := p.resultOf(p.rows.Read(ctx, cmp.Or(limit, math.MaxInt64)))
 		result.session, result.cancel = s, cancel
 		result.Notices, p.result.Notices = p.result.Notices, nil
 		return result, nil
@@ -159,10 +161,9 @@ func (p *Portal) spent() error {
 	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "portal \"%s\" cannot be run", p.Name)
 }
 
-// read returns the next rows as a result of their own.
-func (p *Portal) read(ctx context.Context, count int64) *Result {
-	return &Result{Columns: p.Columns, Binary: p.Binary, tag: p.result.tag, counted: p.result.counted,
-		source: p.rows.Read(ctx, count)}
+// resultOf returns some of the rows as a result of their own.
+func (p *Portal) resultOf(rows vector.Stream) *Result {
+	return &Result{Columns: p.Columns, Binary: p.Binary, tag: p.result.tag, counted: p.result.counted, source: rows}
 }
 
 // ClosePortal closes a portal, if there is one of that name.

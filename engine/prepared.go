@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stagecut/stagecut/engine/spell"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
@@ -99,7 +100,7 @@ func (s *Session) Prepared(name string) (*Prepared, error) {
 	switch p := s.prepared[name]; {
 	case p != nil:
 		for i, t := range p.ParamTypes {
-			if t.Contains(func(t types.Type) bool { return t.Kind == types.Enum }) {
+			if catalog.TypesIn(t) != nil {
 				p.ParamTypes[i] = s.state.Latest().Renewed(t)
 			}
 		}
@@ -182,12 +183,10 @@ func (s *Session) TypeByOID(oid uint32) (types.Type, bool) {
 	if t, found := types.ByOID(oid); found {
 		return t, true
 	}
-	for _, enum := range catalog.All[*catalog.Enum](s.state.Latest()) {
-		for _, t := range [...]types.Type{enum.Labels.Type(), types.ArrayOf(enum.Labels.Type())} {
-			if t.OID() == oid {
-				return t, true
-			}
-		}
+	latest := spell.Speller{Stored: s.state.Latest(), Temp: new(catalog.State)}
+	created, found := latest.Type(latest.Object(catalog.IDOf(types.ElementOID(oid))))
+	if found && created.OID != oid {
+		return types.ArrayOf(created.Of), true
 	}
-	return types.Type{}, false
+	return created.Of, found
 }

@@ -41,6 +41,30 @@ func (s *statement) start(query logical.Query) (vector.Stream, error) {
 	return runner.Start(s.request(query))
 }
 
+// texts runs a query of one column of text, on which the binding of the statement depends.
+func (s *statement) texts(query logical.Query) (texts []string, err error) {
+	query, runner, err := s.optimizeFor(query, false)
+	if err != nil {
+		return nil, err
+	}
+	// It settles nothing about the files that the statement itself needs, and is no stage of that.
+	s.names.Listed.IsSettled = false
+	request := s.request(query)
+	request.Record = nil
+	rows, err := runner.Start(request)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	err = vector.Drain(rows, func(batch *vector.Batch) error {
+		for _, row := range batch.Rows() {
+			texts = append(texts, batch.Columns[0].Value(int(row)).Bytes)
+		}
+		return nil
+	})
+	return texts, err
+}
+
 func (s *statement) bind(node *ast.Query) (logical.Query, error) {
 	return s.runner.Bound(s.binder.Query(node))
 }

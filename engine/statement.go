@@ -57,6 +57,7 @@ func (s *Session) newStatement(ctx context.Context, params Params) *statement {
 	st.names.Listed.Words = st.words
 	st.binder = bind.Binder{
 		Catalog: &st.names, Objects: &st.names, Env: &st.env, ParamTypes: params.Types, ParamValues: params.Values,
+		Texts: st.texts,
 	}
 	st.runner = dml.Runner{
 		Names: &st.names, Binder: &st.binder, Notices: &st.notices, Execute: st.execute, ActAs: st.caller.actAs,

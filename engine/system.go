@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/stagecut/stagecut/engine/cursor"
 	"github.com/stagecut/stagecut/engine/pgcatalog"
 	"github.com/stagecut/stagecut/engine/session"
 	"github.com/stagecut/stagecut/engine/settings"
@@ -126,6 +127,7 @@ func (c *caller) Cursors() (list []pgcatalog.Cursor) {
 		if p := c.session.portals[name]; name != "" {
 			list = append(list, pgcatalog.Cursor{
 				Name: name, Text: parse.Redact(p.Text), Hold: p.Hold, Binary: p.Binary, Made: p.Made,
+				Scrolls: p.scroll == cursor.ScrollAlways,
 			})
 		}
 	}

@@ -45,6 +45,8 @@ type WindowCall struct {
 	// Filter is the FILTER clause, or nil.
 	Filter *expr.Column
 	Frame  Frame
+	// IgnoresNulls makes a function that picks a value pass over the rows in which that is NULL.
+	IgnoresNulls bool
 }
 
 // Frame says which rows of its partition a row's window function sees.
@@ -136,6 +138,9 @@ var windowNames = [...]string{
 }
 
 func (c WindowCall) String() string {
+	if c.IgnoresNulls {
+		return windowNames[c.Func] + "(" + expr.List(c.Args) + " IGNORE NULLS)"
+	}
 	if c.Func != WindowAggregate {
 		return windowNames[c.Func] + "(" + expr.List(c.Args) + ")"
 	}

@@ -77,8 +77,8 @@ func (g granting) objects(name ast.TableName) ([]catalog.Object, error) {
 		database, err := g.FindDatabase(name.Name)
 		return []catalog.Object{database}, err
 	case g.node.Kind == ast.Type:
-		enum, err := g.FindEnum(name, false)
-		return []catalog.Object{enum}, err
+		object, err := g.FindType(name, false)
+		return []catalog.Object{object}, err
 	}
 	switch f, err := g.Names.MustFind(name); {
 	case err != nil:
@@ -116,7 +116,7 @@ func (g granting) relationsIn(schema string) (objects []catalog.Object, err erro
 func (g granting) on(object catalog.Object) (err error) {
 	access, all := catalog.AccessOf(object)
 	name, grantor := cmp.Or(catalog.NameOf(object).Name, g.Names.Session.Database), g.Names.Role()
-	if _, isType := object.(*catalog.Enum); isType {
+	if g.node.Kind == ast.Type {
 		return g.onType()
 	}
 	held, grantable := g.state().Held(grantor, access, all)

@@ -1,10 +1,13 @@
-// Package cursor reads a running query's rows some at a time, forward only. It is an
-// engine part, not supported API.
+// Package cursor reads a running query's rows some at a time. It is an engine part,
+// not supported API.
 package cursor
 
 import (
 	"context"
+	"errors"
 	"io"
+	"math"
+	"slices"
 
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
@@ -15,17 +18,25 @@ import (
 type Cursor struct {
 	source vector.Stream
 	stop   context.CancelCauseFunc
-	// batch is nil, or has rows from offset on that have not been read.
-	batch  *vector.Batch
-	offset int
-	// position counts the rows read, and err is what ended them: io.EOF or a failure.
+	// batch is the latest of the source's, whose last row is number taken. Rows count from 1.
+	batch *vector.Batch
+	taken int64
+	// position is the row that the cursor is on: 0 before the first, and taken+1 after the last.
 	position int64
-	err      error
+	// err is what ended the source's rows: io.EOF or a failure.
+	err    error
+	scroll Scroll
+	// history is nil if the cursor cannot go back.
+	history *history
 }
 
 // New returns a cursor before the first row. Stop interrupts a Next of source, from any goroutine.
-func New(source vector.Stream, stop context.CancelCauseFunc) *Cursor {
-	return &Cursor{source: source, stop: stop}
+func New(source vector.Stream, stop context.CancelCauseFunc, scroll Scroll) *Cursor {
+	c := &Cursor{source: source, stop: stop, scroll: scroll}
+	if scroll != NoScroll {
+		c.history = &history{}
+	}
+	return c
 }
 
 // Follow calls stop if ctx ends before release is called, and tells it whether by a cancel or a timeout.
@@ -36,58 +47,134 @@ func Follow(ctx context.Context, stop context.CancelCauseFunc) (release func() b
 // Close stops the query.
 func (c *Cursor) Close() {
 	c.source.Close()
-	c.batch, c.err = nil, sqlerr.New(sqlerr.InvalidCursorState, "the cursor was closed")
+	c.fail(sqlerr.New(sqlerr.InvalidCursorState, "the cursor was closed"))
+}
+
+// fail makes every later read end in an error.
+func (c *Cursor) fail(err error) {
+	c.history.close()
+	c.batch, c.history, c.position, c.err = nil, nil, c.taken, err
 }
 
 // Current returns 1 if the cursor is on a row, and 0 before the first and after the last.
-func (c *Cursor) Current() int64 {
-	if c.err != nil {
-		return 0
-	}
-	return min(c.position, 1)
-}
+func (c *Cursor) Current() int64 { return int64(vector.Count(c.position > 0 && c.position <= c.taken)) }
 
-// Seek turns a FETCH's direction into rows to skip and rows to take.
-func (c *Cursor) Seek(direction ast.Direction, count int64) (skip, take int64, err error) {
+// Fetch returns the rows that a FETCH asks for.
+func (c *Cursor) Fetch(ctx context.Context, direction ast.Direction, count int64) (vector.Stream, error) {
+	target := c.position + count
+	if direction == ast.Absolute {
+		target = count
+	}
 	switch {
-	case count == 0 && direction == ast.Absolute && c.position == 0,
-		count == 0 && direction != ast.Absolute && c.Current() == 0:
-		return 0, 0, nil
 	case direction == ast.Forward && count > 0:
-		return 0, count, nil
-	case direction == ast.Relative && count > 0:
-		return count - 1, 1, nil
-	case direction == ast.Absolute && count > c.position:
-		return count - c.position - 1, 1, nil
+		return c.Read(ctx, count), nil
+	case target == c.position && c.Current() == 0:
+		return c.Read(ctx, 0), nil
+	case target > c.position:
+		if err := c.moveTo(ctx, target-1); err != nil {
+			return nil, err
+		}
+		return c.Read(ctx, 1), nil
+	case direction == ast.Absolute && count < 0 && c.history != nil:
+		if err := c.moveTo(ctx, math.MaxInt64); err != nil {
+			return nil, err
+		}
+		target = c.position + count
 	}
-	return 0, 0, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cursor can only scan forward")
+	if err := c.checkScrolls(); err != nil {
+		return nil, err
+	}
+	if direction == ast.Forward && count < 0 {
+		return c.Read(ctx, count), nil
+	}
+	c.position = max(target-1, 0)
+	return c.Read(ctx, int64(vector.Count(target > 0))), nil
 }
 
-// Read returns up to count of the next rows. Until they are closed, the end of ctx stops the query.
+func (c *Cursor) checkScrolls() error {
+	if c.history != nil {
+		return nil
+	}
+	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cursor can only scan forward").
+		WithHint("Declare it with SCROLL option to enable backward scan.")
+}
+
+// moveTo goes forward to a row, or else past the last.
+func (c *Cursor) moveTo(ctx context.Context, row int64) error {
+	skipped := c.Read(ctx, row-c.position)
+	defer skipped.Close()
+	return vector.Drain(skipped, vector.Discard)
+}
+
+// Read returns up to count of the next rows or, if that is negative, of those before. Until they are closed, the end
+// of ctx stops the query.
 func (c *Cursor) Read(ctx context.Context, count int64) vector.Stream {
 	return &fetch{cursor: c, ctx: ctx, left: count, release: Follow(ctx, c.stop)}
 }
 
+// take has the source give another batch.
+func (c *Cursor) take() {
+	if c.batch, c.err = c.source.Next(); c.err != nil {
+		if !errors.Is(c.err, io.EOF) {
+			c.fail(c.err)
+		}
+		return
+	}
+	if c.taken += int64(c.batch.Len); c.history == nil {
+		return
+	}
+	if isKept, err := c.history.add(c.batch, c.scroll == ScrollAlways); err != nil {
+		c.fail(err)
+	} else if !isKept {
+		c.history = nil
+	}
+}
+
+// find returns the batch that has a row which has been taken, and the row's place in it.
+func (c *Cursor) find(row int64) (*vector.Batch, int, error) {
+	if c.batch != nil && row > c.taken-int64(c.batch.Len) {
+		return c.batch, c.batch.Len - 1 - int(c.taken-row), nil
+	}
+	return c.history.find(row)
+}
+
 // next returns at least one row and at most limit.
 func (c *Cursor) next(limit int64) (*vector.Batch, error) {
-	if c.batch == nil && c.err == nil {
-		c.batch, c.err = c.source.Next()
-		c.offset = 0
+	if c.position == c.taken && c.err == nil {
+		c.take()
 	}
-	if c.err != nil {
+	if c.position >= c.taken {
+		c.position = c.taken + int64(vector.Count(errors.Is(c.err, io.EOF)))
 		return nil, c.err
 	}
-	batch, from := c.batch, c.offset
-	count := int(min(limit, int64(batch.Len-from)))
-	c.position += int64(count)
-	if c.offset += count; c.offset == batch.Len {
-		c.batch = nil
+	batch, from, err := c.find(c.position + 1)
+	if err != nil {
+		return nil, err
 	}
-	if count == batch.Len {
+	count := int(min(limit, int64(batch.Len-from)))
+	if c.position += int64(count); count == batch.Len {
 		return batch, nil
 	}
-	part := vector.Batch{Columns: batch.Columns, Len: batch.Len, Sel: batch.Rows()[from:c.offset]}
+	part := vector.Batch{Columns: batch.Columns, Len: batch.Len, Sel: batch.Rows()[from : from+count]}
 	return part.Clone(), nil
+}
+
+// previous is next for going backward.
+func (c *Cursor) previous(limit int64) (*vector.Batch, error) {
+	if c.position <= 1 {
+		c.position = 0
+		return nil, io.EOF
+	}
+	batch, last, err := c.find(c.position - 1)
+	if err != nil {
+		return nil, err
+	}
+	rows := slices.Clone(batch.Rows()[max(int64(last)+1-limit, 0) : last+1])
+	slices.Reverse(rows)
+	c.position -= int64(len(rows))
+	reversed := vector.NewBatch(batch.Types())
+	reversed.Gather(batch, rows)
+	return reversed.Clone(), nil
 }
 
 // fetch is the rows of one Read.
@@ -104,15 +191,18 @@ func (s *fetch) Next() (*vector.Batch, error) {
 	}
 	if err := s.ctx.Err(); err != nil {
 		// Rows may have been taken and never delivered, so the cursor cannot go on.
-		s.cursor.batch, s.cursor.err = nil,
-			sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the cursor cannot be run after it was cancelled")
+		s.cursor.fail(sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the cursor cannot be run after it was cancelled"))
 		return nil, err
 	}
-	batch, err := s.cursor.next(s.left)
+	read, sign := s.cursor.next, int64(1)
+	if s.left < 0 {
+		read, sign = s.cursor.previous, -1
+	}
+	batch, err := read(sign * s.left)
 	if err != nil {
 		return nil, err
 	}
-	s.left -= int64(batch.Len)
+	s.left -= sign * int64(batch.Len)
 	return batch, nil
 }
 

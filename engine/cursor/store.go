@@ -3,7 +3,6 @@ package cursor
 import (
 	"context"
 	"io"
-	"math"
 
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/resource/spill"
@@ -40,13 +39,17 @@ func (c *Cursor) Store(ctx context.Context) error {
 	if _, done := c.source.(*stored); done || c.err != nil {
 		return nil // The rows have ended, and the next read says why.
 	}
-	position, rest, kept := c.position, c.Read(ctx, math.MaxInt64), &stored{}
-	defer rest.Close()
-	if err := vector.Drain(rest, kept.add); err != nil {
+	defer Follow(ctx, c.stop)()
+	if c.batch != nil {
+		c.batch = c.batch.Clone()
+	}
+	kept := &stored{}
+	if err := vector.Drain(c.source, kept.add); err != nil {
 		kept.Close()
+		c.fail(err)
 		return err
 	}
 	c.source.Close()
-	c.source, c.position, c.err = kept, position, nil
+	c.source = kept
 	return nil
 }

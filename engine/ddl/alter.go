@@ -60,9 +60,12 @@ func (e Executor) findOwned(
 	case ast.Schema:
 		schema, err := e.ownedSchema(name.Name, ifExists)
 		return orNil(schema), nil, err
-	case ast.Type:
-		enum, err := e.ownedEnum(name, ifExists)
-		return orNil(enum), nil, err
+	case ast.Type, ast.Domain:
+		object, err := e.ownedType(kind, name, ifExists)
+		return object, nil, err
+	case ast.Function:
+		f, err := e.ownedFunction(name, ifExists)
+		return orNil(f), nil, err
 	case ast.Database:
 		database, err := e.FindDatabase(name.Name)
 		return database, nil, cmp.Or(err, e.Names.RequireOwner(database.Access, kind, name.Name))
@@ -115,6 +118,8 @@ func (e Executor) alterObject(object catalog.Object, index *catalog.Index, actio
 		return e.renameSchema(object, rename.To)
 	case *catalog.Enum:
 		return e.alterEnum(object, action)
+	case *catalog.Function:
+		return e.alterFunction(object, action)
 	}
 	relation := object.(*catalog.Relation)
 	switch {
@@ -124,6 +129,8 @@ func (e Executor) alterObject(object catalog.Object, index *catalog.Index, actio
 		return sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is an index", index.Name)
 	case isRename:
 		return e.rename(relation, rename)
+	case relation.Kind.IsType():
+		return e.alterType(relation, action)
 	}
 	return e.alterRelation(relation, action)
 }
@@ -159,6 +166,8 @@ func (e Executor) alterRelation(relation *catalog.Relation, action ast.Action) e
 
 func (e Executor) rename(relation *catalog.Relation, action *ast.Rename) error {
 	switch c := relation.Constraint(action.Constraint); {
+	case action.Label != nil:
+		return sqlerr.New(sqlerr.WrongObjectType, "%s is not an enum", relation.Name.Name)
 	case action.Column != "":
 		return e.renameColumn(relation, action.Column, action.To)
 	case action.Constraint == "":
@@ -167,6 +176,7 @@ func (e Executor) rename(relation *catalog.Relation, action *ast.Rename) error {
 			return err
 		}
 		e.redefine(relation, func(d *catalog.Definition) { d.Name = name })
+		e.renewColumns(e.dependents(relation.ID))
 		return nil
 	case c != nil && (c.Kind == catalog.PrimaryKey || c.Kind == catalog.Unique):
 		return e.renameIndex(relation, indexIn(relation.Definition, c.Index), action.To)
@@ -179,8 +189,8 @@ func (e Executor) rename(relation *catalog.Relation, action *ast.Rename) error {
 func (e Executor) renameColumn(relation *catalog.Relation, from, to string) error {
 	at := slices.Index(relation.ColumnNames(), from)
 	switch {
-	case relation.Sequence != nil:
-		return sqlerr.New(sqlerr.WrongObjectType, "cannot rename columns of sequence \"%s\"", relation.Name.Name)
+	case relation.Sequence != nil, relation.Kind == catalog.DomainKind:
+		return sqlerr.New(sqlerr.WrongObjectType, "cannot rename columns of %s \"%s\"", relation.Kind, relation.Name.Name)
 	case at < 0:
 		return sqlerr.New(sqlerr.UndefinedColumn, "column \"%s\" does not exist", from)
 	case slices.Contains(relation.ColumnNames(), to):
@@ -188,7 +198,7 @@ func (e Executor) renameColumn(relation *catalog.Relation, from, to string) erro
 			relation.Name.Name)
 	}
 	e.redefine(relation, func(d *catalog.Definition) { d.Columns[at].Name = to })
-	return nil
+	return e.checkRowTypeFree(relation)
 }
 
 // movedName returns a name in another schema.

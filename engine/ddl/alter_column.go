@@ -95,7 +95,11 @@ func (e Executor) dropGeneration(table *catalog.Relation, at int, action *ast.Dr
 
 func (e Executor) setType(before *catalog.Relation, at int, action *ast.SetType) (err error) {
 	column := before.Columns[at]
-	if column.Type, err = e.Binder.ColumnType(action.Type); err != nil {
+	if err := e.setColumnType(&column, action.Type); err != nil {
+		return err
+	}
+	if err := cmp.Or(e.checkRowTypeFree(before), e.checkTypesLast(before.Name, column),
+		checkNotOwnRow(before, column)); err != nil {
 		return err
 	}
 	if column.IsGenerated && action.Using != nil {
@@ -158,8 +162,8 @@ func (e Executor) checkRetypable(table *catalog.Relation, column catalog.Column)
 			return sqlerr.New(sqlerr.FeatureNotSupported, "cannot alter type of a column used by a generated column")
 		}
 	}
-	for _, object := range e.dependents(table.ID) {
-		if view := object.(*catalog.Relation); view.View != nil && view.View.Uses(table.ID, column.Field) {
+	for _, view := range e.dependentRelations(table.ID) {
+		if view.View != nil && view.View.Uses(table.ID, column.Field) {
 			return sqlerr.New(sqlerr.FeatureNotSupported, "cannot alter type of a column used by a view or rule").
 				WithDetail("%s depends on column \"%s\".", describe(view), column.Name)
 		}

@@ -27,10 +27,19 @@ func isSerial(name *ast.TypeName) bool {
 	return serialKinds[name.Name] != 0 && name.Schema == "" && name.Dimensions == 0
 }
 
-func (e Executor) declaredColumn(definition ast.ColumnDef) (column storage.Column, err error) {
-	column = storage.Column{Name: definition.Name, NotNull: definition.NotNull || definition.Identity != nil}
-	if !isSerial(definition.Type) {
-		column.Type, err = e.Binder.ColumnType(definition.Type)
+// setColumnType gives a column the type that a name stands for.
+func (e Executor) setColumnType(column *catalog.Column, name *ast.TypeName) error {
+	t, domain, err := e.Binder.ColumnType(name)
+	if column.Type, column.Domain, column.IsDomainArray = t, 0, false; domain != 0 {
+		column.Domain, column.IsDomainArray = catalog.IDOf(domain), name.Dimensions > 0
+	}
+	return err
+}
+
+func (e Executor) declaredColumn(definition ast.ColumnDef) (column catalog.Column, err error) {
+	column.Name, column.Field = definition.Name, definition.Name
+	if column.NotNull = definition.NotNull || definition.Identity != nil; !isSerial(definition.Type) {
+		err = e.setColumnType(&column, definition.Type)
 		return column, err
 	}
 	if definition.Default != nil || definition.Identity != nil {
@@ -61,9 +70,7 @@ func (e Executor) bindStored(
 	binder := bind.Binder{Catalog: e.Names, Objects: e.Names, Env: e.Binder.Env, Mention: recorder.Note}
 	bound, err := binder.Expression(source.Expr, use, table.Name.Name, table.PlainColumns(), into)
 	sql := recorder.SQL()
-	if table.Name.Schema != catalog.TempSchema && slices.ContainsFunc(sql.Objects(), func(id uint64) bool {
-		return e.stored().View().Object(id) == nil
-	}) {
+	if table.Name.Schema != catalog.TempSchema && !e.arePermanent(sql.Objects()) {
 		err = sqlerr.New(sqlerr.InvalidTableDefinition, "a permanent table cannot depend on a temporary relation")
 	}
 	return sql, bound, err
@@ -91,7 +98,8 @@ func (e Executor) setDefault(table *catalog.Relation, at int, source *ast.Source
 		if sql, _, err = e.bindStored(source, use, table, table.Columns[at].Column); err != nil {
 			return err
 		}
-		if literal, ok := source.Expr.(*ast.Literal); ok && literal.Kind == ast.Null && !isGenerated {
+		if literal, ok := source.Expr.(*ast.Literal); ok && literal.Kind == ast.Null && !isGenerated &&
+			table.Columns[at].Domain == 0 {
 			sql = catalog.SQL{}
 		}
 	}
@@ -158,11 +166,12 @@ func (e Executor) addColumn(table *catalog.Relation, action *ast.AddColumn) erro
 			"column \"%s\" of relation \"%s\" already exists", column.Name,
 			table.Name.Name), action.IfNotExists)
 	}
-	if err := cmp.Or(err, CheckColumns(append(table.PlainColumns(), column))); err != nil {
+	if err := cmp.Or(err, CheckColumns(append(table.PlainColumns(), column.Column)), e.checkRowTypeFree(table),
+		e.checkTypesLast(table.Name, column), checkNotOwnRow(table, column)); err != nil {
 		return err
 	}
-	added := catalog.Column{Column: column, Field: fmt.Sprint(column.Name, "#", e.catalogOf(table).NewID())}
-	added.NotNull = false
+	added := column
+	added.Field, added.NotNull = fmt.Sprint(column.Name, "#", e.catalogOf(table).NewID()), false
 	e.redefine(table, func(d *catalog.Definition) { d.Columns = append(d.Columns, added) })
 	if err := cmp.Or(e.completeColumn(table, action.Column), e.checkGenerated(table)); err != nil {
 		return err
@@ -183,7 +192,9 @@ func (e Executor) addColumn(table *catalog.Relation, action *ast.AddColumn) erro
 func (e Executor) fillColumn(before *catalog.Relation) error {
 	table, at := e.now(before), len(before.Columns)
 	column := table.Columns[at]
-	if column.Default.Text == "" {
+	if e.Names.Speller().ColumnDomains(column) != nil {
+		return e.rewrite(before, e.reshape(table, func(*catalog.Definition) {}), nil)
+	} else if column.Default.Text == "" {
 		return nil
 	}
 	e.Names.Renew()

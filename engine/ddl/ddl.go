@@ -30,6 +30,12 @@ func (e Executor) Run(node ast.Statement) (tag string, err error) {
 		err = e.createSequence(node)
 	case *ast.CreateEnum:
 		err = e.createEnum(node)
+	case *ast.CreateComposite:
+		err = e.createComposite(node)
+	case *ast.CreateDomain:
+		err = e.createDomain(node)
+	case *ast.CreateFunction:
+		err = e.createFunction(node)
 	case *ast.Refresh:
 		err = e.refresh(node)
 	case *ast.Drop:
@@ -66,8 +72,12 @@ func Command(node ast.Statement) string {
 		return "CREATE INDEX"
 	case *ast.CreateSequence:
 		return "CREATE SEQUENCE"
-	case *ast.CreateEnum:
+	case *ast.CreateEnum, *ast.CreateComposite:
 		return "CREATE TYPE"
+	case *ast.CreateDomain:
+		return "CREATE DOMAIN"
+	case *ast.CreateFunction:
+		return "CREATE FUNCTION"
 	case *ast.Refresh:
 		return "REFRESH MATERIALIZED VIEW"
 	case *ast.Drop:
@@ -115,6 +125,20 @@ func (e Executor) reshape(relation *catalog.Relation, change func(*catalog.Defin
 // dependents returns the objects of either catalog that need one.
 func (e Executor) dependents(id uint64) []catalog.Object {
 	return append(e.stored().View().Dependents(id), e.Names.Tx.Temp.View().Dependents(id)...)
+}
+
+// dependentRelations is dependents without the functions.
+func (e Executor) dependentRelations(id uint64) []*catalog.Relation {
+	return relationsAmong(e.dependents(id))
+}
+
+func relationsAmong(objects []catalog.Object) (relations []*catalog.Relation) {
+	for _, object := range objects {
+		if relation, ok := object.(*catalog.Relation); ok {
+			relations = append(relations, relation)
+		}
+	}
+	return relations
 }
 
 func (e Executor) note(format string, args ...any) {

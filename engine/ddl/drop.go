@@ -18,6 +18,8 @@ func describe(object catalog.Object) string {
 		return resolve.Describe(object)
 	case *catalog.Schema:
 		return "schema " + object.Name
+	case *catalog.Function:
+		return "function " + object.Name
 	}
 	return "type " + catalog.NameOf(object).Name
 }
@@ -105,7 +107,8 @@ func (d dropping) dependentsOf(gone catalog.Object) (doomed []catalog.Object, er
 		case relation != nil && d.now(relation) == nil:
 		case relation != nil && relation.Sequence != nil && relation.Sequence.OwnedBy != 0:
 			doomed = append(doomed, object)
-		case isSchema || relation.View != nil && !d.onlyIndexesNeed(relation, gone):
+		case isSchema || relation == nil || relation.View != nil && !d.onlyIndexesNeed(relation, gone),
+			relation.Kind.IsType() && len(relation.Columns) == 1 && slices.Contains(relation.Columns[0].Types(), gone.ObjectID()):
 			doomed, err = append(doomed, object), d.permit(describe(gone), describe(object))
 		default:
 			err = d.partsThatNeed(d.now(relation), gone)
@@ -120,7 +123,7 @@ func (d dropping) dependentsOf(gone catalog.Object) (doomed []catalog.Object, er
 func (dropping) onlyIndexesNeed(view *catalog.Relation, gone catalog.Object) bool {
 	return !slices.Contains(view.View.Objects(), gone.ObjectID()) &&
 		!slices.ContainsFunc(view.Columns, func(c catalog.Column) bool {
-			return slices.Contains(catalog.EnumsIn(c.Type), gone.ObjectID())
+			return slices.Contains(c.Types(), gone.ObjectID())
 		})
 }
 
@@ -134,7 +137,7 @@ func (d dropping) partsThatNeed(table *catalog.Relation, gone catalog.Object) (e
 	for _, column := range table.Columns {
 		switch at := d.now(table).Position(column.Field); {
 		case at < 0:
-		case needs(catalog.EnumsIn(column.Type)...), column.IsGenerated && needs(column.Default.Objects()...):
+		case needs(column.Types()...), column.IsGenerated && needs(column.Default.Objects()...):
 			if permit("column " + column.Name) {
 				err = d.column(d.now(table), at)
 			}
@@ -201,8 +204,8 @@ func (d dropping) index(table *catalog.Relation, id uint64) error {
 	var doomed []catalog.Object
 	if key := table.PrimaryKey(); key != nil && key.Index == id {
 		doomed = slices.DeleteFunc(d.dependents(table.ID), func(object catalog.Object) bool {
-			view := object.(*catalog.Relation).View
-			return view == nil || !slices.ContainsFunc(view.Reads, func(read catalog.Reference) bool {
+			view, ok := object.(*catalog.Relation)
+			return !ok || view.View == nil || !slices.ContainsFunc(view.View.Reads, func(read catalog.Reference) bool {
 				return read.ID == table.ID && read.NeedsKey
 			})
 		})
@@ -231,7 +234,7 @@ func (d dropping) column(table *catalog.Relation, at int) error {
 		return dependedOn("drop "+what, "The table's bucket_by")
 	}
 	doomed, err := d.dependentsOfColumn(table, column.Field, what)
-	if err != nil {
+	if err := cmp.Or(err, d.checkRowTypeFree(table)); err != nil {
 		return err
 	}
 	if table = d.now(table); len(table.Columns) == 1 {
@@ -267,12 +270,12 @@ func (d dropping) dependentsOfColumn(table *catalog.Relation, field, what string
 			err = d.index(d.now(table), index.ID)
 		}
 	}
-	for _, object := range d.dependents(table.ID) {
-		switch other := object.(*catalog.Relation); {
+	for _, other := range d.dependentRelations(table.ID) {
+		switch {
 		case other.Sequence != nil && uses(other.Sequence.Field):
-			doomed = append(doomed, object)
+			doomed = append(doomed, other)
 		case other.View != nil && other.View.Uses(table.ID, field) && err == nil:
-			doomed, err = append(doomed, object), d.permit(what, describe(other))
+			doomed, err = append(doomed, other), d.permit(what, describe(other))
 		}
 	}
 	return doomed, err

@@ -73,26 +73,6 @@ func withLabel(labels []types.Label, at int, text string, taken sqlerr.Code) ([]
 	return slices.Insert(labels, at, types.Label{Key: key, Text: strings.Clone(text)}), nil
 }
 
-// FindEnum returns an enum, or nil if there is none and that is excused.
-func (e Executor) FindEnum(name ast.TableName, ifExists bool) (*catalog.Enum, error) {
-	if enum := e.Names.Enum(name.Schema, name.Name); enum != nil {
-		return enum, nil
-	}
-	if name.Schema != "" && e.stored().View().Schema(name.Schema) == nil {
-		return nil, e.Excuse(noSchema(name.Schema), ifExists)
-	}
-	return nil, e.Excuse(sqlerr.New(sqlerr.UndefinedObject, "type \"%s\" does not exist", name.Name), ifExists)
-}
-
-// ownedEnum is FindEnum for a statement that changes the type.
-func (e Executor) ownedEnum(name ast.TableName, ifExists bool) (*catalog.Enum, error) {
-	enum, err := e.FindEnum(name, ifExists)
-	if enum != nil {
-		err = e.Names.RequireOwner(enum.Access, ast.Type, name.Name)
-	}
-	return enum, err
-}
-
 func (e Executor) alterEnum(enum *catalog.Enum, action ast.Action) (err error) {
 	name, labels := catalog.NameOf(enum), slices.Clone(enum.Labels.All())
 	existing := func(text string) int {
@@ -138,31 +118,31 @@ func (e Executor) replaceEnum(old *catalog.Enum, name catalog.Name, labels []typ
 	e.renewColumns(e.dependents(old.ID))
 	// A commit checks its keys again by the names that its own snapshot has.
 	namesIt := func(index catalog.Index) bool { return index.Unique && slices.Contains(index.Objects(), old.ID) }
-	for _, object := range e.dependents(old.ID) {
-		if table := object.(*catalog.Relation); slices.ContainsFunc(table.Indexes, namesIt) {
+	for _, table := range e.dependentRelations(old.ID) {
+		if slices.ContainsFunc(table.Indexes, namesIt) {
 			e.reshape(table, func(*catalog.Definition) {})
 		}
 	}
 }
 
-// RenewTemporary gives temporary relations the labels that other sessions have given their enums.
+// RenewTemporary gives temporary relations the labels and names that other sessions have given their types.
 func (e Executor) RenewTemporary() {
 	temp := e.Names.Tx.Temp.Peek()
 	for _, id := range temp.Needed() {
-		if _, isEnum := e.stored().View().Object(id).(*catalog.Enum); isEnum {
+		if e.stored().View().Object(id) != nil {
 			e.renewColumns(temp.Dependents(id))
 		}
 	}
 }
 
 func (e Executor) renewColumns(relations []catalog.Object) {
-	state := e.stored().View()
-	isStale := func(column catalog.Column) bool { return state.Renewed(column.Type) != column.Type }
-	for _, object := range relations {
-		if relation := object.(*catalog.Relation); slices.ContainsFunc(relation.Columns, isStale) {
+	renewed := func(t types.Type) types.Type { return e.Names.Tx.Temp.Peek().Renewed(e.stored().View().Renewed(t)) }
+	isStale := func(column catalog.Column) bool { return renewed(column.Type) != column.Type }
+	for _, relation := range relationsAmong(relations) {
+		if slices.ContainsFunc(relation.Columns, isStale) {
 			e.redefine(relation, func(d *catalog.Definition) {
 				for i, column := range d.Columns {
-					d.Columns[i].Type = state.Renewed(column.Type)
+					d.Columns[i].Type = renewed(column.Type)
 				}
 			})
 		}

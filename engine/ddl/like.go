@@ -15,10 +15,12 @@ func (e Executor) likeSource(like *ast.Like) (*catalog.Definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.Kind() == ast.Index || f.Kind() == ast.Sequence {
+	if f.Kind() == ast.Index || f.Kind() == ast.Sequence || f.Kind() == ast.Domain {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "relation \"%s\" is invalid in LIKE clause", f.Name.Name)
 	}
-	if f.Relation != nil {
+	if f.Kind() == ast.Type {
+		return f.Relation.Definition, nil
+	} else if f.Relation != nil {
 		return f.Relation.Definition, e.Names.Require(f, catalog.Select)
 	}
 	all, err := e.Binder.Query(ast.AllOf(like.Table))

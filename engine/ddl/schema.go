@@ -93,6 +93,10 @@ func (e Executor) renameSchema(schema *catalog.Schema, to string) error {
 			e.redefine(object, func(d *catalog.Definition) { d.Name.Schema = to })
 		case *catalog.Enum:
 			e.replaceEnum(object, catalog.Name{Schema: to, Name: object.Labels.Name}, object.Labels.All())
+		case *catalog.Function:
+			moved := *object
+			moved.Schema = to
+			e.stored().Put(&moved)
 		}
 	}
 	return nil

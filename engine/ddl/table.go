@@ -18,6 +18,8 @@ import (
 // maxColumns is PostgreSQL's limit for a table.
 const maxColumns = 1600
 
+const maxTypeParts = 100_000
+
 // PlanTable plans CREATE TABLE or CREATE MATERIALIZED VIEW.
 func (e Executor) PlanTable(node *ast.CreateTable) (plan dml.Plan, err error) {
 	if plan.Tag = Command(node); node.Query != nil && node.Text == "" {
@@ -61,7 +63,6 @@ func (e Executor) defineTable(node *ast.CreateTable) (d *catalog.Definition, row
 	if d.Name, err = e.newName(node.Name, node.Temp); err != nil {
 		return nil, rows, err
 	}
-	var columns []storage.Column
 	switch {
 	case node.OnCommit != "" && d.Name.Schema != catalog.TempSchema:
 		err = sqlerr.New(sqlerr.InvalidTableDefinition, "ON COMMIT can only be used on temporary tables")
@@ -70,16 +71,16 @@ func (e Executor) defineTable(node *ast.CreateTable) (d *catalog.Definition, row
 	case node.Query != nil:
 		rows, err = e.Bound(e.Binder.Query(node.Query))
 	default:
-		columns, err = e.declaredColumns(node.Columns)
+		d.Columns, err = e.declaredColumns(node.Columns)
 	}
 	if err == nil && node.Query != nil {
 		rows = bind.Storable(rows)
-		columns, err = queryColumns(rows, node.ColumnNames)
+		d.Columns, err = queryColumns(rows, node.ColumnNames)
 	}
-	if err != nil {
+	if err := cmp.Or(err, e.checkTypesLast(d.Name, d.Columns...)); err != nil {
 		return nil, rows, err
 	}
-	d.Columns, d.Access = catalog.ColumnsOf(columns), e.newAccess(d.Name.Schema, d.Kind)
+	d.Access = e.newAccess(d.Name.Schema, d.Kind)
 	return d, rows, readTableOptions(d, node.Options)
 }
 
@@ -123,7 +124,10 @@ func (e Executor) checkTableReplacement(old *catalog.Relation, replacement *cata
 		}
 	}
 	for _, object := range e.dependents(old.ID) {
-		switch dependent := object.(*catalog.Relation); {
+		switch dependent, isRelation := object.(*catalog.Relation); {
+		case !isRelation && isSame:
+		case !isRelation:
+			return dependedOn("change the columns of table "+old.Name.Name, describe(object))
 		case dependent.Sequence != nil && len(e.dependents(dependent.ID)) <= 1, dependent.View != nil && isSame:
 		case dependent.View != nil:
 			return dependedOn("change the columns of table "+old.Name.Name, describe(dependent))
@@ -134,14 +138,18 @@ func (e Executor) checkTableReplacement(old *catalog.Relation, replacement *cata
 	return nil
 }
 
-func (e Executor) declaredColumns(definitions []ast.ColumnDef) (columns []storage.Column, err error) {
+func (e Executor) declaredColumns(definitions []ast.ColumnDef) (columns []catalog.Column, err error) {
 	for _, definition := range definitions {
 		if like := definition.Like; like != nil {
 			source, err := e.likeSource(like)
 			if err != nil {
 				return nil, err
 			}
-			columns = append(columns, source.PlainColumns()...)
+			for _, c := range source.Columns {
+				columns = append(columns, catalog.Column{
+					Column: c.Column, Field: c.Name, Domain: c.Domain, IsDomainArray: c.IsDomainArray,
+				})
+			}
 			continue
 		}
 		column, err := e.declaredColumn(definition)
@@ -150,11 +158,11 @@ func (e Executor) declaredColumns(definitions []ast.ColumnDef) (columns []storag
 		}
 		columns = append(columns, column)
 	}
-	return columns, CheckColumns(columns)
+	return columns, CheckColumns((&catalog.Definition{Columns: columns}).PlainColumns())
 }
 
 // queryColumns returns the columns of a query's result, the first of them renamed.
-func queryColumns(query logical.Query, names []ast.Ident) ([]storage.Column, error) {
+func queryColumns(query logical.Query, names []ast.Ident) ([]catalog.Column, error) {
 	if len(names) > len(query.Output) {
 		return nil, sqlerr.New(sqlerr.SyntaxError, "too many column names were specified")
 	}
@@ -168,7 +176,7 @@ func queryColumns(query logical.Query, names []ast.Ident) ([]storage.Column, err
 			columns[i].Type = types.Of(types.Text)
 		}
 	}
-	return columns, CheckColumns(columns)
+	return catalog.ColumnsOf(columns), CheckColumns(columns)
 }
 
 // CheckColumns refuses columns that no table can have.
@@ -179,8 +187,12 @@ func CheckColumns(columns []storage.Column) error {
 	if len(columns) > maxColumns {
 		return sqlerr.New(sqlerr.TooManyColumns, "tables can have at most %d columns", maxColumns)
 	}
-	seen := make(map[string]bool, len(columns))
+	seen, parts := make(map[string]bool, len(columns)), 0
 	for _, column := range columns {
+		// Composite types of composite types could double with each.
+		if column.Type.Contains(func(types.Type) bool { parts++; return parts > maxTypeParts }) {
+			return sqlerr.New(sqlerr.TooManyColumns, "a relation can have at most %d columns and fields", maxTypeParts)
+		}
 		// A file can give a column any name.
 		if err := types.CheckText(column.Name); err != nil {
 			return err

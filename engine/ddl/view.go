@@ -40,11 +40,10 @@ func (e Executor) createView(node *ast.CreateView) error {
 	if d.Name, err = e.newName(node.Name, node.Temp || readsTemp); err != nil {
 		return err
 	}
-	columns, err := queryColumns(query, node.ColumnNames)
-	if err != nil {
+	if d.Columns, err = queryColumns(query, node.ColumnNames); err != nil {
 		return err
 	}
-	d.Columns, d.Access = catalog.ColumnsOf(columns), e.newAccess(d.Name.Schema, d.Kind)
+	d.Access = e.newAccess(d.Name.Schema, d.Kind)
 	old, proceed, err := e.claim(d.Name, ast.View, node.Create)
 	if old != nil && err == nil {
 		err = e.replaceView(old, &d)
@@ -70,6 +69,9 @@ func (e Executor) replaceView(old *catalog.Relation, replacement *catalog.Defini
 				"cannot change data type of view column \"%s\" from %s to %s", was.Name, was.Type, now.Type)
 		}
 	}
+	if err := e.checkRowTypeFree(old); err != nil && len(replacement.Columns) > len(old.Columns) {
+		return err
+	}
 	replacement.ID, replacement.Access = old.ID, old.Access
 	for i := range replacement.Columns {
 		if column := &replacement.Columns[i]; i < len(old.Columns) {
@@ -85,8 +87,8 @@ func (e Executor) replaceView(old *catalog.Relation, replacement *catalog.Defini
 			return sqlerr.New(sqlerr.InvalidObjectDefinition,
 				"infinite recursion detected in rules for relation \"%s\"", old.Name.Name)
 		}
-		for _, object := range e.dependents(above[i]) {
-			if view := object.(*catalog.Relation); view.Kind == catalog.ViewKind && !slices.Contains(above, view.ID) {
+		for _, view := range e.dependentRelations(above[i]) {
+			if view.Kind == catalog.ViewKind && !slices.Contains(above, view.ID) {
 				above = append(above, view.ID)
 			}
 		}

@@ -148,10 +148,11 @@ func (r *Runner) planOf(step bind.Step) Plan {
 }
 
 // isPortable reports whether another backend can give the rows of a change. It has no row IDs, and nothing that a table
-// itself may add to a plain INSERT: checks, sequences and enums.
+// itself may add to a plain INSERT: checks, sequences and created types.
 func isPortable(w *bind.Write) bool {
 	return !w.IsUpsert && w.Ways == bind.Ways{Inserts: true} && len(w.Target.Checks) == 0 && !w.Draws &&
-		!slices.ContainsFunc(w.Target.Columns, func(c storage.Column) bool { return catalog.EnumsIn(c.Type) != nil })
+		!slices.ContainsFunc(w.Target.Columns, func(c storage.Column) bool { return catalog.TypesIn(c.Type) != nil }) &&
+		!slices.ContainsFunc(w.Target.Fillings, func(f bind.Filling) bool { return f.Domains != nil })
 }
 
 // Run runs a statement's own plan, between its steps and its sequels.

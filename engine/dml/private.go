@@ -38,6 +38,14 @@ func (p *private) Relation(name ast.TableName) (bind.Relation, error) {
 	return bind.Relation{Table: opened}, err
 }
 
+// Functions gives their bodies no more privileges than the owner of the table that calls them has.
+func (p *private) Functions(schema, name string) ([]*bind.Function, error) {
+	if p.target == nil {
+		return p.Resolver.Functions(schema, name)
+	}
+	return p.FunctionsAs(p.target.Owner, schema, name)
+}
+
 func (p *private) Target(ast.TableName, bind.Ways) (*bind.Target, error) {
 	target := p.TargetOf(p.target)
 	target.Unreadable = nil

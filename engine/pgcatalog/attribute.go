@@ -22,11 +22,11 @@ func (a attribute) hasDefault() bool { return a.Default.Text != "" && a.Identity
 var attributeColumns = getters[attribute]{
 	"attrelid":     func(a attribute) types.Value { return number(a.table.oid) },
 	"attname":      func(a attribute) types.Value { return text(validText(a.Name)) },
-	"atttypid":     func(a attribute) types.Value { return number(a.Type.OID()) },
+	"atttypid":     func(a attribute) types.Value { return number(declaredOID(a.Column)) },
 	"attlen":       func(a attribute) types.Value { return number(a.Type.WireLength()) },
 	"attnum":       func(a attribute) types.Value { return number(a.position) },
 	"attndims":     func(a attribute) types.Value { return number(either(a.Type.Kind == types.Array, 1, 0)) },
-	"atttypmod":    func(a attribute) types.Value { return number(a.Type.Modifier()) },
+	"atttypmod":    func(a attribute) types.Value { return number(declaredModifier(a.Column)) },
 	"attbyval":     func(a attribute) types.Value { return boolean(a.dataType().byValue()) },
 	"attalign":     func(a attribute) types.Value { return text(a.dataType().alignment()) },
 	"attstorage":   func(a attribute) types.Value { return text(a.dataType().storage()) },

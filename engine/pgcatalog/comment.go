@@ -3,6 +3,7 @@ package pgcatalog
 import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/storage/catalog"
 )
 
 // address is an object, or one of a relation's columns.
@@ -30,7 +31,7 @@ func (s *Snapshot) Comment(class function.Class, oid uint32, column int) string 
 	switch class {
 	case function.RelationClass:
 		if r := s.relationWithOID(oid); r != nil && column == 0 {
-			return r.Comment
+			return either(r.kind == compositeKind, "", r.Comment)
 		} else if r != nil && column > 0 && column <= len(r.own().Columns) {
 			return r.own().Columns[column-1].Comment
 		}
@@ -39,11 +40,12 @@ func (s *Snapshot) Comment(class function.Class, oid uint32, column int) string 
 			return n.Comment
 		}
 	case function.TypeClass:
-		if t := s.typeWithOID(oid); t != nil && t.enum != nil && t.of.Kind == types.Enum {
-			return t.enum.Comment
+		if t := s.typeWithOID(oid); t != nil && !t.isCreatedArray() && (!t.isRow() || t.relation().Kind.IsType()) {
+			access, _ := catalog.AccessOf(t.created)
+			return access.Comment
 		}
 	case function.FunctionClass:
-		if r := routineWithOID(oid); r != nil {
+		if r := s.routineWithOID(oid); r != nil {
 			return r.Doc
 		}
 	case function.ConstraintClass:
@@ -85,7 +87,7 @@ func (s *Snapshot) comments() []comment {
 	for _, t := range s.createdTypes() {
 		l.add(function.TypeClass, t.oid, 0)
 	}
-	for _, r := range routines() {
+	for _, r := range s.routines() {
 		l.add(function.FunctionClass, r.oid, 0)
 	}
 	for _, c := range s.constraints() {

@@ -15,12 +15,21 @@ type constraint struct {
 
 func (c constraint) oid() uint32 { return catalog.OID(c.ID) }
 
+func (c constraint) isOfDomain() bool { return c.table.created.Kind == catalog.DomainKind }
+
 func (c constraint) fields() []string {
+	if c.isOfDomain() {
+		return nil
+	}
 	return either(c.Kind == catalog.Check, c.Check.Fields(), c.Fields)
 }
 
 func (s *Snapshot) constraints() (all []constraint) {
-	for _, r := range s.createdOf(tableKind) {
+	owners := s.createdOf(tableKind)
+	for _, domain := range s.domains() {
+		owners = append(owners, s.createdRelation(domain))
+	}
+	for _, r := range owners {
 		for i := range r.created.Constraints {
 			all = append(all, constraint{&r.created.Constraints[i], r})
 		}
@@ -60,7 +69,8 @@ func (s *Snapshot) constraintColumns() getters[constraint] {
 		"condeferred":   func(c constraint) types.Value { return boolean(c.Deferred) },
 		"convalidated":  func(c constraint) types.Value { return boolean(!c.NotValid) },
 		"connoinherit":  func(c constraint) types.Value { return boolean(c.Kind != catalog.Check) },
-		"conrelid":      func(c constraint) types.Value { return number(c.table.oid) },
+		"conrelid":      func(c constraint) types.Value { return number(either(c.isOfDomain(), 0, c.table.oid)) },
+		"contypid":      func(c constraint) types.Value { return number(either(c.isOfDomain(), c.table.oid, 0)) },
 		"conindid":      func(c constraint) types.Value { return oidOf(c.Index) },
 		"confrelid":     func(c constraint) types.Value { return oidOf(c.Parent) },
 		"confupdtype":   func(c constraint) types.Value { return action(c, c.OnUpdate) },

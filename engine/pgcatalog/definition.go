@@ -23,10 +23,13 @@ func (s *Snapshot) objects() spell.Speller {
 func (s *Snapshot) speller() spell.Speller {
 	names := s.objects()
 	names.IsVisible = func(object catalog.Object) bool {
-		if enum, ok := object.(*catalog.Enum); ok {
-			return typeNamed(enum.Labels.Name) == nil && s.enumNamed("", enum.Labels.Name) == enum
+		name := catalog.NameOf(object)
+		if relation, ok := object.(*catalog.Relation); ok && !relation.Kind.IsType() {
+			return s.isVisible(s.createdRelation(relation))
+		} else if _, ok := object.(*catalog.Function); ok {
+			return slices.Contains(s.searched(""), name.Schema)
 		}
-		return s.isVisible(s.createdRelation(object.(*catalog.Relation)))
+		return typeNamed(name.Name) == nil && s.objects().FindType(s.searched(""), name.Name) == object
 	}
 	return names
 }
@@ -44,11 +47,19 @@ func (s *Snapshot) describer(pretty bool) spell.Describer {
 // createdTypes is the binder's [bind.Objects] for a stored expression.
 type createdTypes struct{ snapshot *Snapshot }
 
-func (c createdTypes) Type(schema, name string) (t types.Type, found bool) {
-	if enum := c.snapshot.enumNamed(schema, name); enum != nil {
-		return enum.Labels.Type(), true
+func (c createdTypes) Type(schema, name string) (t bind.CreatedType, found bool) {
+	objects := c.snapshot.objects()
+	return objects.Type(objects.FindType(c.snapshot.searched(schema), name))
+}
+
+func (c createdTypes) Domains(t types.Type) *bind.Domains { return c.snapshot.objects().Domains(t) }
+
+func (c createdTypes) Functions(schema, name string) (functions []*bind.Function, _ error) {
+	objects := c.snapshot.objects()
+	for _, f := range objects.FindFunctions(c.snapshot.searched(schema), name) {
+		functions = append(functions, objects.Function(f, systemNames{c.snapshot}))
 	}
-	return t, false
+	return functions, nil
 }
 
 func (createdTypes) Target(ast.TableName, bind.Ways) (*bind.Target, error) {

@@ -71,11 +71,12 @@ func (s *Snapshot) dependencies() []dependency {
 		l.ofConstraint(c)
 	}
 	for _, t := range s.createdTypes() {
-		if own := (address{class: function.TypeClass, oid: t.oid}); t.of.Kind == types.Enum {
-			l.add(own, normal, address{class: function.SchemaClass, oid: s.namespaceOf(t)})
-		} else {
-			l.add(own, internal, address{class: function.TypeClass, oid: t.of.Element().OID()})
-		}
+		l.ofType(t)
+	}
+	for _, f := range catalog.All[*catalog.Function](s.source.Stored) {
+		own := address{class: function.FunctionClass, oid: catalog.OID(f.ID)}
+		l.add(own, normal, address{class: function.SchemaClass, oid: s.home(f.Schema).oid})
+		l.mentions(own, f.Objects())
 	}
 	for _, d := range those(s.defaultGrants(), func(d defaultGrants) bool { return d.schema != 0 }) {
 		l.add(address{class: grantsClass, oid: s.grantsOID(d)}, automatic,
@@ -102,15 +103,34 @@ func columnsOf(table *catalog.Definition, fields ...string) (columns []address) 
 	return either(columns == nil, []address{whole(catalog.OID(table.ID))}, columns)
 }
 
-// mentions adds the types and relations that some stored SQL names.
+func typeAt(oid uint32) address { return address{class: function.TypeClass, oid: oid} }
+
+// mentions adds the types, functions and relations that some stored SQL names.
 func (l *dependencyList) mentions(from address, ids []uint64) {
 	for _, id := range ids {
-		switch l.objects().Object(id).(type) {
+		switch object := l.objects().Object(id).(type) {
 		case *catalog.Enum:
-			l.add(from, normal, address{class: function.TypeClass, oid: catalog.OID(id)})
+			l.add(from, normal, typeAt(catalog.OID(id)))
+		case *catalog.Function:
+			l.add(from, normal, address{class: function.FunctionClass, oid: catalog.OID(id)})
 		case *catalog.Relation:
-			l.add(from, normal, whole(catalog.OID(id)))
+			l.add(from, normal, either(object.Kind.IsType(), typeAt(catalog.OID(id)), whole(catalog.OID(id))))
 		}
+	}
+}
+
+func (l *dependencyList) ofType(t *dataType) {
+	switch own := typeAt(t.oid); {
+	case t.isCreatedArray():
+		l.add(own, internal, typeAt(types.ElementOID(t.oid)))
+	case t.isRow() && !t.relation().Kind.IsType():
+		l.add(own, internal, whole(t.oid))
+	case t.isRow():
+		l.add(whole(t.oid), internal, own)
+		fallthrough
+	default:
+		l.add(own, normal, address{class: function.SchemaClass, oid: l.namespaceOf(t)})
+		l.mentions(own, append(t.value().Types(), t.value().Default.Objects()...))
 	}
 }
 
@@ -119,10 +139,10 @@ func (l *dependencyList) ofRelation(r *relation) {
 	l.add(whole(r.oid), normal, address{class: function.SchemaClass, oid: r.schema.oid})
 	for _, a := range r.attributes() {
 		column := address{function.RelationClass, r.oid, a.position}
-		if a.Type.OID() > firstCreatedOID {
-			l.add(column, normal, address{class: function.TypeClass, oid: a.Type.OID()})
+		if oid := declaredOID(a.Column); oid > firstCreatedOID {
+			l.add(column, normal, typeAt(oid))
 		} else {
-			l.mentions(column, catalog.EnumsIn(a.Type))
+			l.mentions(column, a.Types())
 		}
 		if !a.hasDefault() {
 			continue
@@ -174,7 +194,7 @@ func (l *dependencyList) ofIndex(r *relation) {
 
 func (l *dependencyList) ofConstraint(c constraint) {
 	own := address{class: function.ConstraintClass, oid: c.oid()}
-	l.add(own, automatic, columnsOf(c.table.own(), c.fields()...)...)
+	l.add(own, automatic, either(c.isOfDomain(), []address{typeAt(c.table.oid)}, columnsOf(c.table.own(), c.fields()...))...)
 	l.mentions(own, c.Check.Objects())
 	if c.Kind == catalog.ForeignKey {
 		l.add(own, normal, append(columnsOf(l.parentOf(c), c.ParentFields...), whole(catalog.OID(c.Index)))...)

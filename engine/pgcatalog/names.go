@@ -43,8 +43,12 @@ func (s *Snapshot) Find(kind types.Kind, written string) (uint32, error) {
 		}
 		return 0, sqlerr.New(sqlerr.UndefinedObject, "role \"%s\" does not exist", name)
 	}
-	return oneRoutine(written, slices.DeleteFunc(routinesNamed(name), func(r *routine) bool {
-		return schemaName != "" && !IsSystem(schemaName) || kind == types.RegProcedure && !s.takes(r, arguments)
+	found := either(schemaName == "" || IsSystem(schemaName), routinesNamed(name), nil)
+	for _, f := range s.objects().FindFunctions(s.searched(schemaName), name) {
+		found = append(found, s.createdRoutine(f))
+	}
+	return oneRoutine(written, those(found, func(r *routine) bool {
+		return kind != types.RegProcedure || s.takes(r, arguments)
 	}))
 }
 
@@ -79,9 +83,9 @@ func oneRoutine(written string, found []*routine) (uint32, error) {
 func (s *Snapshot) takes(r *routine, list string) bool {
 	list, closed := strings.CutSuffix(strings.TrimSpace(list), ")")
 	names := strings.FieldsFunc(strings.TrimSpace(list), func(c rune) bool { return c == ',' })
-	return closed && slices.EqualFunc(r.Params, names, func(p function.Parameter, name string) bool {
+	return closed && slices.EqualFunc(r.inputs(), names, func(p parameter, name string) bool {
 		oid, _ := s.findType(name)
-		return oid == typeNamed(p.Type).oid
+		return oid == p.oid
 	})
 }
 
@@ -94,11 +98,11 @@ func (s *Snapshot) findType(written string) (uint32, error) {
 		(name.Schema == "" || name.Schema == CatalogSchema) {
 		return t.oid, nil
 	}
-	t, err := s.binder().Type(name)
+	_, oid, err := s.binder().ParameterType(name)
 	if err != nil {
 		return 0, unplaced(err)
 	}
-	return t.OID(), nil
+	return oid, nil
 }
 
 // unplaced drops an error's position, which is not one in the statement.
@@ -116,9 +120,9 @@ func (s *Snapshot) Object(kind types.Kind, oid uint32) (function.Object, bool) {
 			return s.relationObject(r), true
 		}
 	case types.RegType:
-		if t := s.typeWithOID(oid); t != nil && t.enum != nil {
-			name := s.speller().Name(t.enum) + either(t.of.Kind == types.Array, "[]", "")
-			return function.Object{Name: name, Visible: s.speller().IsVisible(t.enum)}, true
+		if t := s.typeWithOID(oid); t != nil && t.created != nil {
+			name := s.speller().Name(t.created) + either(t.isCreatedArray(), "[]", "")
+			return function.Object{Name: name, Visible: s.speller().IsVisible(t.created)}, true
 		} else if t != nil {
 			return function.Object{Name: t.sqlName, Visible: true}, true
 		}
@@ -131,7 +135,9 @@ func (s *Snapshot) Object(kind types.Kind, oid uint32) (function.Object, bool) {
 			return function.Object{Name: parse.QuoteIdent(r.Name), Bare: r.Name}, true
 		}
 	default:
-		if r := routineWithOID(oid); r != nil {
+		if r := s.routineWithOID(oid); r != nil && r.created != nil {
+			return s.functionObject(r, kind), true
+		} else if r != nil {
 			return r.object(kind), true
 		}
 	}
@@ -163,7 +169,7 @@ func (s *Snapshot) relationObject(r *relation) function.Object {
 
 func (r *routine) object(kind types.Kind) function.Object {
 	object := function.Object{Name: parse.QuoteIdent(r.Name), Visible: r.isVisible(),
-		Arguments: r.arguments(), Result: r.result()}
+		Arguments: r.arguments(), Identity: r.arguments(), Result: r.result()}
 	if !object.Visible {
 		object.Name = InformationSchema + "." + object.Name
 	}

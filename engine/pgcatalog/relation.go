@@ -23,11 +23,12 @@ const (
 	materializedKind relationKind = "m"
 	sequenceKind     relationKind = "S"
 	indexKind        relationKind = "i"
+	compositeKind    relationKind = "c"
 )
 
 var relationKinds = map[catalog.Kind]relationKind{
 	catalog.TableKind: tableKind, catalog.ViewKind: viewKind, catalog.MaterializedViewKind: materializedKind,
-	catalog.SequenceKind: sequenceKind,
+	catalog.SequenceKind: sequenceKind, catalog.CompositeKind: compositeKind,
 }
 
 // relation is a row of pg_class.
@@ -60,7 +61,7 @@ func (r *relation) method() uint32 {
 	switch {
 	case r.index != nil:
 		return indexMethodOIDs[r.index.Method]
-	case r.kind == viewKind, r.kind == sequenceKind:
+	case r.kind == viewKind, r.kind == sequenceKind, r.kind == compositeKind:
 		return 0
 	}
 	return either[uint32](r.isFromFiles(), filesMethodOID, heapMethodOID)
@@ -96,9 +97,12 @@ func (s *Snapshot) persistence(r *relation) string {
 
 func (s *Snapshot) classColumns() getters[*relation] {
 	return getters[*relation]{
-		"oid":            func(r *relation) types.Value { return number(r.oid) },
-		"relname":        func(r *relation) types.Value { return text(r.name) },
-		"relnamespace":   func(r *relation) types.Value { return number(r.schema.oid) },
+		"oid":          func(r *relation) types.Value { return number(r.oid) },
+		"relname":      func(r *relation) types.Value { return text(r.name) },
+		"relnamespace": func(r *relation) types.Value { return number(r.schema.oid) },
+		"reltype": func(r *relation) types.Value {
+			return number(either(r.own().ID != 0 && r.kind != sequenceKind, r.oid, 0))
+		},
 		"relkind":        func(r *relation) types.Value { return text(string(r.kind)) },
 		"relowner":       func(r *relation) types.Value { return number(catalog.RoleOID(r.Owner)) },
 		"relacl":         func(r *relation) types.Value { return acl(r.Grants, s.roleName) },
@@ -160,7 +164,9 @@ func (s *Snapshot) created() relationSet {
 	return s.createdSet.get(func() relationSet {
 		set := relationSet{byOID: map[uint32]*relation{}}
 		for _, created := range slices.Concat(s.source.Stored.Relations(), s.source.Temp.Relations()) {
-			set.list = append(set.list, s.createdRelation(created))
+			if created.Kind != catalog.DomainKind {
+				set.list = append(set.list, s.createdRelation(created))
+			}
 			for i := range created.Indexes {
 				set.list = append(set.list, s.indexRelation(created, &created.Indexes[i]))
 			}
@@ -238,7 +244,7 @@ func (s *Snapshot) createdRelation(created *catalog.Relation) *relation {
 // definedRelation finds one that is created or of the system, without listing anything.
 func (s *Snapshot) definedRelation(name catalog.Name) *relation {
 	state := either(name.Schema == catalog.TempSchema, s.source.Temp, s.source.Stored)
-	if created := state.Relation(name); created != nil {
+	if created := state.Relation(name); created != nil && created.Kind != catalog.DomainKind {
 		return s.createdRelation(created)
 	}
 	if table, index := state.Index(name); index != nil {
@@ -281,7 +287,7 @@ func (s *Snapshot) relationWithOID(oid uint32) *relation {
 		}
 		return nil
 	}
-	if created, ok := s.objects().Object(catalog.IDOf(oid)).(*catalog.Relation); ok {
+	if created, ok := s.objects().Object(catalog.IDOf(oid)).(*catalog.Relation); ok && created.Kind != catalog.DomainKind {
 		return s.createdRelation(created)
 	}
 	if index, isKnown := s.namedIndexes.Load(oid); isKnown {

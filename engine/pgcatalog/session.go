@@ -94,6 +94,7 @@ var cursorColumns = getters[Cursor]{
 	"name":          func(c Cursor) types.Value { return text(validText(c.Name)) },
 	"statement":     func(c Cursor) types.Value { return text(c.Text) },
 	"is_holdable":   func(c Cursor) types.Value { return boolean(c.Hold) },
+	"is_scrollable": func(c Cursor) types.Value { return boolean(c.Scrolls) },
 	"is_binary":     func(c Cursor) types.Value { return boolean(c.Binary) },
 	"creation_time": func(c Cursor) types.Value { return instant(c.Made) },
 }

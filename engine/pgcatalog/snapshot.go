@@ -48,9 +48,9 @@ type Statement struct {
 
 // Cursor is an open cursor.
 type Cursor struct {
-	Name, Text   string
-	Hold, Binary bool
-	Made         time.Time
+	Name, Text            string
+	Hold, Binary, Scrolls bool
+	Made                  time.Time
 }
 
 // Source is what a statement can see.

@@ -47,7 +47,7 @@ func (s *Snapshot) rowsOf(table string) rows {
 	case "pg_enum":
 		return listed(s.labels(), s.labelColumns())
 	case "pg_proc":
-		return listed(routines(), routineColumns)
+		return listed(s.routines(), s.routineColumns())
 	case "pg_database":
 		return listed([]*catalog.Database{s.source.Stored.Database()}, s.databaseColumns())
 	case "pg_authid":

@@ -18,20 +18,21 @@ type dataType struct {
 	length        int16
 	// of is Unknown for a pseudo-type.
 	of types.Type
-	// enum is set for a created type and for its array.
-	enum *catalog.Enum
+	// created is the enum or the relation that defines a type, or its elements.
+	created catalog.Object
 }
 
 // pseudoTypes stand in functions' signatures, or are named by clients.
 var pseudoTypes = map[string]uint32{
 	"record": 2249, "cstring": 2275, "any": 2276, "anyarray": 2277, "void": 2278, "trigger": 2279,
 	"internal": 2281, "anyelement": 2283, "anynonarray": 2776, "anyenum": 3500, "event_trigger": 3838,
+	"anycompatible": 5077, "anycompatiblearray": 5078, "anycompatiblenonarray": 5079,
 }
 
 // dataTypes are in order of OID.
 var dataTypes = sync.OnceValue(func() (all []*dataType) {
 	for _, t := range types.All() {
-		all = append(all, newType(t, nil))
+		all = append(all, newType(t))
 	}
 	for name, oid := range pseudoTypes {
 		all = append(all, &dataType{oid: oid, name: name, sqlName: either(name == "any", `"any"`, name), length: -1})
@@ -40,8 +41,8 @@ var dataTypes = sync.OnceValue(func() (all []*dataType) {
 	return all
 })
 
-func newType(t types.Type, enum *catalog.Enum) *dataType {
-	return &dataType{t.OID(), t.CatalogName(), t.Name(), t.WireLength(), t, enum}
+func newType(t types.Type) *dataType {
+	return &dataType{t.OID(), t.CatalogName(), t.Name(), t.WireLength(), t, nil}
 }
 
 func builtInWithOID(oid uint32) *dataType {
@@ -54,42 +55,7 @@ func typeNamed(name string) *dataType {
 }
 
 // describeType returns the type that clients take a column for.
-func describeType(t types.Type) *dataType { return cmp.Or(builtInWithOID(t.OID()), newType(t, nil)) }
-
-func typesOf(enum *catalog.Enum) []*dataType {
-	return []*dataType{newType(enum.Labels.Type(), enum), newType(types.ArrayOf(enum.Labels.Type()), enum)}
-}
-
-func (s *Snapshot) createdTypes() (all []*dataType) {
-	for _, enum := range catalog.All[*catalog.Enum](s.source.Stored) {
-		all = append(all, typesOf(enum)...)
-	}
-	return all
-}
-
-func (s *Snapshot) typeWithOID(oid uint32) *dataType {
-	if enum, ok := s.source.Stored.Object(catalog.IDOf(types.EnumOID(oid))).(*catalog.Enum); ok {
-		return first(typesOf(enum), func(t *dataType) bool { return t.oid == oid })
-	}
-	return builtInWithOID(oid)
-}
-
-// enumNamed finds one in a schema or, if that is empty, along the search path.
-func (s *Snapshot) enumNamed(schemaName, name string) *catalog.Enum {
-	for _, candidate := range s.searched(schemaName) {
-		if enum := s.source.Stored.Enum(catalog.Name{Schema: candidate, Name: name}); enum != nil {
-			return enum
-		}
-	}
-	return nil
-}
-
-func (s *Snapshot) namespaceOf(t *dataType) uint32 {
-	if t.enum == nil {
-		return catalogOID
-	}
-	return s.home(t.enum.Labels.Schema).oid
-}
+func describeType(t types.Type) *dataType { return cmp.Or(builtInWithOID(t.OID()), newType(t)) }
 
 func (s *Snapshot) typeColumns() getters[*dataType] {
 	return getters[*dataType]{
@@ -107,17 +73,28 @@ func (s *Snapshot) typeColumns() getters[*dataType] {
 		"typreceive":   func(t *dataType) types.Value { return t.converter("recv") },
 		"typsend":      func(t *dataType) types.Value { return t.converter("send") },
 		"typowner": func(t *dataType) types.Value {
-			return number(catalog.RoleOID(cmp.Or(t.enum, &catalog.Enum{}).Owner))
+			access, _ := catalog.AccessOf(t.created)
+			return number(catalog.RoleOID(access.Owner))
 		},
-		"typtype": func(t *dataType) types.Value {
-			return text(either(t.isPseudo(), "p", either(t.of.Kind == types.Enum, "e", "b")))
-		},
+		"typtype":  func(t *dataType) types.Value { return text(t.kind()) },
+		"typrelid": func(t *dataType) types.Value { return number(either(t.isRow(), t.oid, 0)) },
 		"typelem": func(t *dataType) types.Value {
+			if t.created != nil {
+				return number(either(t.isCreatedArray(), types.ElementOID(t.oid), 0))
+			}
 			return number(either(t.of.Kind == types.Array, t.of.Element().OID(), 0))
 		},
 		"typarray": func(t *dataType) types.Value {
+			if t.created != nil {
+				return number(either(t.isCreatedArray(), 0, types.ArrayOID(t.oid)))
+			}
 			return number(either(t.isPseudo() || t.of.Kind == types.Array, 0, types.ArrayOf(t.of).OID()))
 		},
+		"typnotnull":    func(t *dataType) types.Value { return boolean(t.value().NotNull) },
+		"typbasetype":   func(t *dataType) types.Value { return number(either(t.isDomain(), declaredOID(t.value()), 0)) },
+		"typtypmod":     func(t *dataType) types.Value { return number(declaredModifier(t.value())) },
+		"typdefault":    s.domainDefault,
+		"typdefaultbin": s.domainDefault,
 		"typispreferred": func(t *dataType) types.Value {
 			return boolean(slices.Contains([]types.Kind{types.Bool, types.Text, types.OID, types.Float8,
 				types.TimestampTZ, types.Interval}, t.of.Kind))
@@ -154,6 +131,16 @@ func (s *Snapshot) labelColumns() getters[label] {
 
 func (t *dataType) isPseudo() bool { return t.of.Kind == types.Unknown }
 
+func (t *dataType) kind() string {
+	switch {
+	case t.isDomain():
+		return "d"
+	case t.isRow():
+		return "c"
+	}
+	return either(t.isPseudo(), "p", either(t.of.Kind == types.Enum, "e", "b"))
+}
+
 func (t *dataType) byValue() bool { return t.length > 0 && t.length <= 8 }
 
 func (t *dataType) category() string {
@@ -168,7 +155,7 @@ func (t *dataType) category() string {
 		return either(t.name == "unknown", "X", "P")
 	}
 	return cmp.Or(map[types.Kind]string{types.Bool: "B", types.QuotedChar: "Z", types.Interval: "T",
-		types.Array: "A", types.Enum: "E"}[t.of.Kind], "U")
+		types.Array: "A", types.Enum: "E", types.Struct: "C"}[t.of.Kind], "U")
 }
 
 func (t *dataType) alignment() string {
@@ -208,6 +195,10 @@ func (t *dataType) converterName(job string) string {
 		return "array_" + job
 	case kind == types.Enum:
 		return "enum_" + job
+	case t.of.Record:
+		return "record_" + job
+	case t.isDomain():
+		return newType(t.of).converterName(job)
 	case kind == types.Numeric, kind >= types.UUID && kind <= types.Interval:
 		return t.name + "_" + job
 	}

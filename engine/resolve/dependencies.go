@@ -81,7 +81,7 @@ func (r recorder) record(l lookup) (bind.Relation, error) {
 		answer.Table = r.into.standIns[table]
 	}
 	l.answer = answer
-	l.answer.Lock = nil // It refers to this run's state of the table.
+	l.answer.Lock, l.answer.Defaults = nil, nil // They refer to this run's state of the table.
 	if inside, isView := answer.Catalog.(viewResolver); isView {
 		l.answer.Catalog, answer.Catalog = viewResolver{view: inside.view}, recorder{r.Resolver, r.into, inside.view}
 	}

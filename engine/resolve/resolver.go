@@ -13,7 +13,6 @@ import (
 	"github.com/stagecut/stagecut/engine/pgcatalog"
 	"github.com/stagecut/stagecut/engine/session"
 	"github.com/stagecut/stagecut/engine/spell"
-	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/physical/exec"
@@ -166,6 +165,8 @@ func (r *Resolver) open(f Found, role uint64) (bind.Relation, error) {
 		relation = r.AsView(f.Relation)
 		relation.Lock = r.rowLocking(f, role)
 		return relation, nil
+	case ast.Type, ast.Domain:
+		return relation, sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is a %s", f.Name.Name, f.Kind().Noun())
 	case ast.Sequence:
 		at := f.Relation.Counter.Position()
 		r.Reads.System = true
@@ -184,6 +185,12 @@ func (r *Resolver) open(f Found, role uint64) (bind.Relation, error) {
 		relation.Table = unpopulated{table}
 	default:
 		relation.Keys, relation.Lock = created.UniqueKeys(), r.rowLocking(f, role)
+		relation.Defaults = func() (texts []string) {
+			for _, column := range created.Columns {
+				texts = append(texts, r.Speller().DefaultOf(column, created.Definition))
+			}
+			return texts
+		}
 		if key := created.PrimaryKey(); key != nil && !key.Deferrable {
 			relation.PrimaryKey = &bind.PrimaryKey{Columns: created.Positions(key.Fields)}
 		}
@@ -193,14 +200,18 @@ func (r *Resolver) open(f Found, role uint64) (bind.Relation, error) {
 
 // Relation implements [bind.Catalog].
 func (r *Resolver) Relation(name ast.TableName) (bind.Relation, error) {
+	return r.relationAs(r.Role(), name)
+}
+
+func (r *Resolver) relationAs(role uint64, name ast.TableName) (bind.Relation, error) {
 	if r.isAttached(name) {
-		return r.attached(name, r.Role())
+		return r.attached(name, role)
 	}
 	f, err := r.Find(name)
 	if !f.Exists() {
 		return bind.Relation{}, err
 	}
-	return r.open(f, r.Role())
+	return r.open(f, role)
 }
 
 // RelationNames implements [bind.Catalog].
@@ -208,7 +219,7 @@ func (r *Resolver) RelationNames(schema string) []string {
 	var names []string
 	schemas, _ := r.usableSchemas(schema)
 	for _, relation := range r.Tx.Relations() {
-		if slices.Contains(schemas, relation.Name.Schema) {
+		if slices.Contains(schemas, relation.Name.Schema) && !relation.Kind.IsType() {
 			names = append(names, relation.Name.Name)
 		}
 	}
@@ -241,24 +252,6 @@ func (r *Resolver) registered(f Found) *catalog.Relation {
 		return nil
 	}
 	return r.Tx.Registered.Relation(f.Name)
-}
-
-// Type implements [bind.Objects].
-func (r *Resolver) Type(schema, name string) (t types.Type, found bool) {
-	if enum := r.Enum(schema, name); enum != nil {
-		return enum.Labels.Type(), true
-	}
-	return t, false
-}
-
-// Enum finds one, along the search path if schema is empty, or returns nil.
-func (r *Resolver) Enum(schema, name string) *catalog.Enum {
-	for _, schema := range r.Schemas(schema) {
-		if enum := r.Tx.Stored.Peek().Enum(catalog.Name{Schema: schema, Name: name}); enum != nil {
-			return enum
-		}
-	}
-	return nil
 }
 
 // Speller returns one that names everything with its schema.

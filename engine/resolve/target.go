@@ -40,6 +40,9 @@ func (r *Resolver) Target(name ast.TableName, ways bind.Ways) (*bind.Target, err
 	if target, err := r.deltaTarget(name, ways, needed); target != nil || err != nil {
 		return target, err
 	}
+	if f, _ := r.Find(name); f.Kind() == ast.View && !f.IsSystem() {
+		return r.viewTarget(f.Relation, r.Role(), needed)
+	}
 	table, err := r.Writable(name, needed...)
 	if err != nil {
 		return nil, err
@@ -58,8 +61,9 @@ func (r *Resolver) TargetOf(table *catalog.Relation) *bind.Target {
 	target.HidesRows = target.Unreadable != nil
 	for _, column := range table.Columns {
 		target.Fillings = append(target.Fillings, bind.Filling{
-			Text: speller.SQL(column.Default, table.Definition), IsGenerated: column.IsGenerated,
-			IsIdentity: column.Identity != "", IsAlways: column.Identity == catalog.Always,
+			Text: speller.DefaultOf(column, table.Definition), Domains: speller.ColumnDomains(column),
+			IsGenerated: column.IsGenerated,
+			IsIdentity:  column.Identity != "", IsAlways: column.Identity == catalog.Always,
 		})
 	}
 	for _, c := range table.Constraints {

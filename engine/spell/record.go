@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/sql/parse"
 	"github.com/stagecut/stagecut/storage/catalog"
@@ -35,8 +34,10 @@ func (r *Recorder) Note(m bind.Mention) {
 		noted.Kind, noted.Object, noted.Label = catalog.LabelMention, catalog.IDOf(m.Enum.OID()), *m.Label
 	case m.Labels != nil:
 		noted.Kind, noted.Object, noted.Labels = catalog.LabelMention, catalog.IDOf(m.Enum.OID()), m.Labels
-	case m.Enum.Kind == types.Enum:
-		noted.Kind, noted.Object = catalog.TypeMention, catalog.IDOf(m.Enum.OID())
+	case m.Type != 0:
+		noted.Kind, noted.Object = catalog.TypeMention, catalog.IDOf(m.Type)
+	case m.Function != 0:
+		noted.Kind, noted.Object = catalog.FunctionMention, catalog.IDOf(m.Function)
 	default:
 		noted.Kind, noted.Object = catalog.RelationMention, catalog.IDOf(m.Relation)
 		if _, isCreated := r.Object(noted.Object).(*catalog.Relation); !isCreated {

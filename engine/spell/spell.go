@@ -42,7 +42,7 @@ func (s Speller) SQL(sql catalog.SQL, owner *catalog.Definition) string {
 			return parse.QuoteLiteral(m.Instant)
 		case object == nil:
 			return ""
-		case m.Kind == catalog.TypeMention:
+		case m.Kind == catalog.TypeMention, m.Kind == catalog.FunctionMention:
 			return s.Name(object)
 		case m.Kind == catalog.RelationMention:
 			return parse.QuoteLiteral(s.Name(object))

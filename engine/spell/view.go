@@ -121,6 +121,8 @@ func (w *rewriting) survey(query *ast.Query, ctes []string) {
 			if node.Schema != "" || !slices.Contains(ctes, node.Name) {
 				w.tables = append(w.tables, node)
 			}
+		case *ast.Pivot, *ast.Unpivot, *ast.Sample:
+			w.takesAll = true
 		case *ast.Join:
 			w.takesAll = w.takesAll || node.Natural || len(node.Alias.Columns) > 0
 			for _, name := range node.Using {

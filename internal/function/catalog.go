@@ -74,8 +74,10 @@ type Object struct {
 	Writable bool
 	// Last is nil for anything but a sequence.
 	Last func() (value int64, isCalled bool)
-	// Arguments and Result are a function's types.
-	Arguments, Result string
+	// Arguments and Result are a function's types. Identity is Arguments without defaults.
+	Arguments, Identity, Result string
+	// Definition is the statement that creates a function.
+	Definition string
 	// Size gives the bytes that a relation takes, and Columns the names of its columns.
 	Size    func() int64
 	Columns func() []string

@@ -118,3 +118,22 @@ func byKnownType(candidates []*candidate, args []Arg) []*candidate {
 	}
 	return kept
 }
+
+// Choose returns the indexes of those lists of parameters that suit some arguments best. All of them accept those.
+func Choose(lists [][]types.Type, args []Arg) (best []int) {
+	all := make([]*candidate, len(lists))
+	for i, list := range lists {
+		all[i] = &candidate{}
+		for _, t := range list {
+			all[i].params = append(all[i].params, param{of: t})
+		}
+	}
+	chosen := slices.DeleteFunc(slices.Clone(all), func(c *candidate) bool { return !c.isExact(args, false) })
+	if len(chosen) == 0 {
+		chosen = choose(all, args, false)
+	}
+	for _, c := range chosen {
+		best = append(best, slices.Index(all, c))
+	}
+	return best
+}

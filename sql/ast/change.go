@@ -29,7 +29,11 @@ const (
 // Insert adds the rows of Query, which is nil for DEFAULT VALUES.
 type Insert struct {
 	Change
-	Columns    []Ident
+	Columns []Ident
+	// Paths is nil, or has the path of each of Columns.
+	Paths []Path
+	// ByName takes the names of Query's columns for Columns.
+	ByName     bool
 	Overriding Overriding
 	Query      *Query
 	OnConflict *OnConflict
@@ -45,13 +49,17 @@ type OnConflict struct {
 	Where      Expr
 }
 
-// Assignment is column = value. Value may be a *Default. In (a, b) = (SELECT ...) each column has the same subquery
-// as its Value, and Of says how many there are.
+// Assignment is column = value. Value may be a *Default. In (a, b) = (SELECT ...) each column has the same subquery,
+// or row with a star, as its Value, and Of says how many there are.
 type Assignment struct {
 	Column Ident
+	Path   Path
 	Value  Expr
 	Of     int
 }
+
+// Path leads from a column to the part of it that is assigned. Each step is a *Subscript or a *Field without an operand.
+type Path []Expr
 
 // Update changes rows.
 type Update struct {

@@ -150,6 +150,73 @@ type CreateEnum struct {
 	Labels []string
 }
 
+// CreateComposite makes a composite type.
+type CreateComposite struct {
+	Pos
+	Name    TableName
+	Columns []ColumnDef
+}
+
+// DomainValue is the name under which a domain's checks see a value.
+const DomainValue = "value"
+
+// CreateDomain makes a domain, which is defined as a column named [DomainValue] is.
+type CreateDomain struct {
+	Pos
+	Name   TableName
+	Column ColumnDef
+	Checks []Constraint
+}
+
+// CreateFunction makes a function in SQL.
+type CreateFunction struct {
+	Pos
+	Name      TableName
+	OrReplace bool
+	// Params include the columns of RETURNS TABLE.
+	Params []Parameter
+	// Returns has no TypeName if the parameters alone say what is returned.
+	Returns         TypeSource
+	IsSet, IsStrict bool
+	// Volatility is "immutable", "stable" or "volatile".
+	Volatility string
+	// Body is the text of a query.
+	Body string
+}
+
+// TypeSource is a type's name with its text, for storing.
+type TypeSource struct {
+	*TypeName
+	Text string
+}
+
+// Parameter is one of a function. Its name may be empty, and its default nil.
+type Parameter struct {
+	Pos
+	Name    string
+	Mode    ParameterMode
+	Type    TypeSource
+	Default *Source
+}
+
+// ParameterMode is the letter that pg_proc has for it.
+type ParameterMode string
+
+// The modes.
+const (
+	InMode       ParameterMode = "i"
+	OutMode      ParameterMode = "o"
+	InOutMode    ParameterMode = "b"
+	VariadicMode ParameterMode = "v"
+	TableMode    ParameterMode = "t"
+)
+
+// IsInput reports whether a call gives such a parameter an argument.
+func (m ParameterMode) IsInput() bool { return m != OutMode && m != TableMode }
+
+// IsOutput reports whether such a parameter is a column of the result.
+func (m ParameterMode) IsOutput() bool { return m != InMode && m != VariadicMode }
+
 // ObjectKind is what a statement acts on, as the command tag spells it.
 type ObjectKind string
 
@@ -162,6 +229,8 @@ const (
 	Index            ObjectKind = "INDEX"
 	Schema           ObjectKind = "SCHEMA"
 	Type             ObjectKind = "TYPE"
+	Domain           ObjectKind = "DOMAIN"
+	Function         ObjectKind = "FUNCTION"
 	Role             ObjectKind = "ROLE"
 	Database         ObjectKind = "DATABASE"
 )
@@ -186,11 +255,14 @@ type Comment struct {
 	Text               string
 }
 
-func (*CreateTable) statement()    {}
-func (*CreateView) statement()     {}
-func (*CreateSchema) statement()   {}
-func (*CreateIndex) statement()    {}
-func (*CreateSequence) statement() {}
-func (*CreateEnum) statement()     {}
-func (*Drop) statement()           {}
-func (*Comment) statement()        {}
+func (*CreateTable) statement()     {}
+func (*CreateView) statement()      {}
+func (*CreateSchema) statement()    {}
+func (*CreateIndex) statement()     {}
+func (*CreateSequence) statement()  {}
+func (*CreateEnum) statement()      {}
+func (*CreateComposite) statement() {}
+func (*CreateDomain) statement()    {}
+func (*CreateFunction) statement()  {}
+func (*Drop) statement()            {}
+func (*Comment) statement()         {}

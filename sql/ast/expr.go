@@ -63,7 +63,14 @@ type ColumnRef struct {
 type Star struct {
 	Pos
 	Qualifier []string
+	// Exclude are the columns to leave out. Each of Replace computes the column that has its alias, and each of Rename
+	// gives a column an alias.
+	Exclude         []*ColumnRef
+	Replace, Rename []SelectItem
 }
+
+// All is the word ALL as the one key of GROUP BY or ORDER BY.
+type All struct{ Pos }
 
 // Default is the word DEFAULT, which means something only in INSERT and UPDATE.
 type Default struct{ Pos }
@@ -184,6 +191,8 @@ type Cast struct {
 	Pos
 	Operand Expr
 	Type    *TypeName
+	// Try makes it TRY_CAST, which gives NULL for a value that does not convert.
+	Try bool
 }
 
 // TypeName is a type as written. The SQL keyword spellings are reduced to
@@ -225,6 +234,9 @@ type Call struct {
 	Args     []Expr
 	Star     bool
 	Distinct bool
+	// Variadic says that the last argument is an array of arguments.
+	Variadic    bool
+	IgnoreNulls bool
 	// OrderBy stands inside the parentheses or, if WithinGroup is set, after them.
 	OrderBy     []SortKey
 	WithinGroup bool
@@ -297,6 +309,7 @@ func (*Literal) expr()      {}
 func (*Param) expr()        {}
 func (*ColumnRef) expr()    {}
 func (*Star) expr()         {}
+func (*All) expr()          {}
 func (*Default) expr()      {}
 func (*Unary) expr()        {}
 func (*Binary) expr()       {}

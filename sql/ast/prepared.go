@@ -27,8 +27,10 @@ type Declare struct {
 	Pos
 	Name         string
 	Binary, Hold bool
-	Query        *Query
-	Text         string
+	// Scroll and NoScroll are both unset if the text says neither.
+	Scroll, NoScroll bool
+	Query            *Query
+	Text             string
 }
 
 // Direction says how the Count of a Fetch is meant.

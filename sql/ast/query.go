@@ -44,6 +44,25 @@ type CTE struct {
 	// Either Query or Change is set.
 	Query  *Query
 	Change Changing
+	// Search and Cycle may be nil.
+	Search *Search
+	Cycle  *Cycle
+}
+
+// Search adds a column by which a recursion's rows can be sorted.
+type Search struct {
+	Pos
+	IsBreadthFirst bool
+	By             []Ident
+	Set            Ident
+}
+
+// Cycle ends a recursion at a row whose Columns were met before on its path.
+type Cycle struct {
+	Pos
+	Columns     []Ident
+	Mark, Path  Ident
+	To, Default Expr
 }
 
 // HasChanges reports whether any of the CTEs changes a table. The clause may be nil.
@@ -51,7 +70,7 @@ func (w *With) HasChanges() bool {
 	return w != nil && slices.ContainsFunc(w.CTEs, func(cte *CTE) bool { return cte.Change != nil })
 }
 
-// Select is one SELECT, up to its WINDOW clause.
+// Select is one SELECT, up to its WINDOW and QUALIFY clauses.
 type Select struct {
 	Pos
 	Hints      []Hint
@@ -65,6 +84,7 @@ type Select struct {
 	GroupDistinct bool
 	Having        Expr
 	Windows       []*Window
+	Qualify       Expr
 }
 
 // SelectItem is an output column or a *Star. Alias is empty if absent.
@@ -102,7 +122,7 @@ const (
 type SetOp struct {
 	Pos
 	Kind        SetOpKind
-	All         bool
+	All, ByName bool
 	Left, Right Body
 }
 
@@ -173,94 +193,16 @@ type Bound struct {
 	Offset Expr
 }
 
-// FromItem is a *TableRef, *FileRef, *FunctionRef, *SubqueryRef or *Join.
-type FromItem interface {
-	Node
-	fromItem()
-}
-
-// Alias renames a FromItem and perhaps its first columns. Name is empty if absent.
-type Alias struct {
-	Pos
-	Name    string
-	Columns []Ident
-}
-
-// TableName names a table or a view. Catalog and Schema are empty if absent.
-type TableName struct {
-	Pos
-	Catalog, Schema, Name string
-}
-
-// TableRef reads a table, view or CTE.
-type TableRef struct {
-	TableName
-	Alias Alias
-}
-
-// FileRef is FROM 'path'.
-type FileRef struct {
-	Pos
-	Path  string
-	Alias Alias
-}
-
-// FunctionRef is a function in FROM. It may refer to earlier items with or without LATERAL.
-type FunctionRef struct {
-	Pos
-	Call       *Call
-	Ordinality bool
-	Alias      Alias
-	// Types are those of the alias's columns, if it has a column definition list.
-	Types []*TypeName
-}
-
-// SubqueryRef is a query in FROM.
-type SubqueryRef struct {
-	Pos
-	Lateral bool
-	Query   *Query
-	Alias   Alias
-}
-
-// JoinKind names a join.
-type JoinKind uint8
-
-// The joins.
-const (
-	InnerJoin JoinKind = iota
-	LeftJoin
-	RightJoin
-	FullJoin
-	CrossJoin
-)
-
-// Join has exactly one of Natural, On and Using, unless it is a CrossJoin.
-type Join struct {
-	Pos
-	Kind        JoinKind
-	Left, Right FromItem
-	Natural     bool
-	On          Expr
-	Using       []Ident
-	// UsingAlias is that of USING (...) AS name, which offers only those columns.
-	UsingAlias Ident
-	// Alias is that of (a JOIN b ...) AS name.
-	Alias Alias
-}
-
 func (*Query) body()  {}
 func (*Select) body() {}
 func (*Values) body() {}
 func (*SetOp) body()  {}
 
-func (*TableRef) fromItem()    {}
-func (*FileRef) fromItem()     {}
-func (*FunctionRef) fromItem() {}
-func (*SubqueryRef) fromItem() {}
-func (*Join) fromItem()        {}
-
 // AllOf returns the query SELECT * FROM table.
-func AllOf(table TableName) *Query {
-	return &Query{Body: &Select{Items: []SelectItem{{Expr: &Star{}}}, From: []FromItem{&TableRef{TableName: table}}}}
+func AllOf(table TableName) *Query { return &Query{Body: SelectAll(&TableRef{TableName: table})} }
+
+// SelectAll returns SELECT * FROM an item.
+func SelectAll(item FromItem) *Select {
+	pos := Pos(item.Offset())
+	return &Select{Pos: pos, Items: []SelectItem{{Expr: &Star{Pos: pos}}}, From: []FromItem{item}}
 }

@@ -19,13 +19,21 @@ var orderedSet = []string{"percentile_cont", "percentile_disc", "mode"}
 // aggregateCall binds an aggregate and returns its column.
 func (s *scope) aggregateCall(call *ast.Call) expr.Expr {
 	s.step(call)
+	if cell := s.block.cell; cell != nil {
+		call = withFilter(call, cell)
+	}
 	g := &s.block.grouping
 	mark, helpers := len(s.references), len(g.aggregateInputs)
 	var bound logical.AggregateCall
 	var order []term
 	s.in(clause{name: insideAggregate, prelude: &g.aggregateInputs}, func() {
 		order = mapped(call.OrderBy, func(key ast.SortKey) term { return s.expr(key.Expr) })
+		aggregated := s.innermostRead(mark)
 		bound = s.aggregateFunction(call, order)
+		if owner := s.innermostRead(mark); call.WithinGroup && aggregated != nil && aggregated.block != owner.block {
+			panic(errorAt(call, sqlerr.GroupingError,
+				"outer-level aggregate cannot contain a lower-level variable in its direct arguments"))
+		}
 	})
 	if owner := s.innermostRead(mark); owner != nil && owner.block != s.block {
 		// It reads only an enclosing query's columns, so it aggregates that query's rows.
@@ -51,11 +59,20 @@ func (s *scope) aggregateCall(call *ast.Call) expr.Expr {
 	return bound.Column
 }
 
+// withFilter returns an aggregate's call for only the rows that also meet a condition.
+func withFilter(call *ast.Call, condition ast.Expr) *ast.Call {
+	filtered := *call
+	if filtered.Filter = condition; call.Filter != nil {
+		filtered.Filter = allOf(call.Pos, condition, call.Filter)
+	}
+	return &filtered
+}
+
 // innermostRead returns the innermost scope, of s and those around it, that was read since mark.
 func (s *scope) innermostRead(mark int) (owner *scope) {
 	for _, ref := range s.references[mark:] {
 		id := ref.owner.block.id
-		if ref.workTable == nil && id <= s.block.id && (owner == nil || id > owner.block.id) {
+		if ref.workTable == nil && ref.owner.callee == nil && id <= s.block.id && (owner == nil || id > owner.block.id) {
 			owner = ref.owner
 		}
 	}
@@ -70,6 +87,9 @@ func (s *scope) aggregateFunction(call *ast.Call, order []term) logical.Aggregat
 	case call.WithinGroup && !needsOrder:
 		panic(errorAt(call, sqlerr.WrongObjectType,
 			"%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP", call.Name))
+	}
+	if call.Variadic || call.IgnoreNulls {
+		panic(unsupported(call, "VARIADIC or IGNORE NULLS in an aggregate"))
 	}
 	mark := len(s.references)
 	terms := s.callArguments(call)

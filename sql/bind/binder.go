@@ -59,6 +59,10 @@ type binder struct {
 	// jsonSources has the field of a struct that each result of -> was made of.
 	jsonSources map[expr.Expr]expr.Expr
 
+	// untypedRows has the fields of each ROW(...) that has bare literals, which its place may yet give a type.
+	untypedRows map[expr.Expr][]term
+	// inlined has the OIDs of the functions whose bodies are being bound.
+	inlined []uint32
 	// earlier are the statement's steps so far, and top is the one WITH clause that may change tables.
 	earlier     []Step
 	top         *ast.With
@@ -137,6 +141,7 @@ func (b Binder) run(work func(*scope)) error {
 	state := &binder{Binder: b, paramsUsed: map[int]bool{}, subqueryNames: map[ast.Expr]string{}}
 	state.views, state.watchers = map[ast.TableName]bool{}, map[*expr.Column]func(ast.Node){}
 	state.inferred, state.jsonSources = slices.Clone(b.ParamTypes), map[expr.Expr]expr.Expr{}
+	state.untypedRows = map[expr.Expr][]term{}
 	return catch(func() { work(&scope{binder: state}) })
 }
 

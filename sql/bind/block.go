@@ -22,6 +22,8 @@ type block struct {
 	// inputOrder is the ORDER BY of a subquery that is the whole FROM clause.
 	inputOrder     []expr.SortKey
 	readsWorkTable bool
+	// cell, if not nil, is the condition under which a row counts for the column of a PIVOT that is being bound.
+	cell ast.Expr
 	locking
 	grouping
 	windowing
@@ -131,6 +133,9 @@ func (s *scope) column(p *prelude, e expr.Expr) *expr.Column {
 // isOuter reports whether a column belongs to an enclosing block.
 func (s *scope) isOuter(column *expr.Column) bool {
 	for outer := s.parent; outer != nil; outer = outer.parent {
+		if outer.callee != nil && outer.callee.reads[column] {
+			return true
+		}
 		if outer.block != nil && outer.block != s.block && (outer.offers(column) || outer.block.computes(column)) {
 			return true
 		}
@@ -200,6 +205,11 @@ type generators []generator
 
 // generatorCall binds a set-returning function in a select list, and returns its column.
 func (s *scope) generatorCall(call *ast.Call) expr.Expr {
+	return s.generated(call, func(before *prelude) logical.GenerateCall { return s.generate(call, call.Args, before) })
+}
+
+// generated has the block run what bind makes of a call.
+func (s *scope) generated(call *ast.Call, bind func(before *prelude) logical.GenerateCall) expr.Expr {
 	c := s.block.clause
 	if c.name == insideAggregate || c.name == insideWindow {
 		panic(errorAt(call, sqlerr.FeatureNotSupported, "%s cannot contain set-returning function calls", c.name))
@@ -209,7 +219,7 @@ func (s *scope) generatorCall(call *ast.Call) expr.Expr {
 	}
 	bound := generator{at: call}
 	c.prelude = &bound.before
-	s.in(c, func() { bound.GenerateCall = s.generate(call, call.Args, &bound.before) })
+	s.in(c, func() { bound.GenerateCall = bind(&bound.before) })
 	reads := expr.Conjoin(append(expr.Sources(bound.before), bound.Args...))
 	for _, other := range *c.generators {
 		if other.Func.Name == bound.Func.Name && slices.EqualFunc(other.Args, bound.Args, expr.Equal) {
@@ -225,8 +235,15 @@ func (s *scope) generatorCall(call *ast.Call) expr.Expr {
 
 // generate resolves a set-returning function for some arguments.
 func (s *scope) generate(call *ast.Call, nodes []ast.Expr, before *prelude) logical.GenerateCall {
-	terms := mapped(nodes, s.expr)
-	f := s.resolve(call, call.Name, terms).Generator
+	if call.Variadic {
+		panic(unsupported(call, "VARIADIC in a call of %s", call.Name))
+	}
+	terms := mapped(positional(call, nodes), s.expr)
+	return s.generating(call, call.Name, terms, before)
+}
+
+func (s *scope) generating(at ast.Node, name string, terms []term, before *prelude) logical.GenerateCall {
+	f := s.resolve(at, name, terms).Generator
 	bound := logical.GenerateCall{Func: f, Args: mapped(s.arguments(terms, f.Args), before.withoutSubquery)}
 	for i, name := range f.Columns {
 		bound.Output = append(bound.Output, expr.NewColumn(name, f.Results[i]))

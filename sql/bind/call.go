@@ -40,6 +40,9 @@ func undefinedFunction(call *ast.Call, terms []term) *sqlerr.Error {
 }
 
 func (s *scope) call(call *ast.Call) expr.Expr {
+	if created := s.createdCall(call); created != nil {
+		return s.inline(created)
+	}
 	_, needsWindow := windowFunctions[call.Name]
 	switch {
 	case call.Schema != "" && call.Schema != schemaOfFunction(call.Name):
@@ -47,7 +50,7 @@ func (s *scope) call(call *ast.Call) expr.Expr {
 	case call.Over != nil:
 		return s.windowCall(call)
 	case needsWindow && call.WithinGroup:
-		panic(unsupported(call, "the hypothetical-set aggregate %s", call.Name))
+		return s.hypothetical(call)
 	case needsWindow:
 		panic(errorAt(call, sqlerr.WrongObjectType, "window function %s requires an OVER clause", call.Name))
 	case registry().IsAggregate(call.Name):
@@ -79,6 +82,8 @@ func checkPlainCall(call *ast.Call) {
 		what = "ORDER BY"
 	case call.Filter != nil:
 		what = "FILTER"
+	case call.IgnoreNulls:
+		what = "IGNORE NULLS"
 	default:
 		return
 	}
@@ -115,18 +120,28 @@ func (s *scope) plainCall(call *ast.Call) expr.Expr {
 		return s.convert(term{now, call}, to, function.Explicit)
 	case call.Name == "struct_pack" && count > 0:
 		return s.structPack(call)
-	case populators[call.Name] != "":
+	case needsRowType(call):
 		panic(errorAt(call, sqlerr.FeatureNotSupported, "could not determine row type for result of %s", call.Name).
 			WithHint("Call the function in the FROM clause, with a column definition list."))
 	case registry().IsGenerator(call.Name):
-		return s.generatorCall(call)
+		return s.populated(call, s.generatorCall(call))
+	case call.Variadic:
+		return s.variadic(call)
 	}
+	return s.populated(call, s.scalarCall(call))
+}
+
+func (s *scope) scalarCall(call *ast.Call) expr.Expr {
 	terms := s.callArguments(call)
 	resolved, err := registry().Resolve(call.Name, mapped(terms, term.arg)...)
 	if err != nil && len(terms) == 1 {
-		// The name of a type is also a function that casts to it.
-		if to, unknown := types.Lookup(call.Name); unknown == nil &&
-			function.CanCoerce(terms[0].e.Type(), to, function.Explicit) {
+		// The name of a field is also a function that takes it, and that of a type one that casts to it.
+		from := terms[0].e.Type()
+		if i := slices.Index(fieldNames(from), call.Name); i >= 0 && from.Record {
+			return fieldOf(terms[0].e, i)
+		}
+		if to, unknown := types.Lookup(call.Name); unknown == nil && !from.Record &&
+			function.CanCoerce(from, to, function.Explicit) {
 			return s.explicit(terms[0], to, call)
 		}
 	}
@@ -153,42 +168,9 @@ func (s *scope) nullIf(call *ast.Call) expr.Expr {
 	return &expr.Case{Whens: []expr.When{{Condition: equal, Result: expr.Null(result.e.Type())}}, Else: result.e}
 }
 
-// namedParameters lists the parameters of functions that take arguments by name. Each is 0 by default.
-var namedParameters = map[string][]string{
-	"make_interval": {"years", "months", "weeks", "days", "hours", "mins", "secs"},
-}
-
-// positional returns a call's arguments with the named ones in their places.
-func positional(call *ast.Call) []ast.Expr {
-	parameters := namedParameters[call.Name]
-	first := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { _, ok := arg.(*ast.NamedArg); return ok })
-	if parameters == nil || first < 0 || first >= len(parameters) {
-		return call.Args
-	}
-	zero := &ast.Literal{Pos: call.Pos, Kind: ast.Integer, Text: "0"}
-	args := slices.Repeat([]ast.Expr{zero}, len(parameters))
-	copy(args, call.Args[:first])
-	for _, arg := range call.Args[first:] {
-		named, ok := arg.(*ast.NamedArg)
-		if !ok {
-			panic(errorAt(leftmost(arg), sqlerr.SyntaxError, "positional argument cannot follow named argument"))
-		}
-		switch i := slices.Index(parameters, named.Name); {
-		case i < 0:
-			panic(errorAt(named, sqlerr.UndefinedFunction, "function %s has no parameter %q", call.Name, named.Name).
-				WithHint("Its parameters are %s.", strings.Join(parameters, ", ")))
-		case args[i] != zero:
-			panic(errorAt(named, sqlerr.SyntaxError, "argument name %q used more than once", named.Name))
-		default:
-			args[i] = named.Value
-		}
-	}
-	return args
-}
-
 // callArguments binds a call's arguments.
 func (s *scope) callArguments(call *ast.Call) []term {
-	return mapped(positional(call), func(node ast.Expr) term {
+	return mapped(positional(call, call.Args), func(node ast.Expr) term {
 		if items, isWhole := s.wholeRow(node); isWhole && call.Name == "count" && !call.Distinct {
 			// Counting a row need not read it.
 			return term{s.unlessPadded(items, expr.True), node}

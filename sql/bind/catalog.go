@@ -21,8 +21,12 @@ type Catalog interface {
 
 // Objects finds what a statement names outside its FROM clauses.
 type Objects interface {
-	// Type looks a created type up, along the search path if it has no schema.
-	Type(schema, name string) (t types.Type, found bool)
+	// Type looks a created type or a table's row type up, along the search path if it has no schema.
+	Type(schema, name string) (t CreatedType, found bool)
+	// Domains returns those within a composite type, or nil.
+	Domains(composite types.Type) *Domains
+	// Functions returns the created ones that a name may mean, in the order of the search path.
+	Functions(schema, name string) ([]*Function, error)
 	// Target finds a table that the statement changes in some ways.
 	Target(name ast.TableName, ways Ways) (*Target, error)
 }
@@ -41,6 +45,8 @@ type Relation struct {
 	FromFiles bool
 	// Keys are the sets of a table's columns in which no two rows are equal.
 	Keys [][]int
+	// Defaults, if not nil, gives the SQL of each column's default.
+	Defaults func() []string
 	// PrimaryKey may be nil.
 	PrimaryKey *PrimaryKey
 	// Names, if not nil, replace those of the columns. A column whose name is empty is left out.

@@ -49,7 +49,9 @@ func (c catalog) Relation(name ast.TableName) (bind.Relation, error) {
 
 func (c catalog) RelationNames(string) []string { return slices.Sorted(maps.Keys(c)) }
 
-func (catalog) Type(string, string) (types.Type, bool) { return types.Type{}, false }
+func (catalog) Type(string, string) (bind.CreatedType, bool)       { return bind.CreatedType{}, false }
+func (catalog) Domains(types.Type) *bind.Domains                   { return nil }
+func (catalog) Functions(string, string) ([]*bind.Function, error) { return nil, nil }
 
 func (c catalog) Target(name ast.TableName, _ bind.Ways) (*bind.Target, error) {
 	t := c[name.Name].Table.(table)
@@ -87,7 +89,7 @@ func newBinder(t testing.TB, script string) bind.Binder {
 		case *ast.CreateTable:
 			created := table{name: create.Name.Name}
 			for _, def := range create.Columns {
-				columnType, err := binder.ColumnType(def.Type)
+				columnType, _, err := binder.ColumnType(def.Type)
 				if err != nil {
 					t.Fatal(err)
 				}

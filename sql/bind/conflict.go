@@ -98,6 +98,9 @@ func (w *writing) joinOld(kind logical.JoinKind, key Key) {
 }
 
 func (w *writing) onConflict(clause *ast.OnConflict) {
+	if w.Target.Views != nil {
+		panic(unsupported(clause, "ON CONFLICT on a view"))
+	}
 	keys := w.arbiters(clause)
 	if w.IsUpsert = true; len(w.Target.Checks) == 0 {
 		w.enforce(w.row) // A row that conflicts must be sound too, and never reaches the writer.

@@ -1,14 +1,16 @@
 package bind
 
 import (
+	"cmp"
+	"slices"
 	"sort"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
-	arrays "github.com/stagecut/stagecut/internal/function/array"
 	"github.com/stagecut/stagecut/internal/function/cast"
+	"github.com/stagecut/stagecut/internal/function/nested"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
 )
@@ -30,6 +32,9 @@ func (b *binder) convert(t term, to types.Type, context function.Context) expr.E
 			return &expr.Constant{Value: value, Of: to}
 		}
 	}
+	if retyped := b.retyped(t, to, context); retyped != nil {
+		return retyped
+	}
 	if from.IsString() && to.Element().IsReg() {
 		// Only the cast of an element looks a name up.
 		return b.convert(term{b.convert(t, types.ArrayOf(textType), context), t.at}, to, context)
@@ -39,6 +44,52 @@ func (b *binder) convert(t term, to types.Type, context function.Context) expr.E
 		panic(errorAt(t.at, sqlerr.CannotCoerce, "cannot cast type %s to %s", from.Name(), to.Name()))
 	}
 	return &expr.Call{Func: f, Args: []expr.Expr{t.e}}
+}
+
+// retyped converts what only passes for having a type: a call of error, or a row with bare literals in it. It returns
+// nil for anything else.
+func (b *binder) retyped(t term, to types.Type, context function.Context) expr.Expr {
+	if raises(t.e) {
+		call := t.e.(*expr.Call)
+		f := *call.Func
+		f.Result = to
+		return &expr.Call{Func: &f, Args: call.Args}
+	}
+	fields := b.untypedRows[t.e]
+	if fields == nil || to.Kind != types.Struct || len(to.Fields()) != len(fields) {
+		return nil
+	}
+	values := make([]expr.Expr, len(fields))
+	for i, f := range to.Fields() {
+		values[i] = b.convert(fields[i], f.Type, function.FieldContext(t.e.Type(), fields[i].e.Type(), context))
+	}
+	return &expr.Call{Func: nested.Pack(to), Args: values}
+}
+
+// raises reports whether e is a call of error, which has no value, and so fits any type.
+func raises(e expr.Expr) bool {
+	call, ok := e.(*expr.Call)
+	return ok && call.Func.Name == "error" && call.Func.Result == textType
+}
+
+// loosely is [term.arg] with the bare literals in a row left without a type.
+func (b *binder) loosely(t term) function.Arg {
+	fields, arg := b.untypedRows[t.e], t.arg()
+	if fields != nil {
+		loose := slices.Clone(arg.Type.Fields())
+		for i := range loose {
+			loose[i].Type = b.loosely(fields[i]).Type
+		}
+		arg.Type = arg.Type.WithFields(loose...)
+	}
+	return arg
+}
+
+func unknownAsText(t types.Type) types.Type {
+	if t.IsNested() {
+		return t.Mapped(unknownAsText)
+	}
+	return cmp.Or(t, textType)
 }
 
 // widened converts the numbers that literals most often need converted, where that is exact.
@@ -165,6 +216,9 @@ func (b *binder) commonType(construct string, terms []term) types.Type {
 	args := mapped(terms, term.arg)
 	common, err := function.CommonType(construct, args...)
 	if err != nil {
+		if loose, err := function.CommonType(construct, mapped(terms, b.loosely)...); err == nil {
+			return unknownAsText(loose)
+		}
 		// The error points at the first branch that does not fit those before it.
 		clash := sort.Search(len(args), func(i int) bool {
 			_, err := function.CommonType(construct, args[:i+1]...)
@@ -196,7 +250,36 @@ func (b *binder) exactNumeric(t term) types.Type {
 }
 
 func (s *scope) cast(node *ast.Cast) expr.Expr {
-	to := s.typeNamed(node.Type)
+	if isRecord(node.Type) && node.Type.Dimensions == 0 && !isNullLiteral(node.Operand) && !isString(node.Operand) {
+		row := s.expr(node.Operand).e
+		if !row.Type().Record {
+			panic(errorAt(node, sqlerr.CannotCoerce, "cannot cast type %s to record", row.Type().Name()))
+		}
+		return row
+	}
+	to := s.declaredType(node.Type)
+	if node.Try {
+		return s.tryCast(node, to)
+	}
+	return s.checked(node, s.castTo(node, to.Type), to.domains)
+}
+
+// isRecord reports whether a name is that of the type of all rows.
+func isRecord(name *ast.TypeName) bool { return name.Name == "record" && name.Parts == nil }
+
+func (s *scope) tryCast(node *ast.Cast, to declared) expr.Expr {
+	if to.domains != nil || node.Type.Fields != "" {
+		panic(unsupported(node, "TRY_CAST to a domain or to an interval with fields"))
+	}
+	operand := s.typed(s.expr(node.Operand))
+	f, found := cast.Find(operand.Type(), cast.Target(operand.Type(), to.Type), function.Explicit)
+	if !found {
+		panic(errorAt(node, sqlerr.CannotCoerce, "cannot cast type %s to %s", operand.Type().Name(), to.Name()))
+	}
+	return &expr.Call{Func: cast.Try(f), Args: []expr.Expr{operand}}
+}
+
+func (s *scope) castTo(node *ast.Cast, to types.Type) expr.Expr {
 	if array, ok := node.Operand.(*ast.Array); ok && to.Kind == types.Array && !to.Vector {
 		return s.castArray(array, to, node)
 	}
@@ -230,7 +313,7 @@ func (s *scope) castArray(array *ast.Array, to types.Type, at ast.Node) expr.Exp
 		return term{s.explicit(t, row, at), element}
 	}))
 	if isList {
-		return &expr.Call{Func: arrays.ListOf(elements[0].Type(), len(elements)), Args: elements}
+		return listOf(elements)
 	}
 	return s.arrayOf(array, elements)
 }

@@ -26,6 +26,8 @@ type cte struct {
 	// While it is being bound, reading it is the error misuse, or else a read of work.
 	misuse *sqlerr.Error
 	work   *workTable
+	// added counts the last columns, those of SEARCH and CYCLE, which a star over the work table leaves out.
+	added int
 }
 
 // workTable is what a recursive CTE's name means in its recursive term.
@@ -142,6 +144,9 @@ func (s *scope) readCTE(c *cte, ref *ast.TableRef) result {
 		c.work.read, s.block.readsWorkTable = true, true
 		s.references = append(s.references, reference{owner: c.work.owner, at: ref, workTable: c})
 		fields, columns := copyOf(c.work.fields)
+		for i := range c.added {
+			fields[len(fields)-1-i].hidden = true
+		}
 		return result{node: &logical.WorkTableRead{Table: c.work.table, Output: columns}, fields: fields}
 	}
 	if c.define(); c.shared == nil && c.Change != nil {
@@ -175,6 +180,9 @@ func (c *cte) bind() result {
 	}
 	query := c.Query
 	op, isSetOp := query.Body.(*ast.SetOp)
+	if c.Search != nil || c.Cycle != nil {
+		return c.traced()
+	}
 	switch {
 	case !c.recursive:
 	case !isSetOp || op.Kind != ast.Union:
@@ -212,6 +220,10 @@ func (c *cte) recursion(op *ast.SetOp) result {
 	if !c.work.read {
 		return s.union(op, []branch{anchor, step})
 	}
+	if op.ByName {
+		panic(unsupported(op, "UNION BY NAME in a recursive query"))
+	}
+	c.checkModifiers(anchor, step)
 	anchor.result = s.settled(anchor.result)
 	for round := 0; c.widen(held,
 		s.commonTypes(op, []branch{{result{fields: c.work.fields}, anchor.at}, step}), round); round++ {
@@ -226,6 +238,20 @@ func (c *cte) recursion(op *ast.SetOp) result {
 		}
 	}
 	return result{node: node, fields: refilled(anchor.fields, node.Output)}
+}
+
+// checkModifiers fails if a cast gives a column of the anchor a limit, as numeric(3) does, that the step lacks.
+func (c *cte) checkModifiers(anchor, step branch) {
+	for i, f := range anchor.fields[:min(len(anchor.fields), len(step.fields))] {
+		written, isCast := f.written.(*ast.Cast)
+		if from := step.fields[i].column.Of; isCast && written.Type.Modifiers != nil &&
+			from.Kind == f.column.Of.Kind && from.Modifier() != f.column.Of.Modifier() {
+			panic(errorAt(written, sqlerr.DatatypeMismatch,
+				"recursive query %q column %d has type %s in non-recursive term but type %s overall",
+				c.Name, i+1, f.column.Of, from.Name()).
+				WithHint("Cast the output of the non-recursive term to the correct type."))
+		}
+	}
 }
 
 // step binds the recursive term over a work table of the given types.

@@ -23,6 +23,8 @@ func (t term) arg() function.Arg {
 	arg := function.Arg{Type: t.e.Type()}
 	if constant, ok := t.e.(*expr.Constant); ok {
 		arg.Constant = &constant.Value
+	} else if raises(t.e) {
+		arg = function.Arg{Constant: &types.Value{Null: true}}
 	}
 	return arg
 }
@@ -73,6 +75,8 @@ func (s *scope) dispatch(node ast.Expr) expr.Expr {
 		return s.columnRef(node)
 	case *fieldRef:
 		return s.shown(node.field, s.read(node.owner, node.field, node), node)
+	case *cell:
+		return s.cell(node)
 	case *ast.Unary:
 		return s.apply(node, node.Op, s.expr(node.Operand))
 	case *ast.Binary:
@@ -116,7 +120,7 @@ func (s *scope) dispatch(node ast.Expr) expr.Expr {
 	case *ast.Default:
 		panic(errorAt(node, sqlerr.SyntaxError, "DEFAULT is not allowed in this context"))
 	case *ast.NamedArg:
-		panic(unsupported(node, "a named argument"))
+		panic(errorAt(node, sqlerr.UndefinedFunction, "this function has no parameter %q", node.Name))
 	case *ast.Row, *ast.Star:
 		return s.rowValue(node)
 	}
@@ -145,6 +149,9 @@ func literal(node *ast.Literal) *expr.Constant {
 }
 
 func (s *scope) param(node *ast.Param) expr.Expr {
+	if len(s.inlined) > 0 {
+		return s.argument(node)
+	}
 	known := min(len(s.ParamValues), len(s.ParamTypes))
 	if s.Describe {
 		known = maxParams
@@ -190,7 +197,7 @@ func (s *scope) condition(node ast.Expr, construct string) expr.Expr {
 }
 
 func (s *scope) boolean(t term, construct string) expr.Expr {
-	if kind := t.e.Type().Kind; kind != types.Bool && kind != types.Unknown {
+	if kind := t.arg().Type.Kind; kind != types.Bool && kind != types.Unknown {
 		panic(errorAt(leftmost(t.at), sqlerr.DatatypeMismatch, "argument of %s must be type boolean, not type %s",
 			construct, t.e.Type().Name()))
 	}
@@ -251,11 +258,16 @@ func (s *scope) is(node *ast.Is) expr.Expr {
 func (s *scope) shared(node ast.Expr) func() term {
 	sizeBefore := s.size
 	t := s.expr(node)
-	size := s.size - sizeBefore
+	return s.share(t, s.size-sizeBefore)
+}
+
+// share is shared for a term of some size that has been bound.
+func (s *scope) share(t term, size int) func() term {
+	node := t.at
 	if expr.IsVolatile(t.e) {
 		before := s.block.clause.prelude
 		if before == nil {
-			panic(unsupported(node, "a volatile operand of CASE, IN, BETWEEN or NULLIF in %s", s.block.clause.name))
+			panic(unsupported(node, "a volatile value that is used twice, as by BETWEEN, in %s", s.block.clause.name))
 		}
 		t.e, size = before.addAs("operand", t.e), 1
 	}

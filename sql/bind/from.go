@@ -51,7 +51,20 @@ func (s *scope) fromItem(item ast.FromItem) source {
 		return s.hinted(s.join(item), item.Alias.Name)
 	case *ast.TableRef:
 		alias, named.name = item.Alias, item.Name
-		r, named.schema = s.table(item)
+		if r, named.schema = s.table(item); named.schema != "" && alias.Columns != nil {
+			named.ownNames = namesOf(unhidden(r.fields))
+		}
+	case *ast.Sample:
+		return s.sample(item)
+	case *ast.Describe:
+		r = s.within(names{}).describe(item)
+	case *ast.Pivot:
+		alias, r = item.Alias, s.within(names{}).pivot(item)
+	case *ast.Unpivot:
+		alias, r = item.Alias, s.within(names{}).unpivot(item)
+	case *ast.RowsFrom:
+		alias, named.name = item.Alias, item.Functions[0].Call.Name
+		s.in(clause{name: "functions in FROM"}, func() { r, named.scalar = s.rowsFrom(item) })
 	case *ast.FileRef:
 		alias = item.Alias
 		named.name, _, _ = strings.Cut(path.Base(remote.Redact(item.Path)), ".")

@@ -45,18 +45,24 @@ func (b *block) groupByKeyed(column *expr.Column) bool {
 		}
 	}
 	at := slices.IndexFunc(g.keyed, func(t keyedTable) bool { return slices.Contains(t.columns, member) })
-	if at < 0 || len(g.sets) != 1 || !function.HasEquality(column.Of) {
+	if at < 0 || len(g.sets) == 0 || !function.HasEquality(column.Of) {
 		return false
 	}
 	table := g.keyed[at]
-	if slices.ContainsFunc(table.key.Columns, func(i int) bool { return g.keyIndex(table.columns[i]) < 0 }) {
-		return false
+	for _, i := range table.key.Columns {
+		key := g.keyIndex(table.columns[i])
+		if slices.ContainsFunc(g.sets, func(set []int) bool { return !slices.Contains(set, key) }) {
+			return false
+		}
 	}
 	if table.key.OnGroup != nil {
 		table.key.OnGroup()
 	}
 	if g.keyIndex(column) < 0 {
 		g.keys = append(g.keys, groupKey{Assignment: expr.Assignment{Column: column, Expr: column}, item: -1})
+		for i, set := range g.sets {
+			g.sets[i] = append(slices.Clip(set), len(g.keys)-1)
+		}
 	}
 	return true
 }
@@ -136,7 +142,7 @@ func (s *scope) groupBy(sel *ast.Select, items []ast.SelectItem) {
 		return isSet
 	})
 	s.in(clause{name: "GROUP BY", generators: &g.keyGenerators, prelude: &g.aggregateInputs}, func() {
-		for _, node := range sel.GroupBy {
+		for _, node := range groupsOf(sel.GroupBy, items) {
 			g.sets = product(node, g.sets, s.groupingSets(node, items))
 		}
 	})
@@ -364,7 +370,7 @@ func sameTree(a, b reflect.Value) bool {
 	switch {
 	case a.Type() == reflect.TypeFor[ast.Pos]():
 		return true
-	case a.Type() == reflect.TypeFor[*fieldRef]():
+	case a.Type() == reflect.TypeFor[*fieldRef](), a.Type() == reflect.TypeFor[*cell]():
 		return a.Equal(b)
 	case a.Kind() == reflect.Pointer, a.Kind() == reflect.Interface:
 		return sameTree(a.Elem(), b.Elem())

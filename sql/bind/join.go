@@ -93,7 +93,10 @@ func (s *scope) join(join *ast.Join) source {
 	if kind != logical.InnerJoin {
 		right.node = s.padded(right)
 	}
-	all.node = extended(joined(kind, left.node, right.node, on, lateral != nil), merged...)
+	if s.warnOfAsOf(join); join.AsOf {
+		right.node, on = asOf(join, right.node, on), expr.True
+	}
+	all.node = extended(joined(kind, left.node, right.node, on, lateral != nil || join.AsOf), merged...)
 	if join.Alias.Name != "" {
 		all.names = s.declare(&relation{fields: unhidden(all.fields)}, join.Alias)
 	}
@@ -143,6 +146,7 @@ func (s *scope) using(join *ast.Join, left, right []field, merged *prelude) (exp
 		switch {
 		case join.Kind == ast.FullJoin:
 			l.column = merged.addAs(l.name, &expr.Coalesce{Args: s.unified("JOIN/USING", pair)})
+		case join.AsOf:
 		case join.Kind == ast.RightJoin, join.Kind == ast.InnerJoin && l.column.Of != common && r.column.Of == common:
 			l.column, l.relation = r.column, r.relation
 		}

@@ -82,8 +82,7 @@ func (w *writing) mergeInsert(s *scope, insert *ast.Insert) []expr.Expr {
 		return w.withDefaults(nil, nil)
 	}
 	terms := mapped(insert.Query.Body.(*ast.Values).Rows[0], s.valueOrDefault)
-	positions := w.insertPositions(insert, terms)
-	return w.withDefaults(positions, w.inserted(insert, positions, terms))
+	return w.withDefaults(w.insertRow(insert, s, terms))
 }
 
 // mergeRows completes a MERGE whose clauses give some rows, and delete where one of some conditions holds.

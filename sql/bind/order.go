@@ -107,6 +107,10 @@ func (s *scope) limited(r result, query *ast.Query) result {
 	if query.Limit == nil && query.Skip == nil {
 		return r
 	}
+	if query.WithTies && isNullLiteral(query.Limit) {
+		panic(errorAt(query.Limit, sqlerr.InvalidRowCountInLimit,
+			"row count cannot be null in FETCH FIRST ... WITH TIES clause"))
+	}
 	skip := s.rowCount(query.Skip, "OFFSET", sqlerr.InvalidRowCountInOffset, 0)
 	keep := s.rowCount(query.Limit, "LIMIT", sqlerr.InvalidRowCountInLimit, math.MaxInt64)
 	offset, offsetKnown := skip.(*expr.Constant)

@@ -39,19 +39,34 @@ func (s *scope) rowValue(node ast.Expr) expr.Expr {
 	fields := s.rowFields(node)
 	checkWidth(node, len(fields))
 	names := mapped(items, func(item ast.SelectItem) string { return item.Alias })
+	if ref, ok := firstExpr(items).(*fieldRef); ok {
+		if _, r := s.relation(ref.Qualifier, ref); len(r.ownNames) == len(names) {
+			names = r.ownNames
+		}
+	}
 	for i := len(names); i < len(fields); i++ {
 		names = append(names, fmt.Sprint("f", i+1))
 	}
-	values := mapped(fields, func(field ast.Expr) expr.Expr { return s.typed(s.expr(field)) })
-	return s.unlessPadded(items, packed(types.RecordOf, names, values))
+	terms := mapped(fields, s.expr)
+	row := packed(types.RecordOf, names, mapped(terms, s.typed))
+	if slices.ContainsFunc(terms, func(t term) bool {
+		return t.e.Type().Kind == types.Unknown || s.untypedRows[t.e] != nil
+	}) {
+		s.untypedRows[row] = terms
+	}
+	return s.unlessPadded(items, row)
+}
+
+func firstExpr(items []ast.SelectItem) ast.Expr {
+	if len(items) == 0 {
+		return nil
+	}
+	return items[0].Expr
 }
 
 // unlessPadded gives NULL in place of e, which stands for a whole row, where an outer join has padded that row.
 func (s *scope) unlessPadded(row []ast.SelectItem, e expr.Expr) expr.Expr {
-	if len(row) == 0 {
-		return e
-	}
-	ref, ok := row[0].Expr.(*fieldRef)
+	ref, ok := firstExpr(row).(*fieldRef)
 	if !ok {
 		return e
 	}
@@ -155,14 +170,8 @@ func (s *scope) fieldItems(operand ast.Expr) []ast.SelectItem {
 	if items, ok := s.wholeRow(operand); ok {
 		return items
 	}
-	// The operand is bound on trial, for its type, in a block that is then dropped with whatever it collected.
-	trial, copied, mark := *s, *s.block, len(s.references)
-	trial.block = &copied
-	copied.clause = clause{
-		name: "SELECT", seesGroups: true, allowsWindows: true, generators: new(generators), prelude: new(prelude),
-	}
-	t := trial.expr(operand).e.Type()
-	if s.references = s.references[:mark]; t.Kind != types.Struct {
+	t := s.typeOf(operand)
+	if t.Kind != types.Struct {
 		panic(errorAt(operand, sqlerr.WrongObjectType, "type %s is not composite", t.Name()))
 	}
 	return mapped(t.Fields(), func(f types.Field) ast.SelectItem {
@@ -172,11 +181,25 @@ func (s *scope) fieldItems(operand ast.Expr) []ast.SelectItem {
 	})
 }
 
+func (s *scope) typeOf(node ast.Expr) types.Type { return s.onTrial(node).e.Type() }
+
+// onTrial binds an expression only to look at it, in a block that is then dropped with whatever it collected.
+func (s *scope) onTrial(node ast.Expr) term {
+	trial, copied, mark := *s, *s.block, len(s.references)
+	trial.block = &copied
+	copied.clause = clause{
+		name: "SELECT", seesGroups: true, allowsWindows: true, generators: new(generators), prelude: new(prelude),
+	}
+	t := again(s.binder, func() term { return trial.expr(node) })
+	s.references = s.references[:mark]
+	return t
+}
+
 // starItems expands *, t.*, s.* or (x).*. It returns false for any other node.
 func (s *scope) starItems(node ast.Expr) (_ []ast.SelectItem, isStar bool) {
 	switch node := node.(type) {
 	case *ast.Star:
-		return s.expand(node), true
+		return s.edited(node, s.expand(node)), true
 	case *ast.Field:
 		if node.Name == "*" {
 			return s.fieldItems(node.Operand), true

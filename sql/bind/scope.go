@@ -24,6 +24,8 @@ type scope struct {
 	cteIndex map[string]int
 	// binding is the one of a WITH RECURSIVE's queries that is being bound. One that reads another waits for it.
 	binding *cte
+	// callee is set in the outermost scope of a function's body, whose names are the parameters.
+	callee *callee
 }
 
 // names is what FROM items offer: relations for qualified names, and fields for bare names and *.
@@ -38,6 +40,8 @@ type relation struct {
 	// schema is set if the name is a table's own, and table if it is an alias for one.
 	schema, table string
 	fields        []field
+	// ownNames, if not nil, are those of a table's columns, which its whole row keeps whatever an alias calls them.
+	ownNames []string
 	// scalar marks a function of one column, whose name alone means that column, which is its last field.
 	scalar bool
 	// padded says that an outer join can pad it. Present, if set, is NULL in just those rows.
@@ -51,6 +55,8 @@ type field struct {
 	column         *expr.Column
 	// shownAs, unless it is Unknown, is the common type that USING gives the column.
 	shownAs types.Type
+	// value, if not nil, is what the name stands for: a function's argument, or a column that a view computes.
+	value func() term
 	// folds lets the name be found in lower case.
 	folds bool
 	// hidden keeps the field out of * and of a join's own columns.
@@ -182,7 +188,7 @@ func (s *scope) suggestColumn(failed *sqlerr.Error, name string, preferred []fie
 // read logs a reference and returns its column, which is a group's key where the owner sees groups.
 func (s *scope) read(owner *scope, f field, at ast.Node) *expr.Column {
 	column, logged := f.column, reference{owner: owner, field: f, at: at, inSubquery: owner.block != s.block}
-	if owner.block.clause.seesGroups {
+	if owner.block.clause.seesGroups && f.value == nil {
 		if key := owner.block.keyIndex(column); key >= 0 {
 			column = owner.block.keys[key].Column
 		} else {
@@ -213,6 +219,9 @@ func (b *binder) noteRead(column *expr.Column, at ast.Node) {
 
 // shown returns a field's value, given the column that holds it.
 func (b *binder) shown(f field, column *expr.Column, at ast.Node) expr.Expr {
+	if f.value != nil {
+		return f.value().e
+	}
 	return b.convert(term{column, at}, cmp.Or(f.shownAs, column.Of), function.Implicit)
 }
 
@@ -289,7 +298,7 @@ func (s *scope) wholeRow(node ast.Expr) (items []ast.SelectItem, ok bool) {
 	switch node := node.(type) {
 	case *ast.Star:
 		if len(node.Qualifier) > 0 {
-			return s.expand(node), true
+			return s.edited(node, s.expand(node)), true
 		}
 	case *ast.ColumnRef:
 		if len(node.Names) > 1 {

@@ -72,7 +72,7 @@ func (s *scope) sortedBody(query *ast.Query) result {
 	s.names = s.declare(&relation{fields: input.fields}, ast.Alias{})
 	items := s.expand(&ast.Star{Pos: query.Pos})
 	if _, isSetOp := query.Body.(*ast.SetOp); isSetOp {
-		for _, key := range query.OrderBy {
+		for _, key := range orderOf(query.OrderBy, items) {
 			if s.selected(key.Expr, items, "ORDER BY") < 0 && !s.isInputColumn(key.Expr) {
 				s.expr(key.Expr)
 				panic(errorAt(leftmost(key.Expr), sqlerr.FeatureNotSupported,
@@ -137,35 +137,23 @@ type targets struct {
 // project binds all that follows WHERE. The plan is built from the bottom once everything is bound,
 // since any clause can add an aggregate.
 func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Select, query *ast.Query) result {
-	mark := len(s.references)
+	mark, orderBy := len(s.references), orderOf(query.OrderBy, items)
 	s.groupBy(sel, items)
 	s.defineWindows(sel.Windows)
 
 	var generated generators
-	var before, beforeHaving prelude
+	var before prelude
 	s.block.clause = clause{
 		name: "SELECT", seesGroups: true, allowsWindows: true, generators: &generated, prelude: &before,
 	}
 	list := targets{items: items, terms: mapped(items, s.selectItem)}
-	sortBy := mapped(query.OrderBy, func(key ast.SortKey) int { return s.target(&list, key.Expr, "ORDER BY") })
+	sortBy := mapped(orderBy, func(key ast.SortKey) int { return s.target(&list, key.Expr, "ORDER BY") })
 	if sel.Distinct && sel.DistinctOn == nil && len(list.terms) > len(items) {
 		panic(errorAt(leftmost(list.terms[len(items)].at), sqlerr.InvalidColumnReference,
 			"for SELECT DISTINCT, ORDER BY expressions must appear in select list"))
 	}
 	distinctOn := mapped(sel.DistinctOn, func(node ast.Expr) int { return s.target(&list, node, "DISTINCT ON") })
-	var having expr.Expr = expr.True
-	if sel.Having != nil {
-		s.block.clause = clause{name: "HAVING", seesGroups: true, prelude: &beforeHaving}
-		having = s.condition(sel.Having, "HAVING")
-	}
-
-	if s.block.sets != nil || s.block.calls != nil || sel.Having != nil {
-		s.refuseAggregateOfRecursion(sel)
-		input = filtered(beforeHaving.over(s.aggregated(input, mark)), having)
-		s.block.inputOrder = nil
-	}
-	checkCount(sel, len(s.block.windows), maxWindows, "different windows")
-	input = s.block.windowed(input, s.block.inputOrder)
+	input = s.summarized(input, sel, list, &before, generated, mark)
 	if distinctOn != nil && s.postponesGenerators(generated, before, list, sortBy, distinctOn) {
 		var early prelude
 		early, before = before.split(generated.outputs())
@@ -174,7 +162,7 @@ func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Sel
 			list.terms[i].e = column
 			return column
 		}
-		order, keys := sortKeys(query.OrderBy, mapped(sortBy, columnOf)), mapped(distinctOn, columnOf)
+		order, keys := sortKeys(orderBy, mapped(sortBy, columnOf)), mapped(distinctOn, columnOf)
 		input, distinctOn = s.firstByKeys(result{node: early.over(input), order: order}, sel.DistinctOn, keys), nil
 	}
 	input = before.over(generated.over(input))
@@ -184,7 +172,7 @@ func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Sel
 	}
 	node, fields := s.projection(input, list)
 	columnOf := func(i int) *expr.Column { return fields[i].column }
-	r := result{node: node, fields: fields[:len(items)], order: sortKeys(query.OrderBy, mapped(sortBy, columnOf))}
+	r := result{node: node, fields: fields[:len(items)], order: sortKeys(orderBy, mapped(sortBy, columnOf))}
 	if distinctOn != nil {
 		r.node = s.firstByKeys(r, sel.DistinctOn, mapped(distinctOn, columnOf))
 	} else if sel.Distinct && sel.DistinctOn == nil {
@@ -202,6 +190,37 @@ func (s *scope) project(input logical.Node, items []ast.SelectItem, sel *ast.Sel
 	}
 	r.node = extended(r.node, drawn...)
 	return r
+}
+
+// summarized binds HAVING and QUALIFY, and puts the block's aggregates and windows over input. Before has what the
+// select list needs computed, and mark is where the references of the clauses after WHERE begin.
+func (s *scope) summarized(
+	input logical.Node, sel *ast.Select, list targets, before *prelude, generated generators, mark int,
+) logical.Node {
+	var having, qualifies expr.Expr = expr.True, expr.True
+	var beforeHaving prelude
+	if sel.Having != nil {
+		s.block.clause = clause{name: "HAVING", seesGroups: true, prelude: &beforeHaving}
+		having = s.condition(sel.Having, "HAVING")
+	}
+	if sel.Qualify != nil {
+		qualifies = s.qualify(sel.Qualify, list, before)
+	}
+	if s.block.sets != nil || s.block.calls != nil || sel.Having != nil {
+		s.refuseAggregateOfRecursion(sel)
+		input = filtered(beforeHaving.over(s.aggregated(input, mark)), having)
+		s.block.inputOrder = nil
+	}
+	checkCount(sel, len(s.block.windows), maxWindows, "different windows")
+	if input = s.block.windowed(input, s.block.inputOrder); sel.Qualify == nil {
+		return input
+	}
+	late := generated.outputs()
+	early, rest := before.split(late)
+	if *before = rest; late.Touches(qualifies) {
+		panic(errorAt(sel.Qualify, sqlerr.FeatureNotSupported, "set-returning functions are not allowed in QUALIFY"))
+	}
+	return filtered(early.over(input), qualifies)
 }
 
 // postponeDraws takes out the items that call nextval, which as in PostgreSQL number the rows once they are sorted.

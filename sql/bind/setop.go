@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
@@ -33,7 +34,7 @@ func (b branch) value(i int) term {
 
 func (s *scope) setOperation(op *ast.SetOp) result {
 	if op.Kind == ast.Union {
-		return s.union(op, mapped(unionBodies(nil, op, op.All), s.branch))
+		return s.union(op, mapped(unionBodies(nil, op, op), s.branch))
 	}
 	start := s.mark()
 	left := s.branch(op.Left)
@@ -71,14 +72,57 @@ func (s *scope) setOperation(op *ast.SetOp) result {
 }
 
 // unionBodies appends the inputs of a chain of unions. One that drops duplicates can absorb either kind.
-func unionBodies(bodies []ast.Body, body ast.Body, all bool) []ast.Body {
-	if op, ok := body.(*ast.SetOp); ok && op.Kind == ast.Union && (op.All || !all) {
-		return unionBodies(unionBodies(bodies, op.Left, all), op.Right, all)
+func unionBodies(bodies []ast.Body, body ast.Body, top *ast.SetOp) []ast.Body {
+	if op, ok := body.(*ast.SetOp); ok && op.Kind == ast.Union && (op.All || !top.All) && op.ByName == top.ByName {
+		return unionBodies(unionBodies(bodies, op.Left, top), op.Right, top)
 	}
 	return append(bodies, body)
 }
 
+// alignByName gives each branch all the columns that any has, in order of appearance, with NULL for those it lacks.
+func alignByName(op *ast.SetOp, branches []branch) {
+	var all []field
+	places := make([][]int, len(branches))
+	for n, b := range branches {
+		needAll(b.fields)
+		for _, f := range b.fields {
+			at := slices.IndexFunc(all, func(other field) bool { return other.name == f.name })
+			if at < 0 {
+				at = slices.IndexFunc(all, func(other field) bool {
+					return (other.folds || f.folds) && strings.EqualFold(other.name, f.name) &&
+						!slices.Contains(namesOf(b.fields), other.name)
+				})
+			}
+			if slices.Contains(places[n], at) {
+				panic(errorAt(b.at, sqlerr.AmbiguousColumn, "UNION BY NAME has column %q twice in one query", f.name))
+			} else if at < 0 {
+				at, all = len(all), append(all, f)
+			}
+			places[n] = append(places[n], at)
+		}
+		checkWidth(op, len(all))
+	}
+	for n, b := range branches {
+		var nulls []expr.Assignment
+		fields := make([]field, len(all))
+		for at, f := range all {
+			if i := slices.Index(places[n], at); i >= 0 {
+				fields[at] = b.fields[i]
+				continue
+			}
+			nulls = append(nulls, assign(f.name, expr.Null(textType)))
+			fields[at] = field{
+				name: f.name, folds: f.folds, column: nulls[len(nulls)-1].Column, untyped: expr.Null(types.Type{}),
+			}
+		}
+		branches[n].node, branches[n].fields = extended(b.node, nulls...), fields
+	}
+}
+
 func (s *scope) union(op *ast.SetOp, branches []branch) result {
+	if op.ByName {
+		alignByName(op, branches)
+	}
 	common := s.commonTypes(op, branches)
 	union := &logical.UnionAll{Output: columnsLike(branches[0].fields, common)}
 	for _, b := range branches {

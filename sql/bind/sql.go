@@ -36,11 +36,13 @@ type Binder struct {
 	Generic bool
 	// Mention, if not nil, is told of the names in a text that is to be stored.
 	Mention func(Mention)
+	// Texts, if not nil, runs a query of one text column while the statement is bound, as PIVOT needs for its columns.
+	Texts func(logical.Query) ([]string, error)
 }
 
 // ErrNeedsValues says that a statement cannot be bound ahead of its run. It is the cause of a failure to
 // describe one whose parameters choose its files.
-var ErrNeedsValues = errors.New("the columns of files are not known before the parameters that choose them")
+var ErrNeedsValues = errors.New("the columns of the result are not known before the parameters that choose them")
 
 // Plan is a bound statement.
 type Plan struct {

@@ -13,7 +13,7 @@ import (
 	"github.com/stagecut/stagecut/storage"
 )
 
-// Mention is a name in a text: that of a column, an enum or a relation, or an enum's label.
+// Mention is a name in a text: that of a column, a type, a function or a relation, or an enum's label.
 type Mention struct {
 	At ast.Node
 	// Parts counts the names between dots.
@@ -23,8 +23,9 @@ type Mention struct {
 	Enum   types.Type
 	Label  *int64
 	// Labels are those of an array, with nil for NULL.
-	Labels   []*int64
-	Relation uint32
+	Labels []*int64
+	// Relation, Type and Function are OIDs.
+	Relation, Type, Function uint32
 	// Instant is a timestamptz as it reads in any time zone.
 	Instant string
 }
@@ -172,11 +173,15 @@ func (s *scope) stored(t term, column storage.Column, what string) expr.Expr {
 	return s.convert(t, column.Type, function.Assignment)
 }
 
-// ColumnType resolves the type of a table's column.
-func (b Binder) ColumnType(name *ast.TypeName) (types.Type, error) {
-	declared, err := b.Type(name)
-	if declared.IsReg() || declared.Element().IsReg() || declared.Vector {
-		err = unsupported(name, "a column of type %s", declared)
-	}
-	return declared.Storable(), err
+// ColumnType resolves the type of a table's column. Domain is the OID of the one that it names, or 0.
+func (b Binder) ColumnType(name *ast.TypeName) (t types.Type, domain uint32, err error) {
+	err = b.run(func(s *scope) {
+		if t = s.typeNamed(name); t.IsReg() || t.Element().IsReg() || t.Vector {
+			panic(unsupported(name, "a column of type %s", t))
+		}
+		if created, _ := s.createdType(name); created.OID != created.Of.OID() && created.OID != 0 {
+			domain = created.OID
+		}
+	})
+	return t.Storable(), domain, err
 }

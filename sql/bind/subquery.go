@@ -35,8 +35,13 @@ func (s *scope) subquery(node *ast.Subquery) expr.Expr {
 		s.subqueryNames[node] = r.fields[0].name
 		return &logical.Subquery{Plan: r.node, Value: value}
 	}
-	terms := []term{{value, node}}
-	f := s.resolve(node, "array_agg", terms).Aggregate
+	return s.collected(node, r)
+}
+
+// collected makes an array of a query's one column.
+func (s *scope) collected(at ast.Node, r result) expr.Expr {
+	terms := []term{{r.fields[0].column, at}}
+	f := s.resolve(at, "array_agg", terms).Aggregate
 	call := logical.AggregateCall{
 		Column: expr.NewColumn("array", f.Result), Func: f, Args: s.arguments(terms, f.Args), OrderBy: r.order,
 	}

@@ -3,7 +3,10 @@ package bind
 import (
 	"slices"
 
+	arrays "github.com/stagecut/stagecut/internal/function/array"
+
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/nested"
@@ -51,6 +54,12 @@ func (s *scope) letterOf(name term, node *ast.Subscript) expr.Expr {
 }
 
 func (s *scope) arraySubscripts(run []*ast.Subscript, array term) expr.Expr {
+	name, bounds := s.subscriptsOf(run, false)
+	return s.apply(run[0], name, append([]term{array}, bounds...)...)
+}
+
+// subscriptsOf returns the function that takes an element or a slice, and its arguments after the array.
+func (s *scope) subscriptsOf(run []*ast.Subscript, isAssigned bool) (name string, terms []term) {
 	if len(run) > types.MaxDimensions {
 		panic(errorAt(run[0], sqlerr.ProgramLimitExceeded,
 			"number of array dimensions (%d) exceeds the maximum allowed (%d)", len(run), types.MaxDimensions))
@@ -65,19 +74,22 @@ func (s *scope) arraySubscripts(run []*ast.Subscript, array term) expr.Expr {
 		}
 		return term{s.convert(t, intType, function.Assignment), bound}
 	}
-	name, terms := "array_get", []term{array}
+	name, lowest := "array_get", int64(0)
+	if isAssigned {
+		lowest = arrays.NoLowerBound
+	}
 	isSlice := slices.ContainsFunc(run, func(node *ast.Subscript) bool { return node.Slice })
 	for _, node := range run {
 		switch {
 		case node.Slice:
-			name, terms = "array_slice", append(terms, index(node.Low, 0), index(node.High, 1<<31-1))
+			name, terms = "array_slice", append(terms, index(node.Low, lowest), index(node.High, arrays.NoUpperBound))
 		case isSlice: // Beside a slice, [n] means [1:n].
-			terms = append(terms, index(nil, 0), index(node.Low, 0))
+			terms = append(terms, index(nil, int64(vector.Count(isAssigned))), index(node.Low, 0))
 		default:
 			terms = append(terms, index(node.Low, 0))
 		}
 	}
-	return s.apply(run[0], name, terms...)
+	return name, terms
 }
 
 // keySubscript binds one step into a map, a struct or jsonb. There, unlike with ->, text can index an

@@ -36,6 +36,8 @@ type Target struct {
 	Unreadable error
 	// HidesRows keeps values out of errors.
 	HidesRows bool
+	// Views are those through which the statement names the table, from the table outwards.
+	Views []TargetView
 }
 
 // Filling says how a column gets a value that the statement does not give.
@@ -46,6 +48,8 @@ type Filling struct {
 	IsGenerated bool
 	// IsIdentity says that Text numbers the rows, and IsAlways that a statement needs OVERRIDING to do otherwise.
 	IsIdentity, IsAlways bool
+	// Domains may be nil.
+	Domains *Domains
 }
 
 // Check is a CHECK constraint.
@@ -95,6 +99,8 @@ type writing struct {
 	id, keep *expr.Column
 	// others are the FROM items that RETURNING sees beside the table.
 	others names
+	// positions, once needed, has the place in the table of each of a view's columns, or -1.
+	positions []int
 }
 
 // change adds the step of an INSERT, UPDATE, DELETE or MERGE. It returns the rows of RETURNING, or nil.
@@ -118,6 +124,9 @@ func (s *scope) beginWriting(syntax *ast.Change, command string, ways Ways) *wri
 	}
 	target, err := s.Objects.Target(syntax.Table.TableName, ways)
 	check(syntax.Table, err)
+	if target.Views != nil && command == "MERGE" {
+		panic(unsupported(syntax.Table, "MERGE into a view"))
+	}
 	w := s.newWriting(syntax, command, target)
 	w.Ways = ways
 	return w
@@ -138,18 +147,30 @@ func (w *writing) scanOld() logical.Node {
 
 // declareRow returns the names under which the statement sees one of the table's rows.
 func (w *writing) declareRow(row []*expr.Column) names {
-	for i := 0; i < len(row) && w.Target.Unreadable != nil; i++ {
-		w.watch(row[i], func(at ast.Node) {
-			if w.foreign == 0 {
-				check(at, w.Target.Unreadable)
-			}
-		})
+	for _, column := range row {
+		w.guard(column)
 	}
 	named := &relation{name: w.Target.Name, schema: w.Target.Schema, fields: rowFields(w.Target.Columns, row)}
 	for i := range named.fields {
 		named.fields[i].folds = w.Target.FromFiles
 	}
+	if views := w.Target.Views; views != nil {
+		outermost := views[len(views)-1]
+		named.name, named.schema = outermost.Name, outermost.Schema
+		named.fields, _ = w.viewed(row)
+	}
 	return w.declare(named, w.syntax.Table.Alias)
+}
+
+// guard keeps a statement that may not read the table from reading a column.
+func (w *writing) guard(column *expr.Column) {
+	if w.Target.Unreadable != nil {
+		w.watch(column, func(at ast.Node) {
+			if w.foreign == 0 {
+				check(at, w.Target.Unreadable)
+			}
+		})
+	}
 }
 
 // over binds some of the table's SQL for a row. Into is the column that gets its value, if any does.
@@ -184,9 +205,9 @@ func (w *writing) withDefaults(positions []int, given []expr.Expr) []expr.Expr {
 
 // position returns that of a column that the statement writes.
 func (w *writing) position(name ast.Ident) int {
-	spellings := mapped(w.Target.Columns, func(column storage.Column) string { return column.Name })
+	spellings := w.columnNames()
 	if i := slices.Index(spellings, name.Name); i >= 0 {
-		return i
+		return w.positionOf(i, name)
 	}
 	if i := slices.Index(mapped(spellings, strings.ToLower), name.Name); i >= 0 && w.Target.FromFiles {
 		return i
@@ -225,6 +246,9 @@ func (w *writing) complete(values []expr.Expr) []*expr.Column {
 				w.Sets = append(w.Sets, i)
 			}
 		}
+	}
+	for i, filling := range w.Target.Fillings {
+		values[i] = w.checked(w.syntax, values[i], filling.Domains)
 	}
 	row = w.compute(name, values)
 	// Without CHECK constraints, NOT NULL is left to the table's writer.

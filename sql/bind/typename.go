@@ -32,6 +32,9 @@ func (b *binder) typeNamed(name *ast.TypeName) types.Type {
 // partNamed is typeNamed within a struct, a map or a list, where each pair of brackets makes a list.
 func (b *binder) partNamed(name *ast.TypeName) types.Type {
 	t := b.elementNamed(name)
+	if created, _ := b.createdType(name); created.Domains != nil {
+		panic(unsupported(name, "a domain within a struct, a map or a list of column definitions"))
+	}
 	for range name.Dimensions {
 		t = types.ArrayOf(t)
 	}
@@ -69,8 +72,8 @@ func (b *binder) elementNamed(name *ast.TypeName) types.Type {
 	default:
 		panic(errorAt(name, sqlerr.SyntaxError, "wrong number of types in %s(...)", name.Name))
 	}
-	if t, found := b.createdType(name); found {
-		return t
+	if created, found := b.createdType(name); found {
+		return created.Of
 	}
 	known := name.Name
 	switch {
@@ -78,6 +81,8 @@ func (b *binder) elementNamed(name *ast.TypeName) types.Type {
 		known = standardDomains[known]
 	case name.Schema != "" && name.Schema != "pg_catalog":
 		panic(errorAt(name, sqlerr.UndefinedObject, "type %q does not exist", name.Schema+"."+name.Name))
+	case known == "record", known == "void", known == "trigger", isPolymorphic(name):
+		panic(unsupported(name, "type %s here", known))
 	case known == "aclitem", known == "pg_node_tree": // The catalog holds these as text.
 		known = "text"
 	case known == "char": // The keyword has become bpchar, so this stood in quotes or after a schema.
@@ -95,17 +100,21 @@ func (b *binder) elementNamed(name *ast.TypeName) types.Type {
 	return t
 }
 
-// createdType finds an enum, unless a built-in type has its name.
-func (b *binder) createdType(name *ast.TypeName) (t types.Type, found bool) {
-	if _, err := types.Lookup(name.Name); b.Objects == nil || name.Schema == "" && err == nil {
+// createdType finds one, unless a built-in type has its name.
+func (b *binder) createdType(name *ast.TypeName) (t CreatedType, found bool) {
+	if _, err := types.Lookup(name.Name); b.Objects == nil || name.Parts != nil || name.Schema == "" && err == nil {
 		return t, false
 	}
-	if t, found = b.Objects.Type(name.Schema, name.Name); found {
-		b.refuseIfGeneric(true)
-		b.mention(Mention{At: name, Parts: 1 + vector.Count(name.Schema != ""), Enum: t})
+	if t, found = b.Objects.Type(name.Schema, name.Name); !found {
+		return t, false
 	}
-	if found && name.Modifiers != nil {
+	b.refuseIfGeneric(true)
+	b.mention(Mention{At: name, Parts: 1 + vector.Count(name.Schema != ""), Type: t.OID})
+	if t.Of.OID() != t.OID || t.Of.Record {
+		b.hideFromPrinting()
+	}
+	if name.Modifiers != nil {
 		panic(errorAt(name, sqlerr.SyntaxError, "type modifier is not allowed for type %q", name.Name))
 	}
-	return t, found
+	return t, true
 }

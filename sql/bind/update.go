@@ -12,7 +12,7 @@ import (
 
 // rowsToChange binds the table of an UPDATE or a DELETE. It returns the other FROM items, or nil, and the WHERE clause.
 func (w *writing) rowsToChange(from []ast.FromItem, where ast.Expr) (others logical.Node, condition expr.Expr) {
-	w.node, condition = w.scanOld(), expr.True
+	w.node, condition = w.throughViews(w.scanOld()), expr.True
 	visible := w.declareRow(w.old)
 	var before prelude
 	whereClause := clause{name: "WHERE", prelude: &before}
@@ -66,7 +66,7 @@ func (w *writing) assigned(s *scope, list []ast.Assignment) []expr.Expr {
 	var fromRow []term
 	for _, a := range list {
 		i := w.position(a.Column)
-		if slices.Contains(set, i) {
+		if earlier := slices.Index(set, i); earlier >= 0 && (a.Path == nil || list[earlier].Path == nil) {
 			panic(errorAt(a.Column, sqlerr.SyntaxError, "multiple assignments to same column %q", a.Column.Name))
 		}
 		var t term
@@ -74,9 +74,12 @@ func (w *writing) assigned(s *scope, list []ast.Assignment) []expr.Expr {
 			t = s.valueOrDefault(a.Value)
 		} else {
 			if len(fromRow) == 0 {
-				fromRow = s.subqueryColumns(a.Value.(*ast.Subquery), a.Of)
+				fromRow = s.rowColumns(a.Value, a.Of)
 			}
 			t, fromRow = fromRow[0], fromRow[1:]
+		}
+		if a.Path != nil {
+			t.e = s.withPart(term{values[i], a.Column}, a.Column, a.Path, t)
 		}
 		switch filling := w.Target.Fillings[i]; {
 		case t.e == nil:
@@ -91,11 +94,18 @@ func (w *writing) assigned(s *scope, list []ast.Assignment) []expr.Expr {
 	return values
 }
 
-// subqueryColumns binds the source of (a, b) = (SELECT ...), which gives at most one row.
-func (s *scope) subqueryColumns(node *ast.Subquery, width int) []term {
-	r := s.innerQuery(node.Query, node)
+// rowColumns binds the source of (a, b) = ROW(t.*), or of (a, b) = (SELECT ...), which gives at most one row.
+func (s *scope) rowColumns(node ast.Expr, width int) []term {
+	mismatch := errorAt(node, sqlerr.SyntaxError, "number of columns does not match number of values")
+	if isRow(node) {
+		if fields := s.rowFields(node); len(fields) == width {
+			return mapped(fields, s.valueOrDefault)
+		}
+		panic(mismatch)
+	}
+	r := s.innerQuery(node.(*ast.Subquery).Query, node)
 	if len(r.fields) != width {
-		panic(errorAt(node, sqlerr.SyntaxError, "number of columns does not match number of values"))
+		panic(mismatch)
 	}
 	item := assign("row", packed(types.RecordOf, namesOf(r.fields), expr.Refs(columnsOf(r.fields))))
 	row := s.block.clause.prelude.addAs("row", &logical.Subquery{

@@ -122,7 +122,7 @@ func (s *scope) windowCall(call *ast.Call) expr.Expr {
 }
 
 func sameWindowCall(a, b logical.WindowCall) bool {
-	return a.Func == b.Func && a.Filter == b.Filter && a.Frame == b.Frame && slices.Equal(a.Args, b.Args) &&
+	return a.Func == b.Func && a.IgnoresNulls == b.IgnoresNulls && a.Filter == b.Filter && a.Frame == b.Frame && slices.Equal(a.Args, b.Args) &&
 		(a.Func != logical.WindowAggregate || a.Aggregate.Name == b.Aggregate.Name)
 }
 
@@ -135,6 +135,9 @@ func (s *scope) windowFunction(call *ast.Call) (logical.WindowCall, types.Type) 
 	}
 	if call.Filter != nil {
 		panic(errorAt(call, sqlerr.FeatureNotSupported, "FILTER is not implemented for non-aggregate window functions"))
+	}
+	if call.IgnoreNulls && f.result != types.Unknown {
+		panic(errorAt(call, sqlerr.WrongObjectType, "IGNORE NULLS specified, but %s picks no value", call.Name))
 	}
 	terms := mapped(call.Args, s.expr)
 	if len(terms) < f.least || len(terms) > f.most {
@@ -162,7 +165,9 @@ func (s *scope) windowFunction(call *ast.Call) (logical.WindowCall, types.Type) 
 			panic(undefinedFunction(call, terms))
 		}
 	}
-	return logical.WindowCall{Func: f.kind, Args: mapped(s.arguments(args, params), s.windowInput)}, result
+	return logical.WindowCall{
+		Func: f.kind, Args: mapped(s.arguments(args, params), s.windowInput), IgnoresNulls: call.IgnoreNulls,
+	}, result
 }
 
 func (s *scope) windowAggregate(call *ast.Call) (logical.WindowCall, types.Type) {
@@ -341,7 +346,13 @@ func (s *scope) rangeEdge(order expr.SortKey, end ast.Bound, which string) (key,
 		step = s.exactNumeric(offset)
 	}
 	offset.e = s.convert(offset, step, function.Implicit)
-	if value := s.frameOffset(offset, "RANGE", which); !value.Null && types.Compare(step, value, types.Value{}) < 0 {
+	size := s.frameOffset(offset, "RANGE", which)
+	infinity, err := types.Parse(step, "Infinity", s.Env.Locale)
+	beyond := -1
+	if step.IsNumber() && err == nil && !size.Null {
+		beyond = types.Compare(step, size, infinity)
+	}
+	if !size.Null && types.Compare(step, size, types.Value{}) < 0 || beyond > 0 {
 		panic(errorAt(end.Offset, sqlerr.InvalidPrecedingOrFollowingSize,
 			"invalid preceding or following size in window function"))
 	}
@@ -351,7 +362,23 @@ func (s *scope) rangeEdge(order expr.SortKey, end ast.Bound, which string) (key,
 	}
 	start := term{order.Column, end.Offset}
 	start.e = s.convert(start, wide, function.Implicit)
-	left, right := s.comparable("<", end.Offset, start,
-		term{s.operator(operator, end.Offset, start, offset), end.Offset})
+	moved := term{s.operator(operator, end.Offset, start, offset), end.Offset}
+	if beyond == 0 {
+		moved.e = s.infiniteEdge(start, moved, operator, (which == "starting") != order.Descending)
+	}
+	left, right := s.comparable("<", end.Offset, start, moved)
 	return s.windowInput(left), s.windowInput(right)
+}
+
+// infiniteEdge is moved, a key that an operator has moved by infinity, unless that gives NaN of an infinite key. All
+// numbers are then in range, from below or else from above.
+func (s *scope) infiniteEdge(key, moved term, operator string, isLower bool) expr.Expr {
+	infinity := func(isNegative bool) term {
+		text := map[bool]string{false: "Infinity", true: "-Infinity"}[isNegative]
+		return term{s.convert(term{&expr.Constant{Value: types.Value{Bytes: text}}, key.at}, moved.e.Type(),
+			function.Implicit), key.at}
+	}
+	return &expr.Case{Else: moved.e, Whens: []expr.When{{
+		Condition: s.operator("=", key.at, key, infinity(operator == "+")), Result: infinity(isLower).e,
+	}}}
 }

@@ -21,6 +21,9 @@ var (
 
 // call goes back to the special syntax, if any, that the parser has made a call of.
 func (p Printer) call(node *ast.Call) part {
+	if node.Variadic {
+		panic(unprintable())
+	}
 	// Only what takes any type takes a varchar as it is.
 	takesAny := slices.Contains(keywordCalls, node.Name) || p.Own[node].IsNested() ||
 		strings.HasPrefix(node.Name, "concat") || strings.Contains(node.Name, "json")

@@ -71,7 +71,7 @@ func (p Printer) cast(x part, to types.Type) part {
 
 func (p Printer) explicit(node *ast.Cast) part {
 	to := p.Own[node]
-	if node.Type.Fields != "" || to.Kind == types.Unknown {
+	if node.Type.Fields != "" || node.Try || to.Kind == types.Unknown {
 		panic(unprintable())
 	}
 	array, isArray := node.Operand.(*ast.Array)

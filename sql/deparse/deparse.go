@@ -34,6 +34,9 @@ type Printer struct {
 
 // Print fails for a form that it has no spelling of.
 func (p Printer) Print(node ast.Expr) (text string, err error) {
+	if p.IsPartial {
+		return "", unprintable()
+	}
 	defer sqlerr.Catch(&err)
 	return p.expr(node).text, nil
 }

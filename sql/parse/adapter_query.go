@@ -77,7 +77,7 @@ func (a adapter) setOperations(selects []tidb.Node) ast.Body {
 	for _, n := range selects[1:] {
 		s := n.(*tidb.SelectStmt)
 		op := setOperators[*s.AfterSetOperator]
-		op.Right = a.body(s)
+		op.Right, op.ByName = a.body(s), a.head(s).byName
 		op.Pos = ast.Pos(op.Right.Offset())
 		if op.Kind == ast.Intersect {
 			op.Left, *term = *term, &op
@@ -88,15 +88,21 @@ func (a adapter) setOperations(selects []tidb.Node) ast.Body {
 	return result
 }
 
+// head returns the mark that says what kind of body a SELECT stands for.
+func (a adapter) head(s *tidb.SelectStmt) *mark {
+	if call, ok := s.Fields.Fields[0].Expr.(*tidb.FuncCallExpr); ok {
+		return a.named(call.FnName)
+	}
+	return a.complete(s.Fields.Fields[0].Expr)
+}
+
 func (a adapter) body(s *tidb.SelectStmt) ast.Body {
 	head := s.Fields.Fields[0].Expr
-	if call, ok := head.(*tidb.FuncCallExpr); ok {
-		if values, ok := a.named(call.FnName).node.(*ast.Values); ok {
-			for _, row := range call.Args {
-				values.Rows = append(values.Rows, a.expr(row).(*ast.Row).Fields)
-			}
-			return values
+	if values, ok := a.head(s).node.(*ast.Values); ok {
+		for _, row := range head.(*tidb.FuncCallExpr).Args {
+			values.Rows = append(values.Rows, a.expr(row).(*ast.Row).Fields)
 		}
+		return values
 	}
 	node := a.complete(head).node
 	if nested, ok := node.(*ast.Subquery); ok {
@@ -114,7 +120,7 @@ func (a adapter) selectClauses(node *ast.Select, s *tidb.SelectStmt) *ast.Select
 		node.Items[i].Expr = a.expr(field.Expr)
 	}
 	if s.From != nil {
-		node.From = a.fromList(s.From.TableRefs)
+		node.From = append(node.From, a.fromList(s.From.TableRefs)...)
 	}
 	node.Where = a.expr(s.Where)
 	if s.GroupBy != nil {
@@ -152,20 +158,25 @@ func (a adapter) fromItem(n tidb.ResultSetNode) ast.FromItem {
 		return node
 	}
 	source := n.(*tidb.TableSource)
+	name := source.AsName
 	if table, ok := source.Source.(*tidb.TableName); ok {
-		item, _ := a.named(table.Name).node.(ast.FromItem)
-		return item
+		name = table.Name
 	}
-	switch node := a.named(source.AsName).node.(type) {
+	m := a.named(name)
+	item, _ := m.node.(ast.FromItem)
+	switch node := m.node.(type) {
 	case *ast.SubqueryRef:
 		node.Query = a.query(source.Source)
-		return node
 	case *ast.FunctionRef:
 		node.Call = a.expr(source.Source.(*tidb.SelectStmt).Fields.Fields[0].Expr).(*ast.Call)
-		return node
-	default:
-		join := a.fromList(source.Source.(*tidb.SelectStmt).From.TableRefs)[0].(*ast.Join)
-		join.Alias = *node.(*ast.Alias)
-		return join
+	case *ast.Alias:
+		item = a.fromList(source.Source.(*tidb.SelectStmt).From.TableRefs)[0]
+		if join, ok := item.(*ast.Join); ok {
+			join.Alias = *node
+		}
 	}
+	for _, suffix := range m.suffixes {
+		item = suffix(item)
+	}
+	return item
 }

@@ -40,6 +40,10 @@ type mark struct {
 	list     *[]ast.Expr
 	slots    []*ast.Expr
 	operator *operator
+	// byName marks the first of a body that follows UNION BY NAME.
+	byName bool
+	// suffixes belong to the FROM item that ends with the mark. Each is given what it follows, and returns itself.
+	suffixes []func(ast.FromItem) ast.FromItem
 }
 
 // slot names the place of the next argument that is not part of the list.
@@ -52,9 +56,6 @@ type bridge struct {
 	marks []*mark
 	// keywords are the copied words whose order only TiDB checks.
 	keywords []copiedKeyword
-	nesting  int
-	// height is that of the tallest finished part of the chain being copied.
-	height int
 }
 
 type copiedKeyword struct {
@@ -180,6 +181,8 @@ func (r *reader) parseExpr(context exprContext) ast.Expr {
 	})
 	return a.expr(tree.Fields.Fields[0].Expr)
 }
+
+func (r *reader) anyExpr() ast.Expr { return r.parseExpr(anyExpr) }
 
 func (r *reader) parseFrom() []ast.FromItem {
 	a, tree := r.parseSelect(func(b *bridge) {

@@ -64,6 +64,9 @@ func (b *bridge) call() {
 // seesOver looks past a call's arguments and clauses for OVER.
 func (b *bridge) seesOver() bool {
 	n := b.after(0)
+	if b.seesNullTreatment(n) {
+		n += 2
+	}
 	if b.ahead(n).Is("within") {
 		n = b.after(n + 2)
 	}
@@ -77,17 +80,35 @@ func (b *bridge) callArguments(m *mark, call *ast.Call) {
 	b.expect("(")
 	if call.Star = b.accept("*"); !call.Star && !b.sees(")") {
 		call.Distinct = b.acceptAny("distinct", "all") == "distinct"
-		b.copyList(b.callArgument)
+		b.copyList(func() {
+			if call.Variadic {
+				b.syntaxError(&b.tokens[b.at-1])
+			}
+			call.Variadic = b.accept("variadic")
+			b.callArgument()
+		})
 		if b.accept("order") {
 			b.emit(",")
 			call.OrderBy = b.sortKeys(m)
 		}
 	}
+	b.nullTreatment(call)
 	b.expect(")")
+	b.nullTreatment(call)
+}
+
+func (b *bridge) seesNullTreatment(n int) bool {
+	return b.ahead(n).isAny("ignore", "respect") && b.ahead(n+1).Is("nulls")
+}
+
+func (b *bridge) nullTreatment(call *ast.Call) {
+	if b.seesNullTreatment(0) {
+		call.IgnoreNulls = b.next().Is("ignore")
+		b.next()
+	}
 }
 
 func (b *bridge) callArgument() {
-	b.refuse("VARIADIC")
 	if !b.ahead(1).isAny("=>", ":=") {
 		b.expr()
 		return
@@ -239,10 +260,12 @@ func reorder(m *mark, call *ast.Call, places ...int) {
 }
 
 // sortKeys copies what follows ORDER, and gives m a slot for each key.
-func (b *bridge) sortKeys(m *mark) (keys []ast.SortKey) {
+func (b *bridge) sortKeys(m *mark) []ast.SortKey { return b.sortKeysOf(m, b.expr) }
+
+func (b *bridge) sortKeysOf(m *mark, value func()) (keys []ast.SortKey) {
 	b.expect("by")
 	b.copyList(func() {
-		b.expr()
+		value()
 		var key ast.SortKey
 		if pos := b.pos(); b.accept("using") {
 			symbol := b.take(b.peek().Kind == lex.Operator)

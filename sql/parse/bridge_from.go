@@ -1,6 +1,8 @@
 package parse
 
 import (
+	"strings"
+
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/lex"
 )
@@ -44,10 +46,11 @@ func (b *bridge) joins() (joined bool) {
 var outerJoins = map[string]ast.JoinKind{"left": ast.LeftJoin, "right": ast.RightJoin, "full": ast.FullJoin}
 
 func (b *bridge) joinKeywords() *ast.Join {
-	if !b.peek().isAny("join", "inner", "left", "right", "full", "cross", "natural") {
+	if !b.seesAsOf() && !b.peek().isAny("join", "inner", "left", "right", "full", "cross", "natural") {
 		return nil
 	}
-	join := &ast.Join{Pos: b.pos(), Natural: b.accept("natural")}
+	followsAsOf := b.tokens[b.at-1].Is("asof") && !b.tokens[b.at-2].isAny("as", "from", "join", ".", ",", "(")
+	join := &ast.Join{Pos: b.pos(), AsOf: b.accept("asof"), FollowsAsOf: followsAsOf, Natural: b.accept("natural")}
 	if side := b.acceptAny("left", "right", "full"); side != "" {
 		join.Kind = outerJoins[side]
 		b.accept("outer")
@@ -78,9 +81,42 @@ func (b *bridge) joinCondition(join *ast.Join) {
 // fromItem copies one item, and reports whether it is a bare join in parentheses.
 // What has parts to parse becomes a derived table whose alias is the mark.
 func (b *bridge) fromItem() (bareJoin bool) {
+	bareJoin = b.plainItem()
+	for last := b.marks[len(b.marks)-1]; ; bareJoin = false {
+		suffix := b.itemSuffix()
+		if suffix == nil {
+			return bareJoin
+		}
+		if last.suffixes = append(last.suffixes, suffix); len(last.suffixes) > maxNesting {
+			tooComplex(b.peek().Start)
+		}
+	}
+}
+
+// itemSuffix reads TABLESAMPLE, PIVOT or UNPIVOT, or returns nil.
+func (r *reader) itemSuffix() func(source ast.FromItem) ast.FromItem {
+	switch {
+	case r.sees("tablesample"):
+		sample := &ast.Sample{Pos: r.next().pos(), Method: r.ident()}
+		if sample.Args = parenthesized(r, r.anyExpr); r.accept("repeatable") {
+			sample.Seed = r.parenthesizedExpr().Expr
+		}
+		return func(source ast.FromItem) ast.FromItem { sample.Source = source; return sample }
+	case !r.seesPivotClause():
+		return nil
+	case r.sees("pivot"):
+		pivot := r.pivotClause()
+		return func(source ast.FromItem) ast.FromItem { pivot.Source = source; return pivot }
+	}
+	unpivot := r.unpivotClause()
+	return func(source ast.FromItem) ast.FromItem { unpivot.Source = source; return unpivot }
+}
+
+func (b *bridge) plainItem() (bareJoin bool) {
 	lateral := b.accept("lateral")
-	b.refuse("ROWS FROM")
 	switch t := b.peek(); {
+	case b.sees("rows", "from"):
+		b.emitNode(b.rowsFrom())
 	case t.opensQuery:
 		b.subquery()
 		b.emitNode(&ast.SubqueryRef{Pos: t.pos(), Lateral: lateral, Alias: b.alias()})
@@ -101,42 +137,71 @@ func (b *bridge) fromItem() (bareJoin bool) {
 		b.emitNode(&alias)
 		return alias.Name == ""
 	case t.Kind == lex.String:
-		b.emitNode(&ast.FileRef{Pos: t.pos(), Path: b.next().Text, Alias: b.alias()})
+		b.emitNode(&ast.FileRef{Pos: t.pos(), Path: b.next().Text, Alias: b.aliasUnless(b.seesAsOf())})
 	default:
-		b.emitNode(&ast.TableRef{TableName: b.relation(), Alias: b.alias()})
-		b.refuse("TABLESAMPLE")
+		name := b.relation()
+		b.emitNode(&ast.TableRef{TableName: name, Alias: b.aliasUnless(b.seesAsOf() && b.isQualifier(name.Name))})
 	}
 	return false
 }
 
 func (b *bridge) functionRef(call func()) {
-	ref := &ast.FunctionRef{Pos: b.pos()}
+	ref, readsFiles := &ast.FunctionRef{Pos: b.pos()}, strings.HasPrefix(b.peek().Text, "read_")
 	b.emit("(SELECT ")
 	call()
 	b.emit(")")
-	ref.Ordinality = b.accept("with", "ordinality")
-	// Column definitions start as AS (name type or as [AS] alias (name type.
-	n := 0
-	if b.sees("as") {
-		n++
-	}
-	if b.ahead(n).Allows(lex.AsName) {
-		n++
-	}
-	if n > 0 && b.ahead(n).Is("(") && b.ahead(n+1).Allows(lex.AsName) && b.ahead(n+2).Allows(0) {
-		ref.Alias.Pos = b.pos()
-		if b.accept("as"); !b.sees("(") {
-			ref.Alias.Name = b.name()
-		}
-		ref.Alias.Columns, ref.Types = b.typeList(true)
-	} else {
-		ref.Alias = b.alias()
+	if ref.Ordinality = b.accept("with", "ordinality"); !b.columnDefinitions(ref) {
+		ref.Alias = b.aliasUnless(readsFiles && b.seesAsOf())
 	}
 	b.emitNode(ref)
 }
 
-func (r *reader) alias() ast.Alias {
-	if !r.accept("as") && !r.peek().Allows(lex.AsName) {
+// columnDefinitions reads any, which start as AS (name type or as [AS] alias (name type.
+func (r *reader) columnDefinitions(ref *ast.FunctionRef) (found bool) {
+	n := 0
+	if r.sees("as") {
+		n++
+	}
+	if r.ahead(n).Allows(lex.AsName) {
+		n++
+	}
+	if n == 0 || !r.ahead(n).Is("(") || !r.ahead(n+1).Allows(lex.AsName) || !r.ahead(n+2).Allows(0) ||
+		r.seesPivotClause() {
+		return false
+	}
+	ref.Alias.Pos = r.pos()
+	if r.accept("as"); !r.sees("(") {
+		ref.Alias.Name = r.name()
+	}
+	ref.Alias.Columns, ref.Types = r.typeList(true)
+	return true
+}
+
+func (r *reader) rowsFrom() *ast.RowsFrom {
+	rows := &ast.RowsFrom{Pos: r.next().pos()}
+	r.next()
+	rows.Functions = parenthesized(r, func() *ast.FunctionRef {
+		first := r.peek()
+		call, isCall := r.anyExpr().(*ast.Call)
+		if !isCall {
+			r.syntaxError(first)
+		}
+		ref := &ast.FunctionRef{Pos: first.pos(), Call: call}
+		if r.sees("as", "(") {
+			r.columnDefinitions(ref)
+		}
+		return ref
+	})
+	rows.Ordinality = r.accept("with", "ordinality")
+	rows.Alias = r.alias()
+	return rows
+}
+
+func (r *reader) alias() ast.Alias { return r.aliasUnless(false) }
+
+// aliasUnless reads any alias, unless the next word is known to start something else.
+func (r *reader) aliasUnless(isKeyword bool) ast.Alias {
+	if isKeyword || r.seesQualify(0) || r.seesPivotClause() || !r.accept("as") && !r.peek().Allows(lex.AsName) {
 		return ast.Alias{}
 	}
 	return ast.Alias{Pos: r.pos(), Name: r.name(), Columns: r.columnNames()}

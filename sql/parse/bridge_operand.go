@@ -95,7 +95,7 @@ func (b *bridge) column() bool {
 	names := []string{b.name()}
 	for b.accept(".") {
 		if b.accept("*") {
-			b.emitNode(&ast.Star{Pos: pos, Qualifier: names})
+			b.emitNode(b.starOptions(&ast.Star{Pos: pos, Qualifier: names}))
 			return false
 		}
 		names = append(names, b.label())
@@ -116,8 +116,8 @@ func (b *bridge) keywordOperand() bool {
 		b.emitNode(&ast.Default{Pos: pos})
 	case word == "case":
 		b.caseExpr()
-	case b.accept("cast"):
-		node := &ast.Cast{Pos: pos}
+	case word == "cast", b.seesTryCast():
+		node := &ast.Cast{Pos: pos, Try: b.next().Is("try_cast")}
 		b.emitCall(&mark{node: node, slots: []*ast.Expr{&node.Operand}}, b.parenthesized(func() {
 			b.expr()
 			b.expect("as")

@@ -13,16 +13,12 @@ func (b *bridge) query() {
 		if b.sees("with") {
 			q.With = b.with()
 		}
-		for b.body(); b.peek().isAny("union", "intersect", "except"); b.body() {
-			b.copyKeyword(b.peek().Text)
-			if b.acceptAny("all", "distinct") == "all" {
-				b.emit("ALL ")
-			}
-			weight += nestedWeight
+		for b.body(); b.peek().isAny("union", "intersect", "except"); weight += nestedWeight {
+			b.setOperation()
 		}
 		if b.accept("order") {
 			b.emit(" ORDER BY ")
-			q.OrderBy = b.sortKeys(m)
+			q.OrderBy = b.sortKeysOf(m, b.keyOrAll)
 		}
 		b.rowLocks(q)
 		b.limits(m, q)
@@ -31,6 +27,27 @@ func (b *bridge) query() {
 	})
 	b.emit(" LIMIT ")
 	b.emitIndex(m)
+}
+
+// setOperation copies an operator and its right side.
+func (b *bridge) setOperation() {
+	isUnion := b.sees("union")
+	b.copyKeyword(b.peek().Text)
+	if b.acceptAny("all", "distinct") == "all" {
+		b.emit("ALL ")
+	}
+	byName, head := isUnion && b.accept("by", "name"), len(b.marks)
+	b.body()
+	b.marks[head].byName = byName
+}
+
+// keyOrAll copies a key of a query's ORDER BY.
+func (b *bridge) keyOrAll() {
+	if pos := b.pos(); b.tokens[b.at-1].Is("by") && !b.ahead(1).Is(",") && b.accept("all") {
+		b.emitNode(&ast.All{Pos: pos})
+	} else {
+		b.expr()
+	}
 }
 
 func (b *bridge) rowLocks(q *ast.Query) {
@@ -76,9 +93,40 @@ func (b *bridge) with() *ast.With {
 			return
 		}
 		b.subquery()
-		b.refuse("SEARCH", "CYCLE")
+		cte.Search, cte.Cycle = b.searchClause(), b.cycleClause()
 	})
 	return with
+}
+
+func (r *reader) searchClause() *ast.Search {
+	if !r.sees("search") {
+		return nil
+	}
+	search := &ast.Search{Pos: r.next().pos(), IsBreadthFirst: r.expectAny("depth", "breadth") == "breadth"}
+	r.expect("first", "by")
+	search.By = commaList(r, r.ident)
+	r.expect("set")
+	search.Set = r.ident()
+	return search
+}
+
+func (r *reader) cycleClause() *ast.Cycle {
+	if !r.sees("cycle") {
+		return nil
+	}
+	cycle := &ast.Cycle{Pos: r.next().pos(), Columns: commaList(r, r.ident)}
+	r.expect("set")
+	cycle.Mark = r.ident()
+	cycle.To = &ast.Literal{Pos: cycle.Pos, Kind: ast.Bool, Text: "true"}
+	cycle.Default = &ast.Literal{Pos: cycle.Pos, Kind: ast.Bool, Text: "false"}
+	if r.accept("to") {
+		cycle.To = r.parseExpr(plainExpr)
+		r.expect("default")
+		cycle.Default = r.parseExpr(plainExpr)
+	}
+	r.expect("using")
+	cycle.Path = r.ident()
+	return cycle
 }
 
 func (b *bridge) limits(m *mark, q *ast.Query) {
@@ -134,17 +182,32 @@ func (b *bridge) body() {
 			b.copyList(func() { b.row(b.pos(), b.exprList) })
 		})
 	case b.accept("table"):
-		b.emitNode(&ast.Select{
-			Pos:   pos,
-			Items: []ast.SelectItem{{Expr: &ast.Star{Pos: pos}}},
-			From:  []ast.FromItem{&ast.TableRef{TableName: b.relation()}},
-		})
+		b.emitNode(ast.SelectAll(&ast.TableRef{TableName: b.relation()}))
+	case b.accept("from"):
+		b.fromFirst(pos)
+	case b.seesAnalystQuery():
+		b.emitNode(ast.SelectAll(b.analystQuery()))
 	default:
 		b.expect("select")
 		s := &ast.Select{Pos: pos, Hints: b.hints()}
 		b.selectList(s)
 		b.selectClauses(s)
 	}
+}
+
+// fromFirst copies a query that starts with FROM, and may lack a select list.
+func (b *bridge) fromFirst(pos ast.Pos) {
+	s := &ast.Select{Pos: pos, From: b.parseFrom()}
+	if b.accept("select") {
+		s.Hints = b.hints()
+		b.selectList(s)
+	} else {
+		s.Items = make([]ast.SelectItem, 1)
+		b.emitNode(s)
+		b.emit(",")
+		b.emitNode(&ast.Star{Pos: pos})
+	}
+	b.selectClauses(s)
 }
 
 func (b *bridge) selectList(s *ast.Select) {
@@ -166,7 +229,7 @@ func (b *bridge) selectList(s *ast.Select) {
 // selectItem copies an output column and returns its label.
 func (b *bridge) selectItem() string {
 	if pos := b.pos(); b.accept("*") {
-		b.emitNode(&ast.Star{Pos: pos})
+		b.emitNode(b.starOptions(&ast.Star{Pos: pos}))
 		return ""
 	}
 	b.exprIn(labelledExpr)
@@ -182,7 +245,7 @@ func (b *bridge) selectClauses(s *ast.Select) {
 		b.intoClause()
 	}
 	b.emit(" FROM ")
-	if b.accept("from") {
+	if s.From == nil && b.accept("from") {
 		b.fromList()
 	} else {
 		b.emitNode(nil) // MySQL allows HAVING and WINDOW only after a table
@@ -195,8 +258,9 @@ func (b *bridge) selectClauses(s *ast.Select) {
 		case b.sees("group"):
 			b.copyKeyword("GROUP BY")
 			b.expect("by")
-			s.GroupDistinct = b.acceptAny("distinct", "all") == "distinct"
-			b.copyList(b.groupItem)
+			b.groupBy(s)
+		case s.Qualify == nil && b.accept("qualify"):
+			s.Qualify = b.parseExpr(anyExpr)
 		case b.sees("window"):
 			b.copyKeyword("WINDOW")
 			b.copyList(func() {
@@ -221,6 +285,16 @@ func (b *bridge) intoClause() {
 	b.persistence(&table.Create)
 	b.accept("table")
 	table.Name = b.tableName()
+}
+
+func (b *bridge) groupBy(s *ast.Select) {
+	// In PostgreSQL the word only says that repeated grouping sets are kept.
+	if b.sees("all") && (b.endsItem(1) || b.seesQualify(1)) {
+		b.emitNode(&ast.All{Pos: b.next().pos()})
+		return
+	}
+	s.GroupDistinct = b.acceptAny("distinct", "all") == "distinct"
+	b.copyList(b.groupItem)
 }
 
 func (b *bridge) groupItem() {

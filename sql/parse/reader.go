@@ -26,6 +26,11 @@ type reader struct {
 	at     int
 	// into takes the INTO clause of the query that is being read. It is nil where none may stand.
 	into *ast.CreateTable
+	// nesting counts the chains that are being copied, and height is that of the tallest finished part of the innermost.
+	// One bridge may begin within another.
+	nesting, height int
+	// qualifiers, once it is needed, has each name that stands before a dot.
+	qualifiers map[string]bool
 }
 
 // The limits of one text, all of which is in memory as tokens and then as trees.
@@ -95,7 +100,7 @@ func (r *reader) closeBracket(open int) {
 		bracket.opensQuery = r.ahead(r.after(open+1)).isAny(
 			")", "union", "intersect", "except", "order", "limit", "offset", "fetch", "for")
 	default:
-		bracket.opensQuery = first.isAny("select", "with", "table")
+		bracket.opensQuery = first.isAny("select", "with", "table", "from") || r.opensAnalystQuery(open)
 	}
 }
 

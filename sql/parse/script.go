@@ -21,7 +21,8 @@ func Split(script string) iter.Seq[StatementText] {
 		lexer := lex.Lexer{Source: script}
 		for t := lexer.Next(); t.Kind != lex.End; t = lexer.Next() {
 			start, end := t.Start, t.Start
-			for ; t.Kind != lex.End && !t.Is(";"); t = lexer.Next() {
+			for body := (atomicBody{}); t.Kind != lex.End && (body.open > 0 || !t.Is(";")); t = lexer.Next() {
+				body.pass(t)
 				end = t.End
 			}
 			if end > start && !yield(StatementText{Text: script[start:end], Offset: start, End: t.End}) {
@@ -29,6 +30,24 @@ func Split(script string) iter.Seq[StatementText] {
 			}
 		}
 	}
+}
+
+// atomicBody follows a function's BEGIN ATOMIC ... END, within which a semicolon ends no statement.
+type atomicBody struct {
+	// open counts the ENDs that are owed.
+	open                     int
+	isFunction, followsBegin bool
+}
+
+func (b *atomicBody) pass(t lex.Token) {
+	switch {
+	case b.followsBegin && t.Is("atomic"), b.open > 0 && t.Is("case"):
+		b.open++
+	case b.open > 0 && t.Is("end"):
+		b.open--
+	}
+	b.followsBegin = b.isFunction && t.Is("begin")
+	b.isFunction = b.isFunction || t.Is("function")
 }
 
 // Substitute replaces psql's :name, :'name' and :"name" outside strings and

@@ -53,13 +53,17 @@ func (r *reader) statement() ast.Statement {
 		return r.set(pos)
 	case r.accept("reset"):
 		return &ast.Reset{Pos: pos, Name: r.shownSetting()}
+	case r.sees("show", "tables") && !r.ahead(2).Is(".") && r.accept("show", "tables"):
+		return r.showTables()
 	case r.accept("show"):
 		return &ast.Show{Pos: pos, Name: r.shownSetting()}
 	}
 	return r.transaction(pos)
 }
 
-func (r *reader) seesQuery() bool { return r.peek().isAny("select", "with", "values", "table", "(") }
+func (r *reader) seesQuery() bool {
+	return r.peek().isAny("select", "with", "values", "table", "from", "(") || r.seesAnalystQuery()
+}
 
 // selectInto reads a query, which with INTO is a CREATE TABLE AS, or a change after WITH.
 func (r *reader) selectInto() ast.Statement {
@@ -80,7 +84,7 @@ func (r *reader) queryOrChange() ast.Statement {
 	}
 	for n := 0; r.sees("with"); n = r.after(n) {
 		t := r.ahead(n)
-		if t.Kind == lex.End || t.isAny("select", ";", ")") {
+		if t.Kind == lex.End || t.isAny("select", "from", ";", ")") {
 			break
 		}
 		if t.Is("(") && r.ahead(r.after(n)).startsChange() {

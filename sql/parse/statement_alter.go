@@ -31,8 +31,9 @@ func (r *reader) alter(pos ast.Pos) ast.Statement {
 func (r *reader) rename(kind ast.ObjectKind) *ast.Rename {
 	rename := &ast.Rename{}
 	switch {
-	case r.sees("to"), kind == ast.Schema, kind == ast.Index, kind == ast.Sequence:
+	case r.sees("to"), kind == ast.Schema, kind == ast.Index, kind == ast.Sequence, kind == ast.Function:
 	case kind == ast.Type:
+		r.refuse("ATTRIBUTE")
 		r.expect("value")
 		rename.Label = new(r.stringValue())
 		r.expect("to")
@@ -60,6 +61,10 @@ func (r *reader) action(kind ast.ObjectKind) ast.Action {
 		}
 		return add
 	case kind == ast.Schema:
+	case kind == ast.Function:
+		unsupported(r.pos(), "ALTER FUNCTION of anything but its name, schema or owner")
+	case kind == ast.Domain:
+		return r.domainAction()
 	case r.sees("set") && r.ahead(1).isAny("logged", "unlogged"):
 		r.next()
 		return &ast.SetUnlogged{Unlogged: r.next().Is("unlogged")}
@@ -80,6 +85,18 @@ func (r *reader) action(kind ast.ObjectKind) ast.Action {
 	}
 	r.unexpected()
 	return nil
+}
+
+func (r *reader) domainAction() ast.Action {
+	if r.sees("add") && (r.ahead(1).isAny("constraint", "check")) || r.ahead(1).Is("constraint") {
+		if action := r.tableAction(); action != nil {
+			return action
+		}
+	}
+	if !r.peek().isAny("set", "drop") || !r.ahead(1).isAny("default", "not") {
+		r.unexpected()
+	}
+	return r.columnAction(ast.DomainValue)
 }
 
 // tableAction returns nil if none comes next.

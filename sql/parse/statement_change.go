@@ -56,7 +56,7 @@ func (r *reader) insert(common ast.Change) *ast.Insert {
 		common.Table.Alias = ast.Alias{Pos: r.pos(), Name: r.name()}
 	}
 	insert := r.insertHead(common)
-	if insert.Columns != nil || !r.accept("default", "values") {
+	if insert.Columns != nil || insert.ByName || !r.accept("default", "values") {
 		insert.Query = r.parseQuery()
 	}
 	if at := r.pos(); r.accept("on", "conflict") {
@@ -67,7 +67,16 @@ func (r *reader) insert(common ast.Change) *ast.Insert {
 
 // insertHead reads what stands between an INSERT's table and its rows.
 func (r *reader) insertHead(common ast.Change) *ast.Insert {
-	insert := &ast.Insert{Change: common, Columns: r.columnNames()}
+	insert := &ast.Insert{Change: common, ByName: !r.accept("by", "position") && r.accept("by", "name")}
+	if !insert.ByName && r.sees("(") && !r.peek().opensQuery {
+		targets := parenthesized(r, r.assigned)
+		hasPaths := slices.ContainsFunc(targets, func(a ast.Assignment) bool { return a.Path != nil })
+		for _, target := range targets {
+			if insert.Columns = append(insert.Columns, target.Column); hasPaths {
+				insert.Paths = append(insert.Paths, target.Path)
+			}
+		}
+	}
 	if r.accept("overriding") {
 		if insert.Overriding = ast.UserValue; r.expectAny("system", "user") == "system" {
 			insert.Overriding = ast.SystemValue
@@ -96,6 +105,9 @@ func (r *reader) onConflict(pos ast.Pos) *ast.OnConflict {
 }
 
 func (r *reader) merge(common ast.Change) *ast.Merge {
+	if common.With != nil && common.With.Recursive {
+		fail(common.With.Pos, "WITH RECURSIVE is not supported for MERGE statement")
+	}
 	r.expect("into")
 	common.Table = r.target()
 	r.expect("using")
@@ -137,6 +149,7 @@ func (r *reader) mergeWhen(common ast.Change) ast.MergeWhen {
 		when.Set = r.assignments()
 	default:
 		r.expect("insert")
+		r.refuse("BY NAME")
 		if when.Insert = r.insertHead(common); when.Insert.Columns != nil || !r.accept("default", "values") {
 			r.expect("values")
 			row := parenthesized(r, func() ast.Expr { return r.parseExpr(anyExpr) })
@@ -157,36 +170,64 @@ func (r *reader) target() *ast.TableRef {
 // assignments reads a SET list, taking (a, b) = (1, 2) apart.
 func (r *reader) assignments() (set []ast.Assignment) {
 	for more := true; more; more = r.accept(",") {
-		columns := r.columnNames()
-		if columns != nil {
-			set = append(set, r.rowAssignment(columns)...)
+		if r.sees("(") {
+			set = append(set, r.rowAssignment(parenthesized(r, r.assigned))...)
 			continue
 		}
-		column := r.ident()
-		if r.peek().isAny("[", ".") {
-			unsupported(r.pos(), "assignment to part of a column")
-		}
+		assignment := r.assigned()
 		r.expect("=")
-		set = append(set, ast.Assignment{Column: column, Value: r.parseExpr(anyExpr)})
+		assignment.Value = r.anyExpr()
+		set = append(set, assignment)
 	}
 	return set
 }
 
-func (r *reader) rowAssignment(columns []ast.Ident) (set []ast.Assignment) {
+// assigned reads a column, or a part of one.
+func (r *reader) assigned() ast.Assignment {
+	target := ast.Assignment{Column: r.ident()}
+	bound := func(end string) ast.Expr {
+		if r.sees(end) {
+			return nil
+		}
+		return r.anyExpr()
+	}
+	for len(target.Path) < maxNesting {
+		switch pos := r.pos(); {
+		case r.accept("."):
+			target.Path = append(target.Path, &ast.Field{Pos: pos, Name: r.label()})
+		case r.accept("["):
+			step := &ast.Subscript{Pos: pos, Low: bound(":")}
+			if step.Slice = r.accept(":"); step.Slice {
+				step.High = bound("]")
+			}
+			r.expect("]")
+			target.Path = append(target.Path, step)
+		default:
+			return target
+		}
+	}
+	return target
+}
+
+// rowAssignment gives each of some targets its value.
+func (r *reader) rowAssignment(set []ast.Assignment) []ast.Assignment {
 	r.expect("=")
-	pos, value := r.pos(), r.parseExpr(anyExpr)
+	pos, value := r.pos(), r.anyExpr()
 	row, isRow := value.(*ast.Row)
 	if subquery, ok := value.(*ast.Subquery); !isRow && (!ok || subquery.Kind != ast.ScalarSubquery) {
 		failWith(sqlerr.FeatureNotSupported, pos,
 			"source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression")
-	} else if isRow && len(row.Fields) != len(columns) {
+	}
+	isListed := isRow && !slices.ContainsFunc(row.Fields, func(field ast.Expr) bool {
+		_, isStar := field.(*ast.Star)
+		return isStar
+	})
+	if isListed && len(row.Fields) != len(set) {
 		fail(pos, "number of columns does not match number of values")
 	}
-	for i, column := range columns {
-		if isRow {
-			set = append(set, ast.Assignment{Column: column, Value: row.Fields[i]})
-		} else {
-			set = append(set, ast.Assignment{Column: column, Value: value, Of: len(columns)})
+	for i := range set {
+		if set[i].Value, set[i].Of = value, len(set); isListed {
+			set[i].Value, set[i].Of = row.Fields[i], 0
 		}
 	}
 	return set

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,8 +14,8 @@ import (
 // otherObjects is what else PostgreSQL accepts after CREATE, ALTER or DROP.
 var otherObjects = []string{
 	"access method", "aggregate", "cast", "collation", "constraint trigger", "conversion", "default conversion",
-	"domain", "event trigger", "extension", "foreign data wrapper", "foreign table", "function", "language",
-	"large object", "operator", "policy", "procedural language", "procedure", "publication", "recursive view",
+	"event trigger", "extension", "foreign data wrapper", "foreign table", "language",
+	"large object", "operator", "policy", "procedural language", "procedure", "publication",
 	"routine", "rule", "server", "statistics", "subscription", "system", "tablespace", "text search", "transform",
 	"trigger", "trusted", "user mapping",
 }
@@ -34,14 +35,23 @@ func (r *reader) objectKind(verb string) ast.ObjectKind {
 		unsupported(r.pos(), verb+" DATABASE")
 	}
 	return ast.ObjectKind(strings.ToUpper(
-		r.expectAny("table", "view", "schema", "sequence", "index", "type", "role", "database")))
+		r.expectAny("table", "view", "schema", "sequence", "index", "type", "domain", "function", "role", "database")))
 }
 
 func (r *reader) objectName(kind ast.ObjectKind) ast.TableName {
 	if kind == ast.Schema || kind == ast.Role || kind == ast.Database {
 		return ast.TableName{Pos: r.pos(), Name: r.name()}
 	}
-	return r.tableName()
+	name := r.tableName()
+	if kind == ast.Function && r.sees("(") {
+		name.Signature = &ast.Signature{}
+		for _, p := range r.parameters() {
+			if p.Mode.IsInput() {
+				name.Signature.Types = append(name.Signature.Types, p.Type.TypeName)
+			}
+		}
+	}
+	return name
 }
 
 func (r *reader) persistence(create *ast.Create) {
@@ -62,12 +72,20 @@ func (r *reader) create(pos ast.Pos) ast.Statement {
 	if isPlain && r.peek().isAny("unique", "index") {
 		return r.createIndex(pos)
 	}
+	if r.accept("recursive", "view") {
+		create.Name = r.tableName()
+		return r.recursiveView(create)
+	}
 	kind := r.objectKind("CREATE")
 	switch {
+	case kind == ast.Function && !create.Temp && !create.Unlogged:
+		return r.createFunction(create)
+	case kind == ast.Domain && isPlain:
+		return r.createDomain(pos)
 	case kind == ast.Role && isPlain:
 		return r.createRole(pos, word.Is("user"))
 	case kind == ast.Type && isPlain:
-		return r.createEnum(pos)
+		return r.createType(pos)
 	case kind == ast.Schema && isPlain:
 		return r.createSchema(pos)
 	case kind != ast.Table && kind != ast.View && (kind != ast.Sequence || create.OrReplace) &&
@@ -100,15 +118,53 @@ func (r *reader) createSchema(pos ast.Pos) *ast.CreateSchema {
 	return schema
 }
 
-func (r *reader) createEnum(pos ast.Pos) *ast.CreateEnum {
-	enum := &ast.CreateEnum{Pos: pos, Name: r.tableName()}
-	if !r.accept("as", "enum") {
-		unsupported(r.pos(), "CREATE TYPE of anything but an enum")
+func (r *reader) createType(pos ast.Pos) ast.Statement {
+	name := r.tableName()
+	if r.sees("as", "(") {
+		composite := &ast.CreateComposite{Pos: pos, Name: name}
+		if r.next(); !r.accept("(", ")") {
+			composite.Columns = parenthesized(r, func() ast.ColumnDef {
+				column := ast.ColumnDef{Pos: r.pos(), Name: r.name(), Type: r.typeName()}
+				r.collation()
+				return column
+			})
+		}
+		return composite
 	}
+	if !r.accept("as", "enum") {
+		unsupported(r.pos(), "CREATE TYPE of anything but an enum or a composite type")
+	}
+	enum := &ast.CreateEnum{Pos: pos, Name: name}
 	if !r.accept("(", ")") {
 		enum.Labels = parenthesized(r, r.stringValue)
 	}
 	return enum
+}
+
+func (r *reader) createDomain(pos ast.Pos) *ast.CreateDomain {
+	domain := &ast.CreateDomain{Pos: pos, Name: r.tableName()}
+	r.accept("as")
+	domain.Column = r.columnDefOf(ast.Ident{Pos: r.pos(), Name: ast.DomainValue}, &domain.Checks)
+	if domain.Column.IsGenerated || domain.Column.Identity != nil {
+		fail(pos, "a domain cannot be generated")
+	}
+	return domain
+}
+
+// recursiveView gives the view the query that it stands for.
+func (r *reader) recursiveView(create ast.Create) *ast.CreateView {
+	if !r.sees("(") {
+		r.unexpected()
+	}
+	view := r.viewDefinition(create)
+	names := make([]string, len(view.ColumnNames))
+	for i, column := range view.ColumnNames {
+		names[i] = QuoteIdent(column.Name)
+	}
+	view.Text = fmt.Sprintf("WITH RECURSIVE %[1]s(%[2]s) AS (%[3]s) SELECT %[2]s FROM %[1]s",
+		QuoteIdent(create.Name.Name), strings.Join(names, ", "), view.Text)
+	view.Query = newReader(view.Text).parseQuery()
+	return view
 }
 
 func (r *reader) viewDefinition(create ast.Create) *ast.CreateView {
@@ -277,6 +333,9 @@ func (r *reader) comment(pos ast.Pos) *ast.Comment {
 	case r.accept("constraint"):
 		comment.Constraint = r.name()
 		r.expect("on")
+		if r.sees("domain") && r.ahead(1).Allows(lex.AsName) && !r.ahead(1).Is("is") && r.accept("domain") {
+			comment.Kind = ast.Domain
+		}
 		comment.Name = r.tableName()
 	default:
 		comment.Kind = r.objectKind("COMMENT ON")

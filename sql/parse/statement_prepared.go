@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/lex"
 )
@@ -80,16 +81,19 @@ func (r *reader) prepare(pos ast.Pos) *ast.Prepare {
 func (r *reader) declare(pos ast.Pos) *ast.Declare {
 	declare := &ast.Declare{Pos: pos, Name: r.name()}
 	for !r.accept("cursor") {
-		if r.sees("scroll") {
-			unsupported(r.pos(), "a SCROLL cursor")
-		}
 		// Every cursor reads a snapshot, and so is insensitive.
-		switch r.expectAny("binary", "no", "insensitive", "asensitive") {
+		switch r.expectAny("binary", "scroll", "no", "insensitive", "asensitive") {
 		case "binary":
 			declare.Binary = true
+		case "scroll":
+			declare.Scroll = true
 		case "no":
 			r.expect("scroll")
+			declare.NoScroll = true
 		}
+	}
+	if declare.Scroll && declare.NoScroll {
+		failWith(sqlerr.InvalidCursorDefinition, pos, "cannot specify both SCROLL and NO SCROLL")
 	}
 	if choice := r.acceptAny("with", "without"); choice != "" {
 		r.expect("hold")

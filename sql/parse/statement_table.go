@@ -81,7 +81,11 @@ func (r *reader) like() *ast.Like {
 
 // columnDef adds the column's keys and checks to constraints.
 func (r *reader) columnDef(constraints *[]ast.Constraint) ast.ColumnDef {
-	column := ast.ColumnDef{Pos: r.pos(), Name: r.name(), Type: r.typeName()}
+	return r.columnDefOf(r.ident(), constraints)
+}
+
+func (r *reader) columnDefOf(name ast.Ident, constraints *[]ast.Constraint) ast.ColumnDef {
+	column := ast.ColumnDef{Pos: name.Pos, Name: name.Name, Type: r.typeName()}
 	r.refuse("COMPRESSION")
 	for nullable := false; ; {
 		r.collation()

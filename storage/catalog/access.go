@@ -107,6 +107,8 @@ func (s *State) Held(id uint64, access Access, all Privileges) (held, grantable 
 func (k Kind) AllPrivileges() Privileges {
 	if k == SequenceKind {
 		return SequencePrivileges
+	} else if k.IsType() {
+		return TypePrivileges
 	}
 	return TablePrivileges
 }
@@ -161,6 +163,8 @@ func AccessOf(object Object) (Access, Privileges) {
 		return object.Access, DatabasePrivileges
 	case *Enum:
 		return object.Access, TypePrivileges
+	case *Function:
+		return object.Access, ""
 	}
 	return Access{}, ""
 }
@@ -178,6 +182,10 @@ func (t *Transaction) SetAccess(object Object, access Access) {
 		t.Put(&Database{ID: t.idOr(object.ID), Access: access, Defaults: object.Defaults})
 	case *Enum:
 		t.Put(&Enum{ID: object.ID, Access: access, Labels: object.Labels})
+	case *Function:
+		changed := *object
+		changed.Access = access
+		t.Put(&changed)
 	}
 }
 

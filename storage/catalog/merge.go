@@ -140,7 +140,7 @@ func stillServes(was, now Object) bool {
 		return now.Name == was.(*Schema).Name
 	case *Enum:
 		return now.Labels == was.(*Enum).Labels
-	case *Role:
+	case *Role, *Function:
 		return true
 	}
 	return false

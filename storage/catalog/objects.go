@@ -59,27 +59,32 @@ func NewEnum(id uint64, name Name, access Access, labels []types.Label) *Enum {
 	return &Enum{ID: id, Access: access, Labels: types.NewLabels(OID(id), name.Schema, name.Name, labels)}
 }
 
-// EnumsIn returns the IDs of the enums that a type is, or holds.
-func EnumsIn(t types.Type) (ids []uint64) {
+// TypesIn returns the IDs of the enums and composite types that a type is, or holds.
+func TypesIn(t types.Type) (ids []uint64) {
 	t.Contains(func(t types.Type) bool {
-		if t.Kind == types.Enum {
-			ids = append(ids, IDOf(t.OID()))
+		if oid := t.CreatedOID(); oid != 0 {
+			ids = append(ids, IDOf(oid))
 		}
 		return false
 	})
 	return ids
 }
 
-// Renewed returns a type with each enum in it as the state has that, if it has it at all.
+// Renewed returns a type with each created one in it as the state has that, if it has it at all.
 func (s *State) Renewed(t types.Type) types.Type {
-	if t.Kind == types.Enum {
-		if enum, exists := s.Object(IDOf(t.OID())).(*Enum); exists {
-			return enum.Labels.Type()
-		}
-	} else if EnumsIn(t) != nil {
-		return t.Mapped(s.Renewed)
+	if enum, exists := s.Object(IDOf(t.CreatedOID())).(*Enum); exists {
+		return enum.Labels.Type()
+	} else if !t.IsNested() || TypesIn(t) == nil {
+		return t
 	}
-	return t
+	name, renewed := t.RowName(), t.Mapped(s.Renewed)
+	if name.OID == 0 {
+		return renewed
+	}
+	if relation := s.ByID(IDOf(name.OID)); relation != nil {
+		name.Name = relation.Name.Name
+	}
+	return types.CompositeOf(name, renewed.Fields()...)
 }
 
 // An object's OID follows from its ID, so it outlasts the process. All are below 2^31, since some drivers read

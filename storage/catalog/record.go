@@ -24,6 +24,7 @@ type record struct {
 	Files     []*Files            `json:"file_tables,omitempty"`
 	Database  *Database           `json:"database,omitempty"`
 	Enums     []storedEnum        `json:"enums,omitempty"`
+	Functions []*Function         `json:"functions,omitempty"`
 	Relations []storedRelation    `json:"relations,omitempty"`
 	Counters  map[uint64]Position `json:"counters,omitempty"`
 }
@@ -68,8 +69,10 @@ type storedDefinition struct {
 }
 
 type storedColumn struct {
-	Name  string `json:"name"`
-	Field string `json:"field"`
+	Domain      uint64 `json:"domain,omitempty"`
+	DomainArray bool   `json:"domain_array,omitempty"`
+	Name        string `json:"name"`
+	Field       string `json:"field"`
 	storedType
 	NotNull   bool     `json:"not_null,omitempty"`
 	Default   SQL      `json:"default,omitzero"`
@@ -117,6 +120,8 @@ func recordOf(s step) *record {
 			r.Schemas = append(r.Schemas, object)
 		case *Role:
 			r.Roles = append(r.Roles, object)
+		case *Function:
+			r.Functions = append(r.Functions, object)
 		case *Files:
 			r.Files = append(r.Files, object)
 		case *Database:
@@ -179,6 +184,7 @@ func storeDefinition(d *Definition) storedDefinition {
 		stored.Columns = append(stored.Columns, storedColumn{
 			Name: c.Name, Field: c.Field, storedType: storeType(c.Type), NotNull: c.NotNull, Default: c.Default,
 			Generated: c.IsGenerated, Identity: c.Identity, Missing: storeValue(c.Type, c.Missing), Comment: c.Comment,
+			Domain: c.Domain, DomainArray: c.IsDomainArray,
 		})
 	}
 	if d.Buckets > 0 {

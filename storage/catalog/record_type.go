@@ -20,6 +20,9 @@ type storedType struct {
 	Record    bool  `json:"record,omitempty"`
 	// Enum is the ID of one.
 	Enum uint64 `json:"enum,omitempty"`
+	// Composite is the ID of the relation whose rows a record is, and CompositeName its name.
+	Composite     uint64 `json:"composite,omitempty"`
+	CompositeName string `json:"composite_name,omitempty"`
 	// Parts are a struct's fields, or the one of a list's elements or a map's entries.
 	Parts []storedPart `json:"parts,omitempty"`
 }
@@ -53,6 +56,9 @@ func storeType(t types.Type) storedType {
 	if t.Kind == types.Enum {
 		stored.Enum = IDOf(t.OID())
 	}
+	if name := t.RowName(); name.OID != 0 {
+		stored.Composite, stored.CompositeName = IDOf(name.OID), name.Name
+	}
 	for _, field := range t.Fields() {
 		stored.Parts = append(stored.Parts, storedPart{field.Name, storeType(field.Type)})
 	}
@@ -85,6 +91,8 @@ func (s storedType) sqlType(state *State, depth int) (t types.Type, ok bool) {
 			return t, false
 		}
 		t = enum.Labels.Type()
+	case t.Kind == types.Struct && len(fields) > 0 && s.Composite != 0:
+		t = types.CompositeOf(types.RowName{OID: OID(s.Composite), Name: s.CompositeName}, fields...)
 	case t.Kind == types.Struct && len(fields) > 0, t.Kind == types.Array && len(fields) == 1,
 		t.Kind == types.Map && len(fields) == 1 && len(fields[0].Type.Fields()) == 2:
 		t = t.WithFields(fields...)

@@ -19,7 +19,13 @@ const (
 	ViewKind             Kind = "view"
 	MaterializedViewKind Kind = "materialized view"
 	SequenceKind         Kind = "sequence"
+	// CompositeKind has only columns, and DomainKind only one, with its default and its checks.
+	CompositeKind Kind = "type"
+	DomainKind    Kind = "domain"
 )
+
+// IsType reports whether relations of the kind only define a type.
+func (k Kind) IsType() bool { return k == CompositeKind || k == DomainKind }
 
 // HasRows reports whether relations of the kind store rows.
 func (k Kind) HasRows() bool { return k == TableKind || k == MaterializedViewKind }
@@ -62,6 +68,17 @@ type Column struct {
 	// Missing, unless it is nil, is its value in the parts that were written before it was added.
 	Missing *types.Value
 	Comment string
+	// Domain, unless it is 0, is the one of which Type is the base type or, with IsDomainArray, an array of that.
+	Domain        uint64
+	IsDomainArray bool
+}
+
+// Types returns the IDs of the created types that the column has, or holds.
+func (c Column) Types() []uint64 {
+	if c.Domain != 0 {
+		return append(TypesIn(c.Type), c.Domain)
+	}
+	return TypesIn(c.Type)
 }
 
 // Identity says whether a column is numbered by a sequence of its own, as pg_attribute does.
@@ -89,6 +106,18 @@ func (d *Definition) PlainColumns() []storage.Column {
 		columns[i] = column.Column
 	}
 	return columns
+}
+
+// AsType returns the type of the relation's rows, or a domain's base type.
+func (d *Definition) AsType() types.Type {
+	if d.Kind == DomainKind {
+		return d.Columns[0].Type
+	}
+	fields := make([]types.Field, len(d.Columns))
+	for i, column := range d.Columns {
+		fields[i] = types.Field{Name: column.Name, Type: column.Type}
+	}
+	return types.CompositeOf(types.RowName{OID: OID(d.ID), Name: d.Name.Name}, fields...)
 }
 
 // ColumnNames returns the names of the columns.
@@ -145,7 +174,7 @@ func (d *Definition) keys() []key {
 
 func (d *Definition) needs() (ids []uint64) {
 	for _, column := range d.Columns {
-		ids = slices.Concat(ids, EnumsIn(column.Type), column.Default.Objects())
+		ids = slices.Concat(ids, column.Types(), column.Default.Objects())
 	}
 	for _, constraint := range d.Constraints {
 		ids = append(append(ids, constraint.Parent), constraint.Check.Objects()...)
@@ -205,7 +234,7 @@ func (v *View) Uses(id uint64, field string) bool {
 	})
 }
 
-// Relation is one state of a table, a view or a sequence.
+// Relation is one state of a table, a view, a sequence, or a type that is defined as a table is.
 type Relation struct {
 	*Definition
 	Segments []Segment

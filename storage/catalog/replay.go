@@ -42,10 +42,11 @@ func decodeStrictly[T any](data []byte, into *T) error {
 }
 
 func (r *record) apply(before *State) (*State, error) {
-	if slices.Contains(r.Schemas, nil) || slices.Contains(r.Roles, nil) || slices.Contains(r.Files, nil) {
+	if slices.Contains(r.Schemas, nil) || slices.Contains(r.Roles, nil) || slices.Contains(r.Files, nil) ||
+		slices.Contains(r.Functions, nil) {
 		return nil, errors.New("it has a null for an object")
 	}
-	objects := slices.Concat(asObjects(r.Schemas), asObjects(r.Roles), asObjects(r.Files))
+	objects := slices.Concat(asObjects(r.Schemas), asObjects(r.Roles), asObjects(r.Files), asObjects(r.Functions))
 	if r.Database != nil {
 		objects = append(objects, r.Database)
 	}
@@ -158,6 +159,7 @@ func (stored storedRelation) definition(s *State) (*Definition, error) {
 		d.Columns = append(d.Columns, Column{
 			Column: storage.Column{Name: c.Name, Type: t, NotNull: c.NotNull}, Field: c.Field, Default: c.Default,
 			IsGenerated: c.Generated, Identity: c.Identity, Missing: missing, Comment: c.Comment,
+			Domain: c.Domain, IsDomainArray: c.DomainArray,
 		})
 	}
 	if buckets := stored.Buckets; buckets != nil {
@@ -208,8 +210,11 @@ func (s *State) isSound(r *Relation) bool {
 	}
 	isView := r.Kind == ViewKind || r.Kind == MaterializedViewKind
 	return isView == (r.View != nil) && (r.Kind == SequenceKind) == (r.Sequence != nil) &&
-		(isView || r.Kind == TableKind || r.Sequence != nil && r.Sequence.Increment != 0) &&
-		!slices.ContainsFunc(r.Columns, func(c Column) bool { return lacks(r, c.Default.Fields()...) }) &&
+		(isView || r.Kind == TableKind || r.Kind == CompositeKind || r.Kind == DomainKind && len(r.Columns) == 1 ||
+			r.Sequence != nil && r.Sequence.Increment != 0) &&
+		!slices.ContainsFunc(r.Columns, func(c Column) bool {
+			return lacks(r, c.Default.Fields()...) || c.Domain != 0 && !s.isDomainOf(c, r)
+		}) &&
 		!slices.ContainsFunc(r.Indexes, func(x Index) bool {
 			return len(x.Keys) == 0 || lacks(r, append(x.Reads(), x.Include...)...)
 		}) &&
@@ -218,4 +223,10 @@ func (s *State) isSound(r *Relation) bool {
 				c.Kind == ForeignKey &&
 					(len(c.Fields) != len(c.ParentFields) || lacks(s.ByID(c.Parent), c.ParentFields...))
 		})
+}
+
+// isDomainOf reports whether what a column has for its domain is one, and cannot lead back to the column.
+func (s *State) isDomainOf(c Column, owner *Relation) bool {
+	domain := s.ByID(c.Domain)
+	return domain != nil && domain.Kind == DomainKind && (!owner.Kind.IsType() || domain.ID < owner.ID)
 }

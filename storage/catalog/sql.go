@@ -21,8 +21,8 @@ type Mention struct {
 	Start int         `json:"start"`
 	End   int         `json:"end"`
 	Kind  MentionKind `json:"kind"`
-	// Field is a column of the relation that has the SQL. Object is a type or a relation, and Label the key of an
-	// enum's.
+	// Field is a column of the relation that has the SQL. Object is a type, a function or a relation, and Label the
+	// key of an enum's.
 	Field  string `json:"field,omitempty"`
 	Object uint64 `json:"object,omitempty"`
 	Label  int64  `json:"label,omitempty"`
@@ -39,6 +39,7 @@ type MentionKind string
 const (
 	ColumnMention   MentionKind = "column"
 	TypeMention     MentionKind = "type"
+	FunctionMention MentionKind = "function"
 	RelationMention MentionKind = "relation"
 	LabelMention    MentionKind = "label"
 	InstantMention  MentionKind = "instant"
@@ -87,7 +88,7 @@ func (s SQL) Fields() (fields []string) {
 	return fields
 }
 
-// Objects lists the types and relations that are mentioned.
+// Objects lists the types, functions and relations that are mentioned.
 func (s SQL) Objects() (ids []uint64) {
 	for _, m := range s.Mentions {
 		if m.Object != 0 {

@@ -33,7 +33,7 @@ func (n Name) compare(other Name) int {
 	return cmp.Or(cmp.Compare(n.Schema, other.Schema), cmp.Compare(n.Name, other.Name))
 }
 
-// Object is a *Relation, *Schema, *Enum, *Role, *Files or *Database.
+// Object is a *Relation, *Schema, *Enum, *Function, *Role, *Files or *Database.
 type Object interface {
 	// ObjectID outlasts renames. It is never used for anything else.
 	ObjectID() uint64
@@ -55,6 +55,7 @@ const (
 	relationClass class = "relation"
 	schemaClass   class = "schema"
 	typeClass     class = "type"
+	functionClass class = "function"
 	roleClass     class = "role"
 	filesClass    class = "the privileges of"
 	databaseClass class = "the database"
@@ -63,9 +64,10 @@ const (
 // State is the whole catalog at one moment. It is safe for concurrent use.
 type State struct {
 	objects trie.Map[uint64, Object]
-	// names, dependents and roles follow from objects.
+	// The rest follow from objects.
 	names      trie.Map[key, uint64]
 	dependents trie.Map[uint64, []uint64]
+	overloads  trie.Map[string, []uint64]
 	roles      int
 }
 
@@ -93,6 +95,7 @@ func (s *State) with(object Object) *State {
 		}
 	}
 	next.roles += countRole(object)
+	next.listOverload(object, true)
 	return &next
 }
 
@@ -122,6 +125,7 @@ func (s *State) without(id uint64) *State {
 	}
 	next := *s
 	next.objects, next.roles = s.objects.Without(id), s.roles-countRole(old)
+	next.listOverload(old, false)
 	for _, k := range old.keys() {
 		next.names = next.names.Without(k)
 	}
@@ -227,8 +231,11 @@ func All[T Object](s *State) (objects []T) {
 
 // NameOf returns an object's name. Its Schema is empty if the object lies in none.
 func NameOf(object Object) Name {
-	if relation, ok := object.(*Relation); ok {
-		return relation.Name
+	switch object := object.(type) {
+	case *Relation:
+		return object.Name
+	case *Function:
+		return Name{object.Schema, object.Name}
 	}
 	return object.keys()[0].Name
 }

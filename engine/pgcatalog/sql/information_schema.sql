@@ -83,19 +83,20 @@ WHERE v.relkind = 'v' AND t.relkind IN ('r', 'v') AND t.is_own;
 CREATE VIEW information_schema.columns AS
 SELECT table_catalog, table_schema, table_name, attname AS column_name, attnum::int4 AS ordinal_position,
   CASE attgenerated WHEN '' THEN adbin END::varchar AS column_default,
-  CASE WHEN attnotnull THEN 'NO' ELSE 'YES' END::varchar AS is_nullable,
-  CASE typcategory WHEN 'A' THEN 'ARRAY' WHEN 'E' THEN 'USER-DEFINED' ELSE format_type(atttypid, NULL)
+  CASE WHEN attnotnull OR d.is_required THEN 'NO' ELSE 'YES' END::varchar AS is_nullable,
+  CASE typcategory WHEN 'A' THEN 'ARRAY' WHEN 'E' THEN 'USER-DEFINED' WHEN 'C' THEN 'USER-DEFINED'
+    ELSE format_type(t.oid, NULL)
     END::varchar AS data_type,
-  _pg_char_max_length(atttypid, atttypmod) AS character_maximum_length,
-  _pg_char_octet_length(atttypid, atttypmod) AS character_octet_length,
-  _pg_numeric_precision(atttypid, atttypmod) AS numeric_precision,
-  _pg_numeric_precision_radix(atttypid, atttypmod) AS numeric_precision_radix,
-  _pg_numeric_scale(atttypid, atttypmod) AS numeric_scale,
-  _pg_datetime_precision(atttypid, atttypmod) AS datetime_precision,
+  _pg_char_max_length(t.oid, coalesce(d.modifier, atttypmod)) AS character_maximum_length,
+  _pg_char_octet_length(t.oid, coalesce(d.modifier, atttypmod)) AS character_octet_length,
+  _pg_numeric_precision(t.oid, coalesce(d.modifier, atttypmod)) AS numeric_precision,
+  _pg_numeric_precision_radix(t.oid, coalesce(d.modifier, atttypmod)) AS numeric_precision_radix,
+  _pg_numeric_scale(t.oid, coalesce(d.modifier, atttypmod)) AS numeric_scale,
+  _pg_datetime_precision(t.oid, coalesce(d.modifier, atttypmod)) AS datetime_precision,
   NULL::varchar AS interval_type, NULL::int4 AS interval_precision,
   NULL::name AS character_set_catalog, NULL::name AS character_set_schema, NULL::name AS character_set_name,
   NULL::name AS collation_catalog, NULL::name AS collation_schema, NULL::name AS collation_name,
-  NULL::name AS domain_catalog, NULL::name AS domain_schema, NULL::name AS domain_name,
+  CASE WHEN d.id IS NOT NULL THEN table_catalog END AS domain_catalog, domain_schema, domain_name,
   table_catalog AS udt_catalog, nspname AS udt_schema, typname AS udt_name,
   NULL::name AS scope_catalog, NULL::name AS scope_schema, NULL::name AS scope_name, NULL::int4 AS maximum_cardinality,
   attnum::name AS dtd_identifier, 'NO'::varchar AS is_self_referencing,
@@ -109,7 +110,10 @@ SELECT table_catalog, table_schema, table_name, attname AS column_name, attnum::
   CASE pg_relation_is_updatable(relid, false) WHEN 0 THEN 'NO' ELSE 'YES' END::varchar AS is_updatable
 FROM pg_attribute
 JOIN information_schema._pg_relations ON relid = attrelid
-LEFT JOIN (pg_type t JOIN pg_namespace n ON n.oid = typnamespace) ON t.oid = atttypid
+LEFT JOIN (SELECT t.oid, nspname, typname, typbasetype, typtypmod, typnotnull
+  FROM pg_type t JOIN pg_namespace n ON n.oid = typnamespace WHERE typtype = 'd'
+) d (id, domain_schema, domain_name, base, modifier, is_required) ON d.id = atttypid
+LEFT JOIN (pg_type t JOIN pg_namespace n ON n.oid = typnamespace) ON t.oid = coalesce(d.base, atttypid)
 LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
 LEFT JOIN (pg_sequence JOIN pg_depend ON objid = seqrelid AND deptype = 'i')
   ON refobjid = attrelid AND refobjsubid = attnum
@@ -233,8 +237,9 @@ CREATE VIEW information_schema.routines AS
 SELECT current_database() AS specific_catalog, nspname AS specific_schema,
   (proname || '_' || p.oid)::name AS specific_name, current_database() AS routine_catalog, nspname AS routine_schema,
   proname AS routine_name, CASE prokind WHEN 'f' THEN 'FUNCTION' END::varchar AS routine_type,
-  format_type(prorettype, NULL)::varchar AS data_type, 'EXTERNAL'::varchar AS routine_body,
-  prosrc::varchar AS routine_definition, 'INTERNAL'::varchar AS external_language
+  format_type(prorettype, NULL)::varchar AS data_type, CASE prolang WHEN 14 THEN 'SQL' ELSE 'EXTERNAL' END::varchar
+    AS routine_body,
+  prosrc::varchar AS routine_definition, CASE prolang WHEN 14 THEN 'SQL' ELSE 'INTERNAL' END::varchar AS external_language
 FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace;
 
 CREATE VIEW information_schema.character_sets AS

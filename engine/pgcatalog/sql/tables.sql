@@ -2,7 +2,7 @@
 
 CREATE TABLE pg_namespace (oid oid, nspname name, nspowner oid, nspacl text[]) WITH (oid = 2615);
 
-CREATE TABLE pg_class (oid oid, relname name, relnamespace oid, reltype oid DEFAULT 0, reloftype oid DEFAULT 0,
+CREATE TABLE pg_class (oid oid, relname name, relnamespace oid, reltype oid, reloftype oid DEFAULT 0,
   relowner oid, relam oid, relfilenode oid DEFAULT 0, reltablespace oid DEFAULT 0, relpages int4 DEFAULT 0,
   reltuples float4, relallvisible int4 DEFAULT 0, reltoastrelid oid DEFAULT 0, relhasindex bool,
   relisshared bool DEFAULT false, relpersistence "char", relkind "char", relnatts int2, relchecks int2,
@@ -30,7 +30,7 @@ CREATE TABLE pg_opclass (oid oid, opcmethod oid, opcname name, opcnamespace oid 
   opcfamily oid DEFAULT 0, opcintype oid, opcdefault bool, opckeytype oid DEFAULT 0) WITH (oid = 2616);
 
 CREATE TABLE pg_constraint (oid oid, conname name, connamespace oid, contype "char", condeferrable bool,
-  condeferred bool, convalidated bool, conrelid oid, contypid oid DEFAULT 0, conindid oid, conparentid oid DEFAULT 0,
+  condeferred bool, convalidated bool, conrelid oid, contypid oid, conindid oid, conparentid oid DEFAULT 0,
   confrelid oid, confupdtype "char", confdeltype "char", confmatchtype "char", conislocal bool DEFAULT true,
   coninhcount int4 DEFAULT 0, connoinherit bool, conkey int2[], confkey int2[], conpfeqop oid[], conppeqop oid[],
   conffeqop oid[], confdelsetcols int2[], conexclop oid[], conbin text) WITH (oid = 2606);
@@ -73,16 +73,16 @@ CREATE TABLE pg_enum (oid oid, enumtypid oid, enumsortorder float4, enumlabel na
 
 CREATE TABLE pg_type (oid oid, typname name, typnamespace oid, typowner oid, typlen int2, typbyval bool, typtype "char",
   typcategory "char", typispreferred bool, typisdefined bool DEFAULT true, typdelim "char" DEFAULT ',',
-  typrelid oid DEFAULT 0, typsubscript regproc DEFAULT '-', typelem oid, typarray oid, typinput regproc,
+  typrelid oid, typsubscript regproc DEFAULT '-', typelem oid, typarray oid, typinput regproc,
   typoutput regproc, typreceive regproc, typsend regproc, typmodin regproc DEFAULT '-', typmodout regproc DEFAULT '-',
-  typanalyze regproc DEFAULT '-', typalign "char", typstorage "char", typnotnull bool DEFAULT false,
-  typbasetype oid DEFAULT 0, typtypmod int4 DEFAULT -1, typndims int4 DEFAULT 0, typcollation oid, typdefaultbin text,
+  typanalyze regproc DEFAULT '-', typalign "char", typstorage "char", typnotnull bool,
+  typbasetype oid, typtypmod int4, typndims int4 DEFAULT 0, typcollation oid, typdefaultbin text,
   typdefault text, typacl text[]) WITH (oid = 1247);
 
-CREATE TABLE pg_proc (oid oid, proname name, pronamespace oid, proowner oid DEFAULT 10, prolang oid DEFAULT 12,
-  procost float4 DEFAULT 1, prorows float4, provariadic oid, prosupport regproc DEFAULT '-', prokind "char",
+CREATE TABLE pg_proc (oid oid, proname name, pronamespace oid, proowner oid, prolang oid,
+  procost float4, prorows float4, provariadic oid, prosupport regproc DEFAULT '-', prokind "char",
   prosecdef bool DEFAULT false, proleakproof bool DEFAULT false, proisstrict bool, proretset bool, provolatile "char",
-  proparallel "char" DEFAULT 's', pronargs int2, pronargdefaults int2 DEFAULT 0, prorettype oid, proargtypes oidvector,
+  proparallel "char" DEFAULT 's', pronargs int2, pronargdefaults int2, prorettype oid, proargtypes oidvector,
   proallargtypes oid[], proargmodes "char"[], proargnames text[], proargdefaults text, protrftypes oid[], prosrc text,
   probin text, prosqlbody text, proconfig text[], proacl text[]) WITH (oid = 1255);
 
@@ -98,5 +98,5 @@ CREATE TABLE pg_stat_activity (datid oid, datname name, pid int4, leader_pid int
 CREATE TABLE pg_prepared_statements (name text, statement text, prepare_time timestamptz, parameter_types regtype[],
   from_sql bool, generic_plans int8, custom_plans int8);
 
-CREATE TABLE pg_cursors (name text, statement text, is_holdable bool, is_binary bool, is_scrollable bool DEFAULT false,
+CREATE TABLE pg_cursors (name text, statement text, is_holdable bool, is_binary bool, is_scrollable bool,
   creation_time timestamptz);

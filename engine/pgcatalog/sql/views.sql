@@ -33,8 +33,9 @@ FROM (VALUES (2, 'heap', 't'), (3, 'files', 't'), (403, 'btree', 'i'), (405, 'ha
   (2742, 'gin', 'i'), (3580, 'brin', 'i'), (4000, 'spgist', 'i')) AS methods (id, name, kind);
 
 CREATE VIEW pg_language AS
-SELECT 12::oid AS oid, 'internal'::name AS lanname, 10::oid AS lanowner, false AS lanispl, false AS lanpltrusted,
-  0::oid AS lanplcallfoid, 0::oid AS laninline, 0::oid AS lanvalidator, NULL::text[] AS lanacl;
+SELECT id::oid AS oid, title::name AS lanname, 10::oid AS lanowner, false AS lanispl, title = 'sql' AS lanpltrusted,
+  0::oid AS lanplcallfoid, 0::oid AS laninline, 0::oid AS lanvalidator, NULL::text[] AS lanacl
+FROM (VALUES (12, 'internal'), (14, 'sql')) languages (id, title);
 
 CREATE VIEW pg_collation AS
 SELECT id::oid AS oid, name::name AS collname, 11::oid AS collnamespace, 10::oid AS collowner,

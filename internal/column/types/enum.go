@@ -22,11 +22,14 @@ type Labels struct {
 	byText       map[string]int64
 }
 
-// enumArrayOIDs is how far the OID of an enum's array type lies from its own.
-const enumArrayOIDs = 1 << 29
+// arrayOIDs is how far the OID of a created type's array lies from its own.
+const arrayOIDs = 1 << 29
 
-// EnumOID returns an enum's OID, given that or its array's.
-func EnumOID(oid uint32) uint32 { return oid &^ enumArrayOIDs }
+// ArrayOID returns that of a created type's array.
+func ArrayOID(created uint32) uint32 { return created | arrayOIDs }
+
+// ElementOID returns a created type's OID, given that or its array's.
+func ElementOID(oid uint32) uint32 { return oid &^ arrayOIDs }
 
 // NewLabels returns an enum type. The labels are in order of key.
 func NewLabels(oid uint32, schema, name string, labels []Label) *Labels {

@@ -51,8 +51,8 @@ func (t Type) CatalogName() string {
 		return t.Element().CatalogName() + "vector"
 	case t.Kind == Array:
 		return "_" + t.Element().CatalogName()
-	case t.Labels != nil:
-		return t.Labels.Name
+	case t.CreatedOID() != 0:
+		return t.Name()
 	}
 	return t.Kind.CatalogName()
 }
@@ -75,10 +75,10 @@ func (t Type) OID() uint32 {
 		return catalog[JSON].oid
 	case t.Vector:
 		return vectorOIDs[t.Element().Kind]
-	case t.Labels != nil:
-		return t.Labels.oid
-	case t.Element().Labels != nil:
-		return t.Element().Labels.oid + enumArrayOIDs
+	case t.CreatedOID() != 0:
+		return t.CreatedOID()
+	case t.Element().CreatedOID() != 0:
+		return ArrayOID(t.Element().CreatedOID())
 	case t.Kind == Array:
 		return catalog[t.Element().Kind].arrayOID
 	}

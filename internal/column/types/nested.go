@@ -1,6 +1,7 @@
 package types
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"slices"
@@ -25,6 +26,13 @@ type Field struct {
 type parts struct {
 	fields []Field
 	depth  int
+	name   RowName
+}
+
+// RowName tells a composite type, or a table's row type, from other records. It is zero for those.
+type RowName struct {
+	OID  uint32
+	Name string
 }
 
 var interned = struct {
@@ -33,8 +41,13 @@ var interned = struct {
 }{byKey: map[string]weak.Pointer[parts]{}}
 
 // intern raises an error for a type that is nested too deeply.
-func intern(fields ...Field) *parts {
+func intern(fields ...Field) *parts { return internAs(RowName{}, fields) }
+
+func internAs(name RowName, fields []Field) *parts {
 	var spelling []byte
+	if name.OID != 0 {
+		spelling = fmt.Appendf(spelling, "%d%q", name.OID, name.Name)
+	}
 	depth := 1
 	for _, f := range fields {
 		t := f.Type
@@ -53,7 +66,7 @@ func intern(fields ...Field) *parts {
 	key := string(spelling)
 	known := interned.byKey[key].Value()
 	if known == nil {
-		known = &parts{fields: slices.Clone(fields), depth: depth}
+		known = &parts{fields: slices.Clone(fields), depth: depth, name: name}
 		interned.byKey[key] = weak.Make(known)
 		runtime.AddCleanup(known, forget, key)
 	}
@@ -81,6 +94,27 @@ func StructOf(fields ...Field) Type { return Type{Kind: Struct, parts: intern(fi
 // RecordOf returns the type of rows with some fields.
 func RecordOf(fields ...Field) Type {
 	return Type{Kind: Struct, Record: true, parts: intern(fields...)}
+}
+
+// CompositeOf returns a type of rows that has a name.
+func CompositeOf(name RowName, fields ...Field) Type {
+	return Type{Kind: Struct, Record: true, parts: internAs(name, fields)}
+}
+
+// RowName returns that of a composite type.
+func (t Type) RowName() RowName {
+	if t.parts == nil {
+		return RowName{}
+	}
+	return t.parts.name
+}
+
+// CreatedOID returns the OID of an enum or a composite type, and 0 for any other.
+func (t Type) CreatedOID() uint32 {
+	if t.Labels != nil {
+		return t.Labels.oid
+	}
+	return t.RowName().OID
 }
 
 // MapOf returns the type of maps. A map is held as a list of its entries.
@@ -121,9 +155,11 @@ func (t Type) FieldIndex(name string) int {
 	return slices.IndexFunc(t.Fields(), func(f Field) bool { return strings.EqualFold(f.Name, name) })
 }
 
-// WithFields returns a nested type of t's kind with other fields.
+// WithFields returns a nested type of t's kind with other fields. A composite type keeps its name only with its own.
 func (t Type) WithFields(fields ...Field) Type {
-	t.parts = intern(fields...)
+	if t.parts == nil || !slices.Equal(fields, t.parts.fields) {
+		t.parts = intern(fields...)
+	}
 	return t
 }
 
@@ -154,7 +190,7 @@ func (t Type) spell(name func(Type) string) string {
 	case t.Vector:
 		return t.CatalogName()
 	case t.Record:
-		return "record"
+		return cmp.Or(t.RowName().Name, "record")
 	case t.Kind == Map:
 		key, value := t.KeyAndValue()
 		return "map(" + name(key) + ", " + name(value) + ")"

@@ -31,6 +31,8 @@ func families() []function.Family {
 		aggregate.General(),
 		aggregate.Statistics(),
 		aggregate.Windows(),
+		aggregate.Analysts(),
+		datetime.Analysts(),
 		system.Family(),
 		introspect.Sequences(),
 		introspect.Sessions(),

@@ -145,7 +145,7 @@ func absences() []function.Def {
 	none := func() function.Lister { return func(_, _ []*vector.Vector, _ int) error { return nil } }
 	return []function.Def{
 		{Name: "pg_get_triggerdef", Aliases: []string{"pg_get_ruledef", "pg_get_partkeydef", "pg_get_statisticsobjdef",
-			"pg_get_statisticsobjdef_columns", "pg_get_function_sqlbody", "pg_get_functiondef",
+			"pg_get_statisticsobjdef_columns", "pg_get_function_sqlbody",
 			"pg_get_partition_constraintdef"},
 			Doc: "Gives NULL: nothing of these kinds is defined in SQL.", Example: "pg_get_triggerdef(1)",
 			Gives: "NULL", Forms: absent("oid -> text", "oid, bool -> text")},

@@ -22,6 +22,9 @@ func Conditionals() function.Family {
 			Gives: "3", Forms: extreme(1)},
 		{Name: "least", Doc: "Gives the least argument that is not NULL.", Example: "least('b', 'a')", Gives: "a",
 			Forms: extreme(-1)},
+		{Name: "error", Doc: "Fails with a message, unless that is NULL. It fits a branch of any type.",
+			Example: "CASE WHEN 2 > 1 THEN 7 ELSE error('impossible') END", Gives: "7",
+			Forms: forms{function.Of("text -> text", function.Stateless(raise)).Volatile()}},
 		{Name: "num_nulls", Doc: "Counts the arguments that are NULL.", Example: "num_nulls(1, NULL, 2)", Gives: "1",
 			Forms: counting(true)},
 		{Name: "num_nonnulls", Doc: "Counts the arguments that are not NULL.", Example: "num_nonnulls(1, NULL, 2)",
@@ -78,4 +81,11 @@ func counting(nulls bool) forms {
 			}
 			return n, nil
 		})).Infallible())
+}
+
+func raise(out *vector.Vector, args []*vector.Vector) error {
+	if out.Len == 0 {
+		return nil
+	}
+	return sqlerr.New(sqlerr.RaiseException, "%s", args[0].Text(0))
 }

@@ -32,6 +32,8 @@ type gatherer struct {
 	keepsRows bool
 	// needsAllRows is set if some call cannot work with its rows on disk.
 	needsAllRows bool
+	// skipsNulls counts the calls that list the rows with a value.
+	skipsNulls int
 	// inputs are the columns of the chunk.
 	inputs []column
 
@@ -59,6 +61,11 @@ func newGatherer(w *Window, n *plan.Node, rows chunk, task *plan.Task, emit vect
 	}
 	for _, call := range w.Calls {
 		frames := newFramer(call.Frame, w.OrderBy, &g.chunk, columns)
+		if call.IgnoresNulls {
+			g.skipsNulls++
+			g.computers = append(g.computers, newNullSkipper(call.Func, columns(call.Args...), frames))
+			continue
+		}
 		switch call.Func {
 		case logical.WindowAggregate:
 			g.needsAllRows = g.needsAllRows || call.Aggregate.Name == medianName
@@ -97,7 +104,7 @@ func heedsPeers(call logical.WindowCall) bool {
 	return call.Frame.Unit != logical.RowsFrame || call.Frame.Exclude >= logical.ExcludeGroup
 }
 
-func (g *gatherer) bytes() int64 { return g.size() + g.spare.Size() }
+func (g *gatherer) bytes() int64 { return g.size() + g.spare.Size() + 4*int64(g.skipsNulls*g.len()) }
 
 func (g *gatherer) add(batch *vector.Batch) error {
 	if err := plan.CheckRows(g.len()+batch.Count(), "Window"); err != nil {

@@ -24,7 +24,7 @@ import (
 // CanSpread reports whether tasks can share the window without each repeating the work of the others.
 func (w *Window) CanSpread() bool {
 	return len(w.PartitionBy) == 0 && !slices.ContainsFunc(w.Calls, func(call logical.WindowCall) bool {
-		return call.Aggregate != nil && call.Aggregate.State == nil
+		return call.IgnoresNulls || call.Aggregate != nil && call.Aggregate.State == nil
 	})
 }
 

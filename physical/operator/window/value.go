@@ -30,6 +30,8 @@ func (p *picks) gather(out *vector.Vector, v column) {
 type neighbour struct {
 	direction int64
 	value     column
+	// present is nil unless NULLs are ignored.
+	present *present
 	// offset and fallback are those of the current rows.
 	offset, fallback *vector.Vector
 
@@ -54,7 +56,11 @@ func (n *neighbour) next(out *vector.Vector, places []place) error {
 	for i := range places {
 		p := &places[i]
 		n.picks.rows[i] = noRow
-		switch row := int64(p.row) + n.direction*offsets[i]; {
+		row := int64(p.row) + n.direction*offsets[i]
+		if n.present != nil && !n.offset.IsNull(i) {
+			row = n.present.away(p.row, n.direction*offsets[i])
+		}
+		switch {
 		case n.offset.IsNull(i):
 		case row >= int64(p.partition.from) && row < int64(p.partition.to):
 			n.picks.rows[i] = int32(row)
@@ -77,11 +83,16 @@ type frameValue struct {
 	args   []column
 	frames *framer
 	picks  picks
+	// present is nil unless NULLs are ignored.
+	present *present
 }
 
 func (f *frameValue) next(out *vector.Vector, places []place) error {
 	f.picks.rows = vector.Resize(f.picks.rows, len(places))
 	for i, frame := range f.frames.next(places) {
+		if f.present != nil {
+			frame = f.present.within(frame)
+		}
 		index := 0
 		switch {
 		case f.kind == logical.FirstValue:
@@ -94,7 +105,9 @@ func (f *frameValue) next(out *vector.Vector, places []place) error {
 				return sqlerr.New(sqlerr.InvalidArgumentForNthValue, "argument of nth_value must be greater than zero")
 			}
 		}
-		f.picks.rows[i] = frame.at(index)
+		if f.picks.rows[i] = frame.at(index); f.present != nil && f.picks.rows[i] != noRow {
+			f.picks.rows[i] = f.present.rows[f.picks.rows[i]]
+		}
 	}
 	f.picks.gather(out, f.args[0])
 	return nil

@@ -50,6 +50,9 @@ func (w *windowing) over(call, order string) string {
 }
 
 func (w *windowing) call(call logical.WindowCall) string {
+	if call.IgnoresNulls {
+		return w.Refuse("IGNORE NULLS")
+	}
 	args := w.names(call.Args)
 	switch call.Func {
 	case logical.RowNumber:
