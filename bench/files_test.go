@@ -26,11 +26,15 @@ func buildStagecut(t *testing.T, dir string) func(t *testing.T, script string, f
 	}
 }
 
-func TestParquetWithDuckDB(t *testing.T) {
+func TestWithDuckDB(t *testing.T) {
 	dir, duck := t.TempDir(), testDuckDB(t)
 	stagecut := buildStagecut(t, dir)
 	t.Run("DuckDB reads every type", func(t *testing.T) { testEveryType(t, duck, stagecut, dir) })
 	t.Run("DuckDB reads indexed files", func(t *testing.T) { testIndexes(t, duck, stagecut, dir) })
+
+	for seed := range 2 {
+		t.Run("analysts' SQL", func(t *testing.T) { testAnalystSQL(t, duck, stagecut, dir, seed) })
+	}
 
 	paths, _ := filepath.Glob("../../shared/parquet-testing/*.parquet")
 	if len(paths) == 0 {

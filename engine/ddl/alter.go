@@ -198,7 +198,7 @@ func (e Executor) renameColumn(relation *catalog.Relation, from, to string) erro
 			relation.Name.Name)
 	}
 	e.redefine(relation, func(d *catalog.Definition) { d.Columns[at].Name = to })
-	return e.checkRowTypeFree(relation)
+	return e.retypeUsers(relation)
 }
 
 // movedName returns a name in another schema.

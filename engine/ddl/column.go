@@ -166,7 +166,7 @@ func (e Executor) addColumn(table *catalog.Relation, action *ast.AddColumn) erro
 			"column \"%s\" of relation \"%s\" already exists", column.Name,
 			table.Name.Name), action.IfNotExists)
 	}
-	if err := cmp.Or(err, CheckColumns(append(table.PlainColumns(), column.Column)), e.checkRowTypeFree(table),
+	if err := cmp.Or(err, CheckColumns(append(table.PlainColumns(), column.Column)),
 		e.checkTypesLast(table.Name, column), checkNotOwnRow(table, column)); err != nil {
 		return err
 	}
@@ -176,7 +176,15 @@ func (e Executor) addColumn(table *catalog.Relation, action *ast.AddColumn) erro
 	if err := cmp.Or(e.completeColumn(table, action.Column), e.checkGenerated(table)); err != nil {
 		return err
 	}
-	if err := e.fillColumn(table); err != nil {
+	if e.now(table).Columns[len(table.Columns)].Default.Text != "" {
+		err = e.checkRowTypeFree(table)
+	}
+	if err == nil && table.Kind.HasRows() {
+		err = e.fillColumn(table)
+	}
+	if err != nil {
+		return err
+	} else if err := e.retypeUsers(table); err != nil {
 		return err
 	}
 	if column.NotNull {

@@ -234,7 +234,7 @@ func (d dropping) column(table *catalog.Relation, at int) error {
 		return dependedOn("drop "+what, "The table's bucket_by")
 	}
 	doomed, err := d.dependentsOfColumn(table, column.Field, what)
-	if err := cmp.Or(err, d.checkRowTypeFree(table)); err != nil {
+	if err != nil {
 		return err
 	}
 	if table = d.now(table); len(table.Columns) == 1 {
@@ -247,7 +247,10 @@ func (d dropping) column(table *catalog.Relation, at int) error {
 			def.BucketColumns[i] -= vector.Count(position > at)
 		}
 	})
-	return d.DropAll(doomed, d.cascades)
+	if err := d.DropAll(doomed, d.cascades); err != nil {
+		return err
+	}
+	return d.retypeUsers(table)
 }
 
 // dependentsOfColumn drops the table's own parts that use a column, and returns the other objects that go with it.

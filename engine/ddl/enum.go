@@ -93,8 +93,12 @@ func (e Executor) alterEnum(enum *catalog.Enum, action ast.Action) (err error) {
 		if err == nil {
 			labels, err = withLabel(labels, at, action.Label, sqlerr.DuplicateObject)
 		}
+	case *ast.AddColumn, *ast.DropPart:
+		err = sqlerr.New(sqlerr.WrongObjectType, "%s is not a composite type", name.Name)
 	case *ast.Rename:
-		if action.Label == nil {
+		if action.Column != "" {
+			err = sqlerr.New(sqlerr.WrongObjectType, "%s is not a composite type", name.Name)
+		} else if action.Label == nil {
 			name.Name = action.To
 			err = e.checkFree(name, ast.Type)
 		} else if at := existing(*action.Label); err == nil {

@@ -63,6 +63,8 @@ func (e Executor) claim(
 ) (old *catalog.Relation, proceed bool, err error) {
 	taken := e.Names.LookUp(name)
 	switch {
+	case taken.Kind() == ast.Domain:
+		return nil, false, e.checkFree(name, ast.Type)
 	case !taken.Exists():
 		err = e.checkFree(name, kind)
 		return nil, err == nil, err

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/stagecut/stagecut/engine/spell"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/bind"
@@ -34,7 +36,7 @@ func (e Executor) ownedType(kind ast.ObjectKind, name ast.TableName, ifExists bo
 	case kind == ast.Domain && (relation == nil || relation.Kind != catalog.DomainKind):
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is not a domain", name.Name)
 	case relation != nil && !relation.Kind.IsType():
-		return nil, sqlerr.New(sqlerr.WrongObjectType, "%s is the row type of %s", name.Name, describe(relation))
+		return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "%s is the row type of %s", name.Name, describe(relation))
 	}
 	access, _ := catalog.AccessOf(object)
 	return object, e.Names.RequireOwner(access, kind, name.Name)
@@ -64,9 +66,14 @@ func (e Executor) createComposite(node *ast.CreateComposite) error {
 
 func (e Executor) createDomain(node *ast.CreateDomain) error {
 	domain, err := e.createType(node.Name, catalog.DomainKind, []ast.ColumnDef{node.Column})
-	if err == nil {
-		err = e.completeColumn(domain, node.Column)
+	if err != nil {
+		return err
 	}
+	if value := domain.Columns[0]; value.Domain != 0 && !value.IsDomainArray {
+		inherited := e.Names.Tx.ByID(value.Domain).Columns[0].Default
+		e.redefine(domain, func(d *catalog.Definition) { d.Columns[0].Default = inherited })
+	}
+	err = e.completeColumn(domain, node.Column)
 	for i := 0; i < len(node.Checks) && err == nil; i++ {
 		err = e.addDomainCheck(e.now(domain), node.Checks[i])
 	}
@@ -120,9 +127,21 @@ func (e Executor) validateDomain(domain, of *catalog.Relation) error {
 func (e Executor) alterType(relation *catalog.Relation, action ast.Action) error {
 	if set, ok := action.(*ast.SetSchema); ok {
 		return e.setSchema(relation, set.Schema)
-	} else if relation.Kind != catalog.DomainKind {
-		return sqlerr.New(sqlerr.WrongObjectType, "%s is not an enum, a domain or a table", relation.Name.Name)
+	} else if relation.Kind == catalog.DomainKind {
+		return e.alterDomain(relation, action)
 	}
+	switch action := action.(type) {
+	case *ast.AddColumn:
+		if c := action.Column; c.Default == nil && c.Identity == nil && !c.NotNull && action.Constraints == nil {
+			return e.addColumn(relation, action)
+		}
+	case *ast.DropPart:
+		return e.dropPart(relation, action)
+	}
+	return sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is a composite type", relation.Name.Name)
+}
+
+func (e Executor) alterDomain(relation *catalog.Relation, action ast.Action) error {
 	switch action := action.(type) {
 	case *ast.SetDefault:
 		return e.setDefault(relation, 0, action.Default, false)
@@ -159,17 +178,63 @@ func (e Executor) arePermanent(ids []uint64) bool {
 	return !slices.ContainsFunc(ids, func(id uint64) bool { return e.stored().View().Object(id) == nil })
 }
 
-// checkRowTypeFree refuses to change the columns of a relation whose rows are the values of another's column.
+func rowTypeInUse(relation, user *catalog.Relation, column catalog.Column) error {
+	return sqlerr.New(sqlerr.FeatureNotSupported, "cannot alter %s because column \"%s.%s\" uses its row type",
+		describe(relation), user.Name.Name, column.Name)
+}
+
+// checkRowTypeFree fails if a relation's rows are the values of another's column.
 func (e Executor) checkRowTypeFree(relation *catalog.Relation) error {
-	for _, other := range e.dependentRelations(relation.ID) {
-		for _, column := range other.Columns {
+	for _, user := range e.dependentRelations(relation.ID) {
+		for _, column := range user.Columns {
 			if slices.Contains(column.Types(), relation.ID) {
-				return sqlerr.New(sqlerr.FeatureNotSupported, "cannot alter %s because column \"%s.%s\" uses its row type",
-					describe(relation), other.Name.Name, column.Name)
+				return rowTypeInUse(relation, user, column)
 			}
 		}
 	}
 	return nil
+}
+
+// retypeUsers rewrites the tables that have a relation's rows as values, once that has gained, lost or renamed a column.
+func (e Executor) retypeUsers(before *catalog.Relation) error {
+	after := e.now(before)
+	for _, user := range e.dependentRelations(after.ID) {
+		using := map[int]string{}
+		for at, column := range user.Columns {
+			if !slices.Contains(column.Types(), after.ID) {
+				continue
+			}
+			if catalog.IDOf(column.Type.RowName().OID) != after.ID || column.Domain != 0 || column.IsGenerated ||
+				user.Kind != catalog.TableKind || e.checkRowTypeFree(user) != nil {
+				return rowTypeInUse(after, user, column)
+			} else if err := cmp.Or(e.Names.Use(user, catalog.AccessExclusive), e.checkRetypable(user, column)); err != nil {
+				return err
+			}
+			using[at] = refitted(parse.QuoteIdent(column.Name), before, after)
+		}
+		if len(using) == 0 {
+			continue
+		}
+		if err := e.rewrite(user, e.reshape(user, func(d *catalog.Definition) {
+			for at := range using {
+				d.Columns[at].Type = after.AsType()
+			}
+		}), using); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// refitted returns the SQL that makes a row of one state of a relation from a value that is a row of another.
+func refitted(value string, before, after *catalog.Relation) string {
+	fields := make([]string, len(after.Columns))
+	for i, column := range after.Columns {
+		if fields[i] = "NULL"; before.Position(column.Field) >= 0 {
+			fields[i] = "(" + value + ")." + spell.Column(before.Definition, column.Field)
+		}
+	}
+	return fmt.Sprintf("CASE WHEN %s IS DISTINCT FROM NULL THEN ROW(%s) END", value, strings.Join(fields, ", "))
 }
 
 func checkNotOwnRow(table *catalog.Relation, column catalog.Column) error {

@@ -138,12 +138,12 @@ func (s *Snapshot) routineColumns() getters[*routine] {
 			}
 			return typeOf(r.inputs()[len(r.inputs())-1])
 		},
-		"proallargtypes": func(r *routine) types.Value { return r.eachParameter(types.OID, typeOf) },
+		"proallargtypes": func(r *routine) types.Value { return r.eachParameter(types.OID, hasMode, typeOf) },
 		"proargnames": func(r *routine) types.Value {
-			return r.eachParameter(types.Text, func(p parameter) types.Value { return text(p.name) })
+			return r.eachParameter(types.Text, hasName, func(p parameter) types.Value { return text(p.name) })
 		},
 		"proargmodes": func(r *routine) types.Value {
-			return r.eachParameter(types.QuotedChar, func(p parameter) types.Value { return text(string(p.mode)) })
+			return r.eachParameter(types.QuotedChar, hasMode, func(p parameter) types.Value { return text(string(p.mode)) })
 		},
 	}
 }
@@ -154,11 +154,15 @@ func (r *routine) isVisible() bool { return !strings.HasPrefix(r.Name, "_pg_") }
 
 func (r *routine) givesRows() bool { return len(r.Results) > 1 }
 
-// eachParameter describes them all, unless they are only inputs without names.
-func (r *routine) eachParameter(element types.Kind, value func(parameter) types.Value) types.Value {
+func hasName(p parameter) bool { return p.name != "" }
+func hasMode(p parameter) bool { return p.mode != ast.InMode }
+
+// eachParameter describes them all, if any needs it.
+func (r *routine) eachParameter(
+	element types.Kind, needs func(parameter) bool, value func(parameter) types.Value,
+) types.Value {
 	all := r.parameters()
-	return onlyIf(slices.ContainsFunc(all, func(p parameter) bool { return p.name != "" || p.mode != ast.InMode }),
-		array(element, all, value))
+	return onlyIf(slices.ContainsFunc(all, needs), array(element, all, value))
 }
 
 func parameterTexts(params []function.Parameter) []string {

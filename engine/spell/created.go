@@ -87,7 +87,7 @@ func (s Speller) Domains(t types.Type) *bind.Domains {
 func (s Speller) DefaultOf(column catalog.Column, table *catalog.Definition) string {
 	if domain, exists := s.Object(column.Domain).(*catalog.Relation); exists && column.Default.Text == "" &&
 		!column.IsDomainArray {
-		return s.DefaultOf(domain.Columns[0], domain.Definition)
+		return s.SQL(domain.Columns[0].Default, domain.Definition)
 	}
 	return s.SQL(column.Default, table)
 }

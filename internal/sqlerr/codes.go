@@ -109,6 +109,7 @@ const (
 	IndeterminateDatatype           Code = "42P18"
 	InvalidRecursion                Code = "42P19"
 	WindowingError                  Code = "42P20"
+	CollationMismatch               Code = "42P21"
 	DiskFull                        Code = "53100"
 	OutOfMemory                     Code = "53200"
 	TooManyConnections              Code = "53300"

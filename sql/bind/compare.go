@@ -3,6 +3,7 @@ package bind
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
@@ -55,6 +56,13 @@ func (b *binder) comparable(operator string, at ast.Node, left, right term) (l, 
 // operator applies a comparison or any other infix operator.
 func (b *binder) operator(name string, at ast.Node, left, right term) expr.Expr {
 	op, ok := comparisons[name]
+	if l, r := left.e.Type(), right.e.Type(); l.Record && r.Record {
+		if _, isBinary := comparisons[strings.TrimPrefix(name, "*")]; isBinary && !ok {
+			panic(unsupported(at, "the operator %s, which compares the bytes of rows,", name))
+		} else if _, err := function.CommonType(name, left.arg(), right.arg()); ok && err != nil {
+			panic(errorAt(at, sqlerr.DatatypeMismatch, "cannot compare record types with dissimilar columns"))
+		}
+	}
 	if !ok {
 		return b.infix(name, at, left, right)
 	}
@@ -126,7 +134,7 @@ func (s *scope) binary(node *ast.Binary) expr.Expr {
 	if subquery, ok := node.Right.(*ast.Subquery); ok && subquery.Kind == ast.ScalarSubquery && isRow(node.Left) {
 		return s.rowSubquery(node, subquery)
 	}
-	if !isRow(node.Left) || !isRow(node.Right) {
+	if checkCollations(node.Left, node.Right); !isRow(node.Left) || !isRow(node.Right) {
 		return s.operator(node.Op, node, s.expr(node.Left), s.expr(node.Right))
 	}
 	return s.compareRows(node.Op, node, s.row(node.Left, isOrdering(node.Op)), s.row(node.Right, isOrdering(node.Op)))

@@ -68,8 +68,11 @@ func (c *cte) traced() result {
 // recursiveTerm returns the SELECT that reads the work table, and what it calls that.
 func (c *cte) recursiveTerm(op *ast.SetOp) (step *ast.Select, work string) {
 	step, isSelect := op.Right.(*ast.Select)
-	if _, isNested := op.Left.(*ast.SetOp); isNested || !isSelect {
-		panic(errorAt(c, sqlerr.SyntaxError, "with a SEARCH or CYCLE clause, each side of the UNION must be a SELECT"))
+	const needsSelect = "with a SEARCH or CYCLE clause, each side of the UNION must be a SELECT"
+	if _, isNested := op.Right.(*ast.SetOp); isNested {
+		panic(errorAt(c, sqlerr.SyntaxError, needsSelect))
+	} else if _, isNested := op.Left.(*ast.SetOp); isNested || !isSelect {
+		panic(errorAt(c, sqlerr.FeatureNotSupported, needsSelect))
 	}
 	isRead := false
 	for items := slices.Clone(step.From); len(items) > 0; items = items[1:] {

@@ -348,3 +348,12 @@ func (s *scope) collate(node *ast.Collate) expr.Expr {
 	}
 	return e
 }
+
+// checkCollations fails if two values that are compared name different collations.
+func checkCollations(a, b ast.Expr) {
+	left, _ := a.(*ast.Collate)
+	if right, ok := b.(*ast.Collate); ok && left != nil && left.Collation != right.Collation {
+		panic(errorAt(right, sqlerr.CollationMismatch, "collation mismatch between explicit collations %q and %q",
+			left.Collation, right.Collation))
+	}
+}

@@ -56,7 +56,8 @@ func (s *scope) rowsFrom(item *ast.RowsFrom) (r result, scalar bool) {
 		if _, isColumn := row.(*expr.Column); !isColumn {
 			row = f.after.addAs(ref.Call.Name, row)
 		}
-		if scalar {
+		// In PostgreSQL the name of a function that gives rows means the row of its columns.
+		if scalar = scalar && !row.Type().Record; scalar {
 			whole = []field{{name: ref.Call.Name, column: row.(*expr.Column), hidden: true}}
 		}
 		for i, part := range row.Type().Fields() {
@@ -152,7 +153,11 @@ func (f *functionRows) defined(ref *ast.FunctionRef, row *expr.Column) expr.Expr
 		return row
 	}
 	to := f.typeNamed(definedRow(ref))
-	if !slices.EqualFunc(row.Of.Fields(), to.Fields(), func(a, b types.Field) bool { return a.Type.OID() == b.Type.OID() }) {
+	// The body of a created function is converted, as it is to any result type.
+	isBuiltIn := isPopulator(ref.Call.Name) || registry().IsGenerator(ref.Call.Name)
+	if !slices.EqualFunc(row.Of.Fields(), to.Fields(), func(a, b types.Field) bool {
+		return a.Type.OID() == b.Type.OID() || !isBuiltIn && function.CanCoerce(a.Type, b.Type, function.Assignment)
+	}) {
 		panic(errorAt(ref, sqlerr.DatatypeMismatch, "function return row and query-specified return row do not match"))
 	}
 	return f.convert(term{row, ref}, to, function.Assignment)

@@ -24,6 +24,7 @@ func (s *scope) hypothetical(call *ast.Call) expr.Expr {
 	at := call.Pos
 	var ties, before []ast.Expr
 	for i, key := range call.OrderBy {
+		checkCollations(call.Args[i], key.Expr)
 		s.commonType("WITHIN GROUP", []term{s.onTrial(key.Expr), direct[i]})
 		before = append(before, allOf(at, append(slices.Clone(ties), precedes(key, call.Args[i]))...))
 		ties = append(ties, notDistinct(key.Expr, call.Args[i]))

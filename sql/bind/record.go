@@ -149,7 +149,9 @@ func (s *scope) asFieldPath(pos ast.Pos, names []string) ast.Expr {
 			_, r := s.findRelation(names[:length-1], node)
 			isColumn = r != nil
 		} else if owner, f := s.lookUp(node.(*ast.ColumnRef)); owner != nil {
-			isColumn = f.column.Of.Kind == types.Struct || f.column.Of.Kind == types.Map
+			// A field of one of PostgreSQL's rows needs parentheses, unless the row is a function's parameter.
+			t := f.column.Of
+			isColumn = t.Kind == types.Struct && (!t.Record || owner.callee != nil) || t.Kind == types.Map
 		}
 		if !isColumn {
 			continue

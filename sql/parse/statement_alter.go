@@ -32,8 +32,9 @@ func (r *reader) rename(kind ast.ObjectKind) *ast.Rename {
 	rename := &ast.Rename{}
 	switch {
 	case r.sees("to"), kind == ast.Schema, kind == ast.Index, kind == ast.Sequence, kind == ast.Function:
+	case kind == ast.Type && r.accept("attribute"):
+		rename.Column = r.name()
 	case kind == ast.Type:
-		r.refuse("ATTRIBUTE")
 		r.expect("value")
 		rename.Label = new(r.stringValue())
 		r.expect("to")
@@ -60,6 +61,12 @@ func (r *reader) action(kind ast.ObjectKind) ast.Action {
 			add.Neighbour, add.Before = new(r.stringValue()), side == "before"
 		}
 		return add
+	case kind == ast.Type && r.accept("add", "attribute"):
+		add := &ast.AddColumn{Column: r.attribute()}
+		r.cascade()
+		return add
+	case kind == ast.Type && r.accept("drop", "attribute"):
+		return &ast.DropPart{IfExists: r.accept("if", "exists"), Column: r.name(), Cascade: r.cascade()}
 	case kind == ast.Schema:
 	case kind == ast.Function:
 		unsupported(r.pos(), "ALTER FUNCTION of anything but its name, schema or owner")

@@ -123,11 +123,7 @@ func (r *reader) createType(pos ast.Pos) ast.Statement {
 	if r.sees("as", "(") {
 		composite := &ast.CreateComposite{Pos: pos, Name: name}
 		if r.next(); !r.accept("(", ")") {
-			composite.Columns = parenthesized(r, func() ast.ColumnDef {
-				column := ast.ColumnDef{Pos: r.pos(), Name: r.name(), Type: r.typeName()}
-				r.collation()
-				return column
-			})
+			composite.Columns = parenthesized(r, r.attribute)
 		}
 		return composite
 	}
@@ -139,6 +135,12 @@ func (r *reader) createType(pos ast.Pos) ast.Statement {
 		enum.Labels = parenthesized(r, r.stringValue)
 	}
 	return enum
+}
+
+func (r *reader) attribute() ast.ColumnDef {
+	column := ast.ColumnDef{Pos: r.pos(), Name: r.name(), Type: r.typeName()}
+	r.collation()
+	return column
 }
 
 func (r *reader) createDomain(pos ast.Pos) *ast.CreateDomain {

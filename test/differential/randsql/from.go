@@ -113,8 +113,12 @@ func (g *generator) item(s scope) relation {
 
 func (g *generator) lateral(s scope) relation {
 	if g.chance(25) {
-		call := pick(g.dice, []string{"unnest($array)", "generate_series($count, $int % 4)"})
+		call := pick(g.dice, []string{"unnest($array)", "generate_series($count, $int % 4)", "up_to($int)"})
 		return g.aliased("LATERAL "+g.expand(call, scope{local: s.local, outer: s.outer}, "", 0), []family{integer})
+	}
+	if g.chance(8) {
+		calls := g.expand("ROWS FROM (unnest($array), up_to($int))", scope{local: s.local, outer: s.outer}, "", 0)
+		return g.aliased("LATERAL "+calls, []family{integer, integer})
 	}
 	families := g.families()
 	return g.aliased("LATERAL ("+g.query(s.inner(), families...)+")", families)

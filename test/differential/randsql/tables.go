@@ -93,9 +93,19 @@ func fits(value, typeName string) bool {
 	return !narrow || -bound <= x && x < bound
 }
 
+// definitions are the types and functions that the grammar uses.
+const definitions = `CREATE DOMAIN digit AS int CHECK (VALUE BETWEEN -9 AND 9);
+CREATE TYPE tagged AS (n bigint, tag text);
+CREATE FUNCTION clamp(x bigint, most bigint DEFAULT 2) RETURNS bigint STRICT IMMUTABLE RETURN least(greatest(x, 0), most);
+CREATE FUNCTION tag_of(t tagged) RETURNS text IMMUTABLE RETURN CASE WHEN t.n > 1 THEN t.tag END;
+CREATE FUNCTION up_to(n bigint) RETURNS SETOF int STABLE LANGUAGE sql
+	AS 'SELECT i FROM generate_series(1, 3) i WHERE i <= n ORDER BY i';
+`
+
 // SQL returns statements that create the tables. Each takes several INSERTs, to have several parts.
 func (d Data) SQL(withStorage bool) string {
 	var sql strings.Builder
+	sql.WriteString(definitions)
 	for _, table := range d.Tables {
 		if !withStorage {
 			table.Storage = ""
