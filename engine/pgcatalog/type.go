@@ -120,7 +120,7 @@ func (s *Snapshot) typeColumns() getters[*dataType] {
 		},
 		"typispreferred": func(t *dataType) types.Value {
 			return boolean(slices.Contains([]types.Kind{types.Bool, types.Text, types.OID, types.Float8,
-				types.TimestampTZ, types.Interval}, t.of.Kind))
+				types.TimestampTZ, types.Interval, types.Inet}, t.of.Kind))
 		},
 	}
 }
@@ -168,12 +168,13 @@ func (t *dataType) category() string {
 		return either(t.name == "unknown", "X", "P")
 	}
 	return cmp.Or(map[types.Kind]string{types.Bool: "B", types.QuotedChar: "Z", types.Interval: "T",
-		types.Array: "A", types.Enum: "E"}[t.of.Kind], "U")
+		types.Array: "A", types.Enum: "E", types.Inet: "I", types.Cidr: "I"}[t.of.Kind], "U")
 }
 
 func (t *dataType) alignment() string {
 	switch element := t.of.Element(); {
-	case t.length == 8, t.of.Kind == types.Interval, element.WireLength() == 8, element.Kind == types.Interval:
+	case t.length == 8, t.of.Kind == types.Interval, element.WireLength() == 8, element.Kind == types.Interval,
+		t.of.Kind == types.TimeTZ, element.Kind == types.TimeTZ:
 		return "d"
 	case t.length == 2:
 		return "s"
@@ -184,7 +185,7 @@ func (t *dataType) alignment() string {
 }
 
 func (t *dataType) storage() string {
-	if t.of.Kind == types.Numeric {
+	if t.of.Kind == types.Numeric || t.of.IsNetwork() {
 		return "m"
 	}
 	return either(t.length == -1 && !t.of.Vector, "x", "p")
@@ -208,7 +209,7 @@ func (t *dataType) converterName(job string) string {
 		return "array_" + job
 	case kind == types.Enum:
 		return "enum_" + job
-	case kind == types.Numeric, kind >= types.UUID && kind <= types.Interval:
+	case kind == types.Numeric, kind >= types.UUID && kind <= types.Interval, t.of.IsNetwork():
 		return t.name + "_" + job
 	}
 	return t.name + job

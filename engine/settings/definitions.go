@@ -72,7 +72,7 @@ var definitions = []definition{
 	{name: "in_hot_standby", initial: "off", description: "Whether the server is a standby.", reported: true},
 	{name: "integer_datetimes", initial: "on", description: "Whether times are held as integers.", reported: true},
 	{name: "IntervalStyle", initial: "postgres", description: "The output format of intervals.", reported: true,
-		parse: only("postgres")},
+		parse: intervalStyle},
 	{name: "is_superuser", description: "Whether the user who logged in is a superuser.", reported: true},
 	{name: "jit", initial: "off", description: noEffect, parse: boolean(nil)},
 	{name: "lc_collate", initial: "C", description: "The order of text."},

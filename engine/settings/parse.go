@@ -129,25 +129,39 @@ var dateOrders = map[string]types.DateOrder{
 	"ymd": types.YMD,
 }
 
-// dateStyle keeps the order that is in force unless the value names one.
+var dateFormats = map[string]types.DateFormat{
+	"iso": types.ISODates, "sql": types.SQLDates, "postgres": types.PostgresDates, "german": types.GermanDates,
+}
+
+// dateStyle keeps the format and the order that are in force unless the value names them.
 func dateStyle(v *Values, name, value string) (string, error) {
-	named := false
+	hasOrder, hasFormat := false, false
 	for word := range strings.SplitSeq(strings.ToLower(value), ",") {
 		word = strings.TrimSpace(word)
-		switch order, isOrder := dateOrders[word]; {
-		case isOrder && named && order != v.DateOrder:
+		order, isOrder := dateOrders[word]
+		format, isFormat := dateFormats[word]
+		switch {
+		case isOrder && hasOrder && order != v.DateOrder, isFormat && hasFormat && format != v.DateFormat:
 			return "", invalid(name, value).WithDetail("Conflicting \"datestyle\" specifications.")
-		case isOrder:
-			v.DateOrder, named = order, true
-		case word == "default" && !named:
-			v.DateOrder = types.MDY
-		case word == "sql" || word == "postgres" || word == "german":
-			return "", unsupported(name, value)
-		case word != "iso" && word != "default":
+		case !isOrder && !isFormat && word != "default":
 			return "", invalid(name, value).WithDetail("Unrecognized key word: \"%s\".", word)
+		case isOrder, word == "default" && !hasOrder:
+			v.DateOrder = order
+		case word == "german" && !hasOrder:
+			v.DateOrder = types.DMY
 		}
+		if isFormat || word == "default" && !hasFormat {
+			v.DateFormat = format
+		}
+		hasOrder, hasFormat = hasOrder || isOrder, hasFormat || isFormat
 	}
-	return "ISO, " + v.DateOrder.String(), nil
+	return v.DateFormat.String() + ", " + v.DateOrder.String(), nil
+}
+
+func intervalStyle(v *Values, name, value string) (string, error) {
+	value, err := oneOf(types.IntervalStyles...)(v, name, value)
+	v.IntervalStyle = types.IntervalStyle(slices.Index(types.IntervalStyles, value))
+	return value, err
 }
 
 func timeZone(v *Values, _, value string) (string, error) {

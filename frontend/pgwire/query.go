@@ -82,7 +82,7 @@ func (c *conn) streamRows(result *engine.Result, formats []bool) (rows int64, er
 		if formats != nil && formats[i] {
 			encoder.AddBinary(c.session.Zone(), column.Type)
 		} else {
-			encoder.AddText(textform.NewWireEncoder(column.Type, c.session.Zone()))
+			encoder.AddText(textform.NewWireEncoder(column.Type, c.session.Settings().Locale))
 		}
 	}
 	for {

@@ -29,6 +29,11 @@ var coercions = map[[2]types.Kind]Context{
 	{types.TimestampTZ, types.Time}:      Assignment,
 	{types.TimestampTZ, types.Timestamp}: Assignment,
 	{types.Interval, types.Time}:         Assignment,
+	{types.Time, types.TimeTZ}:           Implicit,
+	{types.TimeTZ, types.Time}:           Assignment,
+	{types.TimestampTZ, types.TimeTZ}:    Assignment,
+	{types.Cidr, types.Inet}:             Implicit,
+	{types.Inet, types.Cidr}:             Assignment,
 	{types.JSON, types.JSONB}:            Assignment,
 	{types.JSONB, types.JSON}:            Assignment,
 	{types.RegProc, types.RegProcedure}:  Implicit,
@@ -89,6 +94,8 @@ func categoryOf(t types.Type) category {
 		return stringCategory
 	case t.Kind >= types.Date && t.Kind <= types.TimestampTZ, t.HasNanos():
 		return category(types.TimestampTZ)
+	case t.IsNetwork():
+		return category(types.Inet)
 	case t.Kind >= types.Bytea && t.Kind <= types.JSONB, t.ShowsAsJSON():
 		return category(types.Bytea)
 	}
@@ -97,7 +104,7 @@ func categoryOf(t types.Type) category {
 
 func isPreferred(t types.Type) bool {
 	switch t.Kind {
-	case types.Bool, types.Float8, types.Text, types.TimestampTZ, types.Interval:
+	case types.Bool, types.Float8, types.Text, types.TimestampTZ, types.Interval, types.Inet:
 		return true
 	}
 	return false
@@ -109,7 +116,7 @@ func HeldAlike(a, b types.Type) bool {
 		return nestedAlike(a, b)
 	}
 	return a.Kind == b.Kind && a.Scale == b.Scale && a.Labels == b.Labels || a.IsInteger() && b.IsInteger() ||
-		a.IsString() && b.IsString()
+		a.IsString() && b.IsString() || a.IsNetwork() && b.IsNetwork()
 }
 
 // CommonType returns the one type that the branches of a construct, such as "CASE" or "UNION",
@@ -140,6 +147,8 @@ func ComparisonType(operator string, left, right Arg) (types.Type, error) {
 		return types.Of(types.OID), nil
 	case clash >= 0, !HasEquality(t):
 		return t, undefined(operator, []Arg{left, right})
+	case t.IsNetwork():
+		return types.Of(types.Inet), nil
 	case t.Kind == types.Float4 && l.IsNumber() && r.IsNumber() && l.Kind != r.Kind:
 		return types.Of(types.Float8), nil
 	case l.IsString() && r.IsString() && (l.Kind == types.Text || r.Kind == types.Text):

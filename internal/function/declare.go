@@ -11,7 +11,7 @@
 //
 // A signature lists the parameters and the result by PostgreSQL's short type names
 // (bool, int2, int4, int8, float4, float8, numeric, text, bpchar, bytea, uuid, json,
-// jsonb, date, time, timestamp, timestamptz, interval, name, oid, regclass and its kin),
+// jsonb, date, time, timetz, timestamp, timestamptz, interval, inet, cidr, name, oid, regclass and its kin),
 // with [] for an array, or as:
 //
 //	T            the common type of all arguments declared T or T[]

@@ -90,6 +90,9 @@ func (r *Registry) Resolve(name string, args ...Arg) (Resolved, error) {
 	best := choose(r.candidates(name), args, IsOperator(name))
 	switch len(best) {
 	case 0:
+		if feature := absentFeature(name); feature != "" && r.byName[name] == nil {
+			return Resolved{}, sqlerr.Unsupported("function %s, which belongs to %s,", name, feature)
+		}
 		err := undefined(name, args)
 		if r.byName[name] == nil && !IsOperator(name) {
 			if nearest, found := Nearest(name, slices.Sorted(maps.Keys(r.byName))); found {

@@ -42,6 +42,7 @@ var shortNames = map[string]types.Kind{
 	"name": types.Name, "oid": types.OID, "regclass": types.RegClass, "regtype": types.RegType,
 	"regnamespace": types.RegNamespace, "regproc": types.RegProc, "regprocedure": types.RegProcedure,
 	"regrole": types.RegRole, "jsonpath": types.JSONPath,
+	"timetz": types.TimeTZ, "inet": types.Inet, "cidr": types.Cidr,
 }
 
 var wildcards = map[string]wildcard{

@@ -86,7 +86,7 @@ func checkPlainCall(call *ast.Call) {
 }
 
 // clocks are the functions that take a precision, as in current_timestamp(0).
-var clocks = []string{"current_timestamp", "localtimestamp", "localtime"}
+var clocks = []string{"current_timestamp", "current_time", "localtimestamp", "localtime"}
 
 // plainCall binds a call that is neither an aggregate nor a window function.
 func (s *scope) plainCall(call *ast.Call) expr.Expr {

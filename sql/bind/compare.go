@@ -28,6 +28,9 @@ func (b *binder) alike(t term, common types.Type) expr.Expr {
 		return &expr.Call{Func: f, Args: []expr.Expr{t.e}}
 	}
 	e := b.convert(t, common, function.Implicit)
+	if f, found := cast.Saturating(from, common); found {
+		return &expr.Call{Func: f, Args: []expr.Expr{t.e}}
+	}
 	if constant, ok := e.(*expr.Constant); ok && common.IsBare() && !constant.Value.Null {
 		return &expr.Constant{Value: aligned(common, constant.Value), Of: common}
 	}

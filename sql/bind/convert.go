@@ -248,15 +248,22 @@ func (s *scope) explicit(t term, to types.Type, at ast.Node) expr.Expr {
 
 // intervalFields binds a cast such as INTERVAL '90' DAY.
 func (s *scope) intervalFields(operand term, node *ast.Cast) expr.Expr {
-	constant, ok := operand.e.(*expr.Constant)
-	if !ok || constant.Of.Kind != types.Unknown || constant.Value.Null || node.Type.Dimensions > 0 {
-		panic(unsupported(node, "interval %s of anything but a string literal", node.Type.Fields))
+	if node.Type.Dimensions > 0 {
+		panic(unsupported(node, "an array of interval %s", node.Type.Fields))
 	}
-	units := strings.Fields(node.Type.Fields)
-	span, err := types.ParseIntervalFields(constant.Value.Bytes, types.UnitNamed(units[0]),
-		types.UnitNamed(units[len(units)-1]))
+	units, to := strings.Fields(node.Type.Fields), s.typeNamed(node.Type)
+	last := units[len(units)-1]
+	constant, ok := operand.e.(*expr.Constant)
+	if !ok || constant.Of.Kind != types.Unknown || constant.Value.Null {
+		whole := s.explicit(operand, to, node)
+		if last == "second" {
+			return whole
+		}
+		return s.apply(node, "date_trunc", term{text(last), node}, term{whole, node})
+	}
+	span, err := types.ParseIntervalFields(constant.Value.Bytes, types.UnitNamed(units[0]), types.UnitNamed(last),
+		s.Env.IntervalStyle)
 	check(operand.at, err)
-	to := s.typeNamed(node.Type)
 	value, err := to.RoundValue(types.Value{Interval: span})
 	check(operand.at, err)
 	return &expr.Constant{Value: value, Of: to}

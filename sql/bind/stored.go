@@ -39,7 +39,7 @@ func (b *binder) mention(m Mention) {
 func (b *binder) mentionLiteral(at ast.Node, t types.Type, value types.Value) {
 	switch {
 	case b.Mention == nil:
-	case t.InMicros().Kind == types.TimestampTZ:
+	case t.InMicros().Kind == types.TimestampTZ, t.Kind == types.TimeTZ:
 		b.mention(Mention{At: at, Parts: 1, Instant: string(types.AppendText(nil, t, value, time.UTC))})
 	case t.Kind == types.Enum:
 		b.mention(Mention{At: at, Parts: 1, Enum: t, Label: &value.Int})

@@ -70,9 +70,9 @@ func (s *scope) arraySubscripts(run []*ast.Subscript, array term) expr.Expr {
 	for _, node := range run {
 		switch {
 		case node.Slice:
-			name, terms = "array_slice", append(terms, index(node.Low, 0), index(node.High, 1<<31-1))
+			name, terms = "array_slice", append(terms, index(node.Low, -1<<31), index(node.High, 1<<31-1))
 		case isSlice: // Beside a slice, [n] means [1:n].
-			terms = append(terms, index(nil, 0), index(node.Low, 0))
+			terms = append(terms, index(nil, 1), index(node.Low, 0))
 		default:
 			terms = append(terms, index(node.Low, 0))
 		}

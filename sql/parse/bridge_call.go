@@ -141,8 +141,15 @@ func (b *bridge) keywordCall(m *mark, call *ast.Call) {
 		arguments = b.overlay
 	case "trim":
 		arguments = func() { b.trim(m, call) }
+	case "normalize":
+		arguments = func() {
+			if b.expr(); b.accept(",") {
+				b.emit(",")
+				b.emitNode(&ast.Literal{Pos: b.pos(), Kind: ast.String, Text: b.expectAny("nfc", "nfd", "nfkc", "nfkd")})
+			}
+		}
 	default:
-		if call.Name == "normalize" || call.Name == "treat" || strings.HasPrefix(call.Name, "xml") {
+		if call.Name == "treat" || strings.HasPrefix(call.Name, "xml") {
 			unsupported(call.Pos, strings.ToUpper(call.Name))
 		}
 		b.unexpected()

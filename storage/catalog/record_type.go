@@ -34,6 +34,7 @@ var storedKinds = [...]string{
 	types.Float4: "float4", types.Float8: "float8", types.Numeric: "numeric",
 	types.Text: "text", types.Varchar: "varchar", types.Char: "bpchar",
 	types.Bytea: "bytea", types.UUID: "uuid", types.JSON: "json", types.JSONB: "jsonb",
+	types.Name: "name", types.QuotedChar: "char", types.TimeTZ: "timetz", types.Inet: "inet", types.Cidr: "cidr",
 	types.Date: "date", types.Time: "time", types.Timestamp: "timestamp",
 	types.TimestampTZ: "timestamptz", types.Interval: "interval",
 	types.Enum: "enum", types.Array: "list", types.Struct: "struct", types.Map: "map",

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/stagecut/stagecut/engine"
-	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
@@ -63,8 +62,8 @@ func Execute(ctx context.Context, session *engine.Session, sql string) (Outcome,
 				for i, column := range batch.Columns {
 					if column.IsNull(row) {
 						fields[i] = "NULL"
-					} else if fields[i] = string(types.AppendText(nil, result.Columns[i].Type, column.Value(row),
-						session.Zone())); fields[i] == "" {
+					} else if fields[i] = string(session.Settings().AppendText(nil, result.Columns[i].Type,
+						column.Value(row))); fields[i] == "" {
 						fields[i] = "(empty)"
 					}
 				}

@@ -88,6 +88,9 @@ func Open(config Config, account *memory.Account) (*Cluster, error) {
 func (c *Cluster) Close() { c.client.Close() }
 
 func (c *Cluster) translate(s backend.Request, output translate.Output) (connect.Relation, error) {
+	if s.Env.DateFormat != types.ISODates || s.Env.IntervalStyle != types.PostgresIntervals {
+		return connect.SQL("", nil), scalar.Unsupported("a DateStyle or an IntervalStyle other than the default")
+	}
 	sources := c.newSources(s)
 	text, err := translate.Query(s.Query, s.Env.Zone, sources.scan, output)
 	if err == nil {

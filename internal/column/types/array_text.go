@@ -3,8 +3,8 @@ package types
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"strings"
-	"time"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
@@ -37,13 +37,16 @@ func appendElements(dst []byte, t Type, packed, brackets string, appendElement f
 	return append(dst, brackets[1])
 }
 
-func appendArray(dst []byte, t Type, packed string, zone *time.Location) []byte {
+func appendArray(dst []byte, t Type, packed string, l Locale) []byte {
+	if shape, _ := CutShape(packed); shape != 0 && shape.Firsts() != Shape(0).Firsts() {
+		dst = append(AppendBounds(dst, dimensionsOf(t, packed), shape.Firsts()), '=')
+	}
 	return appendElements(dst, t, packed, "{}", func(dst []byte, element Value) []byte {
 		if element.Null {
 			return append(dst, "NULL"...)
 		}
 		start := len(dst)
-		dst = AppendText(dst, t.Element(), element, zone)
+		dst = l.AppendText(dst, t.Element(), element)
 		text := dst[start:]
 		if len(text) > 0 && !bytes.ContainsAny(text, `{},"\`+blanks) && !strings.EqualFold(Borrow(text), "null") {
 			return dst
@@ -78,23 +81,24 @@ func quoteFrom(dst []byte, start int, doubles bool) []byte {
 type Stack struct {
 	rows       int
 	dimensions []int
+	shape      Shape
 	elements   []byte
 }
 
 // Add adds an array of type t. NULL counts as empty.
 func (s *Stack) Add(t Type, array Value) error {
 	dimensions := dimensionsOf(t, array.Bytes)
-	if s.rows++; s.rows > 1 && !slices.Equal(dimensions, s.dimensions) {
+	shape, elements := CutShape(array.Bytes)
+	if s.rows++; s.rows > 1 && (shape != s.shape || !slices.Equal(dimensions, s.dimensions)) {
 		return ErrRaggedArray
 	}
-	_, elements := CutShape(array.Bytes)
-	s.dimensions, s.elements = dimensions, append(s.elements, elements...)
+	s.dimensions, s.shape, s.elements = dimensions, shape, append(s.elements, elements...)
 	return nil
 }
 
 // Value returns the arrays so far as one.
 func (s *Stack) Value() Value {
-	shape := ShapeOf(append([]int{s.rows}, s.dimensions...))
+	shape := s.shape.Stacked(s.rows, s.dimensions)
 	return Value{Bytes: Borrow(append(AppendShape(nil, shape), s.elements...))}
 }
 
@@ -108,14 +112,46 @@ type arrayParser struct {
 
 func parseArray(t Type, text string, locale Locale) (Value, error) {
 	p := arrayParser{of: t, locale: locale, text: text, rest: trimBlanks(text)}
-	if strings.HasPrefix(p.rest, "[") && strings.Contains(p.rest, "]=") {
-		return Null, sqlerr.Unsupported("an array with explicit bounds")
+	dimensions, firsts, err := p.bounds()
+	if err != nil {
+		return Null, err
 	}
 	v, err := p.array(1)
-	if err == nil && p.rest != "" {
-		err = p.malformed()
+	switch {
+	case err != nil:
+		return Null, err
+	case p.rest != "", dimensions != nil && !slices.Equal(dimensions, dimensionsOf(t, v.Bytes)):
+		return Null, p.malformed()
+	case dimensions != nil:
+		_, elements := CutShape(v.Bytes)
+		v.Bytes = Borrow(append(AppendShape(nil, ShapeOf(dimensions, firsts...)), elements...))
 	}
-	return v, err
+	return v, nil
+}
+
+// bounds reads what may come before the braces, such as [0:2][3]=.
+func (p *arrayParser) bounds() (dimensions, firsts []int, _ error) {
+	for len(dimensions) <= MaxDimensions && p.accept("[") {
+		var pair string
+		pair, p.rest, _ = strings.Cut(p.rest, "]")
+		low, high, hasLow := strings.Cut(pair, ":")
+		if !hasLow {
+			low, high = "1", low
+		}
+		first, firstErr := strconv.ParseInt(low, 10, 32)
+		last, lastErr := strconv.ParseInt(high, 10, 32)
+		if firstErr != nil || lastErr != nil {
+			return nil, nil, p.malformed()
+		}
+		if last < first {
+			return nil, nil, sqlerr.New(sqlerr.ArraySubscriptError, "upper bound cannot be less than lower bound")
+		}
+		dimensions, firsts = append(dimensions, int(last-first+1)), append(firsts, int(first))
+	}
+	if dimensions != nil && !p.accept("=") {
+		return nil, nil, p.malformed()
+	}
+	return dimensions, firsts, nil
 }
 
 func (p *arrayParser) malformed() error {

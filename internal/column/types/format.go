@@ -11,8 +11,17 @@ import (
 	"unsafe"
 )
 
-// AppendText appends PostgreSQL's output form of a value that is not NULL. A nil zone is UTC.
+// AppendText appends PostgreSQL's output form of a value that is not NULL. A nil zone is UTC. Dates and
+// intervals are in the default styles, which read back alike under every setting.
 func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
+	return Locale{Zone: zone}.AppendText(dst, t, v)
+}
+
+// AppendText appends a value that is not NULL, in the locale's zone and styles.
+func (l Locale) AppendText(dst []byte, t Type, v Value) []byte {
+	if l.DateFormat != ISODates && (t.Kind == Date || t.Kind == Timestamp || t.Kind == TimestampTZ) {
+		return l.appendMoment(dst, t.Kind, v.Int)
+	}
 	switch t.Kind {
 	case Bool:
 		return AppendBool(dst, v.Bool)
@@ -23,36 +32,38 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 	case Numeric:
 		return v.Number(t).AppendText(dst)
 	case TimestampNanos, TimestampTZNanos:
-		return appendNanos(dst, t, v.Numeric, zone)
+		return appendNanos(dst, t, v.Numeric, l)
 	case Array, Struct, Map:
-		return appendNested(dst, t, v, zone)
+		return appendNested(dst, t, v, l)
 	case Enum:
 		return append(dst, t.Labels.Text(v.Int)...)
 	case Date:
 		return AppendDate(dst, v.Int)
 	case Time:
 		return AppendTime(dst, v.Int)
+	case TimeTZ:
+		return appendTimeTZ(dst, v.Int)
 	case Timestamp:
 		return AppendTimestamp(dst, v.Int)
 	case TimestampTZ:
-		return AppendTimestampTZ(dst, v.Int, zone)
+		return AppendTimestampTZ(dst, v.Int, l.Zone)
 	case Interval:
-		return AppendInterval(dst, v.Interval)
+		return l.appendSpan(dst, v.Interval)
 	default:
 		return AppendBytes(dst, t, bytesOf(v.Bytes))
 	}
 }
 
-func appendNested(dst []byte, t Type, v Value, zone *time.Location) []byte {
+func appendNested(dst []byte, t Type, v Value, l Locale) []byte {
 	switch {
 	case t.Vector:
 		return appendVector(dst, t, v.Bytes)
 	case t.Record:
-		return appendRecord(dst, t, v.Bytes, zone)
+		return appendRecord(dst, t, v.Bytes, l)
 	case t.ShowsAsJSON():
-		return AppendJSON(dst, t, v, zone)
+		return l.AppendJSON(dst, t, v)
 	}
-	return appendArray(dst, t, v.Bytes, zone)
+	return appendArray(dst, t, v.Bytes, l)
 }
 
 // bytesOf views a string as bytes, which must not be changed.
@@ -69,6 +80,8 @@ func AppendBytes(dst []byte, t Type, value []byte) []byte {
 		return dst
 	case Bytea:
 		return hex.AppendEncode(append(dst, `\x`...), value)
+	case Inet, Cidr:
+		return AppendPrefix(dst, Network(Borrow(value)), t.Kind == Cidr)
 	case UUID:
 		for i := range value {
 			if i == 4 || i == 6 || i == 8 || i == 10 {

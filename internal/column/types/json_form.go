@@ -14,6 +14,12 @@ import (
 
 // AppendJSON appends any value as to_json writes it. A map is an object, with its keys as text.
 func AppendJSON(dst []byte, t Type, v Value, zone *time.Location) []byte {
+	return Locale{Zone: zone}.AppendJSON(dst, t, v)
+}
+
+// AppendJSON writes intervals in the locale's style. Dates are always in ISO form.
+func (l Locale) AppendJSON(dst []byte, t Type, v Value) []byte {
+	l.DateFormat = ISODates
 	switch {
 	case v.Null:
 		return append(dst, "null"...)
@@ -23,23 +29,23 @@ func AppendJSON(dst []byte, t Type, v Value, zone *time.Location) []byte {
 		return jsontext.AppendQuoted(dst, v.Bytes)
 	case t.Kind == JSON, t.Kind == JSONB,
 		t.IsNumber() && !math.IsNaN(v.Float-v.Float) && (v.Bytes == "" || v.Number(t).IsFinite()):
-		return AppendText(dst, t, v, nil)
+		return l.AppendText(dst, t, v)
 	case t.Kind == Array:
 		return appendElements(dst, t, v.Bytes, "[]", func(dst []byte, element Value) []byte {
-			return AppendJSON(dst, t.Element(), element, zone)
+			return l.AppendJSON(dst, t.Element(), element)
 		})
 	case t.parts != nil:
-		return appendJSONObject(dst, t, v.Bytes, zone)
+		return appendJSONObject(dst, t, v.Bytes, l)
 	}
 	var space [64]byte
-	text := AppendText(space[:0], t, v, zone)
+	text := l.AppendText(space[:0], t, v)
 	if kind := t.InMicros().Kind; (kind == Timestamp || kind == TimestampTZ) && isDigit(text[0]) {
 		text = isoTimestamp(text)
 	}
 	return jsontext.AppendQuoted(dst, Borrow(text))
 }
 
-func appendJSONObject(dst []byte, t Type, packed string, zone *time.Location) []byte {
+func appendJSONObject(dst []byte, t Type, packed string, l Locale) []byte {
 	dst = append(dst, '{')
 	for i, member := range Elements(t, packed) {
 		if i > 0 {
@@ -50,19 +56,19 @@ func appendJSONObject(dst []byte, t Type, packed string, zone *time.Location) []
 			dst = jsontext.AppendQuoted(dst, t.Fields()[i].Name)
 		} else {
 			key, rest := CutElement(of.partAt(0), member.Bytes)
-			dst = AppendJSONKey(dst, of.partAt(0), key, zone)
+			dst = l.AppendJSONKey(dst, of.partAt(0), key)
 			of = of.partAt(1)
 			member, _ = CutElement(of, rest)
 		}
-		dst = AppendJSON(append(dst, ':'), of, member, zone)
+		dst = l.AppendJSON(append(dst, ':'), of, member)
 	}
 	return append(dst, '}')
 }
 
 // AppendJSONKey appends a value as a JSON string.
-func AppendJSONKey(dst []byte, t Type, v Value, zone *time.Location) []byte {
+func (l Locale) AppendJSONKey(dst []byte, t Type, v Value) []byte {
 	start := len(dst)
-	if dst = AppendJSON(dst, t, v, zone); dst[start] == '"' {
+	if dst = l.AppendJSON(dst, t, v); dst[start] == '"' {
 		return dst
 	}
 	return jsontext.AppendQuoted(dst[:start], string(dst[start:]))

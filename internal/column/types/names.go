@@ -1,6 +1,7 @@
 package types
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
@@ -28,7 +29,8 @@ var catalog = [...]struct {
 	RegRole: {"regrole", 4096, 4097, 4}, JSONPath: {"jsonpath", 4072, 4073, -1},
 	Struct: {"record", 2249, 2287, -1}, Map: {"json", 114, 199, -1},
 	TimestampNanos: {"timestamp", 1114, 1115, 8}, TimestampTZNanos: {"timestamptz", 1184, 1185, 8},
-	Enum: {"anyenum", 3500, 0, 4},
+	Enum: {"anyenum", 3500, 0, 4}, TimeTZ: {"timetz", 1266, 1270, 12},
+	Inet: {"inet", 869, 1041, -1}, Cidr: {"cidr", 650, 651, -1},
 }
 
 var vectorOIDs = map[Kind]uint32{Int2: 22, OID: 30}
@@ -62,7 +64,7 @@ func (k Kind) CatalogName() string { return catalog[k].name }
 
 // briefName is how PostgreSQL's input and range errors name a kind.
 func (k Kind) briefName() string {
-	if k == Time || k == Timestamp || k == TimestampTZ {
+	if k >= Time && k <= TimestampTZ {
 		return strings.TrimSuffix(k.CatalogName(), "tz")
 	}
 	return k.String()
@@ -220,11 +222,14 @@ func declaredNumeric(modifiers []int) (Type, error) {
 	return Decimal(precision, scale), nil
 }
 
+// absentTypes are PostgreSQL's, and not ours.
+var absentTypes = strings.Fields(`money bit varbit macaddr macaddr8 xml serial smallserial bigserial point line lseg box
+	path polygon circle tsvector tsquery int4range int8range numrange daterange tsrange tstzrange int4multirange
+	int8multirange nummultirange datemultirange tsmultirange tstzmultirange tid xid xid8 cid pg_lsn pg_snapshot
+	txid_snapshot refcursor regconfig regdictionary regoper regoperator regcollation`)
+
 func unknownType(name string) error {
-	switch name {
-	case "timetz", "time with time zone", "money", "bit", "varbit", "bit varying", "inet", "cidr", "macaddr", "xml",
-		"serial", "smallserial", "bigserial", "point", "line", "box", "polygon", "circle", "tsvector", "tsquery",
-		"int4range", "int8range", "numrange", "daterange", "tsrange", "tstzrange":
+	if name == "bit varying" || slices.Contains(absentTypes, name) {
 		return sqlerr.Unsupported("type %s", name)
 	}
 	return sqlerr.New(sqlerr.UndefinedObject, "type \"%s\" does not exist", name)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"math"
 	"regexp"
-	"time"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
@@ -62,19 +61,19 @@ func NanosForFile(x Int128) (int64, error) {
 		return micros, nil
 	}
 	return 0, sqlerr.New(sqlerr.DatetimeFieldOverflow, "timestamp %s is out of range for 64 bits of nanoseconds",
-		appendNanos(nil, Of(TimestampNanos), x, nil)).
+		appendNanos(nil, Of(TimestampNanos), x, Locale{})).
 		WithHint("Cast the column to timestamp or timestamptz, which count microseconds.")
 }
 
-func appendNanos(dst []byte, t Type, x Int128, zone *time.Location) []byte {
+func appendNanos(dst []byte, t Type, x Int128, l Locale) []byte {
 	micros, nanos := SplitNanos(x)
 	if nanos == 0 || !IsFiniteTimestamp(micros) {
-		return AppendText(dst, t.InMicros(), Value{Int: micros}, zone)
+		return l.AppendText(dst, t.InMicros(), Value{Int: micros})
 	}
 	// The whole second is written first, and the fraction goes in after it.
 	seconds, fraction := FloorDiv(micros, MicrosPerSecond)
 	var space [64]byte
-	text := AppendText(space[:0], t.InMicros(), Value{Int: seconds * MicrosPerSecond}, zone)
+	text := l.AppendText(space[:0], t.InMicros(), Value{Int: seconds * MicrosPerSecond})
 	end := bytes.IndexByte(text, ':') + len(":00:00")
 	dst = AppendPadded(append(append(dst, text[:end]...), '.'), uint64(fraction*NanosPerMicro+nanos), 9)
 	return append(bytes.TrimRight(dst, "0"), text[end:]...)

@@ -52,12 +52,12 @@ func VectorOf(element Kind) Type {
 	return t
 }
 
-// FirstSubscript returns the subscript of an array's first element.
-func (t Type) FirstSubscript() int64 {
+// FirstSubscripts returns where each dimension of an array of type t starts.
+func (t Type) FirstSubscripts(shape Shape) [MaxDimensions]int {
 	if t.Vector {
-		return 0
+		return [MaxDimensions]int{}
 	}
-	return 1
+	return shape.Firsts()
 }
 
 func appendVector(dst []byte, t Type, packed string) []byte {
@@ -89,8 +89,11 @@ func (t Type) Storable() Type {
 		return t.Mapped(Type.Storable).withDistinctNames()
 	case t.Kind == OID:
 		return Of(Int8)
-	case t.Kind == Name, t.Kind == QuotedChar, t.Kind == JSONPath, t.IsReg():
+	case t.Kind == JSONPath, t.IsReg():
 		return Of(Text)
 	}
 	return t
 }
+
+// TravelsAsText reports whether t is timetz, inet or cidr, for which Arrow and other programs' files have no type.
+func (t Type) TravelsAsText() bool { return t.Kind == TimeTZ || t.IsNetwork() }

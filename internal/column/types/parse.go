@@ -2,6 +2,7 @@ package types
 
 import (
 	"encoding/hex"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -31,12 +32,14 @@ func Parse(t Type, text string, locale Locale) (v Value, err error) {
 		v.Int, err = ParseDate(text, locale.DateOrder)
 	case Time:
 		v.Int, err = ParseTime(text, locale.DateOrder)
+	case TimeTZ:
+		v.Int, err = parseTimeTZ(text, locale)
 	case Timestamp:
 		v.Int, err = ParseTimestamp(text, locale.DateOrder)
 	case TimestampTZ:
 		v.Int, err = ParseTimestampTZ(text, locale)
 	case Interval:
-		v.Interval, err = ParseInterval(text)
+		v.Interval, err = ParseIntervalFields(text, NoUnit, NoUnit, locale.IntervalStyle)
 	case Enum:
 		v.Int, err = t.Labels.Key(text)
 	case OID:
@@ -63,6 +66,8 @@ func ParseBytes(dst []byte, t Type, text string, locale Locale) ([]byte, error) 
 		return parseBytea(dst, text)
 	case UUID:
 		return parseUUID(dst, text)
+	case Inet, Cidr:
+		return parseNetwork(dst, t.Kind, text)
 	case JSON:
 		return append(dst, text...), CheckJSON(text)
 	case JSONB:
@@ -96,12 +101,18 @@ func CheckText(text string) error {
 	}
 }
 
-// FitString returns the start of s that a string type holds. Cutting off more than
+// FitString returns as much of s as a string type holds. Cutting off more than
 // blanks is an error, unless truncate is set as it is in an explicit cast.
 func FitString(t Type, s string, truncate bool) (string, error) {
-	if t.Kind == QuotedChar {
-		_, size := utf8.DecodeRuneInString(s)
-		return s[:size], nil
+	switch t.Kind {
+	case QuotedChar:
+		return QuotedCharOf(QuotedCharByte(s)), nil
+	case Name:
+		end := min(len(s), maxNameBytes)
+		for end < len(s) && !utf8.RuneStart(s[end]) {
+			end--
+		}
+		return s[:end], nil
 	}
 	if room := int(t.Length); room > 0 && len(s) > room {
 		for at := range s {
@@ -119,6 +130,30 @@ func FitString(t Type, s string, truncate bool) (string, error) {
 		s = strings.TrimRight(s, " ")
 	}
 	return s, nil
+}
+
+const maxNameBytes = 63
+
+// QuotedCharByte returns the byte of a "char" that a text stands for: its first, or the one of an octal escape.
+func QuotedCharByte(s string) byte {
+	switch {
+	case s == "":
+		return 0
+	case len(s) == 4 && s[0] == '\\' && max(s[1]-'0', s[2]-'0', s[3]-'0') < 8:
+		return s[1]&7<<6 | s[2]&7<<3 | s[3]&7
+	}
+	return s[0]
+}
+
+// QuotedCharOf returns the value of the "char" that holds a byte.
+func QuotedCharOf(c byte) string {
+	switch {
+	case c == 0:
+		return ""
+	case c >= utf8.RuneSelf:
+		return `\` + strconv.FormatUint(uint64(c), 8)
+	}
+	return string(rune(c))
 }
 
 const blanks = " \t\n\v\f\r"
@@ -144,7 +179,7 @@ func invalidInput(kind Kind, text string) error {
 	if kind >= Date && kind <= Interval {
 		code = sqlerr.InvalidDatetimeFormat
 	}
-	if kind == TimestampTZ {
+	if kind == TimestampTZ || kind == TimeTZ {
 		name = kind.String()
 	}
 	return sqlerr.New(code, "invalid input syntax for type %s: \"%s\"", name, text)

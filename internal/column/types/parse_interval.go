@@ -1,112 +1,32 @@
 package types
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/stagecut/stagecut/internal/sqlerr"
 )
-
-// Unit is a unit of time. Larger units compare greater.
-type Unit uint8
-
-// The units.
-const (
-	NoUnit Unit = iota
-	Microseconds
-	Milliseconds
-	Seconds
-	Minutes
-	Hours
-	Days
-	Weeks
-	Months
-	Quarters
-	Years
-	Decades
-	Centuries
-	Millennia
-)
-
-var units = [...]struct {
-	size  IntervalValue
-	names string
-}{
-	Microseconds: {IntervalValue{Micros: 1}, "microsecond microseconds microsecon us usec usecs usecond useconds"},
-	Milliseconds: {IntervalValue{Micros: 1000}, "millisecond milliseconds millisecon ms msec msecs msecond mseconds"},
-	Seconds:      {IntervalValue{Micros: MicrosPerSecond}, "second seconds s sec secs"},
-	Minutes:      {IntervalValue{Micros: MicrosPerMinute}, "minute minutes m min mins"},
-	Hours:        {IntervalValue{Micros: MicrosPerHour}, "hour hours h hr hrs"},
-	Days:         {IntervalValue{Days: 1}, "day days d"},
-	Weeks:        {IntervalValue{Days: 7}, "week weeks w"},
-	Months:       {IntervalValue{Months: 1}, "month months mon mons"},
-	Quarters:     {IntervalValue{Months: 3}, "quarter qtr"},
-	Years:        {IntervalValue{Months: 12}, "year years y yr yrs"},
-	Decades:      {IntervalValue{Months: 120}, "decade decades dec decs"},
-	Centuries:    {IntervalValue{Months: 1200}, "century centuries c cent"},
-	Millennia:    {IntervalValue{Months: 12000}, "millennium millennia millenniums mil mils"},
-}
-
-var unitsByName = func() map[string]Unit {
-	byName := map[string]Unit{}
-	for unit, entry := range units {
-		for name := range strings.FieldsSeq(entry.names) {
-			byName[name] = Unit(unit)
-		}
-	}
-	return byName
-}()
-
-// UnitNamed returns the unit with a name or abbreviation in any case, or NoUnit.
-func UnitNamed(name string) Unit { return unitsByName[strings.ToLower(name)] }
-
-// Size returns one of the unit. Only one of its fields is not 0.
-func (u Unit) Size() IntervalValue { return units[u].size }
-
-// Truncate drops the parts of s that are smaller than a unit other than Weeks.
-func (s IntervalValue) Truncate(u Unit) IntervalValue {
-	switch size := u.Size(); {
-	case size.Months != 0:
-		return IntervalValue{Months: s.Months - s.Months%size.Months}
-	case size.Days != 0:
-		s.Micros = 0
-	default:
-		s.Micros -= s.Micros % size.Micros
-	}
-	return s
-}
-
-// SpanOf returns the span with these fields, and whether they fit one.
-func SpanOf(months, days int64, micros Int128) (IntervalValue, bool) {
-	return IntervalValue{Months: int32(months), Days: int32(days), Micros: int64(micros.Lo)},
-		Int4.Holds(months) && Int4.Holds(days) && micros.IsNarrow()
-}
-
-func roundToEven(x float64) int64 { return int64(math.RoundToEven(x)) }
 
 // ParseInterval reads an interval in PostgreSQL's own, SQL's or ISO 8601's form.
 func ParseInterval(text string) (IntervalValue, error) {
-	return ParseIntervalFields(text, NoUnit, NoUnit)
+	return ParseIntervalFields(text, NoUnit, NoUnit, PostgresIntervals)
 }
 
 // ParseIntervalFields reads the text of INTERVAL 'text' first TO last. With one
 // field, as in INTERVAL '90' DAY, first and last are the same.
-func ParseIntervalFields(text string, first, last Unit) (IntervalValue, error) {
-	r := intervalReader{first: first, last: last}
-	s := trimBlanks(text)
-	if designators, isISO := strings.CutPrefix(s, "P"); isISO {
-		r.readISO(designators)
-	} else {
-		r.readWords(s)
+func ParseIntervalFields(text string, first, last Unit, style IntervalStyle) (IntervalValue, error) {
+	r := intervalReader{unit: max(last, Seconds), lacksHours: first == Minutes && last == Seconds}
+	if r.readFields(text, style); r.failed == badSyntax && len(text) > 1 && text[0] == 'P' {
+		r = intervalReader{}
+		r.readISO(text[1:])
 	}
-	span, fits := SpanOf(r.months, r.days, r.micros)
+	span, fits := SpanOf(r.years*12+r.months, r.days, r.micros)
 	switch {
-	case r.invalid || r.seen == 0:
-		return IntervalValue{}, invalidInput(Interval, text)
-	case r.overflow || !fits:
-		return IntervalValue{},
-			sqlerr.New(sqlerr.IntervalFieldOverflow, "interval field value out of range: \"%s\"", text)
+	case r.failed != noFault:
+		return IntervalValue{}, r.failed.in(Interval, text)
+	case !fits:
+		return IntervalValue{}, OutOfRange(Of(Interval))
 	case last > Seconds:
 		span = span.Truncate(last)
 	}
@@ -114,142 +34,175 @@ func ParseIntervalFields(text string, first, last Unit) (IntervalValue, error) {
 }
 
 type intervalReader struct {
-	first, last       Unit
-	months, days      int64
-	micros            Int128
-	seen              uint16 // a bit for each Unit
-	invalid, overflow bool
+	years, months, days int64
+	micros              Int128
+	failed              fault
+
+	// unit is that of the number to the left.
+	unit                      Unit
+	seen                      uint16 // a bit for each Unit
+	lacksHours, isAllNegative bool
 }
 
-// cutNumber splits s after a signed number with an optional fraction.
-func cutNumber(s string) (number, rest string) {
-	_, rest = cutSign(s)
-	if _, rest = cutDigits(rest); strings.HasPrefix(rest, ".") {
-		_, rest = cutDigits(rest[1:])
-	}
-	return s[:len(s)-len(rest)], rest
+func (r *intervalReader) note(failed fault) { r.failed = cmp.Or(r.failed, failed) }
+
+func (r *intervalReader) checkRange() {
+	r.note(fieldOverflow.unless(Int4.Holds(r.years) && Int4.Holds(r.months) && Int4.Holds(r.days) &&
+		r.micros.IsNarrow()))
 }
 
-func cutWord(s string) (word, rest string) {
-	s = strings.TrimLeft(s, blanks)
-	n := 0
-	for n < len(s) && isLetter(s[n]) {
-		n++
-	}
-	return s[:n], s[n:]
+func (r *intervalReader) mark(units uint16) {
+	r.note(badSyntax.unless(r.seen&units == 0))
+	r.seen |= units
 }
 
-func (r *intervalReader) readWords(s string) {
-	for s = strings.TrimLeft(s, "@"+blanks); s != "" && !r.invalid; s = strings.TrimLeft(s, ","+blanks) {
-		if strings.EqualFold(s, "ago") {
-			r.months, r.days, r.micros = -r.months, -r.days, r.micros.Neg()
-			return
-		}
-		if len(s) > 1 && (s[0] == '-' || s[0] == '+') && isBlank(s[1]) {
-			s = s[:1] + strings.TrimLeft(s[1:], blanks)
-		}
-		number, rest := cutNumber(s)
+// readFields goes from right to left, since a unit follows its number.
+func (r *intervalReader) readFields(text string, style IntervalStyle) {
+	var space [maxTimeFields]timeField
+	var fields []timeField
+	fields, r.failed = splitTimeFields(space[:0], strings.ToLower(text))
+	// In SQL's style a lone sign at the start is that of the whole.
+	r.isAllNegative = style == SQLIntervals && len(fields) > 0 && fields[0].sign == '-' &&
+		!slices.ContainsFunc(fields[1:], func(f timeField) bool { return f.sign != 0 })
+	isAgo := false
+	for _, f := range slices.Backward(fields) {
 		switch {
-		case strings.HasPrefix(rest, ":"):
-			s = r.readClock(s)
-		case len(rest) > 1 && rest[0] == '-' && isDigit(rest[1]):
-			var months string
-			months, s = cutDigits(rest[1:])
-			r.overflow = r.overflow || smallNumber(months) > 11
-			r.add(number, Years)
-			r.add(number[:strings.IndexAny(number+"0", "0123456789")]+months, Months)
+		case f.form == clockField, f.form == signedField && strings.Contains(f.text, ":"):
+			r.readClock(f)
+		case f.form != wordField:
+			r.readAmount(f)
 		default:
-			s = r.readAmount(number, rest)
+			r.unit, isAgo = UnitNamed(f.text), isAgo || f.text == "ago"
+			r.note(badSyntax.unless(f.sign == 0 && (r.unit != NoUnit || f.text == "ago")))
 		}
+	}
+	if r.note(badSyntax.unless(r.seen != 0)); isAgo {
+		r.years, r.months, r.days, r.micros = -r.years, -r.months, -r.days, r.micros.Neg()
+		r.checkRange()
 	}
 }
 
-// readAmount adds a number in the unit that follows it or that its place implies.
-func (r *intervalReader) readAmount(number, s string) (rest string) {
-	word, rest := cutWord(s)
-	unit := UnitNamed(word)
-	if word == "" || strings.EqualFold(word, "ago") {
-		next, after := cutNumber(strings.TrimLeft(s, blanks))
-		nextWord, _ := cutWord(after)
-		switch {
-		case next == "":
-			unit = max(r.last, Seconds)
-		case strings.HasPrefix(after, ":") || UnitNamed(nextWord) == Hours || r.last == Hours:
-			unit = Days
-		}
-		rest = s
+const allSeconds = 1<<Microseconds | 1<<Milliseconds | 1<<Seconds
+
+func (r *intervalReader) readClock(f timeField) {
+	clock, failed := readClock(f.text, r.lacksHours)
+	if failed = cmp.Or(failed, fieldOverflow.unless(clock.length().IsNarrow())); failed != noFault && f.sign != 0 {
+		failed = badSyntax
 	}
-	r.add(number, unit)
-	return rest
+	r.note(failed)
+	// As in PostgreSQL, it takes the place of any fraction of a day to its right.
+	r.micros, r.unit = clock.length().negateIf(f.sign == '-' || r.isAllNegative), Days
+	r.mark(allSeconds | 1<<Minutes | 1<<Hours)
 }
 
-func (r *intervalReader) readClock(s string) (rest string) {
-	negative, s := cutSign(s)
-	hours, _ := cutDigits(s)
-	c, rest := cutClock(s)
-	if c.count == 2 && r.first == Minutes && r.last == Seconds {
-		c.parts = [3]int{0, c.parts[0], c.parts[1]}
-	} else if len(hours) > 9 {
-		c.parts[0], _ = strconv.Atoi(hours)
+func (r *intervalReader) readAmount(f timeField) {
+	digits, rest := cutDigits(f.text)
+	size, err := strconv.ParseUint(cmp.Or(digits, "0"), 10, 64)
+	isNegative := f.sign == '-' || r.isAllNegative
+	whole := Int128{Lo: size}
+	r.note(fieldOverflow.unless(err == nil && whole.negateIf(f.sign == '-').IsNarrow()))
+	if after, isYearsAndMonths := strings.CutPrefix(rest, "-"); isYearsAndMonths {
+		months, after, _ := cutInt(after)
+		r.note(cmp.Or(fieldOverflow.unless(months < 12), badSyntax.unless(after == "")))
+		whole, r.unit, rest = whole.Mul(Widen(12)).Add(Widen(int64(months))), Months, ""
 	}
-	r.overflow = r.overflow || c.parts[1] > 59 || c.parts[2] > 60
-	micros := Product(int64(c.parts[0]), MicrosPerHour).
-		Add(Widen(int64(c.parts[1]*60+c.parts[2])*MicrosPerSecond + c.micros))
-	r.micros = r.micros.Add(micros.negateIf(negative))
-	r.mark(1<<Hours | 1<<Minutes | 1<<Seconds)
-	return rest
-}
-
-func (r *intervalReader) readISO(s string) {
-	letters, meanings := "YMWD", []Unit{Years, Months, Weeks, Days}
-	for s != "" && !r.invalid {
-		if s[0] == 'T' {
-			letters, meanings, s = "HMS", []Unit{Hours, Minutes, Seconds}, s[1:]
-			continue
-		}
-		number, rest := cutNumber(s)
-		if rest == "" || strings.IndexByte(letters, rest[0]) < 0 {
-			r.invalid = true
-			return
-		}
-		r.add(number, meanings[strings.IndexByte(letters, rest[0])])
-		s = rest[1:]
+	fraction, failed := fractionOf(rest)
+	if r.note(cmp.Or(failed, badSyntax.unless(r.unit != NoUnit && r.unit != Quarters))); isNegative {
+		whole, fraction = whole.Neg(), -fraction
 	}
-}
-
-func (r *intervalReader) mark(fields uint16) {
-	r.invalid = r.invalid || r.seen&fields != 0
-	r.seen |= fields
+	r.note(fieldOverflow.unless(whole.IsNarrow()))
+	if r.add(int64(whole.Lo), fraction, r.unit); r.unit == Seconds && fraction != 0 {
+		r.mark(allSeconds)
+	} else {
+		r.mark(1 << r.unit)
+	}
+	if r.unit == Hours {
+		r.unit = Days
+	}
 }
 
 // add adds an amount. A fraction of years becomes whole months; any other flows down to microseconds.
-func (r *intervalReader) add(number string, unit Unit) {
-	d, ok := scanDecimal(number)
-	if r.mark(1 << unit); !ok || unit == NoUnit || unit == Quarters {
-		r.invalid = true
-		return
-	}
+func (r *intervalReader) add(whole int64, fraction float64, unit Unit) {
 	size := unit.Size()
-	whole, err := strconv.ParseInt("0"+d.whole, 10, 64)
-	if err != nil || size.Micros == 0 && whole > 1<<31 {
-		r.overflow = true
+	switch inUnits := whole * int64(max(size.Months/12, size.Days, 1)); {
+	case size.Micros != 0:
+		r.note(fieldOverflow.unless(Product(whole, size.Micros).IsNarrow()))
+		r.micros = r.micros.Add(Product(whole, size.Micros))
+		r.addMicros(fraction * float64(size.Micros))
+	case !Int4.Holds(whole) || !Int4.Holds(inUnits):
+		r.note(fieldOverflow)
+	case unit >= Years:
+		r.years += inUnits
+		r.months += roundToEven(fraction * float64(size.Months/12) * 12)
+	default:
+		days, part := math.Modf(fraction * float64(size.Months*DaysPerMonth+size.Days))
+		r.months += whole * int64(size.Months)
+		r.days += whole*int64(size.Days) + int64(days)
+		r.addMicros(part * MicrosPerDay)
+	}
+	r.checkRange()
+}
+
+// addMicros rounds a half toward zero.
+func (r *intervalReader) addMicros(micros float64) {
+	whole, part := math.Modf(micros)
+	r.micros = r.micros.Add(Widen(int64(whole) + int64(CompareBools(part > 0.5, part < -0.5))))
+}
+
+// readISO reads what follows the P.
+func (r *intervalReader) readISO(s string) {
+	date, clocks, _ := strings.Cut(s, "T")
+	r.readISOPart(date, "YMWD", []Unit{Years, Months, Weeks, Days}, "-", []Unit{Years, Months, Days})
+	for clock := range strings.SplitSeq(clocks, "T") {
+		units := []Unit{Hours, Minutes, Seconds}
+		r.readISOPart(clock, "HMS", units, ":", units)
+	}
+}
+
+// readISOPart reads numbers that each have a letter for their unit, or else stand in order: between marks, or run
+// together.
+func (r *intervalReader) readISOPart(s, letters string, lettered []Unit, mark string, inOrder []Unit) {
+	if s == "" {
 		return
 	}
-	fraction, _ := strconv.ParseFloat("0."+d.fraction, 64)
-	if d.negative {
-		whole, fraction = -whole, -fraction
-	}
-	r.months += whole * int64(size.Months)
-	r.days += whole * int64(size.Days)
-	r.micros = r.micros.Add(Product(whole, size.Micros))
+	digits, _ := cutDigits(strings.TrimPrefix(s, "-"))
+	whole, fraction, rest := r.cutISONumber(s)
 	switch {
-	case unit >= Years:
-		r.months += roundToEven(fraction * float64(size.Months))
-	case unit >= Days:
-		days, part := math.Modf(fraction * float64(size.Months*DaysPerMonth+size.Days))
-		r.days += int64(days)
-		r.micros = r.micros.Add(Widen(roundToEven(part * MicrosPerDay)))
+	case rest == "" && (len(digits) == 8 && mark == "-" || len(digits) == 6 && mark == ":"):
+		r.add(whole/10000, 0, inOrder[0])
+		r.add(whole/100%100, 0, inOrder[1])
+		r.add(whole%100, fraction, inOrder[2])
+	case rest == "" || rest[:1] == mark:
+		for i, unit := range inOrder {
+			if r.add(whole, fraction, unit); rest == "" {
+				return
+			}
+			r.note(badSyntax.unless(rest[:1] == mark && i < len(inOrder)-1))
+			whole, fraction, rest = r.cutISONumber(rest[1:])
+		}
 	default:
-		r.micros = r.micros.Add(Widen(roundToEven(fraction * float64(size.Micros))))
+		for rest != "" && strings.IndexByte(letters, rest[0]) >= 0 {
+			if r.add(whole, fraction, lettered[strings.IndexByte(letters, rest[0])]); len(rest) == 1 {
+				return
+			}
+			whole, fraction, rest = r.cutISONumber(rest[1:])
+		}
+		r.note(badSyntax)
 	}
+}
+
+func (r *intervalReader) cutISONumber(s string) (whole int64, fraction float64, rest string) {
+	_, rest = cutDigits(strings.TrimPrefix(s, "-"))
+	if strings.HasPrefix(rest, ".") {
+		_, rest = cutDigits(rest[1:])
+	}
+	if rest != "" && rest[0]|0x20 == 'e' {
+		_, exponent := cutSign(rest[1:])
+		_, rest = cutDigits(exponent)
+	}
+	const exact = 1e15
+	x, err := strconv.ParseFloat(s[:len(s)-len(rest)], 64)
+	r.note(cmp.Or(badSyntax.unless(err == nil), fieldOverflow.unless(math.Abs(x) <= exact)))
+	x, fraction = math.Modf(x)
+	return int64(x), fraction, rest
 }

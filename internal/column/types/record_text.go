@@ -3,12 +3,11 @@ package types
 import (
 	"bytes"
 	"strings"
-	"time"
 
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
-func appendRecord(dst []byte, t Type, packed string, zone *time.Location) []byte {
+func appendRecord(dst []byte, t Type, packed string, l Locale) []byte {
 	dst = append(dst, '(')
 	for i, field := range Elements(t, packed) {
 		if i > 0 {
@@ -18,7 +17,7 @@ func appendRecord(dst []byte, t Type, packed string, zone *time.Location) []byte
 			continue
 		}
 		start := len(dst)
-		dst = AppendText(dst, t.partAt(i), field, zone)
+		dst = l.AppendText(dst, t.partAt(i), field)
 		if len(dst) == start || bytes.ContainsAny(dst[start:], `(),"\`+blanks) {
 			dst = quoteFrom(dst, start, true)
 		}

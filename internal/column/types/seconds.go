@@ -21,6 +21,11 @@ func (t Type) RoundSeconds(micros int64) (int64, error) {
 	if t.Rounded == 0 || isStamp && !IsFiniteTimestamp(micros) {
 		return micros, nil
 	}
+	if t.Kind == TimeTZ {
+		clock, offset := SplitTimeTZ(micros)
+		clock, err := Type{Kind: Time, Rounded: t.Rounded}.RoundSeconds(clock)
+		return JoinTimeTZ(clock, offset), err
+	}
 	unit := int64(math.Pow10(int(t.Rounded)))
 	half, origin := unit/2, int64(0)
 	if isStamp {

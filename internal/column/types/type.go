@@ -25,7 +25,7 @@ const (
 	Text                    // bytes, valid UTF-8
 	Varchar                 // bytes, valid UTF-8
 	Name                    // bytes, valid UTF-8: an identifier in the system catalog
-	QuotedChar              // bytes: "char", which holds at most one character
+	QuotedChar              // bytes: "char", which holds one byte, as its text
 	Char                    // bytes without trailing blanks; padded on output
 	Bytea                   // bytes
 	UUID                    // 16 bytes
@@ -33,6 +33,7 @@ const (
 	JSONB                   // bytes: the text in canonical form
 	Date                    // int64 days since 1970-01-01
 	Time                    // int64 microseconds since midnight
+	TimeTZ                  // int64: see JoinTimeTZ
 	Timestamp               // int64 microseconds since 1970-01-01 00:00
 	TimestampTZ             // int64 microseconds since 1970-01-01 00:00 UTC
 	Interval                // IntervalValue
@@ -43,7 +44,9 @@ const (
 	RegProc
 	RegProcedure
 	RegRole
-	JSONPath         // bytes: the text in canonical form
+	JSONPath // bytes: the text in canonical form
+	Inet     // bytes: see AppendNetwork, for this and the next
+	Cidr
 	Array            // a range of a vector of elements
 	Struct           // a vector for each field
 	Map              // an array of structs of a key and a value
@@ -136,6 +139,7 @@ var kindNames = [...]string{
 	RegNamespace: "regnamespace", RegProc: "regproc", RegProcedure: "regprocedure", RegRole: "regrole",
 	JSONPath: "jsonpath", Struct: "record", Map: "map", TimestampNanos: "timestamp_ns",
 	TimestampTZNanos: "timestamptz_ns", Enum: "anyenum",
+	TimeTZ: "time with time zone", Inet: "inet", Cidr: "cidr",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -190,7 +194,8 @@ func (t Type) Layout() Layout {
 	switch t.Kind {
 	case Bool:
 		return Bools
-	case Int2, Int4, Int8, Numeric, Date, Time, Timestamp, TimestampTZ, OID, TimestampNanos, TimestampTZNanos, Enum:
+	case Int2, Int4, Int8, Numeric, Date, Time, TimeTZ, Timestamp, TimestampTZ, OID, TimestampNanos, TimestampTZNanos,
+		Enum:
 		return Ints
 	case Float4, Float8:
 		return Floats

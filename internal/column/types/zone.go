@@ -1,6 +1,7 @@
 package types
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"strconv"
@@ -39,14 +40,37 @@ func FromLocal(local int64, zone *time.Location) int64 {
 	if before == after || ZoneOffset(local-after, zone) == after {
 		return local - after
 	}
+	if zone == moscowStandard() {
+		// An abbreviation means what it does at that instant.
+		return local - ZoneOffset(local-before, zone)
+	}
 	return local - before
 }
+
+// ZoneAbbreviation returns what a zone's time is called at an instant.
+func ZoneAbbreviation(instant int64, zone *time.Location) string {
+	name, _ := time.UnixMicro(instant).In(cmp.Or(zone, time.UTC)).Zone()
+	return name
+}
+
+func isFixedZone(zone *time.Location) bool {
+	start, end := time.Unix(0, 0).In(zone).ZoneBounds()
+	return start.IsZero() && end.IsZero()
+}
+
+// The parts of a POSIX zone, such as CET-1CEST,M3.5.0,M10.5.0/3.
+const (
+	posixName   = `([a-z]*|<[^>]*>)`
+	posixOffset = `[+-]?\d{1,3}(?::[0-5]?\d){0,2}`
+	posixChange = `,(?:m(?:0?[1-9]|1[0-2])\.[1-5]\.[0-6]|j?(?:[12]?\d?\d|3[0-5]\d|36[0-5]))(?:/` + posixOffset + `)?`
+)
 
 var (
 	// loadedZones holds the zone database's entries by lower-case name.
 	loadedZones sync.Map
-	posixZone   = regexp.MustCompile(`^([a-z]+|<[^>]*>)?([+-]?)(\d{1,3})(?::([0-5]?\d))?(?::([0-5]?\d))?$`)
-	zoneWord    = regexp.MustCompile(`[a-z]+`)
+	posixZone   = regexp.MustCompile(`^` + posixName + `(` + posixOffset + `)(?:([a-z]+|<[^>]*>)((?:` + posixOffset +
+		`)?(?:` + posixChange + posixChange + `)?))?$`)
+	zoneWord = regexp.MustCompile(`[a-z]+`)
 	// oddZoneWords are the words of zone names that are not simply capitalized.
 	oddZoneWords = map[string]string{
 		"us": "US", "gb": "GB", "nz": "NZ", "gmt": "GMT", "utc": "UTC", "uct": "UCT", "act": "ACT", "nsw": "NSW",
@@ -55,29 +79,45 @@ var (
 )
 
 // LoadZone finds a zone as AT TIME ZONE does: by abbreviation, by name in any case, or as
-// a POSIX offset such as UTC+3, which counts hours to the west.
+// a POSIX zone such as UTC+3, which counts hours to the west.
 func LoadZone(name string) (*time.Location, error) {
 	lower := strings.ToLower(name)
 	if zone := abbreviatedZone(lower); zone != nil {
 		return zone, nil
 	}
-	if zone := namedZone(lower); zone != nil {
+	if zone := zoneInFull(lower); zone != nil {
 		return zone, nil
 	}
-	if parts := posixZone.FindStringSubmatch(lower); parts != nil {
-		seconds := 0
-		for _, part := range parts[3:] {
-			n, _ := strconv.Atoi(part)
-			seconds = seconds*60 + n
-		}
-		if seconds < maxZoneSeconds {
-			if parts[2] != "-" {
-				seconds = -seconds
-			}
-			return time.FixedZone(strings.ToUpper(name), seconds), nil
-		}
+	return nil, errUnknownZone(name)
+}
+
+func errUnknownZone(name string) error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, "time zone \"%s\" not recognized", name)
+}
+
+// zoneInFull finds a zone that has a name, or is spelled out in POSIX's way.
+func zoneInFull(lower string) *time.Location {
+	if zone := namedZone(lower); zone != nil {
+		return zone
 	}
-	return nil, sqlerr.New(sqlerr.InvalidParameterValue, "time zone \"%s\" not recognized", name)
+	parts := posixZone.FindStringSubmatch(lower)
+	if parts == nil {
+		return nil
+	}
+	isEast, offset := cutSign(parts[2])
+	clock, _ := readClock(offset+":0:0"[2*strings.Count(offset, ":"):], false)
+	seconds := int64(clock.length().Lo) / MicrosPerSecond
+	if seconds >= maxZoneSeconds {
+		return nil
+	}
+	if !isEast {
+		seconds = -seconds
+	}
+	standard, rule := strings.Trim(parts[1], "<>"), ""
+	if parts[3] != "" {
+		rule = "<" + standard + ">" + parts[2] + "<" + strings.Trim(parts[3], "<>") + ">" + parts[4]
+	}
+	return madeZone(strings.ToUpper(lower), strings.ToUpper(standard), strings.ToUpper(rule), []int64{seconds})
 }
 
 const maxZoneSeconds = 168 * 3600
@@ -88,7 +128,7 @@ func ZoneSetting(value string) (*time.Location, error) {
 	if hours, err := strconv.ParseFloat(value, 64); err == nil && math.Abs(hours*3600) < maxZoneSeconds {
 		east := int64(hours*3600) * MicrosPerSecond
 		name := "<" + string(AppendOffset(nil, east)) + ">" + string(AppendOffset(nil, -east))
-		return time.FixedZone(name, int(east/MicrosPerSecond)), nil
+		return madeZone(name, string(AppendOffset(nil, east)), "", []int64{east / MicrosPerSecond}), nil
 	}
 	if zone := namedZone(strings.ToLower(value)); zone != nil {
 		return zone, nil

@@ -7,17 +7,42 @@ import (
 	"time"
 )
 
-// fixedAbbreviations are offsets, in minutes east of Greenwich.
-var fixedAbbreviations = map[string]int{
-	"ut": 0, "uct": 0, "gmt": 0, "z": 0, "zulu": 0, "wet": 0,
-	"bst": 60, "cet": 60, "met": 60, "mez": 60, "wat": 60, "cest": 120, "mest": 120, "mesz": 120,
-	"eet": 120, "sast": 120, "ist": 120, "eest": 180, "eat": 180, "idt": 180, "msd": 240,
-	"pkt": 300, "npt": 345, "ict": 420, "hkt": 480, "pht": 480, "myt": 480, "awst": 480,
-	"jst": 540, "kst": 540, "acst": 570, "aest": 600, "acdt": 630, "aedt": 660, "nzst": 720, "nzdt": 780,
-	"brst": -120, "ndt": -150, "brt": -180, "adt": -180, "nst": -210, "ast": -240,
-	"edt": -240, "est": -300, "cdt": -300, "cst": -360, "mdt": -360, "mst": -420, "pdt": -420,
-	"pst": -480, "akdt": -480, "akst": -540, "hst": -600,
+// The abbreviations that have always meant one offset, by its minutes east of Greenwich.
+var (
+	standardTimes = map[int]string{
+		-600: "hst taht", -570: "mart", -540: "akst gamt", -480: "pst", -420: "mst", -360: "cst galt",
+		-300: "act cot est pet", -240: "amt ast bot", -210: "nft nst", -180: "bra brt gft pmst uyt wgt", -120: "fnt",
+		-60: "azot egt", 0: "gmt uct ut utc wet z zulu", 60: "cet met mez wat", 120: "eet ist sast", 180: "eat fet",
+		210: "irt", 240: "mut ret sct", 270: "aft", 300: "mvt pkt tft tjt uzt", 345: "npt", 360: "almt bdt btt xjt",
+		390: "mmt", 420: "cxt ict wast", 480: "awst bnt bort cct hkt myt pht", 525: "acwst", 540: "jayt jst kst pwt",
+		570: "acst cast", 600: "aest chut ddut ligt mpt pgt trut yapt", 630: "lhst", 660: "pont vut",
+		720: "fjt gilt mht nzst nzt tvt wakt wft", 765: "chast", 780: "tot",
+	}
+	summerTimes = map[int]string{
+		-480: "akdt", -420: "pdt", -360: "mdt", -300: "cdt", -240: "edt", -180: "adt clst pyst", -150: "ndt",
+		-120: "brst pmdt uyst wgst", -60: "fnst", 0: "azost egst", 60: "bst wetdst",
+		120: "bdst cest cetdst mest mesz metdst", 180: "eest eetdst idt", 240: "msd", 300: "must",
+		360: "kgst pkst uzst yekst", 420: "almst", 480: "wadt", 540: "awsst ulast wdt", 600: "kdt",
+		630: "acdt acsst cadt sadt", 660: "aedt aesst", 780: "fjst nzdt", 825: "chadt",
+	}
+)
+
+type abbreviation struct {
+	minutes  int
+	isSummer bool
 }
+
+var fixedAbbreviations = sync.OnceValue(func() map[string]abbreviation {
+	byName := map[string]abbreviation{}
+	for i, table := range [...]map[int]string{standardTimes, summerTimes} {
+		for minutes, names := range table {
+			for name := range strings.FieldsSeq(names) {
+				byName[name] = abbreviation{minutes, i == 1}
+			}
+		}
+	}
+	return byName
+})
 
 // changingAbbreviations have meant several offsets. As in PostgreSQL, each follows a zone.
 var changingAbbreviations = map[string]string{
@@ -38,15 +63,15 @@ var changingAbbreviations = map[string]string{
 
 // moscowStandard is MSK. Unlike the others it appears in its zone's history, and never means summer time.
 var moscowStandard = sync.OnceValue(func() *time.Location {
-	return zoneWithPeriod("MSK", 3*time.Hour, 4*time.Hour,
+	return madeZone("MSK", "MSK", "", []int64{3 * 3600, 4 * 3600},
 		time.Date(2011, time.March, 26, 23, 0, 0, 0, time.UTC),
 		time.Date(2014, time.October, 25, 22, 0, 0, 0, time.UTC))
 })
 
 // abbreviatedZone returns the zone for an abbreviation in lower case, or nil.
 func abbreviatedZone(lower string) *time.Location {
-	if minutes, found := fixedAbbreviations[lower]; found {
-		return time.FixedZone(strings.ToUpper(lower), minutes*60)
+	if fixed, found := fixedAbbreviations()[lower]; found {
+		return time.FixedZone(strings.ToUpper(lower), fixed.minutes*60)
 	}
 	if lower == "msk" {
 		return moscowStandard()
@@ -54,23 +79,27 @@ func abbreviatedZone(lower string) *time.Location {
 	return namedZone(changingAbbreviations[lower])
 }
 
-// zoneWithPeriod returns a zone that has one offset, except from one instant to another. Package
-// time makes such a zone only from a TZif file (RFC 8536).
-func zoneWithPeriod(name string, usual, during time.Duration, from, to time.Time) *time.Location {
-	words := func(dst []byte, values ...int64) []byte {
-		for _, value := range values {
-			dst = binary.BigEndian.AppendUint32(dst, uint32(value))
+// madeZone returns a zone that has the first of some offsets in seconds, and the next in turn at each change. After
+// the last it follows a POSIX rule, if one is given. Package time makes such a zone only from a TZif file (RFC 8536).
+func madeZone(name, abbreviation, rule string, offsets []int64, changes ...time.Time) *time.Location {
+	header := func(dst []byte, counts ...int) []byte {
+		dst = append(append(dst, "TZif2"...), make([]byte, 15+3*4)...)
+		for _, count := range counts {
+			dst = binary.BigEndian.AppendUint32(dst, uint32(count))
 		}
 		return dst
 	}
-	const transitions, offsets = 2, 2
-	file := append([]byte("TZif"), make([]byte, 16)...)
-	file = words(file, 0, 0, 0, transitions, offsets, int64(len(name)+1))
-	file = append(words(file, from.Unix(), to.Unix()), 1, 0)
-	for _, offset := range [offsets]time.Duration{usual, during} {
-		file = append(words(file, int64(offset/time.Second)), 0, 0)
+	file := header(header(nil, 0, 0, 0), len(changes), len(offsets), len(abbreviation)+1)
+	for _, change := range changes {
+		file = binary.BigEndian.AppendUint64(file, uint64(change.Unix()))
 	}
-	zone, err := time.LoadLocationFromTZData(name, append(file, name+"\x00"...))
+	for i := range changes {
+		file = append(file, byte((i+1)%len(offsets)))
+	}
+	for _, offset := range offsets {
+		file = append(binary.BigEndian.AppendUint32(file, uint32(offset)), 0, 0)
+	}
+	zone, err := time.LoadLocationFromTZData(name, append(file, abbreviation+"\x00\n"+rule+"\n"...))
 	if err != nil {
 		panic(err)
 	}

@@ -31,7 +31,7 @@ func (d collection) complete(f *function.Aggregate) {
 func (d collection) newCollector(f *function.Aggregate, env *function.Env) collector {
 	return collector{
 		collection: d, result: f.Result, args: vector.NewBatch(f.Args),
-		writer: json.Writer{Zone: env.Zone}, meter: function.Meter{Env: env},
+		writer: json.Writer{Locale: env.Locale}, meter: function.Meter{Env: env},
 	}
 }
 

@@ -1,7 +1,6 @@
 package array
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -32,14 +31,23 @@ func (c *call) extent() (int64, error) {
 	return int64(dimensions[wanted-1]), nil
 }
 
+// firsts returns where each dimension of an argument starts.
+func (c *call) firsts(arg int) lengths {
+	_, r := c.list(arg)
+	return c.args[arg].Type.FirstSubscripts(r.Shape)
+}
+
 func (c *call) lowerBound() (int64, error) {
-	_, err := c.extent()
-	return c.args[0].Type.FirstSubscript(), err
+	if _, err := c.extent(); err != nil {
+		return 0, err
+	}
+	return int64(c.firsts(0)[c.integer(1)-1]), nil
 }
 
 func (c *call) upperBound() (int64, error) {
-	n, err := c.extent()
-	return c.args[0].Type.FirstSubscript() + n - 1, err
+	n, _ := c.extent()
+	first, err := c.lowerBound()
+	return first + n - 1, err
 }
 
 func (c *call) dimensionCount() (int64, error) {
@@ -49,15 +57,8 @@ func (c *call) dimensionCount() (int64, error) {
 
 func (c *call) boundsText(dst []byte) ([]byte, error) {
 	_, err := c.extent()
-	first := c.args[0].Type.FirstSubscript()
-	for _, length := range c.dimensions(new(lengths), 0) {
-		dst = fmt.Appendf(dst, "[%d:%d]", first, first+int64(length)-1)
-	}
-	return dst, err
+	return types.AppendBounds(dst, c.dimensions(new(lengths), 0), c.firsts(0)), err
 }
-
-// offset reads a subscript as a place in its dimension, counted from 0.
-func (c *call) offset(arg int) int64 { return c.integer(arg) - c.args[0].Type.FirstSubscript() }
 
 func subscript(*function.Env) function.Kernel {
 	var picker function.Picker
@@ -70,8 +71,9 @@ func subscript(*function.Env) function.Kernel {
 				return -1
 			}
 			var at int64
+			firsts := args[0].Type.FirstSubscripts(r.Shape)
 			for i, length := range dimensions {
-				offset := c.offset(i + 1)
+				offset := c.integer(i+1) - int64(firsts[i])
 				if offset < 0 || offset >= int64(length) {
 					return -1
 				}
@@ -91,9 +93,10 @@ func (c *call) slice() error {
 		return nil
 	}
 	firsts, kept := make([]int, len(dimensions)), slices.Clone(dimensions)
+	origins := c.firsts(0)
 	for i := range pairs {
-		firsts[i] = int(max(c.offset(2*i+1), 0))
-		if kept[i] = int(min(c.offset(2*i+2)+1, int64(dimensions[i]))) - firsts[i]; kept[i] <= 0 {
+		firsts[i] = max(int(c.integer(2*i+1))-origins[i], 0)
+		if kept[i] = min(int(c.integer(2*i+2))-origins[i]+1, dimensions[i]) - firsts[i]; kept[i] <= 0 {
 			return nil
 		}
 	}
@@ -126,7 +129,7 @@ func (c *call) trim() error {
 	if n < length {
 		r.Len = int32(int64(r.Len) / length * (length - n))
 		c.add(elements, r)
-		c.made.Shape = r.Shape
+		c.made.Shape = types.ShapeOf(c.dimensions(new(lengths), 0))
 	}
 	return nil
 }
@@ -137,28 +140,32 @@ func (c *call) concatenate() error {
 		return function.ErrNull
 	}
 	a, b := c.dimensions(new(lengths), 0), c.dimensions(new(lengths), 1)
+	_, outer := c.list(0)
+	_, inner := c.list(1)
 	if len(a) < len(b) {
-		a, b = b, a
+		a, b, outer, inner = b, a, inner, outer
 	}
-	if len(b) > 0 && !slices.Equal(a[1:], b[1:]) && !slices.Equal(a[1:], b) {
+	ofOuter, ofInner, rowLevel := outer.Shape.Firsts(), inner.Shape.Firsts(), vector.Count(len(a) == len(b))
+	if len(b) > 0 && (!slices.Equal(a[1:], b[rowLevel:]) || !slices.Equal(ofOuter[1:len(a)], ofInner[rowLevel:len(b)])) {
 		return sqlerr.New(sqlerr.ArraySubscriptError, "cannot concatenate incompatible arrays")
 	}
 	c.add(c.list(0))
 	c.add(c.list(1))
-	c.made.Shape = types.ShapeOf(a)
+	c.made.Shape = outer.Shape
 	return nil
 }
 
 // stack makes an array of one more dimension.
 func (c *call) stack() error {
 	first := c.dimensions(new(lengths), 0)
+	_, row := c.list(0)
 	for arg := range c.args {
-		if !slices.Equal(c.dimensions(new(lengths), arg), first) {
+		if _, r := c.list(arg); r.Shape != row.Shape || r.Len != row.Len {
 			return types.ErrRaggedArray
 		}
 		c.add(c.list(arg))
 	}
-	c.made.Shape = types.ShapeOf(append([]int{len(c.args)}, first...))
+	c.made.Shape = row.Shape.Stacked(len(c.args), first)
 	return nil
 }
 
@@ -181,28 +188,44 @@ func ListOf(element types.Type, n int) *function.Scalar {
 // IsStacked reports whether values of a type are collected in an array of their own type, and not in a list.
 func IsStacked(t types.Type) bool { return t.Kind == types.Array && !t.ShowsAsJSON() && !t.Vector }
 
-func (c *call) fill() error {
-	elements, r := c.list(1)
-	var dimensions []int
-	total := int64(min(r.Len, 1))
+// integers reads the lengths or the first subscripts that array_fill is given.
+func (c *call) integers(arg int) (values []int, _ error) {
+	elements, r := c.list(arg)
+	switch {
+	case c.isNull(1) || c.isNull(len(c.args)-1):
+		return nil, sqlerr.New(sqlerr.NullValueNotAllowed, "dimension array or low bound array cannot be null")
+	case r.Shape.HasRows() || r.Len != c.args[1].Ranges()[c.row].Len:
+		return nil, sqlerr.New(sqlerr.ArraySubscriptError, "wrong number of array subscripts")
+	}
 	for _, row := range r.Rows(nil) {
 		if elements.IsNull(int(row)) {
-			return sqlerr.New(sqlerr.NullValueNotAllowed, "dimension values cannot be null")
+			return nil, sqlerr.New(sqlerr.NullValueNotAllowed, "dimension values cannot be null")
 		}
-		length := elements.Ints()[row]
+		values = append(values, int(elements.Ints()[row]))
+	}
+	return values, nil
+}
+
+func (c *call) fill() error {
+	dimensions, err := c.integers(1)
+	var firsts []int
+	if err == nil && len(c.args) > 2 {
+		firsts, err = c.integers(2)
+	}
+	if err != nil {
+		return err
+	}
+	total := min(len(dimensions), 1)
+	for _, length := range dimensions {
 		if total *= length; length < 0 || total > function.MaxValueBytes/8 {
 			return sqlerr.New(sqlerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)",
 				function.MaxValueBytes/8)
 		}
-		dimensions = append(dimensions, int(length))
-	}
-	if c.isNull(1) {
-		return sqlerr.New(sqlerr.NullValueNotAllowed, "dimension array or low bound array cannot be null")
 	}
 	for range total {
 		c.addArg(0)
 	}
-	c.made.Shape = types.ShapeOf(dimensions)
+	c.made.Shape = types.ShapeOf(dimensions, firsts...)
 	return nil
 }
 
@@ -212,8 +235,9 @@ func listSubscripts() function.Lister {
 		length, _ := c.extent() // A dimension that the array lacks has no subscripts.
 		out[0].Extend(int(length))
 		subscripts := out[0].Ints()
+		first, _ := c.lowerBound()
 		for i := range subscripts {
-			subscripts[i] = args[0].Type.FirstSubscript() + int64(i)
+			subscripts[i] = first + int64(i)
 		}
 		if len(args) > 2 && args[2].Bools()[row] {
 			slices.Reverse(subscripts)

@@ -1,6 +1,7 @@
 package array
 
 import (
+	"math"
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -47,8 +48,9 @@ func (c *call) join() error {
 	for arg, v := range c.args {
 		if v.Type.Kind != types.Array || v.Type == c.out.Type.Element() {
 			c.addArg(arg)
-		} else if elements, r := c.list(arg); r.Shape == 0 {
+		} else if elements, r := c.list(arg); !r.Shape.HasRows() {
 			c.add(elements, r)
+			c.made.Shape = r.Shape
 		} else {
 			return errNotFlat
 		}
@@ -67,7 +69,7 @@ func (c *call) searched(job string) (vector.Range, error) {
 	switch _, r := c.list(0); {
 	case c.isNull(0):
 		return r, function.ErrNull
-	case r.Shape != 0 && job != "":
+	case r.Shape.HasRows() && job != "":
 		return r, sqlerr.New(sqlerr.FeatureNotSupported, "%s multidimensional arrays is not supported", job)
 	default:
 		return r, nil
@@ -81,7 +83,7 @@ func (c *call) position() (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	first, start := c.args[0].Type.FirstSubscript(), int64(0)
+	first, start := int64(c.firsts(0)[0]), int64(math.MinInt32)
 	if len(c.args) > 2 {
 		if start = c.integer(2); c.isNull(2) {
 			return 0, sqlerr.New(sqlerr.NullValueNotAllowed, "initial position must not be null")
@@ -99,7 +101,7 @@ func (c *call) positions(dst []byte) ([]byte, error) {
 	r, err := c.searched(searching)
 	for i := range r.Len {
 		if c.isSought(r.First + i) {
-			dst = types.AppendIntElement(dst, c.args[0].Type.FirstSubscript()+int64(i))
+			dst = types.AppendIntElement(dst, int64(c.firsts(0)[0])+int64(i))
 		}
 	}
 	return dst, err
@@ -125,7 +127,9 @@ func (c *call) replace() error {
 		}
 	}
 	c.add(c.args[0].Elements(), vector.Range{First: kept, Len: r.First + r.Len - kept})
-	c.made.Shape = r.Shape
+	if c.made.Len > 0 {
+		c.made.Shape = r.Shape
+	}
 	return nil
 }
 

@@ -18,7 +18,7 @@ func (c *call) toString(dst []byte) (_ []byte, err error) {
 	for row := int(r.First); err == nil && row < int(r.First+r.Len); row++ {
 		switch {
 		case !elements.IsNull(row):
-			dst = types.AppendText(append(dst, before...), elements.Type, elements.Borrow(row), c.meter.Env.Zone)
+			dst = c.meter.Env.AppendText(append(dst, before...), elements.Type, elements.Borrow(row))
 		case showsNulls:
 			dst = append(append(dst, before...), c.args[2].Text(c.row)...)
 		default:

@@ -11,6 +11,7 @@ import (
 	"github.com/stagecut/stagecut/internal/function/introspect"
 	"github.com/stagecut/stagecut/internal/function/json"
 	"github.com/stagecut/stagecut/internal/function/nested"
+	"github.com/stagecut/stagecut/internal/function/network"
 	"github.com/stagecut/stagecut/internal/function/number"
 	"github.com/stagecut/stagecut/internal/function/system"
 	"github.com/stagecut/stagecut/internal/function/text"
@@ -27,6 +28,7 @@ func families() []function.Family {
 		array.Family(),
 		nested.Family(),
 		json.Family(),
+		network.Family(),
 		system.Conditionals(),
 		aggregate.General(),
 		aggregate.Statistics(),

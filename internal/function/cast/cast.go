@@ -23,7 +23,7 @@ func Find(from, to types.Type, context function.Context) (*function.Scalar, bool
 		f.Name = "assign"
 	}
 	switch {
-	case from == to, from.Kind == types.JSONB && to.Kind == types.JSON:
+	case from == to, from.Kind == types.JSONB && to.Kind == types.JSON, from.Kind == types.Cidr && to.IsNetwork():
 		cheap(f, true, function.Stateless(share))
 	case from.IsNested() && !to.IsString(), to.IsNested() && (from.Kind == types.JSON || from.Kind == types.JSONB):
 		betweenNested(f, context)
@@ -37,6 +37,10 @@ func Find(from, to types.Type, context function.Context) (*function.Scalar, bool
 		betweenOIDs(f)
 	case from.Kind == types.Unknown, from.IsString(), from.Kind == types.JSON:
 		f.New = fromString(to)
+	case from.Kind == types.Inet:
+		f.Infallible, f.New = true, function.Build1(func(dst []byte, value string) ([]byte, error) {
+			return types.AppendNetwork(dst, types.Network(value).Masked()), nil
+		})
 	case from.Kind == types.JSONB:
 		f.New = fromJSONB(to)
 	case from.Kind == types.Bool:

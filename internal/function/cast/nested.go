@@ -26,9 +26,9 @@ func throughJSON(from, to types.Type) function.Maker {
 		var text []byte
 		return function.BuildRows(func(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
 			if to.Kind == types.JSON {
-				return types.AppendJSON(dst, from, args[0].Borrow(row), env.Zone), nil
+				return env.AppendJSON(dst, from, args[0].Borrow(row)), nil
 			}
-			text = types.AppendJSON(text[:0], from, args[0].Borrow(row), env.Zone)
+			text = env.AppendJSON(text[:0], from, args[0].Borrow(row))
 			if to.Kind == types.JSONB {
 				return types.AppendJSONB(dst, types.Borrow(text))
 			}

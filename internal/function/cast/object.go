@@ -54,20 +54,11 @@ func oidAt(env *function.Env, v *vector.Vector, row int, kind types.Kind) (uint3
 	return env.Catalog.Find(kind, strings.Clone(name))
 }
 
-// charOfCode takes only ASCII, since a "char" is held as text.
 func charOfCode(dst []byte, code int64) ([]byte, error) {
-	switch {
-	case code < 0 || code > math.MaxInt8:
+	if code < math.MinInt8 || code > math.MaxInt8 {
 		return nil, sqlerr.New(sqlerr.NumericValueOutOfRange, "\"char\" out of range")
-	case code == 0:
-		return dst, nil
 	}
-	return append(dst, byte(code)), nil
+	return append(dst, types.QuotedCharOf(byte(code))...), nil
 }
 
-func codeOfChar(letter string) int64 {
-	if letter == "" {
-		return 0
-	}
-	return int64(int8(letter[0]))
-}
+func codeOfChar(letter string) int64 { return int64(int8(types.QuotedCharByte(letter))) }

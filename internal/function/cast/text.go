@@ -14,7 +14,8 @@ func toString(f *function.Scalar, truncate bool) {
 	from, to := f.Args[0], f.Result
 	isText := from.IsString() || from.Kind == types.Unknown
 	fits := to.Length == 0 || from.IsString() && from.Length > 0 && from.Length <= to.Length
-	if isText && fits && to.Kind != types.QuotedChar && (to.Kind != types.Char || from.Kind == types.Char) {
+	if isText && fits && to.Kind != types.QuotedChar && to.Kind != types.Name &&
+		(to.Kind != types.Char || from.Kind == types.Char) {
 		cheap(f, true, function.Stateless(share))
 		return
 	}
@@ -24,16 +25,20 @@ func toString(f *function.Scalar, truncate bool) {
 	}
 	f.Infallible = fits || truncate
 	f.New = function.PerTask(func(env *function.Env) function.Maker {
-		encode := textform.NewEncoder(from, env.Zone)
+		encode := textform.NewStyledEncoder(from, env.Locale)
 		if from.Kind == types.Bool {
 			encode = func(dst []byte, v *vector.Vector, row int) []byte {
 				return strconv.AppendBool(dst, v.Bools()[row])
+			}
+		} else if from.Kind == types.Inet {
+			encode = func(dst []byte, v *vector.Vector, row int) []byte {
+				return types.AppendPrefix(dst, types.Network(v.Text(row)), true)
 			}
 		}
 		return function.BuildRows(func(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
 			dst = encode(dst, args[0], row)
 			kept, err := types.FitString(to, types.Borrow(dst), truncate)
-			return dst[:len(kept)], err
+			return append(dst[:0], kept...), err
 		})
 	})
 }

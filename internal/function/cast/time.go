@@ -16,6 +16,16 @@ func betweenTimes(f *function.Scalar) {
 		}))
 	case from.Kind == types.Interval:
 		cheap(f, true, function.Map1(func(s types.IntervalValue) int64 { return timeOfDay(s.Micros) }))
+	case from.Kind == types.TimeTZ:
+		cheap(f, true, function.Map1(func(x int64) int64 {
+			clock, _ := types.SplitTimeTZ(x)
+			return clock
+		}))
+	case to.Kind == types.TimeTZ:
+		f.Infallible, f.New = true, function.PerTask(toZonedTime(from.Kind))
+		if from.Kind == types.Time {
+			f.Traits = function.Stable
+		}
 	case from.Kind == types.Timestamp && to.Kind == types.Date:
 		cheap(f, true, function.Stateless(timestampsToDates))
 	case from.Kind == types.Date && to.Kind == types.Timestamp:
@@ -26,6 +36,48 @@ func betweenTimes(f *function.Scalar) {
 			return function.Try1(func(x int64) (int64, error) { return viaLocalTime(x, from.Kind, to.Kind, env) })
 		})
 	}
+}
+
+// toZonedTime takes a time to be one of today in the session's zone.
+func toZonedTime(from types.Kind) func(env *function.Env) function.Maker {
+	return func(env *function.Env) function.Maker {
+		today := types.TimestampToDate(types.ToLocal(env.Now.UnixMicro(), env.Zone)) * types.MicrosPerDay
+		return function.Try1(func(x int64) (int64, error) {
+			switch {
+			case from == types.Time:
+				return types.JoinTimeTZ(x, today+x-types.FromLocal(today+x, env.Zone)), nil
+			case !types.IsFiniteTimestamp(x):
+				return 0, function.ErrNull
+			}
+			offset := types.ZoneOffset(x, env.Zone)
+			return types.JoinTimeTZ(timeOfDay(x+offset), offset), nil
+		})
+	}
+}
+
+// Saturating returns a cast for comparing a date or a timestamp with one of a finer kind. What that kind cannot hold
+// still lies between its finite values and its infinities.
+func Saturating(from, to types.Type) (*function.Scalar, bool) {
+	if from.Kind != types.Date && from.Kind != types.Timestamp || from.Kind == to.Kind ||
+		to != types.Of(types.Timestamp) && to != types.Of(types.TimestampTZ) {
+		return nil, false
+	}
+	f, found := Find(from, to, function.Implicit)
+	f.Name = "align"
+	cheap(f, true, function.PerTask(func(env *function.Env) function.Maker {
+		return function.Map1(func(x int64) int64 {
+			if fits := true; from.Kind == types.Date {
+				if x, fits = types.DateToTimestamp(x); !fits {
+					return types.InfiniteTimestamp - 1
+				}
+			}
+			if to.Kind == types.TimestampTZ {
+				return types.FromLocal(x, env.Zone)
+			}
+			return x
+		})
+	}))
+	return f, found
 }
 
 func timestampsToDates(out *vector.Vector, args []*vector.Vector) error {
@@ -46,6 +98,7 @@ func timestampsToDates(out *vector.Vector, args []*vector.Vector) error {
 func toCoarseTime(f *function.Scalar) {
 	to := f.Result
 	exact, _ := Find(f.Args[0], types.Of(to.Kind), function.Explicit)
+	f.Traits = exact.Traits
 	f.New = func(env *function.Env) function.Kernel {
 		convert := exact.New(env)
 		return func(out *vector.Vector, args []*vector.Vector) error {

@@ -26,6 +26,8 @@ func clocks() []function.Def {
 				_, clock := types.SplitTimestamp(localNow(env))
 				return clock
 			}))},
+		{Name: "current_time", Traits: function.Stable, Doc: "Gives that time with its zone's offset.",
+			Example: "current_time", Forms: forms(reading("timetz", zonedNow))},
 		{Name: "statement_timestamp", Traits: function.Stable, Doc: "Gives the instant at which the statement began.",
 			Example: "statement_timestamp()",
 			Forms:   forms(reading("timestamptz", func(env *function.Env) int64 { return env.Began.UnixMicro() }))},
@@ -39,7 +41,11 @@ func clocks() []function.Def {
 				function.Of("text, timestamptz -> timestamp", atNamedZone(types.ToLocal)),
 				function.Of("text, timestamp -> timestamptz", atNamedZone(types.FromLocal)),
 				function.Of("interval, timestamptz -> timestamp", atOffset(1)),
-				function.Of("interval, timestamp -> timestamptz", atOffset(-1)))},
+				function.Of("interval, timestamp -> timestamptz", atOffset(-1)),
+				function.Of("interval, timetz -> timetz", function.Try2(zonedTimeAtOffset)))},
+		{Name: "timezone", Traits: function.Stable, Doc: "Converts a time to the offset that a zone has now.",
+			Example: "TIMETZ '12:00+00' AT TIME ZONE 'Asia/Tokyo'", Gives: "21:00:00+09",
+			Forms: forms(function.Of("text, timetz -> timetz", function.PerTask(zonedTimeAtZone)))},
 	}
 }
 
@@ -64,10 +70,17 @@ func atNamedZone(convert func(int64, *time.Location) int64) function.Maker {
 
 func atOffset(sign int64) function.Maker {
 	return function.Try2(func(offset types.IntervalValue, x int64) (int64, error) {
-		if offset.Months != 0 || offset.Days != 0 {
-			return 0, sqlerr.New(sqlerr.InvalidParameterValue,
-				"interval time zone \"%s\" must not include months or days", types.AppendInterval(nil, offset))
+		if err := checkOffset(offset); err != nil {
+			return 0, err
 		}
 		return move(x, offset.Truncate(types.Seconds), sign, nil)
 	})
+}
+
+func checkOffset(offset types.IntervalValue) error {
+	if offset.Months != 0 || offset.Days != 0 {
+		return sqlerr.New(sqlerr.InvalidParameterValue,
+			"interval time zone \"%s\" must not include months or days", types.AppendInterval(nil, offset))
+	}
+	return nil
 }

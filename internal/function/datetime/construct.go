@@ -40,6 +40,12 @@ func constructors() []function.Def {
 		{Name: "make_interval",
 			Doc:     "Makes an interval of years, months, weeks, days, hours, mins and secs, each 0 by default.",
 			Example: "make_interval(0, 1, 2)", Gives: "1 mon 14 days", Forms: intervalForms},
+		{Name: "timestamp", Example: `"timestamp"(DATE '2024-02-29', TIME '08:15')`, Gives: "2024-02-29 08:15:00",
+			Forms: forms(function.Of("date, time -> timestamp", function.Try2(dateAtTime)))},
+		{Name: "timestamptz", Doc: "Makes an instant of a date and a time.",
+			Example: "timestamptz(DATE '2024-02-29', TIMETZ '08:15+01')", Gives: "2024-02-29 07:15:00+00", Forms: forms(
+				function.Of("date, time -> timestamptz", zoned(dateAtLocalTime)),
+				function.Of("date, timetz -> timestamptz", function.Try2(dateAtZonedTime)))},
 		{Name: "to_timestamp", Doc: "Gives the instant a number of seconds after 1970 began.",
 			Example: "to_timestamp(86400)", Gives: "1970-01-02 00:00:00+00",
 			Forms: forms(function.Of("float8 -> timestamptz", function.Try1(fromEpoch)))},
@@ -93,6 +99,10 @@ func makeStamp(sessionZone *time.Location) function.Maker {
 
 // isoZone finds a zone as a timestamp's text would name it, so that +02 is east of Greenwich.
 func isoZone(name string) (*time.Location, error) {
+	if name != "" && isDigit(name[0]) {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "invalid input syntax for type numeric time zone: \"%s\"",
+			name).WithHint(`Numeric time zones must have "-" or "+" as first character.`)
+	}
 	if !strings.HasPrefix(name, "+") && !strings.HasPrefix(name, "-") {
 		return types.LoadZone(name)
 	}

@@ -12,7 +12,7 @@ import (
 
 func extraction() []function.Def {
 	var exact, approximate []function.Form
-	for _, name := range []string{"date", "time", "timestamp", "timestamptz", "interval"} {
+	for _, name := range []string{"date", "time", "timetz", "timestamp", "timestamptz", "interval"} {
 		exact = append(exact, function.Typed("text, "+name+" -> numeric", completeExtract))
 		approximate = append(approximate, function.Typed("text, "+name+" -> float8", completeExtract))
 	}
@@ -196,6 +196,8 @@ func (e *extractor) one(f *field, v *vector.Vector, row int) (_ types.Int128, in
 		clock = v.Intervals()[row].Micros
 	case types.Time:
 		clock = v.Ints()[row]
+	case types.TimeTZ:
+		clock, offset = types.SplitTimeTZ(v.Ints()[row])
 	case types.Date:
 		if days = v.Ints()[row]; !types.IsFiniteDate(days) {
 			return types.Int128{}, days>>63 | 1

@@ -1,6 +1,7 @@
 package datetime
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -64,6 +65,10 @@ var namedFields = map[string]*field{
 	}},
 }
 
+var fieldAliases = map[string]string{
+	"timezone_h": "timezone_hour", "timezone_m": "timezone_minute", "j": "julian", "jd": "julian",
+}
+
 // wholeDayFields replace those that have no fraction in a date.
 var wholeDayFields = map[string]*field{
 	"epoch": {grows: true, ofDate: func(days int64) int64 {
@@ -75,10 +80,11 @@ var wholeDayFields = map[string]*field{
 // findField returns the field with a name, as it applies to a kind.
 func findField(name string, kind types.Kind) (*field, error) {
 	name = strings.ToLower(name)
-	unit := types.UnitNamed(name)
+	unit, written := types.UnitNamed(name), name
+	name = cmp.Or(fieldAliases[name[:min(len(name), types.UnitNameBytes)]], name)
 	switch {
 	case unit == types.NoUnit && namedFields[name] == nil:
-		return nil, unknownUnit(name, kind)
+		return nil, unknownUnit(written, kind)
 	case kind == types.Date && wholeDayFields[name] != nil:
 		return wholeDayFields[name], nil
 	case kind != types.Date && clockFields[unit] != nil:
@@ -91,11 +97,11 @@ func findField(name string, kind types.Kind) (*field, error) {
 	switch {
 	case kind == types.Interval:
 		f = spanField(name, unit)
-	case kind == types.Time && name != "epoch":
+	case (kind == types.Time || kind == types.TimeTZ) && name != "epoch" && f.ofOffset == nil:
 		f = nil
 	}
-	if f == nil || f.ofOffset != nil && kind != types.TimestampTZ {
-		return nil, unsupportedUnit(name, kind)
+	if f == nil || f.ofOffset != nil && kind != types.TimestampTZ && kind != types.TimeTZ {
+		return nil, unsupportedUnit(written, kind)
 	}
 	return f, nil
 }

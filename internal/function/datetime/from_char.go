@@ -2,12 +2,15 @@ package datetime
 
 import (
 	"cmp"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
@@ -48,7 +51,7 @@ var numberPatterns = map[string]struct {
 	"IYYY": {yearSlot, 4}, "IYY": {yearSlot, 3}, "IY": {yearSlot, 2}, "I": {yearSlot, 1},
 	"CC": {centurySlot, 2}, "MM": {monthSlot, 2}, "DD": {daySlot, 2}, "DDD": {dayOfYearSlot, 3},
 	"IDDD": {dayOfYearSlot, 3},
-	"D":    {ignored, 1}, "ID": {weekdaySlot, 1}, "WW": {weekSlot, 2}, "IW": {weekSlot, 2}, "W": {weekOfMonthSlot, 1},
+	"D":    {weekdaySlot, 1}, "Y,YYY": {yearSlot, 0}, "ID": {weekdaySlot, 1}, "WW": {weekSlot, 2}, "IW": {weekSlot, 2}, "W": {weekOfMonthSlot, 1},
 	"Q": {ignored, 1}, "J": {julianSlot, 0}, "HH": {hourSlot, 2}, "HH12": {hourSlot, 2}, "HH24": {hourSlot, 2},
 	"MI": {minuteSlot, 2}, "SS": {secondSlot, 2}, "SSSS": {secondOfDaySlot, 4}, "SSSSS": {secondOfDaySlot, 5},
 	"MS": {milliSlot, 3}, "US": {microSlot, 6}, "FF1": {microSlot, 1}, "FF2": {microSlot, 2}, "FF3": {microSlot, 3},
@@ -61,10 +64,11 @@ type scan struct {
 	text, rest string
 	values     [slots]int
 	// skipped counts the blanks passed over beyond those of the template.
-	skipped                     int
-	exact, isoWeeks, twelveHour bool
-	shortYear, hasZone, west    bool
-	precision                   int
+	skipped                  int
+	exact, twelveHour        bool
+	isoWeeks, gregorian      bool
+	shortYear, hasZone, west bool
+	precision                int
 }
 
 func fromChar(finish func(*scan) (int64, error)) function.Maker {
@@ -113,10 +117,18 @@ func (s *scan) read(p *piece, following []piece, isFirst bool) error {
 		s.passLiteral(p)
 		return nil
 	}
+	s.isoWeeks = s.isoWeeks || p.pattern[0] == 'I'
+	s.gregorian = s.gregorian || p.pattern[0] == 'Y' || slices.Contains(gregorianPatterns, p.pattern)
 	var err error
-	if _, isNumber := numberPatterns[p.pattern]; isNumber {
+	switch _, isNumber := numberPatterns[p.pattern]; {
+	case s.isoWeeks && s.gregorian:
+		return invalidFormat("invalid combination of date conventions").
+			WithHint("Do not mix Gregorian and ISO week date conventions in a formatting template.")
+	case p.pattern == "Y,YYY":
+		err = s.readGroupedYear(p)
+	case isNumber:
 		err = s.readNumber(p, following)
-	} else {
+	default:
 		err = s.readWord(p)
 	}
 	if p.ordinal != "" {
@@ -126,6 +138,21 @@ func (s *scan) read(p *piece, following []piece, isFirst bool) error {
 	s.skipped = 0
 	s.skipBlanks()
 	return err
+}
+
+var gregorianPatterns = strings.Fields("D DD DDD MM MON MONTH RM W WW")
+
+var groupedYear = regexp.MustCompile(`^([-+]?\d{1,6}),(\d{1,3})`)
+
+func (s *scan) readGroupedYear(p *piece) error {
+	parts := groupedYear.FindStringSubmatch(s.rest)
+	if parts == nil {
+		return invalidFormat(`invalid input string for "Y,YYY"`)
+	}
+	thousands, _ := strconv.Atoi(parts[1])
+	years, _ := strconv.Atoi(parts[2])
+	s.rest, s.shortYear = s.rest[len(parts[0]):], false
+	return s.set(yearSlot, 1000*thousands+years, p)
 }
 
 // passLiteral lets a separator match any separator or none, and any other character match any at all.
@@ -177,6 +204,8 @@ func (s *scan) readNumber(p *piece, following []piece) error {
 			s.west, s.rest = s.rest[0] == '-', s.rest[1:]
 		}
 	}
+	s.hasZone = s.hasZone || p.pattern == "TZM"
+	s.rest = strings.TrimLeft(s.rest, " \t\r\n")
 	field, fixed := s.rest, pattern.width > 0 && runsIntoNumber(p, following)
 	if fixed && len(field) < pattern.width {
 		return invalidFormat("source string too short for \"%s\" formatting field", p.text)
@@ -200,7 +229,9 @@ func (s *scan) readNumber(p *piece, following []piece) error {
 
 // interpret returns what a number of some digits means, and notes what its pattern implies.
 func (s *scan) interpret(pattern string, at slot, n, digits int) int {
-	s.isoWeeks = s.isoWeeks || pattern[0] == 'I'
+	if at == yearSlot {
+		s.shortYear = len(pattern) <= 2
+	}
 	s.twelveHour = s.twelveHour || pattern == "HH" || pattern == "HH12"
 	switch {
 	case isFraction(pattern):
@@ -211,11 +242,12 @@ func (s *scan) interpret(pattern string, at slot, n, digits int) int {
 			s.precision = fractionDigits(pattern)
 		}
 		return n * int(types.NarrowPow10(max(wanted-digits, 0)))
+	case pattern == "ID":
+		return min(n, 7)%7 + 1
 	case at != yearSlot || len(pattern) == 4 || digits >= 4:
 		return n
 	}
 	// A short year is the one nearest to 2020.
-	s.shortYear = true
 	if n < 70 || n >= 100 && n < 520 {
 		return n + 2000
 	} else if n < 100 {
@@ -236,7 +268,7 @@ func (s *scan) readWord(p *piece) error {
 	case "MONTH", "MON":
 		words = types.MonthNames
 	case "DAY", "DY":
-		words, at, first = types.DayNames, weekdaySlot, 7
+		words, at = types.DayNames, weekdaySlot
 	case "RM":
 		words = romanMonths
 	case "AM", "PM":
@@ -274,44 +306,78 @@ func (s *scan) outOfRange() error {
 // year counts 1 BC as 0, which is also the year of a text without one.
 func (s *scan) year() int {
 	year, century := s.values[yearSlot], s.values[centurySlot]
-	switch {
-	case century > 0 && year == 0:
-		year = century*100 - 99
-	case century > 0 && s.shortYear:
-		year = (century-1)*100 + cmp.Or(year%100, 100)
-	}
 	if s.values[eraSlot] == 1 {
-		year = -year
+		year, century = -year, -century
 	}
-	return year + min(max(-year, 0), 1)
+	ofCentury := cmp.Or(s.values[yearSlot]%100, 100)
+	switch {
+	case century == 0, year != 0 && !s.shortYear:
+		return year + vector.Count(year < 0)
+	case year == 0:
+		return (century-vector.Count(century > 0))*100 + 1
+	case century > 0:
+		return (century-1)*100 + ofCentury
+	}
+	return (century+1)*100 - ofCentury + 1
 }
 
+// date lets the fields that PostgreSQL looks at later override the others.
 func (s *scan) date() (int64, error) {
 	if _, err := s.clock(); err != nil {
 		return 0, err
 	}
-	v, year := &s.values, s.year()
-	month, day := cmp.Or(v[monthSlot], 1), cmp.Or(v[daySlot], max(v[weekOfMonthSlot]*7-6, 1))
-	ofYear := cmp.Or(v[dayOfYearSlot], max(v[weekSlot]*7-6, 0))
-	days, valid := types.DateOf(year, month, day), types.IsCivil(year, month, day)
-	switch {
-	case s.isoWeeks && (v[monthSlot] != 0 || v[daySlot] != 0):
-		return 0, invalidFormat("invalid combination of date conventions")
-	case v[julianSlot] != 0:
-		days = int64(v[julianSlot]) - julianEpoch
-	case s.isoWeeks && ofYear != 0:
-		days = isoYearStart(year) + int64(ofYear-1)
-		if v[weekSlot] != 0 && v[weekdaySlot] != 0 {
-			days += int64(v[weekdaySlot]-1) % 7
-		}
-	case ofYear != 0 && v[daySlot] == 0:
-		days = types.DateOf(year, 1, ofYear)
-		valid = types.Year(days) == year
-	}
-	if !valid || !types.IsFiniteDate(days) {
+	v := &s.values
+	year, month, day, ofYear := s.year(), 1, 1, v[dayOfYearSlot]
+	if year < -maxYear || year > maxYear {
 		return 0, s.outOfRange()
 	}
-	return days, nil
+	if v[julianSlot] != 0 {
+		year, month, day = types.Civil(int64(v[julianSlot]) - julianEpoch)
+	}
+	if weeks := v[weekSlot]; weeks != 0 && s.isoWeeks {
+		sinceMonday := cmp.Or(v[weekdaySlot], 2) - 2 + 7*vector.Count(v[weekdaySlot] == 1)
+		year, month, day = types.Civil(isoYearStart(year) + int64(int32(7*weeks-7+sinceMonday)))
+	} else if weeks != 0 {
+		ofYear = 7*weeks - 6
+	}
+	if month, day = cmp.Or(v[monthSlot], month), cmp.Or(v[daySlot], day); v[weekOfMonthSlot] != 0 {
+		day = 7*v[weekOfMonthSlot] - 6
+	}
+	switch {
+	case ofYear == 0 || month > 1 && day > 1:
+	case year == 0 && v[eraSlot] == 0:
+		return 0, invalidFormat("cannot calculate day of year without year information")
+	case s.isoWeeks:
+		year, month, day = types.Civil(isoYearStart(year) + int64(ofYear-1))
+	default:
+		month, day = withDayOfYear(year, month, day, ofYear)
+	}
+	if !types.IsCivil(year, month, day) || !types.IsFiniteDate(types.DateOf(year, month, day)) {
+		return 0, s.outOfRange()
+	}
+	return types.DateOf(year, month, day), s.checkZone()
+}
+
+// withDayOfYear fills in a month and a day that are still the first.
+func withDayOfYear(year, month, day, ofYear int) (int, int) {
+	of := 1
+	for ; of <= 12 && ofYear > types.DaysInMonth(year, of); of++ {
+		ofYear -= types.DaysInMonth(year, of)
+	}
+	if month <= 1 {
+		month = of
+	}
+	if day <= 1 {
+		day = ofYear
+	}
+	return month, day
+}
+
+func (s *scan) checkZone() error {
+	if uint(s.values[zoneHourSlot]) > 15 || uint(s.values[zoneMinuteSlot]) > 59 {
+		return sqlerr.New(sqlerr.InvalidTimeZoneDisplacement, "time zone displacement out of range: \"%s\"", s.text)
+	}
+	return nil
 }
 
 func (s *scan) clock() (int64, error) {
@@ -344,12 +410,7 @@ func (s *scan) instant(zone *time.Location) (int64, error) {
 		return 0, err
 	}
 	if s.hasZone {
-		hours, minutes := s.values[zoneHourSlot], s.values[zoneMinuteSlot]
-		if uint(hours) > 15 || uint(minutes) > 59 {
-			return 0, sqlerr.New(sqlerr.InvalidTimeZoneDisplacement,
-				"time zone displacement out of range: \"%s\"", s.text)
-		}
-		offset := int64(hours*60+minutes) * types.MicrosPerMinute
+		offset := int64(s.values[zoneHourSlot]*60+s.values[zoneMinuteSlot]) * types.MicrosPerMinute
 		if s.west {
 			offset = -offset
 		}

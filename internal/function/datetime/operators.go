@@ -21,6 +21,9 @@ func operators() []function.Def {
 					function.Of("int4, date -> date", swapped(moveDate(1))).With(function.NullsIgnored),
 					function.Of("interval, date -> timestamp", swapped(moveMidnight(1))),
 					function.Of("interval, time -> time", swapped(moveTime(1))).Infallible(),
+					function.Of("interval, timetz -> timetz", swapped(moveZonedTime(1))).Infallible(),
+					function.Of("date, timetz -> timestamptz", function.Try2(dateAtZonedTime)),
+					function.Of("timetz, date -> timestamptz", swapped(function.Try2(dateAtZonedTime))),
 					function.Of("date, time -> timestamp", function.Try2(dateAtTime)),
 					function.Of("time, date -> timestamp", swapped(function.Try2(dateAtTime)))),
 				stamps("interval, S -> S",
@@ -59,6 +62,7 @@ func moves(sign int64) []function.Form {
 		function.Of("date, int4 -> date", moveDate(sign)).With(function.NullsIgnored),
 		function.Of("date, interval -> timestamp", moveMidnight(sign)),
 		function.Of("time, interval -> time", moveTime(sign)).Infallible(),
+		function.Of("timetz, interval -> timetz", moveZonedTime(sign)).Infallible(),
 		function.Of("interval, interval -> interval",
 			function.Try2(func(a, b types.IntervalValue) (types.IntervalValue, error) { return addSpans(a, b, sign) })))
 }
@@ -199,7 +203,7 @@ func subtractStamps(a, b int64) (types.IntervalValue, error) {
 }
 
 func overlapForms() []function.Form {
-	var list []function.Form
+	list := function.SeeingNulls(function.Of("timetz, timetz, timetz, timetz -> bool", overlaps(nil)))
 	for _, name := range []string{"timestamp", "timestamptz", "time"} {
 		for _, first := range []string{name, "interval"} {
 			for _, second := range []string{name, "interval"} {

@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/function/number"
 )
 
 // piece is a pattern of a to_char template, or literal text.
@@ -85,12 +86,6 @@ func cutLiteral(s string) (_ piece, rest string) {
 		_, size := utf8.DecodeRuneInString(s)
 		return piece{text: s[:size]}, s[size:]
 	}
-	var text []byte
-	for s = s[1:]; s != "" && s[0] != '"'; s = s[1:] {
-		if s[0] == '\\' && len(s) > 1 {
-			s = s[1:]
-		}
-		text = append(text, s[0])
-	}
-	return piece{text: string(text), quoted: true}, strings.TrimPrefix(s, `"`)
+	text, rest := number.CutQuoted(s)
+	return piece{text: text, quoted: true}, rest
 }

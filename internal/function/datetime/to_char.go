@@ -231,8 +231,8 @@ func (v *shown) appendWord(dst []byte, p *piece) []byte {
 	case "DY":
 		word = types.DayNames[types.Weekday(v.days)][:3]
 	case "RM":
-		if v.month != 0 || v.year != 0 {
-			word, width = romanMonths[(v.month+11+int64(vector.Count(v.month < 0)))%12], longestNumeral
+		if months := cmp.Or(v.month, v.year); months != 0 {
+			word, width = romanMonths[(v.month+11+int64(vector.Count(months < 0)))%12], longestNumeral
 		}
 	case "AM", "PM":
 		word = either(afternoon, "AM", "PM")
@@ -244,7 +244,7 @@ func (v *shown) appendWord(dst []byte, p *piece) []byte {
 		word = either(v.year < 1, "A.D.", "B.C.")
 	case "TZ":
 		if v.zone != nil {
-			word, _ = time.UnixMicro(v.instant).In(v.zone).Zone()
+			word = types.ZoneAbbreviation(v.instant, v.zone)
 		}
 	case "OF":
 		return types.AppendOffset(dst, v.offset-v.offset%types.MicrosPerMinute)

@@ -1,7 +1,7 @@
 package json
 
 import (
-	"time"
+	"errors"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
@@ -31,7 +31,7 @@ var (
 // Writer writes SQL values as one JSON array or object after another.
 type Writer struct {
 	Style Style
-	Zone  *time.Location
+	types.Locale
 
 	text, canonical []byte
 	items           int
@@ -61,7 +61,7 @@ func (w *Writer) Add(v *vector.Vector, row int) {
 	if isObject && w.items%2 == 0 {
 		w.key(v.Type, x)
 	} else {
-		w.text = types.AppendJSON(w.text, v.Type, x, w.Zone)
+		w.text = w.AppendJSON(w.text, v.Type, x)
 	}
 	w.items++
 }
@@ -69,6 +69,9 @@ func (w *Writer) Add(v *vector.Vector, row int) {
 // Finish returns the result as json or jsonb. It is valid until the next Begin.
 func (w *Writer) Finish(kind types.Kind) ([]byte, error) {
 	w.text = append(w.text, w.Style.Close...)
+	if kind == types.JSONB && errors.Is(w.err, errNullKey) {
+		return nil, wrongKind("key must not be null")
+	}
 	if w.err != nil {
 		return nil, w.err
 	}
@@ -79,14 +82,16 @@ func (w *Writer) Finish(kind types.Kind) ([]byte, error) {
 	return w.canonical, w.err
 }
 
+var errNullKey = sqlerr.New(sqlerr.NullValueNotAllowed, "null value not allowed for object key")
+
 func (w *Writer) key(t types.Type, x types.Value) {
 	switch {
 	case x.Null:
-		w.err = sqlerr.New(sqlerr.NullValueNotAllowed, "null value not allowed for object key")
+		w.err = errNullKey
 	case t.IsNested() || t.Kind == types.JSON || t.Kind == types.JSONB:
 		w.err = sqlerr.New(sqlerr.InvalidParameterValue, "key value must be scalar, not array, composite, or json")
 	default:
-		w.text = types.AppendJSONKey(w.text, t, x, w.Zone)
+		w.text = w.AppendJSONKey(w.text, t, x)
 	}
 }
 
@@ -101,7 +106,7 @@ func building(style Style, signatures ...string) (declared forms) {
 				f.Nulls = function.NullsSeen
 			}
 			f.New = function.PerTask(func(env *function.Env) function.Maker {
-				return function.Metered((&Writer{Style: style, Zone: env.Zone}).writeRows)
+				return function.Metered((&Writer{Style: style, Locale: env.Locale}).writeRows)
 			})
 			return nil
 		}))

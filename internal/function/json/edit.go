@@ -1,15 +1,12 @@
 package json
 
 import (
-	"cmp"
-	"strconv"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/column/jsontext"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 // editor has the functions that read a value many times: once for each level of it, or for each of some names.
@@ -75,6 +72,9 @@ func deleteName(dst []byte, text, name string) ([]byte, error) {
 }
 
 func (e editor) deleteNames(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
+	if err := checkFlat(args[1], row); err != nil {
+		return nil, err
+	}
 	return value(args[0].Text(row)).without(dst, func(key, member value) bool {
 		for name := range texts(args[1], row) {
 			if e.meter.Spend(len(key) + len(member)); !name.Null && isNamed(key, member, name.Bytes) {
@@ -118,75 +118,6 @@ func concatenate(dst []byte, left, right string) ([]byte, error) {
 		}
 	}
 	return types.AppendJSONB(dst, brackets[:1]+strings.Join(parts, ",")+brackets[1:])
-}
-
-// set is jsonb_set.
-func (e editor) set(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
-	v := value(args[0].Text(row))
-	if v.isScalar() {
-		return nil, wrongKind("cannot set path in scalar")
-	}
-	s := setter{editor: e, replacement: value(args[2].Text(row)), create: len(args) < 4 || args[3].Bools()[row]}
-	for part := range texts(args[1], row) {
-		if part.Null {
-			return nil, sqlerr.New(sqlerr.NullValueNotAllowed, "path element at position %d is null", len(s.path)+1)
-		}
-		s.path = append(s.path, part.Bytes)
-	}
-	if len(s.path) == 0 {
-		return append(dst, v...), nil
-	}
-	dst = s.apply(dst, v, 0)
-	return dst, cmp.Or(s.err, types.CheckJSONDepth(types.Borrow(dst)))
-}
-
-type setter struct {
-	editor
-	path        []string
-	replacement value
-	create      bool
-	err         error
-}
-
-func (s *setter) apply(dst []byte, v value, depth int) []byte {
-	switch {
-	case depth == len(s.path):
-		return append(dst, s.replacement...)
-	case v.isScalar():
-		return append(dst, v...)
-	}
-	s.meter.Spend(len(v))
-	part := s.path[depth]
-	index, err := strconv.ParseInt(part, 10, 32)
-	if v.isArray() && err != nil {
-		s.err = sqlerr.New(sqlerr.InvalidTextRepresentation,
-			"path element at position %d is not an integer: %q", depth+1, part)
-		return dst
-	}
-	if s.create && depth == len(s.path)-1 && v.step(types.Value{Bytes: part}) == "" {
-		return s.insert(dst, v, part, index < 0)
-	}
-	if index < 0 {
-		index += v.length()
-	}
-	return v.rewrite(dst, jsonbStyle, func(dst []byte, key, member value) []byte {
-		if index--; v.isArray() && index == -1 || v.isObject() && key.text() == part {
-			return s.apply(dst, member, depth+1)
-		}
-		return append(dst, member...)
-	})
-}
-
-// insert adds the replacement to an object under a key, or to one end of an array.
-func (s *setter) insert(dst []byte, v value, key string, atStart bool) []byte {
-	left, right := string(v), "["+string(s.replacement)+"]"
-	if v.isObject() {
-		right = "{" + string(jsontext.AppendQuoted(nil, key)) + ":" + string(s.replacement) + "}"
-	} else if atStart {
-		left, right = right, left
-	}
-	dst, s.err = concatenate(dst, left, right)
-	return dst
 }
 
 func (e editor) stripNulls(dst []byte, v value, style Style) []byte {

@@ -4,6 +4,7 @@ package json
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stagecut/stagecut/internal/function"
 )
@@ -13,19 +14,29 @@ type forms = []function.Form
 // Family returns the functions of json and jsonb.
 func Family() function.Family {
 	return function.Family{Title: "JSON", Defs: slices.Concat(
-		operators(), functions("json", rowStyle), functions("jsonb", jsonbStyle),
+		withNames(operators()), functions("json", rowStyle), functions("jsonb", jsonbStyle),
 		recordFunctions("json"), recordFunctions("jsonb"), pathFunctions(), []function.Def{
 			{Name: "jsonb_set", Doc: "Replaces the value at a path, or adds it unless the last argument is false.",
 				Example: `jsonb_set('{"a": [1]}', '{a,0}', '2')`, Gives: `{"a": [2]}`,
 				Forms: function.Each(editing(editor.set), "jsonb, text[], jsonb -> jsonb",
 					"jsonb, text[], jsonb, bool -> jsonb")},
+			{Name: "jsonb_set_lax", Doc: "Is jsonb_set for which a NULL value does as a fifth argument says: " +
+				"`use_json_null`, `delete_key`, `return_target` or `raise_exception`.",
+				Example: `jsonb_set_lax('{"a": 1}', '{a}', NULL, true, 'delete_key')`, Gives: "{}",
+				Forms: function.SeeingNulls(function.Each(editing(editor.setLax), "jsonb, text[], jsonb -> jsonb",
+					"jsonb, text[], jsonb, bool -> jsonb", "jsonb, text[], jsonb, bool, text -> jsonb")...)},
+			{Name: "jsonb_insert", Doc: "Adds a new key, or an element before the one at a path, or after it if asked.",
+				Example: `jsonb_insert('[1, 3]', '{1}', '2')`, Gives: "[1, 2, 3]",
+				Forms: function.Each(editing(editor.insert), "jsonb, text[], jsonb -> jsonb",
+					"jsonb, text[], jsonb, bool -> jsonb")},
 			{Name: "jsonb_pretty", Doc: "Writes a value on indented lines.",
 				Example: `length(jsonb_pretty('[1]'))`, Gives: "9",
 				Forms: function.Each(editing(editor.pretty), "jsonb -> text")},
-			{Name: "array_to_json", Doc: "Converts an array.", Example: "array_to_json(ARRAY[1, 2])", Gives: "[1,2]",
-				Forms: building(bareStyle, "T[] -> json")},
+			{Name: "array_to_json", Doc: "Converts an array, with a line for each element if asked.",
+				Example: "array_to_json(ARRAY[1, 2])", Gives: "[1,2]",
+				Forms: append(building(bareStyle, "T[] -> json"), onLines("T[]"))},
 			{Name: "row_to_json", Doc: "Converts a row.", Example: "row_to_json(t) FROM (VALUES (1, 'x')) t (a, b)",
-				Gives: `{"a":1,"b":"x"}`, Forms: building(bareStyle, "record -> json")},
+				Gives: `{"a":1,"b":"x"}`, Forms: append(building(bareStyle, "record -> json"), onLines("record"))},
 		})}
 }
 
@@ -67,7 +78,27 @@ func operators() []function.Def {
 				function.Of("jsonb, text[] -> jsonb", editing(editor.deleteNames)),
 				function.Of("jsonb, int4 -> jsonb", function.Build2(deleteIndex)),
 			}},
+		{Name: "#-", Doc: "Deletes the value at a path.", Example: document + "#- '{a,0}'", Gives: `{"a": ["x"]}`,
+			Forms: function.Each(editing(editor.deletePath), "jsonb, text[] -> jsonb")},
 	}
+}
+
+// operatorFunctions names the functions behind the operators of jsonb, for clients to which ? is a parameter.
+var operatorFunctions = map[string]string{
+	"@>": "jsonb_contains", "<@": "jsonb_contained", "?": "jsonb_exists", "?|": "jsonb_exists_any",
+	"?&": "jsonb_exists_all", "||": "jsonb_concat", "-": "jsonb_delete", "#-": "jsonb_delete_path",
+}
+
+func withNames(operators []function.Def) []function.Def {
+	defs := slices.Clone(operators)
+	for _, def := range operators {
+		if name := operatorFunctions[def.Name]; name != "" {
+			left, right, _ := strings.Cut(def.Example, " "+def.Name+" ")
+			def.Name, def.Doc, def.Example = name, "Is the operator `"+def.Name+"`.", name+"("+left+", "+right+")"
+			defs = append(defs, def)
+		}
+	}
+	return defs
 }
 
 // functions declares what json and jsonb both have, for the type t, which is written in style.
@@ -95,6 +126,8 @@ func functions(t string, style Style) []function.Def {
 			building(arrayStyle, "-> "+t, "any... -> "+t)),
 		def(t+"_build_object", "Makes an object of keys and values by turns.", "'a', 1", `{"a"`+builtObject.Colon+"1}",
 			building(builtObject, "-> "+t, "any... -> "+t)),
+		def(t+"_object", "Makes an object of an array of keys and values, or of an array of each.", "'{a}', '{1}'",
+			`{"a"`+builtObject.Colon+`"1"}`, objectForms(t, builtObject)),
 		def(t+"_typeof", "Names a value's kind.", "'[1]'", "array",
 			function.Each(function.Map1(func(s string) string { return valueOf(s).kind() }), t+" -> text")),
 		def(t+"_array_length", "Counts an array's elements.", "'[1, [2, 3]]'", "2",

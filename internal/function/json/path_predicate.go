@@ -1,7 +1,6 @@
 package json
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/column/jsonpath"
@@ -91,18 +90,16 @@ func compareItems(op string, a, b value) truth {
 
 func (q *query) pattern(n *jsonpath.Node) *regex.Matcher {
 	if q.patterns[n] == nil {
-		pattern, flags := n.Text, strings.NewReplacer("q", "", "x", "").Replace(n.Flags)
-		if strings.Contains(n.Flags, "q") {
-			pattern = regexp.QuoteMeta(pattern)
-		} else if strings.Contains(n.Flags, "x") {
+		has := func(flag string) bool { return strings.Contains(n.Flags, flag) }
+		options := regex.Options{AnyCase: has("i"), StopsAtLines: !has("s"), AnchorsLines: has("m")}
+		if has("q") {
+			options = regex.Options{Flavor: regex.Literal, AnyCase: has("i")}
+		} else if has("x") {
 			sqlerr.Raise(sqlerr.Unsupported(`the flag "x" of like_regex`))
 		}
-		if flags != "" {
-			pattern = "(?" + flags + ")" + pattern
-		}
-		matcher, err := regex.Compile(pattern, &q.meter)
+		matcher, err := regex.Compile(n.Text, options, &q.meter)
 		if err != nil {
-			sqlerr.Raise(sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %w", err))
+			sqlerr.Raise(err)
 		}
 		q.patterns[n] = matcher
 	}

@@ -23,8 +23,13 @@ func texts(arrays *vector.Vector, row int) iter.Seq[types.Value] {
 
 // result returns a value as JSON, or as text if that is the type wanted.
 func (v value) result(t types.Type) (types.Value, error) {
+	if t.Kind != types.JSONB {
+		if err := v.checkEscapes(); err != nil {
+			return types.Null, err
+		}
+	}
 	if t.Kind == types.Text {
-		return v.sqlText()
+		return v.sqlText(), nil
 	}
 	return types.Value{Bytes: string(v), Null: v == ""}, nil
 }

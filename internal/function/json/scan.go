@@ -7,7 +7,6 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/jsontext"
 	"github.com/stagecut/stagecut/internal/column/types"
-	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 // value is the text of one valid JSON value, without blanks around it. A part of a jsonb value
@@ -69,16 +68,21 @@ func (v value) text() string {
 	return s
 }
 
+// checkEscapes refuses a string that text cannot hold, as json may have.
+func (v value) checkEscapes() (err error) {
+	if v != "" && v.isString() && strings.Contains(string(v), `\u`) {
+		var space [128]byte
+		_, err = jsontext.AppendUnquoted(space[:0], string(v[1:len(v)-1]))
+	}
+	return err
+}
+
 // sqlText is text for a result: JSON's null becomes NULL.
-func (v value) sqlText() (types.Value, error) {
+func (v value) sqlText() types.Value {
 	if v == "" || v == null {
-		return types.Null, nil
+		return types.Null
 	}
-	s := v.text()
-	if strings.IndexByte(s, 0) >= 0 {
-		return types.Null, sqlerr.New(sqlerr.UntranslatableCharacter, "unsupported Unicode escape sequence")
-	}
-	return types.Value{Bytes: s}, nil
+	return types.Value{Bytes: v.text()}
 }
 
 // field returns an object's last member of a name, or "".

@@ -139,6 +139,9 @@ func bucketOfNumeric(args []*vector.Vector, row int) (int64, error) {
 
 func bucketAmong(args []*vector.Vector, row int) (reached int64, err error) {
 	thresholds := args[1].Elements()
+	if args[1].Ranges()[row].Shape.HasRows() {
+		return 0, sqlerr.New(sqlerr.ArraySubscriptError, "thresholds must be one-dimensional array")
+	}
 	for _, threshold := range args[1].Ranges()[row].Rows(nil) {
 		if thresholds.IsNull(int(threshold)) {
 			return 0, sqlerr.New(sqlerr.NullValueNotAllowed, "thresholds array must not contain NULLs")

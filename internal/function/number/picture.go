@@ -12,23 +12,23 @@ import (
 type picture struct {
 	source string
 	items  []item
-	// whole and fraction count the digits before and after the point, and shift those after V.
+	// whole and fraction count the digits before and after the point, and shift the 9s after V.
 	whole, fraction, shift int
-	// firstZero is the first digit written 0 before the point, and lastZero how many
-	// digits after the point reach the last 0.
-	firstZero, lastZero         int
-	hasPoint, hasShift          bool
-	fill, roman, scientific     bool
-	brackets, placedSign        bool
-	anchoredSign, signFollowing bool
+	// firstZero is the place of the first 0 before the point, or -1. The last 0 of all is just before zerosEnd.
+	firstZero, zerosEnd     int
+	hasPoint, hasShift      bool
+	fill, roman, scientific bool
+	brackets, minus, plus   bool
+	// beforeSign counts the digits before an S, and is -1 without one.
+	beforeSign int
 }
+
+func (p *picture) hasAnchoredSign() bool { return p.beforeSign >= 0 }
 
 // item is a keyword in upper case, or else literal text.
 type item struct{ keyword, text string }
 
 var pictureKeywords = strings.Fields("9 0 . , EEEE FM MI PL PR RN SG TH B C D G L S V")
-
-func pictureError(message string) error { return sqlerr.New(sqlerr.SyntaxError, "%s", message) }
 
 // compile makes p the picture of a template, unless it is that already.
 func (p *picture) compile(template string) error {
@@ -38,7 +38,7 @@ func (p *picture) compile(template string) error {
 	if err := function.CheckTemplate(template); err != nil {
 		return err
 	}
-	*p = picture{source: strings.Clone(template), firstZero: -1}
+	*p = picture{source: strings.Clone(template), firstZero: -1, beforeSign: -1}
 	for s := p.source; s != ""; {
 		var next item
 		next, s = cutItem(s)
@@ -57,7 +57,7 @@ func cutItem(s string) (_ item, rest string) {
 		}
 	}
 	if s[0] == '"' {
-		text, rest, _ := strings.Cut(s[1:], `"`)
+		text, rest := CutQuoted(s)
 		return item{text: text}, rest
 	}
 	if strings.HasPrefix(s, `\"`) {
@@ -67,14 +67,50 @@ func cutItem(s string) (_ item, rest string) {
 	return item{text: s[:size]}, s[size:]
 }
 
+// CutQuoted removes the string in double quotes that a template begins with. A backslash escapes any character.
+func CutQuoted(s string) (text, rest string) {
+	var chars []byte
+	for s = s[1:]; s != "" && s[0] != '"'; s = s[1:] {
+		if s[0] == '\\' && len(s) > 1 {
+			s = s[1:]
+		}
+		chars = append(chars, s[0])
+	}
+	return string(chars), strings.TrimPrefix(s, `"`)
+}
+
+// clash says why a keyword cannot come next, if it cannot.
+func (p *picture) clash(keyword string) string {
+	isPoint, isSign := keyword == "." || keyword == "D", keyword == "MI" || keyword == "PL" || keyword == "SG"
+	hasSign := p.minus || p.plus || p.hasAnchoredSign()
+	switch {
+	case keyword == "":
+	case p.scientific:
+		return `"EEEE" must be the last pattern used`
+	case p.brackets && (keyword == "9" || keyword == "0"):
+		return `"` + keyword + `" must be ahead of "PR"`
+	case isPoint && p.hasPoint:
+		return "multiple decimal points"
+	case isPoint && p.hasShift, keyword == "V" && p.hasPoint:
+		return `cannot use "V" and decimal point together`
+	case keyword == "S" && p.hasAnchoredSign():
+		return `cannot use "S" twice`
+	case keyword == "S" && (hasSign || p.brackets), isSign && p.hasAnchoredSign(), keyword == "PR" && hasSign:
+		return `cannot use "S" and "PL"/"MI"/"SG"/"PR" together`
+	case keyword == "EEEE" && (hasSign || p.fill || p.brackets || p.roman || p.hasShift):
+		return `"EEEE" is incompatible with other formats`
+	}
+	return ""
+}
+
 func (p *picture) add(next item) error {
+	if clash := p.clash(next.keyword); clash != "" {
+		return sqlerr.New(sqlerr.SyntaxError, "%s", clash)
+	}
 	switch next.keyword {
 	case "9", "0":
 		p.addDigit(next.keyword == "0")
 	case ".", "D":
-		if p.hasPoint {
-			return pictureError("multiple decimal points")
-		}
 		p.hasPoint = true
 	case "V":
 		p.hasShift = true
@@ -86,19 +122,10 @@ func (p *picture) add(next item) error {
 		p.scientific = true
 	case "PR":
 		p.brackets = true
-	case "MI", "SG":
-		p.placedSign = true
+	case "MI", "PL", "SG":
+		p.minus, p.plus = p.minus || next.keyword != "PL", p.plus || next.keyword != "MI"
 	case "S":
-		if p.anchoredSign {
-			return pictureError(`cannot use "S" twice`)
-		}
-		p.anchoredSign, p.signFollowing = true, p.hasPoint || p.whole > 0
-	}
-	switch {
-	case p.hasPoint && p.hasShift:
-		return pictureError(`cannot use "V" and decimal point together`)
-	case p.anchoredSign && (p.placedSign || p.brackets), p.placedSign && p.brackets:
-		return pictureError(`cannot use "S" and "PL"/"MI"/"SG"/"PR" together`)
+		p.beforeSign = p.whole
 	}
 	p.items = append(p.items, next)
 	return nil
@@ -107,16 +134,16 @@ func (p *picture) add(next item) error {
 func (p *picture) addDigit(isZero bool) {
 	switch {
 	case p.hasPoint:
-		if p.fraction++; isZero {
-			p.lastZero = p.fraction
-		}
-		return
-	case p.hasShift:
+		p.fraction++
+	case p.hasShift && !isZero:
 		p.shift++
-	case isZero && p.firstZero < 0:
-		p.firstZero = p.whole
+	default:
+		if isZero && p.firstZero < 0 {
+			p.firstZero = p.whole
+		}
+		p.whole++
 	}
-	if p.whole++; !p.hasPoint {
-		p.signFollowing = false
+	if isZero {
+		p.zerosEnd = p.whole + p.fraction
 	}
 }

@@ -2,14 +2,16 @@ package number
 
 import (
 	"bytes"
+	"fmt"
 	"math"
-	"slices"
+	"math/big"
 	"strconv"
 	"strings"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 func formatting() []function.Def {
@@ -32,12 +34,21 @@ func formatting() []function.Def {
 type printer struct {
 	picture
 	buffer []byte
+	layout
+}
 
-	negative, overflow bool
-	// digits are the number's, without a point. The places of the picture before first have none,
-	// and those from end on are dropped.
-	digits     []byte
-	first, end int
+// layout is how far one number has got into a picture, whose digits and point are its places.
+type layout struct {
+	// number has no sign. It fills the places after the first blanks, and next is its next character.
+	number       []byte
+	blanks, next int
+	// decimals counts the places after the point that the number has.
+	decimals int
+	// lastKept is, in fill mode, the number's last character that is no needless zero. Otherwise it is -1.
+	lastKept             int
+	place, places        int
+	negative, isSigned   bool
+	signFollows, inDigit bool
 }
 
 func (p *printer) print(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
@@ -45,78 +56,88 @@ func (p *printer) print(dst []byte, args []*vector.Vector, row int) ([]byte, err
 		return nil, err
 	}
 	v := args[0]
-	var x float64
-	if v.Type.IsFloat() {
-		x = v.Floats()[row]
-	} else {
-		x = v.Number(row).Float()
-	}
+	p.layout = layout{decimals: p.fraction, lastKept: -1}
 	switch {
+	case p.roman && v.Type.IsFloat():
+		p.setRoman(math.RoundToEven(v.Floats()[row]))
 	case p.roman:
-		if !v.Type.IsFloat() {
-			x = math.Round(x)
-		}
-		return p.appendRoman(dst, x), nil
+		p.setRoman(v.Number(row).Round(0, types.Nearest).Float())
 	case p.scientific:
-		if x >= 0 {
-			dst = append(dst, ' ')
-		}
-		return strconv.AppendFloat(dst, x, 'e', p.fraction, 64), nil
-	case v.Type.IsFloat() || !v.Number(row).IsFinite():
-		p.setFloat(x*math.Pow10(p.shift), v.Type.Kind)
+		return p.appendScientific(dst, v, row), nil
+	case v.Type.IsFloat():
+		p.setFloat(v.Floats()[row], v.Type.Kind)
 	default:
-		p.setExact(v.Number(row))
+		x := v.Number(row)
+		if p.shift > 0 {
+			x = x.Mul(types.BigNumber(big.NewInt(1), -p.shift))
+		}
+		p.setNumber(x.Round(p.fraction, types.Nearest).AppendText(p.buffer[:0]))
 	}
-	return p.layOut(dst), nil
+	return p.layOut(dst)
 }
 
-func (p *printer) setExact(x types.Number) {
-	x = x.Round(p.fraction+p.shift, types.Nearest)
-	p.negative = x.Sign() < 0
-	p.buffer = slices.DeleteFunc(x.Abs().AppendText(p.buffer[:0]), func(c byte) bool { return c == '.' })
-	p.place(p.fraction)
+func (p *printer) appendScientific(dst []byte, v *vector.Vector, row int) []byte {
+	var x types.Number
+	if v.Type.IsFloat() {
+		x = types.FloatNumber(v.Floats()[row], v.Type.Kind)
+	} else {
+		x = v.Number(row)
+	}
+	if x.Sign() >= 0 && (!v.Type.IsFloat() || !math.Signbit(v.Floats()[row])) || !x.IsFinite() {
+		dst = append(dst, ' ')
+	}
+	switch {
+	case !x.IsFinite():
+		return appendOverflow(dst, p.whole, p.fraction+len("e+00"))
+	case v.Type.IsFloat():
+		return strconv.AppendFloat(dst, v.Floats()[row], 'e', p.fraction, 64)
+	case v.Type.Kind == types.Int4:
+		return strconv.AppendFloat(dst, x.Float(), 'e', p.fraction, 64)
+	}
+	exponent := 0
+	if !x.IsZero() {
+		exponent = x.WholeDigits() - 1
+	}
+	dst = types.BigNumber(x.Unscaled(), x.Scale()+exponent).Round(p.fraction, types.Nearest).AppendText(dst)
+	return fmt.Appendf(dst, "e%+03d", exponent)
+}
+
+func appendOverflow(dst []byte, before, after int) []byte {
+	return append(append(append(dst, strings.Repeat("#", before)...), '.'), strings.Repeat("#", after)...)
 }
 
 // setFloat shows no more digits after the point than the kind holds.
 func (p *printer) setFloat(x float64, kind types.Kind) {
 	room := 15
-	if kind == types.Float4 {
-		room = 6
+	if x *= math.Pow10(p.shift); kind == types.Float4 {
+		room, x = 6, float64(float32(x))
 	}
-	p.buffer = strconv.AppendFloat(p.buffer[:0], math.Abs(x), 'f', 0, 64)
-	places := max(min(p.fraction, room-len(p.buffer)), 0)
-	p.buffer = strconv.AppendFloat(p.buffer[:0], math.Abs(x), 'f', places, 64)
-	if point := bytes.IndexByte(p.buffer, '.'); point >= 0 {
-		p.buffer = append(p.buffer[:point], p.buffer[point+1:]...)
+	if math.IsInf(x, 0) || math.IsNaN(x) {
+		p.buffer = types.AppendFloat(p.buffer[:0], x, kind)
+		p.decimals = max(min(p.fraction, room-len(bytes.TrimPrefix(p.buffer, []byte("-")))), 0)
+	} else {
+		p.buffer = strconv.AppendFloat(p.buffer[:0], math.Abs(x), 'f', 0, 64)
+		p.decimals = max(min(p.fraction, room-len(p.buffer)), 0)
+		p.buffer = strconv.AppendFloat(p.buffer[:0], x, 'f', p.decimals, 64)
 	}
-	p.negative = x < 0
-	p.place(places)
-	p.overflow = p.overflow || math.IsInf(x, 0) || math.IsNaN(x)
+	p.setNumber(p.buffer)
 }
 
-// place aligns the digits in the buffer, of which some are after the point, with the picture.
-func (p *printer) place(places int) {
-	significant := bytes.TrimLeft(p.buffer, "0")
-	p.end = p.whole + places
-	p.first = min(p.end-len(significant), p.whole)
-	if p.overflow = p.first < 0 || p.whole == 0; p.overflow {
-		p.first, p.end = 0, p.whole+p.fraction
-		return
+// setNumber aligns a number's text with the picture.
+func (p *printer) setNumber(text []byte) {
+	p.buffer = text
+	p.number, p.negative = bytes.CutPrefix(text, []byte("-"))
+	whole := p.whole + p.shift
+	digits, _, _ := bytes.Cut(p.number, []byte("."))
+	if p.blanks = whole - len(digits); p.blanks < 0 {
+		p.number, p.blanks = appendOverflow(text[:0], whole, p.decimals), 0
 	}
-	p.digits = p.digits[:0]
-	for range p.end - len(significant) {
-		p.digits = append(p.digits, '0')
+	if p.fill && p.hasPoint && bytes.IndexByte(p.number, '.') >= 0 {
+		p.lastKept = max(len(bytes.TrimRight(p.number, "0"))-1, min(len(p.number)-1, p.zerosEnd-p.blanks))
 	}
-	p.digits = append(p.digits, significant...)
-	for p.fill && p.end > p.whole+p.lastZero && p.digits[p.end-1] == '0' {
-		p.end--
-	}
-	if p.end == p.whole && p.first == p.whole && p.whole > 0 {
-		p.first--
-	}
-	if p.firstZero >= 0 {
-		p.first = min(p.first, p.firstZero)
-	}
+	p.isSigned = p.minus || !p.plus && !p.negative && p.fill && !p.hasAnchoredSign()
+	p.signFollows = p.beforeSign == whole
+	p.places = whole + p.decimals + vector.Count(p.hasPoint) - vector.Count(p.isSigned && p.blanks == 0)
 }
 
 // pick returns the text for the number's sign. In fill mode a blank is nothing.
@@ -130,73 +151,92 @@ func (p *printer) pick(ifNegative, otherwise string) string {
 	return otherwise
 }
 
-// signs returns what stands just before the first digit and just after the last.
-func (p *printer) signs() (before, after string) {
-	switch {
-	case p.brackets:
-		return p.pick("<", " "), p.pick(">", " ")
-	case p.placedSign:
-		return "", ""
-	case !p.anchoredSign:
-		return p.pick("-", " "), ""
-	case p.signFollowing:
-		return "", p.pick("-", "+")
-	}
-	return p.pick("-", "+"), ""
-}
-
-func (p *printer) layOut(dst []byte) []byte {
-	before, after := p.signs()
-	at := 0
+func (p *printer) layOut(dst []byte) (_ []byte, err error) {
 	for _, next := range p.items {
 		switch next.keyword {
 		case "9", "0", ".", "D":
-			if at >= p.first {
-				dst, before = append(dst, before...), ""
+			if !p.roman {
+				dst = p.appendPlace(dst, next.keyword == "0")
 			}
-			if next.keyword == "." || next.keyword == "D" {
-				dst = p.appendPoint(dst)
-			} else {
-				dst = p.appendDigit(dst, at)
-				at++
-			}
-			if at >= p.end && (at > p.whole || !p.hasPoint || next.keyword == "." || next.keyword == "D") {
-				dst, after = append(dst, after...), ""
+		case "TH":
+			if dst, err = p.appendOrdinal(dst, next.text == "TH"); err != nil {
+				return nil, err
 			}
 		default:
-			dst = p.appendSymbol(dst, next, at)
+			dst = p.appendSymbol(dst, next)
 		}
 	}
-	return dst
+	// A place that the number does not reach ends the text.
+	text, _, _ := bytes.Cut(dst, []byte{0})
+	return text, nil
 }
 
-// appendPoint leaves the point out if no digit can follow it.
-func (p *printer) appendPoint(dst []byte) []byte {
-	if !p.overflow && len(p.digits) == p.whole {
+// isLoneZero reports whether the next character is the zero of a number such as 0.5, which shows only if asked for.
+func (p *printer) isLoneZero() bool {
+	return p.firstZero < 0 && p.next == 0 && p.number[0] == '0' && p.decimals > 0
+}
+
+func (p *printer) endsInPoint() bool { return p.lastKept >= 0 && p.number[p.lastKept] == '.' }
+
+func (p *printer) appendPlace(dst []byte, isZero bool) []byte {
+	if !p.isSigned && (p.place >= p.blanks || p.place == p.firstZero) && (!p.isLoneZero() || p.endsInPoint()) {
+		switch p.isSigned = true; {
+		case p.hasAnchoredSign() && p.signFollows:
+			p.isSigned = false
+		case p.hasAnchoredSign():
+			dst = append(dst, p.pick("-", "+")...)
+		case p.brackets:
+			dst = append(dst, p.pick("<", " ")...)
+		default:
+			dst = append(dst, p.pick("-", " ")...)
+		}
+	}
+	dst = p.appendDigit(dst, isZero)
+	if p.place++; p.place != p.places || p.lastKept == p.next {
 		return dst
 	}
-	return append(dst, '.')
-}
-
-func (p *printer) appendDigit(dst []byte, at int) []byte {
-	switch {
-	case p.overflow:
-		return append(dst, '#')
-	case at < p.first:
-		return append(dst, p.pick(" ", " ")...)
-	case at < p.end:
-		return append(dst, p.digits[at])
+	if p.isSigned && p.brackets {
+		return append(dst, p.pick(">", " ")...)
+	}
+	if p.hasAnchoredSign() && p.signFollows {
+		return append(dst, p.pick("-", "+")...)
 	}
 	return dst
 }
 
-func (p *printer) appendSymbol(dst []byte, next item, at int) []byte {
+func (p *printer) appendDigit(dst []byte, isZero bool) []byte {
+	if p.place < p.blanks {
+		if p.inDigit = p.firstZero >= 0 && p.firstZero <= p.place; p.inDigit {
+			return append(dst, '0')
+		}
+		return append(dst, p.pick(" ", " ")...)
+	}
+	c := byte(0)
+	if p.next < len(p.number) {
+		c = p.number[p.next]
+	}
+	switch p.inDigit = false; {
+	case c == '.':
+		dst = append(dst, c)
+	case p.lastKept >= 0 && p.next > p.lastKept && !isZero:
+	case !p.isLoneZero():
+		dst, p.inDigit = append(dst, c), true
+	case p.endsInPoint():
+		dst = append(dst, '0')
+	default:
+		dst = append(dst, p.pick(" ", " ")...)
+	}
+	p.next = min(p.next+1, len(p.number))
+	return dst
+}
+
+func (p *printer) appendSymbol(dst []byte, next item) []byte {
 	text := ""
 	switch next.keyword {
 	case "":
 		text = next.text
 	case ",", "G":
-		if text = ","; at <= p.first {
+		if text = ","; !p.inDigit {
 			text = p.pick(" ", " ")
 		}
 	case "L":
@@ -207,13 +247,26 @@ func (p *printer) appendSymbol(dst []byte, next item, at int) []byte {
 		text = p.pick(" ", "+")
 	case "SG":
 		text = p.pick("-", "+")
-	case "TH":
-		if !p.negative && !p.overflow && !p.hasPoint {
-			last, _ := strconv.ParseUint(types.Borrow(p.digits[max(len(p.digits)-2, 0):]), 10, 64)
-			return AppendOrdinalSuffix(dst, last, next.text == "TH")
+	case "RN":
+		if text = string(p.number); next.text == "rn" {
+			text = strings.ToLower(text)
+		}
+		if !p.fill {
+			dst = append(dst, strings.Repeat(" ", romanWidth-len(text))...)
 		}
 	}
 	return append(dst, text...)
+}
+
+func (p *printer) appendOrdinal(dst []byte, upper bool) ([]byte, error) {
+	if p.roman || p.number[0] == '#' || p.negative || p.hasPoint {
+		return dst, nil
+	}
+	last, err := strconv.ParseUint(types.Borrow(p.number[max(len(p.number)-2, 0):]), 10, 64)
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.InvalidTextRepresentation, "\"%s\" is not a number", p.number)
+	}
+	return AppendOrdinalSuffix(dst, last, upper), nil
 }
 
 // AppendOrdinalSuffix appends st, nd, rd or th, as English has it for n.
@@ -228,10 +281,12 @@ func AppendOrdinalSuffix(dst []byte, n uint64, upper bool) []byte {
 	return append(dst, suffixes[n%10*2:][:2]...)
 }
 
-func (p *printer) appendRoman(dst []byte, x float64) []byte {
-	const width, letters = 15, "IVXLCDM"
+const romanWidth = 15
+
+func (p *printer) setRoman(x float64) {
+	const letters = "IVXLCDM"
 	p.buffer = p.buffer[:0]
-	if x = math.RoundToEven(x); x >= 1 && x < 4000 {
+	if x >= 1 && x < 4000 {
 		for power := 3; power >= 0; power-- {
 			// Each digit is spelled with the letters for one, five and ten of its place.
 			for _, letter := range [...]string{"", "0", "00", "000", "01", "1", "10", "100", "1000",
@@ -240,13 +295,7 @@ func (p *printer) appendRoman(dst []byte, x float64) []byte {
 			}
 		}
 	} else {
-		p.buffer = append(p.buffer, strings.Repeat("#", width)...)
+		p.buffer = append(p.buffer, strings.Repeat("#", romanWidth)...)
 	}
-	for i := len(p.buffer); i < width && !p.fill; i++ {
-		dst = append(dst, ' ')
-	}
-	if strings.Contains(p.source, "rn") {
-		return append(dst, bytes.ToLower(p.buffer)...)
-	}
-	return append(dst, p.buffer...)
+	p.number = p.buffer
 }

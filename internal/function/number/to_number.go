@@ -1,7 +1,6 @@
 package number
 
 import (
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -49,67 +48,94 @@ func (r *numberReader) read(text string) (types.Number, error) {
 	}
 	r.rest, r.number, r.places = text, append(r.number[:0], ' '), -1
 	for _, next := range r.items {
-		switch next.keyword {
-		case "9", "0", ".", "D":
-			r.readDigit()
-		case ",", "G":
-			r.rest = strings.TrimPrefix(r.rest, ",")
-		case "MI", "PL", "SG":
-			if !r.readSign() {
-				r.skip(" ")
-			}
-		case "", "L", "TH":
-			r.skip(next.text)
+		if r.rest != "" {
+			r.readItem(next)
 		}
 	}
-	if _, err := types.ParseNumber(types.Borrow(r.number)); err != nil {
-		return types.Number{}, err
+	n, err := types.ParseNumber(types.Borrow(r.number))
+	if err == nil {
+		n, err = types.Decimal(min(r.whole+r.shift+r.fraction, types.MaxDeclared), r.fraction).Fit(n)
 	}
-	r.number = strconv.AppendInt(append(r.number, "e-"...), int64(r.shift), 10)
-	return types.ParseNumber(types.Borrow(r.number))
+	if err != nil || r.shift == 0 {
+		return n, err
+	}
+	factor := types.NumberOf(types.Widen(1), min(r.shift, types.MaxScale))
+	return n.Mul(factor.Round(types.DivisionScale, types.Nearest)), nil
 }
 
-// skip passes as many characters as a literal has, but no part of a number.
-func (r *numberReader) skip(literal string) {
-	for range literal {
+func (r *numberReader) readItem(next item) {
+	switch next.keyword {
+	case "9", "0", ".", "D":
+		r.readPlace(next.keyword == "9" || next.keyword == "0")
+	case ",", "G":
+		if !r.fill {
+			r.rest = strings.TrimPrefix(r.rest, ",")
+		}
+	case "MI", "PL", "SG":
+		if !r.readSign(signMarks[next.keyword]) {
+			r.skipOther(1)
+		}
+	case "L":
+		r.skipOther(1)
+	case "TH":
+		if !r.hasPoint {
+			r.skipOther(len(next.text))
+		}
+	case "":
+		for range next.text {
+			_, size := utf8.DecodeRuneInString(r.rest)
+			r.rest = r.rest[size:]
+		}
+	}
+}
+
+var signMarks = map[string]string{"MI": "-", "PL": "+", "SG": "-+"}
+
+// skipOther passes so many characters, but no part of a number.
+func (r *numberReader) skipOther(n int) {
+	for range n {
 		if c, size := utf8.DecodeRuneInString(r.rest); !strings.ContainsRune("0123456789.,+-", c) {
 			r.rest = r.rest[size:]
 		}
 	}
 }
 
-func (r *numberReader) readSign() bool {
-	switch {
-	case r.rest == "":
+// readSign takes one of some marks. All but a plus make the number negative.
+func (r *numberReader) readSign(marks string) bool {
+	if r.rest == "" || strings.IndexByte(marks, r.rest[0]) < 0 {
 		return false
-	case r.rest[0] == '-' || r.rest[0] == '<' && r.brackets:
-		r.number[0] = '-'
-	case r.rest[0] != '+':
-		return false
+	}
+	if r.number[0] = '-'; r.rest[0] == '+' {
+		r.number[0] = '+'
 	}
 	r.rest = r.rest[1:]
 	return true
 }
 
-// readDigit takes one character, and a sign on either side of it.
-func (r *numberReader) readDigit() {
-	if r.rest = strings.TrimPrefix(r.rest, " "); len(r.number) == 1 {
-		r.readSign()
+func (r *numberReader) hasDigits() bool { return len(r.number) > 1+vector.Count(r.places >= 0) }
+
+// readPlace takes one character, and a sign on either side of it.
+func (r *numberReader) readPlace(isDigit bool) {
+	if r.rest = strings.TrimPrefix(r.rest, " "); isDigit && r.number[0] == ' ' && !r.hasDigits() {
+		if !r.readSign("-+") && r.brackets {
+			r.readSign("<")
+		}
 	}
 	if r.rest == "" {
 		return
 	}
-	c := r.rest[0]
-	r.rest = r.rest[1:]
+	c, before := r.rest[0], len(r.number)
 	switch {
 	case c-'0' <= 9 && r.places < r.fraction:
 		r.number, r.places = append(r.number, c), r.places+vector.Count(r.places >= 0)
 	case c == '.' && r.hasPoint && r.places < 0:
 		r.number, r.places = append(r.number, c), 0
-	case c == '-' && r.number[0] == ' ':
-		r.number[0] = c
 	}
-	if r.anchoredSign && len(r.number) > 1 {
-		r.readSign()
+	wantsSign, isRead := r.number[0] == ' ' && r.hasDigits(), len(r.number) > before
+	if wantsSign && !isRead && (r.minus || r.plus) && r.readSign("-+") {
+		return
+	}
+	if r.rest = r.rest[1:]; wantsSign && isRead && r.hasAnchoredSign() {
+		r.readSign("-+")
 	}
 }

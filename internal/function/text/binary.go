@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"hash"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode"
@@ -35,6 +36,14 @@ func Binary() function.Family {
 			Gives:   `\x00ad`, Forms: inBytes.overlayForms("bytea")},
 		{Name: "get_byte", Doc: "Takes the byte at an offset from 0.", Example: `get_byte('\xdead', 1)`, Gives: "173",
 			Forms: function.Each(function.Try2(getByte), "bytea, int4 -> int4")},
+		{Name: "set_byte", Doc: "Changes the byte at an offset.", Example: `set_byte('\xdead', 1, 0)`, Gives: `\xde00`,
+			Forms: function.Each(function.Build3(setByte), "bytea, int4, int4 -> bytea")},
+		{Name: "get_bit", Doc: "Takes a bit, counted from the lowest of the first byte.", Example: `get_bit('\x02', 1)`,
+			Gives: "1", Forms: function.Each(function.Try2(getBit), "bytea, int8 -> int4")},
+		{Name: "set_bit", Doc: "Changes a bit.", Example: `set_bit('\x02', 0, 1)`, Gives: `\x03`,
+			Forms: function.Each(function.Build3(setBit), "bytea, int8, int4 -> bytea")},
+		{Name: "bit_count", Doc: "Counts the bits that are set.", Example: `bit_count('\x07'::bytea)`, Gives: "3",
+			Forms: forms{total("bytea -> int8", function.Map1(countBits))}},
 		{Name: "encode", Doc: "Writes bytes as `hex`, `base64` or `escape`.",
 			Example: "encode('abc', 'base64')", Gives: "YWJj",
 			Forms: function.Each(function.Build2(encode), "bytea, text -> text")},
@@ -57,7 +66,7 @@ func Binary() function.Family {
 }
 
 // digest declares a function of the SHA-2 family. The digest of "a" begins with start.
-func digest(bits string, newHash func() hash.Hash, start string) function.Def {
+func digest(size string, newHash func() hash.Hash, start string) function.Def {
 	maker := function.PerTask(func(*function.Env) function.Maker {
 		h := newHash()
 		return function.Build1(func(dst []byte, s string) ([]byte, error) {
@@ -67,8 +76,8 @@ func digest(bits string, newHash func() hash.Hash, start string) function.Def {
 		})
 	})
 	return function.Def{
-		Name: "sha" + bits, Doc: "Gives the SHA-" + bits + " digest.",
-		Example: "substr(sha" + bits + "('a'), 1, 4)", Gives: `\x` + start,
+		Name: "sha" + size, Doc: "Gives the SHA-" + size + " digest.",
+		Example: "substr(sha" + size + "('a'), 1, 4)", Gives: `\x` + start,
 		Forms: forms{total("bytea -> bytea", maker)},
 	}
 }
@@ -84,11 +93,50 @@ func toHex(mask uint64) function.Maker {
 	})
 }
 
+func checkIndex(index int64, count int) error {
+	if index < 0 || index >= int64(count) {
+		return sqlerr.New(sqlerr.ArraySubscriptError, "index %d out of valid range, 0..%d", index, count-1)
+	}
+	return nil
+}
+
 func getByte(s string, offset int64) (int64, error) {
-	if offset < 0 || offset >= int64(len(s)) {
-		return 0, sqlerr.New(sqlerr.ArraySubscriptError, "index %d out of valid range, 0..%d", offset, len(s)-1)
+	if err := checkIndex(offset, len(s)); err != nil {
+		return 0, err
 	}
 	return int64(s[offset]), nil
+}
+
+func setByte(dst []byte, s string, offset, value int64) ([]byte, error) {
+	if err := checkIndex(offset, len(s)); err != nil {
+		return nil, err
+	}
+	return append(append(append(dst, s[:offset]...), byte(value)), s[offset+1:]...), nil
+}
+
+func getBit(s string, index int64) (int64, error) {
+	if err := checkIndex(index, 8*len(s)); err != nil {
+		return 0, err
+	}
+	return int64(s[index/8] >> (index % 8) & 1), nil
+}
+
+func setBit(dst []byte, s string, index, bit int64) ([]byte, error) {
+	switch old, err := getBit(s, index); {
+	case err != nil:
+		return nil, err
+	case bit != 0 && bit != 1:
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "new bit must be 0 or 1")
+	default:
+		return setByte(dst, s, index/8, int64(s[index/8])^(old^bit)<<(index%8))
+	}
+}
+
+func countBits(s string) (n int64) {
+	for _, c := range bytesOf(s) {
+		n += int64(bits.OnesCount8(c))
+	}
+	return n
 }
 
 func convert(s, encoding string) (string, error) {

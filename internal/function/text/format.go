@@ -61,7 +61,7 @@ func printing(signature string, build func(p *printer, dst []byte) ([]byte, erro
 		f.New = function.PerTask(func(env *function.Env) function.Maker {
 			p := &printer{meter: function.Meter{Env: env}}
 			for _, t := range f.Args {
-				p.encoders = append(p.encoders, textform.NewEncoder(t, env.Zone))
+				p.encoders = append(p.encoders, textform.NewStyledEncoder(t, env.Locale))
 			}
 			return function.BuildRows(func(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
 				p.args, p.row = args, row
@@ -88,6 +88,9 @@ func (p *printer) cast(i int) string {
 		return v.Text(p.row)
 	case v.Type.Kind == types.Bool:
 		return strconv.FormatBool(v.Bools()[p.row])
+	case v.Type.Kind == types.Inet:
+		p.buffer = types.AppendPrefix(p.buffer[:0], types.Network(v.Text(p.row)), true)
+		return types.Borrow(p.buffer)
 	}
 	return p.output(i)
 }

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"strings"
 	"unicode/utf8"
 
@@ -238,6 +239,37 @@ func likeEscape(dst []byte, pattern, escape string) ([]byte, error) {
 			dst = append(dst, '\\')
 		}
 		dst = utf8.AppendRune(dst, r)
+	}
+	return dst, err
+}
+
+// appendAsChars appends a character for each byte, so that bytes can be matched as text. Zero becomes U+0100.
+func appendAsChars(dst []byte, s string) []byte {
+	for _, c := range bytesOf(s) {
+		dst = utf8.AppendRune(dst, cmp.Or(rune(c), 1<<8))
+	}
+	return dst
+}
+
+func likeBytes(wanted bool) function.Form {
+	return function.Of("bytea, bytea -> bool", function.PerTask(func(env *function.Env) function.Maker {
+		l := like{pattern: likePattern{meter: function.Meter{Env: env}}}
+		var chars []byte
+		return function.Try2(func(s, pattern string) (bool, error) {
+			chars = appendAsChars(chars[:0], pattern)
+			if err := l.use(types.Borrow(chars)); err != nil {
+				return false, err
+			}
+			chars = appendAsChars(chars[:0], s)
+			return l.pattern.matches(types.Borrow(chars)) == wanted, nil
+		})
+	}))
+}
+
+func likeEscapeBytes(dst []byte, pattern, escape string) ([]byte, error) {
+	chars, err := likeEscape(nil, string(appendAsChars(nil, pattern)), string(appendAsChars(nil, escape)))
+	for _, char := range types.Borrow(chars) {
+		dst = append(dst, byte(char))
 	}
 	return dst, err
 }

@@ -193,14 +193,18 @@ func (s *search) prepare() (expression, error) {
 // matches yields the bounds of each match and its groups, with the match's number from 1.
 func (s *search) matches(e expression) iter.Seq2[int64, []int] {
 	return func(yield func(int64, []int) bool) {
-		for n, at := int64(1), s.from; at <= len(s.text); n++ {
-			match := e.Find(s.text, at)
-			if match == nil || !yield(n, match) {
-				return
+		if s.from > len(s.text) {
+			return
+		}
+		for n, match := int64(1), e.Find(s.text, s.from); match != nil && yield(n, match); n++ {
+			at := match[1]
+			if at == match[0] {
+				if at == len(s.text) {
+					return
+				}
+				at += skipChars(s.text[at:], 1)
 			}
-			if at = match[1]; at == match[0] {
-				at += max(skipChars(s.text[at:], 1), 1)
-			}
+			match = e.FindNext(at)
 		}
 	}
 }

@@ -1,10 +1,6 @@
 package text
 
 import (
-	"errors"
-	"regexp"
-	"regexp/syntax"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -55,63 +51,28 @@ func (c *expressionCache) get(pattern, flags string) (expression, error) {
 	return compiled, nil
 }
 
-// newlineModes gives Go's flags for each of PostgreSQL's ways to treat a line break.
-var newlineModes = map[rune]string{'s': "(?s)", 'n': "(?m)", 'm': "(?m)", 'p': "", 'w': "(?sm)"}
-
 func compileExpression(pattern, flags string, meter *function.Meter) (compiled expression, err error) {
 	if len(pattern) > maxPatternBytes {
 		return compiled, sqlerr.New(sqlerr.ProgramLimitExceeded, "regular expression is longer than the limit of %d MB",
 			maxPatternBytes>>20)
 	}
-	newlines, cases, literal := newlineModes['s'], "", false
+	var options regex.Options
 	for _, flag := range flags {
 		switch flag {
 		case 'g':
 			compiled.global = true
-		case 'i':
-			cases = "(?i)"
-		case 'c':
-			cases = ""
-		case 's', 'n', 'm', 'p', 'w':
-			newlines = newlineModes[flag]
-		case 'q':
-			literal = true
-		case 't':
-		case 'b', 'e', 'x':
-			return compiled, sqlerr.Unsupported("regular expression option %q", string(flag))
+		case 'e':
+			// PostgreSQL's functions take this flag for b, though (?e) in a pattern does as its manual says.
+			options.Flavor = regex.Basic
 		default:
-			return compiled,
-				sqlerr.New(sqlerr.InvalidParameterValue, "invalid regular expression option: %q", string(flag))
+			if !options.Set(flag) {
+				return compiled,
+					sqlerr.New(sqlerr.InvalidParameterValue, "invalid regular expression option: %q", string(flag))
+			}
 		}
 	}
-	if literal {
-		pattern = regexp.QuoteMeta(pattern)
-	}
-	if compiled.Matcher, err = regex.Compile(newlines+cases+pattern, meter); err != nil {
-		return compiled, invalidExpression(err)
-	}
-	return compiled, nil
-}
-
-func invalidExpression(err error) error {
-	fault, isSyntax := errors.AsType[*syntax.Error](err)
-	if !isSyntax {
-		return err
-	}
-	hasPrefix := func(prefix string) bool { return strings.HasPrefix(fault.Expr, prefix) }
-	switch {
-	case fault.Code == syntax.ErrLarge:
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "regular expression is too complex")
-	case slices.ContainsFunc([]string{"(?=", "(?!", "(?<=", "(?<!"}, hasPrefix):
-		return sqlerr.Unsupported("lookahead or lookbehind in a regular expression")
-	case fault.Code == syntax.ErrInvalidEscape && len(fault.Expr) == 2 && isDigit(fault.Expr[1]):
-		return sqlerr.Unsupported("a back reference in a regular expression")
-	}
-	invalid := sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %s", fault.Code)
-	if fault.Code == syntax.ErrNestingDepth || fault.Code == syntax.ErrInvalidRepeatSize {
-		return invalid.WithDetail("A pattern nests at most 1000 deep, and repeats a part at most 1000 times.")
-	}
-	return invalid
+	compiled.Matcher, err = regex.Compile(pattern, options, meter)
+	return compiled, err
 }
 
 func isDigit(c byte) bool { return c-'0' < 10 }
@@ -144,8 +105,6 @@ func similarToEscape(dst []byte, pattern, escape string) ([]byte, error) {
 			dst, brackets = append(dst, '['), brackets+1
 		case r == ']' && brackets > 0:
 			dst, brackets = append(dst, ']'), brackets-1
-		case r == '%' && brackets == 0 && separators == 0 && strings.Contains(pattern, escape+`"`):
-			dst = append(dst, ".*?"...)
 		case similarSpellings[r] != "" && (brackets == 0 || r == '\\'):
 			dst = append(dst, similarSpellings[r]...)
 		default:

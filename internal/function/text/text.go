@@ -122,7 +122,7 @@ func Strings() function.Family {
 			Forms: forms{total("text -> int4", function.Map1(codePoint))}},
 		{Name: "chr", Doc: "Gives the character with a code point.", Example: "chr(98)", Gives: "b",
 			Forms: function.Each(function.Build1(chr), "int4 -> text")},
-	}, formatting()...)}
+	}, append(formatting(), unicodeFunctions()...)...)}
 }
 
 // Patterns returns the LIKE operators and the functions of regular expressions.
@@ -130,9 +130,9 @@ func Patterns() function.Family {
 	return function.Family{Title: "Patterns", Defs: append([]function.Def{
 		{Name: "~~", Traits: function.FailsByLaterArgs | function.Matches,
 			Doc: "Is LIKE: `%` matches any characters and `_` one.", Example: "'hello' LIKE 'h_l%'", Gives: "t",
-			Forms: forms{like{}.form()}},
+			Forms: forms{like{}.form(), likeBytes(true)}},
 		{Name: "!~~", Traits: function.FailsByLaterArgs | function.Mismatches, Doc: "Is NOT LIKE.",
-			Example: "'hello' NOT LIKE '%lo'", Gives: "f", Forms: forms{like{negated: true}.form()}},
+			Example: "'hello' NOT LIKE '%lo'", Gives: "f", Forms: forms{like{negated: true}.form(), likeBytes(false)}},
 		{Name: "~~*", Traits: function.FailsByLaterArgs | function.Matches, Doc: "Is ILIKE, which ignores case.",
 			Example: "'Hello' ILIKE 'hE%'", Gives: "t",
 			Forms: forms{like{folded: true}.form()}},
@@ -140,6 +140,9 @@ func Patterns() function.Family {
 			Example: "'Hello' NOT ILIKE '%x%'", Gives: "t",
 			Forms: forms{like{negated: true, folded: true}.form()}},
 		{Name: "like_escape", Example: "'5%' LIKE '_#%' ESCAPE '#'", Gives: "t",
-			Forms: function.Each(function.Build2(likeEscape), "text, text -> text")},
+			Forms: forms{
+				function.Of("text, text -> text", function.Build2(likeEscape)),
+				function.Of("bytea, bytea -> bytea", function.Build2(likeEscapeBytes)),
+			}},
 	}, regularExpressions()...)}
 }

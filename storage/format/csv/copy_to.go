@@ -36,7 +36,7 @@ func (c *Copy) NewEncoder() *Encoder {
 	e, d := &Encoder{format: c}, &c.dialect
 	for i, column := range c.columns {
 		e.columns = append(e.columns, columnEncoder{
-			encode:        textform.NewEncoder(column.Type, c.locale.Zone),
+			encode:        textform.NewStyledEncoder(column.Type, c.locale),
 			forceQuote:    c.forceQuote != nil && c.forceQuote[i],
 			escapeFormula: c.escapeFormulas && (column.Type.IsString() || column.Type.Kind == types.Unknown),
 		})

@@ -173,7 +173,7 @@ func typeFor(t types.Type) (d dataType, err error) {
 		d, err = typeFor(value)
 		return dataType{Type: "map", KeyType: &ofKey, ValueType: new(d), ValueContainsNull: new(true)},
 			cmp.Or(keyErr, err)
-	case t.IsString() ||
+	case t.IsString() || t.TravelsAsText() ||
 		slices.Contains([]types.Kind{types.UUID, types.JSON, types.JSONB, types.Enum, types.Unknown}, t.Kind):
 		return dataType{Type: "string"}, nil
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp/syntax"
 	"strings"
-	"unicode"
 
 	"github.com/stagecut/stagecut/internal/function/text/regex"
 )
@@ -41,11 +40,7 @@ func like(c call) string {
 // match parses a constant pattern as the local engine does, and writes it anew in Java's dialect.
 func match(c call) string {
 	pattern, known := c.constant(1)
-	flags := "(?s)"
-	if strings.HasSuffix(c.Name, "*") {
-		flags = "(?si)"
-	}
-	tree, err := regex.Parse(flags + pattern.Bytes)
+	tree, err := regex.Parse(pattern.Bytes, regex.Options{AnyCase: strings.HasSuffix(c.Name, "*")})
 	if !known || err != nil {
 		return ""
 	}
@@ -62,18 +57,14 @@ func aboutWords(assertion string) string {
 	return strings.ReplaceAll(assertion, "W", javaClass(regex.WordRanges()))
 }
 
-func javaChar(r rune, anyCase bool) string {
+func javaChar(r rune) string {
 	switch r {
 	case regex.WordFollows:
 		return aboutWords("(?=W)")
 	case regex.WordPrecedes:
 		return aboutWords("(?<=W)")
 	}
-	ranges := []rune{r, r}
-	for other := unicode.SimpleFold(r); anyCase && other != r; other = unicode.SimpleFold(other) {
-		ranges = append(ranges, other, other)
-	}
-	return javaClass(ranges)
+	return javaClass([]rune{r, r})
 }
 
 // javaPattern matches the same strings as a tree, without relying on any flag or named class.
@@ -85,7 +76,7 @@ func javaPattern(tree *syntax.Regexp) string {
 	switch tree.Op {
 	case syntax.OpLiteral:
 		for _, r := range tree.Rune {
-			parts = append(parts, javaChar(r, tree.Flags&syntax.FoldCase != 0))
+			parts = append(parts, javaChar(r))
 		}
 	case syntax.OpWordBoundary:
 		return aboutWords("(?:(?<=W)(?!W)|(?<!W)(?=W))")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/column/vector/textform"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
@@ -113,7 +114,7 @@ func export(to arrow.DataType, v *vector.Vector) (data arrow.ArrayData, err erro
 	case *arrow.TimestampType:
 		buffers[1], err = timestampsOf(v)
 	case *arrow.StringType, *arrow.BinaryType:
-		offsets, bytes := concatenate(labelled(v))
+		offsets, bytes := concatenate(textform.Texts(v))
 		if buffers = append(buffers[:1], bufferOf(offsets), bufferOf(bytes)); len(bytes) > math.MaxInt32 {
 			err = sqlerr.New(sqlerr.ProgramLimitExceeded,
 				"%d rows hold more than the 2 GB that fit an Arrow array", v.Len)
@@ -132,19 +133,6 @@ func export(to arrow.DataType, v *vector.Vector) (data arrow.ArrayData, err erro
 		return nil, err
 	}
 	return array.NewData(to, v.Len, buffers, children, nulls, 0), nil
-}
-
-// labelled returns the text of an enum's values, and any other vector as it is.
-func labelled(v *vector.Vector) *vector.Vector {
-	if v.Type.Kind != types.Enum {
-		return v
-	}
-	texts := vector.New(types.Of(types.Text))
-	texts.Reset(v.Len)
-	for row, key := range v.Ints() {
-		texts.SetText(row, v.Type.Labels.Text(key))
-	}
-	return texts
 }
 
 func fixedWidth(v *vector.Vector) *memory.Buffer {

@@ -2,9 +2,12 @@ package binaryform
 
 import (
 	"math"
+	"net/netip"
+	"slices"
 	"strconv"
 
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
@@ -46,6 +49,8 @@ func (d *Decoder) Value(t types.Type, data []byte) (v types.Value, err error) {
 			Months: int32(order.Uint32(data[12:]))}
 	case types.Bytea, types.UUID:
 		v.Bytes = types.Borrow(data)
+	case types.Inet, types.Cidr:
+		v.Bytes, err = d.network(t, data)
 	case types.Array:
 		return d.arrayValue(t, data)
 	default:
@@ -61,13 +66,28 @@ func (d *Decoder) Value(t types.Type, data []byte) (v types.Value, err error) {
 	return v, err
 }
 
+// network reads a family, the bits of the mask, a flag that tells nothing, and an address after its length.
+func (d *Decoder) network(t types.Type, data []byte) (string, error) {
+	const header = 4
+	if len(data) < header || int(data[3]) != len(data)-header {
+		return "", malformed(t)
+	}
+	address, _ := netip.AddrFromSlice(data[header:])
+	p := netip.PrefixFrom(address, int(data[1]))
+	if !p.IsValid() || data[0] != ipv4Family+byte(vector.Count(address.Is6())) || t.Kind == types.Cidr && p != p.Masked() {
+		return "", malformed(t)
+	}
+	d.scratch = types.AppendNetwork(d.scratch[:0], p)
+	return types.Borrow(d.scratch), nil
+}
+
 // text reads the types whose binary form is their text, or nearly.
 func (d *Decoder) text(t types.Type, data []byte) (_ string, err error) {
 	switch {
 	case t.IsReg():
 		data = strconv.AppendUint(nil, uint64(order.Uint32(data)), 10)
-	case t.Kind == types.QuotedChar && string(data) == "\x00":
-		data = nil
+	case t.Kind == types.QuotedChar && len(data) == 1:
+		return types.QuotedCharOf(data[0]), nil
 	case t.Kind == types.JSONB, t.Kind == types.JSONPath:
 		if len(data) == 0 || data[0] != jsonbVersion {
 			return "", invalid("unsupported jsonb version number")
@@ -96,6 +116,13 @@ func readInt(t types.Type, data []byte) (x int64, err error) {
 	case types.Time:
 		x = int64(order.Uint64(data))
 		valid = x >= 0 && x <= types.MicrosPerDay
+	case types.TimeTZ:
+		const limit = 16 * types.MicrosPerHour
+		clock, offset := int64(order.Uint64(data)), -int64(int32(order.Uint32(data[8:])))*types.MicrosPerSecond
+		if offset <= -limit || offset >= limit {
+			return 0, sqlerr.New(sqlerr.InvalidTimeZoneDisplacement, "time zone displacement out of range")
+		}
+		x, valid = types.JoinTimeTZ(clock, offset), clock >= 0 && clock <= types.MicrosPerDay
 	case types.Date:
 		if x = int64(int32(order.Uint32(data))); x == math.MinInt32 || x == math.MaxInt32 {
 			return max(x, -types.InfiniteDate), nil
@@ -120,8 +147,10 @@ func readInt(t types.Type, data []byte) (x int64, err error) {
 func (d *Decoder) arrayValue(t types.Type, data []byte) (types.Value, error) {
 	element := t.Element()
 	d.array = d.array[:0]
-	err := eachElement(t, data, func(dimensions []int) {
-		d.array = types.AppendShape(d.array, types.ShapeOf(dimensions))
+	err := eachElement(t, data, func(dimensions, firsts []int) {
+		if !t.Vector {
+			d.array = types.AppendShape(d.array, types.ShapeOf(dimensions, firsts...))
+		}
 	},
 		func(field []byte) (err error) {
 			v := types.Null
@@ -136,7 +165,7 @@ func (d *Decoder) arrayValue(t types.Type, data []byte) (types.Value, error) {
 
 // eachElement shows an array's dimensions to begin, and then visits the binary form of each element, which is nil for
 // NULL.
-func eachElement(t types.Type, data []byte, begin func([]int), visit func([]byte) error) (err error) {
+func eachElement(t types.Type, data []byte, begin func(lengths, firsts []int), visit func([]byte) error) (err error) {
 	defer sqlerr.Catch(&err)
 	element, short := t.Element(), false
 	next := func() int {
@@ -148,23 +177,21 @@ func eachElement(t types.Type, data []byte, begin func([]int), visit func([]byte
 		return int(field)
 	}
 	dimensions, flags, oid := next(), next(), uint32(next())
-	var lengths []int
-	length, isOffset := min(dimensions, 1), false
+	var lengths, firsts []int
+	length := min(dimensions, 1)
 	for i := 0; i < dimensions && !short; i++ {
 		lengths = append(lengths, next())
-		length, isOffset = min(length*lengths[i], len(data)), next() != firstIndex(t) || isOffset
+		length, firsts = min(length*lengths[i], len(data)), append(firsts, next())
 		short = short || lengths[i] < 0
 	}
 	switch {
-	case short || dimensions < 0 || flags&^1 != 0 || length < 0:
+	case short || dimensions < 0 || flags&^1 != 0 || length < 0, t.Vector && length > 0 && !slices.Equal(firsts, []int{0}):
 		return malformed(t)
 	case oid != element.OID():
 		return sqlerr.New(sqlerr.DatatypeMismatch, "binary data has array element type %d instead of expected %d (%s)",
 			oid, element.OID(), element.Name())
-	case isOffset && length > 0:
-		return sqlerr.Unsupported("an array whose first index is not 1")
 	}
-	begin(lengths)
+	begin(lengths, firsts)
 	for range length {
 		var field []byte
 		switch size := next(); {

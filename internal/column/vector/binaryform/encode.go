@@ -18,6 +18,8 @@ const (
 	epochMicros = epochDays * types.MicrosPerDay
 	// jsonbVersion precedes the text of a jsonb.
 	jsonbVersion = 1
+	// ipv4Family begins an address, as the next number does one of IPv6.
+	ipv4Family = 2
 	// nullLength stands in the place of a NULL's length.
 	nullLength = math.MaxUint32
 )
@@ -81,6 +83,9 @@ func appendValue(dst []byte, t types.Type, v types.Value, zone *time.Location) [
 func appendInt(dst []byte, t types.Type, x int64) []byte {
 	// On the wire -infinity is the least integer, which is one below ours.
 	switch t.Kind {
+	case types.TimeTZ:
+		clock, offset := types.SplitTimeTZ(x)
+		return order.AppendUint32(order.AppendUint64(dst, uint64(clock)), uint32(-offset/types.MicrosPerSecond))
 	case types.Date:
 		if types.IsFiniteDate(x) {
 			x -= epochDays
@@ -109,19 +114,18 @@ func appendBytes(dst []byte, t types.Type, value string) []byte {
 		return types.AppendText(dst, t, types.Value{Bytes: value}, nil)
 	case t.Kind == types.JSONB, t.Kind == types.JSONPath:
 		dst = append(dst, jsonbVersion)
-	case t.Kind == types.QuotedChar && value == "":
-		return append(dst, 0)
+	case t.Kind == types.QuotedChar:
+		return append(dst, types.QuotedCharByte(value))
+	case t.IsNetwork():
+		p := types.Network(value)
+		all, size := p.Addr().As16(), p.Addr().BitLen()/8
+		dst = append(dst, ipv4Family+byte(vector.Count(p.Addr().Is6())), byte(p.Bits()),
+			byte(vector.Count(t.Kind == types.Cidr)), byte(size))
+		return append(dst, all[len(all)-size:]...)
 	case t.IsReg():
 		return order.AppendUint32(dst, types.RegOID(value))
 	}
 	return append(dst, value...)
-}
-
-func firstIndex(array types.Type) int {
-	if array.Vector {
-		return 0
-	}
-	return 1
 }
 
 // appendArray writes the number of dimensions, a flag for NULLs, the element type, the length and the
@@ -137,8 +141,8 @@ func appendArray(dst []byte, t types.Type, packed string, zone *time.Location) [
 	dimensions := shape.Dimensions(make([]int, 0, types.MaxDimensions), count)
 	dst = order.AppendUint32(order.AppendUint32(dst, uint32(len(dimensions))), uint32(vector.Count(hasNulls)))
 	dst = order.AppendUint32(dst, t.Element().OID())
-	for _, length := range dimensions {
-		dst = order.AppendUint32(order.AppendUint32(dst, uint32(length)), uint32(firstIndex(t)))
+	for i, length := range dimensions {
+		dst = order.AppendUint32(order.AppendUint32(dst, uint32(length)), uint32(t.FirstSubscripts(shape)[i]))
 	}
 	for elements != "" {
 		element, elements = types.CutElement(t.Element(), elements)

@@ -67,7 +67,7 @@ func Recode(t types.Type, value []byte, convert func([]byte) ([]byte, error)) ([
 		return value, nil
 	}
 	var recoded []byte
-	keepHeader := func(dimensions []int) { recoded = slices.Clone(value[:12+8*len(dimensions)]) }
+	keepHeader := func(dimensions, _ []int) { recoded = slices.Clone(value[:12+8*len(dimensions)]) }
 	err := eachElement(t, value, keepHeader, func(element []byte) (err error) {
 		if element == nil {
 			recoded = order.AppendUint32(recoded, nullLength)
@@ -81,6 +81,6 @@ func Recode(t types.Type, value []byte, convert func([]byte) ([]byte, error)) ([
 }
 
 func holdsText(t types.Type) bool {
-	return t.IsString() || t.Kind == types.JSON || t.Kind == types.JSONB || t.Kind == types.Unknown ||
+	return t.IsString() && t.Kind != types.QuotedChar || t.Kind == types.JSON || t.Kind == types.JSONB || t.Kind == types.Unknown ||
 		t.Kind == types.Enum || t.ShowsAsJSON()
 }

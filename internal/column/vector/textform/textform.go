@@ -15,6 +15,15 @@ type Encoder func(dst []byte, v *vector.Vector, row int) []byte
 
 // NewEncoder returns the encoder for vectors of type t. It keeps no state.
 func NewEncoder(t types.Type, zone *time.Location) Encoder {
+	return NewStyledEncoder(t, types.Locale{Zone: zone})
+}
+
+// NewStyledEncoder is NewEncoder that follows DateStyle and IntervalStyle.
+func NewStyledEncoder(t types.Type, locale types.Locale) Encoder {
+	general := func(dst []byte, v *vector.Vector, row int) []byte { return locale.AppendText(dst, t, v.Borrow(row)) }
+	if locale.HasOwnStyle(t) {
+		return general
+	}
 	switch t.Kind {
 	case types.Bool:
 		return func(dst []byte, v *vector.Vector, row int) []byte { return types.AppendBool(dst, v.Bools()[row]) }
@@ -32,12 +41,10 @@ func NewEncoder(t types.Type, zone *time.Location) Encoder {
 		var packed []byte
 		return func(dst []byte, v *vector.Vector, row int) []byte {
 			packed = v.Pack(packed[:0], row)
-			return types.AppendText(dst, t, types.Value{Bytes: types.Borrow(packed)}, zone)
+			return locale.AppendText(dst, t, types.Value{Bytes: types.Borrow(packed)})
 		}
-	case types.TimestampNanos, types.TimestampTZNanos, types.Enum:
-		return func(dst []byte, v *vector.Vector, row int) []byte {
-			return types.AppendText(dst, t, v.Borrow(row), zone)
-		}
+	case types.TimestampNanos, types.TimestampTZNanos, types.TimeTZ, types.Enum:
+		return general
 	case types.Date:
 		return func(dst []byte, v *vector.Vector, row int) []byte { return types.AppendDate(dst, v.Ints()[row]) }
 	case types.Time:
@@ -46,7 +53,7 @@ func NewEncoder(t types.Type, zone *time.Location) Encoder {
 		return func(dst []byte, v *vector.Vector, row int) []byte { return types.AppendTimestamp(dst, v.Ints()[row]) }
 	case types.TimestampTZ:
 		return func(dst []byte, v *vector.Vector, row int) []byte {
-			return types.AppendTimestampTZ(dst, v.Ints()[row], zone)
+			return types.AppendTimestampTZ(dst, v.Ints()[row], locale.Zone)
 		}
 	case types.Interval:
 		return func(dst []byte, v *vector.Vector, row int) []byte {
@@ -60,15 +67,34 @@ func NewEncoder(t types.Type, zone *time.Location) Encoder {
 	}
 }
 
-// NewWireEncoder is NewEncoder for PostgreSQL's clients, which expect no more than microseconds.
-func NewWireEncoder(t types.Type, zone *time.Location) Encoder {
+// NewWireEncoder is NewStyledEncoder for PostgreSQL's clients, which expect no more than microseconds.
+func NewWireEncoder(t types.Type, locale types.Locale) Encoder {
 	if !t.Contains(types.Type.HasNanos) || t.ShowsAsJSON() {
-		return NewEncoder(t, zone)
+		return NewStyledEncoder(t, locale)
 	}
 	shown := t.ForWire()
 	return func(dst []byte, v *vector.Vector, row int) []byte {
-		return types.AppendText(dst, shown, t.ValueForWire(v.Borrow(row)), zone)
+		return locale.AppendText(dst, shown, t.ValueForWire(v.Borrow(row)))
 	}
+}
+
+// Texts returns a flat vector as text if its type is one that other programs get so, and otherwise as it is.
+func Texts(v *vector.Vector) *vector.Vector {
+	if v.Type.Kind != types.Enum && !v.Type.TravelsAsText() {
+		return v
+	}
+	texts, encode := vector.New(types.Of(types.Text)), NewEncoder(v.Type, nil)
+	texts.Reset(v.Len)
+	var text []byte
+	for row := range v.Len {
+		if v.IsNull(row) {
+			texts.SetNull(row)
+			continue
+		}
+		text = encode(text[:0], v, row)
+		texts.SetBytes(row, text)
+	}
+	return texts
 }
 
 // Decoder sets a row of a flat vector to the value that text stands for. It keeps no part of text.
@@ -98,7 +124,7 @@ func NewDecoder(t types.Type, locale types.Locale) Decoder {
 			v.Ints()[row], err = types.ParseDate(text, locale.DateOrder)
 			return err
 		}
-	case types.Bytea, types.UUID, types.JSON, types.JSONB:
+	case types.Bytea, types.UUID, types.JSON, types.JSONB, types.Inet, types.Cidr:
 		var scratch []byte
 		return func(v *vector.Vector, row int, text string) (err error) {
 			scratch, err = types.ParseBytes(scratch[:0], t, text, locale)

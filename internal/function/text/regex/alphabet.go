@@ -3,7 +3,6 @@ package regex
 import (
 	"regexp/syntax"
 	"slices"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/stagecut/stagecut/internal/function"
@@ -58,18 +57,13 @@ func newAlphabet(program *syntax.Prog, meter *function.Meter) *alphabet {
 	return a
 }
 
-// cutAround takes pairs of bounds, or one character that may stand for all its cases.
+// cutAround takes pairs of bounds, or one character.
 func (a *alphabet) cutAround(runes []rune) {
-	if len(runes) > 1 {
-		for i, bound := range runes {
-			a.starts = append(a.starts, bound+rune(i%2))
-		}
-		return
+	if len(runes) == 1 {
+		a.starts = append(a.starts, runes[0]+1)
 	}
-	for r := unicode.SimpleFold(runes[0]); ; r = unicode.SimpleFold(r) {
-		if a.starts = append(a.starts, r, r+1); r == runes[0] {
-			return
-		}
+	for i, bound := range runes {
+		a.starts = append(a.starts, bound+rune(i%2))
 	}
 }
 

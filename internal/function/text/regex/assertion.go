@@ -21,14 +21,36 @@ const (
 	wordAssertions = syntax.EmptyWordBoundary | syntax.EmptyNoWordBoundary | wordFollows | wordPrecedes
 )
 
-// addWordAssertions replaces the instructions that would match those code points.
-func addWordAssertions(program *syntax.Prog) {
+var (
+	textStart, textEnd = &syntax.Regexp{Op: syntax.OpBeginText}, &syntax.Regexp{Op: syntax.OpEndText}
+	lineStart, lineEnd = &syntax.Regexp{Op: syntax.OpBeginLine}, &syntax.Regexp{Op: syntax.OpEndLine}
+	wordStart, wordEnd = boundaryWhere(WordFollows), boundaryWhere(WordPrecedes)
+)
+
+func boundaryWhere(side rune) *syntax.Regexp {
+	return &syntax.Regexp{Op: syntax.OpConcat, Sub: []*syntax.Regexp{{Op: syntax.OpWordBoundary}, literalTree(side)}}
+}
+
+// An instruction has the number of a lookaround, counted from 1, above the bits of [syntax.EmptyOp].
+const lookaroundShift = 8
+
+func lookaroundOf(inst *syntax.Inst) (number int, found bool) {
+	number = int(inst.Arg>>lookaroundShift) - 1
+	return number, inst.Op == syntax.InstEmptyWidth && number >= 0
+}
+
+// addAssertions replaces the instructions that would match those code points, or the ones of lookarounds.
+func addAssertions(program *syntax.Prog) {
 	for i, inst := range program.Inst {
 		if len(inst.Rune) != 1 {
 			continue
 		}
-		if op := sideAssertions[inst.Rune[0]]; op != 0 {
-			program.Inst[i] = syntax.Inst{Op: syntax.InstEmptyWidth, Arg: uint32(op), Out: inst.Out}
+		arg := uint32(sideAssertions[inst.Rune[0]])
+		if inst.Rune[0] >= firstLookaround {
+			arg = uint32(inst.Rune[0]-firstLookaround+1) << lookaroundShift
+		}
+		if arg != 0 {
+			program.Inst[i] = syntax.Inst{Op: syntax.InstEmptyWidth, Arg: arg, Out: inst.Out}
 		}
 	}
 }

@@ -25,7 +25,7 @@ type automaton struct {
 	anchored bool
 	meter    *function.Meter
 	// traces is set to find where a match lies, and not only whether there is one.
-	traces, longest bool
+	traces, shortest bool
 
 	cache
 	// trail lists the edges that a run took, and its first matched end with the best match.

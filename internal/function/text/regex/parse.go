@@ -1,162 +1,415 @@
 package regex
 
 import (
-	"fmt"
 	"regexp/syntax"
 	"strings"
+	"unicode"
 	"unicode/utf8"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
-// maxTranslatedBytes bounds a pattern whose named classes have been spelled out.
-const maxTranslatedBytes = 16 << 20
+// Flavor is one of PostgreSQL's syntaxes.
+type Flavor uint8
 
-// Parse reads a pattern in Go's syntax, with PostgreSQL's escapes and its meaning of named classes.
-// The tree may contain [WordFollows] and [WordPrecedes].
-func Parse(pattern string) (*syntax.Regexp, error) {
-	t := translator{rest: pattern}
-	for t.rest != "" {
-		if t.inBrackets {
-			t.member()
-		} else {
-			t.atom()
-		}
-		if t.err != nil {
-			return nil, t.err
-		}
-		if t.out.Len() > maxTranslatedBytes {
-			return nil, &syntax.Error{Code: syntax.ErrLarge}
-		}
-	}
-	return syntax.Parse(t.out.String(), syntax.Perl)
-}
-
-// translator rewrites what Go lacks or would misread, and leaves most errors to Go's parser.
-type translator struct {
-	rest       string
-	out        strings.Builder
-	inBrackets bool
-	err        error
-}
-
-var (
-	wordStart = fmt.Sprintf(`(?:\b\x{%x})`, WordFollows)
-	wordEnd   = fmt.Sprintf(`(?:\b\x{%x})`, WordPrecedes)
-
-	anchors = [][2]string{
-		{`\y`, `\b`}, {`\Y`, `\B`}, {`\Z`, `\z`},
-		{`\m`, wordStart}, {`[[:<:]]`, wordStart}, {`\M`, wordEnd}, {`[[:>:]]`, wordEnd},
-	}
-	classEscapes = map[string]string{`\w`: "word", `\s`: "space", `\W`: "^word", `\S`: "^space"}
+// The flavors.
+const (
+	Advanced Flavor = iota
+	Extended
+	Basic
+	Literal
 )
 
-func (t *translator) sees(prefix string) bool { return strings.HasPrefix(t.rest, prefix) }
-
-// replace writes text in place of the next n bytes.
-func (t *translator) replace(n int, text string) {
-	t.out.WriteString(text)
-	t.rest = t.rest[n:]
+// Options are what a function's flags, or those at the start of a pattern, choose.
+type Options struct {
+	Flavor  Flavor
+	AnyCase bool
+	// Expanded passes over blanks and comments.
+	Expanded bool
+	// StopsAtLines keeps a dot and a negated class from matching a line break. AnchorsLines lets ^ and $ match at one.
+	StopsAtLines, AnchorsLines bool
 }
 
-func (t *translator) copy(n int) { t.replace(n, t.rest[:n]) }
-
-// next returns the next byte, and the one after it if the first is a backslash.
-func (t *translator) next() string {
-	if t.rest[0] == '\\' && len(t.rest) > 1 {
-		return t.rest[:2]
+// Set applies the option with a letter, and reports whether there is one.
+func (o *Options) Set(letter rune) bool {
+	switch letter {
+	case 'b':
+		o.Flavor = Basic
+	case 'e':
+		o.Flavor = Extended
+	case 'q':
+		o.Flavor = Literal
+	case 'c', 'i':
+		o.AnyCase = letter == 'i'
+	case 't', 'x':
+		o.Expanded = letter == 'x'
+	case 'm', 'n', 'p', 's', 'w':
+		o.StopsAtLines, o.AnchorsLines = letter != 's' && letter != 'w', letter != 's' && letter != 'p'
+	default:
+		return false
 	}
-	return t.rest[:1]
+	return true
 }
 
-// atom translates what stands outside brackets.
-func (t *translator) atom() {
-	if plain := strings.IndexAny(t.rest, `\[`); plain != 0 {
-		if plain < 0 {
-			plain = len(t.rest)
-		}
-		t.copy(plain)
+// Limits of a pattern.
+const (
+	maxCount = 255
+	maxDepth = 1000
+	// maxSize counts atoms and operators, with repetitions and back references written out.
+	maxSize = 1 << 19
+	// maxBounds counts the ends of the ranges in all brackets.
+	maxBounds = 1 << 22
+)
+
+// The faults that several places find.
+const (
+	badOperand     = "quantifier operand invalid"
+	badParentheses = "parentheses () not balanced"
+	badEscape      = `invalid escape \ sequence`
+	badReference   = "invalid backreference number"
+	tooComplex     = "regular expression is too complex"
+)
+
+func fail(fault string) {
+	sqlerr.Raise(sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %s", fault))
+}
+
+// pattern is a parsed regular expression.
+type pattern struct {
+	Options
+	root *node
+	// groups has what each group holds, from number 1 on. That is nil until the group is closed.
+	groups []*node
+	// lookarounds come after those inside them.
+	lookarounds []*node
+}
+
+type parser struct {
+	pattern
+	rest                string
+	depth, size, bounds int
+	isLooking           bool
+}
+
+func parse(source string, options Options) (_ *pattern, err error) {
+	defer sqlerr.Catch(&err)
+	p := parser{pattern: pattern{Options: options}, rest: source}
+	if p.readOptions(); p.Flavor != Literal {
+		p.root = p.alternatives()
+		return &p.pattern, nil
+	}
+	var chars []*node
+	for p.rest != "" {
+		chars = append(chars, p.counted(p.literal(p.next())))
+	}
+	p.root = newSequence(chars)
+	return &p.pattern, nil
+}
+
+func (p *parser) sees(prefix string) bool { return strings.HasPrefix(p.rest, prefix) }
+
+func (p *parser) accept(prefix string) (found bool) {
+	p.rest, found = strings.CutPrefix(p.rest, prefix)
+	return found
+}
+
+func (p *parser) seesDigit() bool { return p.rest != "" && p.rest[0]-'0' <= 9 }
+
+func (p *parser) next() rune {
+	char, size := utf8.DecodeRuneInString(p.rest)
+	p.rest = p.rest[size:]
+	return char
+}
+
+// spelled returns how a parenthesis or a brace is written.
+func (p *parser) spelled(mark string) string {
+	if p.Flavor == Basic {
+		return `\` + mark
+	}
+	return mark
+}
+
+func (p *parser) readOptions() {
+	switch {
+	case p.Flavor == Literal && (p.Expanded || p.StopsAtLines || p.AnchorsLines):
+		fail("invalid argument to regex function")
+	case p.Flavor == Literal:
+	case p.accept("***="):
+		p.Flavor = Literal
+	case p.accept("***:"):
+		p.Flavor = Advanced
+	}
+	letters, found := strings.CutPrefix(p.rest, "(?")
+	if first, _ := utf8.DecodeRuneInString(letters); p.Flavor != Advanced || !found || !unicode.IsLetter(first) {
 		return
 	}
-	for _, anchor := range anchors {
-		if t.sees(anchor[0]) {
-			t.replace(len(anchor[0]), anchor[1])
+	for p.rest = letters; !p.accept(")"); {
+		if !p.Set(p.next()) {
+			fail("invalid embedded option")
+		}
+	}
+}
+
+// skipBlanks passes what the expanded syntax ignores.
+func (p *parser) skipBlanks() {
+	for p.Expanded {
+		if p.rest = strings.TrimLeftFunc(p.rest, unicode.IsSpace); !p.sees("#") {
 			return
 		}
+		_, p.rest, _ = strings.Cut(p.rest, "\n")
 	}
-	switch next := t.next(); {
-	case classEscapes[next] != "":
-		t.replace(len(next), classAtoms()[next])
-	case next == `\Q`:
-		_, after, _ := strings.Cut(t.rest, `\E`)
-		t.copy(len(t.rest) - len(after))
-	case next == "[":
-		t.copy(1)
-		for _, leading := range []string{"^", "]"} {
-			if t.sees(leading) {
-				t.copy(1)
-			}
+}
+
+func (p *parser) skipComments() {
+	for p.skipBlanks(); p.Flavor == Advanced && p.accept("(?#"); p.skipBlanks() {
+		_, p.rest, _ = strings.Cut(p.rest, ")")
+	}
+}
+
+// counted refuses a pattern as soon as it has grown too large.
+func (p *parser) counted(n *node) *node {
+	if p.size++; p.size > maxSize || p.bounds > maxBounds {
+		fail(tooComplex)
+	}
+	return n
+}
+
+// alternatives reads up to the end of the pattern, or of the parentheses that are open.
+func (p *parser) alternatives() *node {
+	branches := []*node{p.branch()}
+	for p.accept("|") {
+		branches = append(branches, p.counted(p.branch()))
+	}
+	return newChoice(branches)
+}
+
+func (p *parser) branch() *node {
+	var atoms []*node
+	for {
+		p.skipComments()
+		if p.rest == "" || p.Flavor != Basic && p.sees("|") || p.depth > 0 && p.sees(p.spelled(")")) {
+			return newSequence(atoms)
 		}
-		t.inBrackets = true
-	default:
-		t.char()
+		var atom *node
+		if p.Flavor == Basic {
+			atom = p.basicAtom(atoms)
+		} else {
+			atom = p.atom()
+		}
+		if atom.op != assertion && atom.op != lookaround {
+			atom = p.quantified(atom)
+		}
+		atoms = append(atoms, p.counted(atom))
 	}
 }
 
-// member translates what stands inside brackets.
-func (t *translator) member() {
-	const longestClass = len("[:^xdigit:]")
-	next := t.next()
-	name, _, isClass := strings.Cut(t.rest[:min(len(t.rest), longestClass)], ":]")
+func (p *parser) atom() *node {
+	if p.acceptBrace() {
+		fail(badOperand)
+	}
+	switch char := p.next(); {
+	case char == '*', char == '+', char == '?':
+		fail(badOperand)
+	case char == '(':
+		return p.parentheses()
+	case char == ')' && p.Flavor == Advanced:
+		fail(badParentheses)
+	case char == '^', char == '$':
+		return p.anchor(char)
+	case char == '\\' && p.Flavor == Advanced:
+		return p.escape()
+	case char == '\\':
+		return p.literal(p.escaped())
+	default:
+		return p.simpleAtom(char)
+	}
+	return nil
+}
+
+// simpleAtom reads what means the same in all flavors.
+func (p *parser) simpleAtom(char rune) *node {
 	switch {
-	case isClass && strings.HasPrefix(name, "[:"):
-		t.class(len(name)+len(":]"), name[len("[:"):])
-	case t.sees("[=") || t.sees("[."):
-		t.collatingElement()
-	case classEscapes[next] != "":
-		t.class(len(next), classEscapes[next])
-	case next == `\b`:
-		t.replace(len(next), `\x08`)
+	case char == '.':
+		return newChars(p.negated(nil))
+	case char != '[':
+		return p.literal(char)
+	case p.accept("[:<:]]"):
+		return newAssertion(wordStart)
+	case p.accept("[:>:]]"):
+		return newAssertion(wordEnd)
+	}
+	return newChars(p.brackets())
+}
+
+// basicAtom reads an atom of the flavor in which marks are special only in some places.
+func (p *parser) basicAtom(before []*node) *node {
+	startsBranch := len(before) == 0 ||
+		len(before) == 1 && (before[0].assertion == textStart || before[0].assertion == lineStart)
+	char := p.next()
+	if char == '$' {
+		p.skipBlanks()
+	}
+	switch {
+	case char == '*' && !startsBranch:
+		fail(badOperand)
+	case char == '^' && len(before) == 0, char == '$' && (p.rest == "" || p.sees(`\)`)):
+		return p.anchor(char)
+	case char != '\\':
+		return p.simpleAtom(char)
+	}
+	switch char = p.escaped(); {
+	case char == '{':
+		fail(badOperand)
+	case char == '(':
+		return p.group()
+	case char == ')':
+		fail(badParentheses)
+	case char == '<':
+		return newAssertion(wordStart)
+	case char == '>':
+		return newAssertion(wordEnd)
+	case char >= '1' && char <= '9':
+		return p.reference(int(char - '0'))
+	}
+	return p.literal(char)
+}
+
+func (p *parser) anchor(mark rune) *node {
+	ofText, ofLine := textStart, lineStart
+	if mark == '$' {
+		ofText, ofLine = textEnd, lineEnd
+	}
+	if p.AnchorsLines {
+		return newAssertion(ofLine)
+	}
+	return newAssertion(ofText)
+}
+
+func (p *parser) parentheses() *node {
+	if p.Flavor != Advanced || !p.accept("?") {
+		return p.group()
+	}
+	if p.accept(":") {
+		return p.enclosed()
+	}
+	looksBehind := p.accept("<")
+	isNegated := p.accept("!")
+	if !isNegated && !p.accept("=") {
+		fail(badOperand)
+	}
+	wasLooking := p.isLooking
+	p.isLooking = true
+	body := p.enclosed()
+	p.isLooking, p.size = wasLooking, p.size+body.size
+	look := &node{
+		op: lookaround, body: body, number: len(p.lookarounds), looksBehind: looksBehind, isNegated: isNegated, size: 1,
+	}
+	p.lookarounds = append(p.lookarounds, look)
+	return look
+}
+
+func (p *parser) enclosed() *node {
+	if p.depth++; p.depth > maxDepth {
+		fail(tooComplex)
+	}
+	inner := p.alternatives()
+	if p.depth--; !p.accept(p.spelled(")")) {
+		fail(badParentheses)
+	}
+	return inner
+}
+
+// group reads parentheses that capture, as those in a lookaround do not.
+func (p *parser) group() *node {
+	if p.isLooking {
+		return p.enclosed()
+	}
+	p.groups = append(p.groups, nil)
+	number := len(p.groups)
+	inner := p.enclosed()
+	p.groups[number-1] = inner
+	return newCapture(inner, number)
+}
+
+func (p *parser) reference(number int) *node {
+	if p.isLooking || number > len(p.groups) || p.groups[number-1] == nil {
+		fail(badReference)
+	}
+	body := p.groups[number-1]
+	return &node{op: reference, body: body, number: number, traits: refers, size: body.size}
+}
+
+// acceptBrace passes a brace that opens counts. Before anything but a digit it stands for itself.
+func (p *parser) acceptBrace() bool {
+	if p.Flavor == Basic {
+		return p.accept(`\{`)
+	}
+	start := p.rest
+	if p.accept("{") {
+		if p.skipBlanks(); p.seesDigit() {
+			return true
+		}
+	}
+	p.rest = start
+	return false
+}
+
+// quantified returns an atom with the quantifier that follows it, if one does.
+func (p *parser) quantified(atom *node) *node {
+	least, most, wish := 0, unbounded, longer
+	switch p.skipComments(); {
+	case p.accept("*"):
+	case p.Flavor != Basic && p.accept("+"):
+		least = 1
+	case p.Flavor != Basic && p.accept("?"):
+		most = 1
+	case p.acceptBrace():
+		least, most, wish = p.counts()
 	default:
-		t.inBrackets = next != "]"
-		t.char()
+		return atom
 	}
+	if p.Flavor == Advanced && p.accept("?") && wish != 0 {
+		wish = shorter
+	}
+	return newRepeat(atom, least, most, wish)
 }
 
-// collatingElement translates [.c.] or [=c=], which stand for c. Names of characters are not known.
-func (t *translator) collatingElement() {
-	const open = len("[.")
-	char, size := utf8.DecodeRuneInString(t.rest[open:])
-	if end := t.rest[1:open] + "]"; strings.HasPrefix(t.rest[open+size:], end) {
-		t.replace(open+size+len(end), fmt.Sprintf(`\x{%x}`, char))
-	} else if strings.Contains(t.rest[open:min(len(t.rest), longestCollatingElement)], end) {
-		t.err = &syntax.Error{Code: "unknown collating element"}
-	} else {
-		t.copy(1)
+// counts reads what follows a brace. One count alone wishes for nothing.
+func (p *parser) counts() (least, most int, wish traits) {
+	least = p.count()
+	if most = least; p.accept(",") {
+		most, wish = unbounded, longer
+		if p.skipBlanks(); p.seesDigit() {
+			most = p.count()
+		}
 	}
+	if p.rest == "" {
+		fail("braces {} not balanced")
+	}
+	if !p.accept(p.spelled("}")) || max(least, most) > maxCount || most != unbounded && most < least {
+		fail("invalid repetition count(s)")
+	}
+	return least, most, wish
 }
 
-const longestCollatingElement = len("[.right-square-bracket.]")
-
-// class translates the next n bytes, which name a class or, after a caret, its complement.
-func (t *translator) class(n int, name string) {
-	name, negated := strings.CutPrefix(name, "^")
-	switch class, found := namedClasses()[name]; {
-	case !found:
-		t.copy(n)
-	case negated:
-		t.replace(n, complement(class))
-	default:
-		t.replace(n, class)
+func (p *parser) count() (n int) {
+	for p.skipBlanks(); p.seesDigit(); p.skipBlanks() {
+		n = min(10*n+int(p.next()-'0'), maxCount+1)
 	}
+	return n
 }
 
-// codeEscapes gives the length of each escape that spells a code point in hexadecimal.
-var codeEscapes = map[string]int{`\u`: len(`\u00e9`), `\U`: len(`\U0001f600`)}
-
-func (t *translator) char() {
-	next := t.next()
-	if n := codeEscapes[next]; n > 0 && n <= len(t.rest) {
-		t.replace(n, `\x{`+t.rest[len(next):n]+"}")
-	} else {
-		t.copy(len(next))
+// Parse returns a tree that matches the same texts as a pattern. It may contain [WordFollows] and [WordPrecedes].
+// It refuses back references and lookaround, which such a tree cannot say.
+func Parse(source string, options Options) (*syntax.Regexp, error) {
+	p, err := parse(source, options)
+	if err != nil {
+		return nil, err
 	}
+	if !p.isRegular() {
+		return nil, sqlerr.Unsupported("a back reference or lookaround here")
+	}
+	return p.root.tree(rendering{}), nil
 }
+
+func (p *pattern) isRegular() bool { return len(p.lookarounds) == 0 && p.root.traits&refers == 0 }

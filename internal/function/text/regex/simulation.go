@@ -10,9 +10,9 @@ import (
 // simulation follows every thread through the program, one character after another. It remembers
 // nothing, so it serves where an automaton would be too large.
 type simulation struct {
-	program           *syntax.Prog
-	anchored, longest bool
-	meter             *function.Meter
+	program            *syntax.Prog
+	anchored, shortest bool
+	meter              *function.Meter
 
 	// threads are in order of preference.
 	threads, moved threadList
@@ -125,7 +125,13 @@ func (r *simulation) follow(pc uint32, bounds []int) bool {
 		if r.matched = true; copy(r.best, bounds) > 0 {
 			r.best[1] = r.at
 		}
-		return r.longest
+		if r.shortest && len(bounds) > 0 {
+			// Only the threads that began earlier can still do better.
+			for width := 1 + len(bounds); len(r.moved) > 0 && r.moved[len(r.moved)-width+1] == bounds[0]; {
+				r.moved = r.moved[:len(r.moved)-width]
+			}
+		}
+		return !r.shortest
 	default:
 		if r.char != endOfString && inst.MatchRune(r.char) {
 			r.moved = append(append(r.moved, int(inst.Out)), bounds...)

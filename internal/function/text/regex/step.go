@@ -65,6 +65,8 @@ type stepper struct {
 	edge   edge
 	moved  []thread
 	cohort uint16
+	// earlier counts the moved threads of the cohorts before this one.
+	earlier int
 }
 
 // step computes an edge.
@@ -101,17 +103,16 @@ func (a *automaton) step(row int32, class int) edge {
 	return s.edge
 }
 
-// startCohort sets the threads to come apart from those so far. Only the longest match needs that,
-// since the first that fits ends every thread after it.
+// startCohort sets the threads to come apart from those so far.
 func (s *stepper) startCohort() {
-	if s.longest && len(s.moved) > 0 {
-		s.cohort = s.moved[len(s.moved)-1].cohort + 1
+	if s.earlier = len(s.moved); s.traces && s.earlier > 0 {
+		s.cohort = s.moved[s.earlier-1].cohort + 1
 	}
 }
 
 // follow takes every way from an instruction to the character, the preferred ones first.
 func (s *stepper) follow(pc uint32, way link) {
-	if s.visited[pc] || s.edge.matches && !s.longest {
+	if s.visited[pc] || s.edge.matches && (s.shortest || !s.traces) {
 		return
 	}
 	s.visited[pc] = true
@@ -130,6 +131,9 @@ func (s *stepper) follow(pc uint32, way link) {
 		s.follow(inst.Out, link{way.from, way.sets | 1<<inst.Arg})
 	case syntax.InstMatch:
 		s.edge.matches, s.edge.match = true, link{way.from, way.sets | matchEnd}
+		if s.shortest {
+			s.moved, s.edge.links = s.moved[:s.earlier], s.edge.links[:s.earlier]
+		}
 	default:
 		if inst.MatchRune(s.char) {
 			s.moved, s.edge.links = append(s.moved, thread{uint16(inst.Out), s.cohort}), append(s.edge.links, way)

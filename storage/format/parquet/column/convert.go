@@ -24,7 +24,8 @@ type converter struct {
 
 func newConverter(leaf *Leaf, to types.Type) converter {
 	from := leaf.sqlType()
-	sameNumbers := from.IsInteger() && (to.IsInteger() || to.Kind == types.Enum) || from.IsFloat() && to.IsFloat() ||
+	sameNumbers := from.IsInteger() && (to.IsInteger() || to.Kind == types.Enum || to.Kind == types.TimeTZ) ||
+		from.IsFloat() && to.IsFloat() ||
 		from.Kind == types.Numeric && to.IsFixedPoint() && from.Scale == to.Scale && from.Wide == to.Wide
 	sameInstants := isTimestamp(from) && isTimestamp(to) && (from.HasNanos() || !to.HasNanos())
 	if sameNumbers || sameInstants || from.Kind == to.Kind && to.Rounded > 0 ||

@@ -62,7 +62,7 @@ func readStrings(out *vector.Vector, src *plain, at picks) (covered []byte) {
 // has a zero byte, and JSON that is not well formed.
 func (c *converter) checkStrings(out *vector.Vector, src *plain, at picks, covered []byte) error {
 	views, kind := out.Views(), out.Type.Kind
-	if kind == types.Bytea || kind == types.UUID {
+	if kind == types.Bytea || kind == types.UUID || out.Type.IsNetwork() {
 		return nil
 	}
 	// Passes over neighbouring strings, lengths and all, usually show that there is nothing to check in each.

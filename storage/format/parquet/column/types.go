@@ -99,10 +99,12 @@ func (l *Leaf) canBe(to types.Type) bool {
 		// A stored table keeps nanoseconds as decimals, which have the whole range.
 		return isTimestamp(from) || from.Kind == types.Date ||
 			from == types.Decimal(types.MaxPrecision, 0)
+	case to.IsNetwork():
+		return from.Kind == types.Bytea
 	case from.Layout() == types.Bytes:
 		return to.Layout() == types.Bytes && (to.Kind != types.UUID || l.width() == uuidBytes)
 	case from.IsInteger():
-		return to.IsNumber() && to.Kind != types.Float4 || to.Kind == types.Enum
+		return to.IsNumber() && to.Kind != types.Float4 || to.Kind == types.Enum || to.Kind == types.TimeTZ
 	case from.Kind == types.Numeric:
 		return to.Kind == types.Float8 || to.Kind == types.Numeric && to.Scale >= from.Scale
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/simd"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/column/vector/textform"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/storage/format/parquet/meta"
 )
@@ -49,6 +50,9 @@ func (e *Encoder) encode(schema *Schema, rows *vector.Batch) (Group, []byte, err
 		levels, values, err := e.shredder.shred(leaf, rows.Columns[leaf.column], schema.options.IsStored)
 		if err != nil {
 			return Group{}, nil, sqlerr.InColumn(schema.columns[leaf.column].Name, err)
+		}
+		if !schema.options.IsStored && values.Type.TravelsAsText() {
+			values = textform.Texts(values)
 		}
 		if leaf.Meaning == meta.Interval && slices.ContainsFunc(values.Intervals(), isMisfit) {
 			group.chunks[i].misfit = true

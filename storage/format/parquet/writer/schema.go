@@ -113,6 +113,8 @@ func (s *Schema) add(l leaf, name string, t types.Type, repetition meta.Repetiti
 		s.add(l.then(toShapes), meta.ShapeField, types.Of(types.Int8), meta.Optional)
 	case t.Kind == types.Array:
 		s.addList(l, name, t, repetition)
+	case t.TravelsAsText() && !s.options.IsStored:
+		s.add(l, name, types.Of(types.Text), repetition)
 	default:
 		l.kind, l.primary = t.Kind, len(s.leaves)
 		l = s.enter(l, name, s.elementOf(t), repetition)
@@ -150,7 +152,7 @@ func (s *Schema) elementOf(t types.Type) meta.Element {
 		return annotated(meta.Int32, meta.Logical{Meaning: meta.Integer, Bits: 16})
 	case types.Int4:
 		return meta.Element{Physical: meta.Int32}
-	case types.Int8, types.OID, types.Enum:
+	case types.Int8, types.OID, types.Enum, types.TimeTZ:
 		return meta.Element{Physical: meta.Int64}
 	case types.Float4:
 		return meta.Element{Physical: meta.Float}
@@ -178,7 +180,7 @@ func (s *Schema) elementOf(t types.Type) meta.Element {
 		return fixed(intervalBytes, meta.Logical{Meaning: meta.Interval})
 	case types.UUID:
 		return fixed(wideBytes, meta.Logical{Meaning: meta.UUID})
-	case types.Bytea:
+	case types.Bytea, types.Inet, types.Cidr:
 		return meta.Element{Physical: meta.ByteArray}
 	case types.JSON, types.JSONB:
 		return annotated(meta.ByteArray, meta.Logical{Meaning: meta.JSON})

@@ -1,0 +1,58 @@
+package datetime
+
+import (
+	"time"
+
+	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
+)
+
+func moveZonedTime(sign int64) function.Maker {
+	return function.Map2(func(x int64, s types.IntervalValue) int64 {
+		clock, offset := types.SplitTimeTZ(x)
+		return types.JoinTimeTZ(turnClock(clock, s, sign), offset)
+	})
+}
+
+func dateAtZonedTime(days, x int64) (int64, error) {
+	clock, offset := types.SplitTimeTZ(x)
+	return dateAtTime(days, clock-offset)
+}
+
+func dateAtLocalTime(zone *time.Location) function.Maker {
+	return function.Try2(func(days, clock int64) (int64, error) {
+		local, err := dateAtTime(days, clock)
+		if err != nil || !types.IsFiniteTimestamp(local) {
+			return local, err
+		}
+		return inRange(types.FromLocal(local, zone))
+	})
+}
+
+// withOffset returns the same instant of the day as other clocks show it.
+func withOffset(x, offset int64) int64 {
+	clock, old := types.SplitTimeTZ(x)
+	_, clock = types.SplitTimestamp(clock - old + offset)
+	return types.JoinTimeTZ(clock, offset)
+}
+
+// zonedTimeAtZone takes the offset that the zone has now.
+func zonedTimeAtZone(env *function.Env) function.Maker {
+	return byName(types.LoadZone, func(zone *time.Location, x int64) (int64, error) {
+		return withOffset(x, types.ZoneOffset(env.Now.UnixMicro(), zone)), nil
+	})
+}
+
+func zonedTimeAtOffset(offset types.IntervalValue, x int64) (int64, error) {
+	if offset.Micros <= -types.MaxOffset || offset.Micros >= types.MaxOffset {
+		return 0, sqlerr.New(sqlerr.InvalidTimeZoneDisplacement, "time zone displacement out of range")
+	}
+	return withOffset(x, offset.Truncate(types.Seconds).Micros), checkOffset(offset)
+}
+
+func zonedNow(env *function.Env) int64 {
+	now := env.Now.UnixMicro()
+	_, clock := local(now, env.Zone)
+	return types.JoinTimeTZ(clock, types.ZoneOffset(now, env.Zone))
+}
