@@ -18,6 +18,8 @@ var absentFunctions = map[string]string{
 	"large objects":                `lo_* loread lowrite`,
 	"transaction IDs":              `txid_* pg_current_xact_id* pg_current_snapshot pg_xact_status`,
 	"dates and times in jsonpath":  `jsonb_path_*_tz`,
+	"other encodings":              `to_ascii`,
+	"repeatable random numbers":    `setseed`,
 	"money and hardware addresses": `cash_words macaddr8_set7bit`,
 }
 

@@ -46,7 +46,7 @@ func (all *jsonObjects) find(e expr.Expr) (_ *jsonObject, key string) {
 		return nil, ""
 	}
 	name, ok := call.Args[1].(*expr.Constant)
-	if !ok || !name.Of.IsString() || name.Value.Null {
+	if _, isConstant := call.Args[0].(*expr.Constant); isConstant || !ok || !name.Of.IsString() || name.Value.Null {
 		return nil, ""
 	}
 	at := slices.IndexFunc(*all, func(o *jsonObject) bool { return expr.Equal(o.source, call.Args[0]) })

@@ -95,6 +95,8 @@ type unescaper struct {
 	out    []byte
 	// high is the first half of a surrogate pair that awaits the second.
 	high rune
+	// isShort says that \u or \U lacks digits.
+	isShort bool
 }
 
 // unescape calls resolve after each escape character in body.
@@ -105,7 +107,11 @@ func (l *Lexer) unescape(kind Kind, body, escape string, resolve func(*unescaper
 		u.out, u.rest = append(u.out, plain...), rest
 		high := u.high
 		if found && (rest == "" || !resolve(&u)) {
-			return l.invalid("invalid Unicode escape")
+			kind, text := l.invalid("invalid Unicode escape")
+			if u.isShort {
+				l.Err.Code = sqlerr.InvalidEscapeSequence
+			}
+			return kind, text
 		}
 		if high != 0 && (plain != "" || u.high != 0) {
 			return l.invalid("invalid Unicode surrogate pair")
@@ -132,10 +138,10 @@ func (u *unescaper) backslash() bool {
 	}
 	u.rest = u.rest[1:]
 	switch c {
-	case 'u':
-		return u.codePoint(4)
-	case 'U':
-		return u.codePoint(8)
+	case 'u', 'U':
+		width := 4 + 4*strings.IndexByte("uU", c)
+		u.isShort = len(u.rest)-len(strings.TrimLeft(u.rest, hexDigits)) < width
+		return u.codePoint(width)
 	case 'x':
 		if value, digits := u.number(hexDigits, 16, 2); digits > 0 {
 			c = byte(value)

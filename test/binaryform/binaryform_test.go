@@ -79,7 +79,11 @@ func TestBadValues(t *testing.T) {
 		{"numeric", "00010000000000002710", "22P03"},
 		{"int4[]", "000000000000000000000014", "42804"},
 		{"int4[]", "0000000100000000000000177fffffff00000001", "22P03"},
-		{"int4[]", "0000000100000000000000170000000100000000ffffffff", "0A000"},
+		{"int4[]", "000000010000000000000017000000017fffffffffffffff", "54000"},
+		{"inet", "02210004c0a80101", "22P03"},
+		{"inet", "03200004c0a80101", "22P03"},
+		{"cidr", "02180104c0a80101", "22P03"},
+		{"timetz", "00000000000000000000e100", "22009"},
 	} {
 		_, err := new(binaryform.Decoder).Value(typeNamed(test[0]), check(hex.DecodeString(test[1])))
 		if err == nil || string(sqlerr.From(err).Code) != test[2] {

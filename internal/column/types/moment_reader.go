@@ -2,6 +2,7 @@ package types
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -278,7 +279,7 @@ func (r *momentReader) readWord(f timeField, following []timeField) fault {
 	case f.sign == '-':
 		word.value = -word.value
 	case word.role == noRole:
-		return r.readZoneWord(f.text)
+		return r.readZoneWord(f.text, following)
 	}
 	switch word.role {
 	case meridiemRole:
@@ -333,7 +334,7 @@ func (r *momentReader) readDateWord(word timeWord) fault {
 	return r.add(named)
 }
 
-func (r *momentReader) readZoneWord(word string) fault {
+func (r *momentReader) readZoneWord(word string, following []timeField) fault {
 	if fixed, found := fixedAbbreviations()[word]; found {
 		if r.zone, r.offset = nil, int64(fixed.minutes)*MicrosPerMinute; fixed.isSummer {
 			return r.add(hasZone | hasSummer)
@@ -341,7 +342,10 @@ func (r *momentReader) readZoneWord(word string) fault {
 		return r.add(hasZone)
 	}
 	// Looking for a zone is slow, and most text that is no date fails here.
-	if r.zone = abbreviatedZone(word); r.zone == nil && (r.given&(hasDate|hasClock) == 0 || !r.setZone(word)) {
+	isLikely := r.given != 0 || slices.ContainsFunc(following, func(f timeField) bool {
+		return f.form != wordField || timeWords[f.text].role != noRole
+	})
+	if r.zone = abbreviatedZone(word); r.zone == nil && (!isLikely || !r.setZone(word)) {
 		return badSyntax
 	}
 	return r.add(hasZone)

@@ -110,8 +110,18 @@ func (n *Number) Accumulate(other *Number) {
 	n.Inexact = isInexact
 }
 
-// Mul returns the product, at the sum of the scales.
+// Mul returns the product, at the sum of the scales or else the largest that a numeric has.
 func (n Number) Mul(other Number) Number {
+	product := n.MulExact(other)
+	if isInexact := product.Inexact; product.scale > MaxScale {
+		product = product.Round(MaxScale, Nearest)
+		product.Inexact = isInexact
+	}
+	return product
+}
+
+// MulExact is Mul for a step toward a result, and keeps every digit.
+func (n Number) MulExact(other Number) Number {
 	if n.class != finite || other.class != finite {
 		return Infinity(n.Sign() * other.Sign())
 	}
@@ -119,9 +129,6 @@ func (n Number) Mul(other Number) Number {
 	product := NumberOf(x, n.Scale()+other.Scale())
 	if n.large != nil || other.large != nil || !fits || !x.Fits(MaxPrecision) {
 		product = BigNumber(new(big.Int).Mul(n.Unscaled(), other.Unscaled()), product.Scale())
-	}
-	if product.scale > MaxScale {
-		product = product.Round(MaxScale, Nearest)
 	}
 	product.Inexact = n.Inexact || other.Inexact
 	return product

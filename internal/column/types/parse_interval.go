@@ -154,6 +154,8 @@ func (r *intervalReader) readISO(s string) {
 	date, clocks, _ := strings.Cut(s, "T")
 	r.readISOPart(date, "YMWD", []Unit{Years, Months, Weeks, Days}, "-", []Unit{Years, Months, Days})
 	for clock := range strings.SplitSeq(clocks, "T") {
+		// Numbers without letters end the text.
+		r.note(badSyntax.unless(clock == "" || strings.ContainsAny(clock, "HMS") || strings.HasSuffix(s, "T"+clock)))
 		units := []Unit{Hours, Minutes, Seconds}
 		r.readISOPart(clock, "HMS", units, ":", units)
 	}

@@ -30,10 +30,13 @@ func ParseTime(text string, order DateOrder) (int64, error) {
 
 func parseTimeTZ(text string, locale Locale) (int64, error) {
 	m, err := readMoment(TimeTZ, text, locale)
+	if err != nil {
+		return 0, err
+	}
 	if local, ok := JoinTimestamp(m.days, m.clock); ok {
 		m.offset += local - FromLocal(local, m.zone)
 	}
-	return JoinTimeTZ(m.clock, m.offset), err
+	return NewTimeTZ(m.clock, m.offset)
 }
 
 // ParseTimestamp reads a timestamp. A zone in the text is checked and dropped.

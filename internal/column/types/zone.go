@@ -60,7 +60,7 @@ func isFixedZone(zone *time.Location) bool {
 
 // The parts of a POSIX zone, such as CET-1CEST,M3.5.0,M10.5.0/3.
 const (
-	posixName   = `([a-z]*|<[^>]*>)`
+	posixName   = `(<[^>]*>|[a-z_/.:]*)`
 	posixOffset = `[+-]?\d{1,3}(?::[0-5]?\d){0,2}`
 	posixChange = `,(?:m(?:0?[1-9]|1[0-2])\.[1-5]\.[0-6]|j?(?:[12]?\d?\d|3[0-5]\d|36[0-5]))(?:/` + posixOffset + `)?`
 )
@@ -68,7 +68,7 @@ const (
 var (
 	// loadedZones holds the zone database's entries by lower-case name.
 	loadedZones sync.Map
-	posixZone   = regexp.MustCompile(`^` + posixName + `(` + posixOffset + `)(?:([a-z]+|<[^>]*>)((?:` + posixOffset +
+	posixZone   = regexp.MustCompile(`^` + posixName + `(` + posixOffset + `)(?:(<[^>]*>|[a-z_/]+)((?:` + posixOffset +
 		`)?(?:` + posixChange + posixChange + `)?))?$`)
 	zoneWord = regexp.MustCompile(`[a-z]+`)
 	// oddZoneWords are the words of zone names that are not simply capitalized.

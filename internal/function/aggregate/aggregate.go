@@ -26,6 +26,7 @@ var ordered = []string{
 	"int2 -> int2", "int4 -> int4", "int8 -> int8", "float4 -> float4", "float8 -> float8", "numeric -> numeric",
 	"text -> text", "bpchar -> bpchar", "date -> date", "time -> time", "timestamp -> timestamp",
 	"timestamptz -> timestamptz", "interval -> interval", "T[] -> T[]", "anyenum -> anyenum",
+	"timetz -> timetz", "inet -> inet",
 }
 
 // The rows of most examples.

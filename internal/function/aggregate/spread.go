@@ -64,7 +64,7 @@ func (a *exactSpread) Update(groups []int32, args []*vector.Vector) error {
 				state.squares.Add(types.Widen(x*x))
 		default:
 			x := v.Number(row)
-			a.addOther(group, 1, x, x.Mul(x))
+			a.addOther(group, 1, x, x.MulExact(x))
 		}
 	}
 	return nil
@@ -125,7 +125,7 @@ func (a *exactSpread) Final(out *vector.Vector, first int) error {
 			out.SetNull(row)
 			continue
 		}
-		result := n.Mul(total.squares).Sub(total.sum.Mul(total.sum))
+		result := n.MulExact(total.squares).Sub(total.sum.MulExact(total.sum))
 		if result.Sign() > 0 {
 			var err error
 			if result, err = result.Quo(n.Mul(types.WholeNumber(freedom))); err != nil {

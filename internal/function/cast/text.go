@@ -25,7 +25,7 @@ func toString(f *function.Scalar, truncate bool) {
 	}
 	f.Infallible = fits || truncate
 	f.New = function.PerTask(func(env *function.Env) function.Maker {
-		encode := textform.NewStyledEncoder(from, env.Locale)
+		encode, meter := textform.NewStyledEncoder(from, env.Locale), function.Meter{Env: env}
 		if from.Kind == types.Bool {
 			encode = func(dst []byte, v *vector.Vector, row int) []byte {
 				return strconv.AppendBool(dst, v.Bools()[row])
@@ -37,8 +37,12 @@ func toString(f *function.Scalar, truncate bool) {
 		}
 		return function.BuildRows(func(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
 			dst = encode(dst, args[0], row)
+			meter.Spend(len(dst))
 			kept, err := types.FitString(to, types.Borrow(dst), truncate)
-			return append(dst[:0], kept...), err
+			if to.Kind == types.QuotedChar {
+				return append(dst[:0], kept...), err
+			}
+			return dst[:len(kept)], err
 		})
 	})
 }

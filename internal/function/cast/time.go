@@ -22,7 +22,7 @@ func betweenTimes(f *function.Scalar) {
 			return clock
 		}))
 	case to.Kind == types.TimeTZ:
-		f.Infallible, f.New = true, function.PerTask(toZonedTime(from.Kind))
+		f.New = function.PerTask(toZonedTime(from.Kind))
 		if from.Kind == types.Time {
 			f.Traits = function.Stable
 		}
@@ -45,12 +45,12 @@ func toZonedTime(from types.Kind) func(env *function.Env) function.Maker {
 		return function.Try1(func(x int64) (int64, error) {
 			switch {
 			case from == types.Time:
-				return types.JoinTimeTZ(x, today+x-types.FromLocal(today+x, env.Zone)), nil
+				return types.NewTimeTZ(x, today+x-types.FromLocal(today+x, env.Zone))
 			case !types.IsFiniteTimestamp(x):
 				return 0, function.ErrNull
 			}
 			offset := types.ZoneOffset(x, env.Zone)
-			return types.JoinTimeTZ(timeOfDay(x+offset), offset), nil
+			return types.NewTimeTZ(timeOfDay(x+offset), offset)
 		})
 	}
 }

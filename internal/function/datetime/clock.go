@@ -1,6 +1,7 @@
 package datetime
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -27,7 +28,7 @@ func clocks() []function.Def {
 				return clock
 			}))},
 		{Name: "current_time", Traits: function.Stable, Doc: "Gives that time with its zone's offset.",
-			Example: "current_time", Forms: forms(reading("timetz", zonedNow))},
+			Example: "current_time", Forms: forms(function.Of("-> timetz", function.PerTask(zonedNow)))},
 		{Name: "statement_timestamp", Traits: function.Stable, Doc: "Gives the instant at which the statement began.",
 			Example: "statement_timestamp()",
 			Forms:   forms(reading("timestamptz", func(env *function.Env) int64 { return env.Began.UnixMicro() }))},
@@ -35,6 +36,8 @@ func clocks() []function.Def {
 			Example: "clock_timestamp()",
 			Forms: forms(reading("timestamptz",
 				func(*function.Env) int64 { return time.Now().UnixMicro() }).Volatile())},
+		{Name: "timeofday", Doc: "Gives that instant as text.", Example: "timeofday()",
+			Forms: forms(function.Of("-> text", zoned(timeOfDay)).Volatile())},
 		{Name: "timezone", Doc: "Converts an instant to a zone's local time, or back; it is also written AT TIME ZONE.",
 			Example: "TIMESTAMPTZ '2024-07-01 12:00+00' AT TIME ZONE 'Europe/Oslo'",
 			Gives:   "2024-07-01 14:00:00", Traits: function.IgnoresZone, Forms: forms(
@@ -53,6 +56,12 @@ func reading(result string, read func(env *function.Env) int64) function.Form {
 	return function.Of("-> "+result, function.PerTask(func(env *function.Env) function.Maker {
 		return function.TryRows(func([]*vector.Vector, int) (int64, error) { return read(env), nil })
 	})).Infallible()
+}
+
+func timeOfDay(zone *time.Location) function.Maker {
+	return function.BuildRows(func(dst []byte, _ []*vector.Vector, _ int) ([]byte, error) {
+		return time.Now().In(cmp.Or(zone, time.UTC)).AppendFormat(dst, "Mon Jan 02 15:04:05.000000 2006 MST"), nil
+	})
 }
 
 func localNow(env *function.Env) int64 { return types.ToLocal(env.Now.UnixMicro(), env.Zone) }

@@ -42,7 +42,7 @@ const (
 	slots
 )
 
-// numberPatterns has each pattern's slot and its digits, or 0 if it takes all there are.
+// numberPatterns has each pattern's slot and its digits.
 var numberPatterns = map[string]struct {
 	slot  slot
 	width int
@@ -52,7 +52,7 @@ var numberPatterns = map[string]struct {
 	"CC": {centurySlot, 2}, "MM": {monthSlot, 2}, "DD": {daySlot, 2}, "DDD": {dayOfYearSlot, 3},
 	"IDDD": {dayOfYearSlot, 3},
 	"D":    {weekdaySlot, 1}, "Y,YYY": {yearSlot, 0}, "ID": {weekdaySlot, 1}, "WW": {weekSlot, 2}, "IW": {weekSlot, 2}, "W": {weekOfMonthSlot, 1},
-	"Q": {ignored, 1}, "J": {julianSlot, 0}, "HH": {hourSlot, 2}, "HH12": {hourSlot, 2}, "HH24": {hourSlot, 2},
+	"Q": {ignored, 1}, "J": {julianSlot, 1}, "HH": {hourSlot, 2}, "HH12": {hourSlot, 2}, "HH24": {hourSlot, 2},
 	"MI": {minuteSlot, 2}, "SS": {secondSlot, 2}, "SSSS": {secondOfDaySlot, 4}, "SSSSS": {secondOfDaySlot, 5},
 	"MS": {milliSlot, 3}, "US": {microSlot, 6}, "FF1": {microSlot, 1}, "FF2": {microSlot, 2}, "FF3": {microSlot, 3},
 	"FF4": {microSlot, 4}, "FF5": {microSlot, 5}, "FF6": {microSlot, 6}, "TZH": {zoneHourSlot, 2},
@@ -120,7 +120,8 @@ func (s *scan) read(p *piece, following []piece, isFirst bool) error {
 	s.isoWeeks = s.isoWeeks || p.pattern[0] == 'I'
 	s.gregorian = s.gregorian || p.pattern[0] == 'Y' || slices.Contains(gregorianPatterns, p.pattern)
 	var err error
-	switch _, isNumber := numberPatterns[p.pattern]; {
+	_, isNumber := numberPatterns[p.pattern]
+	switch {
 	case s.isoWeeks && s.gregorian:
 		return invalidFormat("invalid combination of date conventions").
 			WithHint("Do not mix Gregorian and ISO week date conventions in a formatting template.")
@@ -131,7 +132,7 @@ func (s *scan) read(p *piece, following []piece, isFirst bool) error {
 	default:
 		err = s.readWord(p)
 	}
-	if p.ordinal != "" {
+	if p.ordinal != "" && isNumber && !strings.HasPrefix(p.pattern, "TZ") {
 		s.skipCharacter()
 		s.skipCharacter()
 	}
@@ -206,7 +207,7 @@ func (s *scan) readNumber(p *piece, following []piece) error {
 	}
 	s.hasZone = s.hasZone || p.pattern == "TZM"
 	s.rest = strings.TrimLeft(s.rest, " \t\r\n")
-	field, fixed := s.rest, pattern.width > 0 && runsIntoNumber(p, following)
+	field, fixed := s.rest, runsIntoNumber(p, following)
 	if fixed && len(field) < pattern.width {
 		return invalidFormat("source string too short for \"%s\" formatting field", p.text)
 	} else if fixed {
@@ -221,10 +222,14 @@ func (s *scan) readNumber(p *piece, following []piece) error {
 	case err != nil && end > 1:
 		return sqlerr.New(sqlerr.DatetimeFieldOverflow, "value for \"%s\" in source string is out of range", p.text)
 	case err != nil || fixed && end < len(field):
-		return invalidFormat("invalid value \"%.*s\" for \"%s\"", max(pattern.width, 1), field, p.text)
+		return invalidFormat("invalid value \"%.*s\" for \"%s\"", pattern.width, field, p.text)
 	}
 	s.rest = s.rest[end:]
-	return s.set(pattern.slot, s.interpret(p.pattern, pattern.slot, int(n), end), p)
+	if err := s.set(pattern.slot, int(n), p); err != nil {
+		return err
+	}
+	s.values[pattern.slot] = s.interpret(p.pattern, pattern.slot, int(n), end)
+	return nil
 }
 
 // interpret returns what a number of some digits means, and notes what its pattern implies.

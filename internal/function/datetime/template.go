@@ -66,7 +66,9 @@ func compileTemplate(template string) ([]piece, error) {
 		switch {
 		case p.pattern != "":
 			p.fill = fill != "" || translate != "" && isName(p.pattern)
-			p.ordinal, rest = cutAnyCase(rest, "TH")
+			if p.ordinal, rest = cutAnyCase(rest, "TH"); p.ordinal == "" {
+				rest = strings.TrimPrefix(rest, "SP") // PostgreSQL takes this suffix, and spells nothing.
+			}
 		case rest == "":
 			return pieces, nil
 		default:

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/stagecut/stagecut/internal/column/types"
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
-	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 func moveZonedTime(sign int64) function.Maker {
@@ -31,28 +31,30 @@ func dateAtLocalTime(zone *time.Location) function.Maker {
 }
 
 // withOffset returns the same instant of the day as other clocks show it.
-func withOffset(x, offset int64) int64 {
+func withOffset(x, offset int64) (int64, error) {
 	clock, old := types.SplitTimeTZ(x)
 	_, clock = types.SplitTimestamp(clock - old + offset)
-	return types.JoinTimeTZ(clock, offset)
+	return types.NewTimeTZ(clock, offset)
 }
 
 // zonedTimeAtZone takes the offset that the zone has now.
 func zonedTimeAtZone(env *function.Env) function.Maker {
 	return byName(types.LoadZone, func(zone *time.Location, x int64) (int64, error) {
-		return withOffset(x, types.ZoneOffset(env.Now.UnixMicro(), zone)), nil
+		return withOffset(x, types.ZoneOffset(env.Now.UnixMicro(), zone))
 	})
 }
 
 func zonedTimeAtOffset(offset types.IntervalValue, x int64) (int64, error) {
-	if offset.Micros <= -types.MaxOffset || offset.Micros >= types.MaxOffset {
-		return 0, sqlerr.New(sqlerr.InvalidTimeZoneDisplacement, "time zone displacement out of range")
+	if err := checkOffset(offset); err != nil {
+		return 0, err
 	}
-	return withOffset(x, offset.Truncate(types.Seconds).Micros), checkOffset(offset)
+	return withOffset(x, offset.Truncate(types.Seconds).Micros)
 }
 
-func zonedNow(env *function.Env) int64 {
-	now := env.Now.UnixMicro()
-	_, clock := local(now, env.Zone)
-	return types.JoinTimeTZ(clock, types.ZoneOffset(now, env.Zone))
+func zonedNow(env *function.Env) function.Maker {
+	return function.TryRows(func([]*vector.Vector, int) (int64, error) {
+		now := env.Now.UnixMicro()
+		_, clock := local(now, env.Zone)
+		return types.NewTimeTZ(clock, types.ZoneOffset(now, env.Zone))
+	})
 }

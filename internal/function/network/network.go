@@ -230,7 +230,7 @@ func appendAbbreviated(dst []byte, p netip.Prefix) []byte {
 	case p.Bits() == 0:
 		dst = append(dst, "::"...)
 	default:
-		dst = appendGroups(dst, all[:2*max((p.Bits()+15)/16, 2)])
+		dst = appendGroups(dst, p)
 	}
 	return strconv.AppendInt(append(dst, '/'), int64(p.Bits()), 10)
 }
@@ -244,8 +244,8 @@ func appendOctets(dst, octets []byte) []byte {
 
 // appendGroups writes the start of an IPv6 address, with the first of its longest runs of zeros left out. Like
 // PostgreSQL's, a run that is not the longest so far goes on counting at the next zero.
-func appendGroups(dst, address []byte) []byte {
-	groups := len(address) / 2
+func appendGroups(dst []byte, p netip.Prefix) []byte {
+	address, groups := p.Addr().As16(), max((p.Bits()+15)/16, 2)
 	var gapStart, gap, runStart, run int
 	for i := range groups + 1 {
 		if i < groups && address[2*i]|address[2*i+1] == 0 {
@@ -268,7 +268,7 @@ func appendGroups(dst, address []byte) []byte {
 				dst = append(dst, ':')
 			}
 		case endsInIPv4 && i > 5:
-			return appendOctets(append(dst, ':'), address[2*i:])
+			return appendOctets(append(dst, ':'), address[2*i:max((p.Bits()+7)/8, 14)])
 		case i > 0:
 			dst = append(dst, ':')
 			fallthrough

@@ -28,7 +28,7 @@ func (p *picture) hasAnchoredSign() bool { return p.beforeSign >= 0 }
 // item is a keyword in upper case, or else literal text.
 type item struct{ keyword, text string }
 
-var pictureKeywords = strings.Fields("9 0 . , EEEE FM MI PL PR RN SG TH B C D G L S V")
+var pictureKeywords = strings.Fields("9 0 . , EEEE FM MI PL PR RN SG SP TH B C D G L S V")
 
 // compile makes p the picture of a template, unless it is that already.
 func (p *picture) compile(template string) error {

@@ -151,6 +151,14 @@ func (p *printer) pick(ifNegative, otherwise string) string {
 	return otherwise
 }
 
+// bracket is pick for PR, whose blanks stay even in fill mode if another sign is asked for.
+func (p *printer) bracket(mark string) string {
+	if !p.negative && (p.minus || p.plus) {
+		return " "
+	}
+	return p.pick(mark, " ")
+}
+
 func (p *printer) layOut(dst []byte) (_ []byte, err error) {
 	for _, next := range p.items {
 		switch next.keyword {
@@ -186,7 +194,7 @@ func (p *printer) appendPlace(dst []byte, isZero bool) []byte {
 		case p.hasAnchoredSign():
 			dst = append(dst, p.pick("-", "+")...)
 		case p.brackets:
-			dst = append(dst, p.pick("<", " ")...)
+			dst = append(dst, p.bracket("<")...)
 		default:
 			dst = append(dst, p.pick("-", " ")...)
 		}
@@ -196,7 +204,7 @@ func (p *printer) appendPlace(dst []byte, isZero bool) []byte {
 		return dst
 	}
 	if p.isSigned && p.brackets {
-		return append(dst, p.pick(">", " ")...)
+		return append(dst, p.bracket(">")...)
 	}
 	if p.hasAnchoredSign() && p.signFollows {
 		return append(dst, p.pick("-", "+")...)

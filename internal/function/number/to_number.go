@@ -53,10 +53,10 @@ func (r *numberReader) read(text string) (types.Number, error) {
 		}
 	}
 	n, err := types.ParseNumber(types.Borrow(r.number))
-	if err == nil {
-		n, err = types.Decimal(min(r.whole+r.shift+r.fraction, types.MaxDeclared), r.fraction).Fit(n)
+	if whole := r.whole + r.shift; err == nil && !n.IsZero() && n.WholeDigits() > whole {
+		err = types.OutOfRange(types.Decimal(max(whole+n.Scale(), 1), max(n.Scale(), 1-whole)))
 	}
-	if err != nil || r.shift == 0 {
+	if err != nil || !r.hasShift {
 		return n, err
 	}
 	factor := types.NumberOf(types.Widen(1), min(r.shift, types.MaxScale))

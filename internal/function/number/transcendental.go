@@ -184,7 +184,7 @@ func powerOfNumerics(x, y types.Number) (types.Number, error) {
 		return types.NumberOf(types.Int128{}, types.QuotientDigits), nil
 	case x.IsZero():
 		return types.NumberOf(types.Int128{}, scale), nil
-	case isInteger && max(exponent, -exponent)*int64(x.WholeDigits()+x.Scale()) <= types.MaxWholeDigits &&
+	case isInteger && max(exponent, -exponent)*int64(x.WholeDigits()+x.Scale()) <= 2*types.MaxWholeDigits &&
 		max(exponent, -exponent)*int64(x.Scale()) <= types.MaxScale:
 		return exactPower(x, exponent, scale)
 	}
@@ -222,6 +222,8 @@ func exactPower(x types.Number, exponent int64, scale int) (result types.Number,
 		result, err = unit.QuoAt(result, scale, types.Nearest)
 	}
 	result = result.Round(scale, types.Nearest)
-	result.Inexact = true
-	return result, err
+	if result.Inexact = true; err != nil {
+		return result, err
+	}
+	return result.Checked()
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/text/regex"
 	"github.com/stagecut/stagecut/internal/sqlerr"
@@ -85,33 +86,49 @@ var similarSeparators = [...]string{"){1,1}?(", "){1,1}(?:"}
 func similarToEscape(dst []byte, pattern, escape string) ([]byte, error) {
 	mark, err := escapeChar(escape)
 	dst = append(dst, "^(?:"...)
-	escaped, brackets, separators := false, 0, 0
+	var brackets bracketDepth
+	escaped, separators := false, 0
 	for _, r := range pattern {
 		switch {
-		case escaped && r == '"' && brackets == 0:
+		case escaped && r == '"' && brackets.depth == 0:
 			if separators == len(similarSeparators) {
 				return nil, sqlerr.New(sqlerr.InvalidUseOfEscapeCharacter,
 					"SQL regular expression may not contain more than two escape-double-quote separators")
 			}
 			dst, escaped = append(dst, similarSeparators[separators]...), false
 			separators++
-		case escaped && r >= utf8.RuneSelf:
-			dst, escaped = utf8.AppendRune(dst, r), false
 		case escaped:
-			dst, escaped = append(dst, '\\', byte(r)), false
+			dst, escaped, brackets.hasMember = utf8.AppendRune(append(dst, '\\'), r), false, true
 		case r == mark:
 			escaped = true
-		case r == '[':
-			dst, brackets = append(dst, '['), brackets+1
-		case r == ']' && brackets > 0:
-			dst, brackets = append(dst, ']'), brackets-1
-		case similarSpellings[r] != "" && (brackets == 0 || r == '\\'):
-			dst = append(dst, similarSpellings[r]...)
+		case similarSpellings[r] != "" && (brackets.depth == 0 || r == '\\'):
+			dst, brackets.hasMember = append(dst, similarSpellings[r]...), true
 		default:
 			dst = utf8.AppendRune(dst, r)
+			brackets.pass(r)
 		}
 	}
 	return append(dst, ")$"...), err
 }
 
 var similarSpellings = map[rune]string{'%': ".*", '_': ".", '(': "(?:", '\\': `\\`, '.': `\.`, '^': `\^`, '$': `\$`}
+
+// bracketDepth follows brackets, in which a closing one that comes first stands for itself.
+type bracketDepth struct {
+	depth                int
+	isNegated, hasMember bool
+}
+
+func (b *bracketDepth) pass(r rune) {
+	switch {
+	case r == '[' && b.depth == 0:
+		*b = bracketDepth{depth: 1}
+	case b.depth == 0:
+	case r == '^' && !b.isNegated:
+		b.isNegated = true
+	case r == ']' && b.hasMember:
+		b.depth--
+	default:
+		b.depth, b.hasMember = b.depth+vector.Count(r == '['), true
+	}
+}

@@ -1,7 +1,7 @@
 // Package randsql makes seeded random tables, and queries over them that SQL gives exactly
 // one answer. It is for tests, and is not supported API.
 //
-// Expressions come from grammar.txt. Clauses, which must know what is in scope, come from code.
+// Expressions come from grammar.txt and values.txt. Clauses, which must know what is in scope, come from code.
 package randsql
 
 import (
@@ -13,7 +13,10 @@ import (
 //go:embed grammar.txt
 var grammarText string
 
-var grammar = parseGrammar(grammarText)
+//go:embed values.txt
+var valuesText string
+
+var grammar = parseGrammar(grammarText + valuesText)
 
 func parseGrammar(text string) map[string][]string {
 	rules := map[string][]string{}

@@ -69,6 +69,10 @@ func NewQuery(data Data, seed uint64) Query {
 		return Query{text: g.searching()}
 	case n < 39:
 		return Query{text: g.overRows("$whole_table")}
+	case n < 45:
+		return Query{text: g.overRows("SELECT r1.id, $value_row FROM t1 r1"), perRow: true}
+	case n < 46:
+		return Query{text: g.overRows("$value_query")}
 	case n >= 90:
 		return Query{text: g.overRows("SELECT r1.id, $nested FROM t1 r1"), perRow: true}
 	case n >= 87:

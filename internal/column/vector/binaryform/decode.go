@@ -117,12 +117,10 @@ func readInt(t types.Type, data []byte) (x int64, err error) {
 		x = int64(order.Uint64(data))
 		valid = x >= 0 && x <= types.MicrosPerDay
 	case types.TimeTZ:
-		const limit = 16 * types.MicrosPerHour
 		clock, offset := int64(order.Uint64(data)), -int64(int32(order.Uint32(data[8:])))*types.MicrosPerSecond
-		if offset <= -limit || offset >= limit {
-			return 0, sqlerr.New(sqlerr.InvalidTimeZoneDisplacement, "time zone displacement out of range")
+		if valid = clock >= 0 && clock <= types.MicrosPerDay; valid {
+			return types.NewTimeTZ(clock, offset)
 		}
-		x, valid = types.JoinTimeTZ(clock, offset), clock >= 0 && clock <= types.MicrosPerDay
 	case types.Date:
 		if x = int64(int32(order.Uint32(data))); x == math.MinInt32 || x == math.MaxInt32 {
 			return max(x, -types.InfiniteDate), nil
@@ -185,7 +183,8 @@ func eachElement(t types.Type, data []byte, begin func(lengths, firsts []int), v
 		short = short || lengths[i] < 0
 	}
 	switch {
-	case short || dimensions < 0 || flags&^1 != 0 || length < 0, t.Vector && length > 0 && !slices.Equal(firsts, []int{0}):
+	case short || dimensions < 0 || flags&^1 != 0 || length < 0 || length > len(data)/4,
+		t.Vector && length > 0 && !slices.Equal(firsts, []int{0}):
 		return malformed(t)
 	case oid != element.OID():
 		return sqlerr.New(sqlerr.DatatypeMismatch, "binary data has array element type %d instead of expected %d (%s)",

@@ -24,8 +24,8 @@ type dissector struct {
 
 	text string
 	// looked has, for each lookaround, where its body matches. Starts has where the whole pattern could.
-	looked []places
-	starts places
+	looked             []places
+	starts, everywhere places
 	// words is a stack, which holds the bits of all places.
 	words []uint64
 	// charged is the most bytes that it has had.
@@ -76,23 +76,23 @@ func (d *dissector) load(text string) {
 	if d.release(0); d.isRegular() {
 		return
 	}
-	everywhere := d.newPlaces(0, len(text))
-	for i := range everywhere.bits {
-		everywhere.bits[i] = ^uint64(0)
+	d.everywhere = d.newPlaces(0, len(text))
+	for i := range d.everywhere.bits {
+		d.everywhere.bits[i] = ^uint64(0)
 	}
 	for _, look := range d.lookarounds {
 		if !look.looksBehind {
-			d.looked = append(d.looked, d.reach(look.body, 0, len(text), everywhere))
+			d.looked = append(d.looked, d.reach(look.body, 0, len(text), d.everywhere))
 			continue
 		}
 		ends := d.newPlaces(0, len(text))
-		d.scannerOf(look.body, false).scan(0, len(text), everywhere, func(at int) bool {
+		d.scannerOf(look.body, false).scan(0, len(text), d.everywhere, func(at int) bool {
 			ends.add(at)
 			return true
 		})
 		d.looked = append(d.looked, ends)
 	}
-	d.starts = d.reach(d.root, 0, len(text), everywhere)
+	d.starts = d.reach(d.root, 0, len(text), d.everywhere)
 }
 
 func (d *dissector) holds(lookaround, at int) bool {
@@ -103,7 +103,7 @@ func (d *dissector) holds(lookaround, at int) bool {
 // may leave them unset.
 func (d *dissector) search(offset int, wantsBounds bool) bool {
 	for begin := offset; begin <= len(d.text); begin++ {
-		if !d.starts.has(begin) {
+		if !d.starts.has(begin) || begin == len(d.text) && !d.triesEnd(offset) {
 			continue
 		}
 		if !wantsBounds && d.root.traits&refers == 0 {
@@ -117,6 +117,22 @@ func (d *dissector) search(offset int, wantsBounds bool) bool {
 		}
 	}
 	return false
+}
+
+// triesEnd reports whether PostgreSQL looks for an empty match at the end of the text. With back references it goes
+// from the earliest end of one possible match to that of the next, and stops if that was before the last character.
+func (d *dissector) triesEnd(at int) bool {
+	for d.root.traits&refers != 0 && at < len(d.text) {
+		d.scannerOf(d.root, false).scan(at, len(d.text), d.everywhere, func(end int) bool {
+			at = end
+			return false
+		})
+		_, size := firstChar(d.text[at:])
+		if at += size; size > 0 && at == len(d.text) {
+			return false
+		}
+	}
+	return true
 }
 
 // share sets all bounds, given those of the match.
@@ -236,8 +252,8 @@ func (d *dissector) dissectRepeat(n *node, begin, end int) bool {
 	case n.least == 0 && n.body.traits&shorter != 0:
 		return true
 	}
-	// One empty step sets the groups, and so is better than none.
-	return d.spans(n.body, begin, end) && d.dissect(n.body, begin, end) || n.least == 0
+	// One empty step sets the groups, and so is better than none. PostgreSQL takes no second.
+	return n.least < 2 && d.spans(n.body, begin, end) && d.dissect(n.body, begin, end) || n.least == 0
 }
 
 // dissectSteps cuts a text that is not empty into matches of a repeat's body, each as the body prefers.

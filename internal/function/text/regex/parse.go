@@ -55,6 +55,8 @@ func (o *Options) Set(letter rune) bool {
 const (
 	maxCount = 255
 	maxDepth = 1000
+	// maxOptional counts atoms in a row that may be absent, all of which each character must try.
+	maxOptional = 2500
 	// maxSize counts atoms and operators, with repetitions and back references written out.
 	maxSize = 1 << 19
 	// maxBounds counts the ends of the ranges in all brackets.
@@ -185,10 +187,10 @@ func (p *parser) alternatives() *node {
 
 func (p *parser) branch() *node {
 	var atoms []*node
-	for {
+	for optional := 0; ; {
 		p.skipComments()
 		if p.rest == "" || p.Flavor != Basic && p.sees("|") || p.depth > 0 && p.sees(p.spelled(")")) {
-			return newSequence(atoms)
+			return newSequence(withPlainEnd(atoms))
 		}
 		var atom *node
 		if p.Flavor == Basic {
@@ -199,8 +201,25 @@ func (p *parser) branch() *node {
 		if atom.op != assertion && atom.op != lookaround {
 			atom = p.quantified(atom)
 		}
+		if optional++; atom.op != repeat || atom.least > 0 {
+			optional = 0
+		} else if optional > maxOptional {
+			fail(tooComplex)
+		}
 		atoms = append(atoms, p.counted(atom))
 	}
+}
+
+// withPlainEnd drops the {1,1} of a last group that has no preference of its own, as PostgreSQL does.
+func withPlainEnd(atoms []*node) []*node {
+	if len(atoms) == 0 {
+		return nil
+	}
+	if n := atoms[len(atoms)-1]; n.op == repeat && n.least == 1 && n.most == 1 && n.body.hasGroups() &&
+		n.body.traits&(preference|mixed) == 0 {
+		atoms[len(atoms)-1] = n.body
+	}
+	return atoms
 }
 
 func (p *parser) atom() *node {
