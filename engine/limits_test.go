@@ -88,10 +88,10 @@ func TestStatementsPastALimitAreRefusedByName(t *testing.T) {
 		"pattern's depth": {
 			"SELECT 'a' ~ '" + nest(1001, "(", "a", ")") + "'", sqlerr.InvalidRegularExpression, "1000",
 		},
-		"pattern's count":   {"SELECT 'a' ~ '(a{1000}){1000}'", sqlerr.InvalidRegularExpression, "1000"},
+		"pattern's count":   {"SELECT 'a' ~ '(a{1000}){1000}'", sqlerr.InvalidRegularExpression, "255"},
 		"date's template":   {"SELECT to_char(now(), repeat('Y', 2000000))", sqlerr.ProgramLimitExceeded, "1 MB"},
 		"number's template": {"SELECT to_number('1', repeat('9', 2000000))", sqlerr.ProgramLimitExceeded, "1 MB"},
-		"pattern's classes": {`SELECT 'a' ~ repeat('\w', 10000)`, sqlerr.ProgramLimitExceeded, "too complex"},
+		"pattern's classes": {`SELECT 'a' ~ repeat('[\w]', 10000)`, sqlerr.InvalidRegularExpression, "too complex"},
 		"array's depth": {"SELECT (repeat('{', 1000000) || repeat('}', 1000000))::int[]",
 			tooLarge, "dimensions"},
 		"setting":  {"SET my.setting = '" + strings.Repeat("x", 1<<16) + "'", tooLarge, "65536"},

@@ -145,7 +145,9 @@ func (b *bridge) keywordCall(m *mark, call *ast.Call) {
 		arguments = func() {
 			if b.expr(); b.accept(",") {
 				b.emit(",")
-				b.emitNode(&ast.Literal{Pos: b.pos(), Kind: ast.String, Text: b.expectAny("nfc", "nfd", "nfkc", "nfkd")})
+				b.emitNode(&ast.Literal{
+					Pos: b.pos(), Kind: ast.String, Text: b.expectAny("nfc", "nfd", "nfkc", "nfkd"),
+				})
 			}
 		}
 	default:

@@ -63,7 +63,7 @@ func TestSuite(t *testing.T) {
 			switch filepath.Base(path) {
 			case "set-returning-order.slt":
 				t.Skip("Spark does not keep the order of rows that tie")
-			case "enums.slt", "sequences.slt":
+			case "enums.slt", "sequences.slt", "addresses-and-zoned-times.slt", "date-styles.slt":
 				t.Skip("Spark refuses statements whose effects later records count on")
 			}
 			t.Parallel()

@@ -82,7 +82,9 @@ func readMoment(kind Kind, text string, locale Locale) (moment, error) {
 	if m, ok := isoMoment(kind, text, locale.Zone); ok {
 		return m, nil
 	}
-	r := momentReader{moment: moment{zone: locale.Zone}, order: locale.DateOrder, isTime: kind == Time || kind == TimeTZ}
+	r := momentReader{
+		moment: moment{zone: locale.Zone}, order: locale.DateOrder, isTime: kind == Time || kind == TimeTZ,
+	}
 	switch failed := r.read(text); failed {
 	case noFault:
 		return r.moment, nil

@@ -146,7 +146,8 @@ func (c *call) concatenate() error {
 		a, b, outer, inner = b, a, inner, outer
 	}
 	ofOuter, ofInner, rowLevel := outer.Shape.Firsts(), inner.Shape.Firsts(), vector.Count(len(a) == len(b))
-	if len(b) > 0 && (!slices.Equal(a[1:], b[rowLevel:]) || !slices.Equal(ofOuter[1:len(a)], ofInner[rowLevel:len(b)])) {
+	if len(b) > 0 &&
+		(!slices.Equal(a[1:], b[rowLevel:]) || !slices.Equal(ofOuter[1:len(a)], ofInner[rowLevel:len(b)])) {
 		return sqlerr.New(sqlerr.ArraySubscriptError, "cannot concatenate incompatible arrays")
 	}
 	c.add(c.list(0))

@@ -50,7 +50,8 @@ func (e editor) setTo(dst []byte, args []*vector.Vector, row int, replacement va
 }
 
 func (e editor) insert(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
-	return e.atPath(dst, args, row, insertBefore+change(vector.Count(flag(args, 3, row, false))), value(args[2].Text(row)))
+	return e.atPath(dst, args, row, insertBefore+change(vector.Count(flag(args, 3, row, false))),
+		value(args[2].Text(row)))
 }
 
 func (e editor) deletePath(dst []byte, args []*vector.Vector, row int) ([]byte, error) {

@@ -48,15 +48,18 @@ func arithmetic() []function.Def {
 		})
 	}
 	return []function.Def{
-		{Name: "+", Doc: "Adds a number to an address.", Example: "inet '10.0.0.255' + 1", Gives: "10.0.1.0", Forms: forms{
-			function.Of("inet, int8 -> inet", moved(1)),
-			function.Of("int8, inet -> inet", function.Build2(func(dst []byte, n int64, value string) ([]byte, error) {
-				return move(dst, types.Network(value), types.Widen(n))
-			})),
-		}},
+		{Name: "+", Doc: "Adds a number to an address.", Example: "inet '10.0.0.255' + 1",
+			Gives: "10.0.1.0", Forms: forms{
+				function.Of("inet, int8 -> inet", moved(1)),
+				function.Of("int8, inet -> inet",
+					function.Build2(func(dst []byte, n int64, value string) ([]byte, error) {
+						return move(dst, types.Network(value), types.Widen(n))
+					})),
+			}},
 		{Name: "-", Doc: "Subtracts a number from an address, or gives the distance between two.",
 			Example: "inet '10.0.1.0' - inet '10.0.0.0'", Gives: "256", Forms: forms{
-				function.Of("inet, int8 -> inet", moved(-1)), function.Of("inet, inet -> int8", function.Try2(distance)),
+				function.Of("inet, int8 -> inet", moved(-1)),
+				function.Of("inet, inet -> int8", function.Try2(distance)),
 			}},
 		{Name: "~", Doc: "Inverts an address's bits.", Example: "~ inet '255.255.0.0'", Gives: "0.0.255.255",
 			Forms: mapping("inet", func(p netip.Prefix) netip.Prefix { return withNumber(p, not(numberOf(p))) })},
@@ -99,7 +102,8 @@ func parts() []function.Def {
 			Forms: function.Each(function.Build2(merge), "inet, inet -> cidr")},
 		{Name: "inet_same_family", Doc: "Tests whether two addresses are both IPv4 or both IPv6.",
 			Example: "inet_same_family('10.1.0.1', '::1')", Gives: "f",
-			Forms: function.Each(function.Map2(func(a, b string) bool { return len(a) == len(b) }), "inet, inet -> bool")},
+			Forms: function.Each(function.Map2(func(a, b string) bool { return len(a) == len(b) }),
+				"inet, inet -> bool")},
 	}
 }
 

@@ -17,7 +17,8 @@ import (
 func unicodeFunctions() []function.Def {
 	return []function.Def{
 		{Name: "unistr", Doc: "Reads escapes such as `\\00e9`, `\\+01f600`, `\\u00e9` and `\\U0001f600`.",
-			Example: `unistr('caf\00e9')`, Gives: "café", Forms: function.Each(function.Build1(unescape), "text -> text")},
+			Example: `unistr('caf\00e9')`, Gives: "café",
+			Forms: function.Each(function.Build1(unescape), "text -> text")},
 		{Name: "normalize", Doc: "Converts to the Unicode form NFC, or to NFD, NFKC or NFKD.",
 			Example: "length(normalize('é', NFD))", Gives: "2",
 			Forms: function.Each(function.BuildRows(func(dst []byte, args []*vector.Vector, row int) ([]byte, error) {

@@ -74,7 +74,8 @@ func (d *Decoder) network(t types.Type, data []byte) (string, error) {
 	}
 	address, _ := netip.AddrFromSlice(data[header:])
 	p := netip.PrefixFrom(address, int(data[1]))
-	if !p.IsValid() || data[0] != ipv4Family+byte(vector.Count(address.Is6())) || t.Kind == types.Cidr && p != p.Masked() {
+	if !p.IsValid() || data[0] != ipv4Family+byte(vector.Count(address.Is6())) ||
+		t.Kind == types.Cidr && p != p.Masked() {
 		return "", malformed(t)
 	}
 	d.scratch = types.AppendNetwork(d.scratch[:0], p)

@@ -81,6 +81,7 @@ func Recode(t types.Type, value []byte, convert func([]byte) ([]byte, error)) ([
 }
 
 func holdsText(t types.Type) bool {
-	return t.IsString() && t.Kind != types.QuotedChar || t.Kind == types.JSON || t.Kind == types.JSONB || t.Kind == types.Unknown ||
+	return t.IsString() && t.Kind != types.QuotedChar || t.Kind == types.JSON || t.Kind == types.JSONB ||
+		t.Kind == types.Unknown ||
 		t.Kind == types.Enum || t.ShowsAsJSON()
 }

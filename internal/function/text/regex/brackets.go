@@ -54,9 +54,8 @@ func (p *parser) brackets() charSet {
 	for isFirst := true; isFirst || !p.accept("]"); isFirst = false {
 		before := len(set)
 		set = p.member(set, isFirst)
-		if p.bounds += len(set) - before; p.bounds > maxBounds {
-			fail(tooComplex)
-		}
+		p.bounds += len(set) - before
+		limit(p.bounds/2, maxBounds/2, "ranges of characters")
 	}
 	if isNegated {
 		return p.negated(set)

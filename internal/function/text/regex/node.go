@@ -78,9 +78,8 @@ func (n *node) contain(part *node, copies int) *node {
 		n.firstGroup = part.firstGroup
 	}
 	n.traits, n.endGroup = n.traits.then(part.traits), max(n.endGroup, part.endGroup)
-	if n.size += copies * part.size; n.size > maxSize {
-		fail(tooComplex)
-	}
+	n.size += copies * part.size
+	limit(n.size, maxSize, "parts")
 	return n
 }
 

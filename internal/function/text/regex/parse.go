@@ -1,6 +1,7 @@
 package regex
 
 import (
+	"fmt"
 	"regexp/syntax"
 	"strings"
 	"unicode"
@@ -69,11 +70,18 @@ const (
 	badParentheses = "parentheses () not balanced"
 	badEscape      = `invalid escape \ sequence`
 	badReference   = "invalid backreference number"
-	tooComplex     = "regular expression is too complex"
+	badCounts      = "invalid repetition count(s)"
 )
 
 func fail(fault string) {
 	sqlerr.Raise(sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %s", fault))
+}
+
+// limit refuses a pattern that has more than the most of something.
+func limit(count, most int, things string) {
+	if count > most {
+		fail(fmt.Sprintf("regular expression is too complex: it has more than %d %s", most, things))
+	}
 }
 
 // pattern is a parsed regular expression.
@@ -170,9 +178,8 @@ func (p *parser) skipComments() {
 
 // counted refuses a pattern as soon as it has grown too large.
 func (p *parser) counted(n *node) *node {
-	if p.size++; p.size > maxSize || p.bounds > maxBounds {
-		fail(tooComplex)
-	}
+	p.size++
+	limit(p.size, maxSize, "parts")
 	return n
 }
 
@@ -203,9 +210,8 @@ func (p *parser) branch() *node {
 		}
 		if optional++; atom.op != repeat || atom.least > 0 {
 			optional = 0
-		} else if optional > maxOptional {
-			fail(tooComplex)
 		}
+		limit(optional, maxOptional, "optional parts in a row")
 		atoms = append(atoms, p.counted(atom))
 	}
 }
@@ -328,9 +334,8 @@ func (p *parser) parentheses() *node {
 }
 
 func (p *parser) enclosed() *node {
-	if p.depth++; p.depth > maxDepth {
-		fail(tooComplex)
-	}
+	p.depth++
+	limit(p.depth, maxDepth, "levels of parentheses")
 	inner := p.alternatives()
 	if p.depth--; !p.accept(p.spelled(")")) {
 		fail(badParentheses)
@@ -405,8 +410,11 @@ func (p *parser) counts() (least, most int, wish traits) {
 	if p.rest == "" {
 		fail("braces {} not balanced")
 	}
-	if !p.accept(p.spelled("}")) || max(least, most) > maxCount || most != unbounded && most < least {
-		fail("invalid repetition count(s)")
+	if !p.accept(p.spelled("}")) || most != unbounded && most < least {
+		fail(badCounts)
+	}
+	if max(least, most) > maxCount {
+		fail(fmt.Sprintf("%s: the most is %d", badCounts, maxCount))
 	}
 	return least, most, wish
 }

@@ -182,7 +182,8 @@ func (known outlines) threadsFindGroups(n *node, follow starts) bool {
 		// A group further inside might be left over from an earlier step.
 		return n.body.op == capture && !n.body.body.hasGroups() && known.hasSettledSteps(n, follow)
 	case n.op == choice:
-		return !slices.ContainsFunc(n.parts, func(branch *node) bool { return !known.threadsFindGroups(branch, follow) })
+		matches := func(branch *node) bool { return !known.threadsFindGroups(branch, follow) }
+		return !slices.ContainsFunc(n.parts, matches)
 	}
 	matters := false
 	for i, part := range slices.Backward(n.parts) {

@@ -115,7 +115,8 @@ func TestThreadsAgreeWithDissector(t *testing.T) {
 
 func TestUsualPatternsNeedOnePass(t *testing.T) {
 	for _, pattern := range []string{
-		`^https?://(?:www\.)?([^/]+)/.*$`, `(\w+)@(\w+)\.com`, `(.*?)=(.*)`, `^(\S+) (\S+) \[([^]]*)\] "(GET|POST) (.*?)"`,
+		`^https?://(?:www\.)?([^/]+)/.*$`, `(\w+)@(\w+)\.com`, `(.*?)=(.*)`,
+		`^(\S+) (\S+) \[([^]]*)\] "(GET|POST) (.*?)"`,
 		`(\d+\.)+(\d+)?`, `(\d{4})-(\d\d)`,
 	} {
 		if m := compile(t, pattern); len(m.traced) < len(m.bounds) {
@@ -126,7 +127,8 @@ func TestUsualPatternsNeedOnePass(t *testing.T) {
 
 // The texts have no letter outside ASCII, where Go has another idea of a word.
 func TestAgreesWithStandardMatcher(t *testing.T) {
-	r, inGo := rand.New(rand.NewPCG(5, 6)), strings.NewReplacer(`\y`, `\b`, `\Y`, `\B`, `\Z`, `\z`, `\ufffd`, `\x{fffd}`)
+	r, inGo := rand.New(rand.NewPCG(5, 6)),
+		strings.NewReplacer(`\y`, `\b`, `\Y`, `\B`, `\Z`, `\z`, `\ufffd`, `\x{fffd}`)
 	for range 3000 {
 		m := compile(t, randomPattern(r, 5))
 		standard := regexp.MustCompile("(?s)" + inGo.Replace(m.pattern))

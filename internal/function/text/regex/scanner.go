@@ -52,10 +52,11 @@ func (d *dissector) scannerOf(n *node, isBackward bool) *scanner {
 		slot = &n.scanners[1]
 	}
 	if *slot == nil {
-		s := &scanner{dissector: d, program: programOf(n.tree(rendering{isReversed: isBackward})), isBackward: isBackward}
-		if d.instructions += len(s.program.Inst); d.instructions > maxScannerInstructions {
-			fail(tooComplex)
+		s := &scanner{
+			dissector: d, program: programOf(n.tree(rendering{isReversed: isBackward})), isBackward: isBackward,
 		}
+		d.instructions += len(s.program.Inst)
+		limit(d.instructions, maxScannerInstructions, "parts at all its levels")
 		d.meter.Spend(compilingWork * len(s.program.Inst))
 		for _, inst := range s.program.Inst {
 			if number, found := lookaroundOf(&inst); found {
@@ -205,7 +206,8 @@ func (s *scanner) follow(inst *syntax.Inst, char rune, context syntax.EmptyOp, a
 	case syntax.InstNop:
 		s.pending = append(s.pending, inst.Out)
 	case syntax.InstEmptyWidth:
-		if number, looks := lookaroundOf(inst); syntax.EmptyOp(inst.Arg)&^context == 0 && (!looks || s.holds(number, at)) {
+		if number, looks := lookaroundOf(inst); syntax.EmptyOp(inst.Arg)&^context == 0 &&
+			(!looks || s.holds(number, at)) {
 			s.pending = append(s.pending, inst.Out)
 		}
 	default:
