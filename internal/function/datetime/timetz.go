@@ -58,3 +58,18 @@ func zonedNow(env *function.Env) function.Maker {
 		return types.NewTimeTZ(clock, types.ZoneOffset(now, env.Zone))
 	})
 }
+
+// RangeEdge returns the function that moves a timetz by a window's offset without going round the clock. Its result is
+// only to be compared.
+func RangeEdge(sign int64) *function.Scalar {
+	const far = 4 * types.MicrosPerDay
+	zoned := types.Of(types.TimeTZ)
+	return &function.Scalar{
+		Name: map[int64]string{1: "later_by", -1: "earlier_by"}[sign], Infallible: true,
+		Args: []types.Type{zoned, types.Of(types.Interval)}, Result: zoned,
+		New: function.Map2(func(x int64, s types.IntervalValue) int64 {
+			clock, offset := types.SplitTimeTZ(x)
+			return types.JoinTimeTZ(clock+sign*min(max(s.Micros, -far), far), offset)
+		}),
+	}
+}

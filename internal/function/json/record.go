@@ -1,9 +1,12 @@
 package json
 
 import (
+	"errors"
+
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
 // recordFunctions declares those that make rows of the type t, which is json or jsonb.
@@ -54,7 +57,10 @@ func populate(dst []byte, t types.Type, base types.Value, object value, locale t
 			x, base.Bytes = types.CutElement(field.Type, base.Bytes)
 		}
 		if member := object.field(field.Name); member != "" {
-			if x, err = types.FromJSON(field.Type, string(member), locale); err != nil {
+			if x, err = types.FromJSON(field.Type, string(member), locale); errors.Is(err, types.ErrRaggedArray) {
+				return nil, sqlerr.New(sqlerr.InvalidTextRepresentation, "malformed JSON array").
+					WithDetail("Multidimensional arrays must have sub-arrays with matching dimensions.")
+			} else if err != nil {
 				return nil, err
 			}
 		}
