@@ -99,11 +99,13 @@ func (v *shown) append(dst []byte, p *piece) []byte {
 	if !isNumber {
 		return v.appendWord(dst, p)
 	}
-	if p.fill && !isFraction(p.pattern) {
+	if p.fill && !isFraction(p.pattern) && p.pattern != "TZM" {
 		width = 0
 	}
 	if n < 0 {
+		// For some of an interval's fields the sign takes the place of a digit.
 		dst = append(dst, '-')
+		width -= vector.Count(isFraction(p.pattern) || p.pattern[0] == 'D' || p.pattern == "WW")
 	}
 	size := uint64(max(n, -n))
 	if p.pattern == "Y,YYY" {
@@ -111,7 +113,7 @@ func (v *shown) append(dst []byte, p *piece) []byte {
 	} else {
 		dst = types.AppendPadded(dst, size, width)
 	}
-	if p.ordinal != "" {
+	if p.ordinal != "" && p.pattern != "TZM" {
 		dst = number.AppendOrdinalSuffix(dst, size, p.ordinal == "TH")
 	}
 	return dst
@@ -247,7 +249,11 @@ func (v *shown) appendWord(dst []byte, p *piece) []byte {
 			word = types.ZoneAbbreviation(v.instant, v.zone)
 		}
 	case "OF":
-		return types.AppendOffset(dst, v.offset-v.offset%types.MicrosPerMinute)
+		hours := len(dst) + len("+")
+		if dst = types.AppendOffset(dst, v.offset-v.offset%types.MicrosPerMinute); p.fill && dst[hours] == '0' {
+			return slices.Delete(dst, hours, hours+1)
+		}
+		return dst
 	case "TZH":
 		return types.AppendOffset(dst, v.offset)[:len(dst)+len("+00")]
 	}

@@ -46,12 +46,17 @@ func (e editor) set(dst []byte, args []*vector.Vector, row int) ([]byte, error) 
 }
 
 func (e editor) setTo(dst []byte, args []*vector.Vector, row int, replacement value) ([]byte, error) {
-	return e.atPath(dst, args, row, replaceOnly+change(vector.Count(flag(args, 3, row, true))), replacement)
+	if flag(args, 3, row, true) {
+		return e.atPath(dst, args, row, replaceOrAdd, replacement)
+	}
+	return e.atPath(dst, args, row, replaceOnly, replacement)
 }
 
 func (e editor) insert(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
-	return e.atPath(dst, args, row, insertBefore+change(vector.Count(flag(args, 3, row, false))),
-		value(args[2].Text(row)))
+	if flag(args, 3, row, false) {
+		return e.atPath(dst, args, row, insertAfter, value(args[2].Text(row)))
+	}
+	return e.atPath(dst, args, row, insertBefore, value(args[2].Text(row)))
 }
 
 func (e editor) deletePath(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
