@@ -41,7 +41,7 @@ func (s *scope) withPart(whole term, column ast.Ident, path ast.Path, value term
 	switch {
 	case t.Kind == types.Array:
 		s.repeat(run[0], size*min(len(path), 1))
-		name, bounds := s.subscriptsOf(run, true)
+		name, bounds := s.subscriptsOf(run)
 		part := term{s.apply(run[0], name, append([]term{whole}, bounds...)...), run[0]}
 		args := append([]expr.Expr{whole.e, s.withPart(part, column, path, value)}, mapped(bounds, s.typed)...)
 		return &expr.Call{Func: arrays.Assign(expr.Types(args), name == "array_slice"), Args: args}

@@ -6,7 +6,6 @@ import (
 	arrays "github.com/stagecut/stagecut/internal/function/array"
 
 	"github.com/stagecut/stagecut/internal/column/types"
-	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/function/nested"
@@ -54,12 +53,12 @@ func (s *scope) letterOf(name term, node *ast.Subscript) expr.Expr {
 }
 
 func (s *scope) arraySubscripts(run []*ast.Subscript, array term) expr.Expr {
-	name, bounds := s.subscriptsOf(run, false)
+	name, bounds := s.subscriptsOf(run)
 	return s.apply(run[0], name, append([]term{array}, bounds...)...)
 }
 
 // subscriptsOf returns the function that takes an element or a slice, and its arguments after the array.
-func (s *scope) subscriptsOf(run []*ast.Subscript, isAssigned bool) (name string, terms []term) {
+func (s *scope) subscriptsOf(run []*ast.Subscript) (name string, terms []term) {
 	if len(run) > types.MaxDimensions {
 		panic(errorAt(run[0], sqlerr.ProgramLimitExceeded,
 			"number of array dimensions (%d) exceeds the maximum allowed (%d)", len(run), types.MaxDimensions))
@@ -74,17 +73,15 @@ func (s *scope) subscriptsOf(run []*ast.Subscript, isAssigned bool) (name string
 		}
 		return term{s.convert(t, intType, function.Assignment), bound}
 	}
-	name, lowest := "array_get", int64(0)
-	if isAssigned {
-		lowest = arrays.NoLowerBound
-	}
+	name = "array_get"
 	isSlice := slices.ContainsFunc(run, func(node *ast.Subscript) bool { return node.Slice })
 	for _, node := range run {
 		switch {
 		case node.Slice:
-			name, terms = "array_slice", append(terms, index(node.Low, lowest), index(node.High, arrays.NoUpperBound))
+			name, terms = "array_slice", append(terms, index(node.Low, arrays.NoLowerBound),
+				index(node.High, arrays.NoUpperBound))
 		case isSlice: // Beside a slice, [n] means [1:n].
-			terms = append(terms, index(nil, int64(vector.Count(isAssigned))), index(node.Low, 0))
+			terms = append(terms, index(nil, 1), index(node.Low, 0))
 		default:
 			terms = append(terms, index(node.Low, 0))
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"
+	"github.com/stagecut/stagecut/internal/function/datetime"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/ast"
@@ -331,7 +332,7 @@ func (s *scope) rangeEdge(order expr.SortKey, end ast.Bound, which string) (key,
 	case types.Time:
 		wide = step
 	case types.Date, types.Timestamp, types.TimestampTZ, types.Interval, types.TimestampNanos,
-		types.TimestampTZNanos:
+		types.TimestampTZNanos, types.TimeTZ:
 	default:
 		panic(errorAt(end.Offset, sqlerr.FeatureNotSupported,
 			"RANGE with offset PRECEDING/FOLLOWING is not supported for column type %s", from.Name()))
@@ -363,6 +364,10 @@ func (s *scope) rangeEdge(order expr.SortKey, end ast.Bound, which string) (key,
 	start := term{order.Column, end.Offset}
 	start.e = s.convert(start, wide, function.Implicit)
 	moved := term{s.operator(operator, end.Offset, start, offset), end.Offset}
+	if from.Kind == types.TimeTZ {
+		edge := datetime.RangeEdge(map[string]int64{"+": 1, "-": -1}[operator])
+		moved.e = &expr.Call{Func: edge, Args: []expr.Expr{start.e, offset.e}}
+	}
 	if beyond == 0 {
 		moved.e = s.infiniteEdge(start, moved, operator, (which == "starting") != order.Descending)
 	}

@@ -54,86 +54,92 @@ func (c *call) assign(isSlice bool) error {
 	} else if isSlice {
 		source, given = c.list(1)
 	}
-	dimensions, spans, err := extended(c.dimensions(new(lengths), 0), spans, isSlice)
+	var bounds []span
+	origins := c.firsts(0)
+	for i, length := range c.dimensions(new(lengths), 0) {
+		bounds = append(bounds, span{origins[i], origins[i] + length - 1})
+	}
+	bounds, spans, err := extended(bounds, spans, isSlice)
 	if err != nil {
 		return err
 	}
 	total, null := 1, vector.New(c.out.Type.Element())
-	for _, length := range dimensions {
-		if total *= length; total > function.MaxValueBytes/8 {
+	var dimensions, firsts []int
+	for _, s := range bounds {
+		dimensions, firsts = append(dimensions, s.length()), append(firsts, s.first)
+		if total *= s.length(); total > function.MaxValueBytes/8 {
 			return sqlerr.New(sqlerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)",
 				function.MaxValueBytes/8)
 		}
 	}
 	null.Fill(types.Null, 1)
+	before := origins[0] - firsts[0] // how many elements are added in front
 	for at := range total {
-		switch isAssigned := covers(spans, dimensions, at); {
+		switch isAssigned := covers(spans, bounds, at); {
 		case isAssigned && given.Len == 0:
 			return subscriptError("source array too small")
 		case isAssigned:
 			c.add(source, vector.Range{First: given.First, Len: 1})
 			given.First, given.Len = given.First+1, given.Len-1
-		case at < int(held.Len):
-			c.add(old, vector.Range{First: held.First + int32(at), Len: 1})
+		case at >= before && at-before < int(held.Len):
+			c.add(old, vector.Range{First: held.First + int32(at-before), Len: 1})
 		default:
 			c.add(null, vector.Range{Len: 1})
 		}
 	}
-	c.made.Shape = types.ShapeOf(dimensions)
+	c.made.Shape = types.ShapeOf(dimensions, firsts...)
 	return nil
 }
 
-// extended returns an array's dimensions after an assignment, and a whole span for each. Only an empty array, or one of
-// one dimension, can grow.
-func extended(old []int, spans []span, isSlice bool) (dimensions []int, _ []span, _ error) {
+func (s span) length() int { return s.last - s.first + 1 }
+
+// extended returns an array's bounds after an assignment, and a whole span for each dimension. Only an empty array, or
+// one of one dimension, can grow.
+func extended(old, spans []span, isSlice bool) (bounds, _ []span, _ error) {
 	if len(old) > 0 && (len(spans) > len(old) || len(spans) < len(old) && !isSlice) {
 		return nil, nil, subscriptError("wrong number of array subscripts")
 	}
-	for len(spans) < len(old) {
-		spans = append(spans, span{NoLowerBound, NoUpperBound})
-	}
+	spans = append(spans, old[min(len(spans), len(old)):]...)
 	for i := range spans {
-		s, length := &spans[i], 0
+		s, held := &spans[i], spans[i]
 		if len(old) > 0 {
-			length = old[i]
+			held = old[i]
 		}
 		if isOpen := s.first == NoLowerBound || s.last == NoUpperBound; isSlice && isOpen {
-			if length == 0 {
+			if len(old) == 0 {
 				return nil, nil, subscriptError("array slice subscript must provide both boundaries")
 			}
-			s.close(length)
+			s.close(held)
 		}
+		whole := span{min(held.first, s.first), max(held.last, s.last)}
 		switch {
 		case s.first > s.last:
 			return nil, nil, subscriptError("upper bound cannot be less than lower bound")
-		case len(old) > 1 && (s.first < 1 || s.last > length):
+		case len(old) > 1 && whole != held:
 			return nil, nil, subscriptError("array subscript out of range")
-		case s.first < 1 || length == 0 && s.first > 1:
-			return nil, nil, sqlerr.Unsupported("an array with explicit bounds").
-				WithDetail("The assignment would make an array whose first subscript is %d.", s.first)
 		}
-		dimensions = append(dimensions, max(length, s.last))
+		bounds = append(bounds, whole)
 	}
-	return dimensions, spans, nil
+	return bounds, spans, nil
 }
 
 // close gives a span the bounds that it lacks.
-func (s *span) close(length int) {
+func (s *span) close(held span) {
 	if s.first == NoLowerBound {
-		s.first = 1
+		s.first = held.first
 	}
 	if s.last == NoUpperBound {
-		s.last = length
+		s.last = held.last
 	}
 }
 
 // covers reports whether spans hold the element at some place, counted from 0 through all dimensions.
-func covers(spans []span, dimensions []int, at int) bool {
+func covers(spans, bounds []span, at int) bool {
 	for i, s := range slices.Backward(spans) {
-		if subscript := at%dimensions[i] + 1; subscript < s.first || subscript > s.last {
+		if subscript := at%bounds[i].length() + bounds[i].first; subscript < s.first || subscript > s.last {
 			return false
 		}
-		at /= dimensions[i]
+		at /= bounds[i].length()
 	}
 	return true
 }

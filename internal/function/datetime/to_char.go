@@ -99,11 +99,13 @@ func (v *shown) append(dst []byte, p *piece) []byte {
 	if !isNumber {
 		return v.appendWord(dst, p)
 	}
-	if p.fill && !isFraction(p.pattern) {
+	if p.fill && !isFraction(p.pattern) && p.pattern != "TZM" {
 		width = 0
 	}
 	if n < 0 {
+		// For some of an interval's fields the sign takes the place of a digit.
 		dst = append(dst, '-')
+		width -= vector.Count(isFraction(p.pattern) || p.pattern[0] == 'D' || p.pattern == "WW")
 	}
 	size := uint64(max(n, -n))
 	if p.pattern == "Y,YYY" {
@@ -111,7 +113,7 @@ func (v *shown) append(dst []byte, p *piece) []byte {
 	} else {
 		dst = types.AppendPadded(dst, size, width)
 	}
-	if p.ordinal != "" {
+	if p.ordinal != "" && p.pattern != "TZM" {
 		dst = number.AppendOrdinalSuffix(dst, size, p.ordinal == "TH")
 	}
 	return dst
@@ -231,8 +233,8 @@ func (v *shown) appendWord(dst []byte, p *piece) []byte {
 	case "DY":
 		word = types.DayNames[types.Weekday(v.days)][:3]
 	case "RM":
-		if v.month != 0 || v.year != 0 {
-			word, width = romanMonths[(v.month+11+int64(vector.Count(v.month < 0)))%12], longestNumeral
+		if months := cmp.Or(v.month, v.year); months != 0 {
+			word, width = romanMonths[(v.month+11+int64(vector.Count(months < 0)))%12], longestNumeral
 		}
 	case "AM", "PM":
 		word = either(afternoon, "AM", "PM")
@@ -244,10 +246,14 @@ func (v *shown) appendWord(dst []byte, p *piece) []byte {
 		word = either(v.year < 1, "A.D.", "B.C.")
 	case "TZ":
 		if v.zone != nil {
-			word, _ = time.UnixMicro(v.instant).In(v.zone).Zone()
+			word = types.ZoneAbbreviation(v.instant, v.zone)
 		}
 	case "OF":
-		return types.AppendOffset(dst, v.offset-v.offset%types.MicrosPerMinute)
+		hours := len(dst) + len("+")
+		if dst = types.AppendOffset(dst, v.offset-v.offset%types.MicrosPerMinute); p.fill && dst[hours] == '0' {
+			return slices.Delete(dst, hours, hours+1)
+		}
+		return dst
 	case "TZH":
 		return types.AppendOffset(dst, v.offset)[:len(dst)+len("+00")]
 	}
