@@ -35,7 +35,7 @@ func (s *statement) attempt(node ast.Statement) (*Result, error) {
 	s.tx.NextStatement()
 	for tries := 1; ; tries++ {
 		s.executor().RenewTemporary()
-		result, err := s.dispatchOnTables(node)
+		result, err := s.keepingRejects(node)
 		if err == nil && isAlone && (stored.HasChanges() || s.tx.Lake.Changes != nil) {
 			err = s.commitAlone(result)
 		}

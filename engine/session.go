@@ -13,6 +13,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/storage/objstore"
 )
 
 const defaultName = "stagecut"
@@ -27,6 +28,8 @@ type SessionOptions struct {
 	Settings map[string]string
 	// Copy is STDIN and STDOUT for COPY. It may be nil.
 	Copy CopyStream
+	// Stdin, if not nil, gives what the path /dev/stdin stands for.
+	Stdin func() (objstore.Sized, error)
 	// Transcodes says that the owner converts text to and from client_encoding, which otherwise must be UTF-8.
 	Transcodes bool
 	// Client is where the client is, if it is outside the process.
@@ -66,6 +69,8 @@ type Session struct {
 	portals     map[string]*Portal
 	portalsMade int
 	keptPlans   int
+	// rejectingScans counts the scans that were to keep their rejected rows.
+	rejectingScans int64
 
 	preparedBytes, portalBytes session.Quota
 }

@@ -54,7 +54,7 @@ func (s *Session) newStatement(ctx context.Context, params Params) *statement {
 		Context: ctx, Session: s.state, Tx: tx, Backend: s.db.backend(tx.Settings), Env: &st.env, Physical: physical,
 		Renew: st.showSystem,
 	}
-	st.names.Listed.Words = st.words
+	st.names.Listed.Words, st.names.Listed.Stdin = st.words, s.options.Stdin
 	st.binder = bind.Binder{
 		Catalog: &st.names, Objects: &st.names, Env: &st.env, ParamTypes: params.Types, ParamValues: params.Values,
 	}
@@ -82,6 +82,7 @@ func (s *statement) run(node ast.Statement, cancel func()) (result *Result, err 
 	s.beginRecord()
 	end := func() {
 		cancel()
+		s.names.FreeRejects()
 		s.runner.Close()
 	}
 	defer func() {

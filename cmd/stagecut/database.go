@@ -16,7 +16,7 @@ import (
 	"github.com/stagecut/stagecut/internal/resource/memory"
 )
 
-// addDatabaseFlags declares the flags that run and serve share.
+// addDatabaseFlags declares the flags that shell, run and serve share.
 func addDatabaseFlags(command *cobra.Command, config *engine.Config) {
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -63,7 +63,13 @@ const (
 // withDatabase opens the database for work, whose context ends at SIGINT or
 // SIGTERM. A second signal kills the process.
 func withDatabase(config engine.Config, work func(context.Context, *engine.Database) error) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	return withDatabaseUntil(config, work, os.Interrupt, syscall.SIGTERM)
+}
+
+func withDatabaseUntil(
+	config engine.Config, work func(context.Context, *engine.Database) error, signals ...os.Signal,
+) error {
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	defer stop()
 	context.AfterFunc(ctx, stop)
 	config.MemoryLimit = cmp.Or(config.MemoryLimit, memory.DefaultLimit())

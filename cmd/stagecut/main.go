@@ -34,13 +34,14 @@ func main() {
 	root := &cobra.Command{
 		Use:   "stagecut",
 		Short: "Stagecut answers analytic SQL over Parquet and CSV files.",
-		Example: `  stagecut run --files data -c "SELECT count(*) FROM orders"
+		Example: `  stagecut shell --files data
+  stagecut run --files data -c "SELECT count(*) FROM orders"
   stagecut serve --files data
   source <(stagecut completion bash)`,
 		Version: versionText(), SilenceUsage: true, SilenceErrors: true,
 	}
 	root.SetVersionTemplate("stagecut {{.Version}}\n")
-	root.AddCommand(runCommand(), serveCommand(), versionCommand())
+	root.AddCommand(shellCommand(), runCommand(), serveCommand(), versionCommand())
 	os.Exit(exitCode(root.ExecuteC()))
 }
 

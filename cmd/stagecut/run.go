@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -16,13 +16,9 @@ import (
 	"github.com/stagecut/stagecut/frontend/script/output"
 )
 
-var assignment = regexp.MustCompile(`(?s)^((?:\w|[^[:ascii:]])+)=(.*)$`)
-
 func runCommand() *cobra.Command {
 	var config engine.Config
-	options := script.Options{
-		Format: output.Table, Variables: map[string]string{}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
-	}
+	var options script.Options
 	// commands holds each -c under the number of files that precede it.
 	commands := map[int][]string{}
 	command := &cobra.Command{
@@ -34,6 +30,7 @@ Rows go to standard output and all else to standard error. The first error stops
   stagecut run --files data --format csv -v since=2024-01-01 report.sql > report.csv
   stagecut run --db warehouse --single-transaction schema.sql load.sql
   stagecut run --files data -c "EXPLAIN (ANALYZE, FORMAT HTML) SELECT count(*) FROM orders" > plan.html
+  cat orders.csv | stagecut run -c "SELECT count(*) FROM read_csv('/dev/stdin')"
   echo "SELECT 1 AS one" | stagecut run --format json`,
 		RunE: func(_ *cobra.Command, paths []string) error {
 			if len(paths)+len(commands) == 0 {
@@ -42,14 +39,8 @@ Rows go to standard output and all else to standard error. The first error stops
 				}
 				paths = []string{"-"}
 			}
-			sources, err := readSources(commands, paths)
-			if err != nil {
-				return failure{err}
-			}
-			options.Terminal = terminal()
-			return withDatabase(config, func(ctx context.Context, db *engine.Database) error {
-				return script.Run(ctx, db, sources, options)
-			})
+			options.Stdin, options.Terminal = os.Stdin, terminal()
+			return runScripts(config, options, commands, paths)
 		},
 	}
 	flags := command.Flags()
@@ -57,29 +48,46 @@ Rows go to standard output and all else to standard error. The first error stops
 		commands[flags.NArg()] = append(commands[flags.NArg()], text)
 		return nil
 	})
+	addScriptFlags(command, &options)
+	flags.BoolVar(&options.ContinueOnError, "continue-on-error", false, "go on after an error, and still exit with 1")
+	flags.BoolVar(&options.SingleTransaction, "single-transaction", false, "commit only if every statement succeeds")
+	command.MarkFlagsMutuallyExclusive("continue-on-error", "single-transaction")
+	addDatabaseFlags(command, &config)
+	return command
+}
+
+// addScriptFlags declares the flags that run and shell share, and sets the options' defaults.
+func addScriptFlags(command *cobra.Command, options *script.Options) {
+	*options = script.Options{Format: output.Table, Variables: map[string]string{}, Stdout: os.Stdout, Stderr: os.Stderr}
+	flags := command.Flags()
 	flags.Func("format", "print rows in this `FORMAT`: table (default), csv or json", func(name string) error {
-		if options.Format = output.Named(name); options.Format == nil {
+		if options.Format = output.Named(name); options.Format == "" {
 			return errors.New("want table, csv or json")
 		}
 		return nil
 	})
 	flags.FuncP("variable", "v", "set `NAME=VALUE` for :NAME, :'NAME' and :\"NAME\" (repeatable)",
 		func(text string) error {
-			parts := assignment.FindStringSubmatch(text)
-			if parts == nil {
+			name, value, hasValue := strings.Cut(text, "=")
+			if !hasValue || !script.IsVariable(name) {
 				return errors.New("want NAME=VALUE, the name of letters, digits and underscores")
 			}
-			options.Variables[parts[1]] = parts[2]
+			options.Variables[name] = value
 			return nil
 		})
 	flags.BoolVar(&options.Timing, "timing", false, "print how long each statement takes")
-	flags.BoolVar(&options.ContinueOnError, "continue-on-error", false, "go on after an error, and still exit with 1")
-	flags.BoolVar(&options.SingleTransaction, "single-transaction", false, "commit only if every statement succeeds")
-	command.MarkFlagsMutuallyExclusive("continue-on-error", "single-transaction")
-	addDatabaseFlags(command, &config)
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("format",
 		cobra.FixedCompletions([]string{"table", "csv", "json"}, cobra.ShellCompDirectiveNoFileComp)))
-	return command
+}
+
+func runScripts(config engine.Config, options script.Options, commands map[int][]string, paths []string) error {
+	sources, err := readSources(commands, paths)
+	if err != nil {
+		return failure{err}
+	}
+	return withDatabase(config, func(ctx context.Context, db *engine.Database) error {
+		return script.Run(ctx, db, sources, options)
+	})
 }
 
 // terminal returns nil unless progress can be shown. The reader of a pipe, such as less, may be using the screen.

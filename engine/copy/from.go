@@ -24,6 +24,8 @@ type load struct {
 	positions []int
 	// union has an input for each source of rows, and a column for each that is listed.
 	union logical.UnionAll
+	// rejects is nil if a bad row is an error.
+	rejects *format.Rejects
 }
 
 func (c *Copy) planFrom() (plan dml.Plan, err error) {
@@ -32,6 +34,9 @@ func (c *Copy) planFrom() (plan dml.Plan, err error) {
 		return plan, err
 	}
 	if l.positions, err = copiedColumns(c.node, l.table.Columns); err != nil {
+		return plan, err
+	}
+	if l.rejects, err = c.collectRejects(); err != nil {
 		return plan, err
 	}
 	for _, at := range l.positions {

@@ -20,7 +20,9 @@ func (l *load) addDescribed() error {
 
 func (l *load) openDescribed() (storage.Table, error) {
 	if !l.node.Stdio {
-		request := listing.Request{Paths: []string{l.node.Path}, Format: l.format, Options: l.rest, Wanted: l.listed}
+		request := listing.Request{
+			Paths: []string{l.node.Path}, Format: l.format, Options: l.rest, Wanted: l.listed, Rejects: l.rejects,
+		}
 		if l.format == deltaFormat {
 			request.Lake = listing.Delta
 		}
@@ -31,7 +33,7 @@ func (l *load) openDescribed() (storage.Table, error) {
 		return nil, err
 	}
 	return l.format.Open(l.ctx(), format.Source{
-		Name: file.Name, Files: []format.File{file}, Options: l.rest, Wanted: l.listed,
+		Name: file.Name, Files: []format.File{file}, Options: l.rest, Wanted: l.listed, Rejects: l.rejects,
 	})
 }
 

@@ -35,7 +35,7 @@ func (l *load) addText() error {
 	if err != nil {
 		return err
 	}
-	if l.node.Stdio {
+	if rules.Rejects = l.rejects; l.node.Stdio {
 		file, err := l.receive(l.node.Table.Name)
 		if err != nil {
 			return err
@@ -181,6 +181,7 @@ func (l *load) addFile(this *layout) error {
 	if err != nil {
 		return err
 	}
+	rules.Rejects = l.rejects
 	source, err := rules.Table(l.ctx(), this.file.File)
 	if err != nil {
 		return err

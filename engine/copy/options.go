@@ -14,12 +14,13 @@ import (
 	"github.com/stagecut/stagecut/storage/format/builtin"
 	"github.com/stagecut/stagecut/storage/format/csv"
 	"github.com/stagecut/stagecut/storage/format/parquet"
+	"github.com/stagecut/stagecut/storage/format/xlsx"
 	"github.com/stagecut/stagecut/storage/listing"
 	"github.com/stagecut/stagecut/storage/objstore/remote"
 )
 
 // textFormat is PostgreSQL's text format, which only COPY reads and writes.
-var textFormat = &format.Format{Name: "text", IsText: true, NewEncoding: csv.NewEncoding}
+var textFormat = &format.Format{Name: "text", IsText: true, CanReject: true, NewEncoding: csv.NewEncoding}
 
 // deltaFormat stands for a Delta table, whose files are Parquet.
 var deltaFormat = &format.Format{Name: "delta"}
@@ -35,6 +36,7 @@ type options struct {
 	compression format.Compression
 	partitionBy []ast.Ident
 	mode        listing.Mode
+	onError     onError
 	// rest are the format's own.
 	rest []format.Option
 
@@ -88,7 +90,7 @@ func readOptions(ctx context.Context, node *ast.Copy, folder *listing.Folder) (o
 		return o, o.checkBinary(node)
 	case o.format.IsText:
 		return o, o.settleText(node)
-	case node.From && len(o.rest) > 0:
+	case node.From && len(o.rest) > 0 && o.format != xlsx.Format:
 		return o, sqlerr.Unsupported("COPY option %q with the format %s", o.rest[0].Name, o.format.Name)
 	}
 	return o, nil
@@ -123,6 +125,8 @@ func (o *options) read(option ast.Option, node *ast.Copy) (err error) {
 		for _, name := range option.Values {
 			o.partitionBy = append(o.partitionBy, ast.Ident{Pos: option.Pos, Name: name})
 		}
+	case "on_error", "reject_limit", "rejects_table", "ignore_errors", "store_rejects":
+		return o.onError.read(option, node)
 	case "freeze": // A hint on storage, which changes no result.
 	case "overwrite", "overwrite_partitions", "append":
 		return o.readMode(option.Name, value)
@@ -150,10 +154,10 @@ func (o *options) isFolder() bool { return o.partitionBy != nil || o.mode == lis
 // foreignExtensions promise formats that COPY does not write.
 var foreignExtensions = []string{
 	".geojson", ".xml", ".html", ".htm", ".yaml", ".yml", ".pdf",
-	".xlsx", ".xlsm", ".xlsb",
+	".xlsm", ".xlsb",
 	".xls", ".ods", ".orc", ".avro", ".arrow", ".arrows", ".ipc", ".feather", ".db", ".sqlite",
 	".duckdb", ".pkl", ".h5",
-	".parquet", // before a compression's extension
+	".parquet", ".xlsx", // before a compression's extension
 }
 
 // implyFormat goes by a file's extension. Partitions are Parquet, and anything else is PostgreSQL's text.
@@ -170,7 +174,7 @@ func (o *options) implyFormat(ctx context.Context, node *ast.Copy, folder *listi
 	case o.format != nil:
 	case !node.From && slices.Contains(foreignExtensions, extension):
 		return sqlerr.New(sqlerr.FeatureNotSupported, "COPY cannot write the format that the name %q asks for", name).
-			WithHint("Write a .parquet, .csv, .tsv, .json or .arrow file, or give FORMAT.")
+			WithHint("Write a .parquet, .csv, .tsv, .json, .xlsx or .arrow file, or give FORMAT.")
 	case o.isFolder():
 		o.format = parquet.Format
 	default:

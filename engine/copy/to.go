@@ -92,18 +92,31 @@ func (c *Copy) Send(stream vector.Stream) (rows int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	err = c.encoding.Send(out, func(emit vector.Emit) error {
-		return vector.Drain(stream, func(batch *vector.Batch) error {
-			rows += int64(batch.Len)
-			return emit(batch)
-		})
-	})
+	counted, shared := &counting{Stream: stream}, c.Names.Session.Shared
+	if parallel, ok := c.encoding.(format.ParallelSender); ok {
+		err = parallel.SendParallel(out, counted, shared.Threads, shared.Memory)
+	} else {
+		err = c.encoding.Send(out, func(emit vector.Emit) error { return vector.Drain(counted, emit) })
+	}
 	if err != nil {
 		return 0, err
 	}
 	warnings, err := c.encoding.Check(false)
 	c.warn(warnings)
-	return rows, cmp.Or(err, out.Close())
+	return counted.rows, cmp.Or(err, out.Close())
+}
+
+type counting struct {
+	vector.Stream
+	rows int64
+}
+
+func (c *counting) Next() (*vector.Batch, error) {
+	batch, err := c.Stream.Next()
+	if err == nil {
+		c.rows += int64(batch.Len)
+	}
+	return batch, err
 }
 
 func (c *Copy) warn(warnings []*sqlerr.Error) {

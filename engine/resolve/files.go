@@ -56,11 +56,24 @@ func (r *Resolver) files(call bind.FileCall, role uint64) (storage.Table, error)
 	if err != nil {
 		return nil, err
 	}
+	key := fmt.Sprintf("/%s %q %q", call.Function, request.Paths, request.Options) // No table's name has a slash.
+	if listing.IsInspector(call.Function) {
+		return r.openOnce(key, func() (storage.Table, error) {
+			return r.Folder().Inspect(r.Context, call.Function, request)
+		})
+	}
 	if table, err := r.Backend.OpenRemote(r.Context, request); table != nil || err != nil {
 		return table, err
 	}
-	key := fmt.Sprintf("/%s %q %q", call.Function, request.Paths, request.Options) // No table's name has a slash.
-	return r.openOnce(key, func() (storage.Table, error) { return r.Folder().Read(r.Context, request) })
+	return r.openOnce(key, func() (_ storage.Table, err error) {
+		if request.Rejects, request.Options, err = rejectsOf(request.Options); request.Rejects != nil {
+			err = r.Collect(request.Rejects)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return r.Folder().Read(r.Context, request)
+	})
 }
 
 // requestOf returns the files that a FROM clause names.

@@ -27,7 +27,10 @@ func (r *Resolver) Folder() *listing.Folder {
 }
 
 // ForgetTables has the next attempt open its tables of files anew.
-func (r *Resolver) ForgetTables() { r.opened, r.deltas, r.Listed.Changes = nil, nil, r.Tx.Lake.Changes }
+func (r *Resolver) ForgetTables() {
+	r.FreeRejects()
+	r.opened, r.deltas, r.Listed.Changes = nil, nil, r.Tx.Lake.Changes
+}
 
 // attached opens a table of an Iceberg catalog. Like a path, it is for those who may read any file.
 func (r *Resolver) attached(name ast.TableName, role uint64) (bind.Relation, error) {

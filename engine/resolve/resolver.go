@@ -21,6 +21,7 @@ import (
 	"github.com/stagecut/stagecut/sql/bind"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog"
+	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/listing"
 )
 
@@ -44,6 +45,8 @@ type Resolver struct {
 
 	// Reads says which kinds of table the binder has opened.
 	Reads backend.Reads
+	// Rejected has what takes the bad rows of those that keep them.
+	Rejected []*format.Rejects
 	// opened has the tables of files by what the statement called them, so that it reads one version of each.
 	opened map[string]storage.Table
 	// Listed is what the statement knows of the files, and folder sees them so.
@@ -121,7 +124,11 @@ func (r *Resolver) MustFind(name ast.TableName) (Found, error) {
 	if name.Schema != "" {
 		written = name.Schema + "." + name.Name
 	}
-	return f, sqlerr.New(sqlerr.UndefinedTable, "relation \"%s\" does not exist", written).At(name.Offset())
+	missing := sqlerr.New(sqlerr.UndefinedTable, "relation \"%s\" does not exist", written).At(name.Offset())
+	if nearest, found := function.Nearest(name.Name, r.RelationNames(name.Schema)); found {
+		missing = missing.WithHint("Perhaps you meant the table %q.", nearest)
+	}
+	return f, missing
 }
 
 // CheckDatabase refuses a name in another database.

@@ -91,6 +91,9 @@ type copyWriter struct {
 }
 
 func (w *copyWriter) Write(p []byte) (int, error) {
+	if len(p) >= flushBytes {
+		return len(p), w.out.sendLarge('d', p)
+	}
 	w.message.Data = p
 	w.out.send(&w.message)
 	return len(p), w.out.flushIfFull()

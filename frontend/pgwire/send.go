@@ -64,6 +64,19 @@ func (s *sender) sendRows(batch *vector.Batch, encoder *binaryform.RowEncoder) e
 	return nil
 }
 
+// sendLarge sends a message whose body is not worth copying.
+func (s *sender) sendLarge(kind byte, body []byte) error {
+	const lengthBytes = 4
+	if len(body) > math.MaxInt32-lengthBytes {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a message of %d bytes is too large to send", len(body))
+	}
+	s.buffer = binary.BigEndian.AppendUint32(append(s.buffer, kind), uint32(lengthBytes+len(body)))
+	if s.flush() == nil {
+		_, s.err = s.socket.Write(body)
+	}
+	return s.err
+}
+
 func (s *sender) flushIfFull() error {
 	if len(s.buffer) < flushBytes {
 		return s.err

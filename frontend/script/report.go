@@ -36,25 +36,34 @@ type reporter struct {
 
 func (r *reporter) print(severity string, message *sqlerr.Error, at statement) {
 	text := r.source.Text
+	if at.offset < r.counted { // A command may stand inside a statement.
+		r.counted, r.newlines = 0, 0
+	}
 	r.newlines += strings.Count(text[r.counted:at.offset], "\n")
 	r.counted = at.offset
 	offset := at.offset
-	if message.Position > 0 {
+	hasPlace := message.Position > 0 && at.sql == ""
+	if hasPlace {
 		offset += writtenOffset(at.text, message.Position-1, r.variables)
 	}
 	line := strconv.Itoa(1 + r.newlines + strings.Count(text[at.offset:offset], "\n"))
 
-	report := fmt.Sprintf("%s:%s: %s: %.*s", r.source.Name, line, severity, messageRunes, message.Message)
+	report := fmt.Sprintf("%s: %.*s", severity, messageRunes, message.Message)
+	if !r.source.isTyped {
+		report = fmt.Sprintf("%s:%s: %s", r.source.Name, line, report)
+	}
 	if utf8.RuneCountInString(message.Message) > messageRunes {
 		report += "..."
 	}
-	if severity == "ERROR" {
+	if severity == "ERROR" && r.source.isTyped && !hasPlace {
+		report += fmt.Sprintf(" (SQLSTATE %s)", message.Code)
+	} else if severity == "ERROR" {
 		before, after := excerpt(text, offset)
 		if shown := parse.Redact(at.text); shown != at.text {
 			before, after = excerpt(shown, min(offset-at.offset, len(shown)))
 		}
 		report += fmt.Sprintf(" (SQLSTATE %s)\n  %s | %s%s", message.Code, line, before, after)
-		if message.Position > 0 {
+		if hasPlace {
 			report += fmt.Sprintf("\n  %*s | %*s^", len(line), "", uniseg.StringWidth(before), "")
 		}
 	}

@@ -1,27 +1,29 @@
-// Package script runs SQL scripts for the command line: rows go to standard output,
+// Package script runs SQL and psql's commands for the command line: rows go to standard output,
 // and all else to standard error. It is an engine part, not supported API.
 package script
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
-	"time"
 
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/frontend/script/output"
-	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/sql/ast"
-	"github.com/stagecut/stagecut/sql/parse"
 )
 
 const outputBufferBytes = 64 << 10
 
-// ErrFailed says that a statement failed, and that Run has printed why.
-var ErrFailed = errors.New("a statement failed")
+var (
+	// ErrFailed says that a statement failed, and that Run has printed why.
+	ErrFailed = errors.New("a statement failed")
+	// ErrQuit says that \q was typed.
+	ErrQuit = errors.New("quit")
+)
 
 // Options say how scripts run.
 type Options struct {
@@ -35,34 +37,77 @@ type Options struct {
 	// SingleTransaction commits only if every statement of every script succeeds.
 	SingleTransaction bool
 
+	// Stdin is nil if it holds no data.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	// Terminal, if not nil, is shown the progress of slow statements.
 	Terminal *Terminal
+	// Screen, if not nil, returns the size of Stdout, to which tables are then cut.
+	Screen func() output.Screen
 }
 
-type runner struct {
+// Runner is a session with what psql's commands have set.
+type Runner struct {
 	Options
 	session *engine.Session
-	out     *bufio.Writer
 	streams *streams
+	// out is where rows go: stdout, or what \o has named.
+	stdout, out *target
+	style       output.Style
+	// fits says that tables are cut to the screen, and isQuiet that command tags are left out.
+	fits, isQuiet bool
+	// last is the latest SQL, which \g runs again.
+	last string
+	// restriction, unless it is empty, is the key of \restrict.
+	restriction string
+	// depth counts the scripts that are running.
+	depth        int
+	stopProgress func()
+}
+
+// New starts a session, which the caller must close.
+func New(db *engine.Database, options Options) (r *Runner, err error) {
+	r = &Runner{Options: options, style: output.Style{Format: options.Format}, fits: true, stopProgress: func() {}}
+	r.Variables = map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(options.Variables)) {
+		if err := r.setVariable(name, options.Variables[name]); err != nil {
+			return nil, err
+		}
+	}
+	r.streams = &streams{runner: r, stdin: options.Stdin}
+	if r.session, err = db.NewSession(engine.SessionOptions{Copy: r.streams, Stdin: r.streams.file}); err != nil {
+		return nil, err
+	}
+	if options.Terminal != nil {
+		r.stopProgress = showProgress(db.History(), &r.Options)
+	}
+	r.stdout = &target{Writer: bufio.NewWriterSize(r.Stdout, outputBufferBytes)}
+	r.out = r.stdout
+	return r, nil
+}
+
+// Session returns the session, for use between scripts.
+func (r *Runner) Session() *engine.Session { return r.session }
+
+// Close rolls back what is not committed, and completes the output.
+func (r *Runner) Close() error {
+	r.session.Close()
+	r.streams.kept.Close()
+	r.stopProgress()
+	return r.out.Close()
 }
 
 // Run executes scripts in one session, statement by statement. It returns [ErrFailed],
 // the error of ctx, or an error that it has not printed, such as a failed write.
 func Run(ctx context.Context, db *engine.Database, sources []Source, options Options) (err error) {
-	if options.Terminal != nil {
-		defer showProgress(db.History(), &options)()
-	}
-	r := &runner{Options: options, out: bufio.NewWriterSize(options.Stdout, outputBufferBytes)}
-	r.streams = &streams{ctx: ctx, stdin: options.Stdin, out: r.out}
 	if slices.ContainsFunc(sources, func(s Source) bool { return s.isStdin }) {
-		r.streams.stdin = nil
+		options.Stdin = nil
 	}
-	if r.session, err = db.NewSession(engine.SessionOptions{Copy: r.streams}); err != nil {
+	r, err := New(db, options)
+	if err != nil {
 		return err
 	}
-	defer r.session.Close()
+	defer func() { err = cmp.Or(err, r.Close()) }()
 	if r.SingleTransaction {
 		return r.runAsOne(ctx, sources)
 	}
@@ -73,7 +118,7 @@ func Run(ctx context.Context, db *engine.Database, sources []Source, options Opt
 	return err
 }
 
-func (r *runner) runAsOne(ctx context.Context, sources []Source) error {
+func (r *Runner) runAsOne(ctx context.Context, sources []Source) error {
 	silently := func(*engine.Result) error { return nil }
 	if err := r.session.Run(ctx, "BEGIN", silently); err != nil {
 		return err
@@ -84,68 +129,14 @@ func (r *runner) runAsOne(ctx context.Context, sources []Source) error {
 	return r.session.Run(ctx, "COMMIT", silently)
 }
 
-func (r *runner) runAll(ctx context.Context, sources []Source) (outcome error) {
+func (r *Runner) runAll(ctx context.Context, sources []Source) (outcome error) {
 	for _, source := range sources {
-		reports := &reporter{out: r.Stderr, source: source, variables: r.Variables}
-		for next := range source.statements() {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			switch err := r.runOne(ctx, next, reports); {
-			case errors.Is(err, ErrFailed) && r.ContinueOnError:
-				outcome = err
-			case err != nil:
-				return err
-			}
+		switch err := r.Run(ctx, source); {
+		case errors.Is(err, ErrFailed) && r.ContinueOnError:
+			outcome = err
+		case err != nil:
+			return err
 		}
 	}
 	return outcome
-}
-
-func (r *runner) runOne(ctx context.Context, next statement, reports *reporter) error {
-	began := time.Now()
-	err := r.execute(ctx, next, reports)
-	if err := r.out.Flush(); err != nil {
-		return fmt.Errorf("could not write the result: %w", err)
-	}
-	if err != nil {
-		r.session.Abort()
-		reports.print("ERROR", sqlerr.From(err), next)
-		if err = ctx.Err(); err == nil {
-			err = ErrFailed
-		}
-	}
-	if r.Timing {
-		fmt.Fprintf(r.Stderr, "Time: %.3f ms\n", time.Since(began).Seconds()*1000)
-	}
-	return err
-}
-
-func (r *runner) execute(ctx context.Context, next statement, reports *reporter) error {
-	if next.err != nil {
-		return next.err
-	}
-	text := parse.Substitute(next.text, r.Variables)
-	if r.SingleTransaction && endsTransaction(text) {
-		return sqlerr.New(sqlerr.ActiveSQLTransaction, "a script cannot commit or roll back under --single-transaction")
-	}
-	r.streams.inline = next.data
-	return r.session.Run(ctx, text, func(result *engine.Result) error {
-		for _, notice := range result.Notices {
-			reports.print(string(notice.Severity), notice.Error, next)
-		}
-		if result.Columns != nil {
-			return r.Format(r.out, result, r.session.Zone())
-		}
-		fmt.Fprintln(r.Stderr, result.Tag())
-		return nil
-	})
-}
-
-func endsTransaction(text string) bool {
-	nodes, _ := parse.Parse(text) // Running the text reports a syntax error.
-	return slices.ContainsFunc(nodes, func(node ast.Statement) bool {
-		control, ok := node.(*ast.Transaction)
-		return ok && (control.Kind == ast.Commit || control.Kind == ast.Rollback)
-	})
 }

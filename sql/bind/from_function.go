@@ -8,7 +8,6 @@ import (
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/ast"
-	formats "github.com/stagecut/stagecut/storage/format/builtin"
 	"github.com/stagecut/stagecut/storage/listing"
 )
 
@@ -22,7 +21,7 @@ func (s *scope) tableFunction(ref *ast.FunctionRef) (r result, scalar bool) {
 		call = withRowType(ref)
 	}
 	switch {
-	case formats.ReadBy(call.Name) != nil || listing.LakeReadBy(call.Name) != nil:
+	case listing.IsFunction(call.Name):
 		if ref.Ordinality {
 			panic(unsupported(ref, "WITH ORDINALITY after %s", call.Name))
 		}
@@ -46,6 +45,7 @@ func (s *scope) tableFunction(ref *ast.FunctionRef) (r result, scalar bool) {
 		node.Input, node.Ordinal = before.over(oneRow()), ordinal
 		r.node = node
 	default:
+		refuseMisspelledReader(call)
 		r.fields = []field{{name: call.Name, column: before.add(s.typed(s.expr(call)))}}
 		if ref.Ordinality {
 			ordinal = before.add(integer(1, bigintType))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
+	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 )
 
@@ -32,6 +33,11 @@ type Encoding interface {
 	Create(out Output) (Writer, error)
 	// Check is called once the files are finished, and says how any differs from what was asked for.
 	Check(isPartitioned bool) (warnings []*sqlerr.Error, err error)
+}
+
+// ParallelSender is an [Encoding] that can keep so many threads busy while it sends. Its buffers count in account.
+type ParallelSender interface {
+	SendParallel(out io.Writer, rows vector.Stream, threads int, account *memory.Account) error
 }
 
 // Writer fills one file. Tasks encode their rows side by side, each as pieces that go wherever there is room.

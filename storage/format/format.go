@@ -28,6 +28,8 @@ type Format struct {
 	Magic string
 	// IsText says that a file is compressed as a whole, as its name shows, and holds any SQL type as text.
 	IsText bool
+	// CanReject says that its tables heed [Source.Rejects].
+	CanReject bool
 	// Open infers the columns of some files. The table splits them, and scans them with a projection and filters.
 	Open func(ctx context.Context, source Source) (storage.Table, error)
 	// NewEncoding checks options, and returns the way in which one COPY writes some columns.
@@ -47,6 +49,8 @@ type Source struct {
 	Wanted []storage.Column
 	// Options are the format's own.
 	Options []Option
+	// Rejects, if not nil, takes the bad rows, which are then no error.
+	Rejects *Rejects
 }
 
 // Overrider is a table whose files can store constant columns too.

@@ -87,8 +87,10 @@ func (f *Folder) entries(ctx context.Context) (byName map[string][]string) {
 		byName[name] = append(byName[name], entry)
 	}
 	for name, entries := range byName {
-		if others := slices.DeleteFunc(slices.Clone(entries), isDescription); len(others) > 0 {
-			byName[name] = others
+		for _, givesWay := range []func(string) bool{isDescription, isWorkbook} {
+			if others := slices.DeleteFunc(slices.Clone(entries), givesWay); len(others) > 0 {
+				byName[name], entries = others, others
+			}
 		}
 	}
 	s.mu.Lock()

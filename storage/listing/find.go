@@ -53,7 +53,7 @@ func (s *finder) run(paths []string) (isSteady bool, err error) {
 // add appends the files of one path, sorted by name.
 func (s *finder) add(path, located string) error {
 	before := len(s.found)
-	if err := s.expand(path, located); err != nil {
+	if err := s.expand(path, located); err != nil || s.format == anyFile {
 		return err
 	}
 	added := inOrder(s.found[before:])
@@ -108,7 +108,7 @@ func (s *finder) expand(path, located string) error {
 	// A name that exists is not taken for a pattern.
 	switch info, err := s.stat(located, true); {
 	case err == nil:
-		if err = s.take(located, info); err == nil && !info.IsDir() {
+		if err = s.take(located, info); err == nil && info.Mode().IsRegular() {
 			s.found[len(s.found)-1].isNamed = true
 		}
 		return err
@@ -155,6 +155,12 @@ func isLink(entry fs.DirEntry) bool { return entry.Type()&fs.ModeSymlink != 0 }
 
 // take adds a file, or the data files at any depth in a folder.
 func (s *finder) take(path string, info fs.FileInfo) error {
+	if s.format == anyFile {
+		if info.Mode().IsRegular() {
+			s.found = append(s.found, source{Object: objstore.Object{Path: path}, name: path})
+		}
+		return nil
+	}
 	if info.IsDir() {
 		return s.eachFolder(path, info, nil, s.takeIfData)
 	}

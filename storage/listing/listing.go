@@ -30,7 +30,7 @@ func (f *Folder) find(ctx context.Context, paths []string, wanted *format.Format
 	for i, path := range paths {
 		paths[i] = f.place(path)
 	}
-	if slices.ContainsFunc(paths, objstore.IsURL) || len(f.others) > 0 {
+	if slices.ContainsFunc(paths, objstore.IsURL) || slices.ContainsFunc(paths, f.isStdin) || len(f.others) > 0 {
 		return f.findEach(ctx, paths, wanted)
 	}
 	return f.findLocal(ctx, paths, wanted)
@@ -44,7 +44,19 @@ func (f *Folder) findEach(ctx context.Context, paths []string, wanted *format.Fo
 		}
 	}
 	found := make([][]source, len(paths))
+	for i, path := range paths {
+		var err error
+		if f.isStdin(path) {
+			found[i], err = f.findStdin(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
 	err := objstore.Each(ctx, len(paths), true, func(ctx context.Context, i int) (err error) {
+		if found[i] != nil {
+			return nil
+		}
 		if objstore.IsURL(paths[i]) {
 			found[i], err = f.findRemote(ctx, paths[i], wanted)
 			return err

@@ -26,8 +26,9 @@ type Request struct {
 	// Lake, if not nil, says that the one path is such a table.
 	Lake    *Lake
 	Options []format.Option
-	// Wanted is passed on in [format.Source].
-	Wanted []storage.Column
+	// Wanted and Rejects are passed on in [format.Source].
+	Wanted  []storage.Column
+	Rejects *format.Rejects
 }
 
 // Read opens files as they are now. The table also has a method Version, whose result
@@ -44,6 +45,10 @@ func (f *Folder) Read(ctx context.Context, request Request) (storage.Table, erro
 func (f *Folder) read(ctx context.Context, name string, request Request) (table storage.Table, err error) {
 	if ctx = f.counted(ctx); request.Lake == nil {
 		request.Lake = f.lakeAt(ctx, request)
+	}
+	if request.Rejects != nil && (request.Lake != nil || request.Format == nil || !request.Format.CanReject) {
+		return nil, sqlerr.Unsupported("going on past bad rows in this format").
+			WithHint("That is for CSV, JSON and Excel files.")
 	}
 	if request.Lake != nil {
 		return f.readLake(ctx, name, request)
@@ -78,7 +83,9 @@ func (f *Folder) readOnce(ctx context.Context, name string, request Request) (st
 	if err != nil {
 		return nil, err
 	}
-	opened := format.Source{Name: name, ConstantColumns: columns, Wanted: request.Wanted, Options: options.rest}
+	opened := format.Source{
+		Name: name, ConstantColumns: columns, Wanted: request.Wanted, Options: options.rest, Rejects: request.Rejects,
+	}
 	if options.filename {
 		opened.Reserved = "filename"
 	}

@@ -13,6 +13,8 @@ import (
 type Statement struct {
 	// Words, if not nil, gives the statement's names and constants. They only guide guesses at what it will need.
 	Words func() map[string]bool
+	// Stdin, if not nil, gives what the path /dev/stdin stands for.
+	Stdin func() (objstore.Sized, error)
 	// Changes are those of its transaction to Delta tables, by root.
 	Changes map[string]*delta.Change
 	// Zone is its session's.

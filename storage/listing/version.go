@@ -21,6 +21,9 @@ const tailBytes = 64 << 10
 
 // open opens a file as it was listed.
 func (f *Folder) open(ctx context.Context, s source) (objstore.Reader, error) {
+	if s.isStdin() {
+		return objstore.ReaderOf(s.Copy), nil
+	}
 	if objstore.IsURL(s.Path) {
 		return f.remote.Open(ctx, s.Object)
 	}
@@ -72,7 +75,7 @@ func (v *versioned) Unwrap() storage.Table { return v.Table }
 // Verify fails if a file is no longer as it was listed. It is for a reader that opens the files by itself.
 func (v *versioned) Verify(ctx context.Context) error {
 	for _, s := range v.sources {
-		if objstore.IsURL(s.Path) { // Only our own reads, which are pinned, reach it.
+		if objstore.IsURL(s.Path) || s.isStdin() { // Only our own reads, which are pinned, reach it.
 			continue
 		}
 		store, object := v.folder.localOf(s)

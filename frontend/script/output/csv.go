@@ -8,8 +8,8 @@ import (
 	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
-// CSV prints a header and a line for each row. NULL is an empty field, and the empty string is "".
-func CSV(out *bufio.Writer, result *engine.Result, zone *time.Location) error {
+// printCSV prints a header and a line for each row. NULL is an empty field, and the empty string is "".
+func printCSV(out *bufio.Writer, result *engine.Result, zone *time.Location) error {
 	encoders := textEncoders(result.Columns, zone)
 	// The header waits for the first row, so that a query that fails at once prints nothing.
 	var pending []byte

@@ -12,9 +12,9 @@ import (
 	"github.com/stagecut/stagecut/internal/column/vector/textform"
 )
 
-// JSON prints an array with an object for each row. After an error the array is
+// printJSON prints an array with an object for each row. After an error the array is
 // left open, so that no reader takes a part for the whole.
-func JSON(out *bufio.Writer, result *engine.Result, zone *time.Location) error {
+func printJSON(out *bufio.Writer, result *engine.Result, zone *time.Location) error {
 	keys := jsonKeys(result.Columns)
 	encoders := make([]textform.Encoder, len(keys))
 	for i, column := range result.Columns {

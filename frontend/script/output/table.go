@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -22,26 +21,14 @@ const pageCells = 1 << 20
 
 const tabStop = 8
 
-// Table prints aligned columns as psql does, but a plan as its bare lines.
-func Table(out *bufio.Writer, result *engine.Result, zone *time.Location) error {
-	if result.Tag() == "EXPLAIN" {
-		return eachRow(result, func(columns []*vector.Vector, row int) error {
-			_, err := fmt.Fprintln(out, columns[0].Text(row))
-			return err
-		})
-	}
-	t := &table{out: out, columns: result.Columns, widths: make([]int, len(result.Columns))}
-	for i, column := range t.columns {
-		t.add(i, []byte(column.Name))
-	}
-	encoders := textEncoders(t.columns, zone)
+// printTable prints aligned columns as psql does.
+func (s Style) printTable(out *bufio.Writer, result *engine.Result, cells cells) error {
+	t := newTable(out, result.Columns)
 	var text []byte
 	rows := 0
 	err := eachRow(result, func(columns []*vector.Vector, row int) error {
-		for i, column := range columns {
-			if text = text[:0]; !column.IsNull(row) {
-				text = encoders[i](text, column, row)
-			}
+		for i := range columns {
+			text = cells.append(text[:0], columns, i, row)
 			t.add(i, text)
 		}
 		if rows++; len(t.ends) < pageCells && len(t.text) < 32*pageCells {
@@ -52,15 +39,27 @@ func Table(out *bufio.Writer, result *engine.Result, zone *time.Location) error 
 	if err == nil {
 		err = t.printPage()
 	}
-	if err != nil {
+	if err != nil || s.OmitsCount {
 		return err
 	}
-	noun := "rows"
-	if rows == 1 {
-		noun = "row"
-	}
-	_, err = fmt.Fprintf(out, "(%d %s)\n\n", rows, noun)
+	_, err = fmt.Fprintf(out, "(%s)\n\n", counted(rows, "row"))
 	return err
+}
+
+// counted writes a number as psql does, with no separators.
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func newTable(out *bufio.Writer, columns []engine.Column) *table {
+	t := &table{out: out, columns: columns, widths: make([]int, len(columns))}
+	for i, column := range columns {
+		t.add(i, []byte(column.Name))
+	}
+	return t
 }
 
 // table holds a page of cells, of which the very first row is the header.

@@ -1,7 +1,6 @@
 package arrow
 
 import (
-	"cmp"
 	"context"
 	"io"
 
@@ -95,35 +94,19 @@ func (e *encoding) write(out recordWriter, rows vector.Rows) error {
 }
 
 func (e *encoding) Create(out format.Output) (format.Writer, error) {
-	return &fileWriter{encoding: e, out: out}, nil
+	return &fileWriter{encoding: e, Stash: format.Stash{Columns: e.columns, Out: out}}, nil
 }
 
 // fileWriter stashes every batch, and writes them in order at the end.
 type fileWriter struct {
 	*encoding
-	out    format.Output
-	pieces []format.Extent
-	size   int64
-}
-
-func (w *fileWriter) Encode(_ format.Turn, rows vector.Rows) (keep func(), err error) {
-	var pieces []format.Extent
-	var data []byte
-	flat := vector.NewBatch(w.columns)
-	err = rows(func(batch *vector.Batch) error {
-		flat.Reset()
-		flat.Append(batch)
-		data = flat.Serialize(data[:0])
-		piece, err := w.out.Stash(data)
-		pieces = append(pieces, piece)
-		return err
-	})
-	return func() { w.pieces = append(w.pieces, pieces...) }, err
+	format.Stash
+	size int64
 }
 
 func (w *fileWriter) Write(data []byte) (int, error) {
 	w.size += int64(len(data))
-	return w.out.Write(data)
+	return w.Out.Write(data)
 }
 
 // Seek is how the library asks for its position. It never moves.
@@ -136,15 +119,5 @@ func (w *fileWriter) Finish(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return w.write(out, func(emit vector.Emit) (err error) {
-		var data []byte
-		batch := vector.NewBatch(w.columns)
-		for i := 0; i < len(w.pieces) && err == nil; i++ {
-			if data, err = w.out.Fetch(data, w.pieces[i]); err == nil {
-				batch.Deserialize(data)
-				err = cmp.Or(emit(batch), ctx.Err())
-			}
-		}
-		return err
-	})
+	return w.write(out, w.Rows(ctx))
 }

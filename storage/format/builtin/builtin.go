@@ -11,6 +11,7 @@ import (
 	"github.com/stagecut/stagecut/storage/format/csv"
 	"github.com/stagecut/stagecut/storage/format/json"
 	"github.com/stagecut/stagecut/storage/format/parquet"
+	"github.com/stagecut/stagecut/storage/format/xlsx"
 )
 
 // Formats are those that SQL can read and write.
@@ -20,6 +21,7 @@ var Formats = []*format.Format{
 	json.Format,
 	arrow.Format,
 	arrow.StreamFormat,
+	xlsx.Format,
 }
 
 func find(test func(*format.Format) bool) *format.Format {

@@ -26,9 +26,12 @@ var errBeyondLastColumn = sqlerr.New(sqlerr.BadCopyFileFormat,
 // blame names the file, and if it can the line and the column, that err is about.
 // A fault's line counts from the reader's start, which follows so many lines.
 func (f *textFile) blame(lines int64, err error) error {
-	var place string
+	place, subject, unit := "", fmt.Sprintf("CSV file %q", f.Name), "line"
+	if f.origin != nil {
+		subject, unit = f.origin.String(), "row"
+	}
 	if fault, ok := errors.AsType[*record.Fault](err); ok {
-		place, err = fmt.Sprintf(", line %d", lines+fault.Line), fault.Err
+		place, err = fmt.Sprintf(", %s %d", unit, f.rowOn(lines+fault.Line)), fault.Err
 		if bad, ok := errors.AsType[*badValue](err); ok {
 			place, err = fmt.Sprintf("%s, column %q", place, f.names[bad.field]), f.explainValue(bad)
 		} else if err == nil {
@@ -42,9 +45,17 @@ func (f *textFile) blame(lines int64, err error) error {
 	if f.isCopy {
 		blamed.Message = fmt.Sprintf("%s (COPY %s%s)", blamed.Message, f.Name, place)
 	} else {
-		blamed.Message = fmt.Sprintf("could not read CSV file %q%s: %s", f.Name, place, blamed.Message)
+		blamed.Message = fmt.Sprintf("could not read %s%s: %s", subject, place, blamed.Message)
 	}
 	return &blamed
+}
+
+// rowOn returns the number by which the user knows a line.
+func (f *textFile) rowOn(line int64) int64 {
+	if f.origin != nil {
+		return f.origin.Row(line)
+	}
+	return line
 }
 
 // withState gives a SQLSTATE to the errors of files and decompressors.

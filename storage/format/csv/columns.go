@@ -107,6 +107,24 @@ func (t *Table) declaredTypes(s *settings) ([]types.Type, error) {
 	return declared, nil
 }
 
+// impose declares the types of the columns that the rows are loaded into: by name if the table has all the names, and
+// otherwise by position.
+func (t *Table) impose(declared []types.Type, wanted []storage.Column) {
+	names := make([]string, len(t.columns))
+	for index, c := range t.columns {
+		names[index] = c.Name
+	}
+	isByName := !slices.ContainsFunc(wanted, func(c storage.Column) bool { return findName(names, c.Name) < 0 })
+	for index, c := range wanted {
+		if isByName {
+			index = findName(names, c.Name)
+		}
+		if index < len(declared) && declared[index].Kind == types.Unknown {
+			declared[index] = c.Type
+		}
+	}
+}
+
 // settleTypes gives each column its type, and tells each file what its fields must become.
 func (t *Table) settleTypes(declared []types.Type, allText bool) error {
 	for index, as := range declared {

@@ -16,6 +16,9 @@ import (
 
 // Copy is the format of one COPY statement: PostgreSQL's text or CSV format. Nothing is detected.
 type Copy struct {
+	// Rejects, if not nil, takes the bad rows of COPY FROM.
+	Rejects *format.Rejects
+
 	columns  []storage.Column
 	locale   types.Locale
 	dialect  record.Dialect

@@ -15,6 +15,7 @@ import (
 // Table returns the rows of a file as a table, which is read in parallel.
 func (c *Copy) Table(ctx context.Context, file format.File) (*Table, error) {
 	f := c.newFile(file)
+	f.rejects, f.dialect.KeepsText = c.Rejects, c.Rejects != nil
 	if err := c.inspect(ctx, f); err != nil {
 		return nil, f.blame(0, err)
 	}
@@ -50,6 +51,9 @@ func (c *Copy) firstLine(ctx context.Context, f *textFile) (fields []string, err
 		return nil, err
 	}
 	line, err := record.NewReader(in, c.dialect).Record()
+	if errors.As(err, new(*record.Fault)) && c.Rejects != nil { // It is a bad row, then, and no header.
+		return nil, nil
+	}
 	for _, cell := range line.Cells {
 		text := string(cell.In(line.Data))
 		if text == c.dialect.Null && !cell.Quoted() {
@@ -97,7 +101,11 @@ func (c *Copy) inspect(ctx context.Context, f *textFile) error {
 	}
 	f.start = place{mark + r.Offset(), r.Lines()}
 	// A fault here is left for the scan, which may find an earlier one in a value.
-	if block, err := r.Next(f.width, leastSampleRows); err == nil {
+	var skip func(record.Skipped) error
+	if r.KeepsText = c.Rejects != nil; r.KeepsText {
+		skip = dropping(ctx)
+	}
+	if block, err := r.NextSound(f.width, leastSampleRows, skip); err == nil {
 		f.rows = float64(len(block.Lines)) * float64(f.weight()) / float64(mark+r.Offset()-f.start.offset)
 	}
 	if f.dialect.Ending = r.Ending; f.isSeekable() {

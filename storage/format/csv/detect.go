@@ -59,6 +59,8 @@ type preview struct {
 	width, agreeing int
 	// fault is what ended the preview early, if anything did.
 	fault error
+	// skipped counts the malformed records that were passed over.
+	skipped int
 	// isWhole says that the file has no more rows.
 	isWhole bool
 }
@@ -127,6 +129,12 @@ func (d *detector) collect(p *preview, r *record.Reader, from place, wantsMore f
 	for afterBlank := false; wantsMore(); {
 		start := here()
 		block, err := r.Record()
+		if err != nil && d.skipBad != nil && p.skipped < previewRows {
+			if _, err = r.Skip(err); err == nil {
+				p.skipped++
+				continue
+			}
+		}
 		if err != nil {
 			p.isWhole = errors.Is(err, io.EOF)
 			return unlessEOF(err)
@@ -230,7 +238,7 @@ func (p *preview) merits() []float64 {
 		// Either there is one column, or a ragged file shows its delimiter only in the header.
 		return []float64{0, float64(len(p.rows[0].cells))}
 	}
-	rows := len(p.rows)
+	rows := len(p.rows) + p.skipped
 	if p.fault != nil {
 		rows++
 	}

@@ -10,11 +10,14 @@ import (
 
 // Format is CSV, with any delimiter.
 var Format = &format.Format{
-	Name: "csv", Extensions: []string{".csv", ".tsv"}, IsText: true, Open: open, NewEncoding: NewEncoding,
+	Name: "csv", Extensions: []string{".csv", ".tsv"}, IsText: true, CanReject: true,
+	Open: open, NewEncoding: NewEncoding,
 }
 
 func open(ctx context.Context, source format.Source) (storage.Table, error) {
-	return New(ctx, source.Name, source.Files, Options{Named: source.Options, ConstantColumns: source.ConstantColumns})
+	return New(ctx, source.Name, source.Files, Options{
+		Named: source.Options, ConstantColumns: source.ConstantColumns, Rejects: source.Rejects,
+	})
 }
 
 // NewEncoding writes as PostgreSQL's COPY does. The option "format" chooses between its text and its CSV.

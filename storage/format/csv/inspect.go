@@ -30,6 +30,8 @@ type detector struct {
 	whole []byte
 	// first is the table's first file, unless this is it.
 	first *textFile
+	// skipBad, if not nil, takes the bad records, which are then no error.
+	skipBad func(record.Skipped) error
 }
 
 // withFile calls use with a detector of an open file, and blames the file for what fails.
@@ -87,6 +89,19 @@ func (d *detector) inspect() error {
 		return err
 	}
 	before := *f
+	err := d.inspectQuoting(dialect)
+	if errors.As(err, new(*record.Fault)) && f.rejects != nil {
+		// Bad rows are passed over only now, since they may have been the sign of another quoting.
+		*f, d.skipBad = before, dropping(d.ctx)
+		_, err = d.inspectAs(dialect)
+	}
+	return err
+}
+
+// inspectQuoting inspects the file with the first way of quoting that fits it.
+func (d *detector) inspectQuoting(dialect record.Dialect) error {
+	f := d.file
+	before := *f
 	p, err := d.inspectAs(dialect)
 	if !isAboutQuotes(err) || !d.detect || d.given["quote"] || d.given["escape"] {
 		return err
@@ -123,7 +138,7 @@ func (d *detector) inspectAs(dialect record.Dialect) (*preview, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(p.rows) == 0 || isAboutQuotes(p.fault) && !d.given["quote"] && !d.given["escape"] {
+	if len(p.rows) == 0 || isAboutQuotes(p.fault) && !d.given["quote"] && !d.given["escape"] && d.skipBad == nil {
 		return p, p.fault
 	}
 	last, err := d.findFooter(p)

@@ -54,6 +54,9 @@ func (t *task) readPiece(p piece) error {
 	if !f.isSeekable() {
 		return t.readStream(f, handle)
 	}
+	if f.rejects != nil {
+		return t.readSettled(p, handle)
+	}
 	start, end, err := p.bounds(handle)
 	if err != nil {
 		return f.blame(0, err)
@@ -77,7 +80,11 @@ func (t *task) readStream(f *textFile, handle objstore.Reader) error {
 	defer release()
 	last := &tail{size: f.unseenTail, end: f.start.offset}
 	r := record.NewReader(io.TeeReader(in, last), f.dialect)
-	err = t.readRecords(f, r, func(fault error) error { return f.blame(f.start.lines, fault) })
+	if f.rejects != nil {
+		err = t.readSound(f, r, f.start.lines)
+	} else {
+		err = t.readRecords(f, r, func(fault error) error { return f.blame(f.start.lines, fault) })
+	}
 	if err != nil || f.unseenTail == 0 {
 		return err
 	}
@@ -103,16 +110,29 @@ func (t *task) readRecords(f *textFile, r *record.Reader, blame func(error) erro
 		if err != nil {
 			return blame(err)
 		}
-		if t.buffers != nil {
-			if err := t.buffers.Resize(r.Size()); err != nil {
-				return err
-			}
-		}
-		if err := t.emit(t.all); err != nil {
+		if err := t.deliver(r); err != nil {
 			return err
 		}
 	}
 	return t.ctx.Err()
+}
+
+// deliver emits the batch that was made of a reader's last block.
+func (t *task) deliver(r *record.Reader) error {
+	if t.buffers != nil {
+		if err := t.buffers.Resize(r.Size()); err != nil {
+			return err
+		}
+	}
+	if t.all.Count() == 0 {
+		return nil
+	}
+	return t.emit(t.all)
+}
+
+// overflows reports whether a row has a value after the delimiter that ends the others.
+func (f *textFile) overflows(block *record.Block, row int) bool {
+	return f.width > len(f.names) && field.Trim(types.Borrow(block.Cells[(row+1)*f.width-1].In(block.Data))) != ""
 }
 
 // convert fills t.all. Of several faults it returns the one on the earliest line.
@@ -120,7 +140,7 @@ func (t *task) convert(f *textFile, block *record.Block, converters []*field.Con
 	t.all.Len = len(block.Lines)
 	firstBad := t.all.Len
 	for row := 0; f.width > len(f.names) && row < firstBad; row++ {
-		if field.Trim(types.Borrow(block.Cells[(row+1)*f.width-1].In(block.Data))) != "" {
+		if f.overflows(block, row) {
 			firstBad, fault = row, &record.Fault{Line: block.Lines[row], Err: errBeyondLastColumn}
 		}
 	}

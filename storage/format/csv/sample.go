@@ -40,7 +40,7 @@ func (d *detector) sample(r *record.Reader, sought []int, allowance *int64) erro
 	f.lengths = make([]float64, len(f.names))
 	rows := 0
 	for rows < d.sampleRows && (r.Offset() < defaultSampleBytes || d.given["sample_size"]) {
-		block, err := r.Next(f.width, min(d.sampleRows-rows, vector.BatchRows))
+		block, err := r.NextSound(f.width, min(d.sampleRows-rows, vector.BatchRows), d.skipBad)
 		if errors.Is(err, io.EOF) {
 			sample.Partial = false
 			break
@@ -63,7 +63,7 @@ func (d *detector) sample(r *record.Reader, sought []int, allowance *int64) erro
 		return nil
 	}
 	for sample.Partial && r.Offset() < *allowance {
-		block, err := r.Next(f.width, vector.BatchRows)
+		block, err := r.NextSound(f.width, vector.BatchRows, d.skipBad)
 		if err != nil {
 			// A fault so far in is the scan's to report.
 			sample.Partial = !errors.Is(err, io.EOF)
@@ -104,6 +104,9 @@ func (t *Table) searchEmptyColumns(ctx context.Context, s *settings, declared []
 			continue
 		}
 		if err := s.withFile(ctx, f, func(d *detector) error {
+			if f.rejects != nil {
+				d.skipBad = dropping(ctx)
+			}
 			return d.read(f.dialect, func(r *record.Reader) error { return d.sample(r, sought, &allowance) })
 		}); err != nil {
 			return err

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/stagecut/stagecut/internal/column/vector"
@@ -30,19 +31,25 @@ type cuts struct {
 	file *textFile
 	// moved is 0 for a cut that is yet to be looked at, and -1 for one that is dropped.
 	moved []atomic.Int64
+	// settled are the first cuts, in the place of moved, of a file whose bad rows are rejected.
+	mu      sync.Mutex
+	settled []place
+}
+
+func (c *cuts) even(i int) int64 {
+	return c.file.start.offset + c.file.weight()/int64(len(c.moved))*int64(i)
 }
 
 // offset returns where piece i begins, or -1 if the piece before it takes its rows.
 func (c *cuts) offset(handle objstore.Reader, i int) (int64, error) {
-	f, n := c.file, int64(len(c.moved))
-	even := func(i int) int64 { return f.start.offset + f.weight()/n*int64(i) }
+	f := c.file
 	switch {
 	case i == 0:
 		return f.start.offset, nil
 	case i == len(c.moved):
 		return f.size(), nil
 	case c.moved[i].Load() == 0:
-		start, found, err := f.dialect.Boundary(handle, f.size(), even(i), even(i+1), f.width)
+		start, found, err := f.dialect.Boundary(handle, f.size(), c.even(i), c.even(i+1), f.width)
 		if err != nil {
 			return 0, err
 		}

@@ -13,7 +13,8 @@
 //
 // A scan then cuts large files into ranges (scan.go). Package record cuts each range into
 // fields, and package field converts those that the query uses (read.go). Whatever could
-// be read in two ways is an error that names the line and the option that decides it.
+// be read in two ways is an error that names the line and the option that decides it. So is
+// a bad row, unless the scan is to go on past those (reject.go).
 package csv
 
 import (
@@ -36,6 +37,19 @@ type Options struct {
 	// give them. Where a file stores a column of such a name, in any case, its own
 	// values count instead. For the name "filename" that is an error.
 	ConstantColumns []storage.Column
+	// Rejects and Wanted are those of [format.Source].
+	Rejects *format.Rejects
+	Wanted  []storage.Column
+	// Origins, if not nil, has one for each file.
+	Origins []Origin
+}
+
+// Origin is what a file's text was made from, and what errors are to speak of.
+type Origin interface {
+	// String names it.
+	String() string
+	// Row returns the number of the row that a line of the text belongs to.
+	Row(line int64) int64
 }
 
 // Table is a [storage.Table] over files as they were when it was made. A scan
@@ -74,6 +88,9 @@ type textFile struct {
 	lengths []float64
 	// isCopy says that errors are worded as COPY's, and whole that the file must not be cut.
 	isCopy, whole bool
+	// Either may be nil.
+	rejects *format.Rejects
+	origin  Origin
 }
 
 // constant returns the value of a column that the file does not store.
@@ -106,8 +123,12 @@ func New(ctx context.Context, name string, files []format.File, options Options)
 	}
 	s.sampleRows = s.sampleRowsOf(max(len(files), 1))
 	t := &Table{name: name}
-	for _, file := range files {
-		f := &textFile{source: newSource(file, s.compression, s.encoding), settings: s}
+	s.dialect.KeepsText = options.Rejects != nil
+	for i, file := range files {
+		f := &textFile{source: newSource(file, s.compression, s.encoding), settings: s, rejects: options.Rejects}
+		if options.Origins != nil {
+			f.origin = options.Origins[i]
+		}
 		if err := s.withFile(ctx, f, func(d *detector) error {
 			if len(t.files) > 0 {
 				d.first = t.files[0]
@@ -136,6 +157,7 @@ func New(ctx context.Context, name string, files []format.File, options Options)
 	if err != nil {
 		return nil, err
 	}
+	t.impose(declared, options.Wanted)
 	if err := t.searchEmptyColumns(ctx, s, declared); err != nil {
 		return nil, err
 	}

@@ -117,7 +117,7 @@ func (b *blocks) next() (_ string, err error) {
 		return "", cmp.Or(b.ctx.Err(), b.blame(len(b.buffer), err))
 	case text == "" && b.inArray && !b.isClosed:
 		return "", b.blame(0, jsontext.Fault(jsontext.Invalid).WithDetail("The file ends inside its array."))
-	case !utf8.ValidString(text):
+	case b.file.rejects == nil && !utf8.ValidString(text):
 		at := 0
 		for r, size := utf8.DecodeRuneInString(text); r != utf8.RuneError || size > 1; {
 			at += size
@@ -231,7 +231,7 @@ func (b *blocks) walk(text string, take func(start int) (end int)) (at int, err 
 			return at, jsontext.Fault(jsontext.Invalid).WithDetail("Text follows the array that holds the rows.")
 		case b.inArray && c == ']':
 			b.isClosed = true
-		case b.wantsComma != (c == ','):
+		case b.inArray && b.wantsComma != (c == ','):
 			end = jsontext.Invalid
 		case b.wantsComma:
 			b.wantsComma = false
@@ -248,14 +248,8 @@ func (b *blocks) walk(text string, take func(start int) (end int)) (at int, err 
 
 // blame names the file, and the line of an offset in the buffer.
 func (b *blocks) blame(at int, err error) error {
-	line := 1 + b.lines + int64(bytes.Count(b.buffer[:at], []byte{'\n'}))
-	before := format.Cancelable(b.ctx, io.NewSectionReader(b.handle, 0, b.start))
-	for chunk := make([]byte, blockBytes); ; {
-		n, err := before.Read(chunk)
-		if line += int64(bytes.Count(chunk[:n], []byte{'\n'})); err != nil {
-			break
-		}
-	}
+	line, _ := countLines(b.ctx, b.handle, 0, b.start) // The first error is the one to report.
+	line += 1 + b.lines + int64(bytes.Count(b.buffer[:at], []byte{'\n'}))
 	cause := *sqlerr.From(err)
 	if cause.Code == sqlerr.InternalError {
 		cause.Code = sqlerr.BadCopyFileFormat
@@ -263,6 +257,18 @@ func (b *blocks) blame(at int, err error) error {
 	blamed := sqlerr.New(cause.Code, "could not read JSON file %q, line %d: %w", b.file.Name, line, err)
 	blamed.Detail, blamed.Hint = cause.Detail, cause.Hint
 	return blamed
+}
+
+func countLines(ctx context.Context, file io.ReaderAt, from, to int64) (lines int64, _ error) {
+	in := format.Cancelable(ctx, io.NewSectionReader(file, from, to-from))
+	for chunk := make([]byte, blockBytes); ; {
+		n, err := in.Read(chunk)
+		if lines += int64(bytes.Count(chunk[:n], []byte{'\n'})); errors.Is(err, io.EOF) {
+			return lines, nil
+		} else if err != nil {
+			return lines, err
+		}
+	}
 }
 
 // readAhead decompresses beside the parsing, since a compressed file is only one task.

@@ -71,6 +71,8 @@ type task struct {
 	// sources has the decoder of each column, or nil for a constant one.
 	sources []*decoder
 	batch   *vector.Batch
+	// screen is nil if a bad row is an error.
+	screen *screen
 }
 
 func (s *scan) Read(read storage.Read, emit vector.Emit) (err error) {
@@ -130,6 +132,9 @@ func (t *task) readPiece(p piece) error {
 	}
 	b := newBlocks(t.read.Context, p.file, in, p.from, p.to)
 	defer b.close()
+	if t.screen = nil; p.file.rejects != nil {
+		t.screen = t.newScreen(b)
+	}
 	b.memory = t.read.Env.Allocator()
 	defer func() { b.memory.Charge(-int64(cap(b.buffer))) }()
 	for {
@@ -146,7 +151,7 @@ func (t *task) readPiece(p piece) error {
 // readBlock emits all of a block's rows, since their strings point into it.
 func (t *task) readBlock(b *blocks, text string) error {
 	rows := 0
-	err := b.eachRow(text, func(start int) int {
+	take := func(start int) int {
 		if rows == t.BatchRows {
 			if err := t.flush(b.file, rows); err != nil {
 				sqlerr.Raise(foreign{err})
@@ -159,8 +164,11 @@ func (t *task) readBlock(b *blocks, text string) error {
 		}
 		rows++
 		return t.root.value(text, start, rows-1)
-	})
-	if err != nil || rows == 0 {
+	}
+	if t.screen != nil {
+		take = t.screen.before(text, take)
+	}
+	if err := b.eachRow(text, take); err != nil || rows == 0 {
 		return err
 	}
 	return t.flush(b.file, rows)

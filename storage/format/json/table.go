@@ -6,6 +6,7 @@
 //	infer.go    finds the types in a sample
 //	decode.go   fills vectors in one pass, and builds nothing that the query does not use
 //	scan.go     gives large files to many tasks
+//	reject.go   passes over bad rows, if that is asked for
 //
 // What the sample did not show is read exactly, or is an error that names the line.
 package json
@@ -15,6 +16,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/stagecut/stagecut/internal/column/jsontext"
 	"github.com/stagecut/stagecut/internal/sqlerr"
@@ -25,8 +27,8 @@ import (
 
 // Format is JSON.
 var Format = &format.Format{
-	Name: "json", Extensions: []string{".json", ".jsonl", ".ndjson"}, IsText: true, Open: open,
-	NewEncoding: newEncoding,
+	Name: "json", Extensions: []string{".json", ".jsonl", ".ndjson"}, IsText: true, CanReject: true,
+	Open: open, NewEncoding: newEncoding,
 }
 
 // A sample is the start of each file and, where a file can be cut, probes at even distances up to its end.
@@ -54,6 +56,10 @@ type file struct {
 	format.File
 	size     int64
 	canBeCut bool
+	// rejects is nil if a bad row is an error. For its rows, lines has how many lie before some offsets.
+	rejects *format.Rejects
+	mu      sync.Mutex
+	lines   map[int64]int64
 }
 
 func open(ctx context.Context, source format.Source) (_ storage.Table, err error) {
@@ -64,7 +70,7 @@ func open(ctx context.Context, source format.Source) (_ storage.Table, err error
 		switch {
 		case option.Name != "sample_size":
 			return nil, sqlerr.Unsupported("option %q of read_json", option.Name).
-				WithHint("The options are sample_size, filename, hive_partitioning and hive_types_autocast.")
+				WithHint("The options are sample_size, ignore_errors, filename, hive_partitioning and hive_types_autocast.")
 		case err != nil || rows != -1:
 			return nil, sqlerr.New(sqlerr.InvalidParameterValue,
 				"sample_size of read_json can only be -1, for all rows")
@@ -73,17 +79,21 @@ func open(ctx context.Context, source format.Source) (_ storage.Table, err error
 	}
 	t := &table{name: source.Name, root: newGuess(0)}
 	for _, f := range source.Files {
-		t.files = append(t.files, &file{File: f})
+		t.files = append(t.files, &file{File: f, rejects: source.Rejects})
 	}
+	strays := newGuess(0)
 	// An object that turns out to be a map forgets its members, which are then looked at again.
 	for s := (sampler{foundMap: true}); s.foundMap; {
-		s = sampler{root: t.root}
+		s = sampler{root: t.root, strays: strays}
 		for _, f := range t.files {
 			if err := s.file(ctx, f, budget); err != nil {
 				return nil, err
 			}
 		}
 		t.rowBytes = float64(s.bytes+1) / float64(s.rows+1)
+	}
+	if t.root.kinds == 0 {
+		t.root = strays
 	}
 	if t.root.kinds == 0 && len(t.files) > 0 {
 		return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "could not read JSON file %q: it has no rows", t.files[0].Name)
@@ -97,9 +107,10 @@ func open(ctx context.Context, source format.Source) (_ storage.Table, err error
 
 // sampler shows rows to a guess.
 type sampler struct {
-	root        *guess
-	rows, bytes int64
-	foundMap    bool
+	// Where bad rows are rejected, strays takes those that are no objects. They count only if no row is one.
+	root, strays *guess
+	rows, bytes  int64
+	foundMap     bool
 }
 
 func (s *sampler) file(ctx context.Context, f *file, budget int64) error {
@@ -140,18 +151,25 @@ func (s *sampler) read(b *blocks, budget int64) error {
 			return err
 		}
 		budget, s.bytes = budget-int64(len(text)), s.bytes+int64(len(text))
-		err = b.eachRow(text, func(start int) int {
-			end := jsontext.SkipValue(text, start)
-			if s.rows++; end >= 0 {
-				s.foundMap = s.root.add(text[start:end]) || s.foundMap
-			}
-			return end
-		})
+		err = b.eachRow(text, func(start int) int { return s.add(b, text, start) })
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *sampler) add(b *blocks, text string, start int) (end int) {
+	into, err := s.root, error(nil)
+	if b.file.rejects == nil {
+		end = jsontext.SkipValue(text, start)
+	} else if end, _, err = b.measure(text, start); text[start] != '{' {
+		into = s.strays
+	}
+	if s.rows++; end >= 0 && err == nil {
+		s.foundMap = into.add(text[start:end]) || s.foundMap
+	}
+	return end
 }
 
 // weight estimates the bytes of a file's text.

@@ -17,6 +17,14 @@ var ErrMisfit = errors.New("the value does not fit the inferred type")
 // ErrUnseen says that a value is no plain text, in a column that was taken for text for want of values.
 var ErrUnseen = errors.New("the column's type was not inferred")
 
+// doubt is an error that an option settles for the whole column.
+type doubt struct{ error }
+
+func (d doubt) Unwrap() error { return d.error }
+
+// IsDoubt reports whether a field was refused because it can be read in two ways, and not because it is bad.
+func IsDoubt(err error) bool { return errors.Is(err, ErrUnseen) || errors.As(err, new(doubt)) }
+
 // Converter makes vectors of one column's fields. It belongs to one task.
 type Converter struct {
 	Reading
@@ -37,6 +45,16 @@ func NewConverter(reading Reading, locale types.Locale) *Converter {
 // refused, the error comes with its row.
 func (c *Converter) Convert(v *vector.Vector, block *record.Block, column int) (row int, err error) {
 	v.Reset(len(block.Lines))
+	return c.convertFrom(v, block, column, 0)
+}
+
+// ConvertAfter makes a field that was refused NULL, and goes on as Convert does.
+func (c *Converter) ConvertAfter(v *vector.Vector, block *record.Block, column, refused int) (row int, err error) {
+	v.SetNull(refused)
+	return c.convertFrom(v, block, column, refused+1)
+}
+
+func (c *Converter) convertFrom(v *vector.Vector, block *record.Block, column, row int) (int, error) {
 	f := fields{data: block.Data, cells: block.Cells[column:], stride: block.Width}
 	for ; row < v.Len; row++ {
 		if c.fast != nil && (v.Layout() == c.Type.Layout() || c.Type.IsBare()) {
@@ -105,10 +123,14 @@ func (c *Converter) convertNumber(v *vector.Vector, row int, text string) error 
 	case c.Type.IsFloat() && isNonFinite(text):
 		return c.decode(v, row, text)
 	case strings.ContainsAny(text, ".,") && (n.scan(text, '.') || n.scan(text, ',')):
-		return sqlerr.New(sqlerr.InvalidTextRepresentation,
+		err := sqlerr.New(sqlerr.InvalidTextRepresentation,
 			"the meaning of the separators in the number %q is not clear", text).
 			WithHint("Give decimal_separator => ',' or '.', with thousands => ',' or '.' if digits are grouped, " +
 				"or declare the column as text with types.")
+		if c.Numbers.Decimal == 0 {
+			return doubt{err}
+		}
+		return err
 	default:
 		return ErrMisfit
 	}
@@ -169,10 +191,11 @@ func (c *Converter) dateOf(m *moment, text string) (int64, error) {
 	}
 	switch {
 	case m.shortYear && (c.mayBeYearFirst || firstDisputedYear <= m.year && m.year < firstPastYear):
-		return 0, sqlerr.New(sqlerr.InvalidDatetimeFormat, "the year in %q is ambiguous", text).WithHint(hint, year)
+		return 0, doubt{sqlerr.New(sqlerr.InvalidDatetimeFormat,
+			"the year in %q is ambiguous", text).WithHint(hint, year)}
 	case m.needsOrder && c.Order == UnknownOrder && m.day != m.month:
-		return 0, sqlerr.New(sqlerr.InvalidDatetimeFormat,
-			"the order of day and month in %q is ambiguous", text).WithHint(hint, year)
+		return 0, doubt{sqlerr.New(sqlerr.InvalidDatetimeFormat,
+			"the order of day and month in %q is ambiguous", text).WithHint(hint, year)}
 	case m.needsOrder && !exists:
 		return 0, sqlerr.New(sqlerr.DatetimeFieldOverflow,
 			"%q is no date with day and month in the order of the other rows", text).WithHint(hint, year)

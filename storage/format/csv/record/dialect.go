@@ -37,6 +37,8 @@ type Dialect struct {
 	MaxBytes int
 	// Decoded says that the text comes from a decoder, which writes U+FFFD for invalid input.
 	Decoded bool
+	// KeepsText lets a block tell how its records were written.
+	KeepsText bool
 
 	// Ending is the one line end that COPY allows. If it is empty, the first line sets it.
 	Ending string
@@ -90,6 +92,8 @@ type Block struct {
 	Width int
 	// Lines has the line on which each record begins. The reader's first is 1.
 	Lines []int64
+	// parsed has, by line, the text of the records whose bytes the parser may have changed.
+	parsed map[int64][]byte
 }
 
 // Fault is an error in a record.

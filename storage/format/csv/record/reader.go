@@ -29,6 +29,9 @@ type Reader struct {
 	pos, filled  int
 	// stop is why no text follows data: io.EOF or a failure. It is nil if more may.
 	stop error
+	// ended is the stream's own error. While isUnchecked is set, any bytes pass for text.
+	ended       error
+	isUnchecked bool
 	// dropped counts the bytes before the buffer, and lines the lines before pos.
 	dropped, lines int64
 
@@ -96,6 +99,7 @@ func (r *Reader) Next(width, most int) (*Block, error) {
 		most = min(most, len(r.data)-r.pos+1)
 	}
 	b := &r.block
+	clear(b.parsed)
 	b.Width, b.Cells, b.Lines = width, vector.Resize(b.Cells, most*width), vector.Resize(b.Lines, most)[:0]
 	for r.splitOrdinary(most); len(b.Lines) < most; r.splitOrdinary(most) {
 		switch err := r.appendParsed(); {
@@ -131,7 +135,12 @@ func (r *Reader) appendParsed() error {
 	if !leftOut && (n > b.Width || n < b.Width && !r.PadShort) {
 		return &Fault{Line: line, Fields: n}
 	}
-	if err := r.consume(end); err != nil || leftOut {
+	if r.KeepsText && !leftOut {
+		err = r.consumeKeeping(end)
+	} else {
+		err = r.consume(end)
+	}
+	if err != nil || leftOut {
 		return err
 	}
 	row := b.Cells[len(b.Lines)*b.Width:][:b.Width]
@@ -204,7 +213,9 @@ func (r *Reader) fill() {
 		n, r.stop = r.in.Read(room[r.filled:])
 		r.filled += n
 	}
-	r.data = r.buffer[:checked+r.checkText(r.buffer[checked:r.filled])]
+	if r.ended, r.data = r.stop, r.buffer[:r.filled]; !r.isUnchecked {
+		r.data = r.buffer[:checked+r.checkText(r.buffer[checked:r.filled])]
+	}
 }
 
 // checkText returns how many of the new bytes are text, and stops the reader at any that are not.

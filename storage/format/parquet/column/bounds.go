@@ -65,6 +65,16 @@ func (f *Field) IsBlank(footer *meta.Footer) bool {
 	})
 }
 
+// Bound returns a minimum or a maximum as the file claims it, or NULL, with the leaf's own type.
+func (l *Leaf) Bound(raw []byte) (types.Value, types.Type) {
+	of := l.sqlType()
+	if raw == nil {
+		return types.Null, of
+	}
+	c := newConverter(l, of)
+	return c.bound(vector.New(of), raw), of
+}
+
 // bound decodes a minimum or a maximum. It gives NULL for one that is missing or makes no sense.
 func (c *converter) bound(scratch *vector.Vector, raw []byte) types.Value {
 	if raw == nil {

@@ -71,6 +71,8 @@ type Chunk struct {
 	UncompressedSize            int64
 	// These say whether any page has a dictionary encoding, or ByteStreamSplit.
 	HasDictionary, HasSplitBytes bool
+	// Encodings has a bit for each that the footer lists.
+	Encodings uint16
 	// Elsewhere marks a chunk that is in another file or encrypted.
 	Elsewhere bool
 	// ColumnIndex and OffsetIndex make the page index. Bloom is the offset of a Bloom filter, or 0.
@@ -235,6 +237,7 @@ func (t *thrift) chunkMetadata(c *Chunk) {
 		case 2:
 			for range t.elements {
 				encoding := Encoding(t.int32())
+				c.Encodings |= 1 << uint32(encoding)
 				c.HasDictionary = c.HasDictionary || encoding.IsDictionary()
 				c.HasSplitBytes = c.HasSplitBytes || encoding == ByteStreamSplit
 			}
