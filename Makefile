@@ -117,6 +117,10 @@ bench-stored: build
 bench-writes: build
 	$(BENCH) . -writes -sf $(SF) $(FLAGS)
 
+.PHONY: bench-frames
+bench-frames: build
+	$(BENCH) . -frames -sf $(SF) $(FLAGS)
+
 bench-lake: build
 	$(BENCH) . -suite tpch -sf $(SF) -lake -runs 3 $(FLAGS)
 

@@ -42,6 +42,7 @@ type options struct {
 	profile  string
 	chart    string
 	wire     bool
+	frames   bool
 	writes   bool
 	lake     bool
 	bucket   string // where -lake has the files
@@ -94,6 +95,7 @@ func parseFlags() (options, error) {
 		"write a CPU profile of Stagecut on the queries to `file`, and time nothing")
 	flag.StringVar(&o.chart, "chart", "", "draw the ratios in an SVG `file`")
 	flag.BoolVar(&o.wire, "wire", false, "time streaming rows and a prepared statement against PostgreSQL")
+	flag.BoolVar(&o.frames, "frames", false, "time fetching lineitem as an Arrow table in Python against DuckDB")
 	flag.BoolVar(&o.writes, "writes", false, "time changes of a keyed table against DuckDB's database file")
 	flag.BoolVar(&o.lake, "lake", false, "time the files on a slow S3 server against the same on disk")
 	flag.StringVar(&o.postgres, "postgres", "/usr/lib/postgresql/15/bin",
@@ -117,8 +119,8 @@ func (o *options) validate() error {
 		return fmt.Errorf("-via is wire, run or psql, not %q", o.via)
 	case o.scale <= 0 || o.threads <= 0 || o.runs <= 0 || o.timeout <= 0:
 		return errors.New("-sf, -threads, -runs and -timeout must be positive")
-	case o.wire && (o.suite != "tpch" || o.check || o.scaling || o.cached):
-		return errors.New("-wire times TPC-H's files, so it goes with no other suite or mode")
+	case (o.wire || o.frames) && (o.suite != "tpch" || o.check || o.scaling || o.cached):
+		return errors.New("-wire and -frames time TPC-H's files, so they go with no other suite or mode")
 	case o.spark != "" && (o.scaling || o.cached || o.wire || o.via != "wire"):
 		return errors.New("-spark goes with no other mode than -check")
 	case !slices.Contains([]string{"", "polars", "pyarrow", "small"}, o.layout):

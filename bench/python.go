@@ -14,13 +14,25 @@ import (
 	"time"
 )
 
-// python returns a command that runs one of the scripts in the folder python. Its first use installs the packages.
-func python(ctx context.Context, o options, script string, args ...string) (*exec.Cmd, error) {
-	prefix := filepath.Join(o.data, "python")
+// environment is a Python with some packages, in a folder of its own.
+type environment struct {
+	folder   string
+	packages []string
+}
+
+var (
+	peerPython   = environment{"python", []string{"polars", "datafusion", "pyarrow"}}
+	framesPython = environment{"python-frames", []string{"psycopg", "python-duckdb", "pyarrow"}}
+)
+
+// command returns one that runs a script of the folder python. Its first use installs the packages.
+func (e environment) command(ctx context.Context, o options, script string, args ...string) (*exec.Cmd, error) {
+	prefix := filepath.Join(o.data, e.folder)
 	program := filepath.Join(prefix, "bin", "python")
 	if _, err := os.Stat(program); err != nil {
 		install := exec.CommandContext(ctx, "micromamba", "create", "--yes", "--prefix", "./"+prefix,
-			"--channel", "conda-forge", "python=3.12", "polars", "datafusion", "pyarrow")
+			"--channel", "conda-forge", "python=3.12")
+		install.Args = append(install.Args, e.packages...)
 		if out, err := install.CombinedOutput(); err != nil {
 			return nil, fmt.Errorf("installing the peers: %w\n%s", err, out)
 		}
@@ -37,7 +49,7 @@ func layOut(ctx context.Context, o options) error {
 	if err := ensureFiles(ctx, original); err != nil {
 		return err
 	}
-	cmd, err := python(ctx, o, "layout.py", o.layout, original.files(), o.files())
+	cmd, err := peerPython.command(ctx, o, "layout.py", o.layout, original.files(), o.files())
 	if err != nil {
 		return err
 	}
@@ -60,7 +72,8 @@ func (p *peer) start(ctx context.Context) (err error) {
 	if p.cmd != nil {
 		return nil
 	}
-	cmd, err := python(ctx, p.options, "peer.py", p.name, p.options.files(), strconv.Itoa(p.options.threads))
+	cmd, err := peerPython.command(ctx, p.options, "peer.py", p.name, p.options.files(),
+		strconv.Itoa(p.options.threads))
 	if err != nil {
 		return err
 	}

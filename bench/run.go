@@ -42,6 +42,9 @@ func run(ctx context.Context, o options) error {
 	if o.wire {
 		return compareWire(ctx, o)
 	}
+	if o.frames {
+		return compareFrames(ctx, o)
+	}
 	duck, err := openDuckDB(ctx, o.duckFile(), o.threads)
 	if err != nil {
 		return err

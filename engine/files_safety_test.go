@@ -187,7 +187,7 @@ func TestCopyReadsBackWhatItWrote(t *testing.T) {
 		t.Errorf("FORMAT csv wrote %q", text)
 	}
 	for _, to := range []string{
-		"'x.orc'", "'x.xlsx'", "'x.csv.bz2'", "'x.csv.xz' csv", "'x.parquet.gz'",
+		"'x.orc'", "'x.xls'", "'x.csv.bz2'", "'x.csv.xz' csv", "'x.parquet.gz'",
 	} {
 		f.refuses("copy t to "+to, sqlerr.FeatureNotSupported)
 	}

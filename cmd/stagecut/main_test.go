@@ -106,7 +106,7 @@ func TestBadCommandLines(t *testing.T) {
 
 func TestHelpVersionAndCompletions(t *testing.T) {
 	for args, want := range map[string]string{
-		"--help": "Examples:", "run --help": "Examples:", "serve --help": "Examples:",
+		"--help": "Examples:", "run --help": "Examples:", "serve --help": "Examples:", "shell --help": "Examples:",
 		"version": "stagecut ", "--version": "stagecut ",
 		"completion bash": "complete ", "__complete run --format j": "json\n",
 	} {

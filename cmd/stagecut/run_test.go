@@ -86,10 +86,11 @@ func TestScripts(t *testing.T) {
 	}, {
 		name:  "continue on error",
 		args:  []string{"--continue-on-error"},
-		stdin: "\\timing on\nSELECT 1 / (g - 1) FROM generate_series(1, 1) g;\nSELECT 2 AS b",
-		want: outcome{"b\n2\n", `<stdin>:1: ERROR: psql's command \timing is not supported (SQLSTATE 0A000)
-  1 | \timing on
+		stdin: "\\watch 1\nSELECT 1 / (g - 1) FROM generate_series(1, 1) g;\nSELECT 2 AS b",
+		want: outcome{"b\n2\n", `<stdin>:1: ERROR: the command \watch is not supported (SQLSTATE 0A000)
+  1 | \watch 1
     | ^
+HINT: \? lists the commands.
 <stdin>:2: ERROR: division by zero (SQLSTATE 22012)
   2 | SELECT 1 / (g - 1) FROM generate_series(1, 1) g;
 `, exitFailed},

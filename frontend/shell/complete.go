@@ -53,11 +53,16 @@ func complete(ctx context.Context, session names, before, after string) (typed s
 	defer cancel()
 	typed, candidates = candidatesAt(ctx, session, before, after)
 	candidates = slices.DeleteFunc(candidates, func(candidate string) bool {
-		return len(candidate) < len(typed) || !strings.EqualFold(candidate[:len(typed)], typed) ||
-			display.Printable(candidate) != candidate
+		return !begins(candidate, typed) || display.Printable(candidate) != candidate
 	})
 	slices.Sort(candidates)
 	return typed, slices.Compact(candidates)
+}
+
+// begins disregards case, and the quote that a name may need.
+func begins(candidate, typed string) bool {
+	return strings.HasPrefix(strings.ToLower(strings.TrimPrefix(candidate, `"`)),
+		strings.ToLower(strings.TrimPrefix(typed, `"`)))
 }
 
 func candidatesAt(ctx context.Context, session names, before, after string) (typed string, candidates []string) {
@@ -97,7 +102,7 @@ func namesAt(ctx context.Context, session names, before, qualifier, typed, after
 	if len(earlier) > 0 && slices.ContainsFunc(beforeRelation, earlier[len(earlier)-1].Is) {
 		candidates = spelled(session.RelationNames(ctx, qualifier), typed)
 		for _, function := range session.FunctionNames() {
-			if qualifier == "" && typed != "" && strings.HasPrefix(function, "read_") {
+			if qualifier == "" && typed != "" && typed[0] != '"' && strings.HasPrefix(function, "read_") {
 				candidates = append(candidates, function+"(")
 			}
 		}
@@ -109,10 +114,10 @@ func namesAt(ctx context.Context, session names, before, qualifier, typed, after
 			candidates = append(candidates, spelled(session.ColumnNames(ctx, item.text), typed)...)
 		}
 	}
-	if qualifier == "" && typed != "" {
+	if qualifier == "" && typed != "" && typed[0] != '"' {
 		candidates = append(candidates, inCaseOf(typed, keywords)...)
 		// There are so many functions that they would bury what is more likely.
-		if !slices.ContainsFunc(candidates, func(c string) bool { return strings.HasPrefix(c, typed) }) {
+		if !slices.ContainsFunc(candidates, func(c string) bool { return begins(c, typed) }) {
 			candidates = append(candidates, session.FunctionNames()...)
 		}
 	}
@@ -138,18 +143,13 @@ func inCaseOf(typed string, words []string) []string {
 	return slices.Clone(words)
 }
 
-// spelled returns names as SQL. One that needs quotes gets them, and is then found by typing a quote, except that a
-// file's name or column is also found in small letters.
+// spelled returns names as SQL: in quotes if they need them, or if the user has begun with one.
 func spelled(names []string, typed string) (list []string) {
 	for _, name := range names {
-		switch lower := strings.ToLower(name); {
-		case strings.HasPrefix(typed, `"`):
-			list = append(list, `"`+strings.ReplaceAll(name, `"`, `""`)+`"`)
-		case typed != "" && parse.QuoteIdent(lower) == lower:
-			list = append(list, lower)
-		default:
-			list = append(list, parse.QuoteIdent(name))
+		if name = parse.QuoteIdent(name); strings.HasPrefix(typed, `"`) && name[0] != '"' {
+			name = `"` + name + `"`
 		}
+		list = append(list, name)
 	}
 	return list
 }
@@ -166,7 +166,7 @@ func paths(folder, path string) (typed string, entries []string) {
 		if info, err := os.Stat(filepath.Join(dir, entry.Name())); err == nil && info.IsDir() {
 			name += "/"
 		}
-		if name[0] != '.' || strings.HasPrefix(typed, ".") {
+		if strings.HasPrefix(name, typed) && (typed != "" || name[0] != '.') {
 			entries = append(entries, name)
 		}
 	}

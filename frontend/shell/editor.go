@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/reeflective/readline"
 	"github.com/reeflective/readline/inputrc"
@@ -20,9 +22,6 @@ const endBracketedPaste = "\x1b[?2004l"
 var editorOptions = map[string]bool{
 	// A tab in pasted text is then no request to complete.
 	"enable-bracketed-paste": true,
-	"completion-ignore-case": true,
-	// Tab inserts what all candidates share, and lists them.
-	"menu-complete-display-prefix": true,
 	// Letters such as é are text, and not keys pressed with Alt.
 	"convert-meta": false,
 	// A terminal that does not answer would hang the editor, and keys that come with an answer are lost.
@@ -36,10 +35,7 @@ func (s *shell) editor(ctx context.Context, historyPath string) func() (string, 
 	}
 	editor.Prompt.Primary(s.prompt)
 	editor.AcceptMultiline = func(text []rune) bool { return isComplete(string(text)) }
-	editor.Completer = func(text []rune, cursor int) readline.Completions {
-		typed, candidates := complete(ctx, s.runner.Session(), string(text[:cursor]), string(text[cursor:]))
-		return offer(string(text[:cursor]), typed, candidates)
-	}
+	s.bindKeys(ctx, editor)
 	if historyPath != "" {
 		saved, _ := readline.NewHistoryFromFile(historyPath) // The first entry makes the file.
 		editor.History.Add("history", discreet{saved})
@@ -53,15 +49,59 @@ func (s *shell) editor(ctx context.Context, historyPath string) func() (string, 
 	}
 }
 
-// offer hands the editor candidates for the typed end of a text.
-func offer(text, typed string, candidates []string) readline.Completions {
-	if typed == "" { // The editor then replaces all since the last blank.
-		lead := text[1+strings.LastIndexAny(text, " \t\n"):]
-		return readline.CompleteValues(candidates...).Prefix(lead).NoSpace()
+// keys have commands other than the library gives them. The arrows move within an entry before they leave it.
+var keys = map[string]string{
+	`\t`: "complete", `\M-[A`: "up-line-or-history", `\M-OA`: "up-line-or-history",
+	`\M-[B`: "down-line-or-history", `\M-OB`: "down-line-or-history",
+}
+
+func (s *shell) bindKeys(ctx context.Context, editor *readline.Shell) {
+	insertASCII := editor.Keymap.Commands()["self-insert"]
+	editor.Keymap.Register(map[string]func(){
+		// The library's own can neither add quotes to what is typed nor replace letters outside ASCII.
+		"complete": func() { s.completeAtCursor(ctx, editor) },
+		// The library's own drops accents that follow their letter, and moves the cursor too far past a wide one.
+		"self-insert": func() {
+			if typed := editor.Keys.Caller(); len(string(typed)) > len(typed) {
+				editor.Cursor().InsertAt(typed...)
+			} else {
+				insertASCII()
+			}
+		},
+	})
+	for _, keymap := range []string{"emacs", "vi-insert"} {
+		for key, command := range keys {
+			_ = editor.Config.Bind(keymap, inputrc.Unescape(key), command, false) // It takes any key.
+		}
 	}
-	completions := readline.CompleteValues(candidates...).NoSpace()
-	completions.PREFIX = typed
-	return completions
+}
+
+// maxListed is how many candidates are shown.
+const maxListed = 40
+
+// completeAtCursor inserts what all candidates begin with, and lists them if there are several.
+func (s *shell) completeAtCursor(ctx context.Context, editor *readline.Shell) {
+	line, at := editor.Line(), editor.Cursor().Pos()
+	typed, candidates := complete(ctx, s.runner.Session(), string((*line)[:at]), string((*line)[at:]))
+	if len(candidates) == 0 {
+		return
+	}
+	shared, start := []rune(candidates[0]), at-utf8.RuneCountInString(typed)
+	for _, candidate := range candidates {
+		for !strings.HasPrefix(candidate, string(shared)) {
+			shared = shared[:len(shared)-1]
+		}
+	}
+	if len(shared) >= at-start {
+		line.Set(slices.Concat((*line)[:start], shared, (*line)[at:])...)
+		editor.Cursor().Set(start + len(shared))
+	}
+	if more := len(candidates) - maxListed; more > 0 {
+		candidates = append(candidates[:maxListed], fmt.Sprintf("and %d more", more))
+	}
+	if len(candidates) > 1 {
+		editor.Hint.SetTemporary(strings.Join(candidates, "  "))
+	}
 }
 
 // maxSavedBytes keeps a line of the history's file short enough for the library to read it again.

@@ -122,8 +122,9 @@ func (f *Folder) matches(ctx context.Context, pattern string) (paths []string, _
 	}
 	entries, err := f.listAll(ctx, folder)
 	for _, object := range entries.Objects {
-		rest, fits := match(segments, strings.Split(object.Path[len(folder)+1:], "/"))
-		if fits && len(rest) == 0 && f.checkURL(object.Path) == nil {
+		// A slash, which no wildcard matches, ends both, so that the pattern must take in the whole path.
+		_, fits := match(append(segments, "/"), append(strings.Split(object.Path[len(folder)+1:], "/"), "/"))
+		if fits && f.checkURL(object.Path) == nil {
 			paths = append(paths, f.nameOf(object.Path))
 		}
 	}

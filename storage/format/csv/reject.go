@@ -130,6 +130,9 @@ func (s *screen) skip(skipped record.Skipped) error {
 func (s *screen) reject(row format.Reject, cause error) error {
 	known := sqlerr.From(cause)
 	row.File, row.Line, row.Code, row.Message = s.file.Name, s.file.rowOn(s.lines+row.Line), known.Code, known.Message
+	if s.file.isCopy && s.file.Path == "" { // Errors call what a client sends by its table.
+		row.File = "STDIN"
+	}
 	if s.failure = s.file.rejects.Add(row); s.failure == nil {
 		s.failure = s.ctx.Err()
 	}

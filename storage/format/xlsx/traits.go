@@ -34,7 +34,7 @@ type traitReader struct {
 // next reads the next row that the sheet stores. It returns io.EOF after the last.
 func (r *traitReader) next() error {
 	for {
-		token, err := r.decoder.RawToken()
+		token, err := r.decoder.Token()
 		if errors.Is(err, io.EOF) {
 			return errors.New("it holds no cells, or ends among them")
 		} else if err != nil {
