@@ -31,7 +31,9 @@ func (s *statement) keepingRejects(node ast.Statement) (*Result, error) {
 		result.source = rejecting{result.source, s}
 		return result, nil
 	case *ast.Explain, *ast.CreateView: // They leave no table behind for files that they have not read.
-		s.names.Rejected = slices.DeleteFunc(s.names.Rejected, func(r *format.Rejects) bool { return len(r.Rows()) == 0 })
+		s.names.Rejected = slices.DeleteFunc(s.names.Rejected, func(r *format.Rejects) bool {
+			return len(r.Rows()) == 0
+		})
 	}
 	return result, s.storeRejects()
 }

@@ -188,7 +188,8 @@ func TestQueryingStandardInput(t *testing.T) {
 		want: outcome{stdout: "b\n7\n"},
 	}, {
 		name: "taken by the script", stdin: count,
-		want: outcome{"", `<stdin>:1: ERROR: standard input holds the statements, or has already been read (SQLSTATE 58030)
+		want: outcome{"", `<stdin>:1: ERROR: standard input holds the statements, or has already been read` +
+			` (SQLSTATE 58030)
   1 | ` + count + `
     |                              ^
 HINT: Pipe the data to stagecut run, and give the statements with -c or in a file.

@@ -58,7 +58,9 @@ Rows go to standard output and all else to standard error. The first error stops
 
 // addScriptFlags declares the flags that run and shell share, and sets the options' defaults.
 func addScriptFlags(command *cobra.Command, options *script.Options) {
-	*options = script.Options{Format: output.Table, Variables: map[string]string{}, Stdout: os.Stdout, Stderr: os.Stderr}
+	*options = script.Options{
+		Format: output.Table, Variables: map[string]string{}, Stdout: os.Stdout, Stderr: os.Stderr,
+	}
 	flags := command.Flags()
 	flags.Func("format", "print rows in this `FORMAT`: table (default), csv or json", func(name string) error {
 		if options.Format = output.Named(name); options.Format == "" {

@@ -41,13 +41,13 @@ The history is kept in ~/.stagecut_history, or in the file that ` + historyVaria
 			return cobra.NoArgs(command, args)
 		},
 		RunE: func(*cobra.Command, []string) error {
+			if !term.IsTerminal(int(os.Stdin.Fd())) {
+				return runScripts(config, options, nil, []string{"-"})
+			}
 			// The log of slow queries would run into the rows.
 			slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
 			if err := ui.listen(pgwire.Security{}); err != nil {
 				return failure{err}
-			}
-			if !term.IsTerminal(int(os.Stdin.Fd())) {
-				return runScripts(config, options, nil, []string{"-"})
 			}
 			if options.Terminal = terminal(); term.IsTerminal(int(os.Stdout.Fd())) {
 				options.Screen = screen

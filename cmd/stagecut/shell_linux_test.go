@@ -96,8 +96,7 @@ func TestShell(t *testing.T) {
 	u.enters("SELECT min(status) FROM 'ord\t';\r", " open\n")
 	u.enters("\x1b[200~SELECT\t7 * 11,\n\t8;\x1b[201~\r", " 77 |")
 	u.enters("SELECT nope;\r", `ERROR: column "nope" does not exist`, "^")
-	u.enters("SELECT 'dropped" + ctrlC)
-	u.enters("\\d orders\r", " total  | bigint")
+	u.enters("SELECT 'dropped"+ctrlC+"\\d orders\r", " total  | bigint")
 	u.enters("\\! echo $((50 + 5))\r", "55\n")
 	u.enters("SELECT 'quiet' \\g |tr a-z A-Z\r", " QUIET\n")
 	u.enters("\\i escape.sql\r", "a script cannot start a program")
@@ -122,7 +121,8 @@ func TestShell(t *testing.T) {
 	u.enters(ctrlD)
 	u.exits(0)
 
-	if saved, err := os.ReadFile(filepath.Join(home, "history")); err != nil || strings.Contains(string(saved), "secret") {
+	if saved, err := os.ReadFile(filepath.Join(home, "history")); err != nil ||
+		strings.Contains(string(saved), "secret") {
 		t.Errorf("the history is %s, %v", saved, err)
 	}
 	u = startShell(t, home)

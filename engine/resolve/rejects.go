@@ -85,7 +85,8 @@ func rejectsOf(options []format.Option) (rejects *format.Rejects, rest []format.
 				err = sqlerr.New(sqlerr.InvalidParameterValue, "rejects_table cannot be empty")
 			}
 		case "rejects_limit":
-			if rejects.Keeps, err = strconv.Atoi(value); err != nil || rejects.Keeps < 0 || rejects.Keeps > math.MaxInt32 {
+			rejects.Keeps, err = strconv.Atoi(value)
+			if err != nil || rejects.Keeps < 0 || rejects.Keeps > math.MaxInt32 {
 				err = sqlerr.New(sqlerr.InvalidParameterValue, "rejects_limit must be a number of rows, or 0 for all")
 			}
 		default:

@@ -53,7 +53,8 @@ func commandList() []command {
 		{names: "gexec", usage: `\gexec`, help: "run the query, and then each of its values",
 			run: (*pass).sendAndExecute, endsSQL: true},
 		{names: "r reset", usage: `\r`, help: "drop the statement", run: (*pass).reset, endsSQL: true},
-		{names: "set", usage: `\set [NAME [VALUE]]`, help: "set a variable, or list them", run: (*pass).set, most: many},
+		{names: "set", usage: `\set [NAME [VALUE]]`, help: "set a variable, or list them",
+			run: (*pass).set, most: many},
 		{names: "unset", usage: `\unset NAME`, help: "drop a variable", run: (*pass).unset, most: 1},
 		{names: "echo qecho warn", usage: `\echo, \qecho, \warn TEXT`,
 			help: "print on standard output, with the rows, or on standard error", run: (*pass).echo, most: many},
@@ -63,7 +64,8 @@ func commandList() []command {
 			run: (*pass).setTiming, most: 1},
 		{names: "x", usage: `\x [on|off|auto]`, help: "print each value on a line of its own",
 			run: (*pass).setExpanded, most: 1},
-		{names: "fit", usage: `\fit [on|off]`, help: "cut tables to fit the shell's terminal", run: (*pass).setFit, most: 1},
+		{names: "fit", usage: `\fit [on|off]`, help: "cut tables to fit the shell's terminal",
+			run: (*pass).setFit, most: 1},
 		{names: "pset", usage: `\pset OPTION VALUE`, help: "set format (table, csv, json), null, footer or expanded",
 			run: (*pass).setStyle, most: 2},
 		{names: "!", usage: `\! [PROGRAM]`, help: "run a program; only at the prompt, as pipes are",
@@ -90,7 +92,8 @@ func (p *pass) command(c call) error {
 	known, isKnown := commands[c.name]
 	switch {
 	case p.restriction != "" && c.name != "unrestrict":
-		return sqlerr.New(sqlerr.InsufficientPrivilege, `backslash commands are restricted; only \unrestrict is allowed`)
+		return sqlerr.New(sqlerr.InsufficientPrivilege,
+			`backslash commands are restricted; only \unrestrict is allowed`)
 	case known.isBranch:
 	case !p.isActive():
 		return nil

@@ -176,7 +176,9 @@ func (p *pass) describeOne(oid, kind, name string, isFull bool) error {
 
 // show prints all rows of a query of the catalog.
 func (p *pass) show(style output.Style, sql string) error {
-	return p.inquire(sql, func(result *engine.Result) error { return style.Print(p.out.Writer, result, p.session.Zone()) })
+	return p.inquire(sql, func(result *engine.Result) error {
+		return style.Print(p.out.Writer, result, p.session.Zone())
+	})
 }
 
 func (p *pass) ask(sql string) (rows [][]*string, err error) {

@@ -16,7 +16,8 @@ func TestCompletion(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range []string{"orders.csv", "old/it's.csv", ".hidden.csv"} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte("Status,total,unit price\nopen,1,2\n"), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte("Status,total,unit price\nopen,1,2\n"),
+			0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -36,15 +37,16 @@ func TestCompletion(t *testing.T) {
 	}
 	// A bar marks the cursor.
 	for text, want := range map[string]string{
-		"sel|": "select", "SELECT 1; COMM|": "COMMIT", `\ti|`: `\timing`, `\d or|`: "orders", `\i o|`: "old/ orders.csv",
-		"SELECT * FROM |":                                      `"Tags" old orders`,
-		`SELECT * FROM "T|`:                                    `"Tags"`,
-		`SELECT * FROM t|`:                                     `"Tags"`,
-		"SELECT * FROM s.|":                                    "inner_one",
-		"SELECT * FROM read_x|":                                "read_xlsx(",
-		"SELECT * FROM '|":                                     "old/ orders.csv",
-		"SELECT * FROM read_csv('old/i|":                       "it''s.csv",
-		`\copy orders to or|`:                                  "orders.csv",
+		"sel|": "select", "SELECT 1; COMM|": "COMMIT", `\ti|`: `\timing`, `\d or|`: "orders",
+		`\i o|`:                          "old/ orders.csv",
+		"SELECT * FROM |":                `"Tags" old orders`,
+		`SELECT * FROM "T|`:              `"Tags"`,
+		`SELECT * FROM t|`:               `"Tags"`,
+		"SELECT * FROM s.|":              "inner_one",
+		"SELECT * FROM read_x|":          "read_xlsx(",
+		"SELECT * FROM '|":               "old/ orders.csv",
+		"SELECT * FROM read_csv('old/i|": "it''s.csv",
+		`\copy orders to or|`:            "orders.csv",
 		"SELECT | FROM orders; SELECT 1 FROM s.inner_one":      `"Status" "unit price" total`,
 		"SELECT sta| FROM 'orders.csv'":                        `"Status"`,
 		"SELECT uni| FROM read_csv('orders.csv', header => 1)": `"unit price" union unique`,
@@ -63,8 +65,10 @@ func TestCompletion(t *testing.T) {
 
 func TestIsComplete(t *testing.T) {
 	for text, want := range map[string]bool{
-		"": true, "-- a note": true, "SELECT 1;": true, "SELECT 1 \\gx": true, `\dt`: true, "quit": true, `SELECT \q`: true,
-		"SELECT 1": false, "SELECT ';": false, "SELECT 1; /* ;": false, "SELECT 1; SELECT": false, `SELECT \echo`: false,
+		"": true, "-- a note": true, "SELECT 1;": true, "SELECT 1 \\gx": true, `\dt`: true, "quit": true,
+		`SELECT \q`: true,
+		"SELECT 1":  false, "SELECT ';": false, "SELECT 1; /* ;": false, "SELECT 1; SELECT": false,
+		`SELECT \echo`:   false,
 		"\\if true\n\\q": false, "\\if false\n\\q\n\\endif": true,
 		"COPY t FROM STDIN;\nit's": false, "COPY t FROM STDIN;\nit's\n\\.": true, `\copy t from stdin`: false,
 	} {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/reeflective/readline"
 	"github.com/reeflective/readline/inputrc"
+	"github.com/rivo/uniseg"
+	"golang.org/x/term"
 
 	"github.com/stagecut/stagecut/sql/parse"
 )
@@ -33,7 +35,7 @@ func (s *shell) editor(ctx context.Context, historyPath string) func() (string, 
 	for name, value := range editorOptions {
 		_ = editor.Config.Set(name, value) // It takes any name.
 	}
-	editor.Prompt.Primary(s.prompt)
+	editor.Prompt.Primary(func() string { return withRoomBelow(s.prompt(), string(*editor.Line())) })
 	editor.AcceptMultiline = func(text []rune) bool { return isComplete(string(text)) }
 	s.bindKeys(ctx, editor)
 	if historyPath != "" {
@@ -42,16 +44,32 @@ func (s *shell) editor(ctx context.Context, historyPath string) func() (string, 
 	}
 	return func() (string, error) {
 		text, err := editor.Readline()
-		if errors.Is(err, readline.ErrInterrupt) {
+		if editor.Line().Set(); errors.Is(err, readline.ErrInterrupt) {
 			return "", nil
 		}
 		return text, err
 	}
 }
 
+// withRoomBelow returns a prompt that first scrolls until an entry and one more line fit below it. The editor needs
+// that line, and does not know where the screen ends unless it asks the terminal.
+func withRoomBelow(prompt, entry string) string {
+	width, height, err := term.GetSize(int(os.Stdout.Fd()))
+	if err != nil || width == 0 || height < 2 {
+		return prompt
+	}
+	lines := 0
+	for line := range strings.SplitSeq(entry, "\n") {
+		lines += 1 + (len(prompt)+uniseg.StringWidth(strings.ReplaceAll(line, "\t", "     ")))/width
+	}
+	lines = min(lines, height-1)
+	return fmt.Sprintf("%s\x1b[%dA%s", strings.Repeat("\x1bD", lines), lines, prompt)
+}
+
 // keys have commands other than the library gives them. The arrows move within an entry before they leave it.
 var keys = map[string]string{
-	`\t`: "complete", `\M-[A`: "up-line-or-history", `\M-OA`: "up-line-or-history",
+	`\t`: "complete", `\C-c`: "drop-entry",
+	`\M-[A`: "up-line-or-history", `\M-OA`: "up-line-or-history",
 	`\M-[B`: "down-line-or-history", `\M-OB`: "down-line-or-history",
 }
 
@@ -60,6 +78,11 @@ func (s *shell) bindKeys(ctx context.Context, editor *readline.Shell) {
 	editor.Keymap.Register(map[string]func(){
 		// The library's own can neither add quotes to what is typed nor replace letters outside ASCII.
 		"complete": func() { s.completeAtCursor(ctx, editor) },
+		// The library's abort does nothing if further keys are waiting, which would then join the entry.
+		"drop-entry": func() {
+			editor.Display.AcceptLine()
+			editor.History.Accept(false, false, readline.ErrInterrupt)
+		},
 		// The library's own drops accents that follow their letter, and moves the cursor too far past a wide one.
 		"self-insert": func() {
 			if typed := editor.Keys.Caller(); len(string(typed)) > len(typed) {

@@ -15,3 +15,9 @@ func TestMetadataOfWriters(t *testing.T) {
 	dir := t.TempDir()
 	serve(t, "--files", dir).run(python, "testdata/writers.py", dir)
 }
+
+func TestFilesAgainstDuckDB(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	serve(t, "--files", dir).run(python, "testdata/files_duckdb.py", dir)
+}

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/apache/arrow/go/v17/arrow/ipc"
@@ -59,6 +62,18 @@ func TestArrowToAndFromAClient(t *testing.T) {
 		c.do("COPY (SELECT * FROM t WHERE false) TO STDOUT (FORMAT arrow); COPY t FROM STDIN (FORMAT arrow)")
 		c.expect("SELECT count(*), "+fmt.Sprint(len(w.messages))+" FROM t", "40000|2")
 	}
+}
+
+func TestLargeStreamsAreReadByManyTasks(t *testing.T) {
+	c := open(t, engine.Config{Threads: 4})
+	c.do("COPY (SELECT g, md5(g::text) FROM generate_series(1, 400000) g) TO 'a.arrows'")
+	c.expect("SELECT count(*) FILTER (WHERE g = n) FROM (SELECT g, row_number() OVER () n FROM a) t", "400000")
+	if plan := c.do("EXPLAIN SELECT g FROM a"); !regexp.MustCompile(`\b[3-9] partitions`).MatchString(plan) {
+		t.Error(plan)
+	}
+	path := filepath.Join(c.dir, "a.arrows")
+	must(t, os.Truncate(path, 15<<20))
+	c.refuses("SELECT max(g) FROM a", sqlerr.DataCorrupted, "a.arrows")
 }
 
 func checkOneMessageEach(t *testing.T, messages [][]byte) {

@@ -38,13 +38,16 @@ func TestGlob(t *testing.T) {
 
 func TestParquetFooters(t *testing.T) {
 	c := open(t, engine.Config{})
-	c.do(`COPY (SELECT g::int AS n, ARRAY[g / 4.0]::numeric(5, 2)[] AS l, nullif(DATE '2024-01-01' + g::int, '2024-01-02') d
+	c.do(`COPY (SELECT g::int AS n, ARRAY[g / 4.0]::numeric(5, 2)[] AS l, nullif(DATE '2024-01-01' + g::int,
+		'2024-01-02') d
 		FROM generate_series(1, 3) g) TO 'a.parquet' (ROW_GROUP_SIZE 2, COMPRESSION zstd)`)
-	c.expect(`SELECT file_name, row_group_id, row_group_num_rows, path_in_schema, stats_min, stats_max, stats_null_count,
+	c.expect(`SELECT file_name, row_group_id, row_group_num_rows, path_in_schema, stats_min, stats_max,
+		stats_null_count,
 		compression FROM parquet_metadata('*.parquet') WHERE row_group_id = 0 OR column_id = 0`,
 		"a.parquet|0|2|n|1|2|0|ZSTD", "a.parquet|0|2|l, list, element|0.25|0.50|0|ZSTD",
 		"a.parquet|0|2|d|2024-01-03|2024-01-03|1|ZSTD", "a.parquet|1|1|n|3|3|0|ZSTD")
-	c.expect(`SELECT name, type, repetition_type, num_children, converted_type, sql_type FROM parquet_schema('a.parquet')
+	c.expect(`SELECT name, type, repetition_type, num_children, converted_type, sql_type
+		FROM parquet_schema('a.parquet')
 		WHERE column_id > 1`, "l|NULL|OPTIONAL|1|LIST|NULL", "list|NULL|REPEATED|1|NULL|NULL",
 		"element|INT32|OPTIONAL|NULL|DECIMAL|numeric(5,2)", "d|INT32|OPTIONAL|NULL|DATE|date")
 	c.write("b.parquet", "PAR1 is all that it has")

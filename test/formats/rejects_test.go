@@ -2,6 +2,7 @@ package formats
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"fmt"
 	"math/rand/v2"
@@ -81,10 +82,11 @@ func TestBadRowsOfCSV(t *testing.T) {
 	quotes := []damage{{`%d,2024-01-31,"closed" early`, "UNQUOTED VALUE"}, {`%d,2024-01-31,"open`, "UNQUOTED VALUE"}}
 	for seed := range uint64(12) {
 		// The query reads no column but the first, and the file twice.
-		newDirty(seed, "id,day,note", soundCSV, append(quotes, badCSV...)).check(t, seed, "a.csv", func(path string) string {
-			from := "read_csv('" + path + "', types => 'id int, day date', ignore_errors => true)"
-			return "SELECT id FROM " + from + " a JOIN " + from + " b USING (id) ORDER BY id"
-		})
+		newDirty(seed, "id,day,note", soundCSV, append(quotes, badCSV...)).check(t, seed, "a.csv",
+			func(path string) string {
+				from := "read_csv('" + path + "', types => 'id int, day date', ignore_errors => true)"
+				return "SELECT id FROM " + from + " a JOIN " + from + " b USING (id) ORDER BY id"
+			})
 	}
 }
 
@@ -92,7 +94,8 @@ func TestBadRowsOfCOPY(t *testing.T) {
 	const create = "DROP TABLE IF EXISTS t; CREATE TABLE t (id int, day date, note text); "
 	loading := func(options string) func(string) string {
 		return func(path string) string {
-			return create + "COPY t FROM '" + path + "' (ON_ERROR ignore, " + options + "); SELECT id FROM t ORDER BY id"
+			return create + "COPY t FROM '" + path + "' (ON_ERROR ignore, " + options +
+				"); SELECT id FROM t ORDER BY id"
 		}
 	}
 	for seed := range uint64(6) {
@@ -133,7 +136,8 @@ func TestBadRowsOfJSON(t *testing.T) {
 	c.expect("SELECT a FROM read_json('array.json', ignore_errors => true)", "1", "3")
 	c.expect("SELECT line, csv_line FROM reject_errors", "1|2", `1|"four"`)
 	c.write("array.json", `[{"a": 1}, {"a": }, {"a": 3}]`)
-	c.refuses("SELECT a FROM read_json('array.json', ignore_errors => true)", sqlerr.InvalidTextRepresentation, "line 1")
+	c.refuses("SELECT a FROM read_json('array.json', ignore_errors => true)",
+		sqlerr.InvalidTextRepresentation, "line 1")
 }
 
 func TestValuePastTheSample(t *testing.T) {
@@ -167,6 +171,8 @@ func TestWhereRejectedRowsGo(t *testing.T) {
 	c.refuses(read("rejects_table => 'mine'"), sqlerr.DuplicateTable, "cannot take")
 	c.refuses(read("store_rejects => true, ignore_errors => false"), sqlerr.InvalidParameterValue, "conflict")
 	c.refuses("SELECT * FROM read_csv('doubt.csv', ignore_errors => true)", sqlerr.InvalidDatetimeFormat, "dateformat")
+	c.write("header.csv", "\"first\" name,city\nAnn,Cork\nBo,Lund\n")
+	c.refuses("SELECT * FROM read_csv('header.csv', ignore_errors => true)", sqlerr.BadCopyFileFormat, "line 1")
 	c.refuses("SELECT * FROM read_parquet('a.csv', ignore_errors => true)", sqlerr.FeatureNotSupported, "bad rows")
 	c.refuses("COPY t FROM 'a.csv' (ON_ERROR stop)", sqlerr.BadCopyFileFormat, "line 3")
 	c.refuses("COPY t FROM 'a.csv' (ON_ERROR ignore, REJECT_LIMIT 2)", sqlerr.InvalidTextRepresentation, "REJECT_LIMIT")
@@ -185,4 +191,30 @@ func TestRejectedRowsCountAgainstTheMemoryLimit(t *testing.T) {
 	c.refuses(read+")", sqlerr.OutOfMemory, "rejected rows")
 	c.expect(read+", rejects_limit => 2)", "0")
 	c.expect("SELECT line FROM reject_errors", "2", "3")
+}
+
+// Whatever a file holds, it has the same rows and rejects in many tasks as in one.
+func TestCutsChangeNothingInNoise(t *testing.T) {
+	pieces := []string{
+		"1,2\n", "1,2\n", "3,\"4\"\r\n", ",", "\"", "\"", "\n", "\r", "x", "\xff", "\x00", "é", "\\", " ",
+	}
+	const read = `SELECT * FROM read_csv('a.csv', columns => 'a int, b text', auto_detect => false,
+		store_rejects => true)`
+	for seed := range uint64(20) {
+		random, text := rand.New(rand.NewPCG(seed, 3)), "1,2\n"
+		for range 8000 {
+			text += pieces[random.IntN(1+random.IntN(len(pieces)))]
+		}
+		var first string
+		for _, config := range []engine.Config{{Threads: 1}, {Threads: 8, Testing: engine.Testing{BatchRows: 3}}} {
+			c := open(t, config)
+			c.write("a.csv", text)
+			got := c.do(read) +
+				c.do("CREATE TABLE t (a int, b text); COPY t FROM 'a.csv' (FORMAT csv, ON_ERROR ignore); TABLE t") +
+				c.do("SELECT scan_id, line, csv_line FROM reject_errors")
+			if first = cmp.Or(first, got); got != first {
+				t.Errorf("seed %d gives other rows in many tasks", seed)
+			}
+		}
+	}
 }

@@ -60,7 +60,8 @@ func TestSheetsAsPeopleMakeThem(t *testing.T) {
 	c.writeBook("text.xlsx", "A1", append(cells{header}, asText...), nil)
 	c.writeBook("indented.xlsx", "C3", append(cells{header}, typed...), formatted("E4", "E6", custom))
 	c.writeBook("title.xlsx", "A1", cells{
-		{"Orders of the first quarter"}, {}, header, typed[0], {}, {"", ""}, typed[1], typed[2], {}, {"Source: the shop"},
+		{"Orders of the first quarter"}, {}, header, typed[0], {}, {"", ""}, typed[1], typed[2], {},
+		{"Source: the shop"},
 	}, formatted("C4", "C8", short))
 	c.writeBook("rounded.xlsx", "A1", append(cells{header}, typed...), func(book *excelize.File) error {
 		money := excelize.Style{CustomNumFmt: new(`#,##0 "days";[Red]-#,##0\ \s`)}
@@ -83,7 +84,8 @@ func TestTimesOfASheet(t *testing.T) {
 	}{
 		{1, 14, false, "1900-01-01"}, {61, 15, false, "1900-03-01"}, {43860, 14, true, "2024-01-31"},
 		{45322.75, 14, false, "2024-01-31 18:00:00"}, {45322, 22, false, "2024-01-31 00:00:00"},
-		{45322.99999999999, 22, false, "2024-02-01 00:00:00"}, {0.5, 20, true, "12:00:00"}, {1.5, 46, false, "36:00:00"},
+		{45322.99999999999, 22, false, "2024-02-01 00:00:00"}, {0.5, 20, true, "12:00:00"},
+		{1.5, 46, false, "36:00:00"},
 		{-1, 14, false, "-1"}, {0.25, 9, false, "0.25"},
 	} {
 		c.writeBook("a.xlsx", "A1", cells{{"value"}, {test.number}}, func(book *excelize.File) error {
@@ -104,14 +106,18 @@ func TestChoosingSheetsAndOptions(t *testing.T) {
 			book.SetSheetCol("Données", "A1", &[]any{"price", 1.234, "1.234,5"}))
 	})
 	c.expect("SELECT * FROM read_xlsx('a.xlsx', sheet => 'sheet1')", "1")
-	c.expect("SELECT price::float8 FROM read_xlsx('a.xlsx', decimal_separator => ',', thousands => '.')", "1.234", "1234.5")
+	c.expect("SELECT price::float8 FROM read_xlsx('a.xlsx', sheet => 'Données', decimal_separator => ',', thousands "+
+		"=> '.')",
+		"1.234", "1234.5")
+	c.refuses("TABLE a", sqlerr.BadCopyFileFormat, "data or a cover")
 	c.refuses("SELECT * FROM read_xlsx('a.xlsx', sheet => 'Data')", sqlerr.UndefinedObject, "Sheet1, Données, Empty")
 	c.refuses("SELECT * FROM read_xlsx('a.xlsx', sheet => 'Empty')", sqlerr.BadCopyFileFormat, "is empty")
 	c.refuses("SELECT * FROM read_xlsx('a.xlsx', delim => ';')", sqlerr.FeatureNotSupported, "delim")
 
 	c.writeBook("b.xlsx", "A2", cells{{"note", "id"}, {"two\nlines", 1}, {"bad", "x"}, {7, 3}}, nil)
 	c.do("CREATE TABLE t (id int, note text)")
-	c.refuses("COPY t FROM 'b.xlsx' (HEADER)", sqlerr.InvalidTextRepresentation, `"Sheet1" of Excel file "b.xlsx", row 4`)
+	c.refuses("COPY t FROM 'b.xlsx' (HEADER)", sqlerr.InvalidTextRepresentation,
+		`"Sheet1" of Excel file "b.xlsx", row 4`)
 	c.do("COPY t FROM 'b.xlsx' (HEADER, SHEET 'Sheet1', ON_ERROR ignore)")
 	c.expect("TABLE t", "1|two\nlines", "3|7")
 	c.expect("SELECT file_path, line, column_name FROM reject_errors", "b.xlsx|4|id")
@@ -174,8 +180,8 @@ func TestDamagedWorkbooks(t *testing.T) {
 func TestWrittenCellsHaveTypes(t *testing.T) {
 	c := open(t, engine.Config{})
 	c.do(`SET TimeZone = 'Asia/Kolkata'; COPY (SELECT 7 AS "=name", 1.50::numeric(4, 2) b, true c, DATE '2024-02-29' d,
-		TIMESTAMPTZ '2024-01-31 12:00Z' e, TIME '09:30' f, '=1+1' g, '007' h, 1234567890123456789 i, DATE '1850-01-01' j,
-		'NaN'::float8 k, NULL::int l, ARRAY[1] m) TO 'a.xlsx' (SHEET 'Out')`)
+		TIMESTAMPTZ '2024-01-31 12:00Z' e, TIME '09:30' f, '=1+1' g, '007' h, 1234567890123456789 i,
+		DATE '1850-01-01' j, 'NaN'::float8 k, NULL::int l, ARRAY[1] m) TO 'a.xlsx' (SHEET 'Out')`)
 	book, err := excelize.OpenFile(filepath.Join(c.dir, "a.xlsx"))
 	must(t, err)
 	defer book.Close()
@@ -203,7 +209,8 @@ func TestWrittenCellsHaveTypes(t *testing.T) {
 func TestWorkbooksRoundTrip(t *testing.T) {
 	w := &wire{}
 	c := open(t, engine.Config{}).another(engine.SessionOptions{Copy: w})
-	c.do(`CREATE TABLE t AS SELECT g AS id, g % 3 AS part, nullif(h % 7, 0) * 1000003 AS n, h / 7.0::float8 * 10 ^ (g % 50 - 30) f,
+	c.do(`CREATE TABLE t AS SELECT g AS id, g % 3 AS part, nullif(h % 7, 0) * 1000003 AS n,
+		h / 7.0::float8 * 10 ^ (g % 50 - 30) f,
 		(h / 100.0)::numeric(12, 2) AS amount, DATE '1899-12-01' + g::int * 97 AS day, h % 2 = 0 AS flag,
 		TIMESTAMP '1999-01-01' + h * INTERVAL '1.001 s' AS at,
 		(ARRAY[' a ', E'b\t"c"\r\n', '_x0041__x005F_', '<&>', '-1+1', 'é漢😀'])[1 + h % 6] AS note

@@ -108,7 +108,7 @@ func (s Style) printFitted(out *bufio.Writer, result *engine.Result, cells cells
 	notes := []string{counted(e.total, "row")}
 	if s.Expanded == Always || s.Expanded == Auto && isWide {
 		e, isWide = e.shortened(max(lines/(len(columns)+1), 1)), false
-		err = e.printRecords(out, columns)
+		err = e.printRecords(out, columns, s.Screen.Width)
 	} else {
 		if isWide || e.total > 1 && e.lines() > lines {
 			columns, isWide = e.narrow(columns, s.Screen.Width), true
@@ -142,8 +142,9 @@ func (e *excerpt) lines() (lines int) {
 	return lines
 }
 
-func (e *excerpt) printRecords(out *bufio.Writer, columns []engine.Column) error {
+func (e *excerpt) printRecords(out *bufio.Writer, columns []engine.Column, width int) error {
 	r := newRecords(out, columns)
+	r.ruleWidth = width
 	for i, row := range e.rows {
 		number := i + 1
 		if i >= e.gap {

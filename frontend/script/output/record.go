@@ -17,13 +17,13 @@ const maxRuleWidth = 78
 
 // records prints rows with a line for each value, as psql's \x does.
 type records struct {
-	out       *bufio.Writer
-	names     []string
-	nameWidth int
+	out                  *bufio.Writer
+	names                []string
+	nameWidth, ruleWidth int
 }
 
 func newRecords(out *bufio.Writer, columns []engine.Column) *records {
-	r := &records{out: out}
+	r := &records{out: out, ruleWidth: maxRuleWidth}
 	for _, column := range columns {
 		name := display.Printable(column.Name)
 		r.names, r.nameWidth = append(r.names, name), max(r.nameWidth, uniseg.StringWidth(name))
@@ -60,7 +60,7 @@ func (r *records) print(number int, values []string) error {
 	if gap := r.nameWidth + 1 - len(heading); gap >= 0 {
 		heading += strings.Repeat("-", gap) + "+"
 	}
-	rule := strings.Repeat("-", max(min(r.nameWidth+3+valueWidth, maxRuleWidth)-len(heading), 0))
+	rule := strings.Repeat("-", max(min(r.nameWidth+3+valueWidth, r.ruleWidth)-len(heading), 0))
 	_, err := fmt.Fprintf(r.out, "%s%s\n%s", heading, rule, &text)
 	return err
 }

@@ -23,7 +23,7 @@ import (
 	"github.com/stagecut/stagecut/storage/objstore"
 )
 
-const fileMagic = "ARROW1"
+const fileMagic, streamMagic = "ARROW1", "\xff\xff\xff\xff"
 
 // Format writes files, and StreamFormat streams. Each reads both.
 var (
@@ -32,7 +32,7 @@ var (
 		NewEncoding: newEncoding(false),
 	}
 	StreamFormat = &format.Format{
-		Name: "arrows", Extensions: []string{".arrows"}, Magic: "\xff\xff\xff\xff", Open: open,
+		Name: "arrows", Extensions: []string{".arrows"}, Magic: streamMagic, Open: open,
 		NewEncoding: newEncoding(true),
 	}
 )
@@ -42,11 +42,12 @@ func open(ctx context.Context, source format.Source) (storage.Table, error) {
 	for _, option := range source.Options {
 		return nil, sqlerr.Unsupported("option %q of read_arrow", option.Name)
 	}
-	t := &table{format.Streamed{TableName: source.Name, Files: source.Files}}
+	t := &table{format.Streamed{TableName: source.Name}}
 	for i := range source.Files {
 		if err := t.addColumns(ctx, &source.Files[i]); err != nil {
 			return nil, err
 		}
+		t.Files = append(t.Files, split(ctx, source.Files[i])...)
 	}
 	t.Decode = t.decode
 	return &t.Streamed, t.AddConstants(source)

@@ -129,7 +129,9 @@ func (d *detector) collect(p *preview, r *record.Reader, from place, wantsMore f
 	for afterBlank := false; wantsMore(); {
 		start := here()
 		block, err := r.Record()
-		if err != nil && d.skipBad != nil && p.skipped < previewRows {
+		// The first row may be the header, whose place no other is to take.
+		mayBeHeader := len(p.rows) == 0 && (d.header || !d.given["header"])
+		if err != nil && d.skipBad != nil && p.skipped < previewRows && !mayBeHeader {
 			if _, err = r.Skip(err); err == nil {
 				p.skipped++
 				continue

@@ -63,7 +63,8 @@ func (t *task) readSettled(p piece, handle objstore.Reader) error {
 	if err != nil {
 		return err
 	}
-	return t.readSound(p.file, record.NewReader(&section{handle, start.offset, end.offset}, p.file.dialect), start.lines)
+	return t.readSound(p.file,
+		record.NewReader(&section{handle, start.offset, end.offset}, p.file.dialect), start.lines)
 }
 
 // screen leaves the bad rows out of one reader's blocks.

@@ -70,7 +70,8 @@ func open(ctx context.Context, source format.Source) (_ storage.Table, err error
 		switch {
 		case option.Name != "sample_size":
 			return nil, sqlerr.Unsupported("option %q of read_json", option.Name).
-				WithHint("The options are sample_size, ignore_errors, filename, hive_partitioning and hive_types_autocast.")
+				WithHint("The options are sample_size, ignore_errors, filename, hive_partitioning and " +
+					"hive_types_autocast.")
 		case err != nil || rows != -1:
 			return nil, sqlerr.New(sqlerr.InvalidParameterValue,
 				"sample_size of read_json can only be -1, for all rows")

@@ -21,8 +21,8 @@ import (
 // MetadataTable has a row for each column chunk of some files.
 func MetadataTable(files []format.File) *format.Streamed {
 	return footerTable(files, chunkRows, `file_name:text row_group_id row_group_num_rows row_group_num_columns
-		row_group_bytes column_id num_values path_in_schema:text type:text stats_min:text stats_max:text stats_null_count
-		stats_distinct_count stats_min_value:text stats_max_value:text compression:text encodings:text
+		row_group_bytes column_id num_values path_in_schema:text type:text stats_min:text stats_max:text
+		stats_null_count stats_distinct_count stats_min_value:text stats_max_value:text compression:text encodings:text
 		dictionary_page_offset data_page_offset total_compressed_size total_uncompressed_size bloom_filter_offset
 		bloom_filter_length row_group_compressed_bytes`)
 }
@@ -75,8 +75,8 @@ func nth[N ~int32 | ~int64](n N, words string) types.Value {
 const (
 	physicalNames = "BOOLEAN INT32 INT64 INT96 FLOAT DOUBLE BYTE_ARRAY FIXED_LEN_BYTE_ARRAY"
 	codecNames    = "UNCOMPRESSED SNAPPY GZIP LZO BROTLI LZ4 ZSTD LZ4_RAW"
-	encodingNames = `PLAIN - PLAIN_DICTIONARY RLE BIT_PACKED DELTA_BINARY_PACKED DELTA_LENGTH_BYTE_ARRAY DELTA_BYTE_ARRAY
-		RLE_DICTIONARY BYTE_STREAM_SPLIT`
+	encodingNames = `PLAIN - PLAIN_DICTIONARY RLE BIT_PACKED DELTA_BINARY_PACKED DELTA_LENGTH_BYTE_ARRAY
+		DELTA_BYTE_ARRAY RLE_DICTIONARY BYTE_STREAM_SPLIT`
 	meaningNames = "- STRING MAP LIST ENUM DECIMAL DATE TIME TIMESTAMP INTERVAL INT UNKNOWN JSON BSON UUID FLOAT16"
 	unitNames    = "- MILLIS MICROS NANOS"
 )

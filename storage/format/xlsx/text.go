@@ -36,14 +36,17 @@ func (t *sheetText) Row(line int64) int64 {
 	return line - int64(before)
 }
 
-// ragged is the rows of a sheet while its width is not known. Each is four numbers and then its fields: the sheet's row,
-// its first column that is filled, the one after its last, and the length of the text.
+// ragged is the rows of a sheet while its width is not known. Each is four numbers and then its fields: the sheet's
+// row, its first column that is filled, the one after its last, and the length of the text.
 type ragged struct {
 	spill.Buffer
 	rows, first, end int
 	continued        []int64
 	size             int64
 }
+
+// maxCoverRows is the most cells, one below the other, that may be only words about the other sheets.
+const maxCoverRows = 5
 
 type rowHead [4]int32
 
@@ -59,6 +62,10 @@ func (w *workbook) readSheet(ctx context.Context, chosen choice) (*sheetText, er
 	}
 	if rows.rows == 0 {
 		return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "its sheet %q is empty", sheet).WithHint("%s", w.sheetsHint())
+	}
+	if chosen.sheet == "" && rows.end-rows.first == 1 && rows.rows <= maxCoverRows && len(w.shownSheets()) > 1 {
+		return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "it is not clear whether its first sheet is data or a cover").
+			WithHint("%s", w.sheetsHint())
 	}
 	text := &sheetText{Buffer: new(spill.Buffer), sheet: sheet, continued: rows.continued}
 	// Tables and the cache share it, and a table is never closed.

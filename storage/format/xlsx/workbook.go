@@ -34,6 +34,9 @@ type workbook struct {
 }
 
 func openWorkbook(in objstore.Reader) (*workbook, error) {
+	if in.Size() == 0 {
+		return nil, sqlerr.New(sqlerr.DataCorrupted, "it is empty")
+	}
 	head := make([]byte, len(oleMagic))
 	if _, _ = in.ReadAt(head, 0); bytes.Equal(head, []byte(oleMagic)) {
 		return nil, sqlerr.Unsupported("a workbook that has a password, or the older format .xls,").
@@ -78,10 +81,10 @@ func checkSizes(archive *zip.Reader) error {
 // findSheet returns the name of a sheet as the workbook spells it, or that of the first one that is shown.
 func (w *workbook) findSheet(name string) (string, error) {
 	sheets := w.GetSheetList()
-	at := slices.IndexFunc(sheets, func(sheet string) bool {
-		isShown, _ := w.GetSheetVisible(sheet) // The name is the workbook's own.
-		return strings.EqualFold(sheet, name) || name == "" && isShown
-	})
+	if shown := w.shownSheets(); name == "" && len(shown) > 0 {
+		return shown[0], nil
+	}
+	at := slices.IndexFunc(sheets, func(sheet string) bool { return strings.EqualFold(sheet, name) })
 	switch {
 	case len(sheets) == 0:
 		return "", sqlerr.New(sqlerr.DataCorrupted, "it is not a workbook, or has no sheets")
@@ -89,6 +92,13 @@ func (w *workbook) findSheet(name string) (string, error) {
 		return "", sqlerr.New(sqlerr.UndefinedObject, "it has no sheet %q", name).WithHint("%s", w.sheetsHint())
 	}
 	return sheets[max(at, 0)], nil
+}
+
+func (w *workbook) shownSheets() []string {
+	return slices.DeleteFunc(w.GetSheetList(), func(sheet string) bool {
+		isShown, _ := w.GetSheetVisible(sheet) // The name is the workbook's own.
+		return !isShown
+	})
 }
 
 func (w *workbook) sheetsHint() string {

@@ -55,7 +55,8 @@ func newEncoding(columns []storage.Column, given format.WriteOptions) (_ format.
 				e.hasHeader, err = option.Bool()
 			}
 		default:
-			err = sqlerr.Unsupported("COPY option %q with Excel", option.Name).WithHint("The options are SHEET and HEADER.")
+			err = sqlerr.Unsupported("COPY option %q with Excel", option.Name).
+				WithHint("The options are SHEET and HEADER.")
 		}
 		if err != nil {
 			return nil, err
@@ -159,7 +160,8 @@ func (e *encoding) begin(book *excelize.File) (w *sheetWriter, err error) {
 	for i, column := range e.columns {
 		const least, most, margin = 12, 60, 2
 		code := numberFormat(column.Type)
-		w.styles, w.encoders = append(w.styles, style(code, nil)), append(w.encoders, textform.NewEncoder(column.Type, e.zone))
+		w.styles, w.encoders = append(w.styles, style(code, nil)),
+			append(w.encoders, textform.NewEncoder(column.Type, e.zone))
 		width := min(max(uniseg.StringWidth(column.Name), len(code), least)+margin, most)
 		err = cmp.Or(err, checkText(column.Name), w.stream.SetColWidth(i+1, i+1, float64(width)))
 		w.cells[i] = excelize.Cell{StyleID: bold, Value: column.Name}
