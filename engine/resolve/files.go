@@ -67,6 +67,10 @@ func (r *Resolver) files(call bind.FileCall, role uint64) (storage.Table, error)
 	}
 	return r.openOnce(key, func() (_ storage.Table, err error) {
 		if request.Rejects, request.Options, err = rejectsOf(request.Options); request.Rejects != nil {
+			// A rejected row has all of its columns, also those that a view keeps from its user.
+			if r.RequireFiles(catalog.ReadServerFiles) != nil {
+				request.Rejects.Table = ""
+			}
 			err = r.Collect(request.Rejects)
 		}
 		if err != nil {

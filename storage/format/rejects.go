@@ -25,6 +25,8 @@ type Rejects struct {
 	mu       sync.Mutex
 	rows     map[place]Reject
 	reserved *memory.Reservation
+	// isFreed turns away the tasks that a LIMIT has left running.
+	isFreed bool
 }
 
 // Reject is a row that could not be read.
@@ -81,7 +83,7 @@ func (r *Rejects) Add(row Reject) error {
 	row.File, row.Text, row.Message = AsText(row.File), AsText(row.Text), AsText(row.Message)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if _, isKnown := r.rows[row.place()]; isKnown {
+	if _, isKnown := r.rows[row.place()]; isKnown || r.isFreed {
 		return nil
 	}
 	if r.Allows > 0 && len(r.rows) == r.Allows {
@@ -128,5 +130,5 @@ func (r *Rejects) Free() {
 	if r.rows != nil {
 		r.reserved.Release()
 	}
-	r.rows = nil
+	r.rows, r.isFreed = nil, true
 }

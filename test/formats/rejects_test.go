@@ -184,6 +184,19 @@ func TestWhereRejectedRowsGo(t *testing.T) {
 	c.expect("SELECT (SELECT count(*) FROM t), (SELECT count(*) FROM loaded)", "8|3")
 }
 
+func TestRejectedRowsOfViewsAndCursors(t *testing.T) {
+	c := open(t, engine.Config{})
+	c.write("a.csv", "a,secret\n1,x\ntwo,y\n3,z\n")
+	c.do(`CREATE VIEW v AS SELECT a FROM read_csv('a.csv', types => 'a int', store_rejects => true);
+		CREATE ROLE ann; GRANT SELECT ON v TO ann; SET ROLE ann`)
+	c.expect("TABLE v", "1", "3")
+	c.refuses("TABLE reject_errors", sqlerr.UndefinedTable, "")
+	c.do("RESET ROLE")
+	c.do("DECLARE held CURSOR WITH HOLD FOR TABLE v")
+	c.do("BEGIN; DECLARE plain CURSOR FOR TABLE v; FETCH 1 FROM plain; FETCH ALL FROM plain; COMMIT")
+	c.expect("SELECT scan_id, csv_line FROM reject_errors", "1|two,y", "2|two,y")
+}
+
 func TestRejectedRowsCountAgainstTheMemoryLimit(t *testing.T) {
 	c := open(t, engine.Config{MemoryLimit: 8 << 20})
 	c.write("a.csv", "a\n"+strings.Repeat("x\n", 100_000))
