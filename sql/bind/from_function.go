@@ -17,7 +17,7 @@ import (
 
 // tableFunction binds a function in FROM, and reports whether it gives just one column.
 func (s *scope) tableFunction(ref *ast.FunctionRef) (r result, scalar bool) {
-	if call := ref.Call; (formats.ReadBy(call.Name) != nil || listing.LakeReadBy(call.Name) != nil) && ref.Types == nil {
+	if call := ref.Call; listing.IsFunction(call.Name) && ref.Types == nil {
 		if ref.Ordinality {
 			panic(unsupported(ref, "WITH ORDINALITY after %s", call.Name))
 		}
@@ -122,6 +122,7 @@ func (f *functionRows) columnsOf(ref *ast.FunctionRef) (columns []*expr.Column) 
 			add(f.scope.generate(call, args, &f.before))
 		}
 	default:
+		refuseMisspelledReader(call)
 		value = f.typed(f.expr(call))
 	}
 	if value != nil && isAlone {
