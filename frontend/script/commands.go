@@ -177,7 +177,7 @@ const maxExecuted = 1_000_000
 func (p *pass) sendAndExecute(c call) (outcome error) {
 	var rows [][]*string
 	err := p.run(p.query(c), func(result *engine.Result) (err error) {
-		if rows, err = output.Texts(result, p.session.Zone(), maxExecuted); len(rows) > maxExecuted {
+		if rows, err = output.Texts(result, p.session.Settings().Locale, maxExecuted); len(rows) > maxExecuted {
 			err = sqlerr.New(sqlerr.ProgramLimitExceeded, `\gexec takes at most %d rows`, maxExecuted)
 		}
 		return err

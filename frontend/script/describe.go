@@ -177,13 +177,13 @@ func (p *pass) describeOne(oid, kind, name string, isFull bool) error {
 // show prints all rows of a query of the catalog.
 func (p *pass) show(style output.Style, sql string) error {
 	return p.inquire(sql, func(result *engine.Result) error {
-		return style.Print(p.out.Writer, result, p.session.Zone())
+		return style.Print(p.out.Writer, result, p.session.Settings().Locale)
 	})
 }
 
 func (p *pass) ask(sql string) (rows [][]*string, err error) {
 	err = p.inquire(sql, func(result *engine.Result) (err error) {
-		rows, err = output.Texts(result, p.session.Zone(), math.MaxInt)
+		rows, err = output.Texts(result, p.session.Settings().Locale, math.MaxInt)
 		return err
 	})
 	return rows, err

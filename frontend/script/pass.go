@@ -134,7 +134,7 @@ func (p *pass) printAs(style output.Style, result *engine.Result) error {
 	if p.Screen != nil && p.fits && p.out == p.stdout {
 		style.Screen = new(p.Screen())
 	}
-	return style.Print(p.out.Writer, result, p.session.Zone())
+	return style.Print(p.out.Writer, result, p.session.Settings().Locale)
 }
 
 func endsTransaction(text string) bool {

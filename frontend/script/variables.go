@@ -65,7 +65,7 @@ func (p *pass) unset(c call) (err error) {
 // sendToVariables drops the variable of a NULL, as psql does.
 func (p *pass) sendToVariables(c call) error {
 	return p.run(p.query(c), func(result *engine.Result) error {
-		rows, err := output.Texts(result, p.session.Zone(), 1)
+		rows, err := output.Texts(result, p.session.Settings().Locale, 1)
 		switch {
 		case err != nil:
 			return err

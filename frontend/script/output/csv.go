@@ -5,12 +5,13 @@ import (
 	"time"
 
 	"github.com/stagecut/stagecut/engine"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 )
 
 // printCSV prints a header and a line for each row. NULL is an empty field, and the empty string is "".
-func printCSV(out *bufio.Writer, result *engine.Result, zone *time.Location) error {
-	encoders := textEncoders(result.Columns, zone)
+func printCSV(out *bufio.Writer, result *engine.Result, locale types.Locale) error {
+	encoders := textEncoders(result.Columns, locale)
 	// The header waits for the first row, so that a query that fails at once prints nothing.
 	var pending []byte
 	for i, column := range result.Columns {

@@ -29,7 +29,7 @@ func TestTablesFitTheScreen(t *testing.T) {
 		var text strings.Builder
 		out := bufio.NewWriter(&text)
 		if err := session.Run(t.Context(), sql, func(result *engine.Result) error {
-			return errors.Join(style.Print(out, result, session.Zone()), out.Flush())
+			return errors.Join(style.Print(out, result, session.Settings().Locale), out.Flush())
 		}); err != nil {
 			t.Fatal(err)
 		}

@@ -14,11 +14,11 @@ import (
 
 // printJSON prints an array with an object for each row. After an error the array is
 // left open, so that no reader takes a part for the whole.
-func printJSON(out *bufio.Writer, result *engine.Result, zone *time.Location) error {
+func printJSON(out *bufio.Writer, result *engine.Result, locale types.Locale) error {
 	keys := jsonKeys(result.Columns)
 	encoders := make([]textform.Encoder, len(keys))
 	for i, column := range result.Columns {
-		encoders[i] = jsonEncoder(column.Type, zone)
+		encoders[i] = jsonEncoder(column.Type, locale)
 	}
 	var line []byte
 	opening, closing := "[\n{", "[]\n"
@@ -67,8 +67,8 @@ func jsonKeys(columns []engine.Column) [][]byte {
 	return keys
 }
 
-func jsonEncoder(t types.Type, zone *time.Location) textform.Encoder {
-	text := textform.NewEncoder(t, zone)
+func jsonEncoder(t types.Type, locale types.Locale) textform.Encoder {
+	text := textform.NewStyledEncoder(t, locale)
 	var scratch []byte
 	quoted := func(dst []byte, v *vector.Vector, row int) []byte {
 		scratch = text(scratch[:0], v, row)
@@ -76,7 +76,7 @@ func jsonEncoder(t types.Type, zone *time.Location) textform.Encoder {
 	}
 	if t.Kind == types.Bool || t.IsNumber() || t.Kind == types.JSON || t.Kind == types.JSONB || t.IsNested() {
 		return func(dst []byte, v *vector.Vector, row int) []byte {
-			return types.AppendJSON(dst, t, v.Borrow(row), zone)
+			return locale.AppendJSON(dst, t, v.Borrow(row))
 		}
 	}
 	return quoted

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stagecut/stagecut/engine"
+	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/column/vector/textform"
 )
@@ -51,13 +52,13 @@ type Style struct {
 	Screen *Screen
 }
 
-// Print prints all rows of a result, with times in the given zone. The caller flushes out.
-func (s Style) Print(out *bufio.Writer, result *engine.Result, zone *time.Location) error {
-	switch cells := (cells{textEncoders(result.Columns, zone), s.Null}); {
+// Print prints all rows of a result, in the locale's zone and styles. The caller flushes out.
+func (s Style) Print(out *bufio.Writer, result *engine.Result, locale types.Locale) error {
+	switch cells := (cells{textEncoders(result.Columns, locale), s.Null}); {
 	case s.Format == CSV:
-		return printCSV(out, result, zone)
+		return printCSV(out, result, locale)
 	case s.Format == JSON:
-		return printJSON(out, result, zone)
+		return printJSON(out, result, locale)
 	case result.Tag() == "EXPLAIN":
 		return eachRow(result, func(columns []*vector.Vector, row int) error {
 			_, err := fmt.Fprintln(out, columns[0].Text(row))
@@ -95,8 +96,8 @@ func (c cells) visible(columns []*vector.Vector, row int) []string {
 }
 
 // Texts returns all of a result's rows, with nil for NULL. It stops after one more than most.
-func Texts(result *engine.Result, zone *time.Location, most int) (rows [][]*string, err error) {
-	encoders, enough := textEncoders(result.Columns, zone), errors.New("enough rows")
+func Texts(result *engine.Result, locale types.Locale, most int) (rows [][]*string, err error) {
+	encoders, enough := textEncoders(result.Columns, locale), errors.New("enough rows")
 	err = eachRow(result, func(columns []*vector.Vector, row int) error {
 		texts := make([]*string, len(columns))
 		for i, column := range columns {
@@ -132,10 +133,10 @@ func eachRow(result *engine.Result, visit func(columns []*vector.Vector, row int
 	}
 }
 
-func textEncoders(columns []engine.Column, zone *time.Location) []textform.Encoder {
+func textEncoders(columns []engine.Column, locale types.Locale) []textform.Encoder {
 	encoders := make([]textform.Encoder, len(columns))
 	for i, column := range columns {
-		encoders[i] = textform.NewEncoder(column.Type, zone)
+		encoders[i] = textform.NewStyledEncoder(column.Type, locale)
 	}
 	return encoders
 }
