@@ -53,6 +53,8 @@ type Entry struct {
 	Threads int
 	// Remote is nil unless another engine runs the statement.
 	Remote *Remote
+	// Advice is nil unless the entry has ended, and its record had some. The first call may take as long as planning.
+	Advice func() []Advice
 }
 
 // Totals adds up an entry's stages.

@@ -12,6 +12,10 @@ import (
 
 // Record is an entry in the making. A nil Record records nothing, so callers need not check.
 type Record struct {
+	// Advice, unless it is nil, plans the query again to find what would make it cheaper. Set it before the record
+	// ends. It is called at most once, from any goroutine, when someone first looks at the ended query.
+	Advice func() []Advice
+
 	history *History
 
 	mu    sync.Mutex
@@ -87,7 +91,9 @@ func (r *Record) End(rows int64, err error) {
 	for _, j := range r.jobs {
 		entry.Add(j.stages())
 	}
-	r.jobs = nil
+	if r.jobs = nil; r.Advice != nil {
+		entry.Advice = sync.OnceValue(r.Advice)
+	}
 	entry.End, entry.Rows, entry.State = time.Now(), rows, stateAfter(err)
 	if entry.State == Failed || entry.State == Cancelled {
 		entry.Error = Shorten(err.Error(), maxDetail)
