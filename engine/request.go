@@ -39,9 +39,8 @@ type Request struct {
 
 func (s *Session) newRequest(ctx context.Context, text string) (*Request, context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
-	text = parse.Redact(text)
-	s.entry.Work(text, s.state.Begin().Began, cancel)
-	s.recorder = recorder{text: text}
+	s.recorder = newRecorder(text, parse.Redact(text))
+	s.entry.Work(s.recorder.request, s.state.Begin().Began, cancel)
 	return &Request{session: s, cancel: cancel}, ctx
 }
 
@@ -66,7 +65,7 @@ func (s *Session) Start(ctx context.Context, text string, params Params) *Reques
 			return nil, s.Sync(ctx)
 		}
 		if len(texts) == len(nodes) {
-			s.recorder.text = texts[next]
+			s.recorder.text, s.recorder.offset = texts[next].Text, texts[next].Offset
 		}
 		s.ofSeveral = len(nodes) > 1
 		result, err := s.execute(ctx, nodes[next], params, len(nodes) == 1)

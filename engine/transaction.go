@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/stagecut/stagecut/engine/session"
+	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
 )
@@ -26,7 +27,7 @@ func (s *Session) Sync(ctx context.Context) error {
 	if s.state.Transaction() == nil || s.Status() != Idle {
 		return nil
 	}
-	return s.guard(func() error { return s.commit(ctx) })
+	return s.recordCommit(s.guard(func() error { return s.commit(ctx) }))
 }
 
 // Abort fails the transaction, for an error that arose outside the session.
@@ -47,7 +48,9 @@ func (s *Session) guard(work func() error) (err error) {
 	defer func() {
 		if err != nil {
 			err = sqlerr.From(err)
+			s.recorder.failure = err
 			s.Abort()
+			s.recorder.failure = nil
 		}
 	}()
 	defer sqlerr.Contain(&err)
@@ -143,7 +146,9 @@ func (s *statement) endBlock(node *ast.Transaction) (*Result, error) {
 		s.notices.Warn(sqlerr.NoActiveSQLTransaction, "there is no transaction in progress")
 	}
 	if tag == "ROLLBACK" {
-		s.session.rollback()
+		if s.session.rollback(); node.Kind == ast.Commit {
+			s.record.End(history.NoRows, history.ErrRolledBack)
+		}
 	} else if err := s.holdCursors(); err != nil {
 		s.session.rollback()
 		return nil, err

@@ -40,6 +40,7 @@ func (s *statement) execute(plan dml.Plan) (rows int64, err error) {
 	if err != nil {
 		return 0, err
 	}
+	s.record.Announce(plan.Purpose)
 	return runner.Write(s.request(query))
 }
 

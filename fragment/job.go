@@ -28,6 +28,9 @@ type Job struct {
 	caller    context.Context
 	unwatch   func() bool
 	memory    *memory.Account
+	// observer is nil unless someone wants to know of nested jobs, and closed unless this is one.
+	observer Observer
+	closed   func()
 
 	// The scheduler's mutex guards the rest.
 	changed      sync.Cond // a stage went idle, or the job failed
@@ -59,6 +62,7 @@ func (s *Scheduler) NewJob(ctx context.Context) *Job {
 	}
 	j.ctx, j.cancel = context.WithCancel(ctx)
 	j.changed.L = &s.mu
+	j.announce()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.jobs = append(s.jobs, j)
@@ -118,6 +122,9 @@ func (j *Job) wait(stage *stageRun) error {
 func (j *Job) Close() {
 	j.unwatch()
 	j.stopAndWait(ErrStopped)
+	if j.closed != nil {
+		j.closed()
+	}
 	j.releaseShared()
 	j.memory.EndJob()
 	s := j.scheduler

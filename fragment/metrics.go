@@ -39,6 +39,8 @@ type StageMetrics struct {
 
 	Rows, ShuffleWriteBytes, ShuffleReadBytes, SpillBytes, PeakMemory int64
 	Requests, FetchedBytes                                            int64
+	// InputRows takes in the tasks that still run.
+	InputRows int64
 	// Skew is the largest partition over the median one: by shuffle bytes read,
 	// broadcasts aside, or by rows if there are none. It is 0 for an empty stage.
 	Skew float64
@@ -51,11 +53,16 @@ type TaskMetrics struct {
 	// Turns are the times in which it computed, in the order of their ends.
 	Turns           []Turn
 	Failed, Retried bool
+	// InputRows counts what it has taken from tables and shuffles, if their values are batches.
+	InputRows int64
 	lineage.Counters
 }
 
 func (w *worker) metrics(turns []Turn) TaskMetrics {
-	return TaskMetrics{Partition: w.partition, Attempt: w.attempt, Start: w.began, End: time.Now(), Turns: turns}
+	return TaskMetrics{
+		Partition: w.partition, Attempt: w.attempt, Start: w.began, End: time.Now(), Turns: turns,
+		InputRows: w.input.Load(),
+	}
 }
 
 // Computed returns the time for which the task held a slot.
@@ -151,12 +158,15 @@ func (m *StageMetrics) summarize() {
 			latest[task.Partition] = &m.Tasks[i]
 		}
 	}
+	for _, task := range m.Running {
+		m.InputRows += task.InputRows
+	}
 	var read, rows []int64
 	for _, task := range latest {
 		if !task.Failed {
 			m.Done++
 		}
-		m.Rows += task.Rows
+		m.Rows, m.InputRows = m.Rows+task.Rows, m.InputRows+task.InputRows
 		m.ShuffleWriteBytes += task.WrittenBytes
 		m.ShuffleReadBytes += task.ReadBytes
 		m.SpillBytes += task.SpillBytes

@@ -221,6 +221,7 @@ func (s *Stream[T]) produce(task *lineage.Task, final *lineage.RDD[T]) error {
 	case err == nil:
 		err = io.EOF
 	}
+	task.Counters.Fatal = err != io.EOF && task.Context().Err() == nil //nolint:errorlint // as above
 	s.mu.Lock()
 	q.end, q.pin = err, nil
 	s.computed++

@@ -45,6 +45,7 @@ type worker struct {
 	began              time.Time
 
 	state  atomic.Int32
+	input  atomic.Int64
 	ctx    context.Context
 	cancel context.CancelFunc
 }
@@ -60,7 +61,7 @@ func (j *Job) launch(stage *stageRun, slot int) {
 	state.attempts++
 	stage.workers = append(stage.workers, w)
 	j.tasks++
-	w.ctx, w.cancel = context.WithCancel(j.ctx)
+	w.ctx, w.cancel = context.WithCancel(w.nesting(j.ctx))
 	j.workers = append(j.workers, w)
 	if stage.host != nil {
 		*stage.host, stage.host = w.run, nil
@@ -100,11 +101,13 @@ func (w *worker) end(counters lineage.Counters, err error) {
 	stage.workers = slices.DeleteFunc(stage.workers, func(other *worker) bool { return other == w })
 	w.leaveSlot()
 	record := w.metrics(w.turns)
-	record.Counters, record.Failed = counters, err != nil
+	record.Counters, record.Failed = counters, err != nil || counters.Fatal
 	stage.partitions[record.Partition].scheduled = false
 	if err != nil {
+		wasSound := j.err == nil && j.caller.Err() == nil
 		j.retry(stage, record.Partition, err)
 		record.Retried = j.err == nil
+		record.Fatal = record.Fatal || wasSound && !record.Retried
 	}
 	stage.ended = append(stage.ended, record)
 	if stage.idle() || j.tasks == 0 {
@@ -176,6 +179,9 @@ func (w *worker) Block(wait func()) {
 
 // Computed implements [lineage.Host].
 func (w *worker) Computed() time.Duration { return w.read() }
+
+// CountInput implements [lineage.Host].
+func (w *worker) CountInput(rows int) { w.input.Add(int64(rows)) }
 
 // StageMemory implements [lineage.Host].
 func (w *worker) StageMemory() *memory.Account { return w.stage.memory }

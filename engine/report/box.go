@@ -28,14 +28,16 @@ const (
 
 // box is a stage in the graph. Its rows and label are placed relative to it.
 type box struct {
-	*history.Stage
+	*stage
 	X, Y, Width, Height int
-	// Phase is "waiting", "running" or "done", and Status says more.
+	// Phase is "waiting", "running", "done", "stopped" or "failed", and Status says more.
 	Phase, Status string
-	Badges        string
-	Rows          []*row
-	Label         label
-	Arrow         arrow
+	// Role and Badges follow its name.
+	Role, Badges string
+	Rows         []*row
+	Label        label
+	Notes        []note
+	Arrow        arrow
 
 	// above is the input in the box's own column, which fed takes.
 	above *box
@@ -58,7 +60,17 @@ type row struct {
 	height int
 }
 
-type reference struct{ Stage, X int }
+type reference struct {
+	*stage
+	X int
+}
+
+// note is advice, at the foot of a box. Its lines are placed relative to Y.
+type note struct {
+	advice
+	Y, Height int
+	Lines     []line
+}
 
 // line is text whose Lead is stressed.
 type line struct {
@@ -82,8 +94,8 @@ type arrow struct {
 	Keys bool
 }
 
-func newBox(s *history.Stage) *box {
-	b := &box{Stage: s}
+func newBox(s *stage) *box {
+	b := &box{stage: s}
 	for _, step := range s.Steps {
 		// The label stands for the Exchange, unless there is more to say of it.
 		if step.Name != "Exchange" || step.Measured || step.Adapted != "" {
@@ -131,48 +143,71 @@ func (b *box) reach() int {
 }
 
 // fill fits the box's text to a width.
-func (b *box) fill(state history.State, width int) {
+func (b *box) fill(width int) {
 	b.Width = width
-	b.Phase, b.Status = status(b.Stage, state)
-	for _, found := range findings(b.Stage) {
+	b.Phase, b.Status = status(b.stage)
+	for _, found := range b.Findings {
 		b.Badges += " · " + found.Badge
 	}
-	for _, r := range b.Rows {
-		r.fill(width)
+	const worthSaying = 5 // percent
+	if b.PathShare >= worthSaying {
+		b.Role = fmt.Sprintf(" · critical %d%%", b.PathShare)
 	}
-	b.fillLabel(state)
+	// The head has one line. What does not fit there is in the summary.
+	fits := func() bool {
+		return uniseg.StringWidth("Stage "+b.Number+b.Role+b.Badges+b.Status)+2 < columnsIn(width)
+	}
+	if !fits() {
+		b.Role = ""
+	}
+	if !fits() && b.Badges != "" {
+		b.Badges = " · !"
+	}
+	for _, r := range b.Rows {
+		r.fill(b.stage, width)
+	}
+	b.fillLabel()
+	b.fillNotes()
 }
 
-func status(s *history.Stage, state history.State) (phase, text string) {
-	switch {
-	case state == history.Planned:
+func status(s *stage) (phase, text string) {
+	switch phase = "stopped"; {
+	case s.state == history.Planned:
 		return "done", display.Counted(s.Partitions, "task")
 	case s.Skipped:
 		return "waiting", "skipped"
-	case len(s.Tasks)+len(s.Running) == 0 && state == history.Running:
+	case len(s.Tasks)+len(s.Running) == 0 && s.state == history.Running:
 		return "waiting", "waiting"
 	case len(s.Tasks)+len(s.Running) == 0:
 		return "waiting", "not run"
+	case s.failed:
+		return "failed", "failed after " + duration(s.WallTime)
 	case s.Done == s.Wanted:
 		return "done", display.Counted(s.Done, "task") + " · " + duration(s.WallTime)
-	case state == history.Running:
+	case s.state == history.Running:
 		phase = "running"
 	}
 	return phase, fmt.Sprintf("%d of %s · %s", s.Done, display.Counted(s.Wanted, "task"), duration(s.WallTime))
 }
 
-func (r *row) fill(width int) {
+func (r *row) fill(s *stage, width int) {
 	r.X = textMargin + indentWidth*min(r.Depth, maxIndent)
 	room := columnsIn(width - r.X)
 	if r.Measured {
-		r.Figures = display.Counted(int(r.Rows), "row") + " · " + duration(r.Time)
+		r.Figures = counted(r.Rows, "row") + " · " + duration(r.Time)
 	}
 	detail := r.Detail
 	for i := range r.Borrowed {
 		r.Borrowed[i].X = width + referenceWidth*i
 	}
 	if len(r.Reads) > 0 && detail == "" {
-		detail = "stage " + strings.Trim(fmt.Sprint(r.Reads), "[]")
+		detail = "stage"
+		for _, id := range r.Reads {
+			detail += " " + s.all[id].Number
+		}
+	}
+	if r.Name == "Recursion" && len(s.Recursions) == 1 && !r.Measured {
+		r.Figures = display.Counted(s.Recursions[0].Count, "round")
 	}
 	// What a scan keeps tells more than its list of columns, which may be long.
 	if before, filter, found := strings.Cut(detail, "] where "); found && strings.HasSuffix(r.Name, "Scan") {
@@ -191,16 +226,21 @@ func (r *row) fill(width int) {
 	r.height = stack(r.Lines, 0) + rowGap
 }
 
-func (b *box) fillLabel(state history.State) {
-	name, reason, room := "result", "", columnsIn(b.Width-12)
-	if b.Cut != nil {
-		name, reason = cutName(b.Cut), b.Cut.Reason
+func (b *box) fillLabel() {
+	name, reason, room := b.Output(), "", columnsIn(b.Width-12)
+	switch {
+	case b.Phase == "running" && b.ExpectedRows() > 0 && len(b.Recursions) == 0:
+		reason = rowsDone(b.InputRows, b.ExpectedRows())
+	case b.Cut != nil:
+		reason = b.Cut.Reason
+	case b.Surplus > 0:
+		reason = "LIMIT or OFFSET dropped " + display.Count(b.Surplus) + " more"
 	}
-	if partitioned(b.Stage) {
+	if partitioned(b.stage) {
 		name += fmt.Sprint(" into ", len(b.Buckets))
 	}
-	if state != history.Planned && len(b.Tasks) > 0 {
-		if b.Label.Figures = display.Counted(int(b.Stage.Rows), "row"); b.Cut != nil {
+	if b.state != history.Planned && len(b.Tasks) > 0 {
+		if b.Label.Figures = counted(b.stage.Rows, "row"); b.Cut != nil {
 			b.Label.Figures += " · " + display.Bytes(b.ShuffleWriteBytes)
 		}
 	}
@@ -212,11 +252,20 @@ func (b *box) fillLabel(state history.State) {
 	b.Label.Height = stack(b.Label.Lines, 6) + 6
 }
 
-func cutName(cut *history.Cut) string {
-	if cut.Keys == "" {
-		return cut.Kind.String()
+// fillNotes adds the stage's advice to its label.
+func (b *box) fillNotes() {
+	room := columnsIn(b.Width - 12)
+	for _, a := range b.Advice {
+		n := note{advice: a, Y: b.Label.Height, Lines: fit("Advice:", a.Why, "", room, 3)}
+		for _, l := range fit("", strings.Join(strings.Fields(a.SQL), " "), "", room, 2) {
+			n.Lines = append(n.Lines, line{Class: "code", Text: l.Text})
+		}
+		if a.SavesBytes > 0 || a.SQL != "" {
+			n.Lines = append(n.Lines, line{Text: a.Saving()}) // The link that copies shares this line.
+		}
+		n.Height = stack(n.Lines, 6) + 6
+		b.Notes, b.Label.Height = append(b.Notes, n), b.Label.Height+n.Height
 	}
-	return cut.Kind.String() + "(" + cut.Keys + ")"
 }
 
 // columnsIn returns how many characters fit before the right margin.

@@ -2,8 +2,6 @@ package report
 
 import (
 	"slices"
-
-	"github.com/stagecut/stagecut/fragment/history"
 )
 
 // The graph is a tree, read downwards. A stage stands under its largest input. Every other
@@ -20,6 +18,7 @@ import (
 // Lengths, in pixels.
 const (
 	pageWidth   = 1256
+	halfWidth   = 600
 	minBoxWidth = 330
 	maxBoxWidth = 620
 	gutter      = 64
@@ -43,10 +42,11 @@ type layout struct {
 	top []int
 }
 
-func drawGraph(e *history.Entry) graph {
+// drawGraph lays out the stages of one plan, for about so much room.
+func drawGraph(stages []*stage, room int) graph {
 	var l layout
-	for i := range e.Stages {
-		l.boxes = append(l.boxes, newBox(&e.Stages[i]))
+	for _, s := range stages {
+		l.boxes = append(l.boxes, newBox(s))
 	}
 	l.adopt(false)
 	l.adopt(true)
@@ -56,9 +56,9 @@ func drawGraph(e *history.Entry) graph {
 		columns = max(columns, b.columns)
 	}
 	l.top = make([]int, columns+1)
-	width := min(max((pageWidth+gutter)/columns-gutter, minBoxWidth), maxBoxWidth)
+	width := min(max((room+gutter)/columns-gutter, minBoxWidth), maxBoxWidth)
 	for _, b := range l.boxes {
-		b.fill(e.State, width)
+		b.fill(width)
 	}
 	for _, b := range slices.Backward(l.boxes) {
 		if !b.adopted {
@@ -70,7 +70,7 @@ func drawGraph(e *history.Entry) graph {
 		b.Y += g.Height
 		g.Width = max(g.Width, b.X+b.reach())
 	}
-	g.Wide = g.Width > pageWidth*5/4
+	g.Wide = g.Width > room*4/3
 	return g
 }
 
@@ -82,8 +82,8 @@ func (l *layout) adopt(keysOnly bool) {
 				continue
 			}
 			for _, id := range r.Reads {
-				if input := l.boxes[id]; input.adopted {
-					r.Borrowed = append(r.Borrowed, reference{Stage: id})
+				if input := l.boxes[id-l.boxes[0].ID]; input.adopted {
+					r.Borrowed = append(r.Borrowed, reference{stage: input.stage})
 				} else {
 					r.beside, input.adopted, input.Arrow.Keys = append(r.beside, input), true, keysOnly
 				}

@@ -15,6 +15,8 @@ import (
 
 func randomEntry(random *rand.Rand) *history.Entry {
 	e := &history.Entry{State: history.Planned}
+	var stages []history.Stage
+	var advice []history.Advice
 	for id := range 1 + random.IntN(60) {
 		s := history.Stage{Cut: &history.Cut{Keys: strings.Repeat("key, ", random.IntN(20)), Reason: "a reason"}}
 		for range 1 + random.IntN(5) {
@@ -27,14 +29,18 @@ func randomEntry(random *rand.Rand) *history.Entry {
 			s.Steps = append(s.Steps, step)
 		}
 		s.ID = id
-		e.Stages = append(e.Stages, s)
+		if stages = append(stages, s); random.IntN(6) == 0 {
+			advice = append(advice, history.Advice{Stage: id, Why: s.Cut.Keys, SQL: s.Steps[0].Detail})
+		}
 	}
+	e.Add(stages)
+	e.Advice = func() []history.Advice { return advice }
 	return e
 }
 
 func TestBoxesKeepApartAndArrowsArrive(t *testing.T) {
 	for seed := range uint64(200) {
-		g := drawGraph(randomEntry(rand.New(rand.NewPCG(seed, 0))))
+		g := newQueryPage(frame{}, randomEntry(rand.New(rand.NewPCG(seed, 0)))).Graphs[0].Graph
 		if g.Width > 5*(minBoxWidth+gutter) {
 			t.Fatalf("seed %d: the graph is %d wide", seed, g.Width)
 		}
@@ -89,7 +95,7 @@ func TestTimelineOfManyTasksIsBounded(t *testing.T) {
 		turn := fragment.Turn{Start: start, End: start.Add(time.Millisecond), Held: time.Millisecond}
 		s.Tasks = append(s.Tasks, fragment.TaskMetrics{Turns: []fragment.Turn{turn}, Retried: len(s.Tasks) == 777})
 	}
-	drawn, failed := drawTimeline(e), 0
+	drawn, failed := drawTimeline(newRun(e, ""), e.Duration()), 0
 	for _, m := range drawn.Lanes[0].Marks {
 		if m.Trouble == "failed" {
 			failed++

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/stagecut/stagecut/exchange"
-	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/internal/display"
 )
 
@@ -25,11 +24,11 @@ type spread struct {
 	Most, Median, total int64
 }
 
-func partitioned(s *history.Stage) bool {
+func partitioned(s *stage) bool {
 	return s.Cut != nil && s.Cut.Kind != exchange.Broadcast && len(s.Buckets) > 1
 }
 
-func spreadOf(s *history.Stage) (sp spread) {
+func spreadOf(s *stage) (sp spread) {
 	if !partitioned(s) {
 		return sp
 	}
@@ -47,20 +46,14 @@ func spreadOf(s *history.Stage) (sp spread) {
 func (sp spread) skewed() bool { return sp.Most >= max(skewBytes, skewRatio*sp.Median) }
 
 // Ratio returns the largest partition over the median one.
-func (sp spread) Ratio() string {
-	if sp.Most >= 100*sp.Median {
-		return ">99×"
-	}
-	return fmt.Sprintf("%.1f×", float64(sp.Most)/float64(sp.Median))
-}
+func (sp spread) Ratio() string { return times(float64(sp.Most), float64(sp.Median)) }
 
 // sizes is a stage's row in the table, with a bar chart of the shuffle that it writes.
 type sizes struct {
-	*history.Stage
+	*stage
 	spread
-	Shuffle string
-	Skewed  bool
-	Bars    []bar
+	Skewed bool
+	Bars   []bar
 	// Instead says why there are no bars.
 	Instead string
 }
@@ -76,13 +69,9 @@ var undivided = map[exchange.Kind]string{
 	exchange.Hash: "one partition", exchange.RoundRobin: "one partition", exchange.Single: "one partition",
 }
 
-func drawSizes(e *history.Entry) (rows []sizes) {
-	for i := range e.Stages {
-		s := &e.Stages[i]
-		row := sizes{Stage: s, spread: spreadOf(s), Shuffle: "result"}
-		if s.Cut != nil {
-			row.Shuffle = cutName(s.Cut)
-		}
+func drawSizes(r *run) (rows []sizes) {
+	for _, s := range r.Stages {
+		row := sizes{stage: s, spread: spreadOf(s)}
 		if row.Skewed = row.skewed(); row.Most > 0 {
 			row.Bars = bars(s.Buckets, row.spread)
 		} else if s.Cut != nil && s.Rows > 0 {
@@ -105,15 +94,19 @@ func bars(buckets []exchange.Size, sp spread) (bars []bar) {
 			}
 		}
 		size := buckets[shown]
-		height := max(float64(chartHeight*size.Bytes/sp.Most), 1)
 		tip := fmt.Sprintf("Partition %d: %s", shown, display.Bytes(size.Bytes))
 		if size.Rows > 0 {
-			tip += ", " + display.Counted(int(size.Rows), "row")
+			tip += ", " + counted(size.Rows, "row")
 		}
-		bars = append(bars, bar{
-			X: float64(len(bars)) * pitch, Y: chartHeight - height, Width: pitch - min(pitch/4, 2), Height: height,
-			Hot: spread{Most: size.Bytes, Median: sp.Median}.skewed(), Tip: tip,
-		})
+		added := newBar(len(bars), pitch, float64(size.Bytes)/float64(sp.Most), chartHeight, tip)
+		added.Hot = spread{Most: size.Bytes, Median: sp.Median}.skewed()
+		bars = append(bars, added)
 	}
 	return bars
+}
+
+// newBar returns one that has a share of its chart's height, and is never too small to be seen.
+func newBar(index int, pitch, share, chart float64, tip string) bar {
+	height := max(share*chart, 1)
+	return bar{X: float64(index) * pitch, Y: chart - height, Width: pitch - min(pitch/4, 2), Height: height, Tip: tip}
 }

@@ -8,25 +8,24 @@ import (
 
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/fragment/history"
-	"github.com/stagecut/stagecut/internal/display"
 )
 
 const (
 	// maxMarks bounds the page. Past it, a worker's short tasks are drawn together.
 	maxMarks = 4000
-	// labelledShare is the least of the timeline in which a stage's number fits.
-	labelledShare = 0.018
+	// labelledShare is the least of the timeline in which a stage's number fits, and namedShare its name and time.
+	labelledShare, namedShare = 0.018, 0.2
 )
 
 // timeline shows who held each of the scheduler's slots, which the page calls workers.
-// Positions are shares of the query's duration.
+// Positions are shares of its length.
 type timeline struct {
 	Lanes []lane
 	Ticks []tick
 	// Busy is the percentage of all workers' time that the query's tasks had.
 	Busy int
-	// Lead is where the first task starts.
-	Lead float64
+	// Path is the critical path, to the same scale.
+	Path []share
 }
 
 type lane struct {
@@ -35,12 +34,12 @@ type lane struct {
 }
 
 type mark struct {
-	Stage    int
+	Stage    *stage
 	From, To float64
-	// Trouble is "failed", "spilled" or empty.
-	Trouble string
-	Tip     string
-	tasks   int
+	// Trouble is as a task's.
+	Trouble    string
+	Label, Tip string
+	tasks      int
 }
 
 // Width is never too small to be seen.
@@ -54,50 +53,75 @@ type tick struct {
 	Label string
 }
 
-func drawTimeline(e *history.Entry) (t timeline) {
-	total := e.Duration()
-	if e.Progress().Tasks == 0 || total <= 0 {
+// drawTimeline draws a run on a line of some length, which is longer than the run if it stands beside another.
+func drawTimeline(r *run, length time.Duration) (t timeline) {
+	total := r.Duration()
+	if r.Progress().Tasks == 0 || total <= 0 {
 		return t
 	}
-	t.Lanes, t.Ticks, t.Lead = make([]lane, e.Threads), ticks(total), 1
-	held := make([]time.Duration, e.Threads)
-	at := func(moment time.Time) float64 { return min(float64(moment.Sub(e.Start))/float64(total), 1) }
-	for i := range e.Stages {
-		s := &e.Stages[i]
-		for _, task := range slices.Concat(s.Tasks, s.Running) {
-			t.Lead = min(t.Lead, at(task.Start))
-			trouble, tip := describeTask(s.ID, &task)
-			for _, turn := range task.Turns {
-				l := &t.Lanes[turn.Slot]
-				l.Marks = append(l.Marks, mark{s.ID, at(turn.Start), at(turn.End), trouble, tip, 1})
-				held[turn.Slot] += turn.Held
+	t.Lanes, t.Ticks = make([]lane, r.Threads), ticks(length)
+	held := make([]time.Duration, r.Threads)
+	at := func(moment time.Time) float64 { return min(float64(moment.Sub(r.Start))/float64(length), 1) }
+	add := func(s *stage, turns []fragment.Turn, trouble, label, tip string) {
+		for _, turn := range turns {
+			l := &t.Lanes[turn.Slot]
+			l.Marks = append(l.Marks, mark{s, at(turn.Start), at(turn.End), trouble, label, tip, 1})
+			held[turn.Slot] += turn.Held
+		}
+	}
+	for _, s := range r.Stages {
+		for _, task := range s.tasks() {
+			turns := task.Turns
+			// The task of a recursion comes and goes between its rounds, and would hide them.
+			isIts := func(r history.Recursion) bool { return r.Partition == task.Partition }
+			if slices.ContainsFunc(s.Recursions, isIts) {
+				turns = alone(turns)
+			}
+			add(s, turns, task.Trouble(), s.Number, task.Tip())
+		}
+		for i := range s.Recursions {
+			for _, round := range s.Recursions[i].Rounds {
+				label := ""
+				if round.First == round.Last {
+					label = fmt.Sprint("r", round.First)
+				}
+				add(s, round.Turns, "", label, "Stage "+s.Number+". "+describeRound(&round))
 			}
 		}
 	}
 	var all time.Duration
 	for i := range t.Lanes {
 		t.Lanes[i].Busy, all = int(100*held[i]/total), all+held[i]
-		t.Lanes[i].thin(max(maxMarks/e.Threads, 20))
+		t.Lanes[i].thin(max(maxMarks/r.Threads, 20))
 	}
-	t.Busy = int(100 * all / total / time.Duration(e.Threads))
+	t.Busy = int(100 * all / total / time.Duration(r.Threads))
+	t.Path = scaled(r.Path, float64(total)/float64(length))
 	return t
 }
 
-func describeTask(stage int, task *fragment.TaskMetrics) (trouble, tip string) {
-	tip = fmt.Sprintf("Stage %d, partition %d: computed for %s", stage, task.Partition, duration(task.Computed()))
-	if task.Rows > 0 {
-		tip += ", gave " + display.Counted(int(task.Rows), "row")
+// scaled returns shares of a longer whole, with the labels that still fit.
+func scaled(shares []share, scale float64) []share {
+	shares = slices.Clone(shares)
+	for i := range shares {
+		part := &shares[i]
+		switch part.From, part.Width = part.From*scale, part.Width*scale; {
+		case part.Width > namedShare:
+		case part.Width > labelledShare && part.Stage != nil:
+			part.Label = part.Stage.Number
+		default:
+			part.Label = ""
+		}
 	}
-	if task.Attempt > 0 {
-		tip += fmt.Sprint(", attempt ", task.Attempt+1)
+	return shares
+}
+
+// alone returns turns without the gaps in them.
+func alone(turns []fragment.Turn) []fragment.Turn {
+	turns = slices.Clone(turns)
+	for i := range turns {
+		turns[i].Start = turns[i].End.Add(-turns[i].Held)
 	}
-	if task.SpillBytes > 0 {
-		trouble, tip = "spilled", tip+", spilled "+display.Bytes(task.SpillBytes)
-	}
-	if task.Retried {
-		trouble, tip = "failed", tip+", failed and ran again"
-	}
-	return trouble, tip
+	return turns
 }
 
 // thin puts the marks in order and, if they are more than limit, joins neighbours that together are short.
@@ -113,10 +137,10 @@ func (l *lane) thin(limit int) {
 			kept = append(kept, m)
 			continue
 		}
-		if last.To, last.tasks = m.To, last.tasks+1; m.Trouble != "" {
+		if last.To, last.tasks = m.To, last.tasks+1; m.Trouble != "" && last.Trouble != "failed" {
 			last.Trouble = m.Trouble
 		}
-		last.Tip = fmt.Sprintf("%d short tasks, the first of stage %d", last.tasks, last.Stage)
+		last.Tip = fmt.Sprintf("%d short tasks, the first of stage %s", last.tasks, last.Stage.Number)
 	}
 	l.Marks = kept
 }

@@ -2,7 +2,7 @@
 // It is an engine part, not supported API.
 //
 // Everything is laid out here, so a page is one file that needs no script. The script
-// only fetches a live page again. All text goes through html/template, and so stays text.
+// keeps a served page fresh, and helps the keyboard. All text goes through html/template, and so stays text.
 package report
 
 import (
@@ -37,7 +37,7 @@ var Policy = sync.OnceValue(func() string {
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
 	return "default-src 'none'; style-src " + hash(style) + "; script-src " + hash(script) +
-		"; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'"
+		"; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'self'"
 })
 
 var templates = sync.OnceValue(func() *template.Template {
@@ -46,7 +46,9 @@ var templates = sync.OnceValue(func() *template.Template {
 		"style":  func() template.CSS { return template.CSS(style) },
 		"script": func() template.JS { return template.JS(script) },
 		"count":  display.Count, "counted": display.Counted, "bytes": display.Bytes,
-		"duration": duration, "percent": percent, "colour": colour, "highlight": highlight, "excerpt": excerpt,
+		"duration": duration, "percent": percent, "highlight": highlight, "excerpt": excerpt, "oneLine": oneLine,
+		"harmless": harmless, "progress": describeProgress, "add": func(a, b int) int { return a + b },
+		"spaced": func(s history.State) string { return strings.ReplaceAll(string(s), "_", " ") },
 	}).ParseFS(templateFiles, "assets/*.html"))
 })
 
@@ -55,52 +57,106 @@ type frame struct {
 	Title string
 	// Home is the relative address of the list. It is empty in a page that stands alone.
 	Home string
-	// Live pages fetch themselves again.
-	Live bool
+	// Live pages fetch themselves again. Process tells them whether it is still the same one that answers.
+	Live    bool
+	Process int64
 }
 
-// List writes the page of what runs and what ran lately.
-func List(w io.Writer, h *history.History, shows func(*history.Entry) bool) error {
-	running, ended := h.List()
-	hides := func(entry *history.Entry) bool { return !shows(entry) }
-	running, ended = slices.DeleteFunc(slices.Clone(running), hides), slices.DeleteFunc(slices.Clone(ended), hides)
-	return templates().ExecuteTemplate(w, "list.html", struct {
-		frame
-		Running, Ended []*history.Entry
-		Threads        int
-		Memory         int64
-	}{frame{"Queries", "./", true}, running, ended, h.Scheduler().Threads(), h.Scheduler().Memory().Used()})
+// Site is the served pages, as one visitor sees them.
+type Site struct {
+	History *history.History
+	// Shows reports whether the visitor may see an entry.
+	Shows func(*history.Entry) bool
+	// Connect is a command by which to reach the database, or empty.
+	Connect string
+}
+
+func (s Site) frame(title, home string, live bool) frame {
+	return frame{title, home, live, s.History.Began().UnixNano()}
+}
+
+// Find returns an entry, or nil if the visitor has none of that ID.
+func (s Site) Find(id int64) *history.Entry {
+	if e := s.History.Find(id); e != nil && s.Shows(e) {
+		return e
+	}
+	return nil
+}
+
+// entries returns what runs and then what has ended, each newest first.
+func (s Site) entries() []*history.Entry {
+	return slices.DeleteFunc(slices.Concat(s.History.List()), func(e *history.Entry) bool { return !s.Shows(e) })
+}
+
+// queryPage is all that is shown of one entry.
+type queryPage struct {
+	frame
+	*run
+	Place    *place
+	Folded   bool
+	Graphs   []drawnPlan
+	Rounds   []rounds
+	Timeline timeline
+	Sizes    []sizes
+	Tasks    []taskTable
+	// Others are the latest other runs of the same query.
+	Others []*history.Entry
+}
+
+type drawnPlan struct {
+	Heading string
+	Graph   graph
 }
 
 // Query writes an entry's page, which is served one folder below the list.
-func Query(w io.Writer, e *history.Entry) error {
-	title := fmt.Sprint("Query ", e.ID)
-	if e.RDD {
-		title = fmt.Sprint("Job ", e.ID)
+func (s Site) Query(w io.Writer, e *history.Entry) error {
+	const maxOthers = 8
+	page := newQueryPage(s.frame(titleOf(e), "../", e.State == history.Running), e)
+	for _, other := range s.entries() {
+		if len(page.Others) < maxOthers && other.ID != e.ID && other.State != history.Running &&
+			len(e.Stages) > 0 && len(other.Stages) > 0 &&
+			(other.Text == e.Text || !e.RDD && isSameQuery(e.Text, other.Text)) {
+			page.Others = append(page.Others, other)
+		}
 	}
-	return writeReport(w, frame{title, "../", e.State == history.Running}, e)
+	return templates().ExecuteTemplate(w, "query.html", page)
 }
 
 // File writes an entry's page to stand alone.
-func File(w io.Writer, e *history.Entry) error { return writeReport(w, frame{Title: "Query plan"}, e) }
-
-// Missing writes what stands in for the page of an entry that is not in the history.
-func Missing(w io.Writer) error {
-	return templates().ExecuteTemplate(w, "missing.html", frame{Title: "No such query", Home: "../"})
+func File(w io.Writer, e *history.Entry) error {
+	return templates().ExecuteTemplate(w, "query.html", newQueryPage(frame{Title: "Query plan"}, e))
 }
 
-func writeReport(w io.Writer, f frame, e *history.Entry) error {
-	return templates().ExecuteTemplate(w, "query.html", struct {
-		frame
-		*history.Entry
-		Summary  summary
-		Graph    graph
-		Timeline timeline
-		Sizes    []sizes
-		Folded   bool
-	}{f, e, summarize(e), drawGraph(e), drawTimeline(e), drawSizes(e), strings.Count(e.Text, "\n") > 6 ||
-		len(e.Text) > 600})
+// Missing writes what stands in for a page whose entry is not in the history. Home is as a frame's.
+func (s Site) Missing(w io.Writer, home string) error {
+	return templates().ExecuteTemplate(w, "missing.html", s.frame("No such query", home, false))
 }
+
+func newQueryPage(f frame, e *history.Entry) *queryPage {
+	r := newRun(e, "")
+	r.advise()
+	return &queryPage{
+		frame: f, run: r, Place: placeOf(e), Folded: strings.Count(e.Text, "\n") > 6 || len(e.Text) > 600,
+		Graphs: drawPlans(r, pageWidth), Rounds: drawRounds(r), Timeline: drawTimeline(r, e.Duration()),
+		Sizes: drawSizes(r), Tasks: listTasks(r),
+	}
+}
+
+func drawPlans(r *run, room int) (drawn []drawnPlan) {
+	for _, p := range r.Plans {
+		drawn = append(drawn, drawnPlan{p.Heading, drawGraph(p.Stages, room)})
+	}
+	return drawn
+}
+
+func titleOf(e *history.Entry) string {
+	if e.RDD {
+		return fmt.Sprint("Job ", e.ID)
+	}
+	return fmt.Sprint("Query ", e.ID)
+}
+
+func counted(n int64, noun string) string { return display.Counted(int(n), noun) }
 
 func duration(d time.Duration) string {
 	if d >= 100*time.Second {
@@ -111,9 +167,3 @@ func duration(d time.Duration) string {
 
 // percent writes a share as an SVG length.
 func percent(share float64) string { return fmt.Sprintf("%.3f%%", 100*share) }
-
-// colours is how many page.css has for stages.
-const colours = 8
-
-// colour returns the class by which a stage is known all over the page.
-func colour(stage int) string { return fmt.Sprint("c", stage%colours) }

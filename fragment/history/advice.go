@@ -1,5 +1,11 @@
 package history
 
+import (
+	"sync"
+
+	"github.com/stagecut/stagecut/internal/sqlerr"
+)
+
 // Advice is a change that would make a query cheaper.
 type Advice struct {
 	// Stage is the one that it concerns, by the number that EXPLAIN and the page show.
@@ -7,4 +13,13 @@ type Advice struct {
 	// Why is the reason, and SQL carries the advice out. SQL is empty if only another query would.
 	Why, SQL   string
 	SavesBytes int64
+}
+
+// adviseOnce keeps the advice that is first found. A fault in finding it is logged, and leaves none.
+func adviseOnce(find func() []Advice) func() []Advice {
+	return sync.OnceValue(func() []Advice {
+		var err error
+		defer sqlerr.Contain(&err)
+		return find()
+	})
 }

@@ -21,7 +21,12 @@ const (
 	Closed    State = "closed" // by its reader, before the last row
 	Cancelled State = "cancelled"
 	Failed    State = "failed"
+	// RolledBack is a COMMIT that found its transaction failed.
+	RolledBack State = "rolled_back"
 )
+
+// IsTrouble reports whether the entry did not do what was asked.
+func (s State) IsTrouble() bool { return s == Failed || s == Cancelled || s == RolledBack }
 
 // NoRows is the count of a statement that has none to report.
 const NoRows = -1
@@ -34,6 +39,11 @@ type Origin struct {
 	User, Application string
 	// Role is the ID of the one that the client logged in as.
 	Role uint64
+	// PID is that of the session, or 0.
+	PID int32
+	// Params are the first of the bound parameters, as SQL would spell them, and MoreParams counts the rest.
+	Params     []string
+	MoreParams int
 }
 
 // Entry is a statement or an RDD job at one moment.
@@ -44,10 +54,10 @@ type Entry struct {
 	// End is the present, for an entry that still runs.
 	Start, End time.Time
 	Rows       int64
-	Error      string
-	Code       sqlerr.Code
+	Failure
 	// Stages has parents before children, and one job after another.
 	Stages []Stage
+	Jobs   []Job
 	Totals Totals
 	// Threads is the number of slots that its tasks could have had.
 	Threads int
@@ -57,11 +67,35 @@ type Entry struct {
 	Advice func() []Advice
 }
 
-// Totals adds up an entry's stages.
+// Failure is why an entry ended early. It is zero if nothing went wrong.
+type Failure struct {
+	Error, Detail, Hint string
+	Code                sqlerr.Code
+	// Position is one more than a byte offset into the entry's text, or 0.
+	Position int
+}
+
+// Job is one of the plans that a statement runs in turn. Its stages are the entry's from From up to To.
+type Job struct {
+	// Purpose is empty for the statement's own plan, and else is its heading in EXPLAIN.
+	Purpose  string
+	From, To int
+}
+
+// Totals adds up the work of stages.
 type Totals struct {
 	Tasks, Retried    int
 	TaskTime          time.Duration
 	Shuffled, Spilled int64
+}
+
+func (t *Totals) add(more Totals) {
+	t.Tasks, t.Retried, t.TaskTime = t.Tasks+more.Tasks, t.Retried+more.Retried, t.TaskTime+more.TaskTime
+	t.Shuffled, t.Spilled = t.Shuffled+more.Shuffled, t.Spilled+more.Spilled
+}
+
+func totalsOf(m *fragment.StageMetrics) Totals {
+	return Totals{len(m.Tasks), m.Retried, m.TaskTime, m.ShuffleWriteBytes, m.SpillBytes}
 }
 
 // Remote is a plan of another engine.
@@ -75,6 +109,39 @@ type Stage struct {
 	Steps []Step
 	// Cut is nil in a ResultStage.
 	Cut *Cut
+	// Writes says what a ResultStage does with its rows, unless they are for the client.
+	Writes string
+	// Surplus counts the rows that a ResultStage computed for a LIMIT or an OFFSET to drop. Rows leaves them out.
+	Surplus int64
+	// Expected is the planner's figure for InputRows. IsGuess says that it rests on how much a filter will pass.
+	Expected int64
+	IsGuess  bool
+	// Inputs are the shuffles whose partitions the stage's tasks share out.
+	Inputs []Input
+	// Recursions are those that the stage's tasks run.
+	Recursions []Recursion
+}
+
+// Input says which partitions of another stage's shuffle each task reads.
+type Input struct {
+	Stage int
+	// Spans has one for each task.
+	Spans []Span
+}
+
+// Span is the partitions from From up to To. IsPart says that other tasks share their rows.
+type Span struct {
+	From, To int32
+	IsPart   bool
+}
+
+// Totals returns the stage's work, with that of its recursions' rounds.
+func (s *Stage) Totals() Totals {
+	t := totalsOf(&s.StageMetrics)
+	for i := range s.Recursions {
+		t.add(s.Recursions[i].Totals)
+	}
+	return t
 }
 
 // Cut is the shuffle that ends a stage.
@@ -102,79 +169,72 @@ type Step struct {
 // Duration returns how long the entry has run.
 func (e *Entry) Duration() time.Duration { return e.End.Sub(e.Start) }
 
-// Progress is how much of an entry's work is done.
-type Progress struct {
-	Stages, StagesDone int
-	// Tasks counts those of the stages whose size is settled.
-	Tasks, TasksDone int
-	// Share is from 0 to 1. Every stage weighs the same.
-	Share float64
-}
-
-// Progress returns how far the entry has come.
-func (e *Entry) Progress() Progress {
-	p := Progress{Stages: len(e.Stages)}
-	for i := range e.Stages {
-		s := &e.Stages[i]
-		p.Tasks, p.TasksDone = p.Tasks+s.Wanted, p.TasksDone+s.Done
-		p.Share += s.Share() / float64(p.Stages)
-		if s.Share() == 1 {
-			p.StagesDone++
-		}
-	}
-	if e.State == Finished {
-		p.StagesDone, p.Share = p.Stages, 1 // A LIMIT may have needed only some of the tasks.
-	}
-	return p
-}
-
-// Share returns the part of the stage's tasks that are done.
-func (s *Stage) Share() float64 {
-	if s.Skipped {
-		return 1
-	}
-	return float64(s.Done) / float64(max(s.Wanted, 1))
-}
-
 // Add takes a job's stages, and numbers them after those of earlier jobs.
-func (e *Entry) Add(stages []Stage) {
-	for i := range stages {
-		s, t := &stages[i], &e.Totals
-		t.Tasks, t.Retried, t.TaskTime = t.Tasks+len(s.Tasks), t.Retried+s.Retried, t.TaskTime+s.TaskTime
-		t.Shuffled, t.Spilled = t.Shuffled+s.ShuffleWriteBytes, t.Spilled+s.SpillBytes
+func (e *Entry) Add(stages []Stage) { e.addJob("", stages) }
+
+func (e *Entry) addJob(purpose string, stages []Stage) {
+	if len(stages) == 0 {
+		return
 	}
+	first := len(e.Stages)
 	shift := func(ids []int) {
 		for i := range ids {
-			ids[i] += len(e.Stages)
+			ids[i] += first
 		}
 	}
 	for i := range stages {
-		stages[i].ID += len(e.Stages)
-		shift(stages[i].Parents)
-		for _, step := range stages[i].Steps {
+		s := &stages[i]
+		e.Totals.add(s.Totals())
+		s.ID += first
+		shift(s.Parents)
+		for _, step := range s.Steps {
 			shift(step.Reads)
+		}
+		for k := range s.Inputs {
+			s.Inputs[k].Stage += first
 		}
 	}
 	e.Stages = append(e.Stages, stages...)
+	e.Jobs = append(e.Jobs, Job{purpose, first, len(e.Stages)})
 }
 
 // bytes estimates the memory that the entry holds.
 func (e *Entry) bytes() int {
-	total := int(unsafe.Sizeof(*e)) + len(e.Text) + len(e.Error) + len(e.User) + len(e.Application)
+	total := int(unsafe.Sizeof(*e)) + len(e.Text) + len(e.Error) + len(e.Detail) + len(e.Hint) + len(e.User) +
+		len(e.Application) + bytesOf(e.Params) + bytesOf(e.Jobs) + stageBytes(e.Stages)
 	if e.Remote != nil {
 		total += len(e.Remote.Plan)
 	}
-	for i := range e.Stages {
-		s := &e.Stages[i]
-		total += int(unsafe.Sizeof(*s)) + len(s.Buckets)*int(unsafe.Sizeof(exchange.Size{}))
+	for _, param := range e.Params {
+		total += len(param)
+	}
+	return total
+}
+
+func stageBytes(stages []Stage) int {
+	total := bytesOf(stages)
+	for i := range stages {
+		s := &stages[i]
+		total += bytesOf(s.Buckets) + bytesOf(s.Steps) + bytesOf(s.Tasks)
 		for _, step := range s.Steps {
-			total += int(unsafe.Sizeof(step)) + len(step.Detail)
+			total += len(step.Detail)
 		}
 		for _, task := range s.Tasks {
-			total += int(unsafe.Sizeof(task)) + len(task.Turns)*int(unsafe.Sizeof(fragment.Turn{}))
+			total += bytesOf(task.Turns)
+		}
+		for _, input := range s.Inputs {
+			total += bytesOf(input.Spans)
+		}
+		for k := range s.Recursions {
+			total += s.Recursions[k].bytes()
 		}
 	}
 	return total
+}
+
+func bytesOf[T any](items []T) int {
+	var item T
+	return len(items) * int(unsafe.Sizeof(item))
 }
 
 // The most that is kept of a statement, and of any one thing said about it.

@@ -1,7 +1,7 @@
 // Package history remembers the statements and RDD jobs that run, and those that ran
 // lately, for the web page and for progress on a terminal. It is an engine part, not supported API.
 //
-// Nothing is recorded per row or batch. While a job runs, a reader asks the job itself how
+// A task only counts the rows of each batch. While a job runs, a reader asks the job itself how
 // it stands. When it ends it is asked once more, and only that answer is kept: numbers and
 // text, which hold no lineage or shuffle alive.
 package history
@@ -18,6 +18,7 @@ import (
 // History is the records of one scheduler. It is safe for concurrent use.
 type History struct {
 	scheduler *fragment.Scheduler
+	began     time.Time
 	on        atomic.Bool
 
 	mu        sync.Mutex
@@ -27,16 +28,28 @@ type History struct {
 	// Statements that run no stage have a recentEntries of their own, or a
 	// driver's BEGINs and health checks would push out every real query.
 	staged, plain recentEntries
+	// What those two push out goes to the first of these that wants it.
+	notable []notableEntries
 }
 
 // New returns a history that records nothing until it is enabled.
 func New(scheduler *fragment.Scheduler) *History {
 	return &History{
-		scheduler: scheduler, running: map[int64]*Record{},
+		scheduler: scheduler, began: time.Now(), running: map[int64]*Record{},
 		staged: recentEntries{maxEntries: 200, maxBytes: 32 << 20},
 		plain:  recentEntries{maxEntries: 50, maxBytes: 1 << 20},
+		// Each degree of slowness has its own, so that many that are a little slow cannot push out the slowest.
+		notable: []notableEntries{
+			keeping(lasting(10 * time.Second)), keeping(lasting(time.Second)),
+			keeping(func(e *Entry) bool { return e.State.IsTrouble() && len(e.Stages) > 0 }),
+			keeping(func(e *Entry) bool { return e.State.IsTrouble() }),
+			keeping(lasting(100 * time.Millisecond)),
+		},
 	}
 }
+
+// Began tells this history from that of an earlier process, whose entries had the same IDs.
+func (h *History) Began() time.Time { return h.began }
 
 // Scheduler returns the scheduler whose work is recorded.
 func (h *History) Scheduler() *fragment.Scheduler { return h.scheduler }
@@ -74,15 +87,33 @@ func (h *History) shelve(entry *Entry) {
 	h.mu.Lock()
 	delete(h.running, entry.ID)
 	if len(entry.Stages) > 0 || entry.Remote != nil {
-		h.staged.add(entry)
+		h.staged.add(entry, h.keepIfNotable)
 	} else {
-		h.plain.add(entry)
+		h.plain.add(entry, h.keepIfNotable)
 	}
 	observers := h.observers
 	h.mu.Unlock()
 	for _, observe := range observers {
 		observe(entry)
 	}
+}
+
+func (h *History) keepIfNotable(entry *Entry) {
+	for i := range h.notable {
+		if kept := &h.notable[i]; kept.wants(entry) {
+			kept.add(entry, func(*Entry) {})
+			return
+		}
+	}
+}
+
+// ended returns all that is kept. The caller holds the mutex.
+func (h *History) ended() []*Entry {
+	all := slices.Concat(h.staged.entries, h.plain.entries)
+	for i := range h.notable {
+		all = append(all, h.notable[i].entries...)
+	}
+	return all
 }
 
 // List returns what runs and what has ended, each newest first. Entries must not be changed.
@@ -92,7 +123,7 @@ func (h *History) List() (running, ended []*Entry) {
 	for _, r := range h.running {
 		records = append(records, r)
 	}
-	ended = slices.Concat(h.staged.entries, h.plain.entries)
+	ended = h.ended()
 	h.mu.Unlock()
 	for _, r := range records {
 		running = append(running, r.Entry())
@@ -113,7 +144,7 @@ func (h *History) Running() int {
 // Find returns an entry, or nil if there is none or it has been forgotten.
 func (h *History) Find(id int64) *Entry {
 	h.mu.Lock()
-	r, ended := h.running[id], slices.Concat(h.staged.entries, h.plain.entries)
+	r, ended := h.running[id], h.ended()
 	h.mu.Unlock()
 	if r != nil {
 		return r.Entry()
@@ -131,10 +162,25 @@ type recentEntries struct {
 	bytes                int
 }
 
-func (s *recentEntries) add(entry *Entry) {
+func (s *recentEntries) add(entry *Entry, pushedOut func(*Entry)) {
 	s.entries, s.bytes = append(s.entries, entry), s.bytes+entry.bytes()
 	for len(s.entries) > s.maxEntries || s.bytes > s.maxBytes && len(s.entries) > 1 {
 		s.bytes -= s.entries[0].bytes()
+		pushedOut(s.entries[0])
 		s.entries[0], s.entries = nil, s.entries[1:]
 	}
+}
+
+// notableEntries holds the latest entries of a kind that is worth keeping longer.
+type notableEntries struct {
+	recentEntries
+	wants func(*Entry) bool
+}
+
+func keeping(wants func(*Entry) bool) notableEntries {
+	return notableEntries{recentEntries{maxEntries: 50, maxBytes: 8 << 20}, wants}
+}
+
+func lasting(least time.Duration) func(*Entry) bool {
+	return func(e *Entry) bool { return e.Duration() >= least }
 }

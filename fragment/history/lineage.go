@@ -6,8 +6,9 @@ import (
 )
 
 // LineageStages describes a job by its lineage alone, with a step for each RDD.
-func LineageStages(job *fragment.Job) []Stage {
-	metrics := job.Metrics()
+func LineageStages(job *fragment.Job) []Stage { return lineageStages(job, job.Metrics()) }
+
+func lineageStages(job *fragment.Job, metrics fragment.Metrics) []Stage {
 	cuts := job.Stages()[:len(metrics)]
 	writers := map[*lineage.Shuffle]int{}
 	stages := make([]Stage, len(cuts))
@@ -17,7 +18,7 @@ func LineageStages(job *fragment.Job) []Stage {
 		var walk func(*lineage.Node, int)
 		walk = func(node *lineage.Node, depth int) {
 			seen[node] = true
-			step, inputs := Step{Name: node.Name, Depth: depth}, 0
+			step, inputs := Step{Name: node.Name, Detail: Detail(node.Detail), Depth: depth}, 0
 			for _, dependency := range node.Dependencies {
 				if wide, ok := dependency.(lineage.Wide); ok {
 					step.Reads = append(step.Reads, writers[wide.Boundary()])

@@ -84,7 +84,7 @@ func (c *conn) bind(ctx context.Context, message *pgproto3.Bind) (text string, e
 	}
 	params, err := readParams(message, prepared, c.session.Settings())
 	if err != nil {
-		return "", err
+		return "", c.session.Refuse(prepared, params, err)
 	}
 	portal, err := c.session.Bind(ctx, message.DestinationPortal, prepared, params)
 	if err != nil {

@@ -33,7 +33,7 @@ func readParams(message *pgproto3.Bind, prepared *engine.Prepared, client *setti
 			if failure.Detail == "" {
 				failure = failure.WithDetail("In parameter $%d.", i+1)
 			}
-			return params, failure
+			return engine.Params{Types: params.Types[:i], Values: params.Values[:i]}, failure
 		}
 		params.Types[i] = p.of
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/stagecut/stagecut/internal/password"
 )
 
-// Access says who may see the pages.
+// Access says who may see the pages, and how.
 type Access struct {
 	// Password, unless it is empty, is asked for with any user name.
 	Password string
@@ -25,6 +25,8 @@ type Access struct {
 	Hosts []string
 	// Roles may be nil. Once it has any, a visitor logs in as a client does, and sees only the queries that it may.
 	Roles Roles
+	// Connect is a command by which a visitor can reach the database itself, or empty.
+	Connect string
 }
 
 // Roles are a database's, as *engine.Database has them.

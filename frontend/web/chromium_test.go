@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"testing"
@@ -68,6 +69,12 @@ func startChromium(t *testing.T) *chromium {
 	c.session = tab.SessionID
 	c.call("Log.enable", params{}, &tab)
 	c.call("Runtime.enable", params{}, &tab)
+	c.call("Emulation.setFocusEmulationEnabled", params{"enabled": true}, &tab)
+	t.Cleanup(func() {
+		for _, complaint := range c.complaints {
+			t.Error(complaint)
+		}
+	})
 	return c
 }
 
@@ -94,7 +101,9 @@ func (c *chromium) call(method string, arguments params, result any) {
 			Params, Result json.RawMessage
 		}
 		must(c.t, json.Unmarshal(text[:len(text)-1], &reply))
-		if reply.Method == "Log.entryAdded" || reply.Method == "Runtime.exceptionThrown" {
+		// Some tests take the server away.
+		if reply.Method == "Log.entryAdded" && !bytes.Contains(reply.Params, []byte(`"source":"network"`)) ||
+			reply.Method == "Runtime.exceptionThrown" {
 			c.complaints = append(c.complaints, string(reply.Params))
 		}
 		if reply.ID == c.lastID {
@@ -111,11 +120,17 @@ func (c *chromium) open(url string) {
 	c.await(`document.readyState == "complete" && location.href == "` + url + `"`)
 }
 
+// finders are what expressions know as $ and $$.
+const finders = "s => document.querySelector(s), s => [...document.querySelectorAll(s)]"
+
 // text returns the value of a JavaScript expression, as a string.
 func (c *chromium) text(expression string) string {
 	c.t.Helper()
 	var reply struct{ Result struct{ Value any } }
-	c.call("Runtime.evaluate", params{"expression": "String(" + expression + ")"}, &reply)
+	c.call("Runtime.evaluate", params{
+		"expression":   "(async ($, $$) => String(await (" + expression + ")))(" + finders + ")",
+		"awaitPromise": true,
+	}, &reply)
 	text, _ := reply.Result.Value.(string)
 	return text
 }
@@ -123,4 +138,48 @@ func (c *chromium) text(expression string) string {
 func (c *chromium) await(condition string) {
 	c.t.Helper()
 	eventually(c.t, condition, func() bool { return c.text(condition) == "true" })
+}
+
+func (c *chromium) expect(expression, want string) {
+	c.t.Helper()
+	if got := c.text(expression); got != want {
+		c.t.Errorf("%s is %q, want %q", expression, got, want)
+	}
+}
+
+// press presses a key, by its name and its Windows code.
+func (c *chromium) press(key string, code int) {
+	for _, kind := range []string{"keyDown", "keyUp"} {
+		event := params{"type": kind, "key": key, "windowsVirtualKeyCode": code}
+		if key == "Enter" && kind == "keyDown" {
+			event["text"] = "\r"
+		}
+		c.call("Input.dispatchKeyEvent", event, &struct{}{})
+	}
+}
+
+// point moves the mouse to the middle of an element, and there does any more.
+func (c *chromium) point(selector string, more ...string) {
+	c.t.Helper()
+	var at [2]float64
+	must(c.t, json.Unmarshal([]byte(c.text(fmt.Sprintf(`($(%q).scrollIntoView({block: "nearest"}),
+		(r => JSON.stringify([r.x + r.width / 2,
+			r.y + r.height / 2]))($(%[1]q).getBoundingClientRect()))`, selector))), &at))
+	c.call("Input.dispatchMouseEvent", params{"type": "mouseMoved", "x": at[0], "y": at[1]}, &struct{}{})
+	for _, kind := range more {
+		c.call("Input.dispatchMouseEvent", params{
+			"type": kind, "x": at[0], "y": at[1], "button": "left", "clickCount": 1,
+		},
+			&struct{}{})
+	}
+}
+
+func (c *chromium) click(selector string) {
+	c.t.Helper()
+	c.point(selector, "mousePressed", "mouseReleased")
+}
+
+func (c *chromium) resize(width int) {
+	c.call("Emulation.setDeviceMetricsOverride",
+		params{"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false}, &struct{}{})
 }

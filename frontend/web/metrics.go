@@ -33,7 +33,9 @@ func metrics(h *history.History) http.Handler {
 	spilled := counter("spilled_bytes_total", "Bytes spilled to disk.")
 	queries := add.NewCounterVec(prometheus.CounterOpts{Name: "queries_total",
 		Help: "Statements and RDD jobs that have ended."}, []string{"state"})
-	for _, state := range []history.State{history.Finished, history.Closed, history.Cancelled, history.Failed} {
+	for _, state := range []history.State{
+		history.Finished, history.Closed, history.Cancelled, history.Failed, history.RolledBack,
+	} {
 		queries.WithLabelValues(string(state))
 	}
 	durations := add.NewHistogram(prometheus.HistogramOpts{

@@ -1,4 +1,4 @@
-// Package web serves the history: a list of queries, a page for each, and Prometheus
+// Package web serves the history: a list of queries, a page for each or for two, and Prometheus
 // metrics. It changes nothing. It is an engine part, not supported API.
 package web
 
@@ -17,20 +17,38 @@ import (
 func Handler(h *history.History, access Access) http.Handler {
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", metrics(h))
-	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
+	site := func(r *http.Request) report.Site {
 		shows := func(entry *history.Entry) bool { return access.shows(r, entry) }
-		respond(w, http.StatusOK, func(page io.Writer) error { return report.List(page, h, shows) })
+		return report.Site{History: h, Shows: shows, Connect: access.Connect}
+	}
+	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
+		respond(w, http.StatusOK, func(page io.Writer) error { return site(r).List(page, r.URL.Query()) })
 	})
 	routes.HandleFunc("GET /query/{id}", func(w http.ResponseWriter, r *http.Request) {
-		id, err := strconv.ParseInt(r.PathValue("id"), 10, 64)
-		if entry := h.Find(id); err == nil && entry != nil && access.shows(r, entry) {
-			respond(w, http.StatusOK, func(page io.Writer) error { return report.Query(page, entry) })
+		if entry := find(site(r), r.PathValue("id")); entry != nil {
+			respond(w, http.StatusOK, func(page io.Writer) error { return site(r).Query(page, entry) })
 		} else {
-			respond(w, http.StatusNotFound, report.Missing)
+			respond(w, http.StatusNotFound, func(page io.Writer) error { return site(r).Missing(page, "../") })
+		}
+	})
+	routes.HandleFunc("GET /compare", func(w http.ResponseWriter, r *http.Request) {
+		if a, b := find(site(r), r.FormValue("a")), find(site(r), r.FormValue("b")); a != nil && b != nil {
+			respond(w, http.StatusOK, func(page io.Writer) error { return site(r).Compare(page, a, b) })
+		} else {
+			respond(w, http.StatusNotFound, func(page io.Writer) error { return site(r).Missing(page, "./") })
 		}
 	})
 	h.Enable()
 	return access.guard(routes)
+}
+
+// find returns nil unless the text is the number of an entry that the visitor may see.
+func find(site report.Site, number string) *history.Entry {
+	id, err := strconv.ParseInt(number, 10, 64)
+	if err != nil {
+		return nil
+	}
+	return site.Find(id)
 }
 
 // respond sends a whole page, or else an error.

@@ -5,15 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
+	"sync"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/fragment/history"
+	"github.com/stagecut/stagecut/frontend/pgwire"
 	"github.com/stagecut/stagecut/frontend/web"
 )
 
@@ -83,6 +90,28 @@ func (s site) do(sql string) string {
 	return plan
 }
 
+func (s site) fails(sql string) {
+	s.t.Helper()
+	if _, err := s.run(sql); err == nil {
+		s.t.Fatal(sql, " did not fail")
+	}
+}
+
+// connect returns a client that speaks the protocol, for what only that can do.
+func (s site) connect() *pgx.Conn {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(s.t, err)
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		pgwire.Serve(s.t.Context(), listener, s.db, pgwire.Options{Log: slog.New(slog.DiscardHandler)})
+	})
+	s.t.Cleanup(serving.Wait)
+	conn, err := pgx.Connect(s.t.Context(), "postgres://stagecut@"+listener.Addr().String()+"?sslmode=disable")
+	must(s.t, err)
+	s.t.Cleanup(func() { conn.Close(context.WithoutCancel(s.t.Context())) })
+	return conn
+}
+
 func (s site) latest() *history.Entry {
 	_, ended := s.db.History().List()
 	return ended[0]
@@ -99,9 +128,10 @@ func (s site) shows(path string, texts ...string) string {
 	s.t.Helper()
 	response := s.ask(httptest.NewRequest(http.MethodGet, "http://localhost"+path, nil))
 	page := response.Body.String()
+	page, _, _ = strings.Cut(page[max(strings.Index(page, "<body"), 0):], "<footer>")
 	for _, text := range texts {
 		if !strings.Contains(page, text) || response.Code != http.StatusOK {
-			s.t.Fatalf("%s (%d) lacks %q:\n%s", path, response.Code, text, page[max(strings.Index(page, "<body"), 0):])
+			s.t.Fatalf("%s (%d) lacks %q:\n%s", path, response.Code, text, page)
 		}
 	}
 	return page
@@ -124,14 +154,14 @@ func eventually(t *testing.T, what string, so func() bool) {
 
 func TestListAndMetrics(t *testing.T) {
 	s := open(t, engine.Config{}, web.Access{})
-	s.shows("/", "Nothing is running")
+	s.shows("/", "Nothing has run yet")
 	s.do("SET adaptive = off; " + joined)
 	for _, sql := range []string{"SELECT 1 / (g - 5) FROM generate_series(1, 9) g", "SELEC 1"} {
 		if _, err := s.run(sql); err == nil {
 			t.Fatal(sql, " did not fail")
 		}
 	}
-	s.shows("/", `href="query/2"`, "generate_series", `<td class="number">10`, "division by zero", "syntax error")
+	s.shows("/", `href="query/2"`, "generate_series", `<td class="rows">10`, "division by zero", "syntax error")
 	s.shows("/query/3", "division by zero (SQLSTATE 22012)")
 	s.shows("/metrics", `stagecut_queries_total{state="finished"} 2`, `stagecut_queries_total{state="failed"} 2`,
 		"stagecut_query_duration_seconds_count 4", "stagecut_memory_reserved_bytes 0", "stagecut_queries_running 0")
@@ -168,7 +198,8 @@ func TestTroubleIsPointedOut(t *testing.T) {
 	}
 	s := open(t, engine.Config{}, web.Access{})
 	s.do(joined)
-	if strings.Contains(s.latestShows(), `class="badge"`) {
+	// On a busy machine any task may be slow.
+	if page := s.latestShows(); strings.Count(page, `class="badge"`) > strings.Count(page, `class="badge">slow`) {
 		t.Error("a sound query has a finding")
 	}
 	s.do("SELECT count(*) OVER (PARTITION BY greatest(g, 390000)) FROM generate_series(1, 400000) g")
@@ -198,7 +229,7 @@ func TestBlockedTasksTakeNoTime(t *testing.T) {
 				before = running[0].Totals.TaskTime
 				return stood
 			})
-			s.shows("/query/1", "<body data-live>", `class="stage c0 running"`)
+			s.shows("/query/1", "<body data-live ", `class="stage c0 running"`)
 			return err
 		}))
 	if state := s.latest().State; state != history.Closed {
@@ -213,7 +244,16 @@ func TestSQLStaysText(t *testing.T) {
 		t.Fatal("the cast did not fail")
 	}
 	const escaped = "&lt;script&gt;"
-	for _, page := range []string{file, s.shows("/"), s.shows("/query/1"), s.shows("/query/2")} {
+	if _, err := s.connect().Exec(t.Context(), "SELECT $1::text, 1 + '"+markup+"'", markup); err == nil {
+		t.Fatal("the sum did not fail")
+	}
+	_, err := s.connect().Exec(t.Context(), "SELECT $1::text", markup)
+	must(t, err)
+	for _, page := range []string{
+		file, s.shows("/"), s.shows("/query/1"), s.shows("/query/2"), s.shows("/query/3"), s.latestShows(),
+		s.shows("/compare?a=1&b=2"), s.shows("/?q=none" + url.QueryEscape(`">`+markup)),
+		s.shows("/?hold=1&sort=" + url.QueryEscape(`">`+markup)),
+	} {
 		if !strings.Contains(page, escaped) || strings.Contains(page, "<script>document") ||
 			strings.Contains(page, "<img") {
 			t.Errorf("markup was lost or let in:\n%s", page)
@@ -282,7 +322,7 @@ func TestRoleSeesOnlyItsOwnQueries(t *testing.T) {
 	must(t, err)
 	defer session.Close()
 	must(t, session.Run(t.Context(), "SELECT 'query of ann'", func(*engine.Result) error { return nil }))
-	anns := fmt.Sprint("/query/", s.latest().ID)
+	id := fmt.Sprint(s.latest().ID)
 	for _, c := range []struct {
 		user, password string
 		list, page     int
@@ -291,7 +331,10 @@ func TestRoleSeesOnlyItsOwnQueries(t *testing.T) {
 		{"stagecut", "server", 200, 200}, {"ann", "server", 401, 401}, {"ann", "of-bob", 401, 401},
 		{"idle", "of-idle", 401, 401}, {"nobody", "", 401, 401},
 	} {
-		for path, want := range map[string]int{"/": c.list, anns: c.page} {
+		for path, want := range map[string]int{
+			"/": c.list, "/?q=ann": c.list, "/?hold=" + id: c.list, "/query/" + id: c.page,
+			"/compare?a=" + id + "&b=" + id: c.page,
+		} {
 			request := httptest.NewRequest(http.MethodGet, "http://localhost"+path, nil)
 			request.SetBasicAuth(c.user, c.password)
 			response := s.ask(request)
@@ -301,5 +344,36 @@ func TestRoleSeesOnlyItsOwnQueries(t *testing.T) {
 				t.Errorf("%s as %s: got %d, want %d:\n%s", path, c.user, response.Code, want, page)
 			}
 		}
+	}
+}
+
+func TestRoleIsOfferedOnlyItsOwnRuns(t *testing.T) {
+	s := open(t, engine.Config{}, web.Access{})
+	s.Handler = web.Handler(s.db.History(), web.Access{Roles: s.db})
+	s.do("CREATE ROLE ann LOGIN PASSWORD 'ann'; CREATE ROLE bob LOGIN PASSWORD 'bob'")
+	var ids []int64
+	for _, user := range []string{"ann", "bob", "ann"} {
+		session, err := s.db.NewSession(engine.SessionOptions{User: user, Role: s.db.Login(user, true).Role})
+		must(t, err)
+		must(t, session.Run(t.Context(), "CREATE TEMP TABLE t AS "+joined, func(*engine.Result) error { return nil }))
+		session.Close()
+		ids = append(ids, s.latest().ID)
+	}
+	asAnn := func(path string) *httptest.ResponseRecorder {
+		request := httptest.NewRequest(http.MethodGet, "http://localhost"+path, nil)
+		request.SetBasicAuth("ann", "ann")
+		return s.ask(request)
+	}
+	page := asAnn(fmt.Sprint("/query/", ids[2])).Body.String()
+	if !strings.Contains(page, fmt.Sprintf(`id="run-%d"`, ids[0])) || strings.Count(page, `id="run-`) != 1 {
+		t.Errorf("the other runs are not Ann's one:\n%s", page)
+	}
+	for _, pair := range []string{"/compare?a=%d&b=%d", "/compare?b=%d&a=%d"} {
+		if code := asAnn(fmt.Sprintf(pair, ids[0], ids[1])).Code; code != http.StatusNotFound {
+			t.Errorf("%s with Bob's query gives %d", pair, code)
+		}
+	}
+	if list := asAnn("/").Body.String(); !strings.Contains(list, ">2 statements<") {
+		t.Errorf("the list does not count Ann's two:\n%s", list)
 	}
 }

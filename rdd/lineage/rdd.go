@@ -19,7 +19,9 @@ import "github.com/stagecut/stagecut/exchange"
 // Node is an RDD without its element type: all that a walk of the graph needs.
 // It does not change once its RDD is made.
 type Node struct {
-	Name         string
+	Name string
+	// Detail says more of it, for people to read. It may be empty.
+	Detail       string
 	Partitions   int
 	Dependencies []Dependency
 	Partitioner  exchange.Partitioner
@@ -39,7 +41,7 @@ type RDD[T any] struct {
 
 // New returns an RDD. Whatever compute reads must be among node's dependencies.
 func New[T any](node Node, compute Compute[T]) *RDD[T] {
-	return &RDD[T]{Node: &node, Compute: compute}
+	return &RDD[T]{Node: &node, Compute: countingInput(&node, compute)}
 }
 
 // Union returns an RDD with the partitions of each parent in turn.

@@ -17,6 +17,8 @@ type Host interface {
 	Block(wait func())
 	// Computed returns the time for which the task has held a slot.
 	Computed() time.Duration
+	// CountInput adds to the rows of its input that the task is done with.
+	CountInput(rows int)
 	// Pin keeps the task from being preempted, and reports whether that was in time. Any goroutine may call it.
 	Pin() bool
 	// StageMemory returns the account of the task's stage.
@@ -38,6 +40,8 @@ type Counters struct {
 	Requests, FetchedBytes int64
 	// Recomputed is set if the task rebuilt lost shuffle output or a lost cached partition.
 	Recomputed bool
+	// Fatal is set if the task met an error of its own, which no retry mends, and was not just stopped.
+	Fatal bool
 }
 
 // Task is one attempt at one partition of a stage. Only its own goroutine may use it.

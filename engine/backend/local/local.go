@@ -85,13 +85,11 @@ func (b Backend) start(r backend.Request, measure bool) (*exec.Execution, error)
 	}
 	execution := planned.Start(r.Context, b.Scheduler, measure)
 	// Describing a plan such as that of SELECT $1 would cost about as much as running it.
-	if r.Record != nil && (measure || !planned.IsBrief()) {
+	if measure || r.Record != nil && !planned.IsBrief() {
+		history.WatchRounds(execution.Job())
 		execution.Ended = r.Record.Watch(func() []history.Stage { return outline(execution) })
 	}
 	return execution, nil
 }
 
-func outline(execution *exec.Execution) (stages []history.Stage) {
-	execution.Inspect(func(root *plan.Node) { stages = explain.Outline(root, execution.Metrics()) })
-	return stages
-}
+func outline(execution *exec.Execution) []history.Stage { return explain.Survey(execution) }
