@@ -63,6 +63,12 @@ test-differential:
 test-differential-writes:
 	go test ./test/differential -run Writes -v -timeout 0 -scripts 3000 -seed $(or $(SEED),0) $(FLAGS)
 
+# Random predicates' true, false and NULL parts over files and lake tables, as in: make test-metamorphic TABLES=2000
+.PHONY: test-metamorphic
+test-metamorphic:
+	go test -vet off ./test/metamorphic -v -count 1 -timeout 0 -predicates 50 \
+		-tables $(or $(TABLES),10) -seed $(or $(SEED),0) $(FLAGS)
+
 # Each fuzz target in turn, as in: make fuzz FUZZTIME=30s
 FUZZTIME ?= 10m
 fuzz:

@@ -56,22 +56,24 @@ func ParseVector(data []byte) (*roaring.Bitmap, error) {
 		return nil, errVector
 	case binary.LittleEndian.Uint64(data[countAt:]) > 1 || binary.LittleEndian.Uint32(data[keyAt:]) != 0:
 		return nil, ErrTooManyRows
-	case rows.UnmarshalBinary(data[bitmapAt:]) != nil || rows.Validate() != nil && !isSorted(rows):
+	case rows.UnmarshalBinary(data[bitmapAt:]) != nil || rows.Validate() != nil && !isSound(rows):
 		return nil, errVector
 	}
 	return rows, nil
 }
 
-// isSorted is what matters of Validate, which also refuses a bitmap that is only larger than it need be.
-func isSorted(rows *roaring.Bitmap) bool {
-	last := int64(-1)
+// isSound is what matters of Validate, which also refuses a bitmap that is only larger than it need be: the rows
+// rise, and each container has as many as it says.
+func isSound(rows *roaring.Bitmap) bool {
+	last, count := int64(-1), uint64(0)
 	for row := range roaring.Values(rows) {
-		if int64(row) <= last {
+		isFirstOfContainer := int64(row>>16) != last>>16
+		if int64(row) <= last || isFirstOfContainer && count > 0 && rows.Rank(row&^0xffff-1) != count {
 			return false
 		}
-		last = int64(row)
+		last, count = int64(row), count+1
 	}
-	return true
+	return count == rows.GetCardinality()
 }
 
 // ErrTooManyRows is the error for a position that takes more than 32 bits.
