@@ -97,7 +97,7 @@ func (s *Session) Refuse(p *Prepared, params Params, err error) error {
 	s.recorder = newRecorder(p.Text, parse.Redact(p.Text))
 	origin, shown := s.originWith(params), sqlerr.Unplaced(err)
 	// The message may quote the value.
-	if cause := sqlerr.From(err); mentionsPassword(p.Text) || strings.Contains(cause.Message, "://") {
+	if cause := sqlerr.From(err); mentionsPassword(p.Text+cause.Message) || strings.Contains(cause.Message, "://") {
 		shown = sqlerr.New(cause.Code, "could not read parameter $%d", len(params.Values)+1)
 	}
 	s.db.history.Begin(origin).End(history.NoRows, shown)

@@ -19,6 +19,8 @@ const (
 	maxSpelledBytes = 4 << 10
 )
 
+const hiddenParam = "'********'"
+
 // originWith is the origin of a statement that may have parameters.
 func (s *Session) originWith(params Params) history.Origin {
 	origin, count := s.origin(), min(len(params.Values), len(params.Types), maxShownParams)
@@ -29,7 +31,7 @@ func (s *Session) originWith(params Params) history.Origin {
 	// Nothing tells which of them is the password.
 	isSecret := mentionsPassword(s.recorder.request)
 	for i := range origin.Params {
-		if origin.Params[i] = "'********'"; !isSecret {
+		if origin.Params[i] = hiddenParam; !isSecret {
 			origin.Params[i] = spellParam(params.Types[i], params.Values[i], s.Zone())
 		}
 	}
@@ -50,6 +52,9 @@ func spellParam(t types.Type, value types.Value, zone *time.Location) string {
 	}
 	var room [32]byte
 	text := string(types.AppendText(room[:0], t, value, zone))
+	if mentionsPassword(text) {
+		return hiddenParam // It may be a statement, or a connection string.
+	}
 	if !t.IsNumber() {
 		text = parse.Redact("'" + strings.ReplaceAll(withoutQuery(text), "'", "''") + "'")
 	}

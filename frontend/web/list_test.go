@@ -78,6 +78,7 @@ func TestSecretParametersStayOffThePage(t *testing.T) {
 		} {
 			send(sql, oid, "sesame")
 		}
+		send("SELECT $1", oid, "host=db password=sesame")
 		send("SELECT $1", oid, "s3://key:sesame@bucket/file")
 		send("SELECT $1", oid, "{https://host.test/file?signature=sesame}")
 		send("SELECT $1", oid, "https://host.test/file?signature=sesame")

@@ -63,17 +63,23 @@ func ParseVector(data []byte) (*roaring.Bitmap, error) {
 }
 
 // isSound is what matters of Validate, which also refuses a bitmap that is only larger than it need be: the rows
-// rise, and each container has as many as it says.
+// rise, and each 65,536 have one container, with as many as it says.
 func isSound(rows *roaring.Bitmap) bool {
-	last, count := int64(-1), uint64(0)
+	defer func() { _ = recover() }() // The library panics on a container that is empty. The answer is then false.
+	var count, containers uint64
+	last := int64(-1)
 	for row := range roaring.Values(rows) {
-		isFirstOfContainer := int64(row>>16) != last>>16
-		if int64(row) <= last || isFirstOfContainer && count > 0 && rows.Rank(row&^0xffff-1) != count {
+		if int64(row) <= last {
 			return false
+		}
+		if int64(row>>16) != last>>16 {
+			if containers++; count > 0 && rows.Rank(row&^0xffff-1) != count {
+				return false
+			}
 		}
 		last, count = int64(row), count+1
 	}
-	return count == rows.GetCardinality()
+	return count == rows.GetCardinality() && containers == rows.Stats().Containers
 }
 
 // ErrTooManyRows is the error for a position that takes more than 32 bits.
