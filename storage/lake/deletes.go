@@ -56,22 +56,30 @@ func ParseVector(data []byte) (*roaring.Bitmap, error) {
 		return nil, errVector
 	case binary.LittleEndian.Uint64(data[countAt:]) > 1 || binary.LittleEndian.Uint32(data[keyAt:]) != 0:
 		return nil, ErrTooManyRows
-	case rows.UnmarshalBinary(data[bitmapAt:]) != nil || rows.Validate() != nil && !isSorted(rows):
+	case rows.UnmarshalBinary(data[bitmapAt:]) != nil || rows.Validate() != nil && !isSound(rows):
 		return nil, errVector
 	}
 	return rows, nil
 }
 
-// isSorted is what matters of Validate, which also refuses a bitmap that is only larger than it need be.
-func isSorted(rows *roaring.Bitmap) bool {
+// isSound is what matters of Validate, which also refuses a bitmap that is only larger than it need be: the rows
+// rise, and each 65,536 have one container, with as many as it says.
+func isSound(rows *roaring.Bitmap) bool {
+	defer func() { _ = recover() }() // The library panics on a container that is empty. The answer is then false.
+	var count, containers uint64
 	last := int64(-1)
 	for row := range roaring.Values(rows) {
 		if int64(row) <= last {
 			return false
 		}
-		last = int64(row)
+		if int64(row>>16) != last>>16 {
+			if containers++; count > 0 && rows.Rank(row&^0xffff-1) != count {
+				return false
+			}
+		}
+		last, count = int64(row), count+1
 	}
-	return true
+	return count == rows.GetCardinality() && containers == rows.Stats().Containers
 }
 
 // ErrTooManyRows is the error for a position that takes more than 32 bits.
