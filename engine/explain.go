@@ -129,7 +129,7 @@ func (s *statement) explainAll(own dml.Plan, asked backend.Explain) (lines []str
 	s.runner.Execute = func(plan dml.Plan) (int64, error) {
 		query, runner, err := s.optimizeFor(plan.Query, plan.IsLocal)
 		var shown []string
-		if err == nil {
+		if s.record.Announce(plan.Purpose); err == nil {
 			shown, err = runner.Explain(s.request(query), asked)
 		}
 		if showsAll && lines != nil {

@@ -61,15 +61,17 @@ func (p *page) listen(security pgwire.Security) error {
 	return nil
 }
 
-// serve answers browsers until stop is called.
-func (p *page) serve(db *engine.Database, password string) (stop func()) {
+// serve answers browsers until stop is called. connect is the command that reaches the database, if one does.
+func (p *page) serve(db *engine.Database, password, connect string) (stop func()) {
 	if p.listener == nil {
 		return func() {}
 	}
 	h := db.History()
 	h.Observe(logIfSlow)
 	server := &http.Server{
-		Handler:     web.Handler(h, web.Access{Password: password, Hosts: append(p.hosts, p.address), Roles: db}),
+		Handler: web.Handler(h, web.Access{
+			Password: password, Hosts: append(p.hosts, p.address), Roles: db, Connect: connect,
+		}),
 		ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}

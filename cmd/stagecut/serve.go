@@ -58,8 +58,9 @@ accepted. Clients can reach no file outside --files and --allow. A web page at -
 				if os.Getenv("GOMAXPROCS") == "" {
 					runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), db.Scheduler().Threads()+1))
 				}
-				announce(listener.Addr().(*net.TCPAddr), config)
-				defer ui.serve(db, access.password)()
+				address := listener.Addr().(*net.TCPAddr)
+				announce(address, config)
+				defer ui.serve(db, access.password, fmt.Sprintf("psql -h %s -p %d", hostOf(address), address.Port))()
 				warnIfExposed(listener.Addr().(*net.TCPAddr), security)
 				options.Security, options.Log = security, slog.Default()
 				pgwire.Serve(ctx, listener, db, options)

@@ -55,7 +55,7 @@ The history is kept in ~/.stagecut_history, or in the file that ` + historyVaria
 			return withDatabaseUntil(config, func(ctx context.Context, db *engine.Database) error {
 				fmt.Printf("Stagecut %s\nEnd a statement with a semicolon. \\? lists the commands, and \\q leaves.\n",
 					versionText())
-				defer ui.serve(db, "")()
+				defer ui.serve(db, "", "")()
 				return shell.Run(ctx, db, options, historyPath())
 			}, syscall.SIGTERM, syscall.SIGHUP)
 		},

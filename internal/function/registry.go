@@ -67,6 +67,9 @@ func (r *Registry) candidates(name string) []*candidate {
 	return o.candidates
 }
 
+// Has reports whether any function has a name.
+func (r *Registry) Has(name string) bool { return r.byName[name] != nil }
+
 // IsAggregate reports whether a name is an aggregate's.
 func (r *Registry) IsAggregate(name string) bool {
 	return slices.ContainsFunc(r.candidates(name), func(c *candidate) bool { return c.form.aggregate != nil })

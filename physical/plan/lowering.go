@@ -51,8 +51,8 @@ func (l *Lowering) NewRDD(n *Node, partitions int, dependencies []lineage.Depend
 	compute func(task *Task, emit vector.Emit) error,
 ) *RDD {
 	description := n.Op.Describe(n)
-	name, _, _ := strings.Cut(description, " ")
-	node := lineage.Node{Name: name, Partitions: partitions, Dependencies: dependencies}
+	name, detail, _ := strings.Cut(description, " ")
+	node := lineage.Node{Name: name, Detail: detail, Partitions: partitions, Dependencies: dependencies}
 	if d := n.Distribution; d.Kind == exchange.Hash && d.Partitions == partitions {
 		node.Partitioner = exchange.Partitioner{Kind: d.Kind, Partitions: partitions, Keys: expr.List(d.Keys[0])}
 	}

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	formats "github.com/stagecut/stagecut/storage/format/builtin"
-
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
 	"github.com/stagecut/stagecut/internal/function"

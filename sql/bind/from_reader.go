@@ -12,6 +12,9 @@ import (
 // refuseMisspelledReader fails for what was meant to be a function that reads files. The registry does not know
 // those, and would first stumble over their options.
 func refuseMisspelledReader(call *ast.Call) {
+	if registry().Has(call.Name) {
+		return
+	}
 	missing, readers := errorAt(call, sqlerr.UndefinedFunction, "function %s does not exist", call.Name),
 		listing.Functions()
 	if nearest, found := function.Nearest(call.Name, readers); found {

@@ -177,8 +177,10 @@ func askStagecut(t *testing.T, session *engine.Session, sql string) answer {
 func (p *pair) load(data randsql.Data) {
 	p.unload()
 	setZone := fmt.Sprintf("SET TimeZone = '%s'; ", p.zone)
-	must(p.t, p.postgres.Exec(p.t.Context(),
-		"DISCARD TEMP; SET search_path = pg_temp; "+setZone+data.SQL(false)).Close())
+	// PostgreSQL does not look for functions in the temporary schema.
+	ownSchema := fmt.Sprintf("DROP SCHEMA IF EXISTS w%[1]d CASCADE; CREATE SCHEMA w%[1]d; SET search_path = w%[1]d; ",
+		p.postgres.PID())
+	must(p.t, p.postgres.Exec(p.t.Context(), ownSchema+setZone+data.SQL(false)).Close())
 	var err error
 	p.db, err = p.configuration.Open(p.dir)
 	must(p.t, err)

@@ -2,7 +2,6 @@ package output
 
 import (
 	"bufio"
-	"time"
 
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/internal/column/types"

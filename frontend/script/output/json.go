@@ -3,7 +3,6 @@ package output
 import (
 	"bufio"
 	"strconv"
-	"time"
 
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/internal/column/jsontext"

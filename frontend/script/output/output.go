@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/stagecut/stagecut/engine"
 	"github.com/stagecut/stagecut/internal/column/types"
