@@ -49,6 +49,12 @@ test-lake: build
 	test/lake/install.sh
 	go test -vet off -tags lake -count 1 -run 'Random|Killed|Example' ./test/lake $(FLAGS)
 
+# PostgreSQL's regression tests, recorded with its answers in the folder REGRESS. FLAGS=-update keeps higher counts.
+REGRESS ?= ../shared/pg-regress
+.PHONY: test-regress
+test-regress: build
+	go test -vet off -tags regress -count 1 -v ./test/regress -folder $(abspath $(REGRESS)) $(FLAGS)
+
 # The web page in headless Chromium, from PATH or $CHROMIUM.
 .PHONY: test-browser
 test-browser:
@@ -77,7 +83,7 @@ fuzz:
 	done
 
 lint: $(LINT)
-	$(LINT) run --allow-serial-runners --build-tags browser,clients,lake,release,spark ./...
+	$(LINT) run --allow-serial-runners --build-tags browser,clients,lake,regress,release,spark ./...
 	go vet ./...
 	cd bench && export CGO_ENABLED=1 && $(LINT) run --allow-serial-runners ./... && go vet ./...
 
@@ -151,6 +157,17 @@ bench-latency: build
 
 soak: build
 	$(BENCH) . -stress soak $(FLAGS)
+
+# The proofs at scale. Each takes from a few minutes to an hour.
+.PHONY: soak-crowd test-million test-sf10
+soak-crowd: build
+	$(BENCH) . -stress soak -sf 0.01 -clients 1000 -duration 30m -pause 20s $(FLAGS)
+
+test-million:
+	$(MAKE) test-differential FLAGS="-queries 1000000 -failures 100 $(FLAGS)"
+
+test-sf10: build
+	$(BENCH) . -stress limit -sf 10 -limit 256 -check $(FLAGS)
 
 # A short soak of a server that has the race detector, under a limit that this little data presses on.
 soak-race:

@@ -22,10 +22,10 @@ var stresses = map[string]func(context.Context, options, *duckDB) error{
 }
 
 type stressOptions struct {
-	name     string
-	limit    int64 // mebibytes
-	clients  int
-	duration time.Duration
+	name            string
+	limit           int64 // mebibytes
+	clients         int
+	duration, pause time.Duration
 }
 
 func (s *stressOptions) declare() {
@@ -39,6 +39,7 @@ func (s *stressOptions) declare() {
 	flag.Int64Var(&s.limit, "limit", 1024, "the memory limit in `MB`, for -stress")
 	flag.IntVar(&s.clients, "clients", 32, "connections, for -stress soak")
 	flag.DurationVar(&s.duration, "duration", 10*time.Minute, "the length of -stress soak")
+	flag.DurationVar(&s.pause, "pause", 0, "the longest that a client of -stress soak rests between statements")
 }
 
 func limitedServer(o options) *server {

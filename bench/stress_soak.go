@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -13,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -38,8 +41,8 @@ type crowd struct {
 	longest  time.Duration
 }
 
-// soak has many clients run a suite's queries, of which some they cancel or leave. Every
-// answer must be right, and afterwards the server must hold what it held before.
+// soak has many clients run a suite's queries, of which some they cancel or leave, and move money between accounts.
+// Every answer must be right, and afterwards the server must hold what it held before.
 func soak(ctx context.Context, o options, duck *duckDB) error {
 	queries, err := answerQueries(ctx, o, duck)
 	if err != nil {
@@ -49,14 +52,24 @@ func soak(ctx context.Context, o options, duck *duckDB) error {
 	if err != nil {
 		return err
 	}
+	dir, err := os.MkdirTemp("", "stagecut-soak-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
 	s := limitedServer(o)
-	s.args, s.env = append(s.args, "--ui", ui), []string{"GORACE=halt_on_error=1"}
+	// A client that has left may come back before the server has noticed.
+	s.args = append(s.args, "--ui", ui, "--db", dir, "--max-connections", strconv.Itoa(2*o.stress.clients+1))
+	s.env = []string{"GORACE=halt_on_error=1"}
 	defer s.stop()
 	if err := s.start(ctx); err != nil {
 		return err
 	}
+	if err := s.conn.Exec(ctx, createLedger+dropLedger).Close(); err != nil { // The database opens its log.
+		return err
+	}
 	before, err := holdingsOf(ctx, s.process.Pid, ui)
-	if err != nil {
+	if err := cmp.Or(err, s.conn.Exec(ctx, createLedger).Close()); err != nil {
 		return err
 	}
 
@@ -66,7 +79,10 @@ func soak(ctx context.Context, o options, duck *duckDB) error {
 	for seed := range o.stress.clients {
 		clients.Go(func() error { return c.client(clientCtx, rand.New(rand.NewPCG(uint64(seed), 0)), end) })
 	}
-	err = clients.Wait()
+	clients.Go(func() error { return watchResident(clientCtx, s.process.Pid, o.stress.duration) })
+	if err = clients.Wait(); err == nil {
+		err = c.closeLedger(ctx, s)
+	}
 	for _, outcome := range slices.Sorted(maps.Keys(c.outcomes)) {
 		fmt.Printf("%7d  %s\n", c.outcomes[outcome], outcome)
 	}
@@ -76,12 +92,14 @@ func soak(ctx context.Context, o options, duck *duckDB) error {
 	fmt.Printf("The longest query took %.1f s. At most %d MB were resident.\n", c.longest.Seconds(),
 		peakMemory(s.process.Pid)>>20)
 
-	var after holdings
-	for deadline := time.Now().Add(settleTime); err == nil && after != before && time.Now().Before(deadline); {
+	after := holdings{Goroutines: math.MaxInt}
+	for deadline := time.Now().Add(settleTime); err == nil && after.exceeds(before) && time.Now().Before(deadline); {
 		time.Sleep(100 * time.Millisecond)
 		after, err = holdingsOf(ctx, s.process.Pid, ui)
 	}
-	if fmt.Printf("before: %+v\nafter:  %+v\n", before, after); err == nil && after != before {
+	if fmt.Printf("before: %+v\nafter:  %+v\n", before, after); err == nil && after.exceeds(before) {
+		_ = s.process.Signal(syscall.SIGQUIT) // It prints its goroutines as it ends.
+		<-s.exited
 		return errors.New("the server holds more than it did")
 	}
 	return err
@@ -98,6 +116,9 @@ func (c *crowd) client(ctx context.Context, random *rand.Rand, end time.Time) er
 				return err
 			}
 		}
+		if pause := c.options.stress.pause; pause > 0 {
+			time.Sleep(time.Duration(random.Int64N(int64(pause))))
+		}
 		q, delay, start := c.queries[random.IntN(len(c.queries))], time.Duration(random.Int64N(int64(last))), time.Now()
 		var err error
 		switch draw := random.IntN(100); {
@@ -108,6 +129,10 @@ func (c *crowd) client(ctx context.Context, random *rand.Rand, end time.Time) er
 		case draw < 22:
 			c.leave(ctx, s.conn, stalledQuery, last+time.Duration(random.Int64N(int64(longestStall))),
 				"stalled, then disconnected")
+		case draw < 47:
+			q.name, err = "a transfer", c.transfer(ctx, s.conn, random)
+		case draw < 52:
+			q.name, err = "the balances", c.checkLedger(ctx, &s)
 		default:
 			err, last = c.ask(ctx, &s, q, nil, 0), time.Since(start)
 		}
@@ -162,13 +187,53 @@ func (c *crowd) leave(ctx context.Context, conn *pgconn.PgConn, text string, del
 	time.Sleep(delay)
 	conn.Conn().Close()
 	_, _ = results.Close(), conn.Close(ctx) // Both fail for want of a socket.
+	c.count(outcome)
+}
+
+func (c *crowd) count(outcome string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.outcomes[outcome]++
 }
 
+// watchResident fails if a server's memory, sampled over some time, is still growing in the last third of it.
+func watchResident(ctx context.Context, pid int, duration time.Duration) error {
+	const samples, leastTime, slack = 90, 5 * time.Minute, 32 << 20
+	var resident []int64
+	for len(resident) < samples && ctx.Err() == nil {
+		time.Sleep(duration / samples)
+		var size, pages int64
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+		if err == nil {
+			_, err = fmt.Sscan(string(status), &size, &pages)
+		}
+		if err != nil {
+			return err
+		}
+		resident = append(resident, pages*int64(os.Getpagesize()))
+	}
+	if duration < leastTime || ctx.Err() != nil {
+		return nil
+	}
+	var medians []int64
+	for third := range slices.Chunk(resident, samples/3) {
+		medians = append(medians, slices.Sorted(slices.Values(third))[len(third)/2])
+	}
+	fmt.Printf("Median resident MB by third of the time: %d, %d, %d\n", medians[0]>>20, medians[1]>>20, medians[2]>>20)
+	if medians[2] > medians[1]*11/10+slack {
+		return errors.New("the server's memory keeps growing")
+	}
+	return nil
+}
+
 // holdings is what a server must give back.
 type holdings struct{ Goroutines, ReservedBytes, FileHandles, SpillFiles int }
+
+func (h holdings) exceeds(before holdings) bool {
+	const scraping = 4 // Gathering the metrics takes a varying few goroutines.
+	return h.Goroutines > before.Goroutines+scraping || h.ReservedBytes > before.ReservedBytes ||
+		h.FileHandles > before.FileHandles || h.SpillFiles > before.SpillFiles
+}
 
 func holdingsOf(ctx context.Context, pid int, ui string) (h holdings, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+ui+"/metrics", nil)

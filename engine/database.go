@@ -12,6 +12,7 @@ package engine
 import (
 	"github.com/stagecut/stagecut/engine/access"
 	"github.com/stagecut/stagecut/engine/activity"
+	"github.com/stagecut/stagecut/engine/advise"
 	"github.com/stagecut/stagecut/engine/backend"
 	"github.com/stagecut/stagecut/engine/backend/local"
 	"github.com/stagecut/stagecut/engine/backend/spark"
@@ -73,6 +74,7 @@ type Database struct {
 	spark    *spark.Cluster
 	numbers  pgcatalog.Numbers
 	activity activity.Registry
+	workload advise.Workload
 	history  *history.History
 }
 

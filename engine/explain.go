@@ -4,15 +4,21 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/stagecut/stagecut/engine/advise"
 	"github.com/stagecut/stagecut/engine/backend"
 	"github.com/stagecut/stagecut/engine/copy"
 	"github.com/stagecut/stagecut/engine/dml"
+	"github.com/stagecut/stagecut/engine/resolve"
+	"github.com/stagecut/stagecut/fragment"
+	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/display"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/explain"
+	physical "github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/sql/ast"
+	"github.com/stagecut/stagecut/storage"
 )
 
 var explainFormats = map[string]explain.Format{
@@ -20,8 +26,8 @@ var explainFormats = map[string]explain.Format{
 }
 
 type explainOptions struct {
-	analyze bool
-	format  explain.Format
+	analyze, advise bool
+	format          explain.Format
 	// unmet are the options that ask for other details than are shown.
 	unmet []string
 	// html asks for the web page's view instead of any format.
@@ -35,6 +41,8 @@ func readExplainOptions(options []ast.Option) (explainOptions, error) {
 		switch value := strings.ToLower(strings.Join(option.Values, ",")); option.Name {
 		case "analyze", "analyse":
 			chosen.analyze, err = switchedOn(option)
+		case "advise":
+			chosen.advise, err = switchedOn(option)
 		case "lineage":
 			lineage, err = switchedOn(option)
 		case "format":
@@ -55,6 +63,9 @@ func readExplainOptions(options []ast.Option) (explainOptions, error) {
 		if err != nil {
 			return chosen, sqlerr.From(err).At(option.Offset())
 		}
+	}
+	if chosen.advise && (chosen.format == explain.DOT || chosen.format == explain.Mermaid) {
+		return chosen, sqlerr.Unsupported("EXPLAIN (ADVISE) as a drawing")
 	}
 	if lineage {
 		if chosen.format != explain.Text || chosen.html {
@@ -98,6 +109,9 @@ func (s *statement) explain(node *ast.Explain) (*Result, error) {
 	if options.html {
 		asked.Page = new(s.session.origin())
 	}
+	if options.advise {
+		s.names.Origins = map[storage.Table]resolve.Origin{}
+	}
 	plan, err := s.planExplained(node.Statement)
 	if err == nil && options.analyze {
 		err = s.checkWritable(node.Statement)
@@ -129,6 +143,12 @@ func (s *statement) explainAll(own dml.Plan, asked backend.Explain) (lines []str
 	s.runner.Execute = func(plan dml.Plan) (int64, error) {
 		query, runner, err := s.optimizeFor(plan.Query, plan.IsLocal)
 		var shown []string
+		if asked.Advise = nil; s.names.Origins != nil && plan.Purpose == "" {
+			asked.Advise = func(root *physical.Node, metrics fragment.Metrics) ([]history.Advice, error) {
+				survey := advise.NewSurvey(root, metrics, s.session.db.shared.Memory.Limit())
+				return s.adviceFor(plan.Query, survey, asked.Analyze)
+			}
+		}
 		if s.record.Announce(plan.Purpose); err == nil {
 			shown, err = runner.Explain(s.request(query), asked)
 		}

@@ -21,7 +21,8 @@ func (s *statement) mayDefer(node ast.Statement) bool {
 	}
 	switch node := node.(type) {
 	case *ast.Explain:
-		return s.mayDefer(node.Statement)
+		options, _ := readExplainOptions(node.Options)
+		return !options.advise && s.mayDefer(node.Statement)
 	case *ast.CreateTable:
 		return node.Text == "" && !node.NoData
 	case *ast.Copy:

@@ -17,7 +17,7 @@ func (s *statement) query(node *ast.Query) (*Result, error) {
 	switch {
 	case err != nil:
 	case isOptimized:
-		rows, err = s.session.db.local.Start(s.request(query))
+		rows, err = s.session.db.local.Start(s.ownRequest(query))
 	default:
 		rows, err = s.start(query)
 	}
@@ -38,7 +38,7 @@ func (s *statement) start(query logical.Query) (vector.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	return runner.Start(s.request(query))
+	return runner.Start(s.ownRequest(query))
 }
 
 // texts runs a query of one column of text, on which the binding of the statement depends.
@@ -94,6 +94,15 @@ func (s *statement) request(optimized logical.Query) backend.Request {
 		Context: s.ctx, Query: optimized, Env: &s.env, Settings: s.names.Physical,
 		Record: s.record, Verify: s.names.VerifyFiles,
 	}
+}
+
+// ownRequest is request for the statement's own plan, as opposed to its steps and checks.
+func (s *statement) ownRequest(optimized logical.Query) backend.Request {
+	request := s.request(optimized)
+	if s.node != nil && s.names.Reads.User {
+		request.Ran = s.remember
+	}
+	return request
 }
 
 func resultColumns(query logical.Query) []Column {

@@ -86,13 +86,18 @@ func (d *Database) NewSession(options SessionOptions) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{
-		db: d, options: options, state: state,
-		results: map[*Result]struct{}{}, prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
-	}
-	s.planning = memory.NewAllocator(memory.NewAccount(d.config.MemoryLimit).Reserve("a function's result"))
+	s := d.sessionOver(state, options)
 	s.register()
 	return s, nil
+}
+
+// sessionOver returns a session that no other knows of.
+func (d *Database) sessionOver(state *session.State, options SessionOptions) *Session {
+	return &Session{
+		db: d, options: options, state: state,
+		results: map[*Result]struct{}{}, prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
+		planning: memory.NewAllocator(memory.NewAccount(d.shared.Memory.Limit()).Reserve("a function's result")),
+	}
 }
 
 // Close rolls back what is not committed, and drops the temporary tables.

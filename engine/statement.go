@@ -39,6 +39,11 @@ type statement struct {
 	described []Column
 	// record is nil unless the history is kept.
 	record *history.Record
+	// node and text are those by which the workload knows the statement. node is nil if it is not to.
+	node ast.Statement
+	text string
+	// textBytes is the size of all the text that node holds alive.
+	textBytes int
 }
 
 func (s *Session) newStatement(ctx context.Context, params Params) *statement {
@@ -48,7 +53,7 @@ func (s *Session) newStatement(ctx context.Context, params Params) *statement {
 		Locale: tx.Settings.Locale, Setting: tx.Settings.Lookup, Now: tx.Began, Began: time.Now(), Seed: rand.Uint64(),
 		Checkpoint: st.canceled, Memory: s.planning,
 	}
-	physical := tx.Settings.Physical.Within(s.db.config.MemoryLimit)
+	physical := tx.Settings.Physical.Within(s.db.shared.Memory.Limit())
 	physical.BatchRows = cmp.Or(s.db.config.Testing.BatchRows, physical.BatchRows)
 	st.names = resolve.Resolver{
 		Context: ctx, Session: s.state, Tx: tx, Backend: s.db.backend(tx.Settings), Env: &st.env, Physical: physical,
@@ -140,6 +145,13 @@ func (s *statement) dispatch(node ast.Statement) (*Result, error) {
 
 // dispatchOnTables runs the statements that see the transaction's snapshot.
 func (s *statement) dispatchOnTables(node ast.Statement) (*Result, error) {
+	switch node.(type) {
+	case *ast.Query, *ast.CreateTable, ast.Changing:
+		if s.node, s.text = node, s.session.recorder.text; s.prepared != nil {
+			s.text = s.prepared.Text
+		}
+		s.textBytes = max(len(s.text), len(s.session.recorder.request))
+	}
 	switch node := node.(type) {
 	case *ast.Query:
 		return s.query(node)

@@ -40,8 +40,10 @@ func (s *statement) execute(plan dml.Plan) (rows int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	s.record.Announce(plan.Purpose)
-	return runner.Write(s.request(query))
+	if s.record.Announce(plan.Purpose); plan.Purpose != "" {
+		return runner.Write(s.request(query))
+	}
+	return runner.Write(s.ownRequest(query))
 }
 
 // keptColumns returns those of a table of rows for the client, or nil if that is.

@@ -16,6 +16,15 @@ type Scan struct {
 	Filters []expr.Expr
 	// Keys are the sets of the table's columns, by index, in which no two rows are equal.
 	Keys [][]int
+	// Generated are columns of the table that can be read in place of computing an expression.
+	Generated []Generated
+}
+
+// Generated says that a table's column, by its index, holds the value of an expression of others.
+type Generated struct {
+	Index int
+	Expr  expr.Expr
+	From  []storage.ScanColumn
 }
 
 // Columns implements Node.

@@ -68,3 +68,9 @@ func NullViolation(table, column string) *sqlerr.Error {
 	return sqlerr.New(sqlerr.NotNullViolation,
 		"null value in column \"%s\" of relation \"%s\" violates not-null constraint", column, table)
 }
+
+// Sorted is a sink that may want its rows in order.
+type Sorted interface {
+	// SortColumns returns the columns to sort by, ascending, or nil.
+	SortColumns() []int
+}

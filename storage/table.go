@@ -157,6 +157,23 @@ type Scan interface {
 	Read(read Read, emit vector.Emit) error
 }
 
+// Pruned is a scan that can tell how much of its table it reads.
+type Pruned interface {
+	// Extent may read indexes to find out.
+	Extent(ctx context.Context) Extent
+}
+
+// Extent is what a scan reads.
+type Extent struct {
+	// Rows are those that bounds do not rule out, Of all that the table stores.
+	Rows, Of int64
+	// FooterBytes are read to open the table's files, however few rows are.
+	FooterBytes int64
+}
+
+// Scattered is a table that is made of files.
+type Scattered interface{ FileCount() int }
+
 // Read is one task's reading of one partition.
 type Read struct {
 	Context   context.Context

@@ -5,12 +5,14 @@ package backend
 import (
 	"context"
 
+	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/exec"
 	"github.com/stagecut/stagecut/physical/explain"
+	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/format"
 	"github.com/stagecut/stagecut/storage/listing"
@@ -43,6 +45,8 @@ type Request struct {
 	Record *history.Record
 	// Verify fails if a file has changed since the plan was bound. It is for a backend that reads by path.
 	Verify func() error
+	// Ran, if not nil, is shown a plan that has run on this machine, before its shuffles are freed.
+	Ran func(*exec.Execution)
 }
 
 // Explain is what EXPLAIN asks for.
@@ -52,6 +56,8 @@ type Explain struct {
 	Format  explain.Format
 	// Page, if it is not nil, asks for the web page of a statement of that origin in place of any format.
 	Page *history.Origin
+	// Advise, if not nil, gives the advice to show with a plan. Metrics are nil unless that has run.
+	Advise func(root *plan.Node, metrics fragment.Metrics) ([]history.Advice, error)
 }
 
 // ParquetSink is a sink of Parquet files, which a backend may write in its own way.

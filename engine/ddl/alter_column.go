@@ -183,6 +183,7 @@ func (e Executor) checkRetypable(table *catalog.Relation, column catalog.Column)
 		}
 	}
 	isKey := slices.Contains(table.BucketColumns, table.Position(column.Field)) ||
+		slices.Contains(table.SortFields, column.Field) ||
 		slices.ContainsFunc(table.Indexes, func(x catalog.Index) bool {
 			return slices.Contains(x.PlainFields(), column.Field)
 		})

@@ -243,6 +243,7 @@ func (d dropping) column(table *catalog.Relation, at int) error {
 	at = table.Position(column.Field)
 	d.reshape(table, func(def *catalog.Definition) {
 		def.Columns, def.BucketColumns = slices.Delete(def.Columns, at, at+1), slices.Clone(def.BucketColumns)
+		def.SortFields = slices.DeleteFunc(slices.Clone(def.SortFields), func(f string) bool { return f == column.Field })
 		for i, position := range def.BucketColumns {
 			def.BucketColumns[i] -= vector.Count(position > at)
 		}

@@ -12,22 +12,21 @@ import (
 	"github.com/stagecut/stagecut/storage/catalog"
 )
 
-// readTableOptions reads WITH (bucket_by = 'a, b', buckets = 8).
+// layoutOptions say how a table's rows are stored.
+var layoutOptions = []string{"bucket_by", "buckets", "sort_by"}
+
+// readTableOptions reads (bucket_by = 'a, b', buckets = 8, sort_by = 'c') into a table.
 func readTableOptions(table *catalog.Definition, options []ast.Option) error {
-	for _, option := range options {
+	for i, option := range options {
 		var err *sqlerr.Error
-		switch value := strings.Join(option.Values, ","); {
-		case option.Name == "bucket_by" && table.BucketColumns == nil:
-			table.BucketColumns, err = bucketColumns(table, value)
-		case option.Name == "buckets" && table.Buckets == 0:
-			if table.Buckets, _ = strconv.Atoi(value); table.Buckets < 1 || table.Buckets > catalog.MaxBuckets {
-				err = sqlerr.New(sqlerr.InvalidParameterValue, "buckets must be a whole number from 1 to %d",
-					catalog.MaxBuckets)
-			}
-		case option.Name == "bucket_by" || option.Name == "buckets":
+		isRepeated := slices.ContainsFunc(options[:i], func(other ast.Option) bool { return other.Name == option.Name })
+		switch {
+		case !slices.Contains(layoutOptions, option.Name):
+			table.Options, err = withHint(table.Options, option)
+		case isRepeated:
 			err = sqlerr.New(sqlerr.InvalidParameterValue, "parameter \"%s\" specified more than once", option.Name)
 		default:
-			table.Options, err = withHint(table.Options, option)
+			err = readLayout(table, option.Name, strings.Join(option.Values, ","))
 		}
 		if err != nil {
 			return err.At(option.Offset())
@@ -39,7 +38,27 @@ func readTableOptions(table *catalog.Definition, options []ast.Option) error {
 	return nil
 }
 
-func bucketColumns(table *catalog.Definition, list string) ([]int, *sqlerr.Error) {
+func readLayout(table *catalog.Definition, name, value string) *sqlerr.Error {
+	if name == "buckets" {
+		if table.Buckets, _ = strconv.Atoi(value); table.Buckets < 1 || table.Buckets > catalog.MaxBuckets {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "buckets must be a whole number from 1 to %d",
+				catalog.MaxBuckets)
+		}
+		return nil
+	}
+	columns, err := keyColumns(table, name, value)
+	if name == "bucket_by" {
+		table.BucketColumns = columns
+		return err
+	}
+	table.SortFields = nil
+	for _, at := range columns {
+		table.SortFields = append(table.SortFields, table.Columns[at].Field)
+	}
+	return err
+}
+
+func keyColumns(table *catalog.Definition, option, list string) ([]int, *sqlerr.Error) {
 	var columns []int
 	names := table.ColumnNames()
 	for name := range strings.SplitSeq(list, ",") {
@@ -50,9 +69,9 @@ func bucketColumns(table *catalog.Definition, list string) ([]int, *sqlerr.Error
 		}
 		switch {
 		case i < 0:
-			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column \"%s\" named in bucket_by does not exist", name)
+			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column \"%s\" named in %s does not exist", name, option)
 		case slices.Contains(columns, i):
-			return nil, sqlerr.New(sqlerr.DuplicateColumn, "column \"%s\" appears twice in bucket_by", name)
+			return nil, sqlerr.New(sqlerr.DuplicateColumn, "column \"%s\" appears twice in %s", name, option)
 		case table.Columns[i].Type.Kind == types.JSON:
 			return nil, sqlerr.New(sqlerr.UndefinedFunction, "could not identify an equality operator for type json")
 		}
@@ -78,23 +97,41 @@ func withHint(hints []string, option ast.Option) ([]string, *sqlerr.Error) {
 	}
 	if !slices.ContainsFunc(storageHints, func(start string) bool { return strings.HasPrefix(option.Name, start) }) {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized parameter \"%s\"", option.Name).
-			WithHint("A table's parameters are bucket_by and buckets.").At(option.Offset())
+			WithHint("A table's parameters are bucket_by, buckets and sort_by.").At(option.Offset())
 	}
 	return append(withoutHint(hints, option.Name), option.Name+"="+value), nil
 }
 
+// setOptions rewrites a table whose layout it changes. Setting sort_by again sorts all the rows as one.
 func (e Executor) setOptions(table *catalog.Relation, action *ast.SetOptions) error {
-	hints := table.Options
+	changed := *table.Definition
 	for _, option := range action.Options {
-		var err *sqlerr.Error
-		if strings.HasPrefix(option.Name, "bucket") {
-			return sqlerr.Unsupported("changing a table's buckets").At(option.Offset())
-		} else if action.Resets {
-			hints = withoutHint(hints, option.Name)
-		} else if hints, err = withHint(hints, option); err != nil {
-			return err
+		switch {
+		case slices.Contains(layoutOptions, option.Name) && !table.Kind.HasRows():
+			return sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is not a table", table.Name.Name).At(option.Offset())
+		case !action.Resets:
+		case option.Name == "sort_by":
+			changed.SortFields = nil
+		case slices.Contains(layoutOptions, option.Name):
+			changed.BucketColumns, changed.Buckets = nil, 0
+		default:
+			changed.Options = withoutHint(changed.Options, option.Name)
 		}
 	}
-	e.redefine(table, func(d *catalog.Definition) { d.Options = hints })
-	return nil
+	sorts := false
+	if !action.Resets {
+		if err := readTableOptions(&changed, action.Options); err != nil {
+			return err
+		}
+		sorts = slices.ContainsFunc(action.Options, func(option ast.Option) bool { return option.Name == "sort_by" })
+	}
+	apply := func(d *catalog.Definition) {
+		d.Options, d.SortFields = changed.Options, changed.SortFields
+		d.BucketColumns, d.Buckets = changed.BucketColumns, changed.Buckets
+	}
+	if !sorts && changed.Buckets == table.Buckets && slices.Equal(changed.BucketColumns, table.BucketColumns) {
+		e.redefine(table, apply)
+		return nil
+	}
+	return e.rewrite(table, e.reshape(table, apply), nil)
 }

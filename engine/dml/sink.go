@@ -66,6 +66,14 @@ func (s *tableSink) Bucketing() (columns []int, buckets int) {
 	return s.table.BucketColumns, s.table.Buckets
 }
 
+// SortColumns leaves alone the rows that a client gets back, whose order it may rely on.
+func (s *tableSink) SortColumns() []int {
+	if s.write.Ways != (bind.Ways{Inserts: true}) || s.write.IsUpsert || s.returned != nil {
+		return nil
+	}
+	return s.table.Positions(s.table.SortFields)
+}
+
 func (s *tableSink) Open() error {
 	if s.create != nil {
 		s.table = s.create()

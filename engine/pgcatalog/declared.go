@@ -110,7 +110,8 @@ func IsSystem(schema string) bool { return schema == CatalogSchema || schema == 
 // Has reports whether a name is that of a system table or view.
 func Has(name catalog.Name) bool {
 	// Every name is tried in pg_catalog first. The prefix spares most processes the parsing.
-	mayBe := name.Schema == InformationSchema || name.Schema == CatalogSchema && strings.HasPrefix(name.Name, "pg_")
+	hasPrefix := strings.HasPrefix(name.Name, "pg_") || strings.HasPrefix(name.Name, "stagecut_")
+	mayBe := name.Schema == InformationSchema || name.Schema == CatalogSchema && hasPrefix
 	return mayBe && declarations()[name] != nil
 }
 

@@ -72,14 +72,17 @@ func (r *relation) options() []string {
 		return r.index.Options
 	}
 	d := r.own()
-	if d.Buckets == 0 {
-		return d.Options
-	}
-	var keys []string
+	var layout, keys []string
 	for _, i := range d.BucketColumns {
 		keys = append(keys, d.Columns[i].Name)
 	}
-	return append([]string{"bucket_by=" + strings.Join(keys, ","), "buckets=" + strconv.Itoa(d.Buckets)}, d.Options...)
+	if d.Buckets > 0 {
+		layout = []string{"bucket_by=" + strings.Join(keys, ","), "buckets=" + strconv.Itoa(d.Buckets)}
+	}
+	if len(d.SortFields) > 0 {
+		layout = append(layout, "sort_by="+strings.Join(d.NamesOf(d.SortFields), ","))
+	}
+	return append(layout, d.Options...)
 }
 
 func (s *Snapshot) persistence(r *relation) string {

@@ -98,3 +98,13 @@ var cursorColumns = getters[Cursor]{
 	"is_binary":     func(c Cursor) types.Value { return boolean(c.Binary) },
 	"creation_time": func(c Cursor) types.Value { return instant(c.Made) },
 }
+
+var adviceColumns = getters[Advice]{
+	"why":            func(a Advice) types.Value { return text(validText(a.Why)) },
+	"sql":            func(a Advice) types.Value { return text(validText(a.SQL)) },
+	"saves_bytes":    func(a Advice) types.Value { return number(a.SavesBytes) },
+	"rewrites_bytes": func(a Advice) types.Value { return number(a.RewritesBytes) },
+	"queries":        func(a Advice) types.Value { return number(a.Queries) },
+	"runs":           func(a Advice) types.Value { return number(a.Runs) },
+	"example":        func(a Advice) types.Value { return text(validText(a.Example)) },
+}

@@ -36,6 +36,14 @@ type Session interface {
 	function.Session
 	Statements() []Statement
 	Cursors() []Cursor
+	// Advice plans the role's recent queries again. Any goroutine may call it.
+	Advice(ctx context.Context) []Advice
+}
+
+// Advice is a row of stagecut_advice.
+type Advice struct {
+	Why, SQL, Example                        string
+	SavesBytes, RewritesBytes, Queries, Runs int64
 }
 
 // Statement is a prepared statement.

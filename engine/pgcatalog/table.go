@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -64,6 +65,12 @@ func (s *Snapshot) rowsOf(table string) rows {
 		return listed(s.sessions(), activityColumns)
 	case "pg_prepared_statements":
 		return listed(s.source.Session.Statements(), statementColumns)
+	case "stagecut_advice":
+		read := func(r *reading) error {
+			advice := s.source.Session.Advice(r.Context)
+			return cmp.Or(r.Context.Err(), adviceColumns.emit(r, advice))
+		}
+		return rows{1, read, maps.Keys(adviceColumns)}
 	case "pg_cursors":
 		return listed(s.source.Session.Cursors(), cursorColumns)
 	}

@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"context"
 	"slices"
 	"testing"
 
@@ -21,8 +22,9 @@ func declared(table string) *declaration {
 // idleSession has no statements or cursors.
 type idleSession struct{ function.Session }
 
-func (idleSession) Statements() []Statement { return nil }
-func (idleSession) Cursors() []Cursor       { return nil }
+func (idleSession) Statements() []Statement         { return nil }
+func (idleSession) Cursors() []Cursor               { return nil }
+func (idleSession) Advice(context.Context) []Advice { return nil }
 
 // emptySource has no folder, so that listing one panics.
 func emptySource() Source {

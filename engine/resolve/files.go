@@ -48,6 +48,14 @@ func (r *Resolver) fileTable(name string) (storage.Table, error) {
 func (r *Resolver) Files(call bind.FileCall) (storage.Table, error) { return r.files(call, r.Role()) }
 
 func (r *Resolver) files(call bind.FileCall, role uint64) (storage.Table, error) {
+	table, err := r.openFiles(call, role)
+	if err == nil && r.Origins != nil {
+		r.noteFiles(table, call)
+	}
+	return table, err
+}
+
+func (r *Resolver) openFiles(call bind.FileCall, role uint64) (storage.Table, error) {
 	if err := r.requireFiles(role, catalog.ReadServerFiles); err != nil {
 		return nil, err
 	}

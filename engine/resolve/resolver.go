@@ -15,6 +15,7 @@ import (
 	"github.com/stagecut/stagecut/engine/spell"
 	"github.com/stagecut/stagecut/internal/function"
 	"github.com/stagecut/stagecut/internal/sqlerr"
+	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/exec"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/bind"
@@ -46,6 +47,8 @@ type Resolver struct {
 	Reads backend.Reads
 	// Rejected has what takes the bad rows of those that keep them.
 	Rejected []*format.Rejects
+	// Origins, unless it is nil, is told of each table that is opened, if the statement's own role may read it.
+	Origins map[storage.Table]Origin
 	// opened has the tables of files by what the statement called them, so that it reads one version of each.
 	opened map[string]storage.Table
 	// Listed is what the statement knows of the files, and folder sees them so.
@@ -186,12 +189,16 @@ func (r *Resolver) open(f Found, role uint64) (bind.Relation, error) {
 	if err == nil {
 		relation.Table, err = r.cached(f, table, false)
 	}
+	if err == nil && r.Origins != nil && r.Require(f, catalog.Select) == nil {
+		r.Origins[table] = Origin{Name: f.Name, Relation: f.Relation}
+	}
 	switch created := f.Relation; {
 	case created == nil:
 	case created.View != nil && created.View.IsUnpopulated:
 		relation.Table = unpopulated{table}
 	default:
 		relation.Keys, relation.Lock = created.UniqueKeys(), r.rowLocking(f, role)
+		relation.Generated = func() []logical.Generated { return r.generated(created) }
 		relation.Defaults = func() (texts []string) {
 			for _, column := range created.Columns {
 				texts = append(texts, r.Speller().DefaultOf(column, created.Definition))
@@ -203,6 +210,20 @@ func (r *Resolver) open(f Found, role uint64) (bind.Relation, error) {
 		}
 	}
 	return relation, err
+}
+
+// generated leaves out the columns that call a created function, which may have been replaced since.
+func (r *Resolver) generated(table *catalog.Relation) (all []logical.Generated) {
+	for i, column := range table.Columns {
+		if !column.IsGenerated || len(column.Default.Objects()) > 0 {
+			continue
+		}
+		text := r.Speller().SQL(column.Default, table.Definition)
+		if g, ok := (bind.Binder{Catalog: r, Env: r.Env}).Generated(text, table.Name.Name, table.PlainColumns(), i); ok {
+			all = append(all, g)
+		}
+	}
+	return all
 }
 
 // Relation implements [bind.Catalog].

@@ -222,6 +222,9 @@ func ParseBytes(text string) (bytes int64, ok bool) {
 	return int64(amount), ok && amount >= 0 && amount < 1<<62
 }
 
+// FormatBytes is the reverse of ParseBytes.
+func FormatBytes(bytes int64) string { return byteUnits.format(bytes) }
+
 func (u units) parse(text string) (amount float64, ok bool) {
 	parts := numberWithUnit.FindStringSubmatch(text)
 	if parts == nil {

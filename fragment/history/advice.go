@@ -9,10 +9,13 @@ import (
 // Advice is a change that would make a query cheaper.
 type Advice struct {
 	// Stage is the one that it concerns, by the number that EXPLAIN and the page show.
-	Stage int
+	Stage int `json:"stage"`
 	// Why is the reason, and SQL carries the advice out. SQL is empty if only another query would.
-	Why, SQL   string
-	SavesBytes int64
+	Why string `json:"why"`
+	SQL string `json:"sql"`
+	// SavesBytes is for each run, and RewritesBytes the cost of SQL.
+	SavesBytes    int64 `json:"saves_bytes"`
+	RewritesBytes int64 `json:"rewrites_bytes"`
 }
 
 // adviseOnce keeps the advice that is first found. A fault in finding it is logged, and leaves none.

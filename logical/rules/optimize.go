@@ -50,6 +50,7 @@ var order = []struct {
 	{name: "propagate_empty", apply: propagateEmpty},
 	{name: "prune_columns", apply: pruneColumns},
 	{name: "merge_projections", apply: mergeProjections},
+	{name: "read_generated", apply: readGenerated, local: true},
 	{name: "prune_fields", apply: pruneFields, local: true},
 	{name: "prune_columns", apply: pruneColumns},
 	{name: "trim_group_keys", apply: trimGroupKeys},

@@ -1,19 +1,23 @@
 package explain
 
 import (
+	"context"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/stagecut/stagecut/fragment"
+	"github.com/stagecut/stagecut/physical/operator/scan"
 	"github.com/stagecut/stagecut/physical/operator/shuffle"
 	"github.com/stagecut/stagecut/physical/plan"
 	"github.com/stagecut/stagecut/rdd/lineage"
+	"github.com/stagecut/stagecut/storage"
 )
 
 // builder matches the stages that are cut from lineage with the operators that were lowered to it.
 type builder struct {
+	ctx       context.Context
 	metrics   fragment.Metrics
 	exchanges map[*lineage.Shuffle]*plan.Node
 	stageIDs  map[*lineage.Shuffle]int
@@ -21,9 +25,9 @@ type builder struct {
 }
 
 // NewGraph describes a lowered plan, with the metrics of its job if it has run.
-func NewGraph(root *plan.Node, metrics fragment.Metrics) *Graph {
+func NewGraph(ctx context.Context, root *plan.Node, metrics fragment.Metrics) *Graph {
 	b := builder{
-		metrics: metrics, exchanges: map[*lineage.Shuffle]*plan.Node{nil: root},
+		ctx: ctx, metrics: metrics, exchanges: map[*lineage.Shuffle]*plan.Node{nil: root},
 		stageIDs: map[*lineage.Shuffle]int{}, rddIDs: map[*lineage.Node]int{},
 	}
 	b.findExchanges(root)
@@ -103,6 +107,12 @@ func (b *builder) operator(n *plan.Node, read map[int]bool) *Operator {
 	}
 	if m := n.Metrics; m != nil {
 		o.OperatorRun = &OperatorRun{Rows: m.Rows.Load(), Millis: millis(ownTime(n, time.Duration(m.Nanos.Load())))}
+		if op, ok := n.Op.(*scan.Scan); ok {
+			if pruned, ok := op.Source.(storage.Pruned); ok {
+				extent := pruned.Extent(b.ctx)
+				o.SkippedRows, o.TableRows = extent.Of-extent.Rows, extent.Of
+			}
+		}
 	}
 	for _, input := range n.Inputs {
 		source, ok := input.Op.(*shuffle.Exchange)

@@ -8,9 +8,6 @@ package explain
 import (
 	"encoding/json"
 	"strings"
-
-	"github.com/stagecut/stagecut/internal/sqlerr"
-	"github.com/stagecut/stagecut/physical/exec"
 )
 
 // Format is a way to show a Graph.
@@ -24,20 +21,6 @@ const (
 	DOT                   // a drawing for Graphviz
 	Mermaid               // a drawing for Markdown
 )
-
-// Plan returns the lines that show a plan as it runs without adaptive execution. It runs nothing.
-func Plan(plan *exec.Plan, format Format) ([]string, error) {
-	return NewGraph(plan.Tree(), nil).Lines(format)
-}
-
-// Analyze returns the lines that show a measured execution, whose result has been read.
-func Analyze(execution *exec.Execution, format Format) ([]string, error) {
-	root := execution.Tree()
-	if root == nil {
-		return nil, sqlerr.New(sqlerr.InternalError, "cannot analyze a query that has not run")
-	}
-	return NewGraph(root, execution.Metrics()).Lines(format)
-}
 
 // Lines shows the graph in a format.
 func (g *Graph) Lines(format Format) ([]string, error) {

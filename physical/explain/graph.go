@@ -1,8 +1,12 @@
 package explain
 
+import "github.com/stagecut/stagecut/fragment/history"
+
 // Graph is a query's stages, parents before children and the ResultStage last.
 type Graph struct {
 	Stages []*Stage `json:"stages"`
+	// Advice is nil unless it was asked for.
+	Advice []history.Advice `json:"advice,omitzero"`
 }
 
 // Stage is the operators that run fused, as one task per partition.
@@ -78,6 +82,9 @@ type OperatorRun struct {
 	Rows int64 `json:"rows"`
 	// Millis leaves out the time of the operator's inputs.
 	Millis float64 `json:"time_ms"`
+	// SkippedRows are those of a scan's table that bounds ruled out unread, of TableRows.
+	SkippedRows int64 `json:"skipped_rows,omitempty"`
+	TableRows   int64 `json:"table_rows,omitempty"`
 }
 
 // RDD is one node of the lineage.

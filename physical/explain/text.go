@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/internal/display"
 )
 
@@ -27,7 +28,31 @@ func (g *Graph) text(body func(*page, *Stage)) []string {
 		p.run(s.StageRun)
 		body(p, s)
 	}
+	if g.Advice != nil {
+		p.advice(g.Advice)
+	}
 	return p.lines
+}
+
+func (p *page) advice(all []history.Advice) {
+	if len(all) == 0 {
+		p.lines = append(p.lines, "", "Advice: none")
+	}
+	for _, advice := range all {
+		heading := fmt.Sprintf("Advice for stage %d: saves %s", advice.Stage, display.Bytes(advice.SavesBytes))
+		if advice.RewritesBytes > 0 {
+			heading += " a run, and rewrites " + display.Bytes(advice.RewritesBytes) + " once"
+		}
+		p.lines = append(p.lines, "", heading)
+		for line, rest := "", display.Printable(advice.Why); rest != ""; {
+			line, rest = display.CutLine(rest, p.width-2)
+			p.lines = append(p.lines, "  "+line)
+		}
+		// SQL is not wrapped, so that it can be pasted.
+		for statement := range strings.Lines(advice.SQL) {
+			p.lines = append(p.lines, "    "+display.Printable(strings.TrimSuffix(statement, "\n")))
+		}
+	}
 }
 
 func (s *Stage) title() string {
@@ -86,7 +111,11 @@ func (p *page) operator(o *Operator, depth int, cut string) {
 		p.lines[first] = padded(p.lines[first], room) +
 			fmt.Sprintf(figures, display.Count(o.Rows), display.Count(o.EstimatedRows), display.Millis(o.Millis))
 	}
-	for _, note := range [][2]string{{"cut", cut}, {"narrow", o.Narrow}, {"adapted", o.Adapted}} {
+	var skipped string
+	if o.OperatorRun != nil && o.SkippedRows > 0 {
+		skipped = fmt.Sprintf("%s of %s rows, by their bounds", display.Count(o.SkippedRows), display.Count(o.TableRows))
+	}
+	for _, note := range [][2]string{{"cut", cut}, {"narrow", o.Narrow}, {"adapted", o.Adapted}, {"skipped", skipped}} {
 		if note[1] != "" {
 			p.note(indent, note[0]+": "+note[1])
 		}

@@ -93,9 +93,10 @@ type Lock struct {
 // "client_encoding" and SCHEMA "search_path". No Values means DEFAULT.
 type Set struct {
 	Pos
-	Local  bool
-	Name   string
-	Values []string
+	// Local is for the transaction alone, and Global for every session.
+	Local, Global bool
+	Name          string
+	Values        []string
 }
 
 // Reset restores a setting, or every one if Name is "all".

@@ -30,7 +30,8 @@ func (s *scope) aggregateCall(call *ast.Call) expr.Expr {
 		order = mapped(call.OrderBy, func(key ast.SortKey) term { return s.expr(key.Expr) })
 		aggregated := s.innermostRead(mark)
 		bound = s.aggregateFunction(call, order)
-		if owner := s.innermostRead(mark); call.WithinGroup && aggregated != nil && aggregated.block != owner.block {
+		if owner := s.innermostRead(mark); call.WithinGroup && call.Filter == nil && aggregated != nil &&
+			aggregated.block != owner.block {
 			panic(errorAt(call, sqlerr.GroupingError,
 				"outer-level aggregate cannot contain a lower-level variable in its direct arguments"))
 		}

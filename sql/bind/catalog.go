@@ -3,6 +3,7 @@ package bind
 import (
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/expr"
+	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/storage"
 )
@@ -47,6 +48,8 @@ type Relation struct {
 	Keys [][]int
 	// Defaults, if not nil, gives the SQL of each column's default.
 	Defaults func() []string
+	// Generated, if not nil, gives the columns that hold an expression of others.
+	Generated func() []logical.Generated
 	// PrimaryKey may be nil.
 	PrimaryKey *PrimaryKey
 	// Names, if not nil, replace those of the columns. A column whose name is empty is left out.

@@ -29,9 +29,11 @@ func (s *scope) hypothetical(call *ast.Call) expr.Expr {
 		before = append(before, allOf(at, append(slices.Clone(ties), precedes(key, call.Args[i]))...))
 		ties = append(ties, notDistinct(key.Expr, call.Args[i]))
 	}
-	all := countAll(at)
+	all, one := countAll(at), integerOf(at, 1)
 	all.Filter = call.Filter
-	earlier, one := withFilter(all, anyOf(at, before...)), integerOf(at, 1)
+	earlier := withFilter(all, anyOf(at, before...))
+	// This is always true. By naming the keys it counts the rows of their query, which may be an enclosing one.
+	all = withFilter(all, anyOf(at, notDistinct(one, one), allOf(at, ties...)))
 	var result ast.Expr
 	switch call.Name {
 	case "dense_rank":

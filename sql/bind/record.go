@@ -188,7 +188,9 @@ func (s *scope) typeOf(node ast.Expr) types.Type { return s.onTrial(node).e.Type
 // onTrial binds an expression only to look at it, in a block that is then dropped with whatever it collected.
 func (s *scope) onTrial(node ast.Expr) term {
 	trial, copied, mark := *s, *s.block, len(s.references)
-	trial.block = &copied
+	if trial.block = &copied; !copied.clause.seesGroups {
+		copied.keys = nil // They may be half made.
+	}
 	copied.clause = clause{
 		name: "SELECT", seesGroups: true, allowsWindows: true, generators: new(generators), prelude: new(prelude),
 	}

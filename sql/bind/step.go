@@ -104,7 +104,10 @@ func (s *scope) lockable(ref *ast.TableRef, found Relation) result {
 	s.refuseIfGeneric(lock != nil)
 	if lock == nil || found.Lock == nil {
 		r := scan(found.Table, name, found.FromFiles)
-		r.node.(*logical.Scan).Keys = found.Keys
+		node := r.node.(*logical.Scan)
+		if node.Keys = found.Keys; found.Generated != nil {
+			node.Generated = found.Generated()
+		}
 		return r
 	}
 	table, locker, err := found.Lock(*lock)

@@ -71,7 +71,8 @@ func (r *reader) set(pos ast.Pos) ast.Statement {
 	// A keyword before TO, = or a dot is a setting's name.
 	special := func() bool { return !r.ahead(1).isAny("to", "=", ".") }
 	if special() && !r.ahead(1).isAny("characteristics", "authorization") {
-		set.Local = r.acceptAny("local", "session") == "local"
+		scope := r.acceptAny("local", "session", "global")
+		set.Local, set.Global = scope == "local", scope == "global"
 	}
 	if special() {
 		r.refuse("TRANSACTION SNAPSHOT", "XML OPTION")

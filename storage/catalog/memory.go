@@ -2,12 +2,15 @@ package catalog
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"sync"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/prune"
 )
 
 // maxMemoryPartRows bounds what one compaction copies.
@@ -19,6 +22,9 @@ type inMemory struct{ account *memory.Account }
 func (m inMemory) create(table *Definition, part *Part, _ *memory.Account) (partWriter, error) {
 	part.fields, part.summary, part.reserved = table.Fields(), NewSummary(table.PlainColumns()),
 		m.account.Reserve(fmt.Sprintf("table \"%s\"", table.Name.Name))
+	if len(table.SortFields) > 0 {
+		part.leading = table.SortFields[0]
+	}
 	w := &batchWriter{part: part}
 	for _, column := range table.Columns {
 		w.types = append(w.types, column.Type)
@@ -75,9 +81,23 @@ func (w *batchWriter) finish() error {
 		return nil
 	}
 	w.part.batches = append(w.part.batches, batch)
+	if at := slices.Index(w.part.fields, w.part.leading); at >= 0 && w.part.leading != "" {
+		w.part.ranges = append(w.part.ranges, boundsOf(batch.Columns[at], batch.Rows()))
+	}
 	w.part.summary.Add(batch)
 	w.part.file.Bytes += batch.Size()
 	return w.part.reserved.Resize(w.part.file.Bytes)
 }
 
 func (*batchWriter) abandon() {}
+
+func boundsOf(values *vector.Vector, rows []int32) prune.Bounds {
+	valid := vector.SelectValid(make([]int32, values.Len), values, rows)
+	bounds := prune.Bounds{NoNulls: len(valid) == len(rows), OnlyNulls: len(valid) == 0}
+	if of := values.Type; !bounds.OnlyNulls && !of.IsNested() && of.Kind != types.Enum {
+		low, high := extremes(values, valid)
+		bounds.Min, bounds.Max = values.Value(int(low)), values.Value(int(high))
+		bounds.HasRange = !math.IsNaN(bounds.Max.Float)
+	}
+	return bounds
+}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -53,11 +54,24 @@ type piece struct {
 	from, to, segment, first int
 }
 
-// mayPass reports whether a part's bounds leave any of its rows a chance with the filters.
-func (t *memoryTable) mayPass(part *Part, request *storage.ScanRequest) bool {
-	rows := prune.Rows(func(c *expr.Column) *prune.Bounds { return t.bounds(part, request, c) })
+// mayPass reports whether bounds leave any row a chance with the filters.
+func mayPass(request *storage.ScanRequest, rows prune.Rows) bool {
 	matches := func(filter expr.Expr) bool { return rows.Judge(filter)&prune.True == 0 }
 	return !slices.ContainsFunc(request.Filters, matches)
+}
+
+// batchMayPass is mayPass for one batch of a part.
+func (t *memoryTable) batchMayPass(part *Part, batch int, request *storage.ScanRequest) bool {
+	if part.ranges == nil {
+		return true
+	}
+	leading := t.definition.Position(part.leading)
+	return mayPass(request, func(c *expr.Column) *prune.Bounds {
+		if slices.Contains(request.Columns, storage.ScanColumn{Index: leading, Column: c}) {
+			return new(part.ranges[batch])
+		}
+		return &prune.Bounds{}
+	})
 }
 
 func (t *memoryTable) bounds(part *Part, request *storage.ScanRequest, c *expr.Column) *prune.Bounds {
@@ -75,19 +89,21 @@ func (t *memoryTable) Scan(request storage.ScanRequest) (storage.Scan, error) {
 	var pieces []piece
 	rows := 0
 	for number, segment := range t.segments {
-		if !t.mayPass(segment.Part, &request) {
+		if !mayPass(&request, func(c *expr.Column) *prune.Bounds { return t.bounds(segment.Part, &request, c) }) {
 			continue
 		}
 		first := 0
-		for _, batch := range segment.batches {
-			for from := 0; from < batch.Len; from += request.BatchRows {
-				pieces = append(pieces, piece{batch, from, min(from+request.BatchRows, batch.Len), number, first})
+		for i, batch := range segment.batches {
+			if t.batchMayPass(segment.Part, i, &request) {
+				for from := 0; from < batch.Len; from += request.BatchRows {
+					pieces = append(pieces, piece{batch, from, min(from+request.BatchRows, batch.Len), number, first})
+				}
+				rows += batch.Len
 			}
 			first += batch.Len
 		}
-		rows += first
 	}
-	scan := &memoryScan{table: t, request: request}
+	scan := &memoryScan{table: t, request: request, rows: rows}
 	if request.ByBucket {
 		scan.partitions = make([][]piece, t.definition.Buckets)
 		for _, piece := range pieces {
@@ -108,6 +124,16 @@ type memoryScan struct {
 	table      *memoryTable
 	request    storage.ScanRequest
 	partitions [][]piece
+	rows       int
+}
+
+// Extent implements [storage.Pruned].
+func (s *memoryScan) Extent(context.Context) storage.Extent {
+	extent := storage.Extent{Rows: int64(s.rows)}
+	for _, segment := range s.table.segments {
+		extent.Of += segment.rows
+	}
+	return extent
 }
 
 func (s *memoryScan) Partitions() int { return len(s.partitions) }

@@ -11,6 +11,7 @@ import (
 	"github.com/stagecut/stagecut/internal/resource/memory"
 	"github.com/stagecut/stagecut/storage"
 	"github.com/stagecut/stagecut/storage/catalog/folder"
+	"github.com/stagecut/stagecut/storage/prune"
 )
 
 // Part is some rows of a table, all of one bucket. It is written once and never changed.
@@ -26,6 +27,9 @@ type Part struct {
 	batches  []*vector.Batch
 	summary  *Summary
 	reserved *memory.Reservation
+	// ranges has, if the table was sorted when the part was written, each batch's bounds on the leading field.
+	leading string
+	ranges  []prune.Bounds
 
 	// The committed versions from born up to, but without, died have the part. Both are 0 at first.
 	born, died uint64

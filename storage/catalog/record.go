@@ -57,6 +57,7 @@ type storedDefinition struct {
 	Access
 	Columns     []storedColumn `json:"columns,omitempty"`
 	Buckets     *storedBuckets `json:"buckets,omitempty"`
+	SortBy      []string       `json:"sort_by,omitempty"`
 	Constraints []Constraint   `json:"constraints,omitempty"`
 	Indexes     []Index        `json:"indexes,omitempty"`
 	Query       SQL            `json:"query,omitzero"`
@@ -178,7 +179,7 @@ func storeRelation(before, r *Relation) storedRelation {
 func storeDefinition(d *Definition) storedDefinition {
 	stored := storedDefinition{
 		Schema: d.Name.Schema, Name: d.Name.Name, Kind: d.Kind, Access: d.Access, Constraints: d.Constraints,
-		Indexes: d.Indexes, Sequence: d.Sequence, Unlogged: d.Unlogged, Options: d.Options,
+		Indexes: d.Indexes, Sequence: d.Sequence, Unlogged: d.Unlogged, Options: d.Options, SortBy: d.SortFields,
 	}
 	for _, c := range d.Columns {
 		stored.Columns = append(stored.Columns, storedColumn{

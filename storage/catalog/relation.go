@@ -40,8 +40,10 @@ type Definition struct {
 	// BucketColumns and Buckets say how a table is hash-partitioned. Buckets is 0 if it is not.
 	BucketColumns []int
 	Buckets       int
-	Constraints   []Constraint
-	Indexes       []Index
+	// SortFields are the columns by which each statement's new rows are sorted. No result depends on that.
+	SortFields  []string
+	Constraints []Constraint
+	Indexes     []Index
 	// View is the query of a view, materialized or not, and Sequence describes a sequence.
 	View     *View
 	Sequence *Sequence

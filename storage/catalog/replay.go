@@ -170,6 +170,9 @@ func (stored storedRelation) definition(s *State) (*Definition, error) {
 		}
 		d.Buckets, d.BucketColumns = buckets.Count, buckets.Columns
 	}
+	if d.SortFields = stored.SortBy; slices.Contains(d.Positions(d.SortFields), -1) {
+		return nil, errors.New("it is sorted by a column that it lacks")
+	}
 	if stored.Query.Text != "" {
 		d.View = &View{
 			Query: stored.Query, Reads: stored.Reads, Names: stored.QueryNames, IsUnpopulated: stored.Unpopulated,

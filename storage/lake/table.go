@@ -107,6 +107,12 @@ func (t *Table) Columns() []storage.Column { return t.columns }
 // Statistics implements [storage.Table].
 func (t *Table) Statistics() storage.Statistics { return t.statistics() }
 
+// FileCount implements [storage.Scattered].
+func (t *Table) FileCount() int {
+	files, _ := t.Survey()
+	return len(files)
+}
+
 // Version returns text that changes whenever the table does.
 func (t *Table) Version() string { return t.ID }
 

@@ -72,6 +72,9 @@ func (v *versioned) Columns() []storage.Column {
 // Unwrap returns the table of the files' format.
 func (v *versioned) Unwrap() storage.Table { return v.Table }
 
+// FileCount implements [storage.Scattered].
+func (v *versioned) FileCount() int { return len(v.sources) }
+
 // Verify fails if a file is no longer as it was listed. It is for a reader that opens the files by itself.
 func (v *versioned) Verify(ctx context.Context) error {
 	for _, s := range v.sources {

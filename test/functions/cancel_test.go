@@ -94,8 +94,8 @@ func call(f function.Resolved, env *function.Env) (err error) {
 var readNoValues = []string{"count", "any_value", "pg_typeof", "array_get", "unnest", "cardinality",
 	"map_keys", "map_values", "map_entries", "enum_first", "enum_last", "enum_range"}
 
-// These fail at the first row whose text is no unit, or whose array is no list of dimensions.
-var takeUnits = []string{"date_trunc", "date_part", "extract", "array_fill"}
+// These fail at the first row whose text is no unit, or whose array is no list of dimensions, or at any.
+var takeUnits = []string{"date_trunc", "date_part", "extract", "array_fill", "error"}
 
 // isQuick reports whether a function takes no longer over a batch of large values than over one of them.
 func isQuick(name string, params []types.Type) bool {

@@ -1,40 +1,39 @@
 package local
 
 import (
+	"context"
 	"strings"
 	"time"
 
 	"github.com/stagecut/stagecut/engine/backend"
 	"github.com/stagecut/stagecut/engine/report"
+	"github.com/stagecut/stagecut/fragment"
 	"github.com/stagecut/stagecut/fragment/history"
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/logical"
 	"github.com/stagecut/stagecut/physical/exec"
 	"github.com/stagecut/stagecut/physical/explain"
+	"github.com/stagecut/stagecut/physical/plan"
 )
 
 // Explain implements [backend.Backend].
 func (b Backend) Explain(r backend.Request, options backend.Explain) (lines []string, err error) {
-	began := time.Now()
-	if options.Analyze {
-		err := b.measure(r, func(execution *exec.Execution) (err error) {
-			if options.Page != nil {
-				lines, err = b.page(*options.Page, history.Finished, began, outline(execution))
-			} else {
-				lines, err = explain.Analyze(execution, options.Format)
-			}
-			return err
-		})
-		return lines, err
+	entry := history.Entry{State: history.Planned, Start: time.Now(), Rows: history.NoRows, Threads: b.Scheduler.Threads()}
+	if !options.Analyze {
+		planned, err := exec.NewPlan(r.Query, r.Settings, r.Env)
+		if err != nil {
+			return nil, err
+		}
+		root := planned.Tree()
+		return show(r.Context, options, &entry, root, nil, func() []history.Stage { return explain.Outline(root, nil) })
 	}
-	planned, err := exec.NewPlan(r.Query, r.Settings, r.Env)
-	switch {
-	case err != nil:
-		return nil, err
-	case options.Page != nil:
-		return b.page(*options.Page, history.Planned, began, explain.Outline(planned.Tree(), nil))
-	}
-	return explain.Plan(planned, options.Format)
+	err = b.measure(r, func(execution *exec.Execution) (err error) {
+		entry.State = history.Finished
+		lines, err = show(r.Context, options, &entry, execution.Tree(), execution.Metrics(),
+			func() []history.Stage { return outline(execution) })
+		return err
+	})
+	return lines, err
 }
 
 // measure runs a plan, drops its rows, and lets inspect see how it went.
@@ -55,16 +54,25 @@ func (b Backend) measure(r backend.Request, inspect func(*exec.Execution) error)
 	return inspect(execution)
 }
 
-// page returns, as one value, the page that shows a statement's stages.
-func (b Backend) page(
-	origin history.Origin, state history.State, began time.Time, stages []history.Stage,
-) ([]string, error) {
-	entry := history.Entry{
-		Origin: origin, State: state, Start: began, End: time.Now(),
-		Rows: history.NoRows, Threads: b.Scheduler.Threads(),
+// show returns the lines of a plan, which has run if there are metrics, or its page as one value.
+func show(
+	ctx context.Context, options backend.Explain, entry *history.Entry, root *plan.Node, metrics fragment.Metrics,
+	stages func() []history.Stage,
+) (_ []string, err error) {
+	var advice []history.Advice
+	if entry.End = time.Now(); options.Advise != nil {
+		if advice, err = options.Advise(root, metrics); err != nil {
+			return nil, err
+		}
 	}
-	entry.Add(stages)
+	if options.Page == nil {
+		graph := explain.NewGraph(ctx, root, metrics)
+		graph.Advice = advice
+		return graph.Lines(options.Format)
+	}
+	entry.Origin, entry.Advice = *options.Page, func() []history.Advice { return advice }
+	entry.Add(stages())
 	var page strings.Builder
-	err := report.File(&page, &entry)
+	err = report.File(&page, entry)
 	return []string{strings.TrimSpace(page.String())}, err
 }

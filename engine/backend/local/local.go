@@ -89,6 +89,13 @@ func (b Backend) start(r backend.Request, measure bool) (*exec.Execution, error)
 		history.WatchRounds(execution.Job())
 		execution.Ended = r.Record.Watch(func() []history.Stage { return outline(execution) })
 	}
+	if ended := execution.Ended; r.Ran != nil {
+		execution.Ended = func() {
+			if r.Ran(execution); ended != nil {
+				ended()
+			}
+		}
+	}
 	return execution, nil
 }
 

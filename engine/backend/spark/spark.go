@@ -103,8 +103,8 @@ func unchanged(_ *scalar.Writer, _ int, value string) string { return value }
 
 // Explain implements [backend.Backend] by Spark's physical plan.
 func (c *Cluster) Explain(s backend.Request, options backend.Explain) ([]string, error) {
-	if options.Analyze || options.Page != nil || options.Format != explain.Text {
-		return nil, sqlerr.Unsupported("EXPLAIN with ANALYZE, LINEAGE or another format than TEXT on Spark")
+	if options.Analyze || options.Page != nil || options.Advise != nil || options.Format != explain.Text {
+		return nil, sqlerr.Unsupported("EXPLAIN with ANALYZE, ADVISE, LINEAGE or another format than TEXT on Spark")
 	}
 	if write, isWrite := s.Query.Root.(*logical.Write); isWrite {
 		s.Query = write.Query()

@@ -100,3 +100,6 @@ CREATE TABLE pg_prepared_statements (name text, statement text, prepare_time tim
 
 CREATE TABLE pg_cursors (name text, statement text, is_holdable bool, is_binary bool, is_scrollable bool,
   creation_time timestamptz);
+
+CREATE TABLE stagecut_advice (why text, sql text, saves_bytes int8, rewrites_bytes int8, queries int8, runs int8,
+  example text);

@@ -24,7 +24,7 @@ type Account struct {
 	// shed is a job's.
 	shed atomic.Pointer[func() bool]
 	// The rest is a root's. Its child jobs is the parent of every job's account.
-	limit  int64
+	limit  atomic.Int64
 	jobs   *Account
 	caches caches
 	forced bool
@@ -32,7 +32,8 @@ type Account struct {
 
 // NewAccount returns a root account. A limit of 0 means none.
 func NewAccount(limit int64) *Account {
-	a := &Account{limit: limit}
+	a := &Account{}
+	a.limit.Store(limit)
 	a.root = a
 	a.jobs, a.caches.account = a.Child(), a.Child()
 	return a

@@ -7,34 +7,40 @@ package memory
 // affords reports whether a may have more bytes.
 func (a *Account) affords(bytes int64) bool {
 	root := a.root
-	if root.limit == 0 || root.evictTo(root.limit-bytes) {
+	if root.Limit() == 0 || root.evictTo(root.Limit()-bytes) {
 		return true
 	}
 	// Tables in memory are all that never gives way.
 	tables := root.Used() - root.jobs.Used() - root.Cached()
 	if a.job == nil {
-		return tables+bytes <= root.limit
+		return tables+bytes <= root.Limit()
 	}
-	if tables+a.job.Used()+bytes <= root.limit && root.Used()+bytes <= root.limit+overdraft.Of(root.limit) {
+	if tables+a.job.Used()+bytes <= root.Limit() && root.Used()+bytes <= root.Limit()+overdraft.Of(root.Limit()) {
 		return true
 	}
 	shed := a.job.shed.Load()
-	return shed != nil && tables+bytes <= root.limit && (*shed)()
+	return shed != nil && tables+bytes <= root.Limit() && (*shed)()
 }
 
 // mayKeep reports whether a holder that can spill may have so many bytes, of which some are not yet counted.
 // As much again must stay free, since growing doubles it. Caches are dropped only if that is enough.
 func (a *Account) mayKeep(bytes, uncounted int64) bool {
 	root := a.root
-	if root.forced || root.limit == 0 || bytes <= spillFloor.Of(root.limit) {
+	if root.forced || root.Limit() == 0 || bytes <= spillFloor.Of(root.Limit()) {
 		return !root.forced
 	}
-	mostUsed := root.limit - keptForBuffers.Of(root.limit) - bytes - uncounted
+	mostUsed := root.Limit() - keptForBuffers.Of(root.Limit()) - bytes - uncounted
 	return root.Used()-root.Cached() <= mostUsed && root.evictTo(mostUsed)
 }
 
 // Limit returns the limit of the account's root, or 0 if there is none.
-func (a *Account) Limit() int64 { return a.root.limit }
+func (a *Account) Limit() int64 { return a.root.limit.Load() }
+
+// SetLimit changes it. What is held beyond a lower one spills, or is evicted, as more is asked for.
+func (a *Account) SetLimit(limit int64) {
+	a.root.limit.Store(limit)
+	boundHeap(limit)
+}
 
 // ForceSpills refuses all that can spill, however much is free. Tests call it before the account is used.
 func (a *Account) ForceSpills() { a.root.forced = true }
@@ -49,7 +55,7 @@ func (r *Reservation) TryResize(bytes int64) bool {
 // half of what is free, which is a third of the limit.
 func (r *Reservation) TryStore(bytes int64) bool {
 	root := r.account.root
-	if root.forced || root.limit > 0 && root.stored.Load()+bytes > (root.limit-root.Used())/2 || r.Grow(bytes) != nil {
+	if root.forced || root.Limit() > 0 && root.stored.Load()+bytes > (root.Limit()-root.Used())/2 || r.Grow(bytes) != nil {
 		return false
 	}
 	r.store(bytes)

@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"sync/atomic"
 )
 
 const (
@@ -22,7 +23,10 @@ const (
 	overheadBytes = 32 << 20
 )
 
-var tuned sync.Once
+var (
+	tuned    sync.Once
+	ownsHeap atomic.Bool
+)
 
 // DefaultLimit returns a limit that suits the machine or the process's control group, or 0 if their size is unknown.
 func DefaultLimit() int64 { return machineBytes() / 3 * 2 }
@@ -37,10 +41,15 @@ func TuneRuntime(limit int64) {
 		if os.Getenv("GOGC") == "" {
 			pace()
 		}
-		if limit > 0 && os.Getenv("GOMEMLIMIT") == "" {
-			debug.SetMemoryLimit(limit + limit/8 + overheadBytes)
-		}
+		ownsHeap.Store(os.Getenv("GOMEMLIMIT") == "")
+		boundHeap(limit)
 	})
+}
+
+func boundHeap(limit int64) {
+	if limit > 0 && ownsHeap.Load() {
+		debug.SetMemoryLimit(limit + limit/8 + overheadBytes)
+	}
 }
 
 // pace sets the percentage at which the next collection starts, and does so again after that one.

@@ -31,15 +31,24 @@ func (w *Write) Describe(*plan.Node) string {
 
 // Requires implements plan.Operator. If the buckets are many, a shuffle gives each task one.
 func (w *Write) Requires(*plan.Node) []plan.Requirement {
-	columns, buckets := w.Sink.Bucketing()
-	if buckets <= maxOpenBuckets {
+	var r plan.Requirement
+	if sorted, ok := w.Sink.(storage.Sorted); ok {
+		for _, column := range sorted.SortColumns() {
+			r.Order = append(r.Order, expr.SortKey{Column: w.From[column]})
+		}
+	}
+	switch columns, buckets := w.Sink.Bucketing(); {
+	case buckets > maxOpenBuckets:
+		r.Kind, r.Partitions = exchange.Hash, buckets
+		for _, column := range columns {
+			r.Keys = append(r.Keys, w.From[column])
+		}
+		r.Reason = fmt.Sprintf("each of the table's %d buckets by %s is written by one task", buckets, expr.List(r.Keys))
+	case r.Order != nil:
+		r.Kind, r.Ranges, r.Reason = exchange.Range, r.Order, "a sorted table needs a range of keys per file"
+	default:
 		return nil
 	}
-	r := plan.Requirement{Kind: exchange.Hash, Partitions: buckets}
-	for _, column := range columns {
-		r.Keys = append(r.Keys, w.From[column])
-	}
-	r.Reason = fmt.Sprintf("each of the table's %d buckets by %s is written by one task", buckets, expr.List(r.Keys))
 	return []plan.Requirement{r}
 }
 

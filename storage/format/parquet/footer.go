@@ -31,6 +31,7 @@ const (
 type footer struct {
 	*meta.Footer
 	*column.Schema
+	size int
 
 	mutex     sync.Mutex
 	summaries map[summaryKey]*summary
@@ -64,7 +65,7 @@ func parseFooter(data []byte, fileSize int64) (*footer, error) {
 		return nil, fmt.Errorf("bad footer: %w", err)
 	}
 	return &footer{
-		Footer: parsed, Schema: schema, summaries: map[summaryKey]*summary{},
+		Footer: parsed, Schema: schema, size: len(data), summaries: map[summaryKey]*summary{},
 		sketches: sync.OnceValue(func() map[int]*hashtable.Sketch { return parseSketches(parsed.Metadata) }),
 	}, nil
 }

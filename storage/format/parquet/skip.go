@@ -46,6 +46,27 @@ func (s *scan) lookUp(pieces []piece) []piece {
 	})
 }
 
+// Extent implements [storage.Pruned].
+func (s *scan) Extent(ctx context.Context) (extent storage.Extent) {
+	for _, file := range s.table.files {
+		extent.Of, extent.FooterBytes = extent.Of+file.footer.Rows, extent.FooterBytes+int64(file.footer.size)
+	}
+	t := s.newTask(storage.Read{Context: ctx, Env: s.Env, Memory: memory.NewAccount(0)}, nil)
+	defer t.closeFile()
+	for i, p := range slices.Concat(s.partitions...) {
+		spans := []rowRange{{p.first, p.end}}
+		if len(s.Filters) > 0 && i < maxLookupGroups && !p.file.IsRemote && ctx.Err() == nil {
+			if t.chain.start(p); t.openFile(p.file) == nil {
+				spans = t.candidates(p)
+			}
+		}
+		for _, span := range spans {
+			extent.Rows += span.end - span.first
+		}
+	}
+	return extent
+}
+
 // isRefuted reports whether a row group's Bloom filters show that no row passes the active filters.
 func (t *task) isRefuted(group *meta.RowGroup) bool {
 	return slices.ContainsFunc(t.chain.active, func(f *filter) bool {
