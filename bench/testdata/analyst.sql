@@ -11,6 +11,7 @@ SELECT * EXCLUDE (at, note) REPLACE (qty * 2 AS qty) RENAME (sym AS symbol) FROM
 SELECT t.* EXCLUDE note, q.* EXCLUDE (id, sym, at) FROM trades t JOIN quotes q USING (id)
 SELECT * EXCLUDE (q.id, q.sym, q.at) FROM trades t JOIN quotes q ON t.id = q.id
 SELECT id, sym FROM trades QUALIFY row_number() OVER (PARTITION BY sym ORDER BY price DESC, id) <= 2
+FROM trades SELECT id, sym QUALIFY row_number() OVER (PARTITION BY sym ORDER BY id) = 2
 SELECT id, rank() OVER w AS place FROM trades WINDOW w AS (PARTITION BY qty ORDER BY at) QUALIFY place = 1
 SELECT sym, sum(qty) AS total FROM trades GROUP BY sym HAVING count(*) > 1 QUALIFY rank() OVER (ORDER BY total DESC) < 3
 SELECT DISTINCT qty FROM trades QUALIFY (count(*) OVER (PARTITION BY sym) > 3) AND qty > 2 ORDER BY 1 LIMIT 4

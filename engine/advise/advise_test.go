@@ -136,13 +136,13 @@ func TestOnlySuperusersSetTheLimit(t *testing.T) {
 func TestStaleStatistics(t *testing.T) {
 	c := open(t, engine.Config{})
 	c.run(`CREATE TABLE events AS SELECT i AS id, i AS kind, md5(i::text) AS body FROM generate_series(1, 1000) i;
-		ANALYZE events; UPDATE events SET kind = 0 WHERE id > 1;
-		INSERT INTO events SELECT i, i % 2, md5(i::text) FROM generate_series(1, 200000) i;
+		ANALYZE events; UPDATE events SET kind = 0;
+		INSERT INTO events SELECT i, i % 2 * 1000000, md5(i::text) FROM generate_series(1, 200000) i;
 		CREATE TABLE flags AS SELECT i * 41 AS id FROM generate_series(1, 4000) i;
 		SET adaptive = off`)
 	c.keeps(promise{
-		query: "SELECT max(body) FROM events JOIN flags USING (id) WHERE kind = 1",
-		why:   "gave 100,001 rows.*fresh statistics", cost: explained.shuffled, needsRun: true,
+		query: "SELECT max(body) FROM events JOIN flags USING (id) WHERE kind = 1000000",
+		why:   "gave 100,000 rows.*fresh statistics", cost: explained.shuffled, needsRun: true,
 	})
 }
 

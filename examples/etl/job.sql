@@ -21,9 +21,9 @@ INSERT INTO loads VALUES (:'day');
 -- Customers come as nested JSON, with a line for each change. The latest counts.
 MERGE INTO customers c
 USING (
-    SELECT DISTINCT ON (id) id, name, upper(address.country) AS country, address.zip, tags, changed
+    SELECT id, name, upper(address.country) AS country, address.zip, tags, changed
     FROM read_json(:'customers_file', store_rejects => true)
-    ORDER BY id, changed DESC
+    QUALIFY row_number() OVER (PARTITION BY id ORDER BY changed DESC) = 1
 ) new ON c.id = new.id
 WHEN MATCHED AND new.changed > c.changed THEN
     UPDATE SET name = new.name, country = new.country, zip = new.zip, tags = new.tags, changed = new.changed
@@ -47,7 +47,7 @@ WHEN NOT MATCHED THEN
     VALUES (new.id, new.customer, new.ordered, lower(trim(new.status)), new.amount, new.changed);
 
 -- From the second night on the export has coupons, and then so has the table.
-SELECT EXISTS (SELECT FROM pg_attribute WHERE attrelid = 'fresh'::regclass AND attname = 'coupon') AS has_coupon \gset
+SELECT EXISTS (SELECT FROM (DESCRIBE fresh) WHERE column_name = 'coupon') AS has_coupon \gset
 \if :has_coupon
   ALTER TABLE orders ADD COLUMN IF NOT EXISTS coupon text;
   UPDATE orders o SET coupon = new.coupon FROM fresh new WHERE o.id = new.id;

@@ -233,7 +233,8 @@ func (b *bridge) selectItem() string {
 		return ""
 	}
 	b.exprIn(labelledExpr)
-	if b.accept("as") || b.peek().Allows(lex.AsBareLabel) {
+	isClause := b.seesQualify(0) && !b.ahead(1).isAny("from", "into")
+	if b.accept("as") || !isClause && b.peek().Allows(lex.AsBareLabel) {
 		return b.label()
 	}
 	return ""
