@@ -13,11 +13,12 @@ import (
 var analystTables = map[string]string{
 	"trades": `SELECT i::int AS id, nullif(chr(97 + draw(i, 1, 5)), 'e') AS sym, nullif(draw(i, 2, 12), 0) AS qty,
 		(draw(i, 3, 10000) / 100.0)::numeric(6, 2) AS price,
-		CASE WHEN draw(i, 4, 20) > 0 THEN TIMESTAMP '2019-11-01' + to_seconds(draw(i, 5, 70000000)) END AS at,
+		CASE WHEN draw(i, 4, 20) > 0 THEN TIMESTAMP '2019-11-01' + to_seconds(draw(i, 5, 70000000)) END AS stamp,
 		['12', ' 7 ', 'x', '2024-02-29', '2023-02-30', '', '99999999999'][1 + draw(i, 6, 8)] AS note`,
 	"quotes": `SELECT i::int AS id, nullif(chr(97 + draw(i, 7, 4)), 'a') AS sym, draw(i, 8, 100) AS bid,
-		TIMESTAMP '2020-01-01' + to_seconds(i * 7919 % 3001 * 20000 + draw(i, 9, 9000)) AS at`,
-	"wide": `SELECT i::int AS id, nullif(draw(i, 10, 4), 0) AS jan, draw(i, 11, 9) AS feb, nullif(draw(i, 12, 3), 1) AS mar`,
+		TIMESTAMP '2020-01-01' + to_seconds(i * 7919 % 3001 * 20000 + draw(i, 9, 9000)) AS stamp`,
+	"wide": `SELECT i::int AS id, nullif(draw(i, 10, 4), 0) AS jan, draw(i, 11, 9) AS feb, nullif(draw(i, 12, 3), 1) ` +
+		`AS mar`,
 }
 
 // testAnalystSQL has both engines answer each query, and DuckDB compare the names of the columns and the rows as text.
@@ -52,7 +53,7 @@ func testAnalystSQL(t *testing.T, duck *duckDB, stagecut func(*testing.T, string
 			}
 			const extra = "SELECT t::text FROM (SELECT COLUMNS(*)::text FROM %s EXCEPT ALL SELECT COLUMNS(*)::text FROM %s) t " +
 				"ORDER BY 1 LIMIT 3"
-			if got, want := ask(extra, ours, "theirs"), ask(extra, "theirs", ours); got != nil || want != nil {
+			if got, want := ask(extra, ours, "theirs"), ask(extra, "theirs", ours); len(got)+len(want) > 0 {
 				t.Errorf("%s: got %q in place of %q", query, got, want)
 			}
 		})

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ func buildStagecut(t *testing.T, dir string) func(t *testing.T, script string, f
 	t.Helper()
 	binary := filepath.Join(t.TempDir(), "stagecut")
 	build := exec.CommandContext(t.Context(), "go", "build", "-C", "..", "-o", binary, "./cmd/stagecut")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as the product is built, whose packages are compiled already
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

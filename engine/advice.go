@@ -33,7 +33,9 @@ func (s *statement) adviceFor(bound logical.Query, shown advise.Survey, mayProbe
 	}
 	if query.SearchPath, _ = s.tx.Settings.Lookup("search_path"); mayProbe {
 		query.Probe = func(probe logical.Query) (vector.Stream, error) {
-			return db.local.Start(backend.Request{Context: s.ctx, Query: probe, Env: &s.env, Settings: s.names.Physical})
+			return db.local.Start(backend.Request{
+				Context: s.ctx, Query: probe, Env: &s.env, Settings: s.names.Physical,
+			})
 		}
 	}
 	return query.Advice()

@@ -76,7 +76,8 @@ func TestSorts(t *testing.T) {
 	inMemoryAndOnDisk(t, func(t *testing.T, c client) {
 		c.run(tables)
 		for _, p := range []promise{
-			{query: "SELECT sum(amount) FROM sales WHERE day BETWEEN '2024-03-01' AND '2024-03-20'", why: "Sort sales by day"},
+			{query: "SELECT sum(amount) FROM sales WHERE day BETWEEN '2024-03-01' AND '2024-03-20'",
+				why: "Sort sales by day"},
 			{query: "SELECT count(*) FROM sales WHERE item = 'item 7'", why: "Sort sales by item"},
 			{query: "SELECT sum(id) FROM sales WHERE customer % 50 = 7", why: "customer % 50 stops the scan"},
 		} {

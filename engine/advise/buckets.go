@@ -20,7 +20,9 @@ func (a *advisor) buckets() {
 	for id := range order {
 		order[id] = id
 	}
-	slices.SortStableFunc(order, func(x, y int) int { return cmp.Compare(a.base.stages[y].bytes, a.base.stages[x].bytes) })
+	slices.SortStableFunc(order, func(x, y int) int {
+		return cmp.Compare(a.base.stages[y].bytes, a.base.stages[x].bytes)
+	})
 	tried := map[string]bool{}
 	for _, id := range order {
 		for _, changes := range a.bucketings(id) {
@@ -129,7 +131,8 @@ func (a *advisor) tryBuckets(changes []change) {
 	}
 	decides, tables := s.decides(), make([]string, len(changes))
 	for i, c := range changes {
-		tables[i], decides = c.table.Name()+" by "+c.namesOf(c.bucketBy), append(decides, "buckets of "+c.table.target())
+		tables[i], decides = c.table.Name()+" by "+c.namesOf(c.bucketBy),
+			append(decides, "buckets of "+c.table.target())
 	}
 	a.propose(s.gone[0], s.bytes, blame(changes, "buckets from lining up")+"Bucket "+listed(tables)+", and "+s.goes(),
 		changes, decides...)

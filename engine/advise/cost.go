@@ -130,7 +130,9 @@ func (a *advisor) compare(p *planned) (s saving) {
 			s.bytes -= bytes
 		}
 	}
-	slices.SortStableFunc(s.gone, func(x, y int) int { return cmp.Compare(shown.stages[y].bytes, shown.stages[x].bytes) })
+	slices.SortStableFunc(s.gone, func(x, y int) int {
+		return cmp.Compare(shown.stages[y].bytes, shown.stages[x].bytes)
+	})
 	for i, id := range s.gone {
 		s.gone[i] = a.Shown.find(shown.stages[id].cut)
 	}

@@ -38,7 +38,8 @@ func (a *advisor) sorts() {
 }
 
 func hasBounds(t types.Type) bool {
-	return t.Layout() == types.Ints && t.Kind != types.Enum || t.IsFloat() || t.Kind == types.Text || t.Kind == types.Varchar
+	return t.Layout() == types.Ints && t.Kind != types.Enum || t.IsFloat() || t.Kind == types.Text ||
+		t.Kind == types.Varchar
 }
 
 func (t *assumed) isSortedBy(index int) bool {

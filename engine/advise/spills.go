@@ -17,7 +17,8 @@ func (a *advisor) spills() {
 	for i, s := range a.Shown.stages {
 		// What is on disk is packed more tightly than it is in memory, where it may need a hash table too.
 		const growth = 3
-		if spilled, held = spilled+s.spilled, held+max(s.peak, s.bytes)+growth*s.spilled; s.spilled > a.Shown.stages[id].spilled {
+		spilled, held = spilled+s.spilled, held+max(s.peak, s.bytes)+growth*s.spilled
+		if s.spilled > a.Shown.stages[id].spilled {
 			id = i
 		}
 	}

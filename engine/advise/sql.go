@@ -48,7 +48,9 @@ func (c change) statements() (list []string) {
 		if c.stored == nil && layout != "" {
 			create, layout = create+" WITH "+layout, ""
 		}
-		list = []string{"CREATE SCHEMA IF NOT EXISTS " + copySchema, create + " AS SELECT * FROM " + c.table.origin.SQL()}
+		list = []string{
+			"CREATE SCHEMA IF NOT EXISTS " + copySchema, create + " AS SELECT * FROM " + c.table.origin.SQL(),
+		}
 	}
 	for _, column := range c.stored {
 		list = append(list, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s GENERATED ALWAYS AS (%s) STORED",

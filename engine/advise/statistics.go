@@ -51,7 +51,8 @@ func (a *advisor) statistics() {
 			"With fresh statistics the plan changes, and %s",
 			id, display.Count(int64(off.gave)), display.Count(wholeBytes(math.Round(off.expected))), s.goes())
 		a.found = append(a.found, finding{Advice: history.Advice{
-			Stage: s.gone[0], Why: why, SQL: script("ANALYZE " + strings.Join(names, ", ")), SavesBytes: wholeBytes(s.bytes),
+			Stage: s.gone[0], Why: why, SQL: script("ANALYZE " + strings.Join(names, ", ")),
+			SavesBytes: wholeBytes(s.bytes),
 		}})
 	}
 }
@@ -61,9 +62,10 @@ func (a *advisor) recount(t *assumed) map[int]float64 {
 	actual := logical.WholeTable(t.whole).Root.(*logical.Scan)
 	actual.Read = slices.DeleteFunc(actual.Read, func(column storage.ScanColumn) bool {
 		return !slices.ContainsFunc(a.base.scans, func(n *plan.Node) bool {
-			return scanOf(n).table.is(t) && slices.ContainsFunc(scanOf(n).request.Columns, func(read storage.ScanColumn) bool {
-				return read.Index == column.Index
-			})
+			return scanOf(n).table.is(t) &&
+				slices.ContainsFunc(scanOf(n).request.Columns, func(read storage.ScanColumn) bool {
+					return read.Index == column.Index
+				})
 		})
 	})
 	sketches := make([]hashtable.Sketch, len(actual.Read))

@@ -90,7 +90,8 @@ func (s *assumedScan) distinct(e expr.Expr) float64 {
 		if err != nil {
 			return err
 		}
-		sketch.Add(values[0], vector.SelectValid(make([]int32, batch.Count()), values[0], vector.Sequence(batch.Count())))
+		sketch.Add(values[0],
+			vector.SelectValid(make([]int32, batch.Count()), values[0], vector.Sequence(batch.Count())))
 		if rows += batch.Count(); rows >= sampleRows {
 			return io.EOF
 		}
@@ -108,7 +109,8 @@ func (s *assumedScan) distinct(e expr.Expr) float64 {
 func freeName(source string, taken []storage.Column) string {
 	stem := plainName(source) + "_key"
 	name := stem
-	for i := 2; slices.ContainsFunc(taken, func(c storage.Column) bool { return strings.EqualFold(c.Name, name) }); i++ {
+	for i := 2; slices.ContainsFunc(taken,
+		func(c storage.Column) bool { return strings.EqualFold(c.Name, name) }); i++ {
 		name = stem + strconv.Itoa(i)
 	}
 	return name

@@ -191,7 +191,8 @@ func (s *fetch) Next() (*vector.Batch, error) {
 	}
 	if err := s.ctx.Err(); err != nil {
 		// Rows may have been taken and never delivered, so the cursor cannot go on.
-		s.cursor.fail(sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the cursor cannot be run after it was cancelled"))
+		s.cursor.fail(sqlerr.New(sqlerr.ObjectNotInPrerequisiteState,
+			"the cursor cannot be run after it was cancelled"))
 		return nil, err
 	}
 	read, sign := s.cursor.next, int64(1)

@@ -190,7 +190,8 @@ func (e Executor) renameColumn(relation *catalog.Relation, from, to string) erro
 	at := slices.Index(relation.ColumnNames(), from)
 	switch {
 	case relation.Sequence != nil, relation.Kind == catalog.DomainKind:
-		return sqlerr.New(sqlerr.WrongObjectType, "cannot rename columns of %s \"%s\"", relation.Kind, relation.Name.Name)
+		return sqlerr.New(sqlerr.WrongObjectType, "cannot rename columns of %s \"%s\"", relation.Kind,
+			relation.Name.Name)
 	case at < 0:
 		return sqlerr.New(sqlerr.UndefinedColumn, "column \"%s\" does not exist", from)
 	case slices.Contains(relation.ColumnNames(), to):

@@ -108,7 +108,8 @@ func (d dropping) dependentsOf(gone catalog.Object) (doomed []catalog.Object, er
 		case relation != nil && relation.Sequence != nil && relation.Sequence.OwnedBy != 0:
 			doomed = append(doomed, object)
 		case isSchema || relation == nil || relation.View != nil && !d.onlyIndexesNeed(relation, gone),
-			relation.Kind.IsType() && len(relation.Columns) == 1 && slices.Contains(relation.Columns[0].Types(), gone.ObjectID()):
+			relation.Kind.IsType() && len(relation.Columns) == 1 &&
+				slices.Contains(relation.Columns[0].Types(), gone.ObjectID()):
 			doomed, err = append(doomed, object), d.permit(describe(gone), describe(object))
 		default:
 			err = d.partsThatNeed(d.now(relation), gone)
@@ -243,7 +244,9 @@ func (d dropping) column(table *catalog.Relation, at int) error {
 	at = table.Position(column.Field)
 	d.reshape(table, func(def *catalog.Definition) {
 		def.Columns, def.BucketColumns = slices.Delete(def.Columns, at, at+1), slices.Clone(def.BucketColumns)
-		def.SortFields = slices.DeleteFunc(slices.Clone(def.SortFields), func(f string) bool { return f == column.Field })
+		def.SortFields = slices.DeleteFunc(slices.Clone(def.SortFields), func(f string) bool {
+			return f == column.Field
+		})
 		for i, position := range def.BucketColumns {
 			def.BucketColumns[i] -= vector.Count(position > at)
 		}

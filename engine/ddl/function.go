@@ -64,7 +64,8 @@ func checkParameters(node *ast.CreateFunction) error {
 		hasOutput = hasOutput || p.Mode.IsOutput()
 		switch {
 		case p.Name != "" && slices.ContainsFunc(node.Params[:i], func(other ast.Parameter) bool {
-			return other.Name == p.Name && (other.Mode.IsInput() && p.Mode.IsInput() || other.Mode.IsOutput() && p.Mode.IsOutput())
+			return other.Name == p.Name &&
+				(other.Mode.IsInput() && p.Mode.IsInput() || other.Mode.IsOutput() && p.Mode.IsOutput())
 		}):
 			return invalidFunction("parameter name \"%s\" used more than once", p.Name)
 		case !p.Mode.IsInput() && p.Default != nil:

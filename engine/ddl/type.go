@@ -36,14 +36,17 @@ func (e Executor) ownedType(kind ast.ObjectKind, name ast.TableName, ifExists bo
 	case kind == ast.Domain && (relation == nil || relation.Kind != catalog.DomainKind):
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is not a domain", name.Name)
 	case relation != nil && !relation.Kind.IsType():
-		return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "%s is the row type of %s", name.Name, describe(relation))
+		return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "%s is the row type of %s", name.Name,
+			describe(relation))
 	}
 	access, _ := catalog.AccessOf(object)
 	return object, e.Names.RequireOwner(access, kind, name.Name)
 }
 
 // createType adds a relation that only defines a type.
-func (e Executor) createType(written ast.TableName, kind catalog.Kind, columns []ast.ColumnDef) (*catalog.Relation, error) {
+func (e Executor) createType(
+	written ast.TableName, kind catalog.Kind, columns []ast.ColumnDef,
+) (*catalog.Relation, error) {
 	name, err := e.newName(written, false)
 	if err != nil {
 		return nil, err
@@ -195,7 +198,8 @@ func (e Executor) checkRowTypeFree(relation *catalog.Relation) error {
 	return nil
 }
 
-// retypeUsers rewrites the tables that have a relation's rows as values, once that has gained, lost or renamed a column.
+// retypeUsers rewrites the tables that have a relation's rows as values, once that has gained, lost or renamed a
+// column.
 func (e Executor) retypeUsers(before *catalog.Relation) error {
 	after := e.now(before)
 	for _, user := range e.dependentRelations(after.ID) {
@@ -207,7 +211,8 @@ func (e Executor) retypeUsers(before *catalog.Relation) error {
 			if catalog.IDOf(column.Type.RowName().OID) != after.ID || column.Domain != 0 || column.IsGenerated ||
 				user.Kind != catalog.TableKind || e.checkRowTypeFree(user) != nil {
 				return rowTypeInUse(after, user, column)
-			} else if err := cmp.Or(e.Names.Use(user, catalog.AccessExclusive), e.checkRetypable(user, column)); err != nil {
+			} else if err := cmp.Or(e.Names.Use(user, catalog.AccessExclusive),
+				e.checkRetypable(user, column)); err != nil {
 				return err
 			}
 			using[at] = refitted(parse.QuoteIdent(column.Name), before, after)
@@ -239,7 +244,8 @@ func refitted(value string, before, after *catalog.Relation) string {
 
 func checkNotOwnRow(table *catalog.Relation, column catalog.Column) error {
 	if slices.Contains(column.Types(), table.ID) {
-		return sqlerr.New(sqlerr.InvalidTableDefinition, "composite type %s cannot be made a member of itself", table.Name.Name)
+		return sqlerr.New(sqlerr.InvalidTableDefinition,
+			"composite type %s cannot be made a member of itself", table.Name.Name)
 	}
 	return nil
 }

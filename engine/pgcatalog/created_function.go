@@ -43,7 +43,9 @@ func (s *Snapshot) createdRoutine(f *catalog.Function) *routine {
 	return r
 }
 
-var modeWords = map[ast.ParameterMode]string{ast.OutMode: "OUT ", ast.InOutMode: "INOUT ", ast.VariadicMode: "VARIADIC "}
+var modeWords = map[ast.ParameterMode]string{
+	ast.OutMode: "OUT ", ast.InOutMode: "INOUT ", ast.VariadicMode: "VARIADIC ",
+}
 
 func (s *Snapshot) functionObject(r *routine, kind types.Kind) function.Object {
 	f, names := r.created, s.speller()
@@ -61,7 +63,8 @@ func (s *Snapshot) functionObject(r *routine, kind types.Kind) function.Object {
 			inputs = append(inputs, typeName(p.oid))
 		}
 		byDefault := names.SQL(f.Params[i].Default, nil)
-		identity, arguments = append(identity, written), append(arguments, written+either(byDefault == "", "", " DEFAULT "+byDefault))
+		identity, arguments = append(identity, written),
+			append(arguments, written+either(byDefault == "", "", " DEFAULT "+byDefault))
 	}
 	object := function.Object{
 		Name: names.Name(f), Visible: names.IsVisible(f), Arguments: strings.Join(arguments, ", "),
@@ -74,8 +77,10 @@ func (s *Snapshot) functionObject(r *routine, kind types.Kind) function.Object {
 	for strings.Contains(f.Body, quote[:len(quote)-1]) {
 		quote = quote[:len(quote)-1] + "x$"
 	}
-	object.Definition = fmt.Sprintf("CREATE OR REPLACE FUNCTION %s(%s)\n RETURNS %s\n LANGUAGE sql\n %s%s\nAS %s%s%[6]s\n",
-		s.objects().Name(f), object.Arguments, object.Result, strings.ToUpper(f.Volatility), either(f.IsStrict, " STRICT", ""),
+	object.Definition = fmt.Sprintf(
+		"CREATE OR REPLACE FUNCTION %s(%s)\n RETURNS %s\n LANGUAGE sql\n %s%s\nAS %s%s%[6]s\n",
+		s.objects().Name(f), object.Arguments, object.Result, strings.ToUpper(f.Volatility),
+		either(f.IsStrict, " STRICT", ""),
 		quote, f.Body)
 	if kind == types.RegProcedure {
 		object.Name += "(" + strings.Join(inputs, ",") + ")"

@@ -194,7 +194,8 @@ func (l *dependencyList) ofIndex(r *relation) {
 
 func (l *dependencyList) ofConstraint(c constraint) {
 	own := address{class: function.ConstraintClass, oid: c.oid()}
-	l.add(own, automatic, either(c.isOfDomain(), []address{typeAt(c.table.oid)}, columnsOf(c.table.own(), c.fields()...))...)
+	l.add(own, automatic,
+		either(c.isOfDomain(), []address{typeAt(c.table.oid)}, columnsOf(c.table.own(), c.fields()...))...)
 	l.mentions(own, c.Check.Objects())
 	if c.Kind == catalog.ForeignKey {
 		l.add(own, normal, append(columnsOf(l.parentOf(c), c.ParentFields...), whole(catalog.OID(c.Index)))...)

@@ -290,7 +290,8 @@ func (s *Snapshot) relationWithOID(oid uint32) *relation {
 		}
 		return nil
 	}
-	if created, ok := s.objects().Object(catalog.IDOf(oid)).(*catalog.Relation); ok && created.Kind != catalog.DomainKind {
+	if created, ok := s.objects().Object(catalog.IDOf(oid)).(*catalog.Relation); ok &&
+		created.Kind != catalog.DomainKind {
 		return s.createdRelation(created)
 	}
 	if index, isKnown := s.namedIndexes.Load(oid); isKnown {

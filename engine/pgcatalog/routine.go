@@ -102,11 +102,13 @@ func (s *Snapshot) routineWithOID(oid uint32) *routine {
 func (s *Snapshot) routineColumns() getters[*routine] {
 	const internalLanguage, sqlLanguage = 12, 14
 	return getters[*routine]{
-		"oid":         func(r *routine) types.Value { return number(r.oid) },
-		"proname":     func(r *routine) types.Value { return text(r.Name) },
-		"prosrc":      func(r *routine) types.Value { return text(cmp.Or(r.own().Body, r.Name)) },
-		"proowner":    func(r *routine) types.Value { return number(catalog.RoleOID(r.own().Owner)) },
-		"prolang":     func(r *routine) types.Value { return number(either(r.created == nil, internalLanguage, sqlLanguage)) },
+		"oid":      func(r *routine) types.Value { return number(r.oid) },
+		"proname":  func(r *routine) types.Value { return text(r.Name) },
+		"prosrc":   func(r *routine) types.Value { return text(cmp.Or(r.own().Body, r.Name)) },
+		"proowner": func(r *routine) types.Value { return number(catalog.RoleOID(r.own().Owner)) },
+		"prolang": func(r *routine) types.Value {
+			return number(either(r.created == nil, internalLanguage, sqlLanguage))
+		},
 		"procost":     func(r *routine) types.Value { return types.Value{Float: either(r.created == nil, 1.0, 100)} },
 		"prokind":     func(r *routine) types.Value { return text(either(r.Aggregate, "a", "f")) },
 		"proisstrict": func(r *routine) types.Value { return boolean(r.NullFromAnyNulls) },
@@ -114,6 +116,7 @@ func (s *Snapshot) routineColumns() getters[*routine] {
 		"prorows":     func(r *routine) types.Value { return types.Value{Float: either(r.Generator, 1000.0, 0)} },
 		"pronargs":    func(r *routine) types.Value { return number(len(r.inputs())) },
 		"proargtypes": func(r *routine) types.Value { return array(types.OID, r.inputs(), typeOf) },
+		"proparallel": func(r *routine) types.Value { return text(either(r.own().Volatility == "", "s", "u")) },
 		"provolatile": func(r *routine) types.Value {
 			return text(cmp.Or(r.own().Volatility, either(r.Volatile, "v", "s"))[:1])
 		},
@@ -143,7 +146,9 @@ func (s *Snapshot) routineColumns() getters[*routine] {
 			return r.eachParameter(types.Text, hasName, func(p parameter) types.Value { return text(p.name) })
 		},
 		"proargmodes": func(r *routine) types.Value {
-			return r.eachParameter(types.QuotedChar, hasMode, func(p parameter) types.Value { return text(string(p.mode)) })
+			return r.eachParameter(types.QuotedChar, hasMode, func(p parameter) types.Value {
+				return text(string(p.mode))
+			})
 		},
 	}
 }

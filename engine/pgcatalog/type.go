@@ -90,8 +90,10 @@ func (s *Snapshot) typeColumns() getters[*dataType] {
 			}
 			return number(either(t.isPseudo() || t.of.Kind == types.Array, 0, types.ArrayOf(t.of).OID()))
 		},
-		"typnotnull":    func(t *dataType) types.Value { return boolean(t.value().NotNull) },
-		"typbasetype":   func(t *dataType) types.Value { return number(either(t.isDomain(), declaredOID(t.value()), 0)) },
+		"typnotnull": func(t *dataType) types.Value { return boolean(t.value().NotNull) },
+		"typbasetype": func(t *dataType) types.Value {
+			return number(either(t.isDomain(), declaredOID(t.value()), 0))
+		},
 		"typtypmod":     func(t *dataType) types.Value { return number(declaredModifier(t.value())) },
 		"typdefault":    s.domainDefault,
 		"typdefaultbin": s.domainDefault,

@@ -219,7 +219,8 @@ func (r *Resolver) generated(table *catalog.Relation) (all []logical.Generated) 
 			continue
 		}
 		text := r.Speller().SQL(column.Default, table.Definition)
-		if g, ok := (bind.Binder{Catalog: r, Env: r.Env}).Generated(text, table.Name.Name, table.PlainColumns(), i); ok {
+		if g, ok := (bind.Binder{Catalog: r, Env: r.Env}).
+			Generated(text, table.Name.Name, table.PlainColumns(), i); ok {
 			all = append(all, g)
 		}
 	}

@@ -50,7 +50,8 @@ func (r *Resolver) targetView(view *catalog.Relation) (layer bind.TargetView, so
 		return layer, nil
 	}
 	read := view.View.Reads[referenceTo(view.View.Reads, ref.TableName)]
-	if source = r.Tx.ByID(read.ID); source == nil || source.Kind != catalog.TableKind && source.Kind != catalog.ViewKind {
+	source = r.Tx.ByID(read.ID)
+	if source == nil || source.Kind != catalog.TableKind && source.Kind != catalog.ViewKind {
 		return layer, nil
 	}
 	layer = bind.TargetView{

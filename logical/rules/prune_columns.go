@@ -97,7 +97,8 @@ func (u pruner) trim(n logical.Node) logical.Node {
 	case *logical.Join:
 		// A join that keeps each left row exactly once matters only for the columns that it adds.
 		if n.Kind == logical.MarkJoin && !u.has(n.Mark) ||
-			(n.Kind == logical.SingleJoin || n.Kind == logical.LeftJoin) && !slices.ContainsFunc(n.Right.Columns(), u.has) &&
+			(n.Kind == logical.SingleJoin || n.Kind == logical.LeftJoin) &&
+				!slices.ContainsFunc(n.Right.Columns(), u.has) &&
 				(n.Kind == logical.SingleJoin || matchesOnce(n.Right, n.On)) {
 			return nil
 		}

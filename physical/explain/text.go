@@ -113,7 +113,8 @@ func (p *page) operator(o *Operator, depth int, cut string) {
 	}
 	var skipped string
 	if o.OperatorRun != nil && o.SkippedRows > 0 {
-		skipped = fmt.Sprintf("%s of %s rows, by their bounds", display.Count(o.SkippedRows), display.Count(o.TableRows))
+		skipped = fmt.Sprintf("%s of %s rows, by their bounds", display.Count(o.SkippedRows),
+			display.Count(o.TableRows))
 	}
 	for _, note := range [][2]string{{"cut", cut}, {"narrow", o.Narrow}, {"adapted", o.Adapted}, {"skipped", skipped}} {
 		if note[1] != "" {

@@ -58,7 +58,8 @@ type Assignment struct {
 	Of     int
 }
 
-// Path leads from a column to the part of it that is assigned. Each step is a *Subscript or a *Field without an operand.
+// Path leads from a column to the part of it that is assigned. Each step is a *Subscript or a *Field without an
+// operand.
 type Path []Expr
 
 // Update changes rows.

@@ -19,7 +19,9 @@ func inspect(v reflect.Value, visit func(Node) bool) {
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
-			inspect(v.Field(i), visit)
+			if field := v.Field(i); field.CanInterface() { // The binder has nodes of its own.
+				inspect(field, visit)
+			}
 		}
 	}
 }

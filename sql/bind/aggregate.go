@@ -73,7 +73,8 @@ func withFilter(call *ast.Call, condition ast.Expr) *ast.Call {
 func (s *scope) innermostRead(mark int) (owner *scope) {
 	for _, ref := range s.references[mark:] {
 		id := ref.owner.block.id
-		if ref.workTable == nil && ref.owner.callee == nil && id <= s.block.id && (owner == nil || id > owner.block.id) {
+		if ref.workTable == nil && ref.owner.callee == nil && id <= s.block.id &&
+			(owner == nil || id > owner.block.id) {
 			owner = ref.owner
 		}
 	}

@@ -71,7 +71,8 @@ func positional(call *ast.Call, written []ast.Expr) []ast.Expr {
 		named := arg.(*ast.NamedArg)
 		i := slices.Index(names, named.Name)
 		if i < first {
-			missing := errorAt(named, sqlerr.UndefinedFunction, "function %s has no parameter %q that is yet to be given",
+			missing := errorAt(named, sqlerr.UndefinedFunction,
+				"function %s has no parameter %q that is yet to be given",
 				call.Name, named.Name)
 			if names != nil {
 				missing = missing.WithHint("Its parameters are %s.", strings.Join(names, ", "))
@@ -97,7 +98,8 @@ func positional(call *ast.Call, written []ast.Expr) []ast.Expr {
 
 // pathOperators take as an array what some variadic functions take one by one.
 var pathOperators = map[string]string{
-	"json_extract_path": "#>", "jsonb_extract_path": "#>", "json_extract_path_text": "#>>", "jsonb_extract_path_text": "#>>",
+	"json_extract_path": "#>", "jsonb_extract_path": "#>", "json_extract_path_text": "#>>",
+	"jsonb_extract_path_text": "#>>",
 }
 
 // variadic binds a call of a built-in function whose last arguments are the elements of an array.

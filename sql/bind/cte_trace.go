@@ -102,7 +102,8 @@ func (c *cte) tracing(columns []ast.Ident) (t tracing) {
 	rowOf := func(clause string, names []ast.Ident) *ast.Row {
 		for i, name := range names {
 			if !slices.Contains(own, name.Name) {
-				panic(errorAt(name, sqlerr.SyntaxError, "%s column %q not in WITH query column list", clause, name.Name))
+				panic(errorAt(name, sqlerr.SyntaxError, "%s column %q not in WITH query column list",
+					clause, name.Name))
 			} else if slices.Contains(identNames(names[:i]), name.Name) {
 				panic(errorAt(name, sqlerr.DuplicateColumn, "%s column %q specified more than once", clause, name.Name))
 			}
@@ -120,7 +121,9 @@ func (c *cte) tracing(columns []ast.Ident) (t tracing) {
 	if cycle := c.Cycle; cycle != nil {
 		row := rowOf("cycle", cycle.Columns)
 		mark := func(isCycle ast.Expr) ast.Expr {
-			return &ast.Case{Pos: cycle.Pos, Whens: []ast.When{{Condition: isCycle, Result: cycle.To}}, Else: cycle.Default}
+			return &ast.Case{
+				Pos: cycle.Pos, Whens: []ast.When{{Condition: isCycle, Result: cycle.To}}, Else: cycle.Default,
+			}
 		}
 		t.add(cycle.Mark, mark(&ast.Literal{Pos: cycle.Pos, Kind: ast.Bool, Text: "false"}),
 			mark(&ast.Quantified{Pos: cycle.Pos, Op: "=", Left: row, Array: columnNamed(cycle.Path)}))

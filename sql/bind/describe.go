@@ -47,7 +47,7 @@ func (s *scope) wholeTable(query *ast.Query) Relation {
 func describeTable(rows [][]expr.Expr, table Relation) {
 	const nullable, key, byDefault = 2, 3, 4
 	for i, column := range table.Table.Columns() {
-		if column.NotNull {
+		if column.NotNull && !table.FromFiles {
 			rows[i][nullable] = text("NO")
 		}
 		if table.PrimaryKey != nil && slices.Contains(table.PrimaryKey.Columns, i) {
@@ -105,13 +105,15 @@ func statistics(column *fieldRef) []ast.Expr {
 		ordered = castOf(column, "text")
 	}
 	row := []ast.Expr{
-		stringOf(at, column.field.name), stringOf(at, t.String()), shown(true, "min", ordered), shown(true, "max", ordered),
+		stringOf(at, column.field.name), stringOf(at, t.String()), shown(true, "min", ordered),
+		shown(true, "max", ordered),
 		callOf(at, "approx_count_distinct", ordered), shown(t.IsNumber(), "avg", castOf(column, "float8")),
 		shown(t.IsNumber(), "stddev", castOf(column, "float8")),
 	}
 	for _, fraction := range []string{"0.25", "0.5", "0.75"} {
-		row = append(row, shown(takes("approx_quantile", types.Of(types.Float8)) && !t.IsOID(), "approx_quantile", column,
-			stringOf(at, fraction)))
+		row = append(row,
+			shown(takes("approx_quantile", types.Of(types.Float8)) && !t.IsOID(), "approx_quantile", column,
+				stringOf(at, fraction)))
 	}
 	missing := infixOf(infixOf(countAll(at), "-", callOf(at, "count", column)), "*", integerOf(at, 100))
 	share := infixOf(castOf(missing, "numeric"), "/", callOf(at, "nullif", countAll(at), integerOf(at, 0)))

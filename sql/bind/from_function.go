@@ -59,7 +59,9 @@ func (s *scope) rowsFrom(item *ast.RowsFrom) (r result, scalar bool) {
 			whole = []field{{name: ref.Call.Name, column: row.(*expr.Column), hidden: true}}
 		}
 		for i, part := range row.Type().Fields() {
-			r.fields = append(r.fields, field{name: part.Name, column: f.after.addAs(part.Name, fieldOf(row, i)), folds: true})
+			r.fields = append(r.fields, field{
+				name: part.Name, column: f.after.addAs(part.Name, fieldOf(row, i)), folds: true,
+			})
 		}
 	}
 	if first := item.Functions[0].Call.Name; scalar && whole == nil && r.fields[0].name == first {
@@ -202,7 +204,8 @@ func withRowType(ref *ast.FunctionRef) *ast.Call {
 	} else {
 		call.Name = populators[call.Name]
 	}
-	call.Args = append([]ast.Expr{&ast.Cast{Pos: ref.Pos, Operand: nullOf(ref.Pos), Type: definedRow(ref)}}, call.Args...)
+	call.Args = append([]ast.Expr{&ast.Cast{Pos: ref.Pos, Operand: nullOf(ref.Pos), Type: definedRow(ref)}},
+		call.Args...)
 	return &call
 }
 

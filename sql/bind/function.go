@@ -87,7 +87,8 @@ func (s *scope) createdCall(call *ast.Call) *createdCall {
 	})
 	best := function.Choose(mapped(calls, func(c *createdCall) []types.Type { return c.wanted }), args)
 	isExact := func(params []types.Type) bool {
-		return slices.EqualFunc(params, args, func(p types.Type, arg function.Arg) bool { return p.OID() == arg.Type.OID() })
+		same := func(p types.Type, arg function.Arg) bool { return p.OID() == arg.Type.OID() }
+		return slices.EqualFunc(params, args, same)
 	}
 	if builtIn, err := registry().Resolve(call.Name, mapped(terms, term.arg)...); call.Schema == "" && err == nil &&
 		(len(best) == 0 || builtIn.Scalar == nil || isExact(builtIn.Scalar.Args) || !isExact(calls[best[0]].wanted)) {

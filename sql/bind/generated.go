@@ -28,7 +28,8 @@ func (b Binder) Generated(text, table string, columns []storage.Column, index in
 	return g, g.From != nil
 }
 
-// readsStyle reports whether a call may turn text into a value, or back, in a way that settings such as DateStyle decide.
+// readsStyle reports whether a call may turn text into a value, or back, in a way that settings such as DateStyle
+// decide.
 func readsStyle(e expr.Expr) bool {
 	call, ok := e.(*expr.Call)
 	if !ok {

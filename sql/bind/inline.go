@@ -75,7 +75,8 @@ func (s *scope) argumentFor(c *createdCall, i int, p Parameter) (e expr.Expr) {
 	}
 	switch {
 	case c.given[i] == nil:
-		e = s.overRow(InDefault, c.Name, nil, nil).storedText(p.Default, storage.Column{Name: p.Name, Type: to.Type}, c.call)
+		e = s.overRow(InDefault, c.Name, nil, nil).storedText(p.Default,
+			storage.Column{Name: p.Name, Type: to.Type}, c.call)
 	case c.gathers && p.Mode == ast.VariadicMode:
 		e = listOf(mapped(c.given[i], func(arg ast.Expr) expr.Expr {
 			return s.convert(s.expr(arg), to.Element(), function.Implicit)
@@ -128,8 +129,12 @@ func (s *scope) inline(c *createdCall) (e expr.Expr) {
 	inner.inBody(func(query *ast.Query) {
 		if items := plainItems(query); items != nil {
 			body := inner.newBlock()
-			body.block.clause = clause{name: "a function", isStored: s.block.clause.isStored, prelude: s.block.clause.prelude}
-			e = body.returned(c, mapped(body.selectItems(items), func(item ast.SelectItem) term { return body.expr(item.Expr) }))
+			body.block.clause = clause{
+				name: "a function", isStored: s.block.clause.isStored, prelude: s.block.clause.prelude,
+			}
+			e = body.returned(c, mapped(body.selectItems(items), func(item ast.SelectItem) term {
+				return body.expr(item.Expr)
+			}))
 			return
 		}
 		if s.block.clause.isStored {
@@ -234,10 +239,13 @@ func (s *scope) returned(c *createdCall, terms []term) expr.Expr {
 	fits := func(t term, to types.Type) bool {
 		return function.CanCoerce(s.loosely(t).Type, to, function.Assignment)
 	}
-	if len(terms) == 1 && fits(terms[0], to.Type) && (len(to.Fields()) != 1 || terms[0].e.Type().IsNested() || !to.Record) {
-		return s.checked(c.call, s.convert(terms[0], cast.Target(terms[0].e.Type(), to.Type), function.Assignment), to.domains)
+	if len(terms) == 1 && fits(terms[0], to.Type) &&
+		(len(to.Fields()) != 1 || terms[0].e.Type().IsNested() || !to.Record) {
+		return s.checked(c.call,
+			s.convert(terms[0], cast.Target(terms[0].e.Type(), to.Type), function.Assignment), to.domains)
 	}
-	if !to.Record || !slices.EqualFunc(terms, to.Fields(), func(t term, f types.Field) bool { return fits(t, f.Type) }) {
+	same := func(t term, f types.Field) bool { return fits(t, f.Type) }
+	if !to.Record || !slices.EqualFunc(terms, to.Fields(), same) {
 		panic(mismatch.WithDetail("Its query gives (%s).",
 			strings.Join(mapped(terms, func(t term) string { return t.e.Type().Name() }), ", ")))
 	}

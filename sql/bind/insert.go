@@ -74,7 +74,8 @@ func (w *writing) byName(insert *ast.Insert, fields []field) *ast.Insert {
 	listed, spellings := *insert, w.columnNames()
 	listed.Columns = mapped(fields, func(f field) ast.Ident {
 		name := ast.Ident{Pos: insert.Query.Pos, Name: f.name}
-		if i := slices.IndexFunc(spellings, func(other string) bool { return strings.EqualFold(other, f.name) }); i >= 0 &&
+		if i := slices.IndexFunc(spellings,
+			func(other string) bool { return strings.EqualFold(other, f.name) }); i >= 0 &&
 			!slices.Contains(spellings, f.name) {
 			name.Name = spellings[i]
 		}
@@ -182,7 +183,8 @@ func (w *writing) insertValues(insert *ast.Insert, s *scope, values *ast.Values)
 	return positions, w.valuesFor(positions, rows, preludes)
 }
 
-// valuesFor makes the rows of some columns' values the change's own. It returns nil for a column that has only defaults.
+// valuesFor makes the rows of some columns' values the change's own. It returns nil for a column that has only
+// defaults.
 func (w *writing) valuesFor(positions []int, rows [][]expr.Expr, preludes []prelude) []expr.Expr {
 	given, output := make([]expr.Expr, len(positions)), make([]*expr.Column, len(positions))
 	for i, position := range positions {

@@ -177,7 +177,8 @@ func (s *scope) valueText(node ast.Expr) string {
 func (s *scope) pivotValues(node *ast.Pivot, key ast.PivotKey) []string {
 	s.refuseIfGeneric(true)
 	if s.Texts == nil {
-		panic(errorAt(node, sqlerr.FeatureNotSupported, "PIVOT here must list its values, so that its columns are fixed").
+		panic(errorAt(node, sqlerr.FeatureNotSupported,
+			"PIVOT here must list its values, so that its columns are fixed").
 			WithHint("List them, as in: ON year IN (2023, 2024)."))
 	}
 	at, source, value := node.Pos, node.Source, key.Expr

@@ -18,7 +18,8 @@ func (s *scope) sample(node *ast.Sample) source {
 	if name := node.Method.Name; name != "bernoulli" && name != "system" {
 		panic(errorAt(node.Method, sqlerr.UndefinedObject, "tablesample method %s does not exist", name))
 	} else if len(node.Args) != 1 {
-		panic(errorAt(node.Method, sqlerr.InvalidTablesampleArgument, "tablesample method %s requires 1 argument, not %d",
+		panic(errorAt(node.Method, sqlerr.InvalidTablesampleArgument,
+			"tablesample method %s requires 1 argument, not %d",
 			name, len(node.Args)))
 	}
 	percent := s.sampleArgument(node.Args[0], "TABLESAMPLE", sqlerr.InvalidTablesampleArgument)

@@ -30,7 +30,8 @@ func (s *scope) edited(star *ast.Star, items []ast.SelectItem) []ast.SelectItem 
 				continue
 			}
 			if clauses[i] != "" {
-				panic(errorAt(at, sqlerr.SyntaxError, "column %q stands in %s and again in %s", f.name, clauses[i], clause))
+				panic(errorAt(at, sqlerr.SyntaxError, "column %q stands in %s and again in %s", f.name,
+					clauses[i], clause))
 			}
 			found, clauses[i] = true, clause
 			change(&items[i])
@@ -47,7 +48,9 @@ func (s *scope) edited(star *ast.Star, items []ast.SelectItem) []ast.SelectItem 
 		edit("REPLACE", other.Expr, []string{other.Alias}, func(item *ast.SelectItem) { item.Expr = other.Expr })
 	}
 	for _, other := range star.Rename {
-		edit("RENAME", other.Expr, other.Expr.(*ast.ColumnRef).Names, func(item *ast.SelectItem) { item.Alias = other.Alias })
+		edit("RENAME", other.Expr, other.Expr.(*ast.ColumnRef).Names, func(item *ast.SelectItem) {
+			item.Alias = other.Alias
+		})
 	}
 	return slices.DeleteFunc(items, func(item ast.SelectItem) bool { return item.Expr == nil })
 }

@@ -66,7 +66,9 @@ func (w *writing) viewColumn(name string, e expr.Expr, row []*expr.Column) field
 	if column, ok := e.(*expr.Column); ok && slices.Contains(row, column) {
 		return field{name: name, column: column}
 	}
-	computed := field{name: name, column: expr.NewColumn(name, e.Type()), value: func() term { return term{e, w.syntax} }}
+	computed := field{name: name, column: expr.NewColumn(name, e.Type()), value: func() term {
+		return term{e, w.syntax}
+	}}
 	w.guard(computed.column)
 	return computed
 }
@@ -100,7 +102,8 @@ func (w *writing) positionOf(seen int, at ast.Node) int {
 	}
 	if w.positions[seen] < 0 {
 		panic(errorAt(at, sqlerr.FeatureNotSupported, "cannot change column %q of view %q", w.columnNames()[seen],
-			w.syntax.Table.Name).WithDetail("View columns that are not columns of their base relation are not updatable."))
+			w.syntax.Table.Name).
+			WithDetail("View columns that are not columns of their base relation are not updatable."))
 	}
 	return w.positions[seen]
 }

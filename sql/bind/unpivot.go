@@ -57,6 +57,9 @@ func (s *scope) unpivot(node *ast.Unpivot) result {
 
 // sourceName returns the name of the first column that an expression reads, as its source spells it.
 func (s *scope) sourceName(node ast.Expr) (name string) {
+	if ref, ok := node.(*fieldRef); ok {
+		return ref.field.name
+	}
 	ast.Inspect(node, func(part ast.Node) bool {
 		if ref, ok := part.(*ast.ColumnRef); ok && name == "" {
 			_, f := s.lookUp(ref)

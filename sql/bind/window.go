@@ -123,7 +123,8 @@ func (s *scope) windowCall(call *ast.Call) expr.Expr {
 }
 
 func sameWindowCall(a, b logical.WindowCall) bool {
-	return a.Func == b.Func && a.IgnoresNulls == b.IgnoresNulls && a.Filter == b.Filter && a.Frame == b.Frame && slices.Equal(a.Args, b.Args) &&
+	return a.Func == b.Func && a.IgnoresNulls == b.IgnoresNulls && a.Filter == b.Filter && a.Frame == b.Frame &&
+		slices.Equal(a.Args, b.Args) &&
 		(a.Func != logical.WindowAggregate || a.Aggregate.Name == b.Aggregate.Name)
 }
 

@@ -104,7 +104,8 @@ func (r *reader) opensAnalystQuery(open int) bool {
 		return second.isAny("select", "from", "with", "values", "table") || r.ahead(r.afterSource(open+2)).Is(")") &&
 			(second.Kind == lex.String || second.Allows(lex.AsName))
 	}
-	return first.isAny("pivot", "unpivot") && (second.Kind == lex.String || second.Allows(lex.AsName) || second.Is("(")) &&
+	return first.isAny("pivot", "unpivot") &&
+		(second.Kind == lex.String || second.Allows(lex.AsName) || second.Is("(")) &&
 		r.ahead(r.afterSource(open+2)).isAny("on", "using", "group")
 }
 

@@ -26,8 +26,8 @@ type reader struct {
 	at     int
 	// into takes the INTO clause of the query that is being read. It is nil where none may stand.
 	into *ast.CreateTable
-	// nesting counts the chains that are being copied, and height is that of the tallest finished part of the innermost.
-	// One bridge may begin within another.
+	// nesting counts the chains that are being copied, and height is that of the tallest finished part of the
+	// innermost. One bridge may begin within another.
 	nesting, height int
 	// qualifiers, once it is needed, has each name that stands before a dot.
 	qualifiers map[string]bool

@@ -9,7 +9,8 @@ import (
 
 func (r *reader) createFunction(create ast.Create) *ast.CreateFunction {
 	f := &ast.CreateFunction{
-		Pos: create.Pos, OrReplace: create.OrReplace, Name: r.tableName(), Params: r.parameters(), Volatility: "volatile",
+		Pos: create.Pos, OrReplace: create.OrReplace, Name: r.tableName(), Params: r.parameters(),
+		Volatility: "volatile",
 	}
 	switch {
 	case r.accept("returns", "table"):

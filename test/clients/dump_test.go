@@ -106,3 +106,16 @@ func TestDumpLeavesFilesWhereTheyAre(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestDumpOfFunctionsAndTypes(t *testing.T) {
+	t.Parallel()
+	const query = "SELECT *, s.net(12), (SELECT max(y) FROM s.pairs(1, 2)) FROM s.v, s.bills"
+	postgres, ours := servePostgres(t), serve(t)
+	ours.psql("-f", "testdata/functions.sql")
+	ours.copyTo(postgres, "plain")
+	back := serve(t)
+	postgres.copyTo(back, "custom")
+	for _, s := range []*server{ours, back} {
+		expectSame(t, "the rows", postgres.psql("-c", query), s.psql("-c", query))
+	}
+}

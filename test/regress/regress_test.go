@@ -68,7 +68,8 @@ func replay(t *testing.T) (verdicts []verdict) {
 		t.Skip("the recordings are absent")
 	}
 	report := filepath.Join(t.TempDir(), "report.json")
-	args := append([]string{"-B", filepath.Join(*folder, "regress.py"), "replay", serve(t), "--json", report}, recordings...)
+	args := append([]string{"-B", filepath.Join(*folder, "regress.py"), "replay", serve(t), "--json", report},
+		recordings...)
 	// It also fails for the differences that are known.
 	output, failure := exec.CommandContext(t.Context(), "python3", args...).CombinedOutput()
 	data, err := os.ReadFile(report)

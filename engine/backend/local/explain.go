@@ -18,7 +18,9 @@ import (
 
 // Explain implements [backend.Backend].
 func (b Backend) Explain(r backend.Request, options backend.Explain) (lines []string, err error) {
-	entry := history.Entry{State: history.Planned, Start: time.Now(), Rows: history.NoRows, Threads: b.Scheduler.Threads()}
+	entry := history.Entry{
+		State: history.Planned, Start: time.Now(), Rows: history.NoRows, Threads: b.Scheduler.Threads(),
+	}
 	if !options.Analyze {
 		planned, err := exec.NewPlan(r.Query, r.Settings, r.Env)
 		if err != nil {

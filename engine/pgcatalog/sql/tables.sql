@@ -82,7 +82,7 @@ CREATE TABLE pg_type (oid oid, typname name, typnamespace oid, typowner oid, typ
 CREATE TABLE pg_proc (oid oid, proname name, pronamespace oid, proowner oid, prolang oid,
   procost float4, prorows float4, provariadic oid, prosupport regproc DEFAULT '-', prokind "char",
   prosecdef bool DEFAULT false, proleakproof bool DEFAULT false, proisstrict bool, proretset bool, provolatile "char",
-  proparallel "char" DEFAULT 's', pronargs int2, pronargdefaults int2, prorettype oid, proargtypes oidvector,
+  proparallel "char", pronargs int2, pronargdefaults int2, prorettype oid, proargtypes oidvector,
   proallargtypes oid[], proargmodes "char"[], proargnames text[], proargdefaults text, protrftypes oid[], prosrc text,
   probin text, prosqlbody text, proconfig text[], proacl text[]) WITH (oid = 1255);
 

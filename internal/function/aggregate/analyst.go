@@ -10,12 +10,15 @@ import (
 // Analysts returns the aggregates that PostgreSQL lacks, in DuckDB's spelling.
 func Analysts() function.Family {
 	var quantiles []string
-	for _, t := range []string{"int2", "int4", "int8", "float4", "float8", "numeric", "date", "timestamp", "timestamptz"} {
+	for _, t := range []string{
+		"int2", "int4", "int8", "float4", "float8", "numeric", "date", "timestamp", "timestamptz",
+	} {
 		quantiles = append(quantiles, t+", float8 -> "+t)
 	}
 	return function.Family{Title: "Aggregates for exploring", Defs: []function.Def{
 		{Name: "arg_min", Aliases: []string{"argmin", "min_by"},
-			Doc:     "Gives the first argument of the row with the least second, among the rows in which neither is NULL.",
+			Doc: "Gives the first argument of the row with the least second, among the rows in which neither is " +
+				"NULL.",
 			Example: "arg_min(y, x)" + overPairs, Gives: "3", Forms: each(least.argument, "T, any -> T")},
 		{Name: "arg_max", Aliases: []string{"argmax", "max_by"}, Doc: "Is arg_min for the greatest.",
 			Example: "arg_max(y, x)" + overPairs, Gives: "7", Forms: each(greatest.argument, "T, any -> T")},

@@ -20,7 +20,8 @@ func Analysts() function.Family {
 				function.Of("text, time, time -> int8", differencing(nil)),
 				function.Of("text, date, date -> int8", ofDates(differencing(nil), 1, 2)))},
 		{Name: "time_bucket", Traits: function.IgnoresZone,
-			Doc: "Rounds down to a whole number of widths, which may be months, from Monday 2000-01-03 in UTC or from " +
+			Doc: "Rounds down to a whole number of widths, which may be months, from Monday 2000-01-03 in UTC or " +
+				"from " +
 				"that month's start. A third argument is another origin, an offset, or a time zone.",
 			Example: "time_bucket('3 months', DATE '2024-05-17')", Gives: "2024-04-01",
 			Forms: slices.Concat(

@@ -55,7 +55,8 @@ func (r *Reservation) TryResize(bytes int64) bool {
 // half of what is free, which is a third of the limit.
 func (r *Reservation) TryStore(bytes int64) bool {
 	root := r.account.root
-	if root.forced || root.Limit() > 0 && root.stored.Load()+bytes > (root.Limit()-root.Used())/2 || r.Grow(bytes) != nil {
+	if root.forced || root.Limit() > 0 && root.stored.Load()+bytes > (root.Limit()-root.Used())/2 ||
+		r.Grow(bytes) != nil {
 		return false
 	}
 	r.store(bytes)

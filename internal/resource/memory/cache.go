@@ -19,7 +19,8 @@ var allCached atomic.Int64
 // TryCache is Grow for what is only kept to save work, and reports whether there is room for that.
 func (r *Reservation) TryCache(bytes int64) bool {
 	root := r.account.root
-	return (root.Limit() == 0 || root.Used()+bytes <= root.Limit()-keptFromCaches.Of(root.Limit())) && r.Grow(bytes) == nil
+	return (root.Limit() == 0 || root.Used()+bytes <= root.Limit()-keptFromCaches.Of(root.Limit())) &&
+		r.Grow(bytes) == nil
 }
 
 // Cache moves the reservation's bytes to the caches, where they stay until release is called.

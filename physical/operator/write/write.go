@@ -43,7 +43,8 @@ func (w *Write) Requires(*plan.Node) []plan.Requirement {
 		for _, column := range columns {
 			r.Keys = append(r.Keys, w.From[column])
 		}
-		r.Reason = fmt.Sprintf("each of the table's %d buckets by %s is written by one task", buckets, expr.List(r.Keys))
+		r.Reason = fmt.Sprintf("each of the table's %d buckets by %s is written by one task", buckets,
+			expr.List(r.Keys))
 	case r.Order != nil:
 		r.Kind, r.Ranges, r.Reason = exchange.Range, r.Order, "a sorted table needs a range of keys per file"
 	default:

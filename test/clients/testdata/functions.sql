@@ -1,0 +1,11 @@
+CREATE SCHEMA s;
+CREATE DOMAIN s.cents AS bigint DEFAULT 0 NOT NULL CONSTRAINT not_negative CHECK (VALUE >= 0);
+CREATE TYPE s.address AS (street text, zip varchar(8));
+CREATE FUNCTION s.net(gross numeric, rate numeric DEFAULT 0.2) RETURNS numeric LANGUAGE sql IMMUTABLE STRICT AS 'SELECT gross / (1 + rate)';
+CREATE TABLE s.bills (id int PRIMARY KEY, paid s.cents, sent s.address, ip inet, t timetz, g int GENERATED ALWAYS AS (id + 1) STORED, CHECK (s.net(paid) < 1000));
+CREATE FUNCTION s.bills_over(lim bigint) RETURNS SETOF s.bills LANGUAGE sql STABLE AS 'SELECT * FROM s.bills WHERE paid > lim';
+CREATE FUNCTION s.pairs(VARIADIC xs int[]) RETURNS TABLE (x int, y int) LANGUAGE sql AS 'SELECT x, x FROM unnest(xs) x';
+CREATE FUNCTION s.twice(x int) RETURNS int RETURN x * 2;
+CREATE VIEW s.v AS SELECT s.twice(id) AS t, (sent).zip FROM s.bills_over(1);
+COMMENT ON FUNCTION s.twice IS 'doubles';
+INSERT INTO s.bills VALUES (1, 5, ROW('a b', '12'), '10.0.0.1', '10:00+02');
