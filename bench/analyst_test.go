@@ -51,8 +51,8 @@ func testAnalystSQL(t *testing.T, duck *duckDB, stagecut func(*testing.T, string
 			if !slices.EqualFunc(got, want, func(a, b string) bool { return a == b || a == "?column?" }) {
 				t.Errorf("%s: got the columns %q, want %q", query, got, want)
 			}
-			const extra = "SELECT t::text FROM (SELECT COLUMNS(*)::text FROM %s EXCEPT ALL SELECT COLUMNS(*)::text FROM %s) t " +
-				"ORDER BY 1 LIMIT 3"
+			const extra = "SELECT t::text FROM (SELECT COLUMNS(*)::text FROM %s " +
+				"EXCEPT ALL SELECT COLUMNS(*)::text FROM %s) t ORDER BY 1 LIMIT 3"
 			if got, want := ask(extra, ours, "theirs"), ask(extra, "theirs", ours); len(got)+len(want) > 0 {
 				t.Errorf("%s: got %q in place of %q", query, got, want)
 			}

@@ -16,6 +16,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/logical"
+	"github.com/stagecut/stagecut/logical/rules"
 	"github.com/stagecut/stagecut/physical/exec"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/bind"
@@ -28,9 +29,18 @@ func (s *statement) adviceFor(bound logical.Query, shown advise.Survey, mayProbe
 	query := advise.Query{
 		Context: s.ctx, Bound: bound, Origins: s.names.Origins, Shown: shown,
 		Binder: bind.Binder{Catalog: &s.names, Env: &s.env}, Settings: s.names.Physical,
-		Optimize:    func(q logical.Query) (logical.Query, error) { return s.optimize(q, false) },
+		Optimize: func(q logical.Query) (logical.Query, error) {
+			// That rule changes no cut, and turns expressions into ones that SQL cannot spell.
+			disabled := append(slices.Clip(s.tx.Settings.DisabledRules), "share_json_parsing")
+			return rules.Optimize(q, rules.Options{Env: &s.env, Disabled: disabled})
+		},
 		MemoryLimit: db.shared.Memory.Limit(), MostMemory: db.mostMemory(), IsOnDisk: db.config.DBDir != "",
 	}
+	ast.Inspect(s.node, func(node ast.Node) bool {
+		_, isStar := node.(*ast.Star)
+		query.HasStar = query.HasStar || isStar
+		return true
+	})
 	if query.SearchPath, _ = s.tx.Settings.Lookup("search_path"); mayProbe {
 		query.Probe = func(probe logical.Query) (vector.Stream, error) {
 			return db.local.Start(backend.Request{
@@ -39,6 +49,21 @@ func (s *statement) adviceFor(bound logical.Query, shown advise.Survey, mayProbe
 		}
 	}
 	return query.Advice()
+}
+
+// advisedPart returns what can be bound again of a statement that has run, or nil.
+func advisedPart(node ast.Statement) ast.Statement {
+	switch node := node.(type) {
+	case *ast.Query, ast.Changing:
+		return node
+	case *ast.Copy:
+		return node.Query
+	case *ast.CreateTable:
+		if node.Query != nil {
+			return node.Query
+		}
+	}
+	return nil
 }
 
 // remember enters a run of the statement in the workload, and offers its advice to the history.
@@ -78,7 +103,7 @@ func (s *statement) remember(execution *exec.Execution) {
 const pageAdviceTime = 10 * time.Second
 
 // adviceAgain binds a statement that has run, as its role and with its settings, over the tables as they are now. One
-// that no longer binds, as when it read a temporary table, gets no advice.
+// that no longer binds gets no advice.
 func (d *Database) adviceAgain(
 	ctx context.Context, recent *advise.Recent, shown advise.Survey, mayProbe bool,
 ) (advice []history.Advice) {
@@ -103,11 +128,10 @@ func (d *Database) adviceAgain(
 	defer st.names.FreeRejects()
 	// Nothing of the statement itself may run again, as the source of a PIVOT would.
 	st.names.Origins, st.binder.Texts = map[storage.Table]resolve.Origin{}, nil
-	node := recent.Node
-	if create, ok := node.(*ast.CreateTable); ok {
-		node = create.Query
+	if st.node = recent.Node; st.names.Role() != recent.Role {
+		return nil
 	}
-	if plan, err := st.planExplained(node); err == nil && st.names.Role() == recent.Role {
+	if plan, err := st.planExplained(st.node); err == nil {
 		advice, _ = st.adviceFor(plan.Query, shown, mayProbe)
 	}
 	return advice

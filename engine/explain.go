@@ -110,7 +110,7 @@ func (s *statement) explain(node *ast.Explain) (*Result, error) {
 		asked.Page = new(s.session.origin())
 	}
 	if options.advise {
-		s.names.Origins = map[storage.Table]resolve.Origin{}
+		s.node, s.names.Origins = node.Statement, map[storage.Table]resolve.Origin{}
 	}
 	plan, err := s.planExplained(node.Statement)
 	if err == nil && options.analyze {

@@ -99,7 +99,7 @@ func (s *statement) request(optimized logical.Query) backend.Request {
 // ownRequest is request for the statement's own plan, as opposed to its steps and checks.
 func (s *statement) ownRequest(optimized logical.Query) backend.Request {
 	request := s.request(optimized)
-	if s.node != nil && s.names.Reads.User {
+	if s.node != nil && s.names.Reads.User && !s.names.ReadsTemp {
 		request.Ran = s.remember
 	}
 	return request

@@ -145,13 +145,10 @@ func (s *statement) dispatch(node ast.Statement) (*Result, error) {
 
 // dispatchOnTables runs the statements that see the transaction's snapshot.
 func (s *statement) dispatchOnTables(node ast.Statement) (*Result, error) {
-	switch node.(type) {
-	case *ast.Query, *ast.CreateTable, ast.Changing:
-		if s.node, s.text = node, s.session.recorder.text; s.prepared != nil {
-			s.text = s.prepared.Text
-		}
-		s.textBytes = max(len(s.text), len(s.session.recorder.request))
+	if s.node, s.text = advisedPart(node), s.session.recorder.text; s.prepared != nil {
+		s.text = s.prepared.Text
 	}
+	s.textBytes = max(len(s.text), len(s.session.recorder.request))
 	switch node := node.(type) {
 	case *ast.Query:
 		return s.query(node)

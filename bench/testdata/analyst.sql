@@ -41,7 +41,7 @@ SELECT id % 700 AS k, arg_max(sym, id) AS a, count_if(qty = 1) AS n FROM trades 
 SELECT id, arg_min(qty, -id) OVER (ORDER BY id ROWS 3 PRECEDING) AS a FROM trades
 SELECT t.id, date_diff('year', t.stamp, q.stamp) AS y, date_diff('quarter', t.stamp, q.stamp) AS q, date_diff('month', t.stamp::date, q.stamp::date) AS m, date_diff('week', t.stamp::date, q.stamp::date) AS w, date_diff('day', t.stamp, q.stamp) AS d FROM trades t JOIN quotes q USING (id)
 SELECT t.id, date_diff('hour', t.stamp, q.stamp) AS h, date_diff('minute', q.stamp, t.stamp) AS m, date_diff('second', t.stamp::time, q.stamp::time) AS s, date_diff('decade', t.stamp, q.stamp) AS d FROM trades t JOIN quotes q USING (id)
-SELECT id, time_bucket(INTERVAL '15 minutes', stamp) AS a, time_bucket(INTERVAL '2 weeks', stamp::date) AS b, time_bucket(INTERVAL '5 months', stamp) AS c FROM trades
+SELECT id, time_bucket(INTERVAL 15 MINUTE, stamp) AS a, time_bucket(INTERVAL '2 weeks', stamp::date) AS b, time_bucket(INTERVAL '5 months', stamp) AS c FROM trades
 SELECT id, time_bucket(INTERVAL '1 day', stamp, INTERVAL '6 hours') AS a, time_bucket(INTERVAL '7 days', stamp, TIMESTAMP '2021-03-04 05:00') AS b, time_bucket(INTERVAL '1 year', stamp::date, DATE '2020-04-01') AS c FROM trades
 SELECT CASE WHEN id > 0 THEN id ELSE error('no id') END AS id FROM trades WHERE id > 0 OR error('never')
 SELECT abs(approx_quantile(id, 0.3) - 900) < 15 AS a, abs(approx_quantile(price, 0.9) - percentile_cont(0.9) WITHIN GROUP (ORDER BY price)) < 1 AS b FROM trades

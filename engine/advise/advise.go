@@ -36,6 +36,8 @@ type Query struct {
 	// Bound is the plan before it is optimized, and Origins has those of its tables that may be advised on.
 	Bound   logical.Query
 	Origins map[storage.Table]resolve.Origin
+	// HasStar says that its text has a *, whose meaning a new column could change.
+	HasStar bool
 	// Shown is the plan whose stages the advice is to name. If it has run, its figures replace the estimates.
 	Shown Survey
 
@@ -104,16 +106,22 @@ func (a *advisor) best() []history.Advice {
 func (a *advisor) propose(stage int, saved float64, why string, changes []change, decides ...string) {
 	f := finding{history.Advice{Stage: stage, Why: why, SavesBytes: wholeBytes(saved)}, decides}
 	var statements, notes []string
-	hasCopy := false
+	hasCopy, addsColumn := false, false
 	for _, c := range changes {
 		statements, notes = append(statements, c.statements()...), append(notes, c.notes()...)
 		f.RewritesBytes += wholeBytes(c.table.bytes())
-		hasCopy = hasCopy || c.table.isShadowed()
+		hasCopy, addsColumn = hasCopy || c.table.isShadowed(), addsColumn || c.stored != nil
+		if c.table.origin.Relation == nil { // One copy would replace the other.
+			f.decides = append(f.decides, "copy of "+c.table.target())
+		}
 	}
 	if hasCopy && !strings.HasPrefix(a.SearchPath, copySchema+",") {
 		statements = append(statements, "SET search_path = "+copySchema+", "+a.SearchPath)
 	}
-	f.Why, f.SQL = strings.Join(unique(append([]string{why}, notes...)), " "), script(unique(statements)...)
+	if f.SQL = script(unique(statements)...); addsColumn && a.HasStar {
+		f.SQL, notes = "", []string{"That takes a new column, so first write out the columns that * stands for."}
+	}
+	f.Why = strings.Join(unique(append([]string{why}, notes...)), " ")
 	a.found = append(a.found, f)
 }
 

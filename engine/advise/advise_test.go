@@ -58,6 +58,14 @@ func TestBuckets(t *testing.T) {
 				why:   "customer::text stops buckets", fewerCuts: 1,
 			},
 		},
+		"a JSON key": {"CREATE TABLE docs AS SELECT id, jsonb_build_object('k', customer) AS j FROM sales", promise{
+			query: "SELECT id, rank() OVER (PARTITION BY j ->> 'k' ORDER BY id) FROM docs", why: "stops buckets",
+			fewerCuts: 1, needsRun: true,
+		}},
+		"the target of a change": {"", promise{
+			query: "UPDATE sales SET amount = c.id FROM customers c WHERE c.id = customer",
+			why:   "Bucket sales by customer and customers by id", fewerCuts: 2,
+		}},
 		"odd names": {`CREATE TABLE "A ""b'" AS SELECT id, customer AS "Who's" FROM sales`, promise{
 			query: `SELECT "Who's" + 1, median(id) FROM "A ""b'" GROUP BY 1`, why: "stops buckets", fewerCuts: 1,
 		}},
@@ -78,13 +86,47 @@ func TestSorts(t *testing.T) {
 		for _, p := range []promise{
 			{query: "SELECT sum(amount) FROM sales WHERE day BETWEEN '2024-03-01' AND '2024-03-20'",
 				why: "Sort sales by day"},
-			{query: "SELECT count(*) FROM sales WHERE item = 'item 7'", why: "Sort sales by item"},
+			{query: "SELECT count(*) FROM sales WHERE item LIKE 'item 33%'", why: "Sort sales by item"},
 			{query: "SELECT sum(id) FROM sales WHERE customer % 50 = 7", why: "customer % 50 stops the scan"},
 		} {
 			p.cost = scanned(16)
 			c.keeps(p)
 		}
 	})
+}
+
+func TestSortsAgain(t *testing.T) {
+	c := open(t, engine.Config{})
+	c.run("CREATE TABLE log (id int, k int) WITH (sort_by = 'k')")
+	for range 30 {
+		c.run("INSERT INTO log SELECT i, i FROM generate_series(1, 2000) i")
+	}
+	c.keeps(promise{query: "SELECT sum(id) FROM log WHERE k = 500", why: "Sort log", cost: scanned(16), needsRun: true})
+}
+
+// Advice must not change what the query, or a later statement, means.
+func TestHarmlessSQL(t *testing.T) {
+	c := open(t, engine.Config{FilesDir: t.TempDir()})
+	c.run(tables + `COPY sales TO 'lake' (FORMAT delta); COPY sales TO 'plain.parquet';
+		COPY (SELECT id, amount AS "Amount" FROM sales) TO 'camel.parquet'`)
+	c.run("CREATE VIEW seen AS SELECT * FROM plain; CREATE MATERIALIZED VIEW kept AS SELECT * FROM sales")
+	for _, table := range []string{"lake", "camel", "public.plain", "seen"} {
+		advice := c.find(c.explain("ADVISE", "SELECT id FROM "+table+" WHERE amount = 7"), "in place of the files")
+		if c.run(advice.SQL); strings.Contains(advice.SQL, "search_path") {
+			t.Errorf("a copy of %s would stand in for it: %s", table, advice.SQL)
+		}
+	}
+	if advice := c.find(c.explain("ADVISE", "SELECT * FROM sales WHERE amount % 100 = 7"),
+		"new column"); advice.SQL != "" {
+		t.Errorf("%s would change the result", advice.SQL)
+	}
+	if advice := c.explain("ADVISE", "SELECT id FROM kept WHERE amount % 100 = 7").Advice; len(advice) > 0 {
+		t.Errorf("a materialized view cannot take %+v", advice)
+	}
+	c.run("CREATE TEMP TABLE sales AS SELECT 1 AS id, 7 AS amount; SELECT id FROM sales WHERE amount = 7")
+	if got := c.run("SELECT sql FROM stagecut_advice WHERE sql LIKE 'ALTER%'"); len(got) > 0 {
+		t.Errorf("a query of a temporary table got %q", got)
+	}
 }
 
 const skewed = `
@@ -190,6 +232,8 @@ func TestNothingToGain(t *testing.T) {
 		"SELECT sum(s.id) FROM sales s JOIN few ON few.id = amount", "SELECT * FROM few a JOIN few b USING (id)",
 		"SELECT id % 3, median(amount) FROM sales GROUP BY 1", "SELECT count(*) FROM pg_class",
 		"WITH RECURSIVE r AS (SELECT 1 AS n UNION SELECT id + 1 FROM r JOIN few ON id = n) SELECT count(*) FROM r",
+		"SELECT id FROM sales WHERE amount < 20 LIMIT 1",
+		"SELECT count(*) FROM sales WHERE id <> 150000 AND 1000000 / (id - 150000) = 77",
 		"INSERT INTO few SELECT id FROM few WHERE id < 0",
 	} {
 		for _, options := range []string{"ADVISE", "ADVISE, ANALYZE"} {

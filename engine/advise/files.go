@@ -30,6 +30,6 @@ func (a *advisor) smallFiles() {
 		why := fmt.Sprintf("%s is %s of about %s each, and every query opens them one by one. Merge them.",
 			s.table.Name(), display.Counted(files, "file"), display.Counted(int(rows)/files, "row"))
 		a.propose(a.Shown.stageOf(a.base.print(n)), float64(cmp.Or(extent.FooterBytes, int64(files)*blockBytes)), why,
-			[]change{{table: s.table}}, "files of "+s.table.target())
+			[]change{{table: s.table}})
 	}
 }

@@ -3,6 +3,7 @@ package advise
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stagecut/stagecut/internal/column/types"
 	"github.com/stagecut/stagecut/internal/column/vector"
@@ -20,6 +21,9 @@ const pageRows = 20_480
 func (a *advisor) sorts() {
 	for _, n := range a.base.scans {
 		s := scanOf(n)
+		if a.base.stages[a.base.stageOf(a.base.print(n))].hasLimit {
+			continue
+		}
 		var tried []expr.Expr
 		for _, filter := range s.request.Filters {
 			key := boundedBy(filter)
@@ -29,7 +33,8 @@ func (a *advisor) sorts() {
 			}
 			tried = append(tried, key)
 			c := change{table: s.table}
-			if index, ok := c.columnFor(s, key); ok && !s.table.isSortedBy(index) {
+			// A sorted table loses its order over many writes. Only a count can tell that from a wrong estimate.
+			if index, ok := c.columnFor(s, key); ok && (a.Probe != nil || !s.table.isSortedBy(index)) {
 				c.sortBy = []int{index}
 				a.trySort(c)
 			}
@@ -38,7 +43,8 @@ func (a *advisor) sorts() {
 }
 
 func hasBounds(t types.Type) bool {
-	return t.Layout() == types.Ints && t.Kind != types.Enum || t.IsFloat() || t.Kind == types.Text ||
+	return t.Layout() == types.Ints && t.Kind != types.Enum || t.IsFloat() || t.Kind == types.UUID ||
+		t.Kind == types.Text ||
 		t.Kind == types.Varchar
 }
 
@@ -59,6 +65,13 @@ func boundedBy(condition expr.Expr) expr.Expr {
 		const fewValues = 4 // More would lie all over the table.
 		if len(e.Values) <= fewValues {
 			key = e.Arg
+		}
+	case *expr.Call:
+		if e.Func.Name != "~~" {
+			break
+		}
+		if pattern, ok := e.Args[1].(*expr.Constant); ok && strings.IndexAny(pattern.Value.Bytes, `%_\`) > 0 {
+			key = e.Args[0]
 		}
 	case *expr.And, *expr.Or:
 		for _, term := range e.Children() {
@@ -95,7 +108,7 @@ func (a *advisor) trySort(c change) {
 	}
 	// A guess at a filter's share needs more of a margin than a count.
 	most := 0.3
-	if a.Probe != nil {
+	if a.Probe != nil && !c.table.isSortedBy(c.sortBy[0]) {
 		most = 0.5
 	}
 	if stage >= 0 && after <= most*before && before-after >= a.floor {

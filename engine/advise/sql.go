@@ -2,9 +2,12 @@ package advise
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/stagecut/stagecut/sql/parse"
+	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/lake"
 )
 
 // copySchema takes the copies of tables that are made of files.
@@ -12,8 +15,15 @@ const copySchema = "advised"
 
 func script(statements ...string) string { return strings.Join(statements, ";\n") + ";" }
 
-// isShadowed reports whether a copy of the table can stand in for it, by coming first in the search path.
-func (t *assumed) isShadowed() bool { return t.origin.Relation == nil && t.origin.Call == "" }
+// isShadowed reports whether a copy of the table can stand in for it, by coming first in the search path. It would
+// take the writes that are meant for a lake table, and its columns would no longer be found in any case of letters.
+func (t *assumed) isShadowed() bool {
+	_, isLake := t.whole.(*lake.Table)
+	return t.origin.IsOnPath && !isLake &&
+		!slices.ContainsFunc(t.whole.Columns(), func(c storage.Column) bool {
+			return c.Name != strings.ToLower(c.Name)
+		})
+}
 
 // target returns the name of the table that a change ends up in.
 func (t *assumed) target() string {
@@ -23,7 +33,7 @@ func (t *assumed) target() string {
 	case t.isShadowed():
 		return copySchema + "." + parse.QuoteIdent(t.origin.Name.Name)
 	}
-	return copySchema + "." + parse.QuoteIdent(plainName(t.Name()))
+	return copySchema + "." + parse.QuoteIdent(plainName(t.Name())+"_copy")
 }
 
 func (c change) namesOf(indexes []int) string {
@@ -71,12 +81,15 @@ func (c change) notes() (list []string) {
 		list = append(list, "Query "+c.table.target()+" in place of the files, whose later changes do not reach it.")
 	case c.buckets > 0 && relation.Buckets > 0:
 		list = append(list, relation.Name.Name+" loses its buckets by "+c.namesOf(relation.BucketColumns)+".")
-	case c.sortBy != nil && len(relation.SortFields) > 0:
+	case c.sortBy != nil && len(relation.SortFields) > 0 && !c.table.isSortedBy(c.sortBy[0]):
 		list = append(list,
 			relation.Name.Name+" loses its order by "+c.namesOf(relation.Positions(relation.SortFields))+".")
 	}
 	if c.stored != nil {
-		list = append(list, "SELECT * then gives the new column too.")
+		list = append(list, "The new column shows in SELECT *, and a row for which it fails can no longer be stored.")
+	}
+	if c.table.origin.IsForeign {
+		list = append(list, "Only the owner of "+c.table.Name()+" can run the SQL.")
 	}
 	return list
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/stagecut/stagecut/logical/estimate"
 	"github.com/stagecut/stagecut/sql/parse"
 	"github.com/stagecut/stagecut/storage"
+	"github.com/stagecut/stagecut/storage/catalog"
 )
 
 // storedColumn is a generated column that holds an expression, which the optimizer then reads in its place.
@@ -37,7 +38,8 @@ func (c *change) columnFor(s *assumedScan, e expr.Expr) (index int, ok bool) {
 	if _, isColumn := e.(*expr.Column); isColumn {
 		// The options that list columns cannot spell every name.
 		name := columns[reads[0].Index].Name
-		return reads[0].Index, !strings.ContainsAny(name, `,"`) && name == strings.TrimSpace(name)
+		return reads[0].Index, name != storage.RowID.Name && !strings.ContainsAny(name, `,"`) &&
+			name == strings.TrimSpace(name)
 	}
 	quoted := map[*expr.Column]expr.Expr{}
 	for _, read := range reads {
@@ -49,7 +51,7 @@ func (c *change) columnFor(s *assumedScan, e expr.Expr) (index int, ok bool) {
 	for _, column := range c.stored {
 		columns = append(slices.Clip(columns), column.Column)
 	}
-	if len(reads) == 0 {
+	if len(reads) == 0 || !c.table.canGainColumn() || !s.holdsForAll(e) {
 		return 0, false
 	}
 	// If this text means something else, the what-if finds no use for the column.
@@ -61,6 +63,31 @@ func (c *change) columnFor(s *assumedScan, e expr.Expr) (index int, ok bool) {
 		append(slices.Clip(columns), column.Column), len(columns))
 	c.stored = append(slices.Clip(c.stored), column)
 	return column.Index, ok
+}
+
+func (t *assumed) canGainColumn() bool {
+	isChanged := slices.Contains(t.whole.Columns(), storage.RowID)
+	return !isChanged && (t.origin.Relation == nil || t.origin.Relation.Kind == catalog.TableKind)
+}
+
+// holdsForAll reports whether an expression can be computed for every row, those that the scan leaves out too.
+func (s *assumedScan) holdsForAll(e expr.Expr) bool {
+	a, columns := s.table.advisor, expr.Columns(e)
+	switch {
+	case !expr.CanFail(e):
+		return true
+	case a.Probe != nil:
+		evaluator, failed := expr.NewEvaluator([]expr.Expr{e}, columns, a.Binder.Env), false
+		return a.probe(&logical.Scan{Table: s.table.whole, Read: s.reads(e)}, columns, func(batch *vector.Batch) {
+			_, err := evaluator.Eval(batch)
+			failed = failed || err != nil
+		}) && !failed
+	}
+	// Another filter on its columns may be what guards it.
+	return !slices.ContainsFunc(s.request.Filters, func(filter expr.Expr) bool {
+		return !expr.Any(filter, func(part expr.Expr) bool { return expr.Equal(part, e) }) &&
+			slices.ContainsFunc(expr.Columns(filter), func(c *expr.Column) bool { return slices.Contains(columns, c) })
+	})
 }
 
 func (t *assumed) isGenerated(index int) bool {
@@ -122,7 +149,7 @@ var unusual = regexp.MustCompile(`[^a-z0-9_]+`)
 func plainName(text string) string {
 	const longest = 40
 	name := strings.Trim(unusual.ReplaceAllString(strings.ToLower(text), "_"), "_")
-	return cmp.Or(name[:min(len(name), longest)], "copy")
+	return cmp.Or(name[:min(len(name), longest)], "unnamed")
 }
 
 // blame opens a reason with the expressions that stand in the way, if there are any.

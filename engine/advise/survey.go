@@ -9,6 +9,7 @@ import (
 	"github.com/stagecut/stagecut/internal/column/vector"
 	"github.com/stagecut/stagecut/physical/operator/aggregate"
 	"github.com/stagecut/stagecut/physical/operator/join"
+	"github.com/stagecut/stagecut/physical/operator/rowwise"
 	"github.com/stagecut/stagecut/physical/operator/scan"
 	"github.com/stagecut/stagecut/physical/operator/shuffle"
 	"github.com/stagecut/stagecut/physical/operator/window"
@@ -39,7 +40,9 @@ type cut struct {
 type stage struct {
 	// cut is zero in the ResultStage.
 	cut
-	scans                []fingerprint
+	scans []fingerprint
+	// hasLimit says that its scans may stop early.
+	hasLimit             bool
 	bytes, spilled, peak float64
 	// largest is the bytes of the largest partition that it wrote, and typical the mean of the others that have any.
 	largest, typical float64
@@ -98,6 +101,9 @@ func (s *surveyor) visit(n, parent *plan.Node, in *stage) {
 			s.visit(n.Inputs[0].Inputs[0], n.Inputs[0], &s.stages[id])
 		}
 		return
+	}
+	if _, isLimit := n.Op.(*rowwise.Limit); isLimit {
+		in.hasLimit = true
 	}
 	if n.Metrics != nil && !isPartial(n) && !hasKeyFilter(n) {
 		if gave := float64(n.Metrics.Rows.Load()); misestimate(gave, n.Rows) > misestimate(in.gave, in.expected) {

@@ -89,7 +89,8 @@ func checkParameters(node *ast.CreateFunction) error {
 func (e Executor) defineParameters(f *catalog.Function, node *ast.CreateFunction) (err error) {
 	var inputs []*ast.TypeName
 	for _, p := range node.Params {
-		stored, t := catalog.Parameter{Name: p.Name, Mode: string(p.Mode)}, types.Type{}
+		var t types.Type
+		stored := catalog.Parameter{Name: p.Name, Mode: string(p.Mode)}
 		if stored.Type, t, err = e.storedType(p.Type); err != nil {
 			return err
 		}

@@ -57,7 +57,7 @@ func (c createdTypes) Domains(t types.Type) *bind.Domains { return c.snapshot.ob
 func (c createdTypes) Functions(schema, name string) (functions []*bind.Function, _ error) {
 	objects := c.snapshot.objects()
 	for _, f := range objects.FindFunctions(c.snapshot.searched(schema), name) {
-		functions = append(functions, objects.Function(f, systemNames{c.snapshot}))
+		functions = append(functions, objects.Function(f, systemNames(c)))
 	}
 	return functions, nil
 }

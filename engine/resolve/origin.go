@@ -19,6 +19,18 @@ type Origin struct {
 	Call string
 	// Relation is nil unless it is a created table.
 	Relation *catalog.Relation
+	// IsOnPath says that the search path has led to a table of files, and IsForeign that another role owns a created
+	// one.
+	IsOnPath, IsForeign bool
+}
+
+// noteTable notes the origin of a table that has a name.
+func (r *Resolver) noteTable(table storage.Table, f Found) {
+	if r.ReadsTemp = r.ReadsTemp || f.Name.Schema == catalog.TempSchema; r.Origins != nil &&
+		r.Require(f, catalog.Select) == nil {
+		isForeign := f.Relation != nil && !r.Roles().ActsAs(r.Role(), f.Relation.Owner)
+		r.Origins[table] = Origin{Name: f.Name, Relation: f.Relation, IsForeign: isForeign}
+	}
 }
 
 // SQL returns it as FROM would have it.

@@ -45,6 +45,8 @@ type Resolver struct {
 
 	// Reads says which kinds of table the binder has opened.
 	Reads backend.Reads
+	// ReadsTemp says that a temporary table is among them.
+	ReadsTemp bool
 	// Rejected has what takes the bad rows of those that keep them.
 	Rejected []*format.Rejects
 	// Origins, unless it is nil, is told of each table that is opened, if the statement's own role may read it.
@@ -189,8 +191,8 @@ func (r *Resolver) open(f Found, role uint64) (bind.Relation, error) {
 	if err == nil {
 		relation.Table, err = r.cached(f, table, false)
 	}
-	if err == nil && r.Origins != nil && r.Require(f, catalog.Select) == nil {
-		r.Origins[table] = Origin{Name: f.Name, Relation: f.Relation}
+	if err == nil {
+		r.noteTable(table, f)
 	}
 	switch created := f.Relation; {
 	case created == nil:
@@ -240,7 +242,12 @@ func (r *Resolver) relationAs(role uint64, name ast.TableName) (bind.Relation, e
 	if !f.Exists() {
 		return bind.Relation{}, err
 	}
-	return r.open(f, role)
+	relation, err := r.open(f, role)
+	if origin, ok := r.Origins[relation.Table]; ok && f.Relation == nil {
+		origin.IsOnPath = name.Schema == ""
+		r.Origins[relation.Table] = origin
+	}
+	return relation, err
 }
 
 // RelationNames implements [bind.Catalog].

@@ -55,7 +55,13 @@ func (r *Resolver) TargetOf(table *catalog.Relation) *bind.Target {
 	tables, speller := r.Tx.CatalogOf(table.Name.Schema), r.Speller()
 	target := &bind.Target{
 		ID: table.ID, Name: table.Name.Name, Schema: table.Name.Schema, Columns: table.PlainColumns(),
-		Open:       func() (storage.Table, error) { return tables.WithRowID(table) },
+		Open: func() (storage.Table, error) {
+			opened, err := tables.WithRowID(table)
+			if err == nil {
+				r.noteTable(opened, Of(table))
+			}
+			return opened, err
+		},
 		Unreadable: r.Require(Of(table), catalog.Select),
 	}
 	target.HidesRows = target.Unreadable != nil

@@ -21,8 +21,8 @@ import (
 
 func TestFailureIsPlaced(t *testing.T) {
 	s := open(t, engine.Config{}, web.Access{})
-	s.fails("SELECT 1; SELECT 'é',\n  'ü', lenght('a') + 1; SELECT 2")
-	s.latestShows("Line 2, column 8", "<mark>lenght</mark>", "<b>Hint</b> ")
+	s.fails("SELECT 1; SELECT 'é',\n  'ü', lengthh('a') + 1; SELECT 2")
+	s.latestShows("Line 2, column 8", "<mark>lengthh</mark>", "<b>Hint</b> ")
 	s.fails("SELECT 1 +")
 	s.latestShows("Line 1, column 11")
 	// What is left out of the text would shift the mark.

@@ -9,8 +9,8 @@ import (
 	"github.com/stagecut/stagecut/storage"
 )
 
-// readGenerated reads a table's generated column in place of computing its expression for a filter or a key. The
-// table may be bucketed or sorted by that column.
+// readGenerated reads a table's generated column in place of computing its expression. The table
+// may be bucketed or sorted by that column.
 //
 //	Join on lower(email) = address         Join on email_key = address
 //	  Scan users [email]             =>      Scan users [email, email_key]
@@ -35,17 +35,26 @@ func readGenerated(p *plan) {
 				return logical.WithInputs(&join, inputs...)
 			}
 		case *logical.Aggregate:
-			if hasAny {
-				aggregate, inputs := *n, []logical.Node{n.Input}
-				aggregate.Keys = slices.Clone(n.Keys)
-				for i, key := range p.readAll(inputs, expr.Sources(n.Keys)) {
-					aggregate.Keys[i].Expr = key
-				}
-				return logical.WithInputs(&aggregate, inputs...)
+			if aggregate := *n; hasAny {
+				aggregate.Input, aggregate.Keys = p.readAssigned(n.Input, n.Keys)
+				return &aggregate
+			}
+		case *logical.Project:
+			if project := *n; hasAny {
+				project.Input, project.Items = p.readAssigned(n.Input, n.Items)
+				return &project
 			}
 		}
 		return n
 	})
+}
+
+func (p *plan) readAssigned(input logical.Node, items []expr.Assignment) (logical.Node, []expr.Assignment) {
+	inputs, items := []logical.Node{input}, slices.Clone(items)
+	for i, e := range p.readAll(inputs, expr.Sources(items)) {
+		items[i].Expr = e
+	}
+	return inputs[0], items
 }
 
 // readAll replaces the largest parts of expressions that some inputs have stored, and widens those inputs in place.

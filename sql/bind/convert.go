@@ -166,7 +166,11 @@ func (b *binder) relativeToNow(days int64, at ast.Node, to types.Type) expr.Expr
 		today := types.TimestampToDate(types.ToLocal(moment.Value.Int, b.Env.Zone))
 		moment = integer(today+days, types.Of(types.Date))
 	}
-	return b.convert(term{moment, at}, to, function.Explicit)
+	converted := b.convert(term{moment, at}, to, function.Explicit)
+	if b.Mention != nil && isString(at) {
+		b.mentionLiteral(at, to, b.evaluate(term{converted, at}))
+	}
+	return converted
 }
 
 // infer gives a parameter the type of the first place that needs one.

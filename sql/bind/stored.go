@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stagecut/stagecut/internal/column/types"
@@ -26,7 +27,7 @@ type Mention struct {
 	Labels []*int64
 	// Relation, Type and Function are OIDs.
 	Relation, Type, Function uint32
-	// Instant is a timestamptz as it reads in any time zone.
+	// Instant is a date, a time or an interval as it reads in any session.
 	Instant string
 }
 
@@ -40,7 +41,7 @@ func (b *binder) mention(m Mention) {
 func (b *binder) mentionLiteral(at ast.Node, t types.Type, value types.Value) {
 	switch {
 	case b.Mention == nil:
-	case t.InMicros().Kind == types.TimestampTZ, t.Kind == types.TimeTZ:
+	case t.InMicros().Kind == types.TimestampTZ, t.Kind == types.TimeTZ, readsByStyle(at, t):
 		b.mention(Mention{At: at, Parts: 1, Instant: string(types.AppendText(nil, t, value, time.UTC))})
 	case t.Kind == types.Enum:
 		b.mention(Mention{At: at, Parts: 1, Enum: t, Label: &value.Int})
@@ -55,6 +56,12 @@ func (b *binder) mentionLiteral(at ast.Node, t types.Type, value types.Value) {
 			b.mention(m)
 		}
 	}
+}
+
+// readsByStyle reports whether DateStyle, IntervalStyle or the clock could give a literal another value.
+func readsByStyle(at ast.Node, t types.Type) bool {
+	isInterval := func(t types.Type) bool { return t.Kind == types.Interval }
+	return t.Contains(isDatetime) || t.Contains(isInterval) && strings.Contains(at.(*ast.Literal).Text, "-")
 }
 
 func isString(node ast.Node) bool {

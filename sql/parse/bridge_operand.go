@@ -38,7 +38,7 @@ func (b *bridge) operand() (subscriptable bool) {
 	case t.Kind == lex.Word && b.keywordOperand():
 	case !t.Allows(lex.AsName) && !t.Allows(lex.AsFunction):
 		b.unexpected()
-	case b.seesTypedLiteral():
+	case b.seesTypedLiteral(), b.seesCountedInterval():
 		b.emitNode(b.typedLiteral())
 	case b.seesCall():
 		b.call()

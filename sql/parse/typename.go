@@ -1,6 +1,9 @@
 package parse
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/stagecut/stagecut/internal/sqlerr"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/lex"
@@ -188,7 +191,20 @@ func (r *reader) seesTypedLiteral() bool {
 	}
 }
 
+// seesCountedInterval recognizes DuckDB's INTERVAL 15 MINUTES.
+func (r *reader) seesCountedInterval() bool {
+	unit := strings.TrimSuffix(r.ahead(2).Text, "s")
+	_, isField := intervalRanges[unit]
+	return r.sees("interval") && r.ahead(1).Kind == lex.Integer && r.ahead(2).Kind == lex.Word &&
+		(isField || slices.Contains([]string{"week", "millisecond", "microsecond"}, unit))
+}
+
 func (r *reader) typedLiteral() *ast.Cast {
+	if r.seesCountedInterval() {
+		t := r.baseType()
+		value := &ast.Literal{Pos: r.pos(), Kind: ast.String, Text: r.next().Text + " " + r.next().Text}
+		return &ast.Cast{Pos: t.Pos, Operand: value, Type: t}
+	}
 	interval := r.sees("interval")
 	t := r.baseType()
 	value := &ast.Literal{Pos: r.pos(), Kind: ast.String, Text: r.stringValue()}

@@ -28,7 +28,7 @@ type Mention struct {
 	Label  int64  `json:"label,omitempty"`
 	// Labels, if there are any, make the literal an array. A nil is NULL.
 	Labels []*int64 `json:"labels,omitempty"`
-	// Instant is a timestamptz with its offset, which the text may have left to the time zone of its session.
+	// Instant is a date, a time or an interval in full, where the text may have left some to its session's settings.
 	Instant string `json:"instant,omitempty"`
 }
 

@@ -10,7 +10,8 @@ import (
 // The abbreviations that have always meant one offset, by its minutes east of Greenwich.
 var (
 	standardTimes = map[int]string{
-		-600: "hst taht", -570: "mart", -540: "akst gamt", -480: "pst", -420: "mst", -360: "cst galt",
+		-600: "hst taht", //nolint:misspell // Tahiti
+		-570: "mart", -540: "akst gamt", -480: "pst", -420: "mst", -360: "cst galt",
 		-300: "act cot est pet", -240: "amt ast bot", -210: "nft nst", -180: "bra brt gft pmst uyt wgt", -120: "fnt",
 		-60: "azot egt", 0: "gmt uct ut utc wet z zulu", 60: "cet met mez wat", 120: "eet ist sast", 180: "eat fet",
 		210: "irt", 240: "mut ret sct", 270: "aft", 300: "mvt pkt tft tjt uzt", 345: "npt", 360: "almt bdt btt xjt",

@@ -26,11 +26,12 @@ func toString(f *function.Scalar, truncate bool) {
 	f.Infallible = fits || truncate
 	f.New = function.PerTask(func(env *function.Env) function.Maker {
 		encode, meter := textform.NewStyledEncoder(from, env.Locale), function.Meter{Env: env}
-		if from.Kind == types.Bool {
+		switch from.Kind {
+		case types.Bool:
 			encode = func(dst []byte, v *vector.Vector, row int) []byte {
 				return strconv.AppendBool(dst, v.Bools()[row])
 			}
-		} else if from.Kind == types.Inet {
+		case types.Inet:
 			encode = func(dst []byte, v *vector.Vector, row int) []byte {
 				return types.AppendPrefix(dst, types.Network(v.Text(row)), true)
 			}

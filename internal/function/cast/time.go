@@ -66,7 +66,8 @@ func Saturating(from, to types.Type) (*function.Scalar, bool) {
 	f.Name = "align"
 	cheap(f, true, function.PerTask(func(env *function.Env) function.Maker {
 		return function.Map1(func(x int64) int64 {
-			if fits := true; from.Kind == types.Date {
+			if from.Kind == types.Date {
+				var fits bool
 				if x, fits = types.DateToTimestamp(x); !fits {
 					return types.InfiniteTimestamp - 1
 				}

@@ -53,7 +53,7 @@ func footerTable(
 		if err != nil {
 			return (&tableFile{File: *file}).blame("", err)
 		}
-		return storage.EmitValues(t.Stored, rowsOf(file.Name, parsed, env.Locale.Zone), emit)
+		return storage.EmitValues(t.Stored, rowsOf(file.Name, parsed, env.Zone), emit)
 	}
 	return t
 }

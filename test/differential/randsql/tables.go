@@ -96,7 +96,8 @@ func fits(value, typeName string) bool {
 // definitions are the types and functions that the grammar uses.
 const definitions = `CREATE DOMAIN digit AS int CHECK (VALUE BETWEEN -9 AND 9);
 CREATE TYPE tagged AS (n bigint, tag text);
-CREATE FUNCTION clamp(x bigint, most bigint DEFAULT 2) RETURNS bigint STRICT IMMUTABLE RETURN least(greatest(x, 0), most);
+CREATE FUNCTION clamp(x bigint, most bigint DEFAULT 2) RETURNS bigint STRICT IMMUTABLE
+	RETURN least(greatest(x, 0), most);
 CREATE FUNCTION tag_of(t tagged) RETURNS text IMMUTABLE RETURN CASE WHEN t.n > 1 THEN t.tag END;
 CREATE FUNCTION up_to(n bigint) RETURNS SETOF int STABLE LANGUAGE sql
 	AS 'SELECT i FROM generate_series(1, 3) i WHERE i <= n ORDER BY i';

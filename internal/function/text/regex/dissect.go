@@ -318,7 +318,8 @@ func (d *dissector) repeats(group, least, most int, text string) bool {
 		return begin != none && text == ""
 	}
 	count := 0
-	for found := true; text != ""; count++ {
+	for ; text != ""; count++ {
+		var found bool
 		d.meter.Spend(end - begin)
 		if text, found = d.cutCopy(text, d.text[begin:end]); !found {
 			return false

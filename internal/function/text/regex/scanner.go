@@ -184,7 +184,7 @@ func (s *scanner) step(state int32, class int, isSeeded bool, at int) (cell int3
 		s.pending = append(s.pending, uint32(s.program.Start))
 	}
 	clear(s.visited)
-	for i := 0; i < len(s.pending); i++ {
+	for i := 0; i < len(s.pending); i++ { //nolint:intrange // The list grows meanwhile.
 		if pc := s.pending[i]; !s.visited[pc] {
 			s.visited[pc] = true
 			if inst := &s.program.Inst[pc]; inst.Op == syntax.InstMatch {
