@@ -64,9 +64,12 @@ func (c AggregateCall) SeesInputOrder() bool {
 	return c.Func.Has(function.SeesOrder) && len(c.OrderBy) == 0 && !c.Distinct
 }
 
-// EqualsLoosely reports whether equal values of a column can be told apart, as 0 and -0 can.
+// EqualsLoosely reports whether equal values of a column can be told apart, as 0 and -0 or 1 and 1.0 can.
 func EqualsLoosely(column *expr.Column) bool {
-	return column.Of.IsFloat() || column.Of.Kind == types.Interval
+	return column.Of.Contains(func(t types.Type) bool {
+		return t.IsFloat() || t.Kind == types.Interval || t.Kind == types.JSONB ||
+			t.Kind == types.Numeric && t.Precision == 0
+	})
 }
 
 // IsConstant reports whether a query is one row of constants, which leaves nothing to compute.

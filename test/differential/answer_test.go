@@ -3,6 +3,7 @@ package differential
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,6 +67,8 @@ func difference(query randsql.Query, got, want answer) string {
 	return ""
 }
 
+var trailingZeros = regexp.MustCompile(`\.0+\b|(\.\d*[1-9])0+\b`)
+
 // canonical drops the sign of a zero and, if asked, a numeric's trailing zeros, since either form may stand
 // for a group. It sorts the rows unless their order is determined.
 func (a answer) canonical(ordered, trims bool) [][]string {
@@ -76,8 +79,8 @@ func (a answer) canonical(ordered, trims bool) [][]string {
 	for i, c := range a.columns {
 		t, _ := types.ByOID(c.oid)
 		for _, row := range a.rows {
-			if trims && t.Kind == types.Numeric && strings.Contains(row[i], ".") {
-				row[i] = strings.TrimSuffix(strings.TrimRight(row[i], "0"), ".")
+			if trims && t.Contains(func(t types.Type) bool { return t.Kind == types.Numeric }) {
+				row[i] = trailingZeros.ReplaceAllString(row[i], "$1")
 			} else if t.IsFloat() && row[i] == "-0" {
 				row[i] = "0"
 			}
