@@ -187,7 +187,12 @@ func (j *Job) narrow() bool {
 			w.preempt()
 		}
 	}
-	return j.is(preempted)
+	if j.is(preempted) || j.memory.Used() >= j.memory.Limit() {
+		return j.is(preempted)
+	}
+	// The others have grown since memory was last rationed. It may go on while one of them gives way.
+	j.scheduler.dispatch()
+	return slices.ContainsFunc(j.scheduler.jobs, func(job *Job) bool { return job.is(preempted) })
 }
 
 // hasRoomFor reports whether the job's width lets a stage start a task. If all its tasks are

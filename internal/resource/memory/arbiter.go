@@ -10,17 +10,20 @@ func (a *Account) affords(bytes int64) bool {
 	if root.Limit() == 0 || root.evictTo(root.Limit()-bytes) {
 		return true
 	}
-	// Tables in memory are all that never gives way.
-	tables := root.Used() - root.jobs.Used() - root.Cached()
 	if a.job == nil {
-		return tables+bytes <= root.Limit()
+		return root.tables()+bytes <= root.Limit()
 	}
-	if tables+a.job.Used()+bytes <= root.Limit() && root.Used()+bytes <= root.Limit()+overdraft.Of(root.Limit()) {
-		return true
+	fits := func() bool {
+		limit := root.Limit()
+		return root.tables()+a.job.Used()+bytes <= limit && root.Used()+bytes <= limit+overdraft.Of(limit)
 	}
+	// A task that ends meanwhile can make a first look wrong, and leave the job nothing to shed.
 	shed := a.job.shed.Load()
-	return shed != nil && tables+bytes <= root.Limit() && (*shed)()
+	return fits() || shed != nil && root.tables()+bytes <= root.Limit() && (*shed)() || fits()
 }
+
+// tables returns what a root holds for tables in memory, which are all that never gives way.
+func (a *Account) tables() int64 { return a.Used() - a.jobs.Used() - a.Cached() }
 
 // mayKeep reports whether a holder that can spill may have so many bytes, of which some are not yet counted.
 // As much again must stay free, since growing doubles it. Caches are dropped only if that is enough.
