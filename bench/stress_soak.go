@@ -212,7 +212,7 @@ func watchResident(ctx context.Context, pid int, duration time.Duration) error {
 		}
 		resident = append(resident, pages*int64(os.Getpagesize()))
 	}
-	if duration < leastTime || ctx.Err() != nil {
+	if duration < leastTime || len(resident) < samples {
 		return nil
 	}
 	var medians []int64

@@ -20,6 +20,7 @@ import (
 	"github.com/stagecut/stagecut/physical/exec"
 	"github.com/stagecut/stagecut/sql/ast"
 	"github.com/stagecut/stagecut/sql/bind"
+	"github.com/stagecut/stagecut/sql/parse"
 	"github.com/stagecut/stagecut/storage"
 )
 
@@ -143,7 +144,7 @@ func (c *caller) Advice(ctx context.Context) (list []pgcatalog.Advice) {
 	again := func(recent *advise.Recent) []history.Advice { return db.adviceAgain(ctx, recent, recent.Survey, false) }
 	for _, total := range db.workload.Advice(c.who.Current.Role, again) {
 		list = append(list, pgcatalog.Advice{
-			Why: total.Why, SQL: total.SQL, Example: total.Example, SavesBytes: total.SavesBytes,
+			Why: total.Why, SQL: total.SQL, Example: parse.Redact(total.Example), SavesBytes: total.SavesBytes,
 			RewritesBytes: total.RewritesBytes, Queries: total.Statements, Runs: total.Runs,
 		})
 	}

@@ -79,9 +79,14 @@ func (c *Client) Execute(ctx context.Context, plan Plan) (*Execution, error) {
 	return e, nil
 }
 
+// untold keeps its deadline from the server, which could otherwise reset the stream a moment before the context ends.
+type untold struct{ context.Context }
+
+func (untold) Deadline() (time.Time, bool) { return time.Time{}, false }
+
 func (e *Execution) open(method string, request proto.Message) (err error) {
 	e.opened = time.Now()
-	e.stream, err = e.client.conn.NewStream(e.client.withToken(e.ctx),
+	e.stream, err = e.client.conn.NewStream(e.client.withToken(untold{e.ctx}),
 		&grpc.StreamDesc{ServerStreams: true}, service+method)
 	if err == nil {
 		err = e.stream.SendMsg(request)
