@@ -2,7 +2,7 @@
 //
 // Each kind of advice has a file, and proposes changes: this table bucketed, that expression stored. The query is
 // then optimized and planned again over tables that pretend to be changed so (whatif.go), and the two plans are
-// compared by the bytes that they shuffle and scan (survey.go). A change that saves too little is dropped.
+// compared by the bytes that they shuffle and scan (cost.go). A change that saves too little is dropped.
 package advise
 
 import (
@@ -79,7 +79,6 @@ func (q Query) Advice() (advice []history.Advice, err error) {
 		return nil, err
 	}
 	a.floor = max(leastBytes, a.totalBytes()/leastShare)
-	// Skew comes first, since buckets would keep it.
 	for _, find := range []func(){a.skew, a.buckets, a.sorts, a.statistics, a.spills, a.smallFiles} {
 		find()
 		q.Binder.Env.Poll()

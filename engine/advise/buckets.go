@@ -101,7 +101,12 @@ func (a *advisor) bucketed(n *plan.Node, keys []*expr.Column) (c change, ok bool
 		if !ok || slices.Contains(c.bucketBy, index) {
 			return c, false
 		}
-		c.bucketBy, values = append(c.bucketBy, index), values*scanOf(source).distinct(e)
+		c.bucketBy = append(c.bucketBy, index)
+		if _, isColumn := e.(*expr.Column); isColumn {
+			values *= scanOf(source).distinct(e)
+		} else {
+			values *= c.stored[len(c.stored)-1].distinct // columnFor has sampled the table for it.
+		}
 	}
 	return c, values >= float64(keysPerBucket*c.buckets)
 }

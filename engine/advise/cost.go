@@ -108,12 +108,8 @@ type saving struct {
 
 // compare looks only at the operators whose Exchanges differ, so that no error in estimating the rest counts.
 func (a *advisor) compare(p *planned) (s saving) {
-	shown, seen := a.shown(), map[fingerprint]bool{}
-	for _, differing := range slices.Concat(a.base.lackedBy(p.Survey), p.lackedBy(a.base.Survey)) {
-		if seen[differing] {
-			continue
-		}
-		seen[differing] = true
+	shown := a.shown()
+	for _, differing := range unique(slices.Concat(a.base.lackedBy(p.Survey), p.lackedBy(a.base.Survey))) {
 		for _, id := range a.base.cutsOf(differing) {
 			s.estimated += a.base.stages[id].bytes
 		}
@@ -124,8 +120,9 @@ func (a *advisor) compare(p *planned) (s saving) {
 		}
 		for _, id := range p.cutsOf(differing) {
 			bytes := p.stages[id].bytes
-			if s.estimated -= bytes; shown.find(p.stages[id].cut) >= 0 {
-				bytes = shown.stages[shown.find(p.stages[id].cut)].bytes
+			s.estimated -= bytes
+			if same := shown.find(p.stages[id].cut); same >= 0 {
+				bytes = shown.stages[same].bytes
 			}
 			s.bytes -= bytes
 		}

@@ -88,13 +88,14 @@ func (a *advisor) commonest(n *plan.Node, keys []*expr.Column) (value string, sh
 		Table: s.table.Table, Read: s.reads(slices.Concat(values, s.request.Filters)...), Filters: s.request.Filters,
 	}
 	t := tally{counts: map[string]int{}, random: rand.New(rand.NewPCG(0, 0))}
-	evaluator, failed := expr.NewEvaluator(values, columns, a.Binder.Env), false
-	if !a.probe(filtered, columns, func(batch *vector.Batch) {
+	evaluator := expr.NewEvaluator(values, columns, a.Binder.Env)
+	if !a.probe(filtered, columns, func(batch *vector.Batch) error {
 		computed, err := evaluator.Eval(batch)
-		if failed = failed || err != nil; !failed {
+		if err == nil {
 			t.sample(computed, batch.Count())
 		}
-	}) || failed {
+		return err
+	}) {
 		return "", 0
 	}
 	return t.commonest()

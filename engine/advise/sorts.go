@@ -138,7 +138,7 @@ func (a *advisor) shareRead(s *assumedScan) float64 {
 		actual.Read = c.stored[0].From
 	}
 	var rows float64
-	if !a.probe(actual, nil, func(batch *vector.Batch) { rows += float64(batch.Count()) }) {
+	if !a.probe(actual, nil, func(batch *vector.Batch) error { rows += float64(batch.Count()); return nil }) {
 		rows = estimate.New().Rows(actual)
 	}
 	// Each bucket has its own run of the rows, and is read from the start of a page to the end of one.

@@ -69,10 +69,11 @@ func (a *advisor) recount(t *assumed) map[int]float64 {
 		})
 	})
 	sketches := make([]hashtable.Sketch, len(actual.Read))
-	if !a.probe(actual, actual.Columns(), func(batch *vector.Batch) {
+	if !a.probe(actual, actual.Columns(), func(batch *vector.Batch) error {
 		for i, values := range batch.Columns {
 			sketches[i].Add(values, vector.SelectValid(make([]int32, batch.Len), values, batch.Rows()))
 		}
+		return nil
 	}) {
 		return nil
 	}

@@ -77,11 +77,11 @@ func (s *assumedScan) holdsForAll(e expr.Expr) bool {
 	case !expr.CanFail(e):
 		return true
 	case a.Probe != nil:
-		evaluator, failed := expr.NewEvaluator([]expr.Expr{e}, columns, a.Binder.Env), false
-		return a.probe(&logical.Scan{Table: s.table.whole, Read: s.reads(e)}, columns, func(batch *vector.Batch) {
+		evaluator := expr.NewEvaluator([]expr.Expr{e}, columns, a.Binder.Env)
+		return a.probe(&logical.Scan{Table: s.table.whole, Read: s.reads(e)}, columns, func(batch *vector.Batch) error {
 			_, err := evaluator.Eval(batch)
-			failed = failed || err != nil
-		}) && !failed
+			return err
+		})
 	}
 	// Another filter on its columns may be what guards it.
 	return !slices.ContainsFunc(s.request.Filters, func(filter expr.Expr) bool {

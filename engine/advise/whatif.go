@@ -67,7 +67,7 @@ func (a *advisor) try(w whatIf) (*planned, bool) {
 }
 
 func (a *advisor) assume(s logical.Scan, changes []change) *logical.Scan {
-	t := &assumed{Table: s.Table, whole: s.Table, generated: s.Generated, advisor: a}
+	t := &assumed{Table: s.Table, whole: s.Table, advisor: a}
 	t.origin, t.isAdvisable = a.Origins[s.Table]
 	if at := slices.IndexFunc(changes, func(c change) bool { return c.table.is(t) }); at >= 0 {
 		t.change = changes[at]
@@ -84,7 +84,6 @@ type assumed struct {
 	// Table may have more columns than whole, for parts of nested ones.
 	storage.Table
 	whole       storage.Table
-	generated   []logical.Generated
 	origin      resolve.Origin
 	isAdvisable bool
 	change      change
@@ -209,7 +208,7 @@ func (s *assumedScan) reads(list ...expr.Expr) []storage.ScanColumn {
 }
 
 // probe gives some columns of the rows of a real table that pass filters. It reports whether it could.
-func (a *advisor) probe(s *logical.Scan, output []*expr.Column, take func(*vector.Batch)) bool {
+func (a *advisor) probe(s *logical.Scan, output []*expr.Column, take vector.Emit) bool {
 	if a.Probe == nil {
 		return false
 	}
@@ -218,5 +217,5 @@ func (a *advisor) probe(s *logical.Scan, output []*expr.Column, take func(*vecto
 		return false
 	}
 	defer rows.Close()
-	return vector.Drain(rows, func(batch *vector.Batch) error { take(batch); return nil }) == nil
+	return vector.Drain(rows, take) == nil
 }
